@@ -1,0 +1,1 @@
+"""An exact, fast drop-in for Hugging Face tokenizers."""

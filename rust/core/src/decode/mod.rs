@@ -1,0 +1,1 @@
+//! From ids back to text.

@@ -1,0 +1,20 @@
+//! An exact and fast tokenizer for language and embedding models.
+//!
+//! A file is read into a [`spec::Spec`], which a [`Tokenizer`] compiles and runs.
+
+mod decode;
+mod encoder;
+mod error;
+pub mod formats;
+pub mod limits;
+pub mod normalize;
+pub mod pattern;
+mod post;
+pub mod spec;
+mod text;
+pub mod threads;
+mod tokenizer;
+
+pub use error::{Error, Result};
+pub use text::{Input, Sequence, Span, Text, byte_level};
+pub use tokenizer::{Flat, Options, Tokenizer};

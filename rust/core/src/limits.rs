@@ -1,0 +1,19 @@
+//! Stated limits, each well above any real use. Input past one is refused.
+
+/// UTF-8 bytes in one text, before and after normalization.
+pub const MAX_TEXT_BYTES: usize = (1 << 31) - 1;
+
+/// Entries in a vocabulary, and merges in a BPE model.
+pub const MAX_VOCAB_ENTRIES: usize = 1 << 24;
+
+/// Bytes in one token.
+pub const MAX_TOKEN_BYTES: usize = 1 << 16;
+
+/// Bytes in all of a vocabulary's tokens together.
+pub const MAX_VOCAB_BYTES: usize = 1 << 30;
+
+/// The largest token id.
+pub const MAX_ID: u32 = u32::MAX - 1;
+
+/// Bytes that a tokenizer's word cache may take unless told otherwise.
+pub const DEFAULT_CACHE_BYTES: usize = 128 << 20;

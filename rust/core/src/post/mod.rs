@@ -1,0 +1,1 @@
+//! What follows the model: truncation, special tokens and padding.

@@ -1,0 +1,88 @@
+//! Tokens that are cut out of the text before the model sees it.
+
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
+
+use super::Vocab;
+use super::vocab::check_entry;
+use crate::Result;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AddedToken {
+    pub content: String,
+    /// Matches only where no word character touches it.
+    pub single_word: bool,
+    /// Takes in the whitespace before it.
+    pub lstrip: bool,
+    /// Takes in the whitespace after it.
+    pub rstrip: bool,
+    /// Is matched in the normalized text, by its own normalized form.
+    pub normalized: bool,
+    pub special: bool,
+}
+
+impl AddedToken {
+    /// A token with the usual flags: special ones match raw text, others normalized text.
+    pub fn new(content: impl Into<String>, special: bool) -> Self {
+        Self {
+            content: content.into(),
+            single_word: false,
+            lstrip: false,
+            rstrip: false,
+            normalized: !special,
+            special,
+        }
+    }
+}
+
+/// The added tokens with their ids.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct AddedTokens {
+    by_id: BTreeMap<u32, AddedToken>,
+    ids: HashMap<String, u32>,
+    /// Once special, a text stays special even if it is added again as an ordinary token.
+    special: HashSet<String>,
+}
+
+impl AddedTokens {
+    /// Gives `token` its id in `vocab`, or else the next free one. False if nothing changed.
+    pub fn add(&mut self, token: AddedToken, vocab: &Vocab) -> Result<bool> {
+        let known = self.id(&token.content);
+        if token.content.is_empty() || known.and_then(|id| self.get(id)) == Some(&token) {
+            return Ok(false);
+        }
+        let after_added = self.by_id.last_key_value().map_or(0, |(id, _)| id + 1);
+        let next = after_added.max(vocab.len() as u32);
+        self.insert(known.or_else(|| vocab.id(&token.content)).unwrap_or(next), token)?;
+        Ok(true)
+    }
+
+    /// Puts `token` at an id of the caller's choosing.
+    pub fn insert(&mut self, id: u32, token: AddedToken) -> Result<()> {
+        check_entry(&token.content, id, self.ids.len())?;
+        self.ids.insert(token.content.clone(), id);
+        if token.special {
+            self.special.insert(token.content.clone());
+        }
+        self.by_id.insert(id, token);
+        Ok(())
+    }
+
+    pub fn id(&self, content: &str) -> Option<u32> {
+        self.ids.get(content).copied()
+    }
+
+    pub fn get(&self, id: u32) -> Option<&AddedToken> {
+        self.by_id.get(&id)
+    }
+
+    pub fn is_special(&self, content: &str) -> bool {
+        self.special.contains(content)
+    }
+
+    /// The tokens in id order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (u32, &AddedToken)> {
+        self.by_id.iter().map(|(&id, token)| (id, token))
+    }
+}

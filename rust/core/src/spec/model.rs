@@ -1,0 +1,118 @@
+//! The models, which turn one word into tokens.
+
+use std::sync::Arc;
+
+use super::Vocab;
+use crate::{Error, Result};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Model {
+    Bpe(Bpe),
+    Unigram(Unigram),
+    WordPiece(WordPiece),
+    WordLevel(WordLevel),
+}
+
+impl Model {
+    pub fn vocab(&self) -> &Arc<Vocab> {
+        match self {
+            Self::Bpe(model) => &model.vocab,
+            Self::Unigram(model) => &model.vocab,
+            Self::WordPiece(model) => &model.vocab,
+            Self::WordLevel(model) => &model.vocab,
+        }
+    }
+
+    /// Whether the same word may give other tokens next time.
+    pub fn is_random(&self) -> bool {
+        match self {
+            Self::Bpe(model) => model.dropout.is_some_and(|dropout| dropout > 0.0),
+            Self::Unigram(model) => model.alpha.is_some_and(|alpha| alpha != 0.0),
+            Self::WordPiece(_) | Self::WordLevel(_) => false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Bpe {
+    pub vocab: Arc<Vocab>,
+    /// In rank order. A repeated pair takes its last rank.
+    pub merges: Arc<Vec<Merge>>,
+    pub dropout: Option<f32>,
+    pub unk_token: Option<String>,
+    pub continuing_subword_prefix: Option<String>,
+    pub end_of_word_suffix: Option<String>,
+    pub fuse_unk: bool,
+    pub byte_fallback: bool,
+    pub ignore_merges: bool,
+}
+
+/// Two adjacent tokens, and the token that they become.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Merge {
+    pub left: u32,
+    pub right: u32,
+    pub merged: u32,
+    /// The lowest rank goes first, and among equals the leftmost pair. It is the merge's place in
+    /// the list, except that a format which orders merges by score gives equal scores one rank.
+    pub rank: u32,
+}
+
+impl Merge {
+    /// Looks up a merge given as text. `prefix` is the model's continuing-subword prefix, and
+    /// `joined` a buffer to reuse.
+    pub fn resolve(
+        vocab: &Vocab,
+        (left, right): (&str, &str),
+        prefix: &str,
+        rank: u32,
+        joined: &mut String,
+    ) -> Result<Self> {
+        let id = |token: &str| {
+            vocab.id(token).ok_or_else(|| {
+                Error::invalid(format!(
+                    "the merge of {left:?} and {right:?} needs the token {token:?}, which is not \
+                     in the vocabulary; use the merges that were made with this vocabulary"
+                ))
+            })
+        };
+        let tail = right.get(prefix.len()..).ok_or_else(|| {
+            Error::invalid(format!(
+                "the merge of {left:?} and {right:?} lacks the continuing_subword_prefix \
+                 {prefix:?} on its second token; remove the prefix or the merge"
+            ))
+        })?;
+        joined.clear();
+        joined.push_str(left);
+        joined.push_str(tail);
+        Ok(Self { left: id(left)?, right: id(right)?, merged: id(joined)?, rank })
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Unigram {
+    /// A list: ids run from zero without gaps.
+    pub vocab: Arc<Vocab>,
+    /// Each id's log probability.
+    pub scores: Arc<Vec<f64>>,
+    pub unk_id: Option<u32>,
+    pub byte_fallback: bool,
+    /// If set and not zero, paths are sampled with this sharpness. Files don't keep it.
+    pub alpha: Option<f64>,
+    /// Samples among this many best paths only. Files don't keep it.
+    pub nbest_size: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct WordPiece {
+    pub vocab: Arc<Vocab>,
+    pub unk_token: String,
+    pub continuing_subword_prefix: String,
+    pub max_input_chars_per_word: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct WordLevel {
+    pub vocab: Arc<Vocab>,
+    pub unk_token: String,
+}

@@ -1,0 +1,184 @@
+//! A vocabulary as flat tables.
+
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry as Slot;
+use once_cell::race::OnceBox;
+
+use crate::limits::{MAX_ID, MAX_TOKEN_BYTES, MAX_VOCAB_BYTES, MAX_VOCAB_ENTRIES};
+use crate::{Error, Result};
+
+#[derive(Clone, Copy)]
+struct Entry {
+    start: u32,
+    end: u32,
+    id: u32,
+}
+
+/// Tokens and their ids, in the order given. Ids may have gaps.
+#[derive(Clone, Default)]
+pub struct Vocab {
+    /// Every token's text, end to end.
+    pool: String,
+    entries: Vec<Entry>,
+    by_text: HashTable<u32>,
+    hasher: RandomState,
+    /// Entry numbers sorted by id, for vocabularies whose ids aren't their entry numbers.
+    by_id: OnceBox<Vec<u32>>,
+}
+
+pub(super) fn check_entry(token: &str, id: u32, entries_before: usize) -> Result<()> {
+    let problem = if token.len() > MAX_TOKEN_BYTES {
+        format!("a token of {} bytes is past the limit of {MAX_TOKEN_BYTES}", token.len())
+    } else if id > MAX_ID {
+        format!("the id {id} of {token:?} is past the limit of {MAX_ID}")
+    } else if entries_before >= MAX_VOCAB_ENTRIES {
+        format!("the number of tokens is past the limit of {MAX_VOCAB_ENTRIES}")
+    } else {
+        return Ok(());
+    };
+    Err(Error::invalid(format!("{problem}; check that the vocabulary is not damaged")))
+}
+
+impl Vocab {
+    /// Room for `entries` tokens. Pass only a count that has been checked against real data.
+    pub fn with_capacity(entries: usize) -> Self {
+        Self {
+            entries: Vec::with_capacity(entries),
+            by_text: HashTable::with_capacity(entries),
+            ..Self::default()
+        }
+    }
+
+    /// A vocabulary whose ids are the tokens' places in the list.
+    pub fn from_list<T: AsRef<str>>(tokens: impl IntoIterator<Item = T>) -> Result<Self> {
+        let mut vocab = Self::default();
+        for token in tokens {
+            vocab.push(token.as_ref())?;
+        }
+        Ok(vocab)
+    }
+
+    /// Sets a token's id, as in a map: a repeated token keeps only its last id.
+    pub fn insert(&mut self, token: &str, id: u32) -> Result<()> {
+        self.add(token, id, false)
+    }
+
+    /// Appends a token with the next id, as in a list: a repeated token is found under its last
+    /// id, and each of its ids still gives its text.
+    pub fn push(&mut self, token: &str) -> Result<()> {
+        self.add(token, self.entries.len() as u32, true)
+    }
+
+    fn add(&mut self, token: &str, id: u32, keep_repeats: bool) -> Result<()> {
+        check_entry(token, id, self.entries.len())?;
+        if self.pool.len() + token.len() > MAX_VOCAB_BYTES {
+            return Err(Error::invalid(format!(
+                "the tokens' total size is past the limit of {MAX_VOCAB_BYTES} bytes"
+            )));
+        }
+        self.by_id = OnceBox::new();
+        let Self { pool, entries, by_text, hasher, .. } = self;
+        let bytes = |&number: &u32| entries[number as usize].bytes(pool);
+        let number = entries.len() as u32;
+        match by_text.entry(
+            hasher.hash_one(token.as_bytes()),
+            |other| bytes(other) == token.as_bytes(),
+            |other| hasher.hash_one(bytes(other)),
+        ) {
+            Slot::Occupied(slot) if !keep_repeats => {
+                entries[*slot.get() as usize].id = id;
+                return Ok(());
+            }
+            slot => drop(slot.insert(number)),
+        }
+        let start = pool.len() as u32;
+        pool.push_str(token);
+        entries.push(Entry { start, end: pool.len() as u32, id });
+        Ok(())
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    #[inline]
+    pub fn id(&self, token: &str) -> Option<u32> {
+        self.id_of_bytes(token.as_bytes())
+    }
+
+    #[inline]
+    pub(crate) fn id_of_bytes(&self, token: &[u8]) -> Option<u32> {
+        let is_token = |&number: &u32| self.entries[number as usize].bytes(&self.pool) == token;
+        let &number = self.by_text.find(self.hasher.hash_one(token), is_token)?;
+        Some(self.entries[number as usize].id)
+    }
+
+    #[inline]
+    pub fn token(&self, id: u32) -> Option<&str> {
+        match self.entries.get(id as usize) {
+            Some(entry) if entry.id == id => Some(entry.text(&self.pool)),
+            _ => self.search(id),
+        }
+    }
+
+    fn search(&self, id: u32) -> Option<&str> {
+        let sorted = self.sorted_by_id();
+        let entry = |&number: &u32| &self.entries[number as usize];
+        let dense = sorted.get(id as usize).map(entry).filter(|entry| entry.id == id);
+        let found = dense.or_else(|| {
+            let place = sorted.binary_search_by_key(&id, |number| entry(number).id).ok()?;
+            Some(entry(&sorted[place]))
+        });
+        found.map(|entry| entry.text(&self.pool))
+    }
+
+    fn sorted_by_id(&self) -> &[u32] {
+        self.by_id.get_or_init(|| {
+            let mut numbers: Vec<u32> = (0..self.entries.len() as u32).collect();
+            numbers.sort_by_key(|&number| self.entries[number as usize].id);
+            Box::new(numbers)
+        })
+    }
+
+    /// Every entry, in the order given.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, u32)> + Clone {
+        self.entries.iter().map(|entry| (entry.text(&self.pool), entry.id))
+    }
+
+    /// Every entry, in id order.
+    pub fn iter_by_id(&self) -> impl DoubleEndedIterator<Item = (&str, u32)> + ExactSizeIterator {
+        let entries = self.sorted_by_id().iter().map(|&number| &self.entries[number as usize]);
+        entries.map(|entry| (entry.text(&self.pool), entry.id))
+    }
+}
+
+impl Entry {
+    #[inline]
+    fn text<'a>(&self, pool: &'a str) -> &'a str {
+        &pool[self.start as usize..self.end as usize]
+    }
+
+    #[inline]
+    fn bytes<'a>(&self, pool: &'a str) -> &'a [u8] {
+        &pool.as_bytes()[self.start as usize..self.end as usize]
+    }
+}
+
+impl PartialEq for Vocab {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter_by_id().eq(other.iter_by_id())
+    }
+}
+
+impl std::fmt::Debug for Vocab {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "Vocab({} tokens)", self.len())
+    }
+}

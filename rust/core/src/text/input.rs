@@ -1,0 +1,89 @@
+//! What callers pass to be encoded.
+
+/// A borrowed text. The fixed-width forms are how Python stores strings: taking them as they are
+/// lets the worker threads do the conversion, and only for the part that gets encoded.
+#[derive(Clone, Copy, Debug)]
+pub enum Text<'a> {
+    Utf8(&'a str),
+    Latin1(&'a [u8]),
+    /// One code point in each unit. Surrogates are refused, even in pairs.
+    Ucs2(&'a [u16]),
+    Ucs4(&'a [u32]),
+}
+
+impl Text<'_> {
+    /// The length in the text's own units.
+    pub fn len(self) -> usize {
+        match self {
+            Self::Utf8(text) => text.len(),
+            Self::Latin1(units) => units.len(),
+            Self::Ucs2(units) => units.len(),
+            Self::Ucs4(units) => units.len(),
+        }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+}
+
+/// One text, whole or already cut into words.
+#[derive(Clone, Copy, Debug)]
+pub enum Sequence<'a> {
+    Text(Text<'a>),
+    Words(&'a [Text<'a>]),
+}
+
+impl Sequence<'_> {
+    /// A measure of the work to encode it.
+    pub(crate) fn size(self) -> usize {
+        match self {
+            Self::Text(text) => text.len(),
+            Self::Words(words) => words.iter().map(|word| word.len() + 1).sum(),
+        }
+    }
+}
+
+/// One sequence or a pair.
+#[derive(Clone, Copy, Debug)]
+pub struct Input<'a> {
+    pub first: Sequence<'a>,
+    pub second: Option<Sequence<'a>>,
+}
+
+impl Input<'_> {
+    /// A measure of the work to encode it.
+    pub fn size(self) -> usize {
+        self.first.size() + self.second.map_or(0, Sequence::size)
+    }
+}
+
+impl<'a> From<&'a str> for Text<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Utf8(text)
+    }
+}
+
+impl<'a, T: Into<Text<'a>>> From<T> for Sequence<'a> {
+    fn from(text: T) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl<'a> From<Text<'a>> for Input<'a> {
+    fn from(text: Text<'a>) -> Self {
+        Self { first: text.into(), second: None }
+    }
+}
+
+impl<'a> From<&'a str> for Input<'a> {
+    fn from(text: &'a str) -> Self {
+        Text::from(text).into()
+    }
+}
+
+impl<'a> From<(&'a str, &'a str)> for Input<'a> {
+    fn from((first, second): (&'a str, &'a str)) -> Self {
+        Self { first: first.into(), second: Some(second.into()) }
+    }
+}

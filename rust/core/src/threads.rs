@@ -1,0 +1,157 @@
+//! The thread count, and the one way that work is shared between threads.
+//!
+//! Threads live for one call. That costs some tens of microseconds, so small jobs stay on the
+//! caller's thread. In return there is no pool to go stale after a fork.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+
+use crate::Result;
+
+/// Bytes of text in one job: enough to make handing it over cheap, and few enough to balance well.
+pub const JOB_BYTES: usize = 32 << 10;
+
+/// How far each thread may run ahead of a slow job, which bounds the results held in memory.
+const JOBS_AHEAD: usize = 16;
+
+/// Polled on the calling thread between jobs. An error stops the work and is passed on.
+pub type Interrupt<'a> = Option<&'a (dyn Fn() -> Result<()> + Sync)>;
+
+static SETTING: AtomicUsize = AtomicUsize::new(0);
+
+/// Sets the most threads that one call may use. Zero restores the default.
+pub fn set_num_threads(count: usize) {
+    SETTING.store(count, Relaxed);
+}
+
+/// The most threads that one call may use: the setting, else one if `TOKENIZERS_PARALLELISM` is
+/// off, else the CPUs that this process may run on.
+pub fn num_threads() -> usize {
+    let is_off = |value: String| {
+        ["", "0", "f", "false", "n", "no", "off"].iter().any(|off| value.eq_ignore_ascii_case(off))
+    };
+    match SETTING.load(Relaxed) {
+        0 if std::env::var("TOKENIZERS_PARALLELISM").is_ok_and(is_off) => 1,
+        0 => std::thread::available_parallelism().map_or(1, usize::from),
+        count => count,
+    }
+}
+
+/// How many threads are worth starting for `jobs` jobs.
+pub fn threads_for(jobs: usize) -> usize {
+    if jobs < 2 { 1 } else { num_threads().min(jobs) }
+}
+
+/// Groups consecutive rows, given their sizes, into jobs of about [`JOB_BYTES`].
+pub fn group_rows(sizes: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
+    const ROW_OVERHEAD: usize = 32;
+    let mut jobs: Vec<Range<usize>> = Vec::new();
+    let mut filled = JOB_BYTES;
+    for (row, size) in sizes.enumerate() {
+        match jobs.last_mut() {
+            Some(job) if filled < JOB_BYTES => job.end = row + 1,
+            _ => {
+                jobs.push(row..row + 1);
+                filled = 0;
+            }
+        }
+        filled += size + ROW_OVERHEAD;
+    }
+    jobs
+}
+
+/// Results waiting for their turn.
+struct Queue<T, C> {
+    next: usize,
+    waiting: BTreeMap<usize, Result<T>>,
+    collect: C,
+    outcome: Result<()>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Runs its closure when a worker leaves, so that even a panic can't leave the others waiting.
+struct OnPanic<F: Fn()>(F);
+
+impl<F: Fn()> Drop for OnPanic<F> {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            (self.0)();
+        }
+    }
+}
+
+/// Runs `work` on the jobs `0..jobs`, on the caller's thread and others, and hands the results
+/// to `collect` in order. The error returned is that of the earliest job that failed.
+pub fn run_in_order<T: Send>(
+    jobs: usize,
+    interrupt: Interrupt<'_>,
+    work: impl Fn(usize) -> Result<T> + Sync,
+    collect: impl FnMut(T) -> Result<()> + Send,
+) -> Result<()> {
+    let threads = threads_for(jobs);
+    let queue = Mutex::new(Queue { next: 0, waiting: BTreeMap::new(), collect, outcome: Ok(()) });
+    let (progress, taken, stopped) = (Condvar::new(), AtomicUsize::new(0), AtomicBool::new(false));
+    let worker = |interrupt: Interrupt<'_>| {
+        let _guard = OnPanic(|| {
+            stopped.store(true, Relaxed);
+            drop(lock(&queue));
+            progress.notify_all();
+        });
+        loop {
+            let job = taken.fetch_add(1, Relaxed);
+            if job >= jobs || stopped.load(Relaxed) {
+                return;
+            }
+            let result = interrupt.map_or(Ok(()), |check| check()).and_then(|()| work(job));
+            let mut guard = lock(&queue);
+            let queue = &mut *guard;
+            let was_crowded = queue.waiting.len() >= JOBS_AHEAD * threads;
+            queue.waiting.insert(job, result);
+            while queue.outcome.is_ok()
+                && let Some(result) = queue.waiting.remove(&queue.next)
+            {
+                queue.outcome = result.and_then(&mut queue.collect);
+                queue.next += 1;
+            }
+            stopped.fetch_or(queue.outcome.is_err(), Relaxed);
+            if was_crowded {
+                progress.notify_all();
+            }
+            drop(progress.wait_while(guard, |queue| {
+                queue.waiting.len() >= JOBS_AHEAD * threads && !stopped.load(Relaxed)
+            }));
+        }
+    };
+    std::thread::scope(|scope| {
+        for _ in 1..threads {
+            // If the system has no thread to give, the others do its share.
+            drop(std::thread::Builder::new().spawn_scoped(scope, || worker(None)));
+        }
+        worker(interrupt);
+    });
+    queue.into_inner().unwrap_or_else(PoisonError::into_inner).outcome
+}
+
+/// Maps each row on threads. `size` measures a row's work in bytes of text. Errors name the row.
+pub fn map_rows<R: Sync, T: Send>(
+    rows: &[R],
+    size: impl Fn(&R) -> usize,
+    interrupt: Interrupt<'_>,
+    work: impl Fn(&R) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let jobs = group_rows(rows.iter().map(size));
+    let mut results = Vec::with_capacity(rows.len());
+    let run = |job: usize| -> Result<Vec<T>> {
+        jobs[job].clone().map(|row| work(&rows[row]).map_err(|error| error.in_row(row))).collect()
+    };
+    run_in_order(jobs.len(), interrupt, run, |part| {
+        results.extend(part);
+        Ok(())
+    })?;
+    Ok(results)
+}
