@@ -17,3 +17,12 @@ pub const MAX_ID: u32 = u32::MAX - 1;
 
 /// Bytes that a tokenizer's word cache may take unless told otherwise.
 pub const DEFAULT_CACHE_BYTES: usize = 128 << 20;
+
+/// Bytes in a tokenizer file, or in the header of a GGUF file.
+pub const MAX_FILE_BYTES: usize = 1 << 30;
+
+/// Levels of `Sequence` components inside one another.
+pub const MAX_NESTING: usize = 32;
+
+/// Tokens that a row may be padded to.
+pub const MAX_PADDED_LENGTH: usize = 1 << 26;

@@ -100,6 +100,12 @@ impl Vocab {
         Ok(())
     }
 
+    /// Gives back the room that growing left unused.
+    pub fn shrink_to_fit(&mut self) {
+        self.pool.shrink_to_fit();
+        self.entries.shrink_to_fit();
+    }
+
     pub fn len(&self) -> usize {
         self.entries.len()
     }

@@ -1,0 +1,95 @@
+//! The top level of the file, and its added tokens.
+
+use foldhash::{HashMap, HashSet};
+use serde_json::Value;
+
+use super::stream::RawDocument;
+use super::tree::{Tree, object};
+use super::{Node, decoder, length, model, normalizer, post_processor, pre_tokenizer};
+use crate::Result;
+use crate::formats::{Finding, Format, Loaded};
+use crate::spec::{AddedToken, Spec};
+
+const VERSION: &str = "1.0";
+
+pub(super) fn read(document: RawDocument) -> Result<Loaded> {
+    let fields = Value::Object(document.fields);
+    let root = Node::root(&fields, "");
+    let version = root.get("version");
+    version.optional(|version| version.one_of(&[(VERSION, ())]))?;
+    let raw_model = document.model.ok_or_else(|| {
+        root.get("model").error("is missing, so this JSON is not a tokenizer.json")
+    })?;
+    let mut spec = Spec {
+        normalizer: root.get("normalizer").optional(normalizer::read)?,
+        pre_tokenizer: root.get("pre_tokenizer").optional(pre_tokenizer::read)?,
+        post_processor: root.get("post_processor").optional(post_processor::read)?,
+        decoder: root.get("decoder").optional(decoder::read)?,
+        truncation: root.get("truncation").optional(length::read_truncation)?,
+        padding: root.get("padding").optional(length::read_padding)?,
+        ..Spec::new(model::read(raw_model)?)
+    };
+    let list = root.get("added_tokens");
+    let added = list.optional(|list| list.list(read_added_token))?.unwrap_or_default();
+    let tokens = added.iter().map(|(_, token)| token.clone());
+    spec.add_tokens(tokens).map_err(|error| list.locate(error))?;
+    let findings = check_added_ids(&added, &spec);
+    Ok(Loaded { findings, ..Loaded::new(spec, Format::Json) })
+}
+
+fn read_added_token(node: &Node<'_>) -> Result<(u32, AddedToken)> {
+    let token = AddedToken {
+        content: node.get("content").string()?,
+        single_word: node.get("single_word").flag()?,
+        lstrip: node.get("lstrip").flag()?,
+        rstrip: node.get("rstrip").flag()?,
+        normalized: node.get("normalized").flag()?,
+        special: node.get("special").flag()?,
+    };
+    Ok((node.get("id").whole()?, token))
+}
+
+/// The ids in the file play no part in loading, so they can be wrong without anyone noticing.
+fn check_added_ids(listed: &[(u32, AddedToken)], spec: &Spec) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let (mut by_id, mut seen) = (HashMap::default(), HashSet::default());
+    for &(written, AddedToken { content: ref token, .. }) in listed {
+        if !seen.insert(token) {
+            findings.push(Finding::AddedTokenRepeats { token: token.clone() });
+        }
+        if let Some(first) = by_id.insert(written, token).filter(|&first| first != token) {
+            let (first, second) = (first.clone(), token.clone());
+            findings.push(Finding::AddedIdRepeats { id: written, first, second });
+        }
+        if let Some(actual) = spec.token_to_id(token).filter(|&actual| actual != written) {
+            findings.push(Finding::AddedIdDiffers { token: token.clone(), written, actual });
+        }
+    }
+    findings
+}
+
+pub(crate) fn write(spec: &Spec) -> Result<Tree<'_>> {
+    Ok(object!(
+        "version": VERSION,
+        "truncation": spec.truncation.as_ref().map(length::write_truncation),
+        "padding": spec.padding.as_ref().map(length::write_padding),
+        "added_tokens": Tree::list(spec.added_tokens.iter().map(write_added_token)),
+        "normalizer": spec.normalizer.as_ref().map(normalizer::write).transpose()?,
+        "pre_tokenizer": spec.pre_tokenizer.as_ref().map(pre_tokenizer::write).transpose()?,
+        "post_processor": spec.post_processor.as_ref().map(post_processor::write).transpose()?,
+        "decoder": spec.decoder.as_ref().map(decoder::write).transpose()?,
+        "model": model::write(&spec.model),
+    ))
+}
+
+fn write_added_token((id, token): (u32, &AddedToken)) -> Tree<'_> {
+    object!(
+        "id": id,
+        "content": &token.content,
+        "single_word": token.single_word,
+        "lstrip": token.lstrip,
+        "rstrip": token.rstrip,
+        "normalized": token.normalized,
+        "special": token.special,
+    )
+}

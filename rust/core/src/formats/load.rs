@@ -1,0 +1,94 @@
+//! Opening a file or folder in whichever format it is.
+
+use std::path::{Path, PathBuf};
+
+use super::{Metadata, file, json};
+use crate::Result;
+use crate::spec::Spec;
+
+/// The formats that can be read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Json,
+    /// tokenizer.json version "2.0".
+    Json2,
+    SentencePiece,
+    Tiktoken,
+    Tekken,
+    /// `vocab.json` with `merges.txt`, or `vocab.txt`.
+    Plain,
+    Gguf,
+    Mtok,
+    MnnText,
+}
+
+impl Format {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Json => "json",
+            Self::Json2 => "json-2.0",
+            Self::SentencePiece => "sentencepiece",
+            Self::Tiktoken => "tiktoken",
+            Self::Tekken => "tekken",
+            Self::Plain => "vocab",
+            Self::Gguf => "gguf",
+            Self::Mtok => "mtok",
+            Self::MnnText => "mnn-txt",
+        }
+    }
+}
+
+/// What a tiktoken ranks file doesn't hold.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    /// The regex that cuts text into words, in tiktoken's syntax.
+    pub pattern: Option<String>,
+    pub special_tokens: Option<Vec<(String, u32)>>,
+}
+
+/// Something amiss in the files that doesn't stop them from loading, and that the spec forgets.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Finding {
+    #[error("the added token {token:?} has the id {written} in the file, but gets {actual}")]
+    AddedIdDiffers { token: String, written: u32, actual: u32 },
+    #[error("the added tokens {first:?} and {second:?} both have the id {id} in the file")]
+    AddedIdRepeats { id: u32, first: String, second: String },
+    #[error("the added token {token:?} is listed more than once")]
+    AddedTokenRepeats { token: String },
+    #[error("{file} contradicts the tokenizer: {detail}")]
+    ConfigContradicts { file: String, detail: String },
+    /// The file leaves something open, and this is how it was read.
+    #[error("{0}")]
+    Assumed(String),
+}
+
+/// A tokenizer as it was read.
+#[derive(Clone, Debug)]
+pub struct Loaded {
+    pub spec: Spec,
+    /// What the files say. [`Metadata::completed`] adds what follows from the spec.
+    pub metadata: Metadata,
+    pub format: Format,
+    /// The file that held the vocabulary.
+    pub path: Option<PathBuf>,
+    pub findings: Vec<Finding>,
+}
+
+impl Loaded {
+    pub(super) fn new(spec: Spec, format: Format) -> Self {
+        Self { spec, metadata: Metadata::default(), format, path: None, findings: Vec::new() }
+    }
+}
+
+/// Reads a file, telling its format by its content, or the best file in a folder.
+pub fn read_path(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Loaded> {
+    let path = path.as_ref();
+    let path = if path.is_dir() { path.join("tokenizer.json") } else { path.to_owned() };
+    let loaded = file::parse(&path, |bytes| read_bytes(bytes, options))?;
+    Ok(Loaded { path: Some(path), ..loaded })
+}
+
+/// Reads a format that takes one file, telling it by its content.
+pub fn read_bytes(bytes: &[u8], _options: &ReadOptions) -> Result<Loaded> {
+    json::load(bytes)
+}

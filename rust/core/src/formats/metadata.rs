@@ -1,0 +1,113 @@
+//! What a model's files say about using its tokenizer.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::spec::{Model, PostProcessor, Spec, TemplatePiece};
+
+/// Facts that don't change how text is encoded. A format fills in those that it holds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Metadata {
+    pub bos_token: Option<String>,
+    pub eos_token: Option<String>,
+    pub pad_token: Option<String>,
+    pub unk_token: Option<String>,
+    pub sep_token: Option<String>,
+    pub cls_token: Option<String>,
+    pub mask_token: Option<String>,
+    /// In ascending order.
+    pub special_ids: Vec<u32>,
+    /// The ids that start every encoding with special tokens.
+    pub prefix_ids: Vec<u32>,
+    /// The ids that end generation.
+    pub stop_ids: Vec<u32>,
+    /// The most tokens that the model takes.
+    pub max_length: Option<u64>,
+    pub clean_up_tokenization_spaces: Option<bool>,
+    /// Jinja sources by name. A model's only template is named [`Self::DEFAULT_TEMPLATE`].
+    pub chat_templates: BTreeMap<String, String>,
+    /// Other named tokens that a chat template may use, such as `image_token`.
+    pub extra_tokens: BTreeMap<String, String>,
+}
+
+/// Special tokens that end a turn in the common chat formats.
+const END_OF_TURN: [&str; 9] = [
+    "<|eot_id|>",
+    "<|eom_id|>",
+    "<|eot|>",
+    "<|im_end|>",
+    "<|end|>",
+    "<end_of_turn>",
+    "<turn|>",
+    "<|return|>",
+    "<|call|>",
+];
+
+impl Metadata {
+    pub const DEFAULT_TEMPLATE: &str = "default";
+
+    pub fn chat_template(&self) -> Option<&str> {
+        self.chat_templates.get(Self::DEFAULT_TEMPLATE).map(String::as_str)
+    }
+
+    /// This metadata with all that follows from `spec`, which may have been edited since loading.
+    pub fn completed(&self, spec: &Spec) -> Self {
+        let mut full = self.clone();
+        full.unk_token = full.unk_token.or_else(|| unknown_token(&spec.model));
+        full.pad_token = full.pad_token.or_else(|| Some(spec.padding.as_ref()?.pad_token.clone()));
+        full.prefix_ids = spec.post_processor.as_ref().map(prefix_ids).unwrap_or_default();
+
+        let special = spec.added_tokens.iter().filter(|(_, token)| token.special);
+        let named = [
+            &full.bos_token,
+            &full.eos_token,
+            &full.pad_token,
+            &full.unk_token,
+            &full.sep_token,
+            &full.cls_token,
+            &full.mask_token,
+        ];
+        let named = named.into_iter().flatten().filter_map(|token| spec.token_to_id(token));
+        full.special_ids.extend(special.map(|(id, _)| id).chain(named));
+        full.special_ids.sort_unstable();
+        full.special_ids.dedup();
+
+        // Where `<|return|>` ends the turn, `<|end|>` only ends one of its messages.
+        let has_messages = spec.added_tokens.id("<|return|>").is_some();
+        let ends = END_OF_TURN.into_iter().filter(|&token| !(has_messages && token == "<|end|>"));
+        let eos = full.eos_token.as_ref().and_then(|token| spec.token_to_id(token));
+        for id in eos.into_iter().chain(ends.filter_map(|token| spec.added_tokens.id(token))) {
+            if !full.stop_ids.contains(&id) {
+                full.stop_ids.push(id);
+            }
+        }
+        full
+    }
+}
+
+fn unknown_token(model: &Model) -> Option<String> {
+    let token = match model {
+        Model::Bpe(model) => model.unk_token.as_deref()?,
+        Model::Unigram(model) => model.vocab.token(model.unk_id?)?,
+        Model::WordPiece(model) => &model.unk_token,
+        Model::WordLevel(model) => &model.unk_token,
+    };
+    model.vocab().id(token).map(|_| token.to_owned())
+}
+
+fn prefix_ids(processor: &PostProcessor) -> Vec<u32> {
+    match processor {
+        PostProcessor::Template(template) => {
+            let leading = template.single.iter().map_while(|piece| match piece {
+                TemplatePiece::SpecialToken { id, .. } => template.special_tokens.get(id),
+                TemplatePiece::Sequence { .. } => None,
+            });
+            leading.flat_map(|token| &token.ids).copied().collect()
+        }
+        PostProcessor::Bert { cls, .. } | PostProcessor::Roberta { cls, .. } => vec![cls.1],
+        PostProcessor::ByteLevel(_) => Vec::new(),
+        PostProcessor::Sequence(parts) => parts.iter().rev().flat_map(prefix_ids).collect(),
+    }
+}

@@ -1,0 +1,37 @@
+//! Reading the plain vocabulary files.
+
+use std::path::Path;
+
+use crate::Result;
+use crate::formats::{MergeList, file, json};
+use crate::spec::Vocab;
+
+/// Reads a JSON object of tokens and their ids.
+pub fn read_vocab_json(path: impl AsRef<Path>) -> Result<Vocab> {
+    file::parse(path.as_ref(), |bytes| json::read_vocab(file::text(bytes)?))
+}
+
+/// Reads one `left right` merge a line. Blank lines and `#version` lines are skipped.
+pub fn read_merges_txt(path: impl AsRef<Path>) -> Result<MergeList> {
+    file::parse(path.as_ref(), |bytes| {
+        let mut merges = MergeList::default();
+        for (line, number) in file::text(bytes)?.lines().zip(1..) {
+            if !line.trim_ascii().is_empty() {
+                merges.push_line(line).map_err(|error| error.at(format_args!("line {number}")))?;
+            }
+        }
+        Ok(merges)
+    })
+}
+
+/// Reads one token a line, without trailing whitespace. Its id is the line's number from zero.
+pub fn read_vocab_txt(path: impl AsRef<Path>) -> Result<Vocab> {
+    file::parse(path.as_ref(), |bytes| {
+        let mut vocab = Vocab::default();
+        for (line, id) in file::text(bytes)?.lines().zip(0..) {
+            let inserted = vocab.insert(line.trim_end(), id);
+            inserted.map_err(|error| error.at(format_args!("line {}", id + 1)))?;
+        }
+        Ok(vocab)
+    })
+}
