@@ -102,7 +102,7 @@ def environment(*requirements, dependencies=True):
 
 
 def conda_program(program, *packages):
-    """A program from conda-forge, such as `conda_program("llama-tokenize", "llama.cpp=9222=cpu*")`."""
+    """A program from conda-forge, as in `conda_program("llama-tokenize", "llama.cpp=9222")`."""
 
     def commands(folder):
         if not (micromamba := shutil.which("micromamba")):

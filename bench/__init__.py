@@ -1,0 +1,1 @@
+"""Races brisktok against other tokenizers. `docs/benchmarks.md` gives the method."""
