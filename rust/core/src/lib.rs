@@ -15,6 +15,8 @@ mod text;
 pub mod threads;
 mod tokenizer;
 
+pub use decode::DecodeStream;
 pub use error::{Error, Result};
+pub use post::{Encoding, Row};
 pub use text::{Input, Sequence, Span, Text, byte_level};
-pub use tokenizer::{Flat, Options, Tokenizer};
+pub use tokenizer::{Columns, Flat, Options, Padded, Tokenizer};

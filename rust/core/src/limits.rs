@@ -24,5 +24,14 @@ pub const MAX_FILE_BYTES: usize = 1 << 30;
 /// Levels of `Sequence` components inside one another.
 pub const MAX_NESTING: usize = 32;
 
-/// Tokens that a row may be padded to.
-pub const MAX_PADDED_LENGTH: usize = 1 << 26;
+/// The length that a row may be padded to, unless another row of its batch is that long.
+pub const MAX_PADDED_LENGTH: usize = 1 << 24;
+
+/// Tokens in one padded batch.
+pub const MAX_PADDED_TOKENS: usize = 1 << 30;
+
+/// Overflow windows of one input, counting the windows' own.
+pub const MAX_OVERFLOW_WINDOWS: usize = 1 << 20;
+
+/// Tokens in all the overflow windows of one input.
+pub const MAX_OVERFLOW_TOKENS: usize = 1 << 25;

@@ -1,1 +1,23 @@
-//! What follows the model: truncation, special tokens and padding.
+//! What follows the model: truncation, special tokens, offset trimming and padding.
+//!
+//! [`Encoding`] and [`PostProcessor::process`](crate::spec::PostProcessor::process) define the
+//! behaviour. A [`Layout`] records what they do to a main row, so that ids can skip the rest.
+
+mod encoding;
+mod layout;
+mod merge;
+mod overflow;
+mod pad;
+mod process;
+mod row;
+mod stored;
+mod trim;
+mod truncate;
+
+pub use encoding::Encoding;
+pub(crate) use layout::{Layout, Layouts};
+pub(crate) use pad::{pad_encodings, pad_rows};
+pub(crate) use process::join_plainly;
+pub use row::Row;
+pub(crate) use trim::Trim;
+pub(crate) use truncate::Room;

@@ -1,10 +1,19 @@
 //! The compiled tokenizer and its calls.
 
+mod decode;
+mod encode;
 mod flat;
 mod options;
+mod padded;
+mod row;
 
 pub use flat::Flat;
 pub use options::Options;
+pub use padded::{Columns, Padded};
+
+use std::sync::Arc;
+
+use once_cell::race::OnceBox;
 
 use crate::encoder::Encoder;
 use crate::spec::{Normalizer, Piece, PreTokenizer, Rewritten, Spec};
@@ -13,13 +22,15 @@ use crate::{Result, Span, Text};
 /// A [`Spec`] ready to run. It never changes, so threads can share it.
 pub struct Tokenizer {
     spec: Spec,
+    layouts: OnceBox<crate::post::Layouts>,
+    decoder: Arc<OnceBox<crate::decode::CompiledDecoder>>,
 }
 
 #[allow(unused_variables)]
 impl Tokenizer {
     /// Each part is compiled when it is first used.
     pub fn new(spec: Spec) -> Self {
-        Self { spec }
+        Self { spec, layouts: OnceBox::new(), decoder: Arc::default() }
     }
 
     pub fn spec(&self) -> &Spec {
@@ -28,7 +39,7 @@ impl Tokenizer {
 
     /// A tokenizer for an edited copy of the spec, sharing all that the edit left alone.
     pub fn edited(&self, spec: Spec) -> Self {
-        Self { spec }
+        Self { spec, layouts: OnceBox::new(), decoder: Arc::default() }
     }
 
     /// The most bytes that the word cache may take.

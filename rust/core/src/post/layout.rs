@@ -1,0 +1,108 @@
+//! Where a post-processor puts each thing in a main row.
+//!
+//! No post-processor looks at a sequence's length or ids. So running it once on sequences of one
+//! token shows what it does to all: in the result, such a token stands for its whole sequence.
+
+use std::sync::Arc;
+
+use once_cell::race::OnceBox;
+
+use super::{Encoding, Room, Trim, join_plainly};
+use crate::spec::{PostProcessor, Truncation};
+use crate::{Result, Span};
+
+#[derive(Debug)]
+pub(crate) struct Layout {
+    /// One token for each slot of the row. A sequence's slot has the sequence's number as its word.
+    pub(super) slots: Encoding,
+    /// The special tokens that truncation leaves room for.
+    reserved: usize,
+    /// The slot of the one sequence, if it never has more than one.
+    sequence_slot: Option<usize>,
+    trims: Vec<Trim>,
+}
+
+impl Layout {
+    fn new(
+        processor: Option<&PostProcessor>,
+        is_pair: bool,
+        add_special_tokens: bool,
+    ) -> Result<Self> {
+        let probe =
+            |number| Encoding::from_tokens([(0, "", Span::default(), Some(number))], number);
+        let (first, second) = (probe(0), is_pair.then(|| probe(1)));
+        let (mut trims, mut is_repeated) = (Vec::new(), false);
+        let watch = |step: &PostProcessor, parts: &[Encoding]| {
+            let place = only_sequence_place(parts);
+            is_repeated |= place.is_none();
+            trims.extend(step.trimming().map(|add_prefix_space| Trim {
+                add_prefix_space,
+                sequence_leads: place == Some(0),
+            }));
+        };
+        let slots = match processor {
+            Some(processor) => {
+                processor.process_watched(first, second, add_special_tokens, watch)?
+            }
+            None => join_plainly(first, second)?,
+        };
+        let reserved =
+            processor.filter(|_| add_special_tokens).map_or(0, |p| p.added_tokens(is_pair));
+        let sequence_slot =
+            only_sequence_place(std::slice::from_ref(&slots)).filter(|_| !is_repeated);
+        Ok(Self { slots, reserved, sequence_slot, trims })
+    }
+
+    /// What `truncation` leaves for the text.
+    #[inline]
+    pub fn room(&self, truncation: Option<Truncation>) -> Result<Option<Room>> {
+        truncation.map(|truncation| Room::new(truncation, self.reserved)).transpose()
+    }
+
+    /// The ids before and after the sequence, if the row holds exactly one.
+    #[inline]
+    pub fn frame(&self) -> Option<(&[u32], &[u32])> {
+        let slot = self.sequence_slot?;
+        Some((&self.slots.ids[..slot], &self.slots.ids[slot + 1..]))
+    }
+
+    /// What is done to the offsets of a [framed](Self::frame) sequence, in order.
+    pub fn trims(&self) -> &[Trim] {
+        &self.trims
+    }
+
+    /// The number of tokens in each slot, given the sequences' lengths.
+    #[inline]
+    pub(super) fn widths(&self, lengths: [usize; 2]) -> impl Iterator<Item = usize> {
+        self.slots
+            .word_ids
+            .iter()
+            .map(move |slot| slot.map_or(1, |number| lengths[number as usize]))
+    }
+}
+
+/// The place of the sequence's slot in its part, if there is just one such slot.
+fn only_sequence_place(parts: &[Encoding]) -> Option<usize> {
+    let slots = parts.iter().flat_map(|part| part.word_ids.iter().enumerate());
+    let mut places = slots.filter_map(|(place, word)| word.and(Some(place)));
+    places.next().filter(|_| places.next().is_none())
+}
+
+/// One post-processor's layouts, by whether there is a pair and whether special tokens are added.
+/// Each is made on first use, since a faulty template may fail for one of them only.
+#[derive(Default)]
+pub(crate) struct Layouts([[OnceBox<Arc<Layout>>; 2]; 2]);
+
+impl Layouts {
+    #[inline]
+    pub fn get(
+        &self,
+        processor: Option<&PostProcessor>,
+        is_pair: bool,
+        add_special_tokens: bool,
+    ) -> Result<&Arc<Layout>> {
+        self.0[usize::from(is_pair)][usize::from(add_special_tokens)].get_or_try_init(|| {
+            Ok(Box::new(Arc::new(Layout::new(processor, is_pair, add_special_tokens)?)))
+        })
+    }
+}

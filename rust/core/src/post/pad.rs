@@ -1,0 +1,92 @@
+//! Padding.
+
+use std::iter::repeat_n;
+
+use super::encoding::shifted;
+use super::overflow::Tally;
+use super::{Encoding, Row};
+use crate::limits::{MAX_PADDED_LENGTH, MAX_PADDED_TOKENS};
+use crate::spec::{Direction, PadLength, Padding};
+use crate::{Error, Result, Span};
+
+impl Padding {
+    /// The length that `rows` rows are padded to, given the longest one's.
+    pub(crate) fn target(&self, longest: usize, rows: usize) -> Result<usize> {
+        let (least, without_padding) = match self.length {
+            PadLength::BatchLongest => (longest, longest),
+            PadLength::Fixed(length) => (length, 0),
+        };
+        let target = match self.pad_to_multiple_of {
+            Some(multiple @ 1..) => least.checked_next_multiple_of(multiple).unwrap_or(usize::MAX),
+            _ => least,
+        };
+        if target - without_padding > MAX_PADDED_LENGTH {
+            return Err(Error::invalid(format!(
+                "the padding length {target} is past the limit of {MAX_PADDED_LENGTH}; lower the \
+                 length or pad_to_multiple_of"
+            )));
+        }
+        if target.saturating_mul(rows) > MAX_PADDED_TOKENS {
+            return Err(Error::invalid(format!(
+                "{rows} rows padded to {target} tokens are past the limit of {MAX_PADDED_TOKENS} \
+                 tokens; truncate them or use smaller batches"
+            )));
+        }
+        Ok(target)
+    }
+}
+
+pub(super) fn pad_column<T: Clone>(column: &mut Vec<T>, value: T, count: usize, side: Direction) {
+    column.reserve_exact(count);
+    match side {
+        Direction::Left => drop(column.splice(..0, repeat_n(value, count))),
+        Direction::Right => column.extend(repeat_n(value, count)),
+    }
+}
+
+/// Pads a batch and its overflow to one length. Only main rows count towards the longest.
+pub(crate) fn pad_encodings(encodings: &mut [Encoding], padding: &Padding) -> Result<()> {
+    let longest = encodings.iter().map(Encoding::len).max().unwrap_or(0);
+    let rows = encodings.iter().map(|encoding| 1 + encoding.overflowing.len()).sum();
+    let target = padding.target(longest, rows)?;
+    for encoding in encodings {
+        encoding.tally_padded(target, &mut Tally::default())?;
+        encoding.pad_to(target, padding);
+    }
+    Ok(())
+}
+
+pub(crate) fn pad_rows(rows: &mut [Row], padding: &Padding) -> Result<()> {
+    let target = padding.target(rows.iter().map(Row::len).max().unwrap_or(0), rows.len())?;
+    rows.iter_mut().for_each(|row| row.pad_to(target, padding));
+    Ok(())
+}
+
+impl Encoding {
+    /// Pads this encoding and its overflow, as a batch of one.
+    pub fn pad(&mut self, padding: &Padding) -> Result<()> {
+        pad_encodings(std::slice::from_mut(self), padding)
+    }
+
+    fn tally_padded(&self, target: usize, tally: &mut Tally) -> Result<()> {
+        self.overflowing.iter().try_for_each(|window| {
+            tally.add_window(window.len().max(target))?;
+            window.tally_padded(target, tally)
+        })
+    }
+
+    fn pad_to(&mut self, target: usize, padding: &Padding) {
+        self.overflowing.iter_mut().for_each(|window| window.pad_to(target, padding));
+        let (count, side) = (target.saturating_sub(self.len()), padding.direction);
+        pad_column(&mut self.ids, padding.pad_id, count, side);
+        pad_column(&mut self.type_ids, padding.pad_type_id, count, side);
+        pad_column(&mut self.tokens, padding.pad_token.as_str().into(), count, side);
+        pad_column(&mut self.word_ids, None, count, side);
+        pad_column(&mut self.offsets, Span::default(), count, side);
+        pad_column(&mut self.special_tokens_mask, 1, count, side);
+        pad_column(&mut self.attention_mask, 0, count, side);
+        if side == Direction::Left {
+            self.sequences.values_mut().for_each(|range| *range = shifted(range, count));
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! A main row as ids alone.
+
+use std::iter::repeat_n;
+use std::sync::Arc;
+
+use super::Layout;
+use super::encoding::{count_sequences, sequence_ids};
+use super::pad::pad_column;
+use crate::spec::{Direction, Padding};
+
+/// The ids of an [`Encoding`](super::Encoding), and the columns that follow from its shape.
+/// It costs far less, as it has no offsets, token texts, words or overflow.
+#[derive(Clone, Debug)]
+pub struct Row {
+    ids: Vec<u32>,
+    layout: Arc<Layout>,
+    /// The tokens that each sequence kept.
+    lengths: [usize; 2],
+    left_padding: usize,
+    pad_type_id: u32,
+    pad_target: usize,
+}
+
+impl Row {
+    #[inline]
+    pub(crate) fn new(layout: &Arc<Layout>, sequences: [&[u32]; 2]) -> Self {
+        let lengths = sequences.map(<[u32]>::len);
+        let mut ids = Vec::with_capacity(layout.widths(lengths).sum());
+        for (&id, slot) in layout.slots.ids.iter().zip(&layout.slots.word_ids) {
+            match slot {
+                Some(number) => ids.extend_from_slice(sequences[*number as usize]),
+                None => ids.push(id),
+            }
+        }
+        let layout = Arc::clone(layout);
+        Self { ids, layout, lengths, left_padding: 0, pad_type_id: 0, pad_target: 0 }
+    }
+
+    pub(super) fn pad_to(&mut self, target: usize, padding: &Padding) {
+        let count = target.saturating_sub(self.len());
+        pad_column(&mut self.ids, padding.pad_id, count, padding.direction);
+        self.left_padding = if padding.direction == Direction::Left { count } else { 0 };
+        self.pad_type_id = padding.pad_type_id;
+        self.pad_target = target;
+    }
+
+    /// The number of tokens, padding included.
+    pub fn len(&self) -> usize {
+        self.ids.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ids.is_empty()
+    }
+
+    /// The length that padding aimed at, or zero. Padding the same input's encoding to this fixed
+    /// length gives what it would have been in this row's batch.
+    pub fn pad_target(&self) -> usize {
+        self.pad_target
+    }
+
+    pub fn ids(&self) -> &[u32] {
+        &self.ids
+    }
+
+    pub fn type_ids(&self) -> Vec<u32> {
+        self.column(self.type_id_runs(), self.pad_type_id)
+    }
+
+    pub fn special_tokens_mask(&self) -> Vec<u32> {
+        self.column(self.special_runs(), 1)
+    }
+
+    pub fn attention_mask(&self) -> Vec<u32> {
+        self.column(self.runs(&self.layout.slots.attention_mask), 0)
+    }
+
+    pub fn n_sequences(&self) -> usize {
+        count_sequences(&self.layout.slots.sequences)
+    }
+
+    pub fn sequence_ids(&self) -> Vec<Option<usize>> {
+        let start =
+            |slot| self.left_padding + self.layout.widths(self.lengths).take(slot).sum::<usize>();
+        let ranges = self.layout.slots.sequences.iter();
+        let ranges = ranges.map(|(&id, slots)| (id, start(slots.start)..start(slots.end)));
+        sequence_ids(&ranges.collect(), self.len())
+    }
+
+    /// The type ids without padding, as values and how often each repeats.
+    pub(crate) fn type_id_runs(&self) -> impl Iterator<Item = (u32, usize)> {
+        self.runs(&self.layout.slots.type_ids)
+    }
+
+    /// Likewise the mask of special tokens.
+    pub(crate) fn special_runs(&self) -> impl Iterator<Item = (u32, usize)> {
+        self.runs(&self.layout.slots.special_tokens_mask)
+    }
+
+    fn runs(&self, by_slot: &[u32]) -> impl Iterator<Item = (u32, usize)> {
+        by_slot.iter().copied().zip(self.layout.widths(self.lengths))
+    }
+
+    fn column(&self, runs: impl Iterator<Item = (u32, usize)>, padding: u32) -> Vec<u32> {
+        let mut column = Vec::with_capacity(self.len());
+        column.resize(self.left_padding, padding);
+        runs.for_each(|(value, count)| column.extend(repeat_n(value, count)));
+        column.resize(self.len(), padding);
+        column
+    }
+}

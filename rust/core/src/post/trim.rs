@@ -1,0 +1,44 @@
+//! Taking a token's outer whitespace out of its offsets.
+
+use super::Encoding;
+use crate::Span;
+
+/// One post-processor's trimming.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Trim {
+    /// Whether one space before the first token is taken to have been added, and so is spared.
+    pub(super) add_prefix_space: bool,
+    /// Whether the sequence's first token is still the first when this trimming runs.
+    pub(super) sequence_leads: bool,
+}
+
+/// Whitespace, or the byte-level alphabet's space.
+fn is_space(character: &char) -> bool {
+    *character == 'Ġ' || character.is_whitespace()
+}
+
+impl Trim {
+    /// Trims one token's span. `is_first` says whether it is the first of its sequence.
+    #[inline]
+    pub fn apply(self, token: &str, span: &mut Span, is_first: bool) {
+        let leading = token.chars().take_while(is_space).count() as u32;
+        let trailing = token.chars().rev().take_while(is_space).count() as u32;
+        let is_first = is_first && self.sequence_leads || span.start == 0;
+        let is_spared = leading == 1 && is_first && self.add_prefix_space;
+        if leading > 0 && !is_spared {
+            span.start = span.start.saturating_add(leading).min(span.end);
+        }
+        if (1..=span.end).contains(&trailing) {
+            span.end = (span.end - trailing).max(span.start);
+        }
+    }
+}
+
+impl Encoding {
+    pub(super) fn trim_offsets(&mut self, add_prefix_space: bool) {
+        let trim = Trim { add_prefix_space, sequence_leads: true };
+        for (index, (token, span)) in self.tokens.iter().zip(&mut self.offsets).enumerate() {
+            trim.apply(token, span, index == 0);
+        }
+    }
+}

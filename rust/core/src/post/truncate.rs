@@ -1,0 +1,148 @@
+//! How many tokens each sequence keeps, and the windows that the rest make.
+
+use std::ops::Range;
+
+use super::Encoding;
+use super::overflow::Tally;
+use crate::encoder::Wanted;
+use crate::spec::{Direction, Truncation, TruncationStrategy};
+use crate::{Error, Result};
+
+/// A truncation whose `max_length` is what the special tokens leave for the text.
+#[derive(Clone, Copy)]
+pub(crate) struct Room(Truncation);
+
+impl Room {
+    pub fn new(truncation: Truncation, special_tokens: usize) -> Result<Self> {
+        match truncation.max_length.checked_sub(special_tokens) {
+            Some(max_length) => Ok(Self(Truncation { max_length, ..truncation })),
+            None => Err(Error::invalid(format!(
+                "Truncation error: max_length {} is less than the {special_tokens} special tokens \
+                 that are added; raise it or pass add_special_tokens=False",
+                truncation.max_length
+            ))),
+        }
+    }
+
+    /// Enough of a sequence to fill the room and to show that there is more.
+    pub fn wanted(self) -> Wanted {
+        match self.0.direction {
+            Direction::Right => Wanted::First(self.0.max_length),
+            Direction::Left => Wanted::Last(self.0.max_length),
+        }
+    }
+
+    /// Whether [`Self::wanted`] gave too little to go by. When both sequences are over the room,
+    /// its odd token goes to the longer one, and only their full lengths tell which that is.
+    pub fn needs_full_lengths(self, first: usize, second: usize) -> bool {
+        let Truncation { max_length, strategy, .. } = self.0;
+        strategy == TruncationStrategy::LongestFirst
+            && max_length % 2 == 1
+            && first.min(second) > max_length
+    }
+
+    /// The tokens that each sequence keeps, given their lengths.
+    pub fn kept(self, first: usize, second: Option<usize>) -> Result<[Range<usize>; 2]> {
+        let Truncation { stride, direction, .. } = self.0;
+        let [first_share, second_share] = self.shares(first, second)?;
+        Ok([
+            main_window(first, first_share, stride, direction)?,
+            main_window(second.unwrap_or(0), second_share, stride, direction)?,
+        ])
+    }
+
+    /// Truncates the sequences, moving the rest to their overflow.
+    pub fn cut(self, first: &mut Encoding, second: Option<&mut Encoding>) -> Result<()> {
+        let Truncation { stride, direction, .. } = self.0;
+        let [first_share, second_share] =
+            self.shares(first.len(), second.as_deref().map(Encoding::len))?;
+        first.truncate(first_share, stride, direction)?;
+        second.map_or(Ok(()), |second| second.truncate(second_share, stride, direction))
+    }
+
+    /// The most tokens that each sequence may keep.
+    fn shares(self, first: usize, second: Option<usize>) -> Result<[usize; 2]> {
+        let room = self.0.max_length;
+        let (is_pair, second) = (second.is_some(), second.unwrap_or(0));
+        if room == 0 || first + second <= room {
+            return Ok([room; 2]);
+        }
+        let left_by = |other: usize| match room.saturating_sub(other) {
+            0 => Err(Error::invalid(format!(
+                "Truncation error: Sequence to truncate too short to respect the provided \
+                 max_length: the other sequence alone fills the room for {room} tokens; raise \
+                 max_length or use the strategy longest_first"
+            ))),
+            left => Ok(left),
+        };
+        match self.0.strategy {
+            TruncationStrategy::LongestFirst => {
+                let shorter = first.min(second).min(room / 2);
+                Ok(if first > second {
+                    [room - shorter, shorter]
+                } else {
+                    [shorter, room - shorter]
+                })
+            }
+            TruncationStrategy::OnlyFirst => Ok([left_by(second)?, second]),
+            TruncationStrategy::OnlySecond if is_pair => Ok([first, left_by(first)?]),
+            TruncationStrategy::OnlySecond => Err(Error::invalid(
+                "Truncation error: Second sequence not provided, and the strategy is only_second; \
+                 pass a pair or use another strategy",
+            )),
+        }
+    }
+}
+
+/// Up to `width` of `len` tokens, after skipping some at the end that truncation keeps.
+fn window(len: usize, skipped: usize, width: usize, direction: Direction) -> Range<usize> {
+    let reach = skipped + width.min(len - skipped);
+    match direction {
+        Direction::Right => skipped..reach,
+        Direction::Left => len - reach..len - skipped,
+    }
+}
+
+fn main_window(
+    len: usize,
+    width: usize,
+    stride: usize,
+    direction: Direction,
+) -> Result<Range<usize>> {
+    if (1..len).contains(&width) && stride >= width {
+        return Err(Error::invalid(format!(
+            "Truncation error: the stride {stride} must be less than the {width} tokens that the \
+             sequence keeps; lower the stride or raise max_length"
+        )));
+    }
+    Ok(window(len, 0, width, direction))
+}
+
+impl Encoding {
+    /// Keeps `max_length` tokens. The rest become the overflow, in windows of that length which
+    /// share `stride` tokens. Earlier overflow and sequence ids are lost if anything is cut.
+    pub fn truncate(
+        &mut self,
+        max_length: usize,
+        stride: usize,
+        direction: Direction,
+    ) -> Result<()> {
+        let len = self.len();
+        if len <= max_length {
+            return Ok(());
+        }
+        if max_length == 0 {
+            self.overflowing = vec![std::mem::take(self)];
+            return Ok(());
+        }
+        let main = main_window(len, max_length, stride, direction)?;
+        let step = max_length - stride;
+        let others = (1..=(len - max_length).div_ceil(step))
+            .map(|number| window(len, number * step, max_length, direction));
+        let mut tally = Tally::default();
+        others.clone().try_for_each(|range| tally.add_window(range.len()))?;
+        let overflowing = others.map(|range| self.window(range)).collect();
+        *self = Self { overflowing, ..self.window(main) };
+        Ok(())
+    }
+}
