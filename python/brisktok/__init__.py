@@ -1,1 +1,66 @@
 """An exact, fast drop-in for Hugging Face tokenizers."""
+
+from . import decoders, implementations, models, normalizers, pre_tokenizers, processors
+from ._install import install
+from ._load import load
+from ._native import AddedToken, Encoding, FlatBatch, get_num_threads, set_num_threads
+from ._native import __version__ as __version__
+from ._normalized import NormalizedString
+from ._pre_tokenized import PreTokenizedString, Token
+from ._settings import Regex
+from ._tokenizer import Tokenizer
+from ._typing import (
+    EncodeInput,
+    InputSequence,
+    OffsetReferential,
+    Offsets,
+    OffsetType,
+    PreTokenizedEncodeInput,
+    PreTokenizedInputSequence,
+    SplitDelimiterBehavior,
+    TextEncodeInput,
+    TextInputSequence,
+)
+from .implementations import (
+    BertWordPieceTokenizer,
+    ByteLevelBPETokenizer,
+    CharBPETokenizer,
+    SentencePieceBPETokenizer,
+    SentencePieceUnigramTokenizer,
+)
+
+__all__ = [
+    "AddedToken",
+    "BertWordPieceTokenizer",
+    "ByteLevelBPETokenizer",
+    "CharBPETokenizer",
+    "EncodeInput",
+    "Encoding",
+    "FlatBatch",
+    "InputSequence",
+    "NormalizedString",
+    "OffsetReferential",
+    "OffsetType",
+    "Offsets",
+    "PreTokenizedEncodeInput",
+    "PreTokenizedInputSequence",
+    "PreTokenizedString",
+    "Regex",
+    "SentencePieceBPETokenizer",
+    "SentencePieceUnigramTokenizer",
+    "SplitDelimiterBehavior",
+    "TextEncodeInput",
+    "TextInputSequence",
+    "Token",
+    "Tokenizer",
+    "decoders",
+    "get_num_threads",
+    "implementations",
+    "install",
+    "load",
+    "models",
+    "normalizers",
+    "pre_tokenizers",
+    "processors",
+    "set_num_threads",
+]

@@ -1,8 +1,51 @@
 //! The `brisktok._native` extension: conversion between Python and the core, and nothing else.
 
+mod added_token;
+mod arguments;
+mod arrays;
+mod custom;
+mod encoding;
+mod error;
+mod files;
+mod ids;
+mod input;
+mod length;
+mod model;
+mod raw;
+mod snapshot;
+mod stage;
+mod stream;
+mod threads;
+mod tokenizer;
+
 use pyo3::prelude::*;
 
-#[pymodule]
-fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("__version__", env!("CARGO_PKG_VERSION"))
+#[pymodule(gil_used = false)]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::added_token::AddedToken;
+    #[pymodule_export]
+    use crate::arrays::FlatBatch;
+    #[pymodule_export]
+    use crate::encoding::Encoding;
+    #[pymodule_export]
+    use crate::files::{read_json, read_merges_txt, read_path, read_vocab_json, read_vocab_txt};
+    #[pymodule_export]
+    use crate::model::Model;
+    #[pymodule_export]
+    use crate::stage::{Stage, byte_level_alphabet, check_regex, uppercase_each};
+    #[pymodule_export]
+    use crate::stream::DecodeStream;
+    #[pymodule_export]
+    use crate::threads::{get_num_threads, set_num_threads};
+    #[pymodule_export]
+    use crate::tokenizer::Tokenizer;
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        crate::threads::read_environment()?;
+        module.add("__version__", env!("CARGO_PKG_VERSION"))
+    }
 }

@@ -1,0 +1,191 @@
+"""The tokenizer. Encoding, decoding and vocabulary look-ups are inherited from the extension."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Awaitable, Callable, Iterable
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+
+from . import _native, _pickling
+from ._component import EDITING, Component, check_component, view
+from ._describe import describe
+from ._files import StrPath, write_atomically
+from ._native import Encoding
+from .decoders import Decoder
+from .models import Model
+from .normalizers import Normalizer
+from .pre_tokenizers import PreTokenizer
+from .processors import PostProcessor
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+T = TypeVar("T")
+
+_PAD_TOKENS = ("[PAD]", "<pad>", "<PAD>", "<|pad|>", "<|padding|>")
+
+
+class _Slot(Generic[T]):
+    """The attribute for one of a tokenizer's components. Its view is made on first use."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, tokenizer: Tokenizer | None, owner: type) -> T:
+        if tokenizer is None:
+            return cast(T, self)
+        with EDITING:
+            if self.name not in tokenizer._components:
+                handle = tokenizer._get_component(self.name)
+                self._watch(tokenizer, handle and view(self.name, handle))
+            return cast(T, tokenizer._components[self.name])
+
+    def __set__(self, tokenizer: Tokenizer, value: T) -> None:
+        is_cleared = value is None and self.name != "model"
+        component = None if is_cleared else check_component(self.name, value, self.name)
+        with EDITING:
+            tokenizer._set_component(self.name, None if component is None else component._handle)
+            self._watch(tokenizer, component)
+
+    def _watch(self, tokenizer: Tokenizer, component: Component[Any] | None) -> None:
+        if (previous := tokenizer._components.get(self.name)) is not None:
+            previous._owners.discard(tokenizer)
+        tokenizer._components[self.name] = component
+        if component is not None:
+            component._owners.add(tokenizer)
+
+
+class Tokenizer(_native.Tokenizer):
+    """A model with the stages around it. Threads may share one, even while it is being edited."""
+
+    __slots__ = ("__dict__", "__weakref__", "_components")
+    _components: dict[str, Component[Any] | None]
+
+    normalizer = _Slot[Normalizer | None]()
+    pre_tokenizer = _Slot[PreTokenizer | None]()
+    model = _Slot[Model]()
+    post_processor = _Slot[PostProcessor | None]()
+    decoder = _Slot[Decoder | None]()
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        self = super().__new__(cls)
+        self._components = {}
+        return self
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    @classmethod
+    def _wrap(cls, source: _native.Tokenizer) -> Self:
+        """A tokenizer that starts as `source` is now, and shares all that it has compiled."""
+        self = cls.__new__(cls)
+        self._become(source)
+        return self
+
+    @classmethod
+    def from_str(cls, json: str) -> Self:
+        """Reads the text of a tokenizer.json."""
+        return cls._wrap(_native.read_json(str.encode(json)))
+
+    @classmethod
+    def from_buffer(cls, buffer: bytes) -> Self:
+        """Reads the bytes of a tokenizer.json."""
+        return cls._wrap(_native.read_json(buffer))
+
+    @classmethod
+    def from_file(cls, path: StrPath) -> Self:
+        """Reads a tokenizer.json. `brisktok.load` reads other formats too."""
+        return cls._wrap(_native.read_path(path))
+
+    @classmethod
+    def from_pretrained(
+        cls, identifier: str, revision: str = "main", token: str | None = None
+    ) -> Self:
+        """Reads the tokenizer.json of a model on the Hugging Face Hub, through the Hub's cache."""
+        from huggingface_hub import hf_hub_download
+
+        return cls.from_file(
+            hf_hub_download(identifier, "tokenizer.json", revision=revision, token=token)
+        )
+
+    def save(self, path: StrPath, pretty: bool = True) -> None:
+        """Writes a tokenizer.json. If that fails, a file that was there is left as it was."""
+        write_atomically(path, self.to_str(pretty).encode())
+
+    def _component_changed(self, component: Component[Any]) -> None:
+        if self._components.get(component._slot) is component:
+            self._set_component(component._slot, component._handle)
+
+    def _default_pad_id(self) -> int | None:
+        """What `encode_padded` pads with when it is told nothing and nothing is stored."""
+        return next((id for id in map(self.token_to_id, _PAD_TOKENS) if id is not None), None)
+
+    def _in_thread(self, method: Callable[..., T], *arguments: Any) -> Awaitable[T]:
+        """Starts a call on the tokenizer and lists as they are now, whatever is edited later."""
+        import asyncio
+
+        arguments = tuple(each.copy() if isinstance(each, list) else each for each in arguments)
+        return asyncio.get_running_loop().run_in_executor(
+            None, method, self._wrap(self), *arguments
+        )
+
+    def async_encode(
+        self,
+        sequence: str | Iterable[str],
+        pair: str | Iterable[str] | None = None,
+        is_pretokenized: bool = False,
+        add_special_tokens: bool = True,
+    ) -> Awaitable[Encoding]:
+        """`encode`, on the running event loop's executor."""
+        return self._in_thread(
+            Tokenizer.encode, sequence, pair, is_pretokenized, add_special_tokens
+        )
+
+    def async_encode_batch(
+        self, input: Iterable[Any], is_pretokenized: bool = False, add_special_tokens: bool = True
+    ) -> Awaitable[list[Encoding]]:
+        """`encode_batch`, on the running event loop's executor."""
+        return self._in_thread(Tokenizer.encode_batch, input, is_pretokenized, add_special_tokens)
+
+    async_encode_batch_fast = async_encode_batch
+
+    def async_decode_batch(
+        self, sequences: Iterable[Iterable[int]], skip_special_tokens: bool = True
+    ) -> Awaitable[list[str]]:
+        """`decode_batch`, on the running event loop's executor."""
+        return self._in_thread(Tokenizer.decode_batch, sequences, skip_special_tokens)
+
+    def _unsaved(self) -> dict[str, Any]:
+        """The attributes that copies and pickles keep although tokenizer.json doesn't."""
+        return {
+            "encode_special_tokens": self.encode_special_tokens,
+            "cache_limit": self.cache_limit,
+        }
+
+    def __copy__(self) -> Self:
+        twin = self._wrap(self)
+        for name, value in self._unsaved().items():
+            if getattr(twin, name) != value:
+                setattr(twin, name, copy.deepcopy(value))
+        return twin
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self.__copy__()
+
+    def __getstate__(self) -> bytes:
+        return self.to_str().encode()
+
+    def __setstate__(self, state: bytes) -> None:
+        source = _native.read_json(state)
+        with EDITING:
+            self._become(source)
+            self._components = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _pickling.reduce(self, self._unsaved())
+
+    def __repr__(self) -> str:
+        return describe(self, self.to_str, brief=False)
+
+    def __str__(self) -> str:
+        return describe(self, self.to_str, brief=True)

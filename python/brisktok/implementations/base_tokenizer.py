@@ -1,0 +1,140 @@
+"""What the ready-made pipelines share: each passes its calls on to the `Tokenizer` inside."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from .._files import StrPath
+from .._native import Encoding
+from .._tokenizer import Tokenizer
+
+T = TypeVar("T")
+
+
+class _Forwarded:
+    """A method or attribute that is the inner tokenizer's own."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, wrapper: "BaseTokenizer | None", owner: type) -> Any:
+        return self if wrapper is None else getattr(wrapper._tokenizer, self.name)
+
+    def __call__(self, wrapper: "BaseTokenizer", *args: Any, **kwargs: Any) -> Any:
+        return getattr(wrapper._tokenizer, self.name)(*args, **kwargs)
+
+
+class _ForwardedAttribute(_Forwarded):
+    def __set__(self, wrapper: "BaseTokenizer", component: Any) -> None:
+        setattr(wrapper._tokenizer, self.name, component)
+
+
+def _given(name: str, value: T) -> T:
+    if value is None:
+        raise ValueError(f"`{name}` can't be None")
+    return value
+
+
+class BaseTokenizer:
+    """Wraps a `Tokenizer`. `parameters` are only for `repr` to show."""
+
+    model = _ForwardedAttribute()
+    normalizer = _ForwardedAttribute()
+    pre_tokenizer = _ForwardedAttribute()
+    post_processor = _ForwardedAttribute()
+    decoder = _ForwardedAttribute()
+    padding = _ForwardedAttribute()
+    truncation = _ForwardedAttribute()
+
+    add_tokens = _Forwarded()
+    enable_truncation = _Forwarded()
+    get_added_tokens_decoder = _Forwarded()
+    get_vocab = _Forwarded()
+    get_vocab_size = _Forwarded()
+    id_to_token = _Forwarded()
+    no_padding = _Forwarded()
+    no_truncation = _Forwarded()
+    num_special_tokens_to_add = _Forwarded()
+    post_process = _Forwarded()
+    save = _Forwarded()
+    to_str = _Forwarded()
+    token_to_id = _Forwarded()
+
+    def __init__(self, tokenizer: Tokenizer, parameters: dict[str, Any] | None = None) -> None:
+        self._tokenizer = tokenizer
+        self._parameters = {} if parameters is None else parameters
+
+    def __repr__(self) -> str:
+        shown = ", ".join(f"{name}={value}" for name, value in self._parameters.items())
+        return f"Tokenizer(vocabulary_size={self._tokenizer.get_vocab_size()}, {shown})"
+
+    def enable_padding(
+        self,
+        direction: str = "right",
+        pad_to_multiple_of: int | None = None,
+        pad_id: int = 0,
+        pad_type_id: int = 0,
+        pad_token: str = "[PAD]",
+        length: int | None = None,
+    ) -> None:
+        self._tokenizer.enable_padding(
+            direction, pad_id, pad_type_id, pad_token, length, pad_to_multiple_of
+        )
+
+    def add_special_tokens(self, special_tokens: Iterable[Any]) -> int:
+        return self._tokenizer.add_special_tokens(special_tokens)
+
+    def normalize(self, sequence: str) -> str:
+        normalizer = self._tokenizer.normalizer
+        return sequence if normalizer is None else normalizer.normalize_str(sequence)
+
+    def encode(
+        self,
+        sequence: str | Iterable[str],
+        pair: str | Iterable[str] | None = None,
+        is_pretokenized: bool = False,
+        add_special_tokens: bool = True,
+    ) -> Encoding:
+        sequence = _given("sequence", sequence)
+        return self._tokenizer.encode(sequence, pair, is_pretokenized, add_special_tokens)
+
+    def encode_batch(
+        self, inputs: Iterable[Any], is_pretokenized: bool = False, add_special_tokens: bool = True
+    ) -> list[Encoding]:
+        inputs = _given("inputs", inputs)
+        return self._tokenizer.encode_batch(inputs, is_pretokenized, add_special_tokens)
+
+    async def async_encode_batch(
+        self, inputs: Iterable[Any], is_pretokenized: bool = False, add_special_tokens: bool = True
+    ) -> list[Encoding]:
+        inputs = _given("inputs", inputs)
+        return await self._tokenizer.async_encode_batch(inputs, is_pretokenized, add_special_tokens)
+
+    async_encode_batch_fast = async_encode_batch
+
+    def decode(self, ids: Iterable[int], skip_special_tokens: bool = True) -> str:
+        return self._tokenizer.decode(_given("ids", ids), skip_special_tokens)
+
+    def decode_batch(
+        self, sequences: Iterable[Iterable[int]], skip_special_tokens: bool = True
+    ) -> list[str]:
+        return self._tokenizer.decode_batch(_given("sequences", sequences), skip_special_tokens)
+
+    async def async_decode_batch(
+        self, sequences: Iterable[Iterable[int]], skip_special_tokens: bool = True
+    ) -> list[str]:
+        sequences = _given("sequences", sequences)
+        return await self._tokenizer.async_decode_batch(sequences, skip_special_tokens)
+
+    def save_model(self, directory: StrPath, prefix: str | None = None) -> list[str]:
+        """Writes the model's own files, such as vocab.json and merges.txt, and lists them."""
+        return self._tokenizer.model.save(directory, prefix)
+
+
+class _BPETokenizer(BaseTokenizer):
+    """A pipeline whose constructor starts with a vocabulary and merges."""
+
+    @classmethod
+    def from_file(cls, vocab_filename: StrPath, merges_filename: StrPath, **kwargs: Any) -> Any:
+        """Builds the pipeline on a vocab.json and a merges.txt."""
+        construct: Any = cls
+        return construct(vocab_filename, merges_filename, **kwargs)

@@ -1,0 +1,235 @@
+"""Models, which turn one word into tokens."""
+
+from __future__ import annotations
+
+import json
+import os
+import warnings
+from typing import Any
+
+from . import _checks, _native, _pickling
+from ._component import Component, Setting
+from ._files import StrPath, write_atomically
+from ._pre_tokenized import Token
+
+_Vocab = dict[str, int]
+_Merges = list[tuple[str, str]]
+
+_optional_text = _checks.optional(_checks.text)
+
+
+def _is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def _compact_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+class Model(Component[_native.Model], slot="model"):
+    """The base class of models. By itself it is an empty BPE."""
+
+    def __init__(self) -> None:
+        self._hold(BPE()._handle)
+
+    def _settings(self) -> dict[str, Any]:
+        return self._handle.settings()
+
+    def _with_settings(self, settings: dict[str, Any]) -> _native.Model:
+        return self._handle.with_settings(settings)
+
+    def _parse(self, document: str) -> _native.Model:
+        return _native.Model(document)
+
+    def tokenize(self, sequence: str) -> list[Token]:
+        """The tokens of one word."""
+        return [Token(*token) for token in self._handle.tokenize(sequence)]
+
+    def token_to_id(self, token: str) -> int | None:
+        return self._handle.token_to_id(token)
+
+    def id_to_token(self, id: int) -> str | None:
+        return self._handle.id_to_token(id)
+
+    def save(
+        self, folder: StrPath, prefix: str | None = None, name: str | None = None
+    ) -> list[str]:
+        """Writes the model's own files, such as vocab.json and merges.txt, and lists them."""
+        if name is not None:
+            warnings.warn("`name` is now called `prefix`", DeprecationWarning, stacklevel=2)
+            prefix = name if prefix is None else prefix
+        paths = []
+        for file_name, content in _model_files(json.loads(self._handle.to_json())).items():
+            paths.append(
+                os.path.join(folder, file_name if prefix is None else f"{prefix}-{file_name}")
+            )
+            write_atomically(paths[-1], content.encode())
+        return paths
+
+    def _clear_cache(self) -> None:
+        tokenizer: Any
+        for tokenizer in list(self._owners):
+            tokenizer.cache_limit = tokenizer.cache_limit
+
+    def _resize_cache(self, capacity: int) -> None:
+        """`capacity` counts words, where `Tokenizer.cache_limit` counts bytes."""
+        bytes_per_word = 64
+        tokenizer: Any
+        for tokenizer in list(self._owners):
+            tokenizer.cache_limit = _checks.count("capacity", capacity) * bytes_per_word
+
+
+def _model_files(model: dict[str, Any]) -> dict[str, str]:
+    if model["type"] == "Unigram":
+        return {"unigram.json": json.dumps(model, ensure_ascii=False, indent=2)}
+    if model["type"] == "WordPiece":
+        return {"vocab.txt": "".join(f"{token}\n" for token in model["vocab"])}
+    files = {"vocab.json": _compact_json(model["vocab"])}
+    if model["type"] == "BPE":
+        lines = (f"{left} {right}\n" for left, right in model["merges"])
+        files["merges.txt"] = "#version: 0.2\n" + "".join(lines)
+    return files
+
+
+def _check_dropout(name: str, value: object) -> float:
+    if not 0 <= (dropout := _checks.number(name, value)) <= 1:
+        raise ValueError(f"{name} must be from 0 to 1, not {dropout}")
+    return dropout
+
+
+class BPE(Model):
+    """Byte-pair encoding. `vocab` and `merges` are both data, or both paths."""
+
+    dropout = Setting[float | None](_checks.optional(_check_dropout))
+    unk_token = Setting[str | None](_optional_text)
+    continuing_subword_prefix = Setting[str | None](_optional_text)
+    end_of_word_suffix = Setting[str | None](_optional_text)
+    fuse_unk = Setting[bool](_checks.flag)
+    byte_fallback = Setting[bool](_checks.flag)
+    ignore_merges = Setting[bool](_checks.flag)
+
+    def __init__(
+        self,
+        vocab: _Vocab | StrPath | None = None,
+        merges: _Merges | StrPath | None = None,
+        cache_capacity: int | None = None,
+        dropout: float | None = None,
+        unk_token: str | None = None,
+        continuing_subword_prefix: str | None = None,
+        end_of_word_suffix: str | None = None,
+        fuse_unk: bool | None = None,
+        byte_fallback: bool = False,
+        ignore_merges: bool = False,
+        **unknown: object,
+    ) -> None:
+        _checks.warn_unknown(unknown)
+        _checks.optional(_checks.count)("cache_capacity", cache_capacity)
+        if (vocab is None) != (merges is None):
+            raise ValueError("give both `vocab` and `merges`, or neither")
+        if isinstance(vocab, str | os.PathLike) and isinstance(merges, str | os.PathLike):
+            vocab, merges = self.read_file(vocab, merges)
+        elif _is_path(vocab) or _is_path(merges):
+            raise ValueError("`vocab` and `merges` must be both data or both paths")
+        settings = self._checked(
+            dropout=dropout,
+            unk_token=unk_token,
+            continuing_subword_prefix=continuing_subword_prefix,
+            end_of_word_suffix=end_of_word_suffix,
+            fuse_unk=fuse_unk is not None and fuse_unk,
+            byte_fallback=byte_fallback,
+            ignore_merges=ignore_merges,
+        )
+        self._hold(_native.Model.bpe(vocab, merges, settings))
+
+    @staticmethod
+    def read_file(vocab: StrPath, merges: StrPath) -> tuple[_Vocab, _Merges]:
+        """Reads a vocab.json and a merges.txt."""
+        return _native.read_vocab_json(vocab), _native.read_merges_txt(merges)
+
+    @classmethod
+    def from_file(cls, vocab: StrPath, merges: StrPath, **kwargs: Any) -> BPE:
+        return cls(*cls.read_file(vocab, merges), **kwargs)
+
+
+class WordPiece(Model):
+    """Longest match first, as in BERT. `vocab` is a dict, or the path of a vocab.txt."""
+
+    unk_token = Setting[str](_checks.text)
+    max_input_chars_per_word = Setting[int](_checks.count)
+    continuing_subword_prefix = Setting[str](_checks.text)
+
+    def __init__(
+        self,
+        vocab: _Vocab | StrPath | None = None,
+        unk_token: str = "[UNK]",
+        max_input_chars_per_word: int = 100,
+        continuing_subword_prefix: str = "##",
+        **unknown: object,
+    ) -> None:
+        _checks.warn_unknown(unknown)
+        if isinstance(vocab, str | os.PathLike):
+            vocab = self.read_file(vocab)
+        settings = self._checked(
+            unk_token=unk_token,
+            max_input_chars_per_word=max_input_chars_per_word,
+            continuing_subword_prefix=continuing_subword_prefix,
+        )
+        self._hold(_native.Model.word_piece(vocab, settings))
+
+    @staticmethod
+    def read_file(vocab: StrPath) -> _Vocab:
+        return _native.read_vocab_txt(vocab)
+
+    @classmethod
+    def from_file(cls, vocab: StrPath, **kwargs: Any) -> WordPiece:
+        return cls(cls.read_file(vocab), **kwargs)
+
+
+class WordLevel(Model):
+    """One token for each word. `vocab` is a dict, or the path of a vocab.json."""
+
+    unk_token = Setting[str](_checks.text)
+
+    def __init__(self, vocab: _Vocab | StrPath | None = None, unk_token: str | None = None) -> None:
+        if isinstance(vocab, str | os.PathLike):
+            vocab = self.read_file(vocab)
+        settings = self._checked(unk_token="<unk>" if unk_token is None else unk_token)
+        self._hold(_native.Model.word_level(vocab, settings))
+
+    @staticmethod
+    def read_file(vocab: StrPath) -> _Vocab:
+        return _native.read_vocab_json(vocab)
+
+    @classmethod
+    def from_file(cls, vocab: StrPath, unk_token: str | None = None) -> WordLevel:
+        return cls(cls.read_file(vocab), unk_token)
+
+
+class Unigram(Model):
+    """The most probable cut. `vocab` lists `(token, log probability)` in id order.
+
+    With `alpha`, cuts are sampled instead: from all, or from the `nbest_size` best.
+    """
+
+    alpha = Setting[float | None](_checks.optional(_checks.number))
+    nbest_size = Setting[int | None](_checks.optional(_checks.count))
+
+    def __init__(
+        self,
+        vocab: list[tuple[str, float]] | None = None,
+        unk_id: int | None = None,
+        byte_fallback: bool | None = None,
+        alpha: float | None = None,
+        nbest_size: int | None = None,
+    ) -> None:
+        if vocab is None:
+            if unk_id is not None:
+                raise ValueError("`unk_id` needs a `vocab`")
+            vocab, unk_id, byte_fallback = [("<unk>", 0.0)], 0, False
+        unk_id = _checks.optional(_checks.token_id)("unk_id", unk_id)
+        byte_fallback = byte_fallback is not None and _checks.flag("byte_fallback", byte_fallback)
+        settings = self._checked(alpha=alpha, nbest_size=nbest_size)
+        self._hold(_native.Model.unigram(vocab, unk_id, byte_fallback, settings))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _pickling.reduce(self, self._settings())

@@ -1,0 +1,1 @@
+"""Trainers, which learn a vocabulary from text."""

@@ -1,0 +1,405 @@
+//! `Encoding`. It starts with ids alone, and encodes its input again if asked for more.
+
+use std::sync::{Arc, OnceLock};
+
+use brisktok::spec::{PadLength, Padding};
+use brisktok::threads::Interrupt;
+use brisktok::{Options, Row, Span};
+use pyo3::exceptions::{PyDeprecationWarning, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList};
+
+use crate::arguments::{choose, warn_unknown};
+use crate::error::OrRaise;
+use crate::input::HeldInput;
+use crate::length::DIRECTIONS;
+use crate::snapshot::{Snapshot, batch_size};
+
+#[inline]
+fn stored_options<'a>(
+    tokenizer: &'a Snapshot,
+    add_special_tokens: bool,
+    interrupt: Interrupt<'a>,
+) -> Options<'a> {
+    let mut options = tokenizer.options();
+    options.add_special_tokens = add_special_tokens;
+    options.interrupt = interrupt;
+    options
+}
+
+/// A row, and all that is needed to work out its details.
+struct Lazy {
+    row: Row,
+    tokenizer: Arc<Snapshot>,
+    input: HeldInput,
+    add_special_tokens: bool,
+    without_overflow: OnceLock<Box<brisktok::Encoding>>,
+    whole: OnceLock<Box<brisktok::Encoding>>,
+}
+
+impl Lazy {
+    fn details(&self, py: Python<'_>, needs_overflow: bool) -> PyResult<&brisktok::Encoding> {
+        let tokenizer = &self.tokenizer;
+        let is_whole = needs_overflow || tokenizer.spec().truncation.is_none();
+        let kept = if is_whole { &self.whole } else { &self.without_overflow };
+        if let Some(encoding) = self.whole.get().or(kept.get()) {
+            return Ok(encoding);
+        }
+        let input = self.input.get();
+        let padding = tokenizer.spec().padding.clone().map(|padding| Padding {
+            length: PadLength::Fixed(self.row.pad_target()),
+            pad_to_multiple_of: None,
+            ..padding
+        });
+        let encoding = tokenizer.run(py, input.size(), |interrupt| {
+            let mut options = stored_options(tokenizer, self.add_special_tokens, interrupt);
+            options.padding = padding.as_ref();
+            if is_whole {
+                tokenizer.encode(input, &options)
+            } else {
+                tokenizer.encode_without_overflow(input, &options)
+            }
+        })?;
+        Ok(kept.get_or_init(|| Box::new(encoding)))
+    }
+}
+
+#[expect(clippy::large_enum_variant, reason = "a box would cost every call an allocation")]
+enum State {
+    Lazy(Lazy),
+    Complete(Box<brisktok::Encoding>),
+}
+
+/// The tokens of one text or pair, with their masks and their places in the text.
+#[pyclass(dict, module = "brisktok")]
+pub struct Encoding(State);
+
+/// Calls a method that a row and a complete encoding both have.
+macro_rules! cheap {
+    ($self:ident.$method:ident()) => {
+        match &$self.0 {
+            State::Lazy(lazy) => lazy.row.$method().to_owned(),
+            State::Complete(encoding) => encoding.$method().to_owned(),
+        }
+    };
+}
+
+impl Encoding {
+    /// Details can wait only if encoding again gives the same tokens.
+    #[inline]
+    pub fn of_one(
+        py: Python<'_>,
+        tokenizer: Arc<Snapshot>,
+        held: HeldInput,
+        add_special_tokens: bool,
+    ) -> PyResult<Self> {
+        let input = held.get();
+        if !tokenizer.is_repeatable() {
+            let encode = |interrupt: Interrupt<'_>| {
+                tokenizer.encode(input, &stored_options(&tokenizer, add_special_tokens, interrupt))
+            };
+            return tokenizer.run(py, input.size(), encode).map(Self::from);
+        }
+        let row = tokenizer.run(py, input.size(), |interrupt| {
+            tokenizer.encode_row(input, &stored_options(&tokenizer, add_special_tokens, interrupt))
+        })?;
+        Ok(Self::lazy(row, tokenizer, held, add_special_tokens))
+    }
+
+    pub fn of_batch(
+        py: Python<'_>,
+        tokenizer: &Arc<Snapshot>,
+        held: Vec<HeldInput>,
+        add_special_tokens: bool,
+    ) -> PyResult<Vec<Self>> {
+        let inputs: Vec<_> = held.iter().map(HeldInput::get).collect();
+        let size = batch_size(inputs.iter().map(|input| input.size()));
+        if !tokenizer.is_repeatable() {
+            let encodings = tokenizer.run(py, size, |interrupt| {
+                tokenizer.encode_batch(
+                    &inputs,
+                    &stored_options(tokenizer, add_special_tokens, interrupt),
+                )
+            })?;
+            return Ok(encodings.into_iter().map(Self::from).collect());
+        }
+        let rows = tokenizer.run(py, size, |interrupt| {
+            tokenizer
+                .encode_rows(&inputs, &stored_options(tokenizer, add_special_tokens, interrupt))
+        })?;
+        let lazy = |(row, held)| Self::lazy(row, Arc::clone(tokenizer), held, add_special_tokens);
+        Ok(rows.into_iter().zip(held).map(lazy).collect())
+    }
+
+    #[inline]
+    fn lazy(
+        row: Row,
+        tokenizer: Arc<Snapshot>,
+        input: HeldInput,
+        add_special_tokens: bool,
+    ) -> Self {
+        let (without_overflow, whole) = Default::default();
+        Self(State::Lazy(Lazy {
+            row,
+            tokenizer,
+            input,
+            add_special_tokens,
+            without_overflow,
+            whole,
+        }))
+    }
+
+    fn details(&self, py: Python<'_>, needs_overflow: bool) -> PyResult<&brisktok::Encoding> {
+        match &self.0 {
+            State::Lazy(lazy) => lazy.details(py, needs_overflow),
+            State::Complete(encoding) => Ok(encoding),
+        }
+    }
+
+    fn main_row(&self, py: Python<'_>) -> PyResult<&brisktok::Encoding> {
+        self.details(py, false)
+    }
+
+    pub fn to_core(&self, py: Python<'_>) -> PyResult<brisktok::Encoding> {
+        self.details(py, true).cloned()
+    }
+
+    /// A failed edit changes nothing.
+    fn edit(
+        &mut self,
+        py: Python<'_>,
+        change: impl FnOnce(&mut brisktok::Encoding) -> brisktok::Result<()>,
+    ) -> PyResult<()> {
+        let mut encoding = self.to_core(py)?;
+        change(&mut encoding).or_raise()?;
+        *self = encoding.into();
+        Ok(())
+    }
+}
+
+impl From<brisktok::Encoding> for Encoding {
+    fn from(encoding: brisktok::Encoding) -> Self {
+        Self(State::Complete(Box::new(encoding)))
+    }
+}
+
+pub fn pair_of(span: Span) -> (u32, u32) {
+    (span.start, span.end)
+}
+
+#[pymethods]
+impl Encoding {
+    #[new]
+    fn new() -> Self {
+        brisktok::Encoding::default().into()
+    }
+
+    #[getter]
+    fn ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        match &self.0 {
+            State::Lazy(lazy) => lazy.tokenizer.id_list(py, lazy.row.ids()),
+            State::Complete(encoding) => PyList::new(py, encoding.ids()),
+        }
+    }
+
+    #[getter]
+    fn type_ids(&self) -> Vec<u32> {
+        cheap!(self.type_ids())
+    }
+
+    /// Zero for padding, and one for the rest.
+    #[getter]
+    fn attention_mask(&self) -> Vec<u32> {
+        cheap!(self.attention_mask())
+    }
+
+    /// One for padding and for the tokens that the post-processor added.
+    #[getter]
+    fn special_tokens_mask(&self) -> Vec<u32> {
+        cheap!(self.special_tokens_mask())
+    }
+
+    /// Which text of a pair each token is from.
+    #[getter]
+    fn sequence_ids(&self) -> Vec<Option<usize>> {
+        cheap!(self.sequence_ids())
+    }
+
+    #[getter]
+    fn n_sequences(&self) -> usize {
+        cheap!(self.n_sequences())
+    }
+
+    fn __len__(&self) -> usize {
+        cheap!(self.len())
+    }
+
+    #[getter]
+    fn tokens<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        PyList::new(py, self.main_row(py)?.tokens().iter().map(|token| token.as_str()))
+    }
+
+    /// Each token's start and end, in characters of its text.
+    #[getter]
+    fn offsets<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
+        PyList::new(py, self.main_row(py)?.offsets().iter().copied().map(pair_of))
+    }
+
+    /// Which word of its text each token is from.
+    #[getter]
+    fn word_ids(&self, py: Python<'_>) -> PyResult<&[Option<u32>]> {
+        Ok(self.main_row(py)?.word_ids())
+    }
+
+    /// The old name of `word_ids`.
+    #[getter]
+    fn words(&self, py: Python<'_>) -> PyResult<&[Option<u32>]> {
+        let category = py.get_type::<PyDeprecationWarning>();
+        PyErr::warn(py, &category, c"Encoding.words is now called Encoding.word_ids", 1)?;
+        self.word_ids(py)
+    }
+
+    /// The windows that truncation cut off.
+    #[getter]
+    fn overflowing(&self, py: Python<'_>) -> PyResult<Vec<Self>> {
+        if matches!(&self.0, State::Lazy(lazy) if lazy.tokenizer.spec().truncation.is_none()) {
+            return Ok(Vec::new());
+        }
+        Ok(self.details(py, true)?.overflowing().iter().cloned().map(Self::from).collect())
+    }
+
+    /// The start and end of a word's tokens.
+    #[pyo3(signature = (word_index, sequence_index=0))]
+    fn word_to_tokens(
+        &self,
+        py: Python<'_>,
+        word_index: u32,
+        sequence_index: usize,
+    ) -> PyResult<Option<(usize, usize)>> {
+        let tokens = self.main_row(py)?.word_to_tokens(word_index, sequence_index);
+        Ok(tokens.map(|tokens| (tokens.start, tokens.end)))
+    }
+
+    /// The start and end of a word's characters.
+    #[pyo3(signature = (word_index, sequence_index=0))]
+    fn word_to_chars(
+        &self,
+        py: Python<'_>,
+        word_index: u32,
+        sequence_index: usize,
+    ) -> PyResult<Option<(u32, u32)>> {
+        Ok(self.main_row(py)?.word_to_chars(word_index, sequence_index).map(pair_of))
+    }
+
+    fn token_to_sequence(&self, py: Python<'_>, token_index: usize) -> PyResult<Option<usize>> {
+        Ok(self.main_row(py)?.token_to_sequence(token_index))
+    }
+
+    fn token_to_chars(&self, py: Python<'_>, token_index: usize) -> PyResult<Option<(u32, u32)>> {
+        Ok(self.main_row(py)?.token_to_chars(token_index).map(pair_of))
+    }
+
+    fn token_to_word(&self, py: Python<'_>, token_index: usize) -> PyResult<Option<u32>> {
+        Ok(self.main_row(py)?.token_to_word(token_index))
+    }
+
+    #[pyo3(signature = (char_pos, sequence_index=0))]
+    fn char_to_token(
+        &self,
+        py: Python<'_>,
+        char_pos: usize,
+        sequence_index: usize,
+    ) -> PyResult<Option<usize>> {
+        Ok(self.main_row(py)?.char_to_token(char_pos, sequence_index))
+    }
+
+    #[pyo3(signature = (char_pos, sequence_index=0))]
+    fn char_to_word(
+        &self,
+        py: Python<'_>,
+        char_pos: usize,
+        sequence_index: usize,
+    ) -> PyResult<Option<u32>> {
+        Ok(self.main_row(py)?.char_to_word(char_pos, sequence_index))
+    }
+
+    /// Marks all the tokens as being from this sequence.
+    fn set_sequence_id(&mut self, py: Python<'_>, sequence_id: usize) -> PyResult<()> {
+        self.edit(py, |encoding| {
+            encoding.set_sequence_id(sequence_id);
+            Ok(())
+        })
+    }
+
+    /// Pads this encoding and its overflow to `length`, in place.
+    #[pyo3(signature = (length, direction="right", pad_id=0, pad_type_id=0, pad_token="[PAD]", **unknown))]
+    fn pad(
+        mut slf: PyRefMut<'_, Self>,
+        length: usize,
+        direction: &str,
+        pad_id: u32,
+        pad_type_id: u32,
+        pad_token: &str,
+        unknown: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<()> {
+        warn_unknown(unknown)?;
+        let padding = Padding {
+            length: PadLength::Fixed(length),
+            direction: choose("direction", direction, DIRECTIONS)?,
+            pad_to_multiple_of: None,
+            pad_id,
+            pad_type_id,
+            pad_token: pad_token.to_owned(),
+        };
+        let py = slf.py();
+        slf.edit(py, |encoding| encoding.pad(&padding))
+    }
+
+    /// Keeps `max_length` tokens, in place. The rest become the overflow.
+    #[pyo3(signature = (max_length, stride=0, direction="right"))]
+    fn truncate(
+        &mut self,
+        py: Python<'_>,
+        max_length: usize,
+        stride: usize,
+        direction: &str,
+    ) -> PyResult<()> {
+        // Callers compare this message, word for word.
+        let direction = choose("direction", direction, DIRECTIONS).map_err(|_| {
+            PyValueError::new_err(format!("Invalid truncation direction value : {direction}"))
+        })?;
+        self.edit(py, |encoding| encoding.truncate(max_length, stride, direction))
+    }
+
+    /// Joins encodings. With `growing_offsets`, each one's offsets go on from the one before.
+    #[staticmethod]
+    #[pyo3(signature = (encodings, growing_offsets=true))]
+    fn merge(
+        py: Python<'_>,
+        encodings: Vec<PyRef<'_, Self>>,
+        growing_offsets: bool,
+    ) -> PyResult<Self> {
+        let parts: PyResult<Vec<_>> = encodings.iter().map(|part| part.to_core(py)).collect();
+        brisktok::Encoding::merge(parts?, growing_offsets).or_raise().map(Self::from)
+    }
+
+    fn __getstate__(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
+        serde_json::to_vec(self.details(py, true)?)
+            .map_err(|error| PyValueError::new_err(error.to_string()))
+    }
+
+    fn __setstate__(&mut self, state: &[u8]) -> PyResult<()> {
+        let encoding: brisktok::Encoding = serde_json::from_slice(state)
+            .map_err(|error| PyValueError::new_err(format!("a pickled Encoding: {error}")))?;
+        *self = encoding.into();
+        Ok(())
+    }
+
+    fn __repr__(&self) -> String {
+        format!(
+            "Encoding(num_tokens={}, attributes=[ids, type_ids, tokens, offsets, attention_mask, \
+             special_tokens_mask, overflowing])",
+            self.__len__()
+        )
+    }
+}

@@ -1,0 +1,76 @@
+//! The core's errors as Python exceptions, and back.
+
+use std::fmt::Display;
+
+use brisktok::Error;
+use pyo3::exceptions::{
+    PyOSError, PyOverflowError, PyRuntimeError, PyTypeError, PyUnicodeError, PyValueError,
+};
+use pyo3::prelude::*;
+
+pub trait OrRaise<T> {
+    /// A file error becomes an `OSError`, the caller's own exception itself, and the rest `ValueError`.
+    fn or_raise(self) -> PyResult<T>;
+}
+
+impl<T> OrRaise<T> for brisktok::Result<T> {
+    #[inline]
+    fn or_raise(self) -> PyResult<T> {
+        self.map_err(exception)
+    }
+}
+
+#[cold]
+fn exception(error: Error) -> PyErr {
+    let mut cause = &error;
+    while let Error::At { source, .. } = cause {
+        cause = source;
+    }
+    if let Error::Io { path, source } = cause {
+        return match source.raw_os_error().filter(|_| cfg!(unix)) {
+            // Python picks the subclass by the number.
+            Some(number) => {
+                let reason = source.to_string().replace(&format!(" (os error {number})"), "");
+                PyOSError::new_err((number, reason, path.clone().into_os_string()))
+            }
+            None => std::io::Error::new(source.kind(), error.to_string()).into(),
+        };
+    }
+    match error {
+        Error::Callback(error) => match error.downcast::<PyErr>() {
+            Ok(exception) => *exception,
+            Err(error) => PyRuntimeError::new_err(error.to_string()),
+        },
+        _ => PyValueError::new_err(error.to_string()),
+    }
+}
+
+/// Carries an exception through the core unchanged.
+pub fn carry(exception: PyErr) -> Error {
+    Error::Callback(Box::new(exception))
+}
+
+#[cold]
+pub fn wrong_type(name: impl Display, wanted: &str, value: &Bound<'_, PyAny>) -> PyErr {
+    match value.get_type().name() {
+        Ok(found) => PyTypeError::new_err(format!("{name} must be {wanted}, not {found}")),
+        Err(error) => error,
+    }
+}
+
+/// Says which item a failed conversion was about.
+#[cold]
+pub fn locate(py: Python<'_>, place: impl Display, error: PyErr) -> PyErr {
+    let message = format!("{place}: {}", error.value(py));
+    if error.is_instance_of::<PyTypeError>(py) {
+        PyTypeError::new_err(message)
+    } else if error.is_instance_of::<PyOverflowError>(py) {
+        PyOverflowError::new_err(message)
+    } else if error.is_instance_of::<PyUnicodeError>(py)
+        || error.get_type(py).is(py.get_type::<PyValueError>())
+    {
+        PyValueError::new_err(message)
+    } else {
+        error
+    }
+}

@@ -1,0 +1,35 @@
+//! Reading tokenizers and vocabulary files.
+
+use std::path::PathBuf;
+
+use brisktok::formats::{self, ReadOptions, json, plain};
+use pyo3::prelude::*;
+use pyo3::types::{IntoPyDict, PyDict, PyList};
+
+use crate::error::OrRaise;
+use crate::tokenizer::Tokenizer;
+
+#[pyfunction]
+pub fn read_json(py: Python<'_>, buffer: &[u8]) -> PyResult<Tokenizer> {
+    py.detach(|| json::read(buffer)).or_raise().map(Tokenizer::from)
+}
+
+#[pyfunction]
+pub fn read_path(py: Python<'_>, path: PathBuf) -> PyResult<Tokenizer> {
+    Ok(py.detach(|| formats::read_path(path, &ReadOptions::default())).or_raise()?.spec.into())
+}
+
+#[pyfunction]
+pub fn read_vocab_json(py: Python<'_>, path: PathBuf) -> PyResult<Bound<'_, PyDict>> {
+    py.detach(|| plain::read_vocab_json(path)).or_raise()?.iter().into_py_dict(py)
+}
+
+#[pyfunction]
+pub fn read_vocab_txt(py: Python<'_>, path: PathBuf) -> PyResult<Bound<'_, PyDict>> {
+    py.detach(|| plain::read_vocab_txt(path)).or_raise()?.iter().into_py_dict(py)
+}
+
+#[pyfunction]
+pub fn read_merges_txt(py: Python<'_>, path: PathBuf) -> PyResult<Bound<'_, PyList>> {
+    PyList::new(py, py.detach(|| plain::read_merges_txt(path)).or_raise()?.iter())
+}

@@ -1,0 +1,67 @@
+//! Token ids to and from Python.
+
+use std::sync::OnceLock;
+
+use pyo3::buffer::{Element, PyBuffer};
+use pyo3::exceptions::{PyOverflowError, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::types::{PyInt, PyList};
+
+use crate::arguments::each;
+use crate::error::wrong_type;
+use crate::raw::plain_ids;
+
+#[inline]
+pub fn read_id(value: &Bound<'_, PyAny>) -> PyResult<u32> {
+    value.extract().map_err(|error: PyErr| {
+        if error.is_instance_of::<PyOverflowError>(value.py()) {
+            let shown = value.str().map_or_else(|_| "that large".into(), |text| text.to_string());
+            PyOverflowError::new_err(format!("an id must be from 0 to {}, not {shown}", u32::MAX))
+        } else if error.is_instance_of::<PyTypeError>(value.py()) {
+            wrong_type("an id", "an integer", value)
+        } else {
+            error
+        }
+    })
+}
+
+/// Reads a list, an array or another iterable of ids.
+pub fn read_ids(value: &Bound<'_, PyAny>) -> PyResult<Vec<u32>> {
+    let quickly = match value.cast_exact::<PyList>() {
+        Ok(list) => plain_ids(list),
+        Err(_) => from_buffer::<u32>(value)
+            .or_else(|| from_buffer::<i64>(value))
+            .or_else(|| from_buffer::<i32>(value)),
+    };
+    quickly.map_or_else(|| each("ids", "item", value, |item| read_id(&item)), Ok)
+}
+
+fn from_buffer<T: Element + TryInto<u32>>(value: &Bound<'_, PyAny>) -> Option<Vec<u32>> {
+    let buffer = PyBuffer::<T>::get(value).ok()?;
+    // A longer format names a byte order, which may not be ours.
+    if buffer.dimensions() != 1 || buffer.format().count_bytes() != 1 {
+        return None;
+    }
+    buffer.to_vec(value.py()).ok()?.into_iter().map(|id| id.try_into().ok()).collect()
+}
+
+/// One int object for each id, made on first use: sharing one is quicker than making another.
+#[derive(Default)]
+pub struct IdObjects(OnceLock<Box<[OnceLock<Py<PyInt>>]>>);
+
+impl IdObjects {
+    /// `count` gives the number of ids to keep objects for, and is asked once.
+    pub fn list<'py>(
+        &self,
+        py: Python<'py>,
+        ids: &[u32],
+        count: impl FnOnce() -> usize,
+    ) -> PyResult<Bound<'py, PyList>> {
+        let kept = self.0.get_or_init(|| (0..count()).map(|_| OnceLock::new()).collect());
+        let object = |&id: &u32| match kept.get(id as usize) {
+            Some(slot) => slot.get_or_init(|| PyInt::new(py, id).unbind()).bind(py).clone(),
+            None => PyInt::new(py, id),
+        };
+        PyList::new(py, ids.iter().map(object))
+    }
+}

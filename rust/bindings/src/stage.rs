@@ -1,0 +1,234 @@
+//! The immutable handle behind each normalizer, pre-tokenizer, post-processor and decoder.
+
+use std::sync::Arc;
+
+use brisktok::byte_level;
+use brisktok::formats::json::Component;
+use brisktok::limits::MAX_NESTING;
+use brisktok::pattern::Matcher;
+use brisktok::spec::{Custom, Decoder, Normalizer, Pattern, PostProcessor, PreTokenizer, Spec};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::arguments::{choose, each};
+use crate::custom::{Callback, InputTextAndSources, TextAndSources};
+use crate::encoding::Encoding;
+use crate::error::OrRaise;
+use crate::threads::detached;
+
+/// Defines all that is the same for each kind of stage. `$slot` is its field in a [`Spec`].
+macro_rules! kinds {
+    ($($slot:ident: $kind:ident),*) => {
+        #[derive(Clone)]
+        enum Any {
+            $($kind($kind)),*
+        }
+
+        /// The place of a stage in a tokenizer.
+        #[derive(Clone, Copy)]
+        pub enum Slot {
+            $($kind),*
+        }
+
+        const SLOTS: &[(&str, Slot)] = &[$((stringify!($slot), Slot::$kind)),*];
+
+        impl Slot {
+            pub fn get(self, spec: &Spec) -> Option<Stage> {
+                match self {
+                    $(Self::$kind => spec.$slot.clone().map(Any::$kind).map(Stage)),*
+                }
+            }
+
+            pub fn set(self, spec: &mut Spec, stage: Option<&Stage>) -> PyResult<()> {
+                match self {
+                    $(Self::$kind => spec.$slot = stage.map(Stage::$slot).transpose()?.cloned()),*
+                }
+                Ok(())
+            }
+
+            fn parse(self, json: &str) -> brisktok::Result<Any> {
+                match self {
+                    $(Self::$kind => $kind::from_json(json).map(Any::$kind)),*
+                }
+            }
+
+            fn sequence(self, steps: &[Py<Stage>]) -> PyResult<Any> {
+                Ok(match self {
+                    $(Self::$kind => {
+                        let steps = steps.iter().map(|step| step.get().$slot().cloned());
+                        Any::$kind($kind::Sequence(steps.collect::<PyResult<_>>()?))
+                    })*
+                })
+            }
+        }
+
+        impl Any {
+            fn to_json(&self) -> brisktok::Result<String> {
+                match self {
+                    $(Self::$kind(stage) => stage.to_json()),*
+                }
+            }
+
+            fn steps(&self) -> Option<Vec<Self>> {
+                match self {
+                    $(Self::$kind($kind::Sequence(steps)) => {
+                        Some(steps.iter().cloned().map(Self::$kind).collect())
+                    })*
+                    _ => None,
+                }
+            }
+        }
+
+        impl Stage {
+            $(fn $slot(&self) -> PyResult<&$kind> {
+                match &self.0 {
+                    Any::$kind(stage) => Ok(stage),
+                    _ => Err(PyTypeError::new_err(concat!("this is not a ", stringify!($slot)))),
+                }
+            })*
+        }
+    };
+}
+
+kinds!(
+    normalizer: Normalizer,
+    pre_tokenizer: PreTokenizer,
+    post_processor: PostProcessor,
+    decoder: Decoder
+);
+
+impl Slot {
+    pub fn named(name: &str) -> PyResult<Self> {
+        choose("slot", name, SLOTS)
+    }
+}
+
+impl Any {
+    fn depth(&self) -> usize {
+        self.steps().map_or(0, |steps| 1 + steps.iter().map(Self::depth).max().unwrap_or(0))
+    }
+}
+
+#[pyclass(frozen, module = "brisktok._native")]
+pub struct Stage(Any);
+
+#[pymethods]
+impl Stage {
+    #[new]
+    fn new(slot: &str, json: &str) -> PyResult<Self> {
+        Slot::named(slot)?.parse(json).or_raise().map(Self)
+    }
+
+    #[staticmethod]
+    fn sequence(slot: &str, steps: Vec<Py<Self>>) -> PyResult<Self> {
+        let sequence = Slot::named(slot)?.sequence(&steps)?;
+        if sequence.depth() > MAX_NESTING {
+            return Err(PyValueError::new_err(format!(
+                "the nesting of sequences is past the limit of {MAX_NESTING}; use one flat Sequence"
+            )));
+        }
+        Ok(Self(sequence))
+    }
+
+    #[staticmethod]
+    fn custom(slot: &str, function: Py<PyAny>) -> PyResult<Self> {
+        let callback = Arc::new(Callback(function));
+        Ok(Self(match Slot::named(slot)? {
+            Slot::Normalizer => Any::Normalizer(Normalizer::Custom(Custom(callback))),
+            Slot::PreTokenizer => Any::PreTokenizer(PreTokenizer::Custom(Custom(callback))),
+            Slot::Decoder => Any::Decoder(Decoder::Custom(Custom(callback))),
+            Slot::PostProcessor => return Err(PyTypeError::new_err("it can't be custom")),
+        }))
+    }
+
+    /// The stage's type in tokenizer.json, or nothing if it has no JSON form.
+    #[getter]
+    fn type_name(&self) -> String {
+        if self.0.steps().is_some() {
+            return "Sequence".to_owned();
+        }
+        let json = self.0.to_json().unwrap_or_default();
+        let fields: serde_json::Value = serde_json::from_str(&json).unwrap_or_default();
+        fields["type"].as_str().unwrap_or_default().to_owned()
+    }
+
+    fn to_json(&self) -> PyResult<String> {
+        self.0.to_json().or_raise()
+    }
+
+    /// The steps, if this is a sequence.
+    fn steps(&self) -> Option<Vec<Self>> {
+        Some(self.0.steps()?.into_iter().map(Self).collect())
+    }
+
+    fn normalize(&self, sequence: &str) -> PyResult<TextAndSources> {
+        let rewritten = self.normalizer()?.normalize(sequence).or_raise()?;
+        Ok((rewritten.text, rewritten.sources))
+    }
+
+    fn normalize_str(&self, sequence: &str) -> PyResult<String> {
+        Ok(self.normalize(sequence)?.0)
+    }
+
+    fn pre_tokenize(
+        &self,
+        pieces: Vec<String>,
+        at_start: bool,
+    ) -> PyResult<Vec<InputTextAndSources>> {
+        let pieces: Vec<&str> = pieces.iter().map(String::as_str).collect();
+        let parts = self.pre_tokenizer()?.pre_tokenize(&pieces, at_start).or_raise()?;
+        Ok(parts
+            .into_iter()
+            .map(|part| (part.input, part.content.text, part.content.sources))
+            .collect())
+    }
+
+    fn pre_tokenize_str(&self, sequence: String) -> PyResult<Vec<(String, (usize, usize))>> {
+        let word = |(_, text, sources): InputTextAndSources| {
+            let start = sources.first().copied().flatten().unwrap_or(0);
+            (text, (start, sources.last().copied().flatten().map_or(0, |last| last + 1)))
+        };
+        Ok(self.pre_tokenize(vec![sequence], true)?.into_iter().map(word).collect())
+    }
+
+    fn added_tokens(&self, is_pair: bool) -> PyResult<usize> {
+        Ok(self.post_processor()?.added_tokens(is_pair))
+    }
+
+    fn process(
+        &self,
+        py: Python<'_>,
+        encoding: &Encoding,
+        pair: Option<&Encoding>,
+        add_special_tokens: bool,
+    ) -> PyResult<Encoding> {
+        let (first, second) =
+            (encoding.to_core(py)?, pair.map(|pair| pair.to_core(py)).transpose()?);
+        self.post_processor()?
+            .process(first, second, add_special_tokens)
+            .or_raise()
+            .map(Encoding::from)
+    }
+
+    fn decode(&self, tokens: &Bound<'_, PyAny>) -> PyResult<String> {
+        let decoder = self.decoder()?;
+        let texts = each("tokens", "token", tokens, |token| token.extract())?;
+        detached(tokens.py(), |_| decoder.decode(texts))
+    }
+}
+
+#[pyfunction]
+pub fn check_regex(pattern: String) -> PyResult<()> {
+    Matcher::new(&Pattern::Regex(pattern)).map(drop).or_raise()
+}
+
+#[pyfunction]
+pub fn byte_level_alphabet() -> String {
+    (0..=u8::MAX).map(byte_level::char_of).collect()
+}
+
+/// Python's own tables follow its version, and so differ from those that `Lowercase` uses.
+#[pyfunction]
+pub fn uppercase_each(text: &str) -> Vec<String> {
+    text.chars().map(|character| character.to_uppercase().collect()).collect()
+}

@@ -1,0 +1,450 @@
+//! The native base class of `Tokenizer`.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use brisktok::Columns;
+use brisktok::formats::json;
+use brisktok::spec::{self, Bpe, PadLength, Padding, Spec, Truncation};
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::{IntoPyDict, PyDict, PyString};
+
+use crate::added_token::AddedToken;
+use crate::arguments::{choose, each, warn_unknown};
+use crate::arrays::{FlatBatch, encode_padded, run_on_column};
+use crate::encoding::Encoding;
+use crate::error::OrRaise;
+use crate::ids::{read_id, read_ids};
+use crate::input::{HeldInput, Sequences};
+use crate::length::{
+    CallOptions, DIRECTIONS, PadOptions, STRATEGIES, Switch, padding_dict, truncation_dict,
+};
+use crate::model::Model;
+use crate::snapshot::{Snapshot, batch_size};
+use crate::stage::{Slot, Stage};
+
+/// A call works on the snapshot that it finds, and an edit puts a new one in its place. So neither
+/// waits for the other, and a call sees an edit either whole or not at all.
+#[pyclass(frozen, subclass, module = "brisktok._native")]
+pub struct Tokenizer(ArcSwap<Snapshot>);
+
+impl From<Spec> for Tokenizer {
+    fn from(spec: Spec) -> Self {
+        Self(ArcSwap::from_pointee(Snapshot::new(spec)))
+    }
+}
+
+impl Tokenizer {
+    #[inline]
+    pub fn snapshot(&self) -> Arc<Snapshot> {
+        self.0.load_full()
+    }
+
+    /// Edits the spec. `change` runs again if another edit got in first.
+    pub fn edit<T>(&self, change: impl Fn(&mut Spec) -> PyResult<T>) -> PyResult<T> {
+        loop {
+            let old = self.snapshot();
+            let mut spec = old.spec().clone();
+            let result = change(&mut spec)?;
+            let new = Arc::new(old.succeeded_by(old.edited(spec)));
+            if Arc::ptr_eq(&self.0.compare_and_swap(&old, new), &old) {
+                return Ok(result);
+            }
+        }
+    }
+
+    fn set(&self, change: impl Fn(&mut Spec)) -> PyResult<()> {
+        self.edit(|spec| {
+            change(spec);
+            Ok(())
+        })
+    }
+
+    fn add(&self, tokens: &Bound<'_, PyAny>, special: bool) -> PyResult<usize> {
+        let tokens = each("tokens", "token", tokens, |token| AddedToken::read(&token, special))?;
+        self.edit(|spec| spec.add_tokens(tokens.iter().cloned()).or_raise())
+    }
+}
+
+#[pymethods]
+#[expect(clippy::too_many_arguments, reason = "they are Python's keyword arguments")]
+impl Tokenizer {
+    #[new]
+    fn new() -> Self {
+        Spec::new(spec::Model::Bpe(Bpe::default())).into()
+    }
+
+    /// Encodes one text, or a pair. With `is_pretokenized`, each is a list of words.
+    #[pyo3(signature = (sequence, pair=None, is_pretokenized=false, add_special_tokens=true))]
+    fn encode(
+        &self,
+        py: Python<'_>,
+        sequence: Bound<'_, PyAny>,
+        pair: Option<Bound<'_, PyAny>>,
+        is_pretokenized: bool,
+        add_special_tokens: bool,
+    ) -> PyResult<Encoding> {
+        let held = HeldInput::read(sequence, pair, is_pretokenized)?;
+        Encoding::of_one(py, self.snapshot(), held, add_special_tokens)
+    }
+
+    /// Encodes texts or pairs on several threads, and pads them together.
+    #[pyo3(signature = (input, is_pretokenized=false, add_special_tokens=true))]
+    fn encode_batch(
+        &self,
+        input: &Bound<'_, PyAny>,
+        is_pretokenized: bool,
+        add_special_tokens: bool,
+    ) -> PyResult<Vec<Encoding>> {
+        let held = each("input", "row", input, |row| HeldInput::read_row(row, is_pretokenized))?;
+        Encoding::of_batch(input.py(), &self.snapshot(), held, add_special_tokens)
+    }
+
+    /// The same as `encode_batch`, which works out offsets only if they are read.
+    #[pyo3(signature = (input, is_pretokenized=false, add_special_tokens=true))]
+    fn encode_batch_fast(
+        &self,
+        input: &Bound<'_, PyAny>,
+        is_pretokenized: bool,
+        add_special_tokens: bool,
+    ) -> PyResult<Vec<Encoding>> {
+        self.encode_batch(input, is_pretokenized, add_special_tokens)
+    }
+
+    /// Encodes texts into one flat array of ids. It never pads.
+    #[pyo3(signature = (
+        texts, add_special_tokens=true, offsets=false, *, truncation=None, max_length=None,
+        stride=None, truncation_side=None, split_special_tokens=None
+    ))]
+    fn encode_flat(
+        &self,
+        texts: &Bound<'_, PyAny>,
+        add_special_tokens: bool,
+        offsets: bool,
+        truncation: Option<Switch>,
+        max_length: Option<usize>,
+        stride: Option<usize>,
+        truncation_side: Option<&str>,
+        split_special_tokens: Option<bool>,
+    ) -> PyResult<FlatBatch> {
+        let call = CallOptions {
+            add_special_tokens,
+            split_special_tokens,
+            truncation,
+            max_length,
+            stride,
+            truncation_side,
+        };
+        let flat = run_on_column(&self.snapshot(), texts, &call, |core, texts, options| {
+            core.encode_flat(texts, options, offsets)
+        })?;
+        FlatBatch::from_core(texts.py(), flat)
+    }
+
+    /// The number of tokens in each text, without padding.
+    #[pyo3(signature = (
+        texts, add_special_tokens=true, *, truncation=None, max_length=None, stride=None,
+        truncation_side=None, split_special_tokens=None
+    ))]
+    fn count<'py>(
+        &self,
+        texts: &Bound<'py, PyAny>,
+        add_special_tokens: bool,
+        truncation: Option<Switch>,
+        max_length: Option<usize>,
+        stride: Option<usize>,
+        truncation_side: Option<&str>,
+        split_special_tokens: Option<bool>,
+    ) -> PyResult<Bound<'py, PyArray1<i64>>> {
+        let call = CallOptions {
+            add_special_tokens,
+            split_special_tokens,
+            truncation,
+            max_length,
+            stride,
+            truncation_side,
+        };
+        Ok(run_on_column(&self.snapshot(), texts, &call, brisktok::Tokenizer::count)?
+            .into_pyarray(texts.py()))
+    }
+
+    /// Encodes texts or pairs into rectangular int64 arrays, under the keys that transformers uses.
+    #[pyo3(signature = (
+        texts, pairs=None, *, add_special_tokens=true, truncation=None, max_length=None,
+        stride=None, truncation_side=None, split_special_tokens=None, padding=None,
+        pad_to_multiple_of=None, padding_side=None, pad_id=None, pad_type_id=None,
+        is_split_into_words=false, return_token_type_ids=None, return_attention_mask=true,
+        return_special_tokens_mask=false, return_offsets_mapping=false,
+        return_overflowing_tokens=false
+    ))]
+    fn encode_padded<'py>(
+        slf: &Bound<'py, Self>,
+        texts: &Bound<'py, PyAny>,
+        pairs: Option<&Bound<'py, PyAny>>,
+        add_special_tokens: bool,
+        truncation: Option<Switch>,
+        max_length: Option<usize>,
+        stride: Option<usize>,
+        truncation_side: Option<&str>,
+        split_special_tokens: Option<bool>,
+        padding: Option<Switch>,
+        pad_to_multiple_of: Option<usize>,
+        padding_side: Option<&str>,
+        pad_id: Option<u32>,
+        pad_type_id: Option<u32>,
+        is_split_into_words: bool,
+        return_token_type_ids: Option<bool>,
+        return_attention_mask: bool,
+        return_special_tokens_mask: bool,
+        return_offsets_mapping: bool,
+        return_overflowing_tokens: bool,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let call = CallOptions {
+            add_special_tokens,
+            split_special_tokens,
+            truncation,
+            max_length,
+            stride,
+            truncation_side,
+        };
+        let pad = PadOptions {
+            padding,
+            max_length,
+            pad_to_multiple_of,
+            padding_side,
+            pad_id,
+            pad_type_id,
+        };
+        let columns = Columns {
+            type_ids: return_token_type_ids.unwrap_or(pairs.is_some()),
+            attention_mask: return_attention_mask,
+            special_tokens_mask: return_special_tokens_mask,
+            offsets: return_offsets_mapping,
+            overflow: return_overflowing_tokens,
+        };
+        let texts = Sequences::read("texts", texts, is_split_into_words)?;
+        let pairs =
+            pairs.map(|pairs| Sequences::read_pairs(pairs, is_split_into_words)).transpose()?;
+        encode_padded(
+            slf,
+            &slf.get().snapshot(),
+            &texts.inputs(pairs.as_ref())?,
+            &call,
+            &pad,
+            columns,
+        )
+    }
+
+    /// Turns ids back into text. Unknown ids are left out.
+    #[pyo3(signature = (ids, skip_special_tokens=true))]
+    fn decode(&self, ids: &Bound<'_, PyAny>, skip_special_tokens: bool) -> PyResult<String> {
+        let (py, ids, tokenizer) = (ids.py(), read_ids(ids)?, self.snapshot());
+        tokenizer.run(py, ids.len(), |_| tokenizer.decode(&ids, skip_special_tokens))
+    }
+
+    /// Decodes rows of ids on several threads.
+    #[pyo3(signature = (sequences, skip_special_tokens=true))]
+    fn decode_batch(
+        &self,
+        sequences: &Bound<'_, PyAny>,
+        skip_special_tokens: bool,
+    ) -> PyResult<Vec<String>> {
+        let rows = each("sequences", "row", sequences, |row| read_ids(&row))?;
+        let tokenizer = self.snapshot();
+        tokenizer.run(sequences.py(), batch_size(rows.iter().map(Vec::len)), |interrupt| {
+            tokenizer.decode_batch(&rows, skip_special_tokens, interrupt)
+        })
+    }
+
+    /// Truncates one or two encodings, joins them with the special tokens, and pads the result.
+    #[pyo3(signature = (encoding, pair=None, add_special_tokens=true))]
+    fn post_process(
+        &self,
+        py: Python<'_>,
+        encoding: &Encoding,
+        pair: Option<&Encoding>,
+        add_special_tokens: bool,
+    ) -> PyResult<Encoding> {
+        let (tokenizer, second) = (self.snapshot(), pair.map(|pair| pair.to_core(py)).transpose()?);
+        let mut options = tokenizer.options();
+        options.add_special_tokens = add_special_tokens;
+        tokenizer
+            .post_process(encoding.to_core(py)?, second, &options)
+            .or_raise()
+            .map(Encoding::from)
+    }
+
+    fn num_special_tokens_to_add(&self, is_pair: bool) -> usize {
+        self.0.load().spec().post_processor.as_ref().map_or(0, |stage| stage.added_tokens(is_pair))
+    }
+
+    fn token_to_id(&self, token: &str) -> Option<u32> {
+        self.0.load().spec().token_to_id(token)
+    }
+
+    fn id_to_token<'py>(&self, id: &Bound<'py, PyAny>) -> PyResult<Option<Bound<'py, PyString>>> {
+        let tokenizer = self.0.load();
+        let token = tokenizer.id_to_token(read_id(id)?).or_raise()?;
+        Ok(token.map(|token| PyString::new(id.py(), token)))
+    }
+
+    /// Each token's id, in a new dict.
+    #[pyo3(signature = (with_added_tokens=true))]
+    fn get_vocab<'py>(
+        &self,
+        py: Python<'py>,
+        with_added_tokens: bool,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        let tokenizer = self.snapshot();
+        let added = tokenizer.spec().added_tokens.iter().filter(|_| with_added_tokens);
+        let added = added.map(|(id, token)| (token.content.as_str(), id));
+        tokenizer.spec().model.vocab().iter().chain(added).into_py_dict(py)
+    }
+
+    #[pyo3(signature = (with_added_tokens=true))]
+    fn get_vocab_size(&self, with_added_tokens: bool) -> usize {
+        let tokenizer = self.0.load();
+        let spec = tokenizer.spec();
+        if with_added_tokens { spec.vocab_size() } else { spec.model.vocab().len() }
+    }
+
+    /// A copy of each added token, by id.
+    fn get_added_tokens_decoder(&self) -> BTreeMap<u32, AddedToken> {
+        let tokenizer = self.0.load();
+        tokenizer.spec().added_tokens.iter().map(|(id, token)| (id, token.clone().into())).collect()
+    }
+
+    /// Adds tokens, and counts those that were new or changed.
+    fn add_tokens(&self, tokens: &Bound<'_, PyAny>) -> PyResult<usize> {
+        self.add(tokens, false)
+    }
+
+    /// Adds tokens that decoding may skip, and counts those that were new or changed.
+    fn add_special_tokens(&self, tokens: &Bound<'_, PyAny>) -> PyResult<usize> {
+        self.add(tokens, true)
+    }
+
+    /// Whether special tokens in the text are encoded as ordinary text.
+    #[getter]
+    fn encode_special_tokens(&self) -> bool {
+        self.0.load().spec().split_special_tokens
+    }
+
+    #[setter]
+    fn set_encode_special_tokens(&self, value: bool) -> PyResult<()> {
+        self.set(|spec| spec.split_special_tokens = value)
+    }
+
+    /// Stores a truncation setting. `max_length` counts the special tokens too.
+    #[pyo3(signature = (max_length, stride=0, strategy="longest_first", direction="right", **unknown))]
+    fn enable_truncation(
+        &self,
+        max_length: usize,
+        stride: usize,
+        strategy: &str,
+        direction: &str,
+        unknown: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<()> {
+        warn_unknown(unknown)?;
+        let strategy = choose("strategy", strategy, STRATEGIES)?;
+        let direction = choose("direction", direction, DIRECTIONS)?;
+        let truncation = Truncation { max_length, strategy, stride, direction };
+        self.0.load().check_truncation(&truncation).or_raise()?;
+        self.set(|spec| spec.truncation = Some(truncation))
+    }
+
+    fn no_truncation(&self) -> PyResult<()> {
+        self.set(|spec| spec.truncation = None)
+    }
+
+    /// The arguments of `enable_truncation` that are stored, or None.
+    #[getter]
+    fn truncation<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        self.0.load().spec().truncation.map(|stored| truncation_dict(py, stored)).transpose()
+    }
+
+    /// Stores a padding setting. Without `length`, a batch is padded to its longest row.
+    #[pyo3(signature = (
+        direction="right", pad_id=0, pad_type_id=0, pad_token="[PAD]", length=None,
+        pad_to_multiple_of=None, *, max_length=None, **unknown
+    ))]
+    fn enable_padding(
+        &self,
+        direction: &str,
+        pad_id: u32,
+        pad_type_id: u32,
+        pad_token: &str,
+        length: Option<usize>,
+        pad_to_multiple_of: Option<usize>,
+        max_length: Option<usize>,
+        unknown: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<()> {
+        warn_unknown(unknown)?;
+        let padding = Padding {
+            length: length.or(max_length).map_or(PadLength::BatchLongest, PadLength::Fixed),
+            direction: choose("direction", direction, DIRECTIONS)?,
+            pad_to_multiple_of,
+            pad_id,
+            pad_type_id,
+            pad_token: pad_token.to_owned(),
+        };
+        self.set(|spec| spec.padding = Some(padding.clone()))
+    }
+
+    fn no_padding(&self) -> PyResult<()> {
+        self.set(|spec| spec.padding = None)
+    }
+
+    /// The arguments of `enable_padding` that are stored, or None.
+    #[getter]
+    fn padding<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        self.0.load().spec().padding.as_ref().map(|stored| padding_dict(py, stored)).transpose()
+    }
+
+    /// The most bytes that the word cache may take. Setting it empties the cache; zero turns it off.
+    #[getter]
+    fn cache_limit(&self) -> usize {
+        self.0.load().cache_limit()
+    }
+
+    #[setter]
+    fn set_cache_limit(&self, bytes: usize) {
+        self.0.rcu(|old| old.succeeded_by(old.with_cache_limit(bytes)));
+    }
+
+    /// The bytes that the word cache takes now.
+    #[getter]
+    fn cache_size(&self) -> usize {
+        self.0.load().cache_size()
+    }
+
+    /// The text of a tokenizer.json.
+    #[pyo3(signature = (pretty=false))]
+    fn to_str(&self, py: Python<'_>, pretty: bool) -> PyResult<String> {
+        let tokenizer = self.snapshot();
+        py.detach(|| json::write(tokenizer.spec(), pretty)).or_raise()
+    }
+
+    fn _become(&self, other: &Self) {
+        self.0.store(other.snapshot());
+    }
+
+    fn _get_component(&self, py: Python<'_>, slot: &str) -> PyResult<Py<PyAny>> {
+        match slot {
+            "model" => Model::of(&self.snapshot()).into_py_any(py),
+            _ => Slot::named(slot)?.get(self.snapshot().spec()).into_py_any(py),
+        }
+    }
+
+    fn _set_component(&self, slot: &str, handle: &Bound<'_, PyAny>) -> PyResult<()> {
+        if slot == "model" {
+            let model = handle.cast::<Model>()?.get().spec();
+            return self.set(|spec| spec.model = Arc::clone(model));
+        }
+        let (slot, stage) = (Slot::named(slot)?, handle.extract::<Option<Py<Stage>>>()?);
+        self.edit(|spec| slot.set(spec, stage.as_ref().map(Py::get)))
+    }
+}
