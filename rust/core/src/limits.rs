@@ -35,3 +35,9 @@ pub const MAX_OVERFLOW_WINDOWS: usize = 1 << 20;
 
 /// Tokens in all the overflow windows of one input.
 pub const MAX_OVERFLOW_TOKENS: usize = 1 << 25;
+
+/// Characters in a token of a format that ranks tokens and lists no merges.
+pub const MAX_RANKED_TOKEN_CHARS: usize = 2048;
+
+/// Special tokens that a tekken file may reserve.
+pub const MAX_RESERVED_TOKENS: usize = 1 << 16;

@@ -22,7 +22,7 @@ pub(super) struct Ending {
 }
 
 /// The number of bytes at the end that more bytes could make a character of.
-fn partial_len(bytes: &[u8]) -> usize {
+pub(super) fn partial_len(bytes: &[u8]) -> usize {
     let is_partial = |len: &usize| {
         let tail = str::from_utf8(&bytes[bytes.len() - len..]);
         tail.is_err_and(|error| error.valid_up_to() == 0 && error.error_len().is_none())

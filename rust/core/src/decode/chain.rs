@@ -1,12 +1,13 @@
 //! Any decoder, as steps that each turn a list of tokens into another.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::bytes::{self, Ending, MAX_PARTIAL, REPLACEMENT};
 use super::rewrite::{Place, Rewrite, clean_up, replace};
 use crate::Result;
 use crate::pattern::Matcher;
-use crate::spec::{Custom, CustomDecoder, Decoder};
+use crate::spec::{Custom, CustomDecoder, Decoder, SentencePieceDecoder};
 
 pub(super) type Tokens<'a> = Vec<Cow<'a, str>>;
 
@@ -15,6 +16,7 @@ pub(super) enum Step {
     ByteLevel,
     ByteFallback,
     Fuse,
+    SentencePiece(Arc<SentencePieceDecoder>),
     Ctc { pad_token: String, word_delimiter_token: String, cleanup: bool },
     Custom(Custom<dyn CustomDecoder>),
 }
@@ -27,6 +29,7 @@ impl Step {
             }
             Decoder::ByteLevel(_) => Self::ByteLevel,
             Decoder::ByteFallback => Self::ByteFallback,
+            Decoder::SentencePiece(rules) => Self::SentencePiece(rules),
             Decoder::Fuse => Self::Fuse,
             Decoder::Ctc { pad_token, word_delimiter_token, cleanup } => {
                 Self::Ctc { pad_token, word_delimiter_token, cleanup }
@@ -62,6 +65,9 @@ impl Step {
             }
             Self::ByteLevel => tokens = vec![bytes::byte_level(&tokens, ending).into()],
             Self::ByteFallback => tokens = bytes::byte_fallback(tokens, ending),
+            Self::SentencePiece(rules) => {
+                tokens = vec![super::sentencepiece::decode(rules, &tokens, ending)?.into()]
+            }
             Self::Fuse => tokens = vec![concat(tokens).into()],
             Self::Ctc { pad_token, word_delimiter_token, cleanup } => {
                 tokens.dedup();

@@ -5,6 +5,7 @@
 mod bytes;
 mod chain;
 mod rewrite;
+mod sentencepiece;
 mod stream;
 mod table;
 

@@ -90,5 +90,10 @@ pub fn read_path(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Loaded
 
 /// Reads a format that takes one file, telling it by its content.
 pub fn read_bytes(bytes: &[u8], _options: &ReadOptions) -> Result<Loaded> {
-    json::load(bytes)
+    match bytes {
+        [b'G', b'G', b'U', b'F', ..] => super::gguf::read(bytes),
+        [b'\n', ..] => super::sentencepiece::read(bytes),
+        [b'I', ..] => super::tiktoken::read(file::text(bytes)?, _options),
+        _ => json::load(bytes),
+    }
 }

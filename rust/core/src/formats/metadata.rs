@@ -78,12 +78,16 @@ impl Metadata {
         let has_messages = spec.added_tokens.id("<|return|>").is_some();
         let ends = END_OF_TURN.into_iter().filter(|&token| !(has_messages && token == "<|end|>"));
         let eos = full.eos_token.as_ref().and_then(|token| spec.token_to_id(token));
-        for id in eos.into_iter().chain(ends.filter_map(|token| spec.added_tokens.id(token))) {
-            if !full.stop_ids.contains(&id) {
-                full.stop_ids.push(id);
-            }
-        }
+        full.add_stop_ids(
+            eos.into_iter().chain(ends.filter_map(|token| spec.added_tokens.id(token))),
+        );
         full
+    }
+
+    /// Appends those of `ids` that are not stop ids yet.
+    pub(super) fn add_stop_ids(&mut self, ids: impl IntoIterator<Item = u32>) {
+        let mut seen: foldhash::HashSet<u32> = self.stop_ids.iter().copied().collect();
+        self.stop_ids.extend(ids.into_iter().filter(|&id| seen.insert(id)));
     }
 }
 

@@ -43,6 +43,8 @@ pub struct AddedTokens {
     ids: HashMap<String, u32>,
     /// Once special, a text stays special even if it is added again as an ordinary token.
     special: HashSet<String>,
+    /// Further texts for ids in `by_id`, as a tiktoken encoding may have.
+    aliases: Vec<(u32, AddedToken)>,
 }
 
 impl AddedTokens {
@@ -67,6 +69,22 @@ impl AddedTokens {
         }
         self.by_id.insert(id, token);
         Ok(())
+    }
+
+    /// Like [`Self::insert`], except that an id already taken keeps its token for decoding.
+    pub fn insert_or_alias(&mut self, id: u32, token: AddedToken) -> Result<()> {
+        let Some(first) = self.get(id).filter(|first| first.content != token.content).cloned()
+        else {
+            return self.insert(id, token);
+        };
+        self.insert(id, token.clone())?;
+        self.aliases.push((id, token));
+        self.insert(id, first)
+    }
+
+    /// The texts that are matched besides those of [`Self::iter`].
+    pub fn aliases(&self) -> impl ExactSizeIterator<Item = (u32, &AddedToken)> {
+        self.aliases.iter().map(|(id, token)| (*id, token))
     }
 
     pub fn id(&self, content: &str) -> Option<u32> {

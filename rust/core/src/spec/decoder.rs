@@ -1,6 +1,8 @@
 //! Decoders, which turn tokens back into text.
 
-use super::{ByteLevel, Custom, CustomDecoder, Metaspace, Pattern};
+use std::sync::Arc;
+
+use super::{ByteLevel, Custom, CustomDecoder, Metaspace, Pattern, SentencePieceDecoder};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Decoder {
@@ -13,6 +15,7 @@ pub enum Decoder {
     Fuse,
     Replace { pattern: Pattern, content: String },
     Strip { content: char, start: usize, stop: usize },
+    SentencePiece(Arc<SentencePieceDecoder>),
     Sequence(Vec<Decoder>),
     Custom(Custom<dyn CustomDecoder>),
 }

@@ -8,6 +8,7 @@ mod model;
 mod normalizer;
 mod post_processor;
 mod pre_tokenizer;
+mod sentencepiece;
 mod vocab;
 
 pub use added::{AddedToken, AddedTokens};
@@ -18,6 +19,9 @@ pub use model::{Bpe, Merge, Model, Unigram, WordLevel, WordPiece};
 pub use normalizer::{BertNormalizer, Normalizer, Pattern};
 pub use post_processor::{PostProcessor, SequenceId, SpecialToken, Template, TemplatePiece};
 pub use pre_tokenizer::{ByteLevel, Metaspace, PreTokenizer, PrependScheme, SplitBehavior};
+pub use sentencepiece::{
+    LeadingMarks, SPACE_MARK, SentencePieceDecoder, SentencePieceNormalizer, SentencePieceScoring,
+};
 pub use vocab::Vocab;
 
 use std::sync::Arc;
@@ -33,8 +37,10 @@ pub struct Spec {
     pub decoder: Option<Decoder>,
     pub truncation: Option<Truncation>,
     pub padding: Option<Padding>,
-    /// Whether special tokens in the text are encoded as ordinary text. Files don't keep it.
+    /// Whether special tokens in the text are encoded as ordinary text.
     pub split_special_tokens: bool,
+    /// Whether a saved file keeps `split_special_tokens`. Set by the formats that demand it.
+    pub saves_split_special_tokens: bool,
 }
 
 impl Spec {
@@ -50,6 +56,7 @@ impl Spec {
             truncation: None,
             padding: None,
             split_special_tokens: false,
+            saves_split_special_tokens: false,
         }
     }
 

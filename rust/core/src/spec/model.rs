@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Vocab;
+use super::{SentencePieceScoring, Vocab};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -101,6 +101,7 @@ pub struct Unigram {
     pub alpha: Option<f64>,
     /// Samples among this many best paths only. Files don't keep it.
     pub nbest_size: Option<usize>,
+    pub sentencepiece: Option<Arc<SentencePieceScoring>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Custom, CustomNormalizer};
+use super::{Custom, CustomNormalizer, SentencePieceNormalizer};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Normalizer {
@@ -26,6 +26,7 @@ pub enum Normalizer {
     Prepend(String),
     Nmt,
     ByteLevel,
+    SentencePiece(Arc<SentencePieceNormalizer>),
     Sequence(Vec<Normalizer>),
     Custom(Custom<dyn CustomNormalizer>),
 }
@@ -48,6 +49,15 @@ pub enum Pattern {
 }
 
 impl Normalizer {
+    /// The texts that, as added tokens, are matched in normalized text just as they are written.
+    pub fn verbatim_pieces(&self) -> foldhash::HashSet<&str> {
+        let lists = self.steps().into_iter().filter_map(|step| match step {
+            Self::SentencePiece(rules) => Some(&rules.user_defined),
+            _ => None,
+        });
+        lists.flatten().map(String::as_str).collect()
+    }
+
     /// The normalizers in running order, with sequences flattened.
     pub fn steps(&self) -> Vec<&Self> {
         match self {

@@ -3,7 +3,7 @@
 use super::normalizer::{read_pattern, write_replace};
 use super::pre_tokenizer::{read_byte_level, read_metaspace, write_byte_level, write_metaspace};
 use super::tree::{Tree, object};
-use super::{Node, custom_error};
+use super::{Node, custom_error, extension};
 use crate::Result;
 use crate::spec::Decoder;
 
@@ -43,6 +43,7 @@ pub(super) fn read(node: &Node<'_>) -> Result<Decoder> {
             start: node.get("start").whole()?,
             stop: node.get("stop").whole()?,
         },
+        "SentencePiece" => Decoder::SentencePiece(extension::read_decoder(node)?.into()),
         "Sequence" => Decoder::Sequence(node.get("decoders").list(read)?),
         name => return Err(node.unknown_type(name, KNOWN)),
     })
@@ -68,6 +69,7 @@ pub(super) fn write(decoder: &Decoder) -> Result<Tree<'_>> {
         Decoder::Strip { content, start, stop } => {
             object!("type": "Strip", "content": *content, "start": *start, "stop": *stop)
         }
+        Decoder::SentencePiece(rules) => extension::write_decoder(rules),
         Decoder::Sequence(parts) => {
             object!("type": "Sequence", "decoders": Tree::try_list(parts.iter().map(write))?)
         }

@@ -1,11 +1,13 @@
 //! The top level of the file, and its added tokens.
 
+use std::sync::Arc;
+
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::stream::RawDocument;
 use super::tree::{Tree, object};
-use super::{Node, decoder, length, model, normalizer, post_processor, pre_tokenizer};
+use super::{Node, decoder, extension, length, model, normalizer, post_processor, pre_tokenizer};
 use crate::Result;
 use crate::formats::{Finding, Format, Loaded};
 use crate::spec::{AddedToken, Spec};
@@ -15,8 +17,8 @@ const VERSION: &str = "1.0";
 pub(super) fn read(document: RawDocument) -> Result<Loaded> {
     let fields = Value::Object(document.fields);
     let root = Node::root(&fields, "");
-    let version = root.get("version");
-    version.optional(|version| version.one_of(&[(VERSION, ())]))?;
+    let versions = [(VERSION, false), (extension::VERSION, true)];
+    let is_extended = root.get("version").optional(|name| name.one_of(&versions))? == Some(true);
     let raw_model = document.model.ok_or_else(|| {
         root.get("model").error("is missing, so this JSON is not a tokenizer.json")
     })?;
@@ -31,6 +33,15 @@ pub(super) fn read(document: RawDocument) -> Result<Loaded> {
     };
     let list = root.get("added_tokens");
     let added = list.optional(|list| list.list(read_added_token))?.unwrap_or_default();
+    if is_extended {
+        spec.split_special_tokens = root.get("split_special_tokens").flag_or(false)?;
+        spec.saves_split_special_tokens = spec.split_special_tokens;
+        let tokens = Arc::make_mut(&mut spec.added_tokens);
+        for (id, token) in added.into_iter().filter(|(_, token)| !token.content.is_empty()) {
+            tokens.insert_or_alias(id, token).map_err(|error| list.locate(error))?;
+        }
+        return Ok(Loaded::new(spec, Format::Json));
+    }
     let tokens = added.iter().map(|(_, token)| token.clone());
     spec.add_tokens(tokens).map_err(|error| list.locate(error))?;
     let findings = check_added_ids(&added, &spec);
@@ -69,17 +80,21 @@ fn check_added_ids(listed: &[(u32, AddedToken)], spec: &Spec) -> Vec<Finding> {
 }
 
 pub(crate) fn write(spec: &Spec) -> Result<Tree<'_>> {
-    Ok(object!(
-        "version": VERSION,
+    let is_extended = !extension::extensions(spec).is_empty();
+    let added = spec.added_tokens.iter().chain(spec.added_tokens.aliases());
+    let splits = spec.saves_split_special_tokens && spec.split_special_tokens;
+    let document = object!(
+        "version": if is_extended { extension::VERSION } else { VERSION },
         "truncation": spec.truncation.as_ref().map(length::write_truncation),
         "padding": spec.padding.as_ref().map(length::write_padding),
-        "added_tokens": Tree::list(spec.added_tokens.iter().map(write_added_token)),
+        "added_tokens": Tree::list(added.map(write_added_token)),
         "normalizer": spec.normalizer.as_ref().map(normalizer::write).transpose()?,
         "pre_tokenizer": spec.pre_tokenizer.as_ref().map(pre_tokenizer::write).transpose()?,
         "post_processor": spec.post_processor.as_ref().map(post_processor::write).transpose()?,
         "decoder": spec.decoder.as_ref().map(decoder::write).transpose()?,
-        "model": model::write(&spec.model),
-    ))
+        "model": model::write(&spec.model, is_extended),
+    );
+    Ok(document.with(splits.then(|| ("split_special_tokens", true.into()))))
 }
 
 fn write_added_token((id, token): (u32, &AddedToken)) -> Tree<'_> {

@@ -2,6 +2,7 @@
 
 mod decoder;
 mod document;
+mod extension;
 mod length;
 mod model;
 mod node;
@@ -11,7 +12,8 @@ mod pre_tokenizer;
 mod stream;
 pub(super) mod tree;
 
-pub(super) use node::Node;
+pub use extension::{extensions, without_extensions};
+pub(super) use node::{Node, parse, syntax_error};
 pub(super) use stream::read_vocab;
 
 use super::{Loaded, file};
@@ -67,7 +69,7 @@ impl Component for Model {
     }
 
     fn to_json(&self) -> Result<String> {
-        model::write(self).to_json(false)
+        model::write(self, false).to_json(false)
     }
 }
 

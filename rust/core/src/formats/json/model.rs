@@ -5,9 +5,9 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::Node;
 use super::stream::{RawModel, RawVocab};
 use super::tree::{Tree, object};
+use super::{Node, extension};
 use crate::Result;
 use crate::formats::MergeList;
 use crate::spec::{Bpe, Merge, Model, Unigram, Vocab, WordLevel, WordPiece};
@@ -29,7 +29,7 @@ pub(super) fn read(raw: RawModel) -> Result<Model> {
         None => "WordLevel",
     };
     let wrong_vocab = |shape| node.get("vocab").error(format_args!("a {name} model needs {shape}"));
-    Ok(match (name, scores) {
+    let model = match (name, scores) {
         ("BPE", None) => Model::Bpe(read_bpe(&node, vocab, raw.merges)?),
         ("Unigram", Some(scores)) => Model::Unigram(read_unigram(&node, vocab, scores)?),
         ("WordPiece", None) => Model::WordPiece(WordPiece {
@@ -46,7 +46,8 @@ pub(super) fn read(raw: RawModel) -> Result<Model> {
             return Err(wrong_vocab("an object of tokens and ids, not a list"));
         }
         _ => return Err(node.unknown_type(name, "BPE, Unigram, WordPiece, WordLevel")),
-    })
+    };
+    extension::read_model(&node, model)
 }
 
 fn read_bpe(node: &Node<'_>, vocab: Arc<Vocab>, merges: Option<MergeList>) -> Result<Bpe> {
@@ -81,7 +82,12 @@ fn read_unigram(node: &Node<'_>, vocab: Arc<Vocab>, scores: Vec<f64>) -> Result<
     Ok(Unigram { vocab, scores: Arc::new(scores), unk_id, byte_fallback, ..Unigram::default() })
 }
 
-pub(super) fn write(model: &Model) -> Tree<'_> {
+/// `is_extended` says whether the file is one that only brisktok reads.
+pub(super) fn write(model: &Model, is_extended: bool) -> Tree<'_> {
+    write_standard(model).with(extension::model_fields(model, is_extended))
+}
+
+fn write_standard(model: &Model) -> Tree<'_> {
     match model {
         Model::Bpe(model) => object!(
             "type": "BPE",
@@ -117,7 +123,7 @@ pub(super) fn write(model: &Model) -> Tree<'_> {
 }
 
 /// Keeps the last of each repeated pair, which is the one that counts.
-fn without_repeats(merges: &[Merge]) -> Vec<Merge> {
+pub(super) fn without_repeats(merges: &[Merge]) -> Vec<Merge> {
     let mut seen = HashSet::with_capacity_and_hasher(merges.len(), Default::default());
     let is_last = |merge: &&Merge| seen.insert((merge.left, merge.right));
     let mut kept: Vec<Merge> = merges.iter().rev().filter(is_last).copied().collect();

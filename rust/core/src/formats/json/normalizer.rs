@@ -5,7 +5,7 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::tree::{Tree, object};
-use super::{Node, custom_error};
+use super::{Node, custom_error, extension};
 use crate::Result;
 use crate::normalize::check_charsmap;
 use crate::pattern::Matcher;
@@ -49,6 +49,7 @@ pub(super) fn read(node: &Node<'_>) -> Result<Normalizer> {
         "Prepend" => Normalizer::Prepend(node.get("prepend").string()?),
         "Nmt" => Normalizer::Nmt,
         "ByteLevel" => Normalizer::ByteLevel,
+        "SentencePiece" => Normalizer::SentencePiece(Arc::new(extension::read_normalizer(node)?)),
         "Sequence" => Normalizer::Sequence(node.get("normalizers").list(read)?),
         name => return Err(node.unknown_type(name, KNOWN)),
     })
@@ -79,6 +80,7 @@ pub(super) fn write(normalizer: &Normalizer) -> Result<Tree<'_>> {
         Normalizer::Prepend(prefix) => object!("type": "Prepend", "prepend": prefix),
         Normalizer::Nmt => object!("type": "Nmt"),
         Normalizer::ByteLevel => object!("type": "ByteLevel"),
+        Normalizer::SentencePiece(rules) => extension::write_normalizer(rules),
         Normalizer::Sequence(parts) => {
             object!("type": "Sequence", "normalizers": Tree::try_list(parts.iter().map(write))?)
         }
@@ -86,7 +88,7 @@ pub(super) fn write(normalizer: &Normalizer) -> Result<Tree<'_>> {
     })
 }
 
-fn read_charsmap(node: &Node<'_>) -> Result<Arc<[u8]>> {
+pub(super) fn read_charsmap(node: &Node<'_>) -> Result<Arc<[u8]>> {
     // The reference takes base64 with or without its padding.
     let text = node.str()?.trim_end_matches('=');
     let bytes = base64::prelude::BASE64_STANDARD_NO_PAD

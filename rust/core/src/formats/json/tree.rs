@@ -44,6 +44,14 @@ impl<'a> Tree<'a> {
         choices.iter().find(|(_, choice)| *choice == value).map(|&(name, _)| name).into()
     }
 
+    /// This object with more fields at its end.
+    pub fn with(mut self, more: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+        if let Self::Object(fields) = &mut self {
+            fields.extend(more);
+        }
+        self
+    }
+
     pub fn to_json(&self, pretty: bool) -> Result<String> {
         if pretty { serde_json::to_string_pretty(self) } else { serde_json::to_string(self) }
             .map_err(|error| Error::invalid(error.to_string()))

@@ -1,0 +1,140 @@
+//! Components that several formats imply, spelled as the models' own tokenizer.json files spell
+//! them, since those are the shapes that the engine is tuned for.
+
+use std::sync::Arc;
+
+use crate::spec::{
+    BertNormalizer, Bpe, ByteLevel, Decoder, Model, Normalizer, Pattern, PostProcessor,
+    PreTokenizer, SPACE_MARK, SequenceId, Spec, SpecialToken, SplitBehavior, Template,
+    TemplatePiece, Vocab, WordPiece,
+};
+
+/// The regexes of the common model families.
+pub(super) mod regex {
+    pub const GPT2: &str =
+        r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+";
+    pub const LLAMA3: &str = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+";
+    /// Llama 3's, except that the whitespace which ends a text is always one word.
+    pub const CL100K: &str = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s+\z|\s*[\r\n]+|\s+(?!\S)|\s+";
+    pub const QWEN2: &str = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+";
+    pub const QWEN35: &str = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?[\p{L}\p{M}]+|\p{N}| ?[^\s\p{L}\p{M}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+";
+    pub const O200K: &str = r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+(?i:'s|'t|'re|'ve|'m|'ll|'d)?|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*(?i:'s|'t|'re|'ve|'m|'ll|'d)?|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+";
+    pub const TEKKEN: &str = r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]*[\p{Ll}\p{Lm}\p{Lo}\p{M}]+|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]+[\p{Ll}\p{Lm}\p{Lo}\p{M}]*|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+";
+    pub const CLIP: &str = r"<\|startoftext\|>|<\|endoftext\|>|'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+";
+}
+
+pub(super) const BYTE_LEVEL_DECODER: Decoder =
+    Decoder::ByteLevel(ByteLevel { add_prefix_space: true, trim_offsets: true, use_regex: true });
+
+pub(super) fn byte_level(use_regex: bool) -> PreTokenizer {
+    PreTokenizer::ByteLevel(ByteLevel { add_prefix_space: false, trim_offsets: true, use_regex })
+}
+
+/// Makes words of a regex's matches, and of the text between them.
+pub(super) fn isolate(regex: &str) -> PreTokenizer {
+    let pattern = Pattern::Regex(regex.into());
+    PreTokenizer::Split { pattern, behavior: SplitBehavior::Isolated, invert: false }
+}
+
+/// Makes words of a regex's matches, and drops the text between them.
+pub(super) fn keep_matches(regex: &str) -> PreTokenizer {
+    let pattern = Pattern::Regex(regex.into());
+    PreTokenizer::Split { pattern, behavior: SplitBehavior::Removed, invert: true }
+}
+
+/// Splits by each regex in turn, then spells the words in the byte-level alphabet.
+pub(super) fn split_into_bytes(regexes: &[&str]) -> PreTokenizer {
+    // GPT-2's regex is built into the byte-level step.
+    let before_gpt2 = regexes.strip_suffix(&[regex::GPT2]);
+    let splits = before_gpt2.unwrap_or(regexes).iter().map(|regex| isolate(regex));
+    let mut steps: Vec<_> = splits.chain([byte_level(before_gpt2.is_some())]).collect();
+    if steps.len() == 1 { steps.remove(0) } else { PreTokenizer::Sequence(steps) }
+}
+
+/// Writes spaces as `▁`, with one more in front if `prepend` is set.
+pub(super) fn mark_spaces(prepend: bool) -> Normalizer {
+    let replace =
+        Normalizer::Replace { pattern: Pattern::Literal(" ".into()), content: SPACE_MARK.into() };
+    match prepend {
+        true => Normalizer::Sequence(vec![Normalizer::Prepend(SPACE_MARK.into()), replace]),
+        false => replace,
+    }
+}
+
+/// Undoes [`mark_spaces`] and byte fallback.
+pub(super) fn unmark_spaces(prepended: bool) -> Decoder {
+    let replace =
+        Decoder::Replace { pattern: Pattern::Literal(SPACE_MARK.into()), content: " ".into() };
+    let strip = prepended.then_some(Decoder::Strip { content: ' ', start: 1, stop: 0 });
+    Decoder::Sequence(
+        [replace, Decoder::ByteFallback, Decoder::Fuse].into_iter().chain(strip).collect(),
+    )
+}
+
+/// The uncased settings.
+pub(super) const BERT_NORMALIZER: BertNormalizer = BertNormalizer {
+    clean_text: true,
+    handle_chinese_chars: true,
+    strip_accents: None,
+    lowercase: true,
+};
+
+/// WordPiece with BERT's settings.
+pub(super) fn word_piece(vocab: Arc<Vocab>, unk_token: String) -> WordPiece {
+    WordPiece {
+        vocab,
+        unk_token,
+        continuing_subword_prefix: "##".into(),
+        max_input_chars_per_word: 100,
+    }
+}
+
+/// BERT's pipeline, without its special tokens.
+pub(super) fn bert(model: WordPiece, normalizer: BertNormalizer) -> Spec {
+    let prefix = model.continuing_subword_prefix.clone();
+    Spec {
+        normalizer: Some(Normalizer::Bert(normalizer)),
+        pre_tokenizer: Some(PreTokenizer::Bert),
+        decoder: Some(Decoder::WordPiece { prefix, cleanup: true }),
+        ..Spec::new(Model::WordPiece(model))
+    }
+}
+
+/// BPE over text whose spaces are written as `▁`, with no pre-tokenizer.
+pub(super) fn with_space_marks(model: Bpe, prepend: bool) -> Spec {
+    Spec {
+        normalizer: Some(mark_spaces(prepend)),
+        decoder: Some(unmark_spaces(prepend)),
+        ..Spec::new(Model::Bpe(model))
+    }
+}
+
+/// A token's text and id.
+pub(super) type Token = (String, u32);
+
+/// Puts tokens around a text, and around each text of a pair. `None` if there are none to put.
+pub(super) fn surround(before: &[Token], after: &[Token]) -> Option<PostProcessor> {
+    (!before.is_empty() || !after.is_empty()).then(|| template(before, before, after))
+}
+
+/// BERT's `[CLS] A [SEP] B [SEP]`.
+pub(super) fn classify(cls: Token, sep: Token) -> PostProcessor {
+    template(&[cls], &[], &[sep])
+}
+
+fn template(before_first: &[Token], before_second: &[Token], after: &[Token]) -> PostProcessor {
+    let side = |before: &[Token], id, type_id| -> Vec<_> {
+        let piece = |(token, _): &Token| TemplatePiece::SpecialToken { id: token.clone(), type_id };
+        let text = TemplatePiece::Sequence { id, type_id };
+        before.iter().map(piece).chain([text]).chain(after.iter().map(piece)).collect()
+    };
+    let single = side(before_first, SequenceId::A, 0);
+    let pair = [single.clone(), side(before_second, SequenceId::B, 1)].concat();
+    let special_tokens = before_first.iter().chain(after).map(special_token).collect();
+    PostProcessor::Template(Template { single, pair, special_tokens })
+}
+
+/// An entry of a template's special tokens, named by its own text.
+pub(super) fn special_token((token, id): &Token) -> (String, SpecialToken) {
+    (token.clone(), SpecialToken { id: token.clone(), ids: vec![*id], tokens: vec![token.clone()] })
+}

@@ -1,0 +1,5 @@
+//! Mistral's `tekken.json`: tiktoken ranks with a pattern, after a block of special tokens.
+
+mod read;
+
+pub(super) use read::read;

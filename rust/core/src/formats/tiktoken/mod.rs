@@ -1,0 +1,8 @@
+//! tiktoken's ranks: a token in base64 and its rank on each line.
+
+mod known;
+mod pattern;
+mod read;
+
+pub(super) use pattern::pre_tokenizer;
+pub(super) use read::{Ranks, is_ranks, read};
