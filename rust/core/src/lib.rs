@@ -2,6 +2,7 @@
 //!
 //! A file is read into a [`spec::Spec`], which a [`Tokenizer`] compiles and runs.
 
+pub mod corpus;
 mod decode;
 mod encoder;
 mod error;
