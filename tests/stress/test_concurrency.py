@@ -1,0 +1,152 @@
+"""Threads, processes and signals."""
+
+import concurrent.futures
+import multiprocessing
+import os
+import signal
+import threading
+import time
+
+import numpy
+import pytest
+
+import brisktok
+from tests.support import hard_texts, tokenizer_path
+
+from .capped import capped
+from .runs import run_of
+
+
+def gpt2():
+    return brisktok.Tokenizer.from_file(str(tokenizer_path("gpt2")))
+
+
+def batch():
+    return hard_texts(0, 200, fragments=200) * 10
+
+
+@capped()
+def test_threads_encode_while_one_edits():
+    tokenizer, text = gpt2(), "Hello Brisk World, " * 10
+    edits = [
+        lambda: setattr(tokenizer, "normalizer", brisktok.normalizers.Lowercase()),
+        lambda: tokenizer.enable_truncation(20),
+        lambda: setattr(tokenizer.pre_tokenizer, "add_prefix_space", True),
+        lambda: setattr(tokenizer, "normalizer", None),
+        lambda: tokenizer.no_truncation(),
+        lambda: setattr(tokenizer.pre_tokenizer, "add_prefix_space", False),
+    ]
+    edits = [*edits * 10, lambda: tokenizer.add_tokens(["Brisk"]), *edits * 10]
+
+    def answer(encoding):
+        return encoding.ids, encoding.offsets, encoding.tokens
+
+    states = [answer(tokenizer.encode(text))]
+    for edit in edits:
+        edit()
+        states.append(answer(tokenizer.encode(text)))
+    tokenizer, edits_done, finished = gpt2(), 0, threading.Event()
+
+    def encode_until_finished():
+        calls = 0
+        while not finished.is_set():
+            first = edits_done
+            encoding, flat = tokenizer.encode(text), tokenizer.encode_flat([text] * 400)
+            possible = states[first : edits_done + 2]
+            assert answer(encoding) in possible
+            # All of a batch's rows come from one state.
+            assert any(flat.ids.tolist() == ids * 400 for ids, _, _ in possible)
+            calls += 1
+        return calls
+
+    with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        readers = [pool.submit(encode_until_finished) for _ in range(8)]
+        try:
+            for edit in edits:
+                edit()
+                edits_done += 1
+                time.sleep(0.002)
+        finally:
+            finished.set()
+    assert all(reader.result() > 0 for reader in readers)
+
+
+def encode_in_worker(tokenizer, texts):
+    """The ids, and whether other threads did a real share of the work."""
+    brisktok.set_num_threads(2)
+    ids = tokenizer.encode_flat(texts).ids
+    for _ in range(20):
+        own, total = time.thread_time(), time.process_time()
+        tokenizer.count(texts)
+        if time.thread_time() - own < 0.85 * (time.process_time() - total):
+            return ids, True
+    return ids, False
+
+
+def assert_forked_child_works(tokenizer, texts, expected):
+    def child():
+        ids, is_parallel = encode_in_worker(tokenizer, texts)
+        assert numpy.array_equal(ids, expected) and is_parallel
+        assert tokenizer.decode(tokenizer.encode("Hello again").ids) == "Hello again"
+
+    process = multiprocessing.get_context("fork").Process(target=child)
+    process.start()
+    process.join()
+    assert process.exitcode == 0
+
+
+@capped()
+def test_fork_after_a_batch():
+    tokenizer, texts = gpt2(), batch()
+    assert_forked_child_works(tokenizer, texts, encode_in_worker(tokenizer, texts)[0])
+
+
+@capped(seconds=120)
+def test_fork_during_a_batch():
+    """Each fork comes at another point: while tables are built, or while the cache fills."""
+    brisktok.set_num_threads(2)
+    texts = batch()
+    expected = gpt2().encode_flat(texts).ids
+    for delay in 0, 0.001, 0.002, 0.004, 0.008, 0.015, 0.03, 0.06:
+        tokenizer, stop = gpt2(), threading.Event()
+
+        def keep_encoding(tokenizer=tokenizer, stop=stop):
+            while not stop.is_set():
+                assert numpy.array_equal(tokenizer.encode_flat(texts).ids, expected)
+
+        with concurrent.futures.ThreadPoolExecutor(1) as pool:
+            busy = pool.submit(keep_encoding)
+            time.sleep(delay)
+            try:
+                assert_forked_child_works(tokenizer, texts, expected)
+            finally:
+                stop.set()
+        busy.result()
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+@capped()
+def test_data_loader_workers(method):
+    tokenizer, texts = gpt2(), batch()
+    expected = tokenizer.encode_flat(texts).ids
+    for _epoch in range(2):
+        with multiprocessing.get_context(method).Pool(2) as pool:
+            for ids, is_parallel in pool.starmap(encode_in_worker, [(tokenizer, texts)] * 2):
+                assert numpy.array_equal(ids, expected) and is_parallel
+
+
+@pytest.mark.parametrize("call", ["encode_flat", "encode_batch", "encode_padded", "count"])
+@capped(megabytes=6000)
+def test_ctrl_c_ends_a_long_batch(call):
+    tokenizer = gpt2()
+    tokenizer.cache_limit = 0
+    texts = [run_of("random-letters", 5000)] * 100_000
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    for threads in 1, 2:
+        brisktok.set_num_threads(threads)
+        threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+        start = time.process_time()
+        with pytest.raises(KeyboardInterrupt):
+            getattr(tokenizer, call)(texts)
+        assert time.process_time() - start < 2
+        assert tokenizer.encode("Hello").ids == [15496]
