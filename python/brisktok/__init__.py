@@ -1,6 +1,6 @@
 """An exact, fast drop-in for Hugging Face tokenizers."""
 
-from . import decoders, implementations, models, normalizers, pre_tokenizers, processors
+from . import decoders, implementations, models, normalizers, pre_tokenizers, processors, trainers
 from ._install import install
 from ._load import load
 from ._native import AddedToken, Encoding, FlatBatch, get_num_threads, set_num_threads
@@ -63,4 +63,5 @@ __all__ = [
     "pre_tokenizers",
     "processors",
     "set_num_threads",
+    "trainers",
 ]

@@ -7,10 +7,14 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 # JSON doesn't say what these fields hold, so their names have to.
-_VARIANTS = {"behavior", "direction", "prepend_scheme", "strategy"}
+_VARIANTS = {"behavior", "direction", "prepend_scheme", "progress_format", "strategy"}
 _TUPLES = {"cls", "sep"}
 _LISTS_OF_TUPLES = {"merges", "vocab"}
-_RECORDS = {"padding": "PaddingParams", "truncation": "TruncationParams"}
+_RECORDS = {
+    "bpe_trainer": "BpeTrainer",
+    "padding": "PaddingParams",
+    "truncation": "TruncationParams",
+}
 
 
 class _Style(NamedTuple):
@@ -36,7 +40,9 @@ class _Style(NamedTuple):
             return f"[{self.join(map(self.group, value))}]"
         if key in ("single", "pair"):
             return f"[{self.join(map(self.template_piece, value))}]"
-        if key in ("vocab", "special_tokens"):
+        if key == "special_tokens" and isinstance(value, list):
+            return f"[{self.join(self.record('AddedToken', token) for token in value)}]"
+        if key in ("vocab", "special_tokens", "words"):
             return self.mapping(value)
         if key == "added_tokens":
             return f"[{self.join(map(self.mapping, value))}]"
@@ -81,11 +87,18 @@ class _Style(NamedTuple):
         return ", ".join(shown)
 
 
+def _style(brief: bool) -> _Style:
+    return _Style(5, 100) if brief else _Style(99, None)
+
+
+def describe_trainer(name: str, fields: dict[str, Any], *, brief: bool) -> str:
+    return f"{name}({_style(brief).record(name, fields)})"
+
+
 def describe(value: object, to_json: Callable[[], str], *, brief: bool) -> str:
     """`brief` gives the shorter form that `str` shows."""
     try:
         fields = json.loads(to_json())
     except ValueError:  # it is, or holds, a component that has no JSON
         return object.__repr__(value)
-    style = _Style(5, 100) if brief else _Style(99, None)
-    return style.record(fields.get("type", "Tokenizer"), fields)
+    return _style(brief).record(fields.get("type", "Tokenizer"), fields)

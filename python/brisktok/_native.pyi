@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
 from typing import Any, Literal, SupportsIndex, final
 
@@ -274,3 +274,20 @@ def byte_level_alphabet() -> str: ...
 def uppercase_each(text: str) -> list[str]: ...
 def set_num_threads(count: int | None) -> None: ...
 def get_num_threads() -> int: ...
+def train_model(
+    tokenizer: Tokenizer,
+    trainer_name: str,
+    settings: dict[str, Any],
+    files: Sequence[_Path] | None,
+    texts: Iterable[str | Iterable[str]],
+    length: int,
+    report: Callable[[str, int, int], None] | None,
+) -> tuple[Model, int]: ...
+def train_parity_model(
+    tokenizer: Tokenizer,
+    settings: dict[str, Any],
+    corpora: Sequence[Iterable[str | Iterable[str]]],
+    held_out: Sequence[Iterable[str | Iterable[str]]],
+    report: Callable[[str, int, int], None] | None,
+) -> Model: ...
+def adopt_model(tokenizer: Tokenizer, model: Model, settings: dict[str, Any]) -> None: ...

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
-from . import _native, _pickling
+from . import _checks, _native, _pickling
 from ._component import EDITING, Component, check_component, view
 from ._describe import describe
 from ._files import StrPath, write_atomically
@@ -16,6 +16,7 @@ from .models import Model
 from .normalizers import Normalizer
 from .pre_tokenizers import PreTokenizer
 from .processors import PostProcessor
+from .trainers._trainers import Corpus, Trainer, trainer_for
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -111,6 +112,18 @@ class Tokenizer(_native.Tokenizer):
     def save(self, path: StrPath, pretty: bool = True) -> None:
         """Writes a tokenizer.json. If that fails, a file that was there is left as it was."""
         write_atomically(path, self.to_str(pretty).encode())
+
+    def train(self, files: Sequence[StrPath], trainer: Trainer | None = None) -> None:
+        """Learns a new model from UTF-8 text files, each line being one text."""
+        if isinstance(files, str | bytes) or not isinstance(files, Iterable):
+            raise _checks.wrong_type("files", "a list of paths", files)
+        trainer_for(self, trainer)._train(self, files=list(files))
+
+    def train_from_iterator(
+        self, iterator: Corpus, trainer: Trainer | None = None, length: int | None = None
+    ) -> None:
+        """Learns a new model from texts or batches of texts. `length` is for the progress bar."""
+        trainer_for(self, trainer)._train(self, texts=iterator, length=length)
 
     def _component_changed(self, component: Component[Any]) -> None:
         if self._components.get(component._slot) is component:

@@ -11,6 +11,7 @@ from . import _checks, _native, _pickling
 from ._component import Component, Setting
 from ._files import StrPath, write_atomically
 from ._pre_tokenized import Token
+from .trainers._trainers import Trainer, default_trainer
 
 _Vocab = dict[str, int]
 _Merges = list[tuple[str, str]]
@@ -65,6 +66,10 @@ class Model(Component[_native.Model], slot="model"):
             )
             write_atomically(paths[-1], content.encode())
         return paths
+
+    def get_trainer(self) -> Trainer:
+        """A trainer for this kind of model, with the default options."""
+        return default_trainer(self._handle.type_name)
 
     def _clear_cache(self) -> None:
         tokenizer: Any

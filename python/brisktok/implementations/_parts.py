@@ -1,5 +1,7 @@
 """Steps that several of the ready-made pipelines are built with."""
 
+import os
+from collections.abc import Sequence
 from typing import Any
 
 from .. import decoders, normalizers, pre_tokenizers
@@ -10,6 +12,14 @@ from .._tokenizer import Tokenizer
 Token = str | AddedToken
 Vocab = dict[str, int] | StrPath | None
 Merges = list[tuple[str, str]] | StrPath | None
+Files = StrPath | Sequence[StrPath]
+
+
+class TextFiles:
+    """Stands in for an iterator, so that `train` can be written as `train_from_iterator`."""
+
+    def __init__(self, files: Files) -> None:
+        self.paths = [files] if isinstance(files, str | os.PathLike) else files
 
 
 def tables(vocab: Vocab, merges: Merges) -> dict[str, Any]:

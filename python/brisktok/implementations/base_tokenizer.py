@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 from .._files import StrPath
 from .._native import Encoding
 from .._tokenizer import Tokenizer
+from ..trainers._trainers import Corpus, Trainer
+from ._parts import TextFiles
 
 T = TypeVar("T")
 
@@ -128,6 +130,12 @@ class BaseTokenizer:
     def save_model(self, directory: StrPath, prefix: str | None = None) -> list[str]:
         """Writes the model's own files, such as vocab.json and merges.txt, and lists them."""
         return self._tokenizer.model.save(directory, prefix)
+
+    def _train(self, corpus: Corpus | TextFiles, trainer: Trainer, length: int | None) -> None:
+        if isinstance(corpus, TextFiles):
+            self._tokenizer.train(corpus.paths, trainer)
+        else:
+            self._tokenizer.train_from_iterator(corpus, trainer, length)
 
 
 class _BPETokenizer(BaseTokenizer):

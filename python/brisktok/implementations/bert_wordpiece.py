@@ -1,11 +1,13 @@
 """BERT's pipeline."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from .. import decoders, models, normalizers, pre_tokenizers, processors
+from .. import decoders, models, normalizers, pre_tokenizers, processors, trainers
 from .._files import StrPath
 from .._tokenizer import Tokenizer
-from ._parts import Token, Vocab, mark_special
+from ..trainers._trainers import Corpus
+from ._parts import Files, TextFiles, Token, Vocab, mark_special
 from .base_tokenizer import BaseTokenizer
 
 
@@ -13,6 +15,9 @@ def _with_id(tokenizer: Tokenizer, name: str, token: Token) -> tuple[str, int]:
     if (id := tokenizer.token_to_id(str(token))) is None:
         raise TypeError(f"{name} not found in the vocabulary: {str(token)!r}")
     return str(token), id
+
+
+_SPECIAL_TOKENS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
 
 
 class BertWordPieceTokenizer(BaseTokenizer):
@@ -61,3 +66,51 @@ class BertWordPieceTokenizer(BaseTokenizer):
     @classmethod
     def from_file(cls, vocab: StrPath, **kwargs: Any) -> "BertWordPieceTokenizer":
         return cls(vocab, **kwargs)
+
+    def train_from_iterator(
+        self,
+        iterator: Corpus | TextFiles,
+        vocab_size: int = 30000,
+        min_frequency: int = 2,
+        limit_alphabet: int = 1000,
+        initial_alphabet: Sequence[str] = (),
+        special_tokens: Sequence[Token] = _SPECIAL_TOKENS,
+        show_progress: bool = True,
+        wordpieces_prefix: str = "##",
+        length: int | None = None,
+    ) -> None:
+        """Learns a new model from texts or batches of texts."""
+        trainer = trainers.WordPieceTrainer(
+            vocab_size=vocab_size,
+            min_frequency=min_frequency,
+            limit_alphabet=limit_alphabet,
+            initial_alphabet=initial_alphabet,
+            special_tokens=special_tokens,
+            show_progress=show_progress,
+            continuing_subword_prefix=wordpieces_prefix,
+        )
+        self._train(iterator, trainer, length)
+
+    def train(
+        self,
+        files: Files,
+        vocab_size: int = 30000,
+        min_frequency: int = 2,
+        limit_alphabet: int = 1000,
+        initial_alphabet: Sequence[str] = (),
+        special_tokens: Sequence[Token] = _SPECIAL_TOKENS,
+        show_progress: bool = True,
+        wordpieces_prefix: str = "##",
+    ) -> None:
+        """Learns a new model from UTF-8 text files."""
+        BertWordPieceTokenizer.train_from_iterator(
+            self,
+            TextFiles(files),
+            vocab_size,
+            min_frequency,
+            limit_alphabet,
+            initial_alphabet,
+            special_tokens,
+            show_progress,
+            wordpieces_prefix,
+        )

@@ -1,8 +1,11 @@
 """GPT-2's pipeline."""
 
-from .. import decoders, models, pre_tokenizers, processors
+from collections.abc import Sequence
+
+from .. import decoders, models, pre_tokenizers, processors, trainers
 from .._tokenizer import Tokenizer
-from ._parts import Merges, Vocab, chain_normalizers
+from ..trainers._trainers import Corpus
+from ._parts import Files, Merges, TextFiles, Token, Vocab, chain_normalizers
 from .base_tokenizer import _BPETokenizer
 
 
@@ -46,3 +49,35 @@ class ByteLevelBPETokenizer(_BPETokenizer):
             trim_offsets=trim_offsets,
         )
         super().__init__(tokenizer, shown)
+
+    def train_from_iterator(
+        self,
+        iterator: Corpus | TextFiles,
+        vocab_size: int = 30000,
+        min_frequency: int = 2,
+        show_progress: bool = True,
+        special_tokens: Sequence[Token] = (),
+        length: int | None = None,
+    ) -> None:
+        """Learns a new model from texts or batches of texts."""
+        trainer = trainers.BpeTrainer(
+            vocab_size=vocab_size,
+            min_frequency=min_frequency,
+            show_progress=show_progress,
+            special_tokens=special_tokens,
+            initial_alphabet=pre_tokenizers.ByteLevel.alphabet(),
+        )
+        self._train(iterator, trainer, length)
+
+    def train(
+        self,
+        files: Files,
+        vocab_size: int = 30000,
+        min_frequency: int = 2,
+        show_progress: bool = True,
+        special_tokens: Sequence[Token] = (),
+    ) -> None:
+        """Learns a new model from UTF-8 text files."""
+        ByteLevelBPETokenizer.train_from_iterator(
+            self, TextFiles(files), vocab_size, min_frequency, show_progress, special_tokens
+        )

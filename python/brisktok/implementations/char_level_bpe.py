@@ -1,8 +1,11 @@
 """The pipeline of the original BPE, as in the first GPT."""
 
-from .. import decoders, models, pre_tokenizers
+from collections.abc import Sequence
+
+from .. import decoders, models, pre_tokenizers, trainers
 from .._tokenizer import Tokenizer
-from ._parts import Merges, Token, Vocab, chain_normalizers, mark_special, tables
+from ..trainers._trainers import Corpus
+from ._parts import Files, Merges, TextFiles, Token, Vocab, chain_normalizers, mark_special, tables
 from .base_tokenizer import _BPETokenizer
 
 
@@ -49,3 +52,51 @@ class CharBPETokenizer(_BPETokenizer):
             split_on_whitespace_only=split_on_whitespace_only,
         )
         super().__init__(tokenizer, shown)
+
+    def train_from_iterator(
+        self,
+        iterator: Corpus | TextFiles,
+        vocab_size: int = 30000,
+        min_frequency: int = 2,
+        special_tokens: Sequence[Token] = ("<unk>",),
+        limit_alphabet: int = 1000,
+        initial_alphabet: Sequence[str] = (),
+        suffix: str | None = "</w>",
+        show_progress: bool = True,
+        length: int | None = None,
+    ) -> None:
+        """Learns a new model from texts or batches of texts."""
+        trainer = trainers.BpeTrainer(
+            vocab_size=vocab_size,
+            min_frequency=min_frequency,
+            special_tokens=special_tokens,
+            limit_alphabet=limit_alphabet,
+            initial_alphabet=initial_alphabet,
+            end_of_word_suffix=suffix,
+            show_progress=show_progress,
+        )
+        self._train(iterator, trainer, length)
+
+    def train(
+        self,
+        files: Files,
+        vocab_size: int = 30000,
+        min_frequency: int = 2,
+        special_tokens: Sequence[Token] = ("<unk>",),
+        limit_alphabet: int = 1000,
+        initial_alphabet: Sequence[str] = (),
+        suffix: str | None = "</w>",
+        show_progress: bool = True,
+    ) -> None:
+        """Learns a new model from UTF-8 text files."""
+        CharBPETokenizer.train_from_iterator(
+            self,
+            TextFiles(files),
+            vocab_size,
+            min_frequency,
+            special_tokens,
+            limit_alphabet,
+            initial_alphabet,
+            suffix,
+            show_progress,
+        )

@@ -1,8 +1,11 @@
 """A pipeline like SentencePiece's BPE."""
 
-from .. import models, normalizers
+from collections.abc import Sequence
+
+from .. import models, normalizers, trainers
 from .._tokenizer import Tokenizer
-from ._parts import Merges, Token, Vocab, mark_special, tables, use_metaspace
+from ..trainers._trainers import Corpus
+from ._parts import Files, Merges, TextFiles, Token, Vocab, mark_special, tables, use_metaspace
 from .base_tokenizer import _BPETokenizer
 
 
@@ -34,3 +37,47 @@ class SentencePieceBPETokenizer(_BPETokenizer):
             dropout=dropout,
         )
         super().__init__(tokenizer, shown)
+
+    def train_from_iterator(
+        self,
+        iterator: Corpus | TextFiles,
+        vocab_size: int = 30000,
+        min_frequency: int = 2,
+        special_tokens: Sequence[Token] = ("<unk>",),
+        limit_alphabet: int = 1000,
+        initial_alphabet: Sequence[str] = (),
+        show_progress: bool = True,
+        length: int | None = None,
+    ) -> None:
+        """Learns a new model from texts or batches of texts."""
+        trainer = trainers.BpeTrainer(
+            vocab_size=vocab_size,
+            min_frequency=min_frequency,
+            special_tokens=special_tokens,
+            limit_alphabet=limit_alphabet,
+            initial_alphabet=initial_alphabet,
+            show_progress=show_progress,
+        )
+        self._train(iterator, trainer, length)
+
+    def train(
+        self,
+        files: Files,
+        vocab_size: int = 30000,
+        min_frequency: int = 2,
+        special_tokens: Sequence[Token] = ("<unk>",),
+        limit_alphabet: int = 1000,
+        initial_alphabet: Sequence[str] = (),
+        show_progress: bool = True,
+    ) -> None:
+        """Learns a new model from UTF-8 text files."""
+        SentencePieceBPETokenizer.train_from_iterator(
+            self,
+            TextFiles(files),
+            vocab_size,
+            min_frequency,
+            special_tokens,
+            limit_alphabet,
+            initial_alphabet,
+            show_progress,
+        )

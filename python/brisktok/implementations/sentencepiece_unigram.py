@@ -1,13 +1,15 @@
 """A pipeline like SentencePiece's Unigram."""
 
 import os
+from collections.abc import Sequence
 
-from .. import models, normalizers
+from .. import models, normalizers, trainers
 from .._files import StrPath
 from .._load import load
 from .._settings import Regex
 from .._tokenizer import Tokenizer
-from ._parts import use_metaspace
+from ..trainers._trainers import Corpus
+from ._parts import Files, TextFiles, Token, use_metaspace
 from .base_tokenizer import BaseTokenizer
 
 
@@ -40,3 +42,43 @@ class SentencePieceUnigramTokenizer(BaseTokenizer):
         wrapper = cls.__new__(cls)
         BaseTokenizer.__init__(wrapper, tokenizer, {"model": "SentencePieceUnigram"})
         return wrapper
+
+    def train_from_iterator(
+        self,
+        iterator: Corpus | TextFiles,
+        vocab_size: int = 8000,
+        show_progress: bool = True,
+        special_tokens: Sequence[Token] | None = None,
+        initial_alphabet: Sequence[str] | None = None,
+        unk_token: str | None = None,
+        length: int | None = None,
+    ) -> None:
+        """Learns a new model from texts or batches of texts."""
+        trainer = trainers.UnigramTrainer(
+            vocab_size=vocab_size,
+            show_progress=show_progress,
+            special_tokens=special_tokens or (),
+            initial_alphabet=initial_alphabet or (),
+            unk_token=unk_token,
+        )
+        self._train(iterator, trainer, length)
+
+    def train(
+        self,
+        files: Files,
+        vocab_size: int = 8000,
+        show_progress: bool = True,
+        special_tokens: Sequence[Token] | None = None,
+        initial_alphabet: Sequence[str] | None = None,
+        unk_token: str | None = None,
+    ) -> None:
+        """Learns a new model from UTF-8 text files."""
+        SentencePieceUnigramTokenizer.train_from_iterator(
+            self,
+            TextFiles(files),
+            vocab_size,
+            show_progress,
+            special_tokens,
+            initial_alphabet,
+            unk_token,
+        )

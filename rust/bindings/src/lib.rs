@@ -17,6 +17,7 @@ mod stage;
 mod stream;
 mod threads;
 mod tokenizer;
+mod train;
 
 use pyo3::prelude::*;
 
@@ -42,6 +43,8 @@ mod _native {
     use crate::threads::{get_num_threads, set_num_threads};
     #[pymodule_export]
     use crate::tokenizer::Tokenizer;
+    #[pymodule_export]
+    use crate::train::{adopt_model, train_model, train_parity_model};
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -10,7 +10,7 @@ use pyo3::prelude::*;
 use crate::error::{OrRaise, carry};
 
 /// Checking for Ctrl-C takes the GIL, which may mean a wait, so it is done only this often.
-const POLL_MILLISECONDS: u64 = 100;
+pub const POLL_MILLISECONDS: u64 = 100;
 
 /// Sets the most threads that one call may use. None restores the default.
 #[pyfunction]

@@ -15,6 +15,7 @@ pub mod spec;
 mod text;
 pub mod threads;
 mod tokenizer;
+pub mod train;
 
 pub use decode::DecodeStream;
 pub use error::{Error, Result};

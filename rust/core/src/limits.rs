@@ -41,3 +41,9 @@ pub const MAX_RANKED_TOKEN_CHARS: usize = 2048;
 
 /// Special tokens that a tekken file may reserve.
 pub const MAX_RESERVED_TOKENS: usize = 1 << 16;
+
+/// Characters in all of a training corpus's distinct words together.
+pub const MAX_TRAINING_CHARS: usize = u32::MAX as usize - 1;
+
+/// Characters in one piece that Unigram training considers.
+pub const MAX_TRAINED_PIECE_CHARS: usize = 1 << 10;

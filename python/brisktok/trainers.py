@@ -1,1 +1,0 @@
-"""Trainers, which learn a vocabulary from text."""

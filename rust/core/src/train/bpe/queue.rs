@@ -1,0 +1,36 @@
+//! Finds the commonest pair while counts keep falling.
+
+use std::collections::BinaryHeap;
+
+use super::Pair;
+
+/// Each pair is filed under the count it had then. That is corrected only when it reaches the top,
+/// which most pairs never do. A pair whose count rises must be pushed again.
+pub(super) struct Queue<K> {
+    heap: BinaryHeap<(u64, K, Pair)>,
+}
+
+impl<K: Ord> Default for Queue<K> {
+    fn default() -> Self {
+        Self { heap: BinaryHeap::new() }
+    }
+}
+
+impl<K: Ord> Queue<K> {
+    /// Among equal counts, the greatest `tie_break` wins.
+    pub(super) fn push(&mut self, pair: Pair, count: u64, tie_break: K) {
+        if count > 0 {
+            self.heap.push((count, tie_break, pair));
+        }
+    }
+
+    pub(super) fn pop(&mut self, min_count: u64, count: impl Fn(Pair) -> u64) -> Option<Pair> {
+        loop {
+            let (filed, tie_break, pair) = self.heap.pop().filter(|top| top.0 >= min_count)?;
+            match count(pair) {
+                now if now == filed => return Some(pair),
+                now => self.push(pair, now, tie_break),
+            }
+        }
+    }
+}
