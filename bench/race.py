@@ -1,56 +1,17 @@
 """Runs the trials: screens the peers, then interleaves the engines round by round."""
 
 import collections
-import json
-import os
-import subprocess
+import itertools
 import sys
 import time
 
-from tests.support import ROOT, environment
-
-from .engines import ENGINES, OURS, PEERS, REFERENCE
-from .inputs import text_file, tokenizer_file
+from .engines import PEERS, REFERENCE
+from .processes import measure
 from .tables import BEST_PEER
 
 SCREENING_MEGABYTES = 1.5
 # A slice understates an engine whose cache warms slowly, so the first margin is wide.
 SCREENING_MARGIN, ROUND_MARGIN = 1.6, 1.15
-TIMEOUT_SECONDS = 120
-
-
-def _python(engine):
-    if engine == OURS:
-        return sys.executable
-    return environment(ENGINES[engine].requirement, "numpy").python
-
-
-def measure(trials):
-    """Runs trials of one engine and tokenizer in one fresh process. Returns a reading for each."""
-    first, cpus = trials[0], sorted(os.sched_getaffinity(0))
-    if len(cpus) < first.cores:
-        return [{"error": f"needs {first.cores} cores"}] * len(trials)
-    job = {
-        "engine": first.engine,
-        "tokenizer": str(tokenizer_file(first.tokenizer)),
-        "cpus": cpus[-first.cores :],
-        "tasks": [[trial.task, str(text_file(trial.text)), trial.megabytes] for trial in trials],
-    }
-    command = [_python(first.engine), "-m", "bench.worker", json.dumps(job)]
-    env = {**os.environ, "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "true"}
-    try:
-        done = subprocess.run(
-            command, cwd=ROOT, env=env, capture_output=True, timeout=TIMEOUT_SECONDS
-        )
-        output, error = done.stdout, done.stderr.decode(errors="replace").strip()[-300:]
-    except subprocess.TimeoutExpired as expired:
-        output, error = expired.stdout or b"", f"no answer in {TIMEOUT_SECONDS} s"
-    lines = (line.partition(b"reading:")[2] for line in output.splitlines())
-    readings = [json.loads(line) for line in lines if line]
-    if 0 < len(readings) < len(trials) - 1:
-        # One failed task mustn't count against those after it.
-        return [*readings, {"error": error}, *measure(trials[len(readings) + 1 :])]
-    return readings + [{"error": error}] * (len(trials) - len(readings))
 
 
 def screening_trial(trial, engine):
@@ -72,10 +33,8 @@ class Race:
 
     def run(self, trials):
         self.screen(trials)
-        cells = _grouped(trials, lambda trial: (trial.tokenizer, trial.text))
-        for number, (cell, contenders) in enumerate(cells.items(), 1):
-            self._progress(f"cell {number} of {len(cells)}: {' on '.join(cell)}")
-            self._run_cell(contenders)
+        for tokenizer, its_trials in _grouped(trials, lambda trial: trial.tokenizer).items():
+            self._run_rounds(tokenizer, its_trials)
             self.results.save()
 
     def screen(self, trials):
@@ -87,12 +46,12 @@ class Race:
             if trial.engine == BEST_PEER and engine in self.engines
         ]
         missing = [trial for trial in wanted if trial not in self.screening.readings]
-        # Trials share a process to save loading, but small calls would meet text already seen.
-        groups = _grouped(missing, lambda t: (t.tokenizer, t.engine, t.task == "calls"))
-        for (tokenizer, engine, _), group in groups.items():
-            self._progress(f"screening {engine} with {tokenizer}")
-            group.sort(key=lambda trial: trial.task != "first_call")
-            for trial, reading in zip(group, measure(group), strict=True):
+        missing.sort(key=lambda trial: trial.task != "first_call")
+        for tokenizer, its_trials in _grouped(missing, lambda trial: trial.tokenizer).items():
+            self._progress(f"{tokenizer}: screening")
+            # Trials share a process to save loading, but small calls would meet text already seen.
+            groups = _grouped(its_trials, lambda trial: (trial.engine, trial.task == "calls"))
+            for trial, reading in measure(list(groups.values())):
                 self.screening.readings[trial] = [reading]
             self.screening.save()
 
@@ -108,16 +67,20 @@ class Race:
         }
         return _leaders(rates, SCREENING_MARGIN)[:2]
 
-    def _run_cell(self, trials):
+    def _run_rounds(self, tokenizer, trials):
         named = [trial for trial in trials if trial.engine in self.engines]
         contests = [self._finalists(trial) for trial in trials if trial.engine == BEST_PEER]
-        for trial in named + sum(contests, []):
+        for trial in itertools.chain(named, *contests):
             self.results.readings[trial] = []
         for round_ in range(self.rounds):
-            order = list(dict.fromkeys(named + sum(contests, [])))
-            for trial in order[:: -1 if round_ % 2 else 1]:
-                self.results.readings[trial] += measure([trial])
-            # The reference is only there for scale.
+            self._progress(f"{tokenizer}: round {round_ + 1}")
+            entrants = dict.fromkeys(itertools.chain(named, *contests))
+            # Those that will be compared run back to back, and swap places each round.
+            order = sorted(entrants, key=lambda trial: (trial.text, trial.task))
+            groups = [[trial] for trial in order[:: -1 if round_ % 2 else 1]]
+            for trial, reading in measure(groups, round_):
+                self.results.readings[trial].append(reading)
+            # Outside a contest, the reference is only there for scale.
             named = [trial for trial in named if trial.engine != REFERENCE]
             contests = [
                 _leaders({t: self.results.rate(t, self.clock) for t in finalists}, ROUND_MARGIN)

@@ -66,7 +66,7 @@ def _peer(trial, mean=None, floor=None):
 
 
 def _reference(task, mean=None, floor=None):
-    return Baseline(REFERENCE, Trial(REFERENCE, task, megabytes=1), mean, floor)
+    return Baseline(REFERENCE, Trial(REFERENCE, task, megabytes=0.5), mean, floor)
 
 
 def grid_table(family, tokenizers, mean=None, floor=None):

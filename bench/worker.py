@@ -7,6 +7,7 @@ import importlib
 import json
 import os
 import pickle
+import signal
 import sys
 import time
 import zlib
@@ -16,6 +17,8 @@ from .engines import ENGINES
 CALL_CHARACTERS = 200
 KEPT_TOKENS = 512
 MB = 1_000_000
+TIMEOUT_SECONDS = 120
+READY, READING = "ready", "reading:"
 
 
 class Meter:
@@ -177,10 +180,17 @@ def main(job):
     load = functools.cache(lambda: engine(module, job["tokenizer"]))
     tasks = {task.__name__: task for task in TASKS}
     gc.disable()
+    signal.alarm(TIMEOUT_SECONDS)
+    if job["tasks"][0][0] != "first_call":
+        load()
+    signal.alarm(0)
+    print(READY, flush=True)
+    sys.stdin.read()
     for task, text, megabytes in job["tasks"]:
+        signal.alarm(TIMEOUT_SECONDS)
         meter = Meter()
         tasks[task](load, Source(text, megabytes), meter)
-        print("reading:", json.dumps(meter.reading), flush=True)
+        print(READING, json.dumps(meter.reading), flush=True)
     os._exit(0)  # Freeing a big tokenizer takes some engines a second.
 
 

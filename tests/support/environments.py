@@ -28,7 +28,7 @@ class Environment:
 
     def run(self, *arguments, stdin=None, with_brisktok=False, timeout=300, env=None):
         """Runs its Python and returns what that printed. `with_brisktok` lends it our build."""
-        env = {**os.environ, "PYTHONUTF8": "1", **(env or {})}
+        env = {**os.environ, "PYTHONUTF8": "1", "PYTHONDONTWRITEBYTECODE": "", **(env or {})}
         if with_brisktok:
             env["PYTHONPATH"] = os.pathsep.join(filter(None, [_lend(), env.get("PYTHONPATH")]))
         done = subprocess.run(
