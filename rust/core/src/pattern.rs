@@ -1,30 +1,151 @@
 //! Finding a pattern's matches.
 
+use memchr::memmem;
+use once_cell::race::OnceBox;
+use onig::{MatchParam, Regex, Region, SearchOptions};
+
+use crate::scan::Family;
+use crate::simd::ByteSet;
 use crate::spec::Pattern;
+use crate::unicode::{PLAIN, decode_at, plain};
 use crate::{Error, Result, Span};
 
 /// A compiled [`Pattern`].
-pub struct Matcher(onig::Regex);
+pub struct Matcher(pub(crate) Kind);
+
+pub(crate) enum Kind {
+    Literal(String, Box<memmem::Finder<'static>>),
+    /// Each character that has a flag of [`PLAIN`].
+    Class(Class),
+    /// `\s+`
+    Whitespace(Class),
+    /// ` {2,}`
+    Spaces,
+    Regex(String, OnceBox<Regex>),
+}
+
+pub(crate) struct Class {
+    flag: u8,
+    first_bytes: ByteSet,
+}
+
+impl Class {
+    fn new(flag: u8) -> Self {
+        let may_start = |byte: u8| byte >= 0xC0 || (byte.is_ascii() && PLAIN.has(byte, flag));
+        Self { flag, first_bytes: ByteSet::new(may_start) }
+    }
+
+    fn find(&self, text: &str, from: usize) -> Option<Span> {
+        let start = PLAIN.find(text, from, self.flag, &self.first_bytes)?;
+        Some(Span::new(start, decode_at(text.as_bytes(), start).1))
+    }
+}
 
 impl Matcher {
     pub fn new(pattern: &Pattern) -> Result<Self> {
         match pattern {
-            Pattern::Literal(text) => onig::Regex::with_options(
-                text,
-                onig::RegexOptions::REGEX_OPTION_NONE,
-                onig::Syntax::asis(),
-            ),
-            Pattern::Regex(regex) => onig::Regex::new(regex),
+            Pattern::Literal(text) => Ok(Self::literal(text)),
+            Pattern::Regex(regex) if regex == r"\s+" => {
+                Ok(Self(Kind::Whitespace(Class::new(plain::SPACE))))
+            }
+            Pattern::Regex(regex) if regex == " {2,}" => Ok(Self(Kind::Spaces)),
+            // A known pattern is valid, takes milliseconds to compile, and is seldom run this way.
+            Pattern::Regex(regex) if Family::recognize(regex).is_some() => Ok(Self::lazy(regex)),
+            Pattern::Regex(regex) => {
+                Ok(Self(Kind::Regex(regex.clone(), OnceBox::with_value(compile(regex)?))))
+            }
         }
-        .map(Self)
-        .map_err(|error| Error::invalid(error.to_string()))
+    }
+
+    pub(crate) fn literal(text: &str) -> Self {
+        if text.is_empty() {
+            return Self::lazy("");
+        }
+        Self(Kind::Literal(text.to_owned(), Box::new(memmem::Finder::new(text).into_owned())))
+    }
+
+    pub(crate) fn class(flag: u8) -> Self {
+        Self(Kind::Class(Class::new(flag)))
+    }
+
+    /// Oniguruma's reading of a regex, with no shortcut.
+    pub(crate) fn lazy(regex: &str) -> Self {
+        Self(Kind::Regex(regex.to_owned(), OnceBox::new()))
+    }
+
+    /// Whether `character` is a match, for a pattern whose matches are single characters.
+    pub(crate) fn matches_alone(&self, character: char) -> Option<bool> {
+        match &self.0 {
+            Kind::Literal(literal, _) => literal.parse().ok().map(|only: char| only == character),
+            Kind::Class(class) => Some(PLAIN.has(character, class.flag)),
+            _ => None,
+        }
     }
 
     /// Calls `found` with the bytes of each match, left to right. An empty text has none.
     pub fn for_each(&self, text: &str, mut found: impl FnMut(Span)) -> Result<()> {
-        if !text.is_empty() {
-            self.0.find_iter(text).for_each(|(start, end)| found(Span::new(start, end)));
+        let mut from = 0;
+        let run_from = |start: usize, is_in_run: fn(char) -> bool| {
+            Span::new(start, text.len() - text[start..].trim_start_matches(is_in_run).len())
+        };
+        loop {
+            let next = match &self.0 {
+                Kind::Literal(literal, finder) => finder
+                    .find(&text.as_bytes()[from..])
+                    .map(|at| Span::new(from + at, from + at + literal.len())),
+                Kind::Class(class) => class.find(text, from),
+                Kind::Whitespace(class) => class
+                    .find(text, from)
+                    .map(|at| run_from(at.start as usize, char::is_whitespace)),
+                Kind::Spaces => memmem::find(&text.as_bytes()[from..], b"  ")
+                    .map(|at| run_from(from + at, |character| character == ' ')),
+                Kind::Regex(source, regex) => {
+                    return search(regex.get_or_try_init(|| compile(source))?, source, text, found);
+                }
+            };
+            let Some(span) = next else { return Ok(()) };
+            found(span);
+            from = span.end as usize;
         }
-        Ok(())
     }
+}
+
+fn compile(regex: &str) -> Result<Box<Regex>> {
+    Regex::new(regex).map(Box::new).map_err(|error| {
+        Error::invalid(format!(
+            "the pattern {regex:?} is not valid ({}); write it in Oniguruma's syntax",
+            error.description()
+        ))
+    })
+}
+
+fn search(regex: &Regex, source: &str, text: &str, mut found: impl FnMut(Span)) -> Result<()> {
+    let mut region = Region::new();
+    let (mut from, mut last_end) = (0, None);
+    while from <= text.len() && !text.is_empty() {
+        let (options, limits) = (SearchOptions::SEARCH_OPTION_NONE, MatchParam::default());
+        let outcome = regex
+            .search_with_param(text, from, text.len(), options, Some(&mut region), limits)
+            .map_err(|error| {
+                Error::invalid(format!(
+                    "the pattern {source:?} backtracks too much on this text ({}); simplify it, \
+                     for example with atomic groups",
+                    error.description()
+                ))
+            })?;
+        let Some((start, end)) = outcome.and_then(|_| region.pos(0)) else { break };
+        if start < from || text.get(start..end).is_none() {
+            return Err(Error::invalid(format!(
+                "the pattern {source:?} matches part of a character or reaches backwards; \
+                 remove its byte escapes or \\K"
+            )));
+        }
+        if start == end && last_end == Some(end) {
+            from += text[from..].chars().next().map_or(1, char::len_utf8);
+        } else {
+            found(Span::new(start, end));
+            (from, last_end) = (end, Some(end));
+        }
+    }
+    Ok(())
 }

@@ -3,6 +3,7 @@
 //! Threads live for one call. That costs some tens of microseconds, so small jobs stay on the
 //! caller's thread. In return there is no pool to go stale after a fork.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -39,9 +40,11 @@ pub fn num_threads() -> usize {
     }
 }
 
-/// How many threads are worth starting for `jobs` jobs.
+thread_local!(static IS_SHARING: Cell<bool> = const { Cell::new(false) });
+
+/// How many threads are worth starting for `jobs` jobs. Work that is already shared starts none.
 pub fn threads_for(jobs: usize) -> usize {
-    if jobs < 2 { 1 } else { num_threads().min(jobs) }
+    if jobs < 2 || IS_SHARING.get() { 1 } else { num_threads().min(jobs) }
 }
 
 /// Groups consecutive rows, given their sizes, into jobs of about [`JOB_BYTES`].
@@ -74,14 +77,11 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Runs its closure when a worker leaves, so that even a panic can't leave the others waiting.
-struct OnPanic<F: Fn()>(F);
+struct OnExit<F: Fn()>(F);
 
-impl<F: Fn()> Drop for OnPanic<F> {
+impl<F: Fn()> Drop for OnExit<F> {
     fn drop(&mut self) {
-        if std::thread::panicking() {
-            (self.0)();
-        }
+        (self.0)();
     }
 }
 
@@ -97,10 +97,15 @@ pub fn run_in_order<T: Send>(
     let queue = Mutex::new(Queue { next: 0, waiting: BTreeMap::new(), collect, outcome: Ok(()) });
     let (progress, taken, stopped) = (Condvar::new(), AtomicUsize::new(0), AtomicBool::new(false));
     let worker = |interrupt: Interrupt<'_>| {
-        let _guard = OnPanic(|| {
-            stopped.store(true, Relaxed);
-            drop(lock(&queue));
-            progress.notify_all();
+        let was_sharing = IS_SHARING.replace(threads > 1 || IS_SHARING.get());
+        let _guard = OnExit(|| {
+            IS_SHARING.set(was_sharing);
+            // Even a panic mustn't leave the others waiting.
+            if std::thread::panicking() {
+                stopped.store(true, Relaxed);
+                drop(lock(&queue));
+                progress.notify_all();
+            }
         });
         loop {
             let job = taken.fetch_add(1, Relaxed);

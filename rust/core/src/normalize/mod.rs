@@ -1,8 +1,159 @@
-//! The normalizers.
+//! The normalizers. Each looks for the few characters that it changes and copies the rest.
+
+mod bert;
+mod charsmap;
+mod forms;
+mod precompiled;
+pub(crate) mod simple;
+
+use bert::Bert;
+pub(crate) use charsmap::Charsmap;
+use forms::Form;
+use precompiled::Precompiled;
 
 use crate::Result;
+use crate::pattern::Matcher;
+use crate::spec::{Custom, CustomNormalizer, Normalizer, Rewritten};
+use crate::text::rewrite::{Layers, Rewriter, before};
+use crate::text::rewritten::char_starts;
 
 /// Refuses bytes that aren't a whole SentencePiece character map.
-pub fn check_charsmap(_bytes: &[u8]) -> Result<()> {
-    Ok(())
+pub fn check_charsmap(bytes: &[u8]) -> Result<()> {
+    Charsmap::new(bytes).map(drop)
+}
+
+pub(crate) enum Step {
+    Form(Form),
+    Precompiled(Precompiled),
+    Bert(Bert),
+    Lowercase,
+    Strip { left: bool, right: bool },
+    StripAccents,
+    Replace { matcher: Matcher, content: String },
+    Prepend(String),
+    Nmt,
+    ByteLevel,
+    Custom(Custom<dyn CustomNormalizer>),
+}
+
+/// What normalizing a text did to the alignment of whatever follows it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Alignment {
+    #[default]
+    InStep,
+    /// See [`Precompiled::apply`].
+    Lagging,
+}
+
+/// A compiled normalizer.
+#[derive(Default)]
+pub(crate) struct Chain {
+    pub steps: Vec<Step>,
+}
+
+impl Chain {
+    pub fn new<'a>(normalizers: impl IntoIterator<Item = &'a Normalizer>) -> Result<Self> {
+        let mut steps = Vec::new();
+        for normalizer in normalizers {
+            steps.push(match normalizer {
+                Normalizer::Nfc => Step::Form(Form::Nfc),
+                Normalizer::Nfd => Step::Form(Form::Nfd),
+                Normalizer::Nfkc => Step::Form(Form::Nfkc),
+                Normalizer::Nfkd => Step::Form(Form::Nfkd),
+                Normalizer::Precompiled(bytes) => Step::Precompiled(Precompiled::new(bytes)?),
+                Normalizer::Bert(settings) => Step::Bert(Bert::new(*settings)),
+                Normalizer::Lowercase => Step::Lowercase,
+                &Normalizer::Strip { left, right } => Step::Strip { left, right },
+                Normalizer::StripAccents => Step::StripAccents,
+                Normalizer::Replace { pattern, content } => {
+                    Step::Replace { matcher: Matcher::new(pattern)?, content: content.clone() }
+                }
+                Normalizer::Prepend(prefix) => Step::Prepend(prefix.clone()),
+                Normalizer::Nmt => Step::Nmt,
+                Normalizer::ByteLevel => Step::ByteLevel,
+                Normalizer::Custom(custom) => Step::Custom(custom.clone()),
+                Normalizer::SentencePiece(_) => {
+                    return Err(crate::Error::invalid(
+                        "the SentencePiece normalizer can't run yet",
+                    ));
+                }
+                Normalizer::Sequence(parts) => {
+                    steps.append(&mut Self::new(parts)?.steps);
+                    continue;
+                }
+            });
+        }
+        Ok(Self { steps })
+    }
+
+    /// Normalizes `text` into `layers`. If it `continues` an earlier part, nothing is done to its
+    /// start.
+    pub fn run(&self, text: &str, continues: bool, layers: &mut Layers) -> Result<Alignment> {
+        let mut alignment = Alignment::InStep;
+        for step in &self.steps {
+            if step.run(text, continues, layers)? == Alignment::Lagging {
+                alignment = Alignment::Lagging;
+            }
+        }
+        Ok(alignment)
+    }
+
+    pub fn normalized(&self, text: &str) -> Result<String> {
+        let mut layers = Layers::default();
+        self.run(text, false, &mut layers)?;
+        Ok(layers.text(text).to_owned())
+    }
+}
+
+impl Step {
+    pub fn run(&self, base: &str, continues: bool, layers: &mut Layers) -> Result<Alignment> {
+        match self {
+            Self::Precompiled(precompiled) => return precompiled.apply(base, layers),
+            Self::Bert(bert) => bert.apply(base, layers),
+            Self::Form(form) => layers.rewrite(base, |out| form.apply(out)),
+            Self::Lowercase => layers.rewrite(base, simple::lowercase),
+            Self::Strip { left, right } => {
+                layers.rewrite(base, |out| simple::strip(out, *left && !continues, *right))
+            }
+            Self::StripAccents => layers.rewrite(base, simple::strip_marks),
+            Self::Replace { matcher, content } => {
+                layers.try_rewrite(base, |out| replace(out, matcher, content))
+            }
+            Self::Prepend(prefix) if !continues && !layers.text(base).is_empty() => {
+                layers.rewrite(base, |out| out.push(prefix, 0))
+            }
+            Self::Prepend(_) => Ok(()),
+            Self::Nmt => layers.rewrite(base, simple::nmt),
+            Self::ByteLevel => {
+                layers.rewrite(base, |out| simple::spell_bytes(out, 0..out.input.len()))
+            }
+            Self::Custom(custom) => layers.try_rewrite(base, |out| {
+                out.skip_to(out.input.len());
+                let starts = char_starts(out.input, 0..out.input.len());
+                out.push_rewritten(&custom.0.normalize(out.input)?, &starts)
+            }),
+        }
+        .map(|()| Alignment::InStep)
+    }
+}
+
+/// The new text comes from the last character that it replaces.
+fn replace(out: &mut Rewriter<'_>, matcher: &Matcher, content: &str) -> Result<()> {
+    matcher.for_each(out.input, |found| {
+        if found.len() != 1 || out.input[found.range()] != *content {
+            out.remove(found.range());
+            out.push(content, before(found.end as usize));
+        }
+    })
+}
+
+impl Normalizer {
+    /// Runs this normalizer alone.
+    pub fn normalize(&self, text: &str) -> Result<Rewritten> {
+        crate::text::rewrite::check_size(text.len())?;
+        let mut layers = Layers::default();
+        layers.reset(true);
+        Chain::new([self])?.run(text, false, &mut layers)?;
+        Ok(Rewritten { text: layers.text(text).to_owned(), sources: layers.char_sources(text) })
+    }
 }

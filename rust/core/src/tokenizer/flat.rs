@@ -1,6 +1,10 @@
 //! Batches as flat arrays.
 
+use std::ops::Range;
+
 use super::{Options, Tokenizer};
+use crate::encoder::{Detail, SHARED_TEXT, Tokens};
+use crate::threads::{group_rows, run_in_order, threads_for};
 use crate::{Result, Span, Text};
 
 /// A batch's rows end to end.
@@ -13,7 +17,13 @@ pub struct Flat {
     pub offsets: Option<Vec<Span>>,
 }
 
-#[allow(unused_variables)]
+/// Some rows' lengths, and their tokens unless they are only being counted.
+#[derive(Default)]
+struct Rows {
+    tokens: Tokens,
+    lengths: Vec<i64>,
+}
+
 impl Tokenizer {
     /// Encodes texts on threads. It never pads.
     pub fn encode_flat(
@@ -22,11 +32,77 @@ impl Tokenizer {
         options: &Options<'_>,
         offsets: bool,
     ) -> Result<Flat> {
-        todo!()
+        let detail = if offsets { Detail::Spans } else { Detail::Ids };
+        let Rows { tokens: Tokens { mut ids, mut spans, .. }, lengths } =
+            self.rows(texts, options, Some(detail))?;
+        ids.shrink_to_fit();
+        spans.shrink_to_fit();
+        let ends = lengths.iter().scan(0, |end, length| {
+            *end += length;
+            Some(*end)
+        });
+        Ok(Flat {
+            ids,
+            starts: [0].into_iter().chain(ends).collect(),
+            offsets: offsets.then_some(spans),
+        })
     }
 
     /// The length that each row of [`Self::encode_flat`] would have.
     pub fn count(&self, texts: &[Text<'_>], options: &Options<'_>) -> Result<Vec<i64>> {
-        todo!()
+        Ok(self.rows(texts, options, None)?.lengths)
+    }
+
+    /// With no `detail`, the tokens aren't kept.
+    fn rows(
+        &self,
+        texts: &[Text<'_>],
+        options: &Options<'_>,
+        detail: Option<Detail>,
+    ) -> Result<Rows> {
+        // Compiled here, or each thread would do it.
+        self.encoder()?;
+        let append = |rows: Range<usize>, out: &mut Rows| {
+            for row in rows {
+                let first = out.tokens.ids.len();
+                self.append_row(
+                    texts[row],
+                    options,
+                    detail.unwrap_or(Detail::Ids),
+                    &mut out.tokens,
+                )
+                .map_err(|error| error.in_row(row))?;
+                out.lengths.push((out.tokens.ids.len() - first) as i64);
+                if detail.is_none() {
+                    out.tokens.truncate(0);
+                }
+            }
+            Ok(())
+        };
+        let (mut out, mut done) = (Rows::default(), 0);
+        // A large text goes alone, and the encoder shares it between the threads.
+        let is_large = |text: &Text<'_>| text.len() >= SHARED_TEXT && options.truncation.is_none();
+        for run in texts.chunk_by(|first, second| !is_large(first) && !is_large(second)) {
+            let jobs = group_rows(run.iter().map(|text| text.len()));
+            let rows_of = |job: usize| done + jobs[job].start..done + jobs[job].end;
+            if threads_for(jobs.len()) == 1 {
+                for job in 0..jobs.len() {
+                    options.interrupt.map_or(Ok(()), |check| check())?;
+                    append(rows_of(job), &mut out)?;
+                }
+            } else {
+                let work = |job| {
+                    let mut rows = Rows::default();
+                    append(rows_of(job), &mut rows).map(|()| rows)
+                };
+                run_in_order(jobs.len(), options.interrupt, work, |rows| {
+                    out.tokens.append(rows.tokens, 0);
+                    out.lengths.extend(rows.lengths);
+                    Ok(())
+                })?;
+            }
+            done += run.len();
+        }
+        Ok(out)
     }
 }

@@ -1,0 +1,164 @@
+//! Finding added tokens in a text.
+
+use foldhash::HashMap;
+
+use crate::model::trie::{ROOT, Trie};
+use crate::normalize::Chain;
+use crate::simd::ByteSet;
+use crate::spec::{AddedToken, Normalizer, Spec};
+use crate::unicode::{PLAIN, plain};
+use crate::{Result, Span};
+
+/// The added tokens, compiled.
+pub struct Added {
+    /// Those that match the text as given.
+    pub raw: Finder,
+    /// Those that match it once normalized.
+    pub normalized: Finder,
+    /// By id: the normalized text, where that differs.
+    forms: HashMap<u32, String>,
+}
+
+impl Added {
+    pub fn new(spec: &Spec) -> Result<Self> {
+        let tokens = || spec.added_tokens.iter().chain(spec.added_tokens.aliases());
+        let mut forms = HashMap::default();
+        if tokens().any(|(_, token)| token.normalized) {
+            let normalizer = Chain::new(&spec.normalizer)?;
+            let verbatim =
+                spec.normalizer.as_ref().map(Normalizer::verbatim_pieces).unwrap_or_default();
+            let changes =
+                |token: &AddedToken| token.normalized && !verbatim.contains(token.content.as_str());
+            for (id, token) in spec.added_tokens.iter().filter(|(_, token)| changes(token)) {
+                let form = normalizer.normalized(&token.content)?;
+                forms.extend((form != token.content).then_some((id, form)));
+            }
+        }
+        let finder = |normalized: bool| {
+            let chosen = tokens().filter(|(_, token)| token.normalized == normalized);
+            Finder::new(chosen.map(|(id, token)| {
+                let rule = Rule::new(id, token, spec.added_tokens.is_special(&token.content));
+                (forms.get(&id).unwrap_or(&token.content).as_str(), rule)
+            }))
+        };
+        Ok(Self { raw: finder(false)?, normalized: finder(true)?, forms })
+    }
+
+    pub fn normalized_form(&self, id: u32) -> Option<&str> {
+        self.forms.get(&id).map(String::as_str)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Rule {
+    id: u32,
+    single_word: bool,
+    lstrip: bool,
+    rstrip: bool,
+    special: bool,
+}
+
+impl Rule {
+    fn new(id: u32, token: &AddedToken, special: bool) -> Self {
+        let &AddedToken { single_word, lstrip, rstrip, .. } = token;
+        Self { id, single_word, lstrip, rstrip, special }
+    }
+}
+
+/// Finds the leftmost, longest matches of some tokens.
+pub struct Finder {
+    trie: Trie,
+    rules: Vec<Rule>,
+    first_bytes: ByteSet,
+    /// Every byte that is in some token.
+    bytes: ByteSet,
+    longest: usize,
+}
+
+impl Finder {
+    fn new<'a>(tokens: impl Iterator<Item = (&'a str, Rule)>) -> Result<Self> {
+        let (texts, rules): (Vec<_>, Vec<_>) = tokens
+            .filter(|(text, _)| !text.is_empty())
+            .map(|(text, rule)| (text.as_bytes(), rule))
+            .unzip();
+        let add = |set: ByteSet, &byte: &u8| set.with(byte, byte);
+        // Reversed, so that the lowest id wins where tokens normalize to the same text.
+        let entries = texts.iter().enumerate().rev().map(|(index, &text)| (text, index as u32));
+        Ok(Self {
+            trie: Trie::new(entries.collect())?,
+            rules,
+            first_bytes: texts.iter().map(|text| &text[0]).fold(ByteSet::EMPTY, add),
+            bytes: texts.iter().copied().flatten().fold(ByteSet::EMPTY, add),
+            longest: texts.iter().map(|text| text.len()).max().unwrap_or(0),
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rules.is_empty()
+    }
+
+    /// The bytes in the longest token.
+    pub fn longest(&self) -> usize {
+        self.longest
+    }
+
+    /// False only if `character` is in none of the tokens.
+    pub fn may_contain(&self, character: char) -> bool {
+        character.encode_utf8(&mut [0; 4]).bytes().all(|byte| self.bytes.contains(byte))
+    }
+
+    /// Whether any token occurs in `text` so that it shares a byte with `span`.
+    pub fn touches(&self, text: &str, span: Span) -> bool {
+        let (start, text) = (span.start as usize, text.as_bytes());
+        let reaches =
+            |at| self.trie.longest(ROOT, &text[at..]).is_some_and(|(len, _)| at + len > start);
+        let from = start.saturating_sub(self.longest);
+        self.first_bytes.find_where(&text[..span.end as usize], from, reaches).is_some()
+    }
+
+    fn next_match(&self, text: &[u8], from: usize) -> Option<(usize, usize, Rule)> {
+        let mut found = None;
+        let start = self.first_bytes.find_where(text, from, |at| {
+            found = self.trie.longest(ROOT, &text[at..]);
+            found.is_some()
+        })?;
+        found.map(|(len, index)| (start, start + len, self.rules[index as usize]))
+    }
+
+    /// Calls `part` with each token found, and with each stretch between them and no id.
+    #[inline]
+    pub fn split(
+        &self,
+        text: &str,
+        skip_special: bool,
+        mut part: impl FnMut(Span, Option<u32>) -> Result<()>,
+    ) -> Result<()> {
+        let is_word = |character: char| PLAIN.has(character, plain::WORD);
+        let (mut from, mut done, mut stripped_to) = (0, 0, 0);
+        while !self.is_empty()
+            && let Some((mut start, mut end, rule)) = self.next_match(text.as_bytes(), from)
+        {
+            // The search goes on from here whatever is stripped, so tokens can overlap.
+            from = end;
+            let in_word = || text[..start].ends_with(is_word) || text[end..].starts_with(is_word);
+            if (skip_special && rule.special) || (rule.single_word && in_word()) {
+                continue;
+            }
+            if rule.lstrip {
+                start = done + text.get(done..start).map_or(0, |gap| gap.trim_end().len());
+            }
+            if rule.rstrip {
+                end = text.len() - text[end.max(stripped_to)..].trim_start().len();
+                stripped_to = end;
+            }
+            if done < start {
+                part(Span::new(done, start), None)?;
+            }
+            if start < end {
+                part(Span::new(start, end), Some(rule.id))?;
+            }
+            done = end;
+        }
+        if done < text.len() { part(Span::new(done, text.len()), None) } else { Ok(()) }
+    }
+}

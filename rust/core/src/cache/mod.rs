@@ -1,0 +1,75 @@
+//! The word cache: one table for all threads, which starts small and grows up to a limit.
+//!
+//! Half the limit is for slots, a quarter for the table being replaced, and a quarter for the
+//! arena. When either is full the cache starts again, so it follows the text that it is given.
+
+mod arena;
+mod key;
+mod table;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use arc_swap::{ArcSwapOption, Guard};
+use arena::Arena;
+pub use key::{ID_BITS, Key, LONGEST, Lane, SHORT, push_lanes};
+use table::Slot;
+pub use table::{Entry, INLINE_LANES, Table, unpack};
+
+const FIRST_SLOTS: usize = 1 << 12;
+const FEWEST_SLOTS: usize = 16;
+const GROWTH: usize = 4;
+
+pub struct Cache {
+    current: ArcSwapOption<Table>,
+    limit: usize,
+}
+
+impl Cache {
+    pub fn new(limit: usize) -> Self {
+        let cache = Self { current: ArcSwapOption::empty(), limit };
+        cache.current.store(cache.first_table().map(Arc::new));
+        cache
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.table().as_ref().map_or(0, |table| table.bytes())
+    }
+
+    /// There is none if the limit is too small for one.
+    #[inline]
+    pub fn table(&self) -> Guard<Option<Arc<Table>>> {
+        self.current.load()
+    }
+
+    fn most_slots(&self) -> usize {
+        1 << ((self.limit / 2 / size_of::<Slot>()) | 1).ilog2().min(31)
+    }
+
+    fn first_table(&self) -> Option<Table> {
+        let slots =
+            Some(FIRST_SLOTS.min(self.most_slots() / 2)).filter(|&slots| slots >= FEWEST_SLOTS)?;
+        Table::new(slots, Arc::new(Arena::new(self.limit / 4))).ok()
+    }
+
+    /// Replaces `table` if it is crowded. One thread does that while the others carry on with it.
+    #[inline]
+    pub fn make_room(&self, table: &Table) {
+        if table.filled.load(Relaxed) * 2 > table.slots().len() || table.arena.is_full() {
+            self.replace(table);
+        }
+    }
+
+    #[cold]
+    fn replace(&self, table: &Table) {
+        // After a fork the thread that began this is gone, and the child takes over.
+        let process = std::process::id();
+        if table.replacer.swap(process, Relaxed) == process {
+            return;
+        }
+        let slots = (table.slots().len() * GROWTH).min(self.most_slots());
+        let can_grow = slots > table.slots().len() && !table.arena.is_full();
+        let next = can_grow.then(|| table.grown(slots).ok()).flatten();
+        self.current.store(next.or_else(|| self.first_table()).map(Arc::new));
+    }
+}

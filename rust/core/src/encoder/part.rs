@@ -1,0 +1,248 @@
+//! The pipeline itself, on one stretch of text: added tokens, normalizer, pre-tokenizer, model.
+
+use super::{Detail, Encoder, Request, Tokens, words};
+use crate::normalize::Alignment;
+use crate::pre_tokenize::Pieces;
+use crate::text::CharIndex;
+use crate::text::rewrite::{Layers, NOWHERE, check_size};
+use crate::{Result, Span, Text};
+
+/// Buffers that a thread reuses from text to text.
+#[derive(Default)]
+pub struct Scratch {
+    pub utf8: Vec<u8>,
+    stages: Stages,
+    words: words::Workspace,
+    chars: CharIndex,
+    /// The longest stretch that has been through them.
+    pub most_bytes: usize,
+}
+
+#[derive(Default)]
+struct Stages {
+    normalized: Layers,
+    pieces: Pieces,
+}
+
+/// What encoding a stretch says about the text after it.
+#[derive(Clone, Copy, Default)]
+pub struct Outcome {
+    /// Known only when spans are asked for.
+    pub chars: usize,
+    pub alignment: Alignment,
+}
+
+/// What the stages hand their results to.
+trait Sink {
+    /// Whether it has spans to be mapped back through the stages.
+    const SPANS: bool;
+    fn added(&mut self, id: u32, text: &str, span: Span);
+    fn pieces(&mut self, text: &str, pieces: &[Span]) -> Result<()>;
+    fn spans(&mut self) -> &mut [Span];
+}
+
+struct Collect<'a, const SPANS: bool> {
+    encoder: &'a Encoder,
+    space: &'a mut words::Workspace,
+    /// The next word's number, if words are being numbered.
+    word: Option<u32>,
+    out: &'a mut Tokens,
+}
+
+impl<const SPANS: bool> Sink for Collect<'_, SPANS> {
+    const SPANS: bool = SPANS;
+
+    fn added(&mut self, id: u32, text: &str, span: Span) {
+        if SPANS {
+            self.out.texts.push((self.out.ids.len(), text.into()));
+            self.out.spans.push(span);
+            self.out.words.extend(self.word);
+            self.word = self.word.map(|word| word + 1);
+        }
+        self.out.ids.push(id);
+    }
+
+    fn pieces(&mut self, text: &str, pieces: &[Span]) -> Result<()> {
+        let first = self.out.ids.len();
+        self.encoder.words.encode::<SPANS>(text, pieces, self.space, self.out)?;
+        if SPANS {
+            self.describe(text, pieces, first);
+        }
+        Ok(())
+    }
+
+    fn spans(&mut self) -> &mut [Span] {
+        &mut self.out.spans
+    }
+}
+
+impl<const SPANS: bool> Collect<'_, SPANS> {
+    /// Fills in what the word loop leaves out for the tokens from `first` on.
+    fn describe(&mut self, text: &str, pieces: &[Span], first: usize) {
+        let speller = &self.encoder.words.speller;
+        let Tokens { ids, spans, words, texts } = &mut *self.out;
+        let mut piece = 0;
+        let mut piece_of = |span: Span| {
+            piece += pieces[piece..].iter().take_while(|piece| piece.end <= span.start).count();
+            piece
+        };
+        if let Some(word) = &mut self.word {
+            words.extend(spans[first..].iter().map(|&span| *word + piece_of(span) as u32));
+            *word += pieces.len() as u32;
+        }
+        let needs_texts = self.word.is_some() || self.encoder.trims_spans;
+        if let Some(verbatim) = speller.model.verbatim_id().filter(|_| needs_texts) {
+            for index in (first..ids.len()).filter(|&index| ids[index] == verbatim) {
+                let span = spans[index];
+                let starts_word =
+                    pieces.binary_search_by_key(&span.start, |piece| piece.start).is_ok()
+                        && (index == first || spans[index - 1].start != span.start);
+                let spelled = speller.spelling.of_part(&text.as_bytes()[span.range()], starts_word);
+                texts.push((index, spelled.into()));
+            }
+        }
+        if speller.spelling.adds_prefix() {
+            // The prefix comes from the word's first character.
+            spans[first..].iter_mut().for_each(|span| span.end = span.end.max(span.start + 1));
+        }
+    }
+}
+
+/// Hands over the words as the model would see them.
+struct Spell<'a> {
+    encoder: &'a Encoder,
+    buffer: String,
+    word: &'a mut dyn FnMut(&str),
+}
+
+impl Sink for Spell<'_> {
+    const SPANS: bool = false;
+
+    fn added(&mut self, _: u32, text: &str, _: Span) {
+        (self.word)(text);
+    }
+
+    fn pieces(&mut self, text: &str, pieces: &[Span]) -> Result<()> {
+        for piece in pieces {
+            (self.word)(self.encoder.plan.spelling.of_word(&text[piece.range()], &mut self.buffer));
+        }
+        Ok(())
+    }
+
+    fn spans(&mut self) -> &mut [Span] {
+        &mut []
+    }
+}
+
+/// Maps spans back through `layers`, whose base text starts at `start` of the text before.
+fn map_back(layers: &Layers, start: u32, spans: &mut [Span]) {
+    if layers.depth() > 0 || start > 0 {
+        layers.map_back(spans);
+        for span in spans {
+            span.start = if span.start == NOWHERE as u32 { 0 } else { span.start };
+            *span = span.shifted(start);
+        }
+    }
+}
+
+/// The characters that the reference makes of a span that it failed to map.
+fn stray_chars(text: &str, span: Span) -> Span {
+    let char_at = |byte: u32| text[..text.floor_char_boundary(byte as usize)].chars().count();
+    match (span.start as usize, span.end as usize) {
+        (start, _) if start >= text.len() => span,
+        (_, end) if end <= text.len() => Span::new(char_at(span.start), char_at(span.end)),
+        _ => Span::new(char_at(span.start), char_at(span.start) + 2),
+    }
+}
+
+impl Encoder {
+    /// Appends the tokens of `text`, with spans that count from its start. If it `continues`, it
+    /// is what follows a seam.
+    pub(super) fn encode_part(
+        &self,
+        text: Text<'_>,
+        continues: bool,
+        request: Request,
+        scratch: &mut Scratch,
+        out: &mut Tokens,
+    ) -> Result<Outcome> {
+        let Scratch { utf8, stages, words: space, chars, most_bytes } = scratch;
+        *most_bytes = text.len().max(*most_bytes);
+        let text = text.to_utf8(utf8)?;
+        let skip_special = request.split_special_tokens;
+        if request.detail == Detail::Ids {
+            let mut sink = Collect::<false> { encoder: self, space, word: None, out };
+            self.run(text, continues, skip_special, stages, &mut sink)?;
+            return Ok(Outcome::default());
+        }
+        space.strays.clear();
+        let (first, word) = (out.ids.len(), (request.detail == Detail::Words).then_some(0));
+        let mut sink = Collect::<true> { encoder: self, space, word, out };
+        let alignment = self.run(text, continues, skip_special, stages, &mut sink)?;
+        let chars = chars.convert(text, &mut out.spans[first..]);
+        for &(index, span) in &space.strays {
+            out.spans[index] = stray_chars(text, span);
+        }
+        Ok(Outcome { chars, alignment })
+    }
+
+    pub(super) fn spell_part(
+        &self,
+        text: Text<'_>,
+        continues: bool,
+        skip_special: bool,
+        scratch: &mut Scratch,
+        word: &mut dyn FnMut(&str),
+    ) -> Result<()> {
+        scratch.most_bytes = text.len().max(scratch.most_bytes);
+        let mut sink = Spell { encoder: self, buffer: String::new(), word };
+        let text = text.to_utf8(&mut scratch.utf8)?;
+        self.run(text, continues, skip_special, &mut scratch.stages, &mut sink).map(drop)
+    }
+
+    fn run<S: Sink>(
+        &self,
+        text: &str,
+        continues: bool,
+        skip_special: bool,
+        Stages { normalized: layers, pieces }: &mut Stages,
+        sink: &mut S,
+    ) -> Result<Alignment> {
+        check_size(text.len())?;
+        let mut alignment = Alignment::InStep;
+        self.added.raw.split(text, skip_special, |outer, id| {
+            let segment = &text[outer.range()];
+            if let Some(id) = id {
+                sink.added(id, segment, outer);
+                return Ok(());
+            }
+            let finds_start = self.looks_for_start && outer.start == 0 && !continues;
+            let (tracks, segment_first) = (S::SPANS || finds_start, sink.spans().len());
+            layers.reset(tracks);
+            alignment = self.plan.normalizer.run(segment, continues && outer.start == 0, layers)?;
+            let leading =
+                if finds_start { layers.map_prefix(segment.ceil_char_boundary(1)) } else { 0 };
+            let normalized = layers.text(segment);
+            self.added.normalized.split(normalized, skip_special, |inner, id| {
+                let base = &normalized[inner.range()];
+                if let Some(id) = id {
+                    sink.added(id, base, inner);
+                    return Ok(());
+                }
+                let first = sink.spans().len();
+                pieces.reset(base.len(), tracks);
+                pieces.run(&self.plan.steps, base, leading.saturating_sub(inner.start as usize))?;
+                sink.pieces(pieces.layers.text(base), &pieces.spans)?;
+                if S::SPANS {
+                    map_back(&pieces.layers, inner.start, &mut sink.spans()[first..]);
+                }
+                Ok(())
+            })?;
+            if S::SPANS {
+                map_back(layers, outer.start, &mut sink.spans()[segment_first..]);
+            }
+            Ok(())
+        })?;
+        Ok(alignment)
+    }
+}

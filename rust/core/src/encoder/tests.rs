@@ -1,0 +1,1 @@
+//! The tuned path against the general one.

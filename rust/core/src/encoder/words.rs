@@ -1,0 +1,369 @@
+//! From words to tokens, through the cache: the loop that most of the time is spent in.
+//!
+//! Words go in blocks, and each pass over a block starts the memory fetches that the next needs.
+//! The first two passes have no branch that depends on the word. They serve the *easy* words,
+//! which sit whole in their first slot, and list the rest. Those *hard* words are then looked up
+//! properly or given to the model together, and their tokens are slipped in between.
+
+use std::sync::Arc;
+
+use super::Tokens;
+use super::fragments;
+use super::misses::{STRAY, Speller, Tokenized};
+use crate::cache::{
+    Cache, Entry, ID_BITS, INLINE_LANES, Key, LONGEST, Lane, SHORT, Table, push_lanes, unpack,
+};
+use crate::model::bpe::BytePairs;
+use crate::model::{Model, Token};
+use crate::simd::{prefetch, vectorized};
+use crate::text::Spelling;
+use crate::{Result, Span};
+
+const BLOCK: usize = 256;
+const EASY_LANES: usize = BLOCK * INLINE_LANES;
+/// Lanes are copied this many at a time, so buffers have this many to spare.
+const STRIDE: usize = 16;
+
+/// The model's side of the pipeline.
+pub struct Words {
+    pub speller: Speller,
+    pub cache: Cache,
+    /// Where pieces can be cut further, if the pre-tokenizer leaves them long.
+    pub byte_pairs: Option<BytePairs>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Hard {
+    /// Its place in the block.
+    word: u16,
+    /// How many easy lanes come before it.
+    after: u16,
+}
+
+/// Where a hard word's tokens are.
+#[derive(Clone, Copy)]
+enum Found {
+    Nowhere,
+    Cached(Entry),
+    /// In [`Workspace::hard_lanes`].
+    Lanes(Span),
+    /// With the model's results, as this missed word, since they don't fit in lanes.
+    Tokens(u16),
+}
+
+/// Lanes, and for each the start of its word in the text.
+#[derive(Default)]
+struct Lanes {
+    lanes: Vec<Lane>,
+    word_starts: Vec<u32>,
+}
+
+pub struct Workspace {
+    keys: [Key; BLOCK],
+    homes: [u32; BLOCK],
+    hard: [Hard; BLOCK],
+    found: [Found; BLOCK],
+    easy_lanes: [Lane; EASY_LANES + STRIDE],
+    easy_starts: [u32; EASY_LANES + STRIDE],
+    hard_lanes: Vec<Lane>,
+    /// The hard words that the cache lacks: their places in `hard`, and their spans.
+    missed: (Vec<usize>, Vec<Span>),
+    tokenized: Tokenized,
+    merged: Lanes,
+    fragments: Vec<Span>,
+    /// Tokens whose span is a [`STRAY`], by index.
+    pub strays: Vec<(usize, Span)>,
+}
+
+impl Default for Workspace {
+    fn default() -> Self {
+        Self {
+            keys: [Key::default(); BLOCK],
+            homes: [0; BLOCK],
+            hard: [Hard::default(); BLOCK],
+            found: [Found::Nowhere; BLOCK],
+            easy_lanes: [0; _],
+            easy_starts: [0; _],
+            hard_lanes: Vec::new(),
+            missed: Default::default(),
+            tokenized: Tokenized::default(),
+            merged: Lanes::default(),
+            fragments: Vec::new(),
+            strays: Vec::new(),
+        }
+    }
+}
+
+impl Words {
+    /// No cache and no shortcut: the definition that the tests compare with.
+    #[cfg(test)]
+    pub fn general(model: Arc<Model>) -> Self {
+        Self {
+            speller: Speller::general(model, Spelling::Plain),
+            cache: Cache::new(0),
+            byte_pairs: None,
+        }
+    }
+
+    pub fn new(
+        model: Arc<Model>,
+        spelling: Spelling,
+        cuts_pieces: bool,
+        cache_limit: usize,
+    ) -> Result<Self> {
+        let byte_pairs =
+            model.as_bpe().filter(|_| cuts_pieces).and_then(|bpe| bpe.byte_pairs(spelling));
+        Ok(Self {
+            speller: Speller::tuned(model, spelling)?,
+            cache: Cache::new(cache_limit),
+            byte_pairs,
+        })
+    }
+
+    /// Appends the ids of the pieces of `text`, and with `SPANS` the bytes that each covers.
+    pub fn encode<const SPANS: bool>(
+        &self,
+        text: &str,
+        pieces: &[Span],
+        space: &mut Workspace,
+        out: &mut Tokens,
+    ) -> Result<()> {
+        let mut fragments = std::mem::take(&mut space.fragments);
+        let words = self.byte_pairs.as_ref().map_or(pieces, |pairs| {
+            fragments.clear();
+            pieces.iter().for_each(|&piece| fragments::cut(pairs, text, piece, &mut fragments));
+            &fragments
+        });
+        for block in words.chunks(BLOCK) {
+            match &*self.cache.table() {
+                Some(table) => vectorized(
+                    #[inline(always)]
+                    || self.encode_block::<SPANS>(table, text, block, space, out),
+                )?,
+                None => {
+                    self.speller.tokenize(text, block, &mut space.tokenized)?;
+                    for (index, &word) in block.iter().enumerate() {
+                        push_tokens::<SPANS>(
+                            space.tokenized.of_word(index),
+                            word,
+                            &mut space.strays,
+                            out,
+                        );
+                    }
+                }
+            }
+        }
+        space.fragments = fragments;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn encode_block<const SPANS: bool>(
+        &self,
+        table: &Table,
+        text: &str,
+        words: &[Span],
+        space: &mut Workspace,
+        out: &mut Tokens,
+    ) -> Result<()> {
+        let (easy, hard) = space.serve_easy::<SPANS>(table, text.as_bytes(), words);
+        if hard == 0 {
+            push_lanes_out::<SPANS>(&space.easy_lanes[..easy], &space.easy_starts, out);
+            return Ok(());
+        }
+        space.look_up_hard(table, text.as_bytes(), words, hard);
+        if !space.missed.0.is_empty() {
+            self.speller.tokenize(text, &space.missed.1, &mut space.tokenized)?;
+            space.remember(table, text.as_bytes());
+            self.cache.make_room(table);
+        }
+        space.merge::<SPANS>(words, easy, hard, out);
+        Ok(())
+    }
+}
+
+impl Workspace {
+    /// Gives the number of easy lanes and of hard words.
+    #[inline(always)]
+    fn serve_easy<const SPANS: bool>(
+        &mut self,
+        table: &Table,
+        text: &[u8],
+        words: &[Span],
+    ) -> (usize, usize) {
+        let slots = table.slots();
+        for ((&word, key), home) in words.iter().zip(&mut self.keys).zip(&mut self.homes) {
+            *key = Key::short(text, word);
+            *home = table.home(*key) as u32;
+            prefetch(slots.as_ptr().wrapping_add(*home as usize));
+        }
+        let (mut easy, mut hard) = (0, 0);
+        for (index, word) in words.iter().enumerate().take(BLOCK) {
+            let (cells, count) = slots[self.homes[index] as usize].inline_lanes(self.keys[index]);
+            let at = easy % EASY_LANES;
+            self.easy_lanes[at..at + INLINE_LANES]
+                .copy_from_slice(cells.map(unpack).as_flattened());
+            if SPANS {
+                self.easy_starts[at..at + INLINE_LANES].fill(word.start);
+            }
+            self.hard[hard % BLOCK] = Hard { word: index as u16, after: easy as u16 };
+            hard += usize::from(count == 0);
+            easy += count;
+        }
+        (easy, hard)
+    }
+
+    #[inline(always)]
+    fn look_up_hard(&mut self, table: &Table, text: &[u8], words: &[Span], count: usize) {
+        let places = self.hard[..count].iter().map(|hard| usize::from(hard.word));
+        for place in places.clone() {
+            if (SHORT + 1..=LONGEST).contains(&words[place].len()) {
+                self.keys[place] = table.long_key(&text[words[place].range()]);
+                self.homes[place] = table.home(self.keys[place]) as u32;
+            }
+            let home = table.slots().as_ptr().wrapping_add(self.homes[place] as usize);
+            prefetch(home);
+            prefetch(home.wrapping_add(2));
+        }
+        for (place, found) in places.clone().zip(&mut self.found) {
+            let entry = table.find(self.keys[place], self.homes[place] as usize);
+            *found = entry.map_or(Found::Nowhere, Found::Cached);
+        }
+        self.hard_lanes.clear();
+        self.missed.0.clear();
+        self.missed.1.clear();
+        for (index, (place, found)) in places.zip(&mut self.found).enumerate() {
+            let first = self.hard_lanes.len();
+            if let Found::Cached(entry) = *found
+                && table.read(entry, &text[words[place].range()], &mut self.hard_lanes)
+            {
+                *found = Found::Lanes(Span::new(first, self.hard_lanes.len()));
+            } else {
+                self.missed.0.push(index);
+                self.missed.1.push(words[place]);
+            }
+        }
+    }
+
+    /// Turns the model's results into lanes, and puts them in the cache.
+    #[inline(always)]
+    fn remember(&mut self, table: &Table, text: &[u8]) {
+        let missed = self
+            .missed
+            .0
+            .iter()
+            .zip(&self.missed.1)
+            .map(|(&index, word)| (index, &text[word.range()]));
+        let mut cells = 0;
+        for (number, (index, word)) in missed.clone().enumerate() {
+            let (tokens, first) = (self.tokenized.of_word(number), self.hard_lanes.len());
+            self.found[index] = if word.len() <= LONGEST && push_lanes(tokens, &mut self.hard_lanes)
+            {
+                cells += Table::cells_for(word, tokens.len());
+                Found::Lanes(Span::new(first, self.hard_lanes.len()))
+            } else {
+                Found::Tokens(number as u16)
+            };
+        }
+        let mut writer = table.writer(cells);
+        for (index, word) in missed {
+            if let Found::Lanes(lanes) = self.found[index] {
+                let place = usize::from(self.hard[index].word);
+                let (key, home) = (self.keys[place], self.homes[place] as usize);
+                writer.insert(key, home, word, &self.hard_lanes[lanes.range()]);
+            }
+        }
+    }
+
+    /// Appends the easy and hard words' tokens in order.
+    #[inline(always)]
+    fn merge<const SPANS: bool>(
+        &mut self,
+        words: &[Span],
+        easy: usize,
+        hard: usize,
+        out: &mut Tokens,
+    ) {
+        self.hard_lanes.extend([0; STRIDE]);
+        let Lanes { lanes, word_starts } = &mut self.merged;
+        let room = lanes.len().max(easy + self.hard_lanes.len());
+        lanes.resize(room, 0);
+        word_starts.resize(room, 0);
+        let (mut done, mut count) = (0, 0);
+        for index in 0..=hard {
+            let end = if index < hard { usize::from(self.hard[index].after) } else { easy };
+            copy_strides(&self.easy_lanes[done..], &mut lanes[count..], end - done);
+            if SPANS {
+                copy_strides(&self.easy_starts[done..], &mut word_starts[count..], end - done);
+            }
+            (done, count) = (end, count + end - done);
+            let Some((place, found)) = self.hard[..hard].get(index).zip(self.found.get(index))
+            else {
+                break;
+            };
+            let word = words[usize::from(place.word)];
+            if let Found::Lanes(range) = *found {
+                copy_strides(
+                    &self.hard_lanes[range.start as usize..],
+                    &mut lanes[count..],
+                    range.len(),
+                );
+                if SPANS {
+                    word_starts[count..count + range.len()].fill(word.start);
+                }
+                count += range.len();
+            } else if let Found::Tokens(number) = *found {
+                push_lanes_out::<SPANS>(&lanes[..std::mem::take(&mut count)], word_starts, out);
+                push_tokens::<SPANS>(
+                    self.tokenized.of_word(number.into()),
+                    word,
+                    &mut self.strays,
+                    out,
+                );
+            }
+        }
+        push_lanes_out::<SPANS>(&lanes[..count], word_starts, out);
+    }
+}
+
+/// Copies at least `len` items, and at least one stride.
+#[inline(always)]
+fn copy_strides(from: &[u32], to: &mut [u32], len: usize) {
+    to[..STRIDE].copy_from_slice(&from[..STRIDE]);
+    if len > STRIDE {
+        to[..len].copy_from_slice(&from[..len]);
+    }
+}
+
+#[inline(always)]
+fn push_lanes_out<const SPANS: bool>(lanes: &[Lane], word_starts: &[u32], out: &mut Tokens) {
+    out.ids.extend(lanes.iter().map(|lane| lane % (1 << ID_BITS)));
+    if SPANS && let Some(first) = lanes.first() {
+        let starts = &word_starts[..lanes.len()];
+        out.spans.push(Span { start: starts[0], end: starts[0] + (first >> ID_BITS) });
+        let pairs = lanes.iter().zip(starts).zip(lanes[1..].iter().zip(&starts[1..]));
+        out.spans.extend(pairs.map(|((previous, previous_word), (lane, word))| Span {
+            start: word + if word == previous_word { previous >> ID_BITS } else { 0 },
+            end: word + (lane >> ID_BITS),
+        }));
+    }
+}
+
+#[inline(always)]
+fn push_tokens<const SPANS: bool>(
+    tokens: &[Token],
+    word: Span,
+    strays: &mut Vec<(usize, Span)>,
+    out: &mut Tokens,
+) {
+    if SPANS {
+        out.spans.extend(tokens.iter().zip(out.ids.len()..).map(|(&Token { span, .. }, index)| {
+            if span.start & STRAY == 0 {
+                return span.shifted(word.start);
+            }
+            strays.push((index, Span { start: span.start & !STRAY, ..span }));
+            word
+        }));
+    }
+    out.ids.extend(tokens.iter().map(|token| token.id));
+}

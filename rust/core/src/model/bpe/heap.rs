@@ -1,0 +1,75 @@
+//! Merging one word in n log n time: the lowest rank first, and among equals the leftmost.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::ranks::{Outcome, RankTable};
+use super::{NO_ID, Symbol};
+
+#[derive(Clone, Copy)]
+struct Link {
+    previous: u32,
+    next: u32,
+    /// What merging with the next symbol gives.
+    outcome: Outcome,
+}
+
+/// A rank above a position.
+type Candidate = Reverse<u64>;
+
+#[derive(Default)]
+pub struct Workspace {
+    links: Vec<Link>,
+    queue: BinaryHeap<Candidate>,
+    dropped: Vec<Candidate>,
+}
+
+/// A merge that `dropout` passes over gets another chance after the next one that is made.
+pub fn merge(
+    ranks: &RankTable,
+    symbols: &mut [Symbol],
+    dropout: Option<f32>,
+    space: &mut Workspace,
+) {
+    let Workspace { links, queue, dropped } = space;
+    let outcome_of = |symbols: &[Symbol], left: u32, right: u32| {
+        let pair = symbols.get(left as usize).zip(symbols.get(right as usize));
+        pair.map_or(Outcome::NONE, |(left, right)| ranks.get(left.id, right.id))
+    };
+    let candidate = |at: u32, outcome: Outcome| {
+        (outcome != Outcome::NONE).then(|| Reverse(u64::from(outcome.rank()) << 32 | u64::from(at)))
+    };
+    links.clear();
+    links.extend((0..symbols.len() as u32).map(|at| Link {
+        previous: at.wrapping_sub(1),
+        next: at + 1,
+        outcome: outcome_of(symbols, at, at + 1),
+    }));
+    dropped.clear();
+    queue.extend(links.iter().zip(0..).filter_map(|(link, at)| candidate(at, link.outcome)));
+    while let Some(best) = queue.pop() {
+        if dropout.is_some_and(|dropout| fastrand::f32() < dropout) {
+            dropped.push(best);
+            continue;
+        }
+        queue.extend(dropped.drain(..));
+        let at = best.0 as u32;
+        let Link { previous, next: right, outcome } = links[at as usize];
+        if candidate(at, outcome) != Some(best) {
+            continue;
+        }
+        symbols[at as usize] = Symbol { id: outcome.merged(), end: symbols[right as usize].end };
+        (symbols[right as usize].id, links[right as usize].outcome) = (NO_ID, Outcome::NONE);
+        let next = links[right as usize].next;
+        links[at as usize].next = next;
+        if let Some(link) = links.get_mut(next as usize) {
+            link.previous = at;
+        }
+        for (left, right) in [(previous, at), (at, next)] {
+            if let Some(link) = links.get_mut(left as usize) {
+                link.outcome = outcome_of(symbols, left, right);
+                queue.extend(candidate(left, link.outcome));
+            }
+        }
+    }
+}

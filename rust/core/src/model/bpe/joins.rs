@@ -1,0 +1,140 @@
+//! Which neighbours a merge can ever join.
+//!
+//! A merged token starts as its left part does and ends as its right part does. So if no merge
+//! puts one character before another, a word can be cut between the two and each side merged alone.
+
+use super::Bpe;
+use crate::spec;
+use crate::text::{Spelling, byte_level};
+
+/// A token's first and last characters. They are unset for one that is part of no merge.
+type Edges = Option<(char, char)>;
+
+pub struct Joins {
+    /// By id.
+    edges: Vec<Edges>,
+    /// A bit for the hash of each pair of characters that some merge joins.
+    filter: Vec<u64>,
+    /// Those pairs.
+    pairs: Vec<(char, char)>,
+}
+
+impl Joins {
+    /// Needs ids that are unique and fairly dense, and merges whose result is their parts' text.
+    pub fn new(spec: &spec::Bpe) -> Option<Self> {
+        let mut all: Vec<Edges> = Vec::new();
+        for (token, id) in spec.vocab.iter() {
+            let id = Some(id as usize).filter(|&id| id < 2 * spec.vocab.len() + 1024)?;
+            all.resize(all.len().max(id + 1), None);
+            let edges = token.chars().next().zip(token.chars().next_back());
+            if std::mem::replace(&mut all[id], edges).is_some() {
+                return None;
+            }
+        }
+        let mut joins = Self {
+            edges: vec![None; all.len()],
+            filter: vec![0; (spec.merges.len() / 8).next_power_of_two()],
+            pairs: Vec::new(),
+        };
+        let mut seen = foldhash::HashSet::default();
+        for merge in spec.merges.iter() {
+            let [left, right, merged] =
+                [merge.left, merge.right, merge.merged].map(|id| id as usize);
+            let (first, second) = ((*all.get(left)?)?, (*all.get(right)?)?);
+            if *all.get(merged)? != Some((first.0, second.1)) {
+                return None;
+            }
+            (joins.edges[left], joins.edges[right]) = (Some(first), Some(second));
+            if seen.insert((first.1, second.0)) {
+                let (word, bit) = joins.place(first.1, second.0);
+                joins.filter[word] |= bit;
+                joins.pairs.push((first.1, second.0));
+            }
+        }
+        Some(joins)
+    }
+
+    #[inline(always)]
+    fn place(&self, left: char, right: char) -> (usize, u64) {
+        let hash = (u64::from(left) << 21 | u64::from(right)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        ((hash >> 32) as usize & (self.filter.len() - 1), 1 << (hash >> 58))
+    }
+
+    #[inline(always)]
+    fn edges(&self, id: u32) -> Edges {
+        self.edges.get(id as usize).copied().flatten()
+    }
+
+    /// False only if no merge can cross from one of these adjacent symbols to the other.
+    #[inline(always)]
+    pub fn may_join(&self, left: u32, right: u32) -> bool {
+        self.edges(left).zip(self.edges(right)).is_some_and(|((_, left), (right, _))| {
+            let (word, bit) = self.place(left, right);
+            self.filter[word] & bit != 0
+        })
+    }
+}
+
+/// For the last byte of a character and the first of the next: whether a word must stay whole there.
+pub struct BytePairs(Box<[[u64; 4]; 256]>);
+
+impl BytePairs {
+    fn join(&mut self, left: u8, right: u8) {
+        self.0[usize::from(left)][usize::from(right / 64)] |= 1 << (right % 64);
+    }
+
+    #[inline(always)]
+    pub fn are_joined(&self, left: u8, right: u8) -> bool {
+        self.0[usize::from(left)][usize::from(right / 64)] >> (right % 64) & 1 != 0
+    }
+}
+
+impl Bpe {
+    /// Where unspelled text can be cut into parts whose tokens are those of the whole, if
+    /// anywhere. That needs each character's symbol not to depend on its place in the word.
+    pub fn byte_pairs(&self, spelling: Spelling) -> Option<BytePairs> {
+        let spec = &self.spec;
+        let has_affix = !self.prefix().is_empty() || !self.suffix().is_empty();
+        if has_affix || spec.ignore_merges || self.dropout().is_some() || spelling.adds_prefix() {
+            return None;
+        }
+        let joins = self.joins()?;
+        let is_known = |byte: u8| spec.vocab.id(&spelling.of_part(&[byte], false)).is_some();
+        let falls_back = self.byte_tokens.0.iter().all(Option::is_some);
+        let unk_id = spec.unk_token.as_deref().and_then(|token| spec.vocab.id(token));
+        let mut stand_ins = self.byte_tokens.0.iter().flatten().copied().chain(unk_id);
+        let drops_nothing = match spelling {
+            Spelling::Bytes => (0..=255).all(is_known),
+            _ => (falls_back || unk_id.is_some()) && stand_ins.all(|id| joins.edges(id).is_none()),
+        };
+        if !drops_nothing {
+            return None;
+        }
+        let mut pairs = BytePairs(Box::new([[0; 4]; 256]));
+        // The first and last raw bytes of each text that is spelled as this character.
+        let raw_edges = |character: char| match spelling {
+            Spelling::Bytes => [byte_level::byte_of(character).map(|byte| (byte, byte)), None],
+            _ => {
+                let mut buffer = [0; 4];
+                let bytes = character.encode_utf8(&mut buffer).as_bytes();
+                let space = (spelling.marker() == Some(character)).then_some((b' ', b' '));
+                [Some((bytes[0], bytes[bytes.len() - 1])), space]
+            }
+        };
+        for &(left, right) in &joins.pairs {
+            for (_, last) in raw_edges(left).into_iter().flatten() {
+                raw_edges(right)
+                    .into_iter()
+                    .flatten()
+                    .for_each(|(first, _)| pairs.join(last, first));
+            }
+        }
+        if spelling != Spelling::Bytes && !falls_back {
+            // Unknowns fuse, and wait for a known character, so cut only before one.
+            for right in (0..=255_u8).filter(|&byte| !byte.is_ascii() || !is_known(byte)) {
+                (0..=255).for_each(|left| pairs.join(left, right));
+            }
+        }
+        Some(pairs)
+    }
+}

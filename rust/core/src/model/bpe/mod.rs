@@ -1,0 +1,142 @@
+//! Byte-pair encoding.
+//!
+//! [`Bpe::tokenize`] is the definition: one symbol for each character, then merges from a heap.
+//! [`Batch`] gives the same tokens for many words at once, faster.
+
+mod batch;
+mod heap;
+mod joins;
+mod premerge;
+mod ranks;
+mod seeds;
+
+pub use batch::Batch;
+pub use joins::BytePairs;
+use joins::Joins;
+use once_cell::race::OnceBox;
+use ranks::RankTable;
+
+use super::{ByteTokens, Token, unknown_id};
+use crate::{Result, spec};
+
+pub struct Bpe {
+    spec: spec::Bpe,
+    ranks: RankTable,
+    byte_tokens: ByteTokens,
+    joins: OnceBox<Option<Joins>>,
+}
+
+/// A token in the making.
+#[derive(Clone, Copy, Default)]
+struct Symbol {
+    id: u32,
+    /// Where it ends in its word.
+    end: u32,
+}
+
+/// The id of a symbol that was merged into its left neighbour, and of a token that doesn't exist.
+const NO_ID: u32 = u32::MAX;
+
+#[derive(Default)]
+pub struct Workspace {
+    symbols: Vec<Symbol>,
+    text: String,
+    heap: heap::Workspace,
+    batch: batch::Workspace,
+}
+
+impl Bpe {
+    pub fn new(spec: &spec::Bpe) -> Result<Self> {
+        Ok(Self {
+            spec: spec.clone(),
+            ranks: RankTable::new(&spec.merges)?,
+            byte_tokens: ByteTokens::new(&spec.vocab, spec.byte_fallback),
+            joins: OnceBox::new(),
+        })
+    }
+
+    fn dropout(&self) -> Option<f32> {
+        self.spec.dropout.filter(|&dropout| dropout > 0.0)
+    }
+
+    fn prefix(&self) -> &str {
+        self.spec.continuing_subword_prefix.as_deref().unwrap_or_default()
+    }
+
+    fn suffix(&self) -> &str {
+        self.spec.end_of_word_suffix.as_deref().unwrap_or_default()
+    }
+
+    /// Whether a token's span may reach past its word: the bytes of an affix count as text when
+    /// they fall back.
+    pub fn may_overshoot(&self) -> bool {
+        self.spec.byte_fallback && !(self.prefix().is_empty() && self.suffix().is_empty())
+    }
+
+    /// Which neighbours merges can join, unless the ids are too irregular to tell.
+    fn joins(&self) -> Option<&Joins> {
+        self.joins.get_or_init(|| Box::new(Joins::new(&self.spec))).as_ref()
+    }
+
+    pub fn tokenize(&self, word: &str, space: &mut Workspace, out: &mut Vec<Token>) -> Result<()> {
+        let may_skip_merges = self.spec.ignore_merges && self.dropout().is_none();
+        if let Some(id) = may_skip_merges.then(|| self.spec.vocab.id(word)).flatten() {
+            out.push(Token::new(id, 0, word.len()));
+            return Ok(());
+        }
+        self.first_symbols(word, &mut space.text, &mut space.symbols)?;
+        heap::merge(&self.ranks, &mut space.symbols, self.dropout(), &mut space.heap);
+        push_tokens(&space.symbols, out);
+        Ok(())
+    }
+
+    /// Ends are running sums of lengths, so a character that vanishes moves the later ones left.
+    fn first_symbols(
+        &self,
+        word: &str,
+        text: &mut String,
+        symbols: &mut Vec<Symbol>,
+    ) -> Result<()> {
+        symbols.clear();
+        let mut end = 0;
+        let mut push = |(id, len): (u32, usize)| {
+            end += len as u32;
+            symbols.push(Symbol { id, end });
+        };
+        // An unknown waits for the next known character, so fallback bytes overtake it.
+        let mut unknown: Option<(u32, usize)> = None;
+        for (at, character) in word.char_indices() {
+            let len = character.len_utf8();
+            text.clear();
+            text.push_str(if at > 0 { self.prefix() } else { "" });
+            text.push(character);
+            text.push_str(if at + len == word.len() { self.suffix() } else { "" });
+            if let Some(id) = self.spec.vocab.id(text) {
+                unknown.take().into_iter().chain([(id, len)]).for_each(&mut push);
+            } else if let Some(ids) = self.byte_tokens.of(text.as_bytes()) {
+                ids.for_each(|id| push((id, 1)));
+            } else if let Some((_, fused)) = unknown.as_mut().filter(|_| self.spec.fuse_unk) {
+                *fused += len;
+            } else if let Some(unk_token) = &self.spec.unk_token {
+                let id = unknown_id(&self.spec.vocab, unk_token, text)?;
+                unknown.replace((id, len)).into_iter().for_each(&mut push);
+            }
+        }
+        unknown.into_iter().for_each(push);
+        Ok(())
+    }
+}
+
+/// Appends the symbols of one word that are left after merging.
+#[inline(always)]
+fn push_tokens(symbols: &[Symbol], out: &mut Vec<Token>) {
+    let (mut count, mut start) = (out.len(), 0);
+    out.resize(count + symbols.len(), Token::default());
+    for symbol in symbols {
+        out[count] = Token::new(symbol.id, start, symbol.end as usize);
+        let is_left = symbol.id != NO_ID;
+        start = std::hint::select_unpredictable(is_left, symbol.end as usize, start);
+        count += usize::from(is_left);
+    }
+    out.truncate(count);
+}

@@ -1,0 +1,110 @@
+//! The models, which turn one word into tokens.
+
+pub mod bpe;
+pub mod trie;
+mod unigram;
+mod wordpiece;
+
+use bpe::Bpe;
+use unigram::{Lattice, Unigram};
+use wordpiece::WordPiece;
+
+use crate::spec::{self, Vocab};
+use crate::{Error, Result, Span};
+
+/// A token, and the bytes of its word that it covers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Token {
+    pub id: u32,
+    pub span: Span,
+}
+
+impl Token {
+    #[inline(always)]
+    pub fn new(id: u32, start: usize, end: usize) -> Self {
+        Self { id, span: Span::new(start, end) }
+    }
+}
+
+/// Buffers that the models reuse from word to word.
+#[derive(Default)]
+pub struct Workspace {
+    pub bpe: bpe::Workspace,
+    lattice: Lattice,
+}
+
+pub enum Model {
+    Bpe(Box<Bpe>),
+    Unigram(Box<Unigram>),
+    WordPiece(WordPiece),
+    WordLevel(spec::WordLevel),
+}
+
+impl Model {
+    pub fn new(spec: &spec::Model) -> Result<Self> {
+        Ok(match spec {
+            spec::Model::Bpe(bpe) => Self::Bpe(Box::new(Bpe::new(bpe)?)),
+            spec::Model::Unigram(unigram) => Self::Unigram(Box::new(Unigram::new(unigram)?)),
+            spec::Model::WordPiece(wordpiece) => Self::WordPiece(WordPiece::new(wordpiece)?),
+            spec::Model::WordLevel(word_level) => Self::WordLevel(word_level.clone()),
+        })
+    }
+
+    /// Appends the tokens of `word`.
+    pub fn tokenize(&self, word: &str, space: &mut Workspace, out: &mut Vec<Token>) -> Result<()> {
+        match self {
+            Self::Bpe(bpe) => bpe.tokenize(word, &mut space.bpe, out),
+            Self::Unigram(unigram) => unigram.tokenize(word, &mut space.lattice, out),
+            Self::WordPiece(wordpiece) => wordpiece.tokenize(word, out),
+            Self::WordLevel(model) => {
+                let unknown = || unknown_id(&model.vocab, &model.unk_token, word);
+                let id = model.vocab.id(word).map_or_else(unknown, Ok)?;
+                out.push(Token::new(id, 0, word.len()));
+                Ok(())
+            }
+        }
+    }
+
+    pub fn as_bpe(&self) -> Option<&Bpe> {
+        match self {
+            Self::Bpe(bpe) => Some(bpe),
+            _ => None,
+        }
+    }
+
+    /// The id whose tokens keep the text that they cover, in place of the vocabulary's.
+    pub fn verbatim_id(&self) -> Option<u32> {
+        match self {
+            Self::Unigram(unigram) => unigram.unk_id(),
+            _ => None,
+        }
+    }
+}
+
+fn unknown_id(vocab: &Vocab, unk_token: &str, text: &str) -> Result<u32> {
+    vocab.id(unk_token).ok_or_else(|| {
+        Error::invalid(format!(
+            "{:?} needs the unknown token {unk_token:?}, which is missing from the vocabulary; \
+             add it, or set the model's unk_token to a token that is there",
+            &text[..text.floor_char_boundary(40)]
+        ))
+    })
+}
+
+/// The ids of `<0x00>` to `<0xFF>`.
+struct ByteTokens([Option<u32>; 256]);
+
+impl ByteTokens {
+    /// With no `byte_fallback` there are none.
+    fn new(vocab: &Vocab, byte_fallback: bool) -> Self {
+        let id = |byte: usize| byte_fallback.then(|| vocab.id(&format!("<0x{byte:02X}>")))?;
+        Self(std::array::from_fn(id))
+    }
+
+    /// An id for each byte, unless one of them has none.
+    #[inline]
+    fn of<'a>(&'a self, bytes: &'a [u8]) -> Option<impl Iterator<Item = u32> + 'a> {
+        let ids = bytes.iter().map(|&byte| self.0[usize::from(byte)]);
+        ids.clone().all(|id| id.is_some()).then(|| ids.flatten())
+    }
+}

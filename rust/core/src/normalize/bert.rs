@@ -1,0 +1,176 @@
+//! BERT's normalizer: four passes, and a table that remembers their result for each character.
+
+use once_cell::race::OnceBox;
+use unicode_categories::UnicodeCategories;
+
+use super::forms::Form;
+use super::simple::{self, UNPRINTABLE, chars_in};
+use crate::Result;
+use crate::simd::ByteSet;
+use crate::spec::BertNormalizer;
+use crate::text::rewrite::{Layers, Rewriter};
+use crate::unicode::{NORMAL, decode_at, normal};
+
+const PAGE: usize = 64;
+const SLOT: usize = 16;
+
+/// The results for [`PAGE`] characters, each padded to [`SLOT`] bytes.
+#[derive(Clone)]
+struct Page {
+    texts: String,
+    /// `None` where the result depends on the neighbours.
+    lens: [Option<u8>; PAGE],
+}
+
+pub struct Bert {
+    settings: BertNormalizer,
+    pages: OnceBox<Vec<OnceBox<Page>>>,
+}
+
+fn is_han(character: char) -> bool {
+    matches!(
+        u32::from(character),
+        0x3400..=0x4DBF
+            | 0x4E00..=0x9FFF
+            | 0xF900..=0xFAFF
+            | 0x2_0000..=0x2_A6DF
+            | 0x2_A700..=0x2_B81F
+            | 0x2_B920..=0x2_CEAF
+            | 0x2_F800..=0x2_FA1F
+    )
+}
+
+fn clean(out: &mut Rewriter<'_>) {
+    for (range, character) in chars_in(out.input, &UNPRINTABLE) {
+        if matches!(character, '\t' | '\n' | '\r') {
+            out.replace(range, " ");
+        } else if character == '\u{FFFD}' || character.is_other() {
+            out.remove(range);
+        } else if character.is_whitespace() {
+            out.replace(range, " ");
+        }
+    }
+}
+
+fn isolate_han(out: &mut Rewriter<'_>) {
+    for (range, character) in chars_in(out.input, &ByteSet::LEADS) {
+        if is_han(character) {
+            out.replace(range, &compact_str::CompactString::from_iter([' ', character, ' ']));
+        }
+    }
+}
+
+/// Below this many bytes, filling the table isn't worth it.
+const SHORT: usize = 24;
+
+impl Bert {
+    pub fn new(settings: BertNormalizer) -> Self {
+        Self { settings, pages: OnceBox::new() }
+    }
+
+    pub fn apply(&self, base: &str, layers: &mut Layers) -> Result<()> {
+        if layers.text(base).len() >= SHORT || self.pages.get().is_some() {
+            let depth = layers.depth();
+            if layers.rewrite(base, |out| self.by_table(out))?.is_some() {
+                return Ok(());
+            }
+            layers.undo_to(depth);
+        }
+        self.by_passes(base, layers)
+    }
+
+    fn strips_accents(&self) -> bool {
+        self.settings.strip_accents.unwrap_or(self.settings.lowercase)
+    }
+
+    fn by_passes(&self, base: &str, layers: &mut Layers) -> Result<()> {
+        if self.settings.clean_text {
+            layers.rewrite(base, clean)?;
+        }
+        if self.settings.handle_chinese_chars {
+            layers.rewrite(base, isolate_han)?;
+        }
+        if self.strips_accents() {
+            layers.rewrite(base, |out| Form::Nfd.apply(out))?;
+            layers.rewrite(base, |out| simple::remove_marks(out, char::is_mark_nonspacing))?;
+        }
+        if self.settings.lowercase {
+            layers.rewrite(base, simple::lowercase)?;
+        }
+        Ok(())
+    }
+
+    /// Gives up on meeting a character that the table can't answer for.
+    fn by_table(&self, out: &mut Rewriter<'_>) -> Option<()> {
+        let pages = self.pages.get_or_init(|| Box::new(vec![OnceBox::new(); 0x11_0000 / PAGE]));
+        let text = out.input.as_bytes();
+        let mut from = 0;
+        loop {
+            let found = UNPRINTABLE.find(text, from);
+            let start = found.unwrap_or(text.len());
+            if self.settings.lowercase && start > from {
+                out.keep_lowercase_to(start);
+            }
+            if found.is_none() {
+                return Some(());
+            }
+            let (code, end) = decode_at(text, start);
+            let (number, place) = (code as usize / PAGE, code as usize % PAGE);
+            let page = pages[number].get_or_init(|| self.fill_page(number));
+            let len = usize::from(page.lens[place]?);
+            out.replace_padded(start..end, &page.texts[place * SLOT..][..SLOT], len);
+            from = end;
+        }
+    }
+
+    #[cold]
+    fn fill_page(&self, number: usize) -> Box<Page> {
+        let mut page = Box::new(Page { texts: String::new(), lens: [None; PAGE] });
+        let (mut layers, mut buffer) = (Layers::default(), [0; 4]);
+        for (place, len) in page.lens.iter_mut().enumerate() {
+            let character = char::from_u32((number * PAGE + place) as u32).unwrap_or_default();
+            let text = character.encode_utf8(&mut buffer);
+            layers.reset(false);
+            let is_done = self.by_passes(text, &mut layers).is_ok();
+            let result = layers.text(text);
+            // NFD sorts adjacent marks, which shows only in those that are not stripped after it.
+            let may_move = self.strips_accents()
+                && result.chars().any(|character| NORMAL.has(character, normal::NON_STARTER));
+            if is_done && !may_move && result.len() <= SLOT {
+                *len = Some(result.len() as u8);
+                page.texts.push_str(result);
+            }
+            page.texts.extend(std::iter::repeat_n(' ', (place + 1) * SLOT - page.texts.len()));
+        }
+        page
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::hard_text;
+
+    #[test]
+    fn the_table_equals_the_passes() {
+        let mut random = fastrand::Rng::with_seed(5);
+        for flags in 0..16 {
+            let bert = Bert::new(BertNormalizer {
+                clean_text: flags & 1 != 0,
+                handle_chinese_chars: flags & 2 != 0,
+                strip_accents: Some(flags & 4 != 0),
+                lowercase: flags & 8 != 0,
+            });
+            for _ in 0..500 {
+                let text = &hard_text(&mut random, 30);
+                let [table, passes] = [Bert::apply, Bert::by_passes].map(|stage| {
+                    let mut layers = Layers::default();
+                    layers.reset(true);
+                    stage(&bert, text, &mut layers).unwrap();
+                    (layers.text(text).to_owned(), layers.char_sources(text))
+                });
+                assert_eq!(table, passes, "{text:?}");
+            }
+        }
+    }
+}

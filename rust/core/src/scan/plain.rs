@@ -1,0 +1,84 @@
+//! The pre-tokenizers that go by character class alone.
+
+use super::window::run_starts;
+use super::{Cursor, Cuts, Rule, Window};
+use crate::simd::Block;
+use crate::unicode::plain::{PUNCTUATION, SPACE, WORD};
+use crate::unicode::{PLAIN, Table};
+
+/// Words between whitespace, with each punctuation mark on its own.
+#[derive(Clone, Copy)]
+pub struct Bert;
+
+impl Rule for Bert {
+    const TABLE: &'static Table = &PLAIN;
+    const DROPS_SPACE: bool = true;
+
+    fn word<'a>(self, start: Cursor<'a>) -> Cursor<'a> {
+        if start.is(SPACE | PUNCTUATION) {
+            return start.next();
+        }
+        start.skip_while(|cursor| cursor.lacks(SPACE | PUNCTUATION))
+    }
+
+    #[inline(always)]
+    fn cuts<B: Block>(self, window: &Window<'_, B>) -> Cuts {
+        let alone = window.class(SPACE | PUNCTUATION);
+        let starts = alone & !window.tails | run_starts(!alone);
+        Cuts { starts, dropped: window.class(SPACE), unsure: 0 }
+    }
+}
+
+/// `\w+|[^\w\s]+`
+#[derive(Clone, Copy)]
+pub struct Whitespace;
+
+impl Rule for Whitespace {
+    const TABLE: &'static Table = &PLAIN;
+    const DROPS_SPACE: bool = true;
+
+    fn word<'a>(self, start: Cursor<'a>) -> Cursor<'a> {
+        start.skip_while(|at| at.is(WORD) == start.is(WORD) && at.is(SPACE) == start.is(SPACE))
+    }
+
+    #[inline(always)]
+    fn cuts<B: Block>(self, window: &Window<'_, B>) -> Cuts {
+        let (words, spaces) = (window.class(WORD), window.class(SPACE));
+        Cuts { starts: (words ^ words << 1) | (spaces ^ spaces << 1), dropped: spaces, unsure: 0 }
+    }
+}
+
+/// `\S+`
+#[derive(Clone, Copy)]
+pub struct WhitespaceSplit;
+
+impl Rule for WhitespaceSplit {
+    const TABLE: &'static Table = &PLAIN;
+    const DROPS_SPACE: bool = true;
+
+    fn word<'a>(self, start: Cursor<'a>) -> Cursor<'a> {
+        start.skip_while(|cursor| cursor.is(SPACE) == start.is(SPACE))
+    }
+
+    #[inline(always)]
+    fn cuts<B: Block>(self, window: &Window<'_, B>) -> Cuts {
+        let spaces = window.class(SPACE);
+        Cuts { starts: spaces ^ spaces << 1, dropped: spaces, unsure: 0 }
+    }
+}
+
+/// ` [^ ]*|[^ ]+`
+#[derive(Clone, Copy)]
+pub struct BeforeSpace;
+
+impl Rule for BeforeSpace {
+    fn word<'a>(self, start: Cursor<'a>) -> Cursor<'a> {
+        let body = start.next();
+        body.advance(memchr::memchr(b' ', body.rest()).unwrap_or(body.rest().len()))
+    }
+
+    #[inline(always)]
+    fn cuts<B: Block>(self, window: &Window<'_, B>) -> Cuts {
+        Cuts { starts: window.bytes.equal(b' '), ..Cuts::default() }
+    }
+}

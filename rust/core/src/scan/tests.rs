@@ -1,0 +1,114 @@
+//! Vector against scalar, windows against the definition, and the definition against Oniguruma.
+
+use super::*;
+use crate::pattern::Matcher;
+use crate::simd::Scalar;
+use crate::testing::hard_text;
+
+/// Each family with the patterns that it stands for, if Oniguruma has its classes.
+fn families() -> Vec<(Family, Vec<String>)> {
+    let mut families = vec![
+        (Family::Gpt2, vec![gpt2::PATTERN.to_owned()]),
+        (Family::DeepSeek, deepseek::PATTERNS.map(str::to_owned).to_vec()),
+        (Family::Clip, vec![clip::PATTERNS[0].to_owned()]),
+        (Family::WhitespaceSplit, vec![r"\S+".to_owned()]),
+        (Family::BeforeSpace, vec![" [^ ]*|[^ ]+".to_owned()]),
+        (Family::Bert, vec![]),
+        (Family::Whitespace, vec![]),
+    ];
+    let variants = tiktoken::Tiktoken::all();
+    families.extend(variants.map(|variant| (Family::Tiktoken(variant), vec![variant.pattern()])));
+    families
+}
+
+fn split(family: Family, text: &str) -> Vec<Span> {
+    let mut words = Vec::new();
+    family.split(text, Span::new(0, text.len()), &mut vec![0xFF; 300], &mut words);
+    words
+}
+
+fn by_regexes(family: Family, matchers: &[Matcher], text: &str) -> Vec<Span> {
+    let mut pieces = vec![Span::new(0, text.len())];
+    for matcher in matchers {
+        let mut next = Vec::new();
+        for piece in pieces {
+            let mut done = piece.start;
+            let found = |found: Span| {
+                let found = found.shifted(piece.start);
+                next.extend([Span { start: done, end: found.start }, found]);
+                done = found.end;
+            };
+            matcher.for_each(&text[piece.range()], found).unwrap();
+            next.push(Span { start: done, end: piece.end });
+        }
+        pieces = next;
+    }
+    let drops = matches!(family, Family::Clip | Family::WhitespaceSplit);
+    pieces.retain(|piece| !(piece.is_empty() || drops && text[piece.range()].trim().is_empty()));
+    pieces
+}
+
+#[test]
+fn every_way_of_scanning_agrees() {
+    let mut random = fastrand::Rng::with_seed(2);
+    for (family, patterns) in families() {
+        let matchers: Vec<_> = patterns.iter().map(|regex| Matcher::lazy(regex)).collect();
+        for _ in 0..1500 {
+            let source = hard_text(&mut random, 90);
+            let (text, classes) = (source.as_bytes(), &mut Vec::new());
+            let (mut defined, mut scalar) = (Vec::new(), Vec::new());
+            with_rule!(family, |rule| {
+                Scan { rule, text, base: 0, classes, words: &mut scalar }.run::<Scalar>();
+                let mut scan = Scan { rule, text, base: 0, classes, words: &mut defined };
+                let mut at = 0;
+                while at < text.len() {
+                    at = scan.step(at);
+                }
+            });
+            if !matchers.is_empty() {
+                assert_eq!(
+                    defined,
+                    by_regexes(family, &matchers, &source),
+                    "{family:?} {source:?}"
+                );
+            }
+            assert_eq!(scalar, defined, "{family:?} {source:?}");
+            assert_eq!(split(family, &source), defined, "{family:?} {source:?}");
+        }
+    }
+}
+
+#[test]
+fn the_two_sides_of_a_certain_cut_are_independent() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for (family, _) in families() {
+        for _ in 0..200 {
+            let text = hard_text(&mut random, 30);
+            for (before, (at, after)) in text.chars().zip(text.char_indices().skip(1)) {
+                if family.always_cuts(before, after) {
+                    let mut words = split(family, &text[..at]);
+                    words.extend(split(family, &text[at..]).iter().map(|w| w.shifted(at as u32)));
+                    assert_eq!(words, split(family, &text), "{family:?} {text:?} at {at}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn the_table_has_onigurumas_classes() {
+    let text: String = ('\0'..=char::MAX).collect();
+    for (flag, class) in [
+        (pattern::UPPER, r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}]+"),
+        (pattern::LOWER, r"[\p{Ll}\p{Lm}\p{Lo}]+"),
+        (LETTER, r"\p{L}+"),
+        (pattern::MARK, r"\p{M}+"),
+        (pattern::NUMBER, r"\p{N}+"),
+        (pattern::SPACE, r"\s+"),
+        (pattern::SYMBOL, r"[\p{P}\p{S}]+"),
+    ] {
+        let mut matched = String::new();
+        Matcher::lazy(class).for_each(&text, |span| matched += &text[span.range()]).unwrap();
+        assert!(matched.chars().eq(text.chars().filter(|&c| PATTERN.has(c, flag))), "{class}");
+    }
+}

@@ -1,0 +1,153 @@
+//! The patterns that descend from tiktoken's cl100k (Llama 3, Qwen) and o200k (gpt-oss, tekken).
+
+use super::cursor::contraction;
+use super::window::{fill, run_starts};
+use super::{Cursor, Cuts, LETTER, Rule, Window};
+use crate::simd::Block;
+use crate::unicode::pattern::{LOWER, MARK, NEWLINE, NUMBER, SPACE, UPPER};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tiktoken {
+    letters: Letters,
+    /// Words of their own, or the ends of words where letters are cut by case.
+    contractions: bool,
+    /// The most digits in a word.
+    digits: u8,
+    /// Whether whitespace at the end of the text is one word, even with newlines inside it.
+    whole_tail: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Letters {
+    Plain,
+    WithMarks,
+    /// A word ends where lower case turns to upper case. Marks count as caseless letters.
+    ByCase,
+}
+
+impl Tiktoken {
+    pub fn all() -> impl Iterator<Item = Self> {
+        [Letters::Plain, Letters::WithMarks, Letters::ByCase].into_iter().flat_map(|letters| {
+            (0..8).map(move |bits| Self {
+                letters,
+                contractions: bits & 1 != 0,
+                digits: 1 + (bits & 2),
+                whole_tail: bits & 4 != 0,
+            })
+        })
+    }
+
+    pub fn recognize(regex: &str) -> Option<Self> {
+        let escaped = regex.replace("\r\n", r"\r\n");
+        Self::all().find(|variant| variant.pattern() == escaped)
+    }
+
+    pub fn pattern(self) -> String {
+        const CONTRACTION: &str = "(?i:'s|'t|'re|'ve|'m|'ll|'d)";
+        const LEAD: &str = r"[^\r\n\p{L}\p{N}]?";
+        const UPPERS: &str = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]";
+        const LOWERS: &str = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]";
+        let contraction = |then| match self.contractions {
+            true => format!("{CONTRACTION}{then}"),
+            false => String::new(),
+        };
+        let (first, end) = (contraction('|'), contraction('?'));
+        let (words, others) = match self.letters {
+            Letters::Plain => (format!(r"{first}{LEAD}\p{{L}}+"), r"[^\s\p{L}\p{N}]+[\r\n]*"),
+            Letters::WithMarks => {
+                (format!(r"{first}{LEAD}[\p{{L}}\p{{M}}]+"), r"[^\s\p{L}\p{M}\p{N}]+[\r\n]*")
+            }
+            Letters::ByCase => (
+                format!("{LEAD}{UPPERS}*{LOWERS}+{end}|{LEAD}{UPPERS}+{LOWERS}*{end}"),
+                r"[^\s\p{L}\p{N}]+[\r\n/]*",
+            ),
+        };
+        let digits = if self.digits == 1 { r"\p{N}" } else { r"\p{N}{1,3}" };
+        let tail = if self.whole_tail { r"\s+\z|" } else { "" };
+        format!(r"{words}|{digits}| ?{others}|{tail}\s*[\r\n]+|\s+(?!\S)|\s+")
+    }
+
+    #[inline(always)]
+    fn letter_flags(self) -> u8 {
+        if self.letters == Letters::Plain { LETTER } else { LETTER | MARK }
+    }
+
+    fn past_contraction(self, at: Cursor<'_>) -> Option<Cursor<'_>> {
+        contraction(at.rest(), true).filter(|_| self.contractions).map(|len| at.advance(len))
+    }
+}
+
+/// `UPPERS*LOWERS+|UPPERS+LOWERS*`, at a letter.
+fn cased_word(mut at: Cursor<'_>) -> Cursor<'_> {
+    let mut past_caseless = None;
+    while at.is(UPPER | MARK) {
+        past_caseless = if at.is(LOWER | MARK) { Some(at.next()) } else { past_caseless };
+        at = at.next();
+    }
+    if at.is(LOWER) { at.skip(LOWER | MARK) } else { past_caseless.unwrap_or(at) }
+}
+
+impl Rule for Tiktoken {
+    fn word<'a>(self, start: Cursor<'a>) -> Cursor<'a> {
+        let (letter, by_case) = (self.letter_flags(), self.letters == Letters::ByCase);
+        if !by_case && let Some(end) = self.past_contraction(start) {
+            return end;
+        }
+        let body = if start.is(letter | NUMBER | NEWLINE) { start } else { start.next() };
+        if body.is(letter) && by_case {
+            let end = cased_word(body);
+            return self.past_contraction(end).unwrap_or(end);
+        } else if body.is(letter) {
+            return body.skip(letter);
+        } else if start.is(NUMBER) {
+            return start.skip_at_most(self.digits, NUMBER);
+        }
+        let not_other = (if by_case { LETTER } else { letter }) | NUMBER | SPACE;
+        let body = start.skip_one_space();
+        if body.lacks(not_other) {
+            let is_slash = |cursor: Cursor<'_>| by_case && cursor.byte_is(|&byte| byte == b'/');
+            let end = body.skip_while(|cursor| cursor.lacks(not_other));
+            return end.skip_while(|cursor| cursor.is(NEWLINE) || is_slash(cursor));
+        }
+        if self.whole_tail && start.skip(SPACE).is_end() {
+            return start.skip(SPACE);
+        }
+        start.through_newlines().unwrap_or_else(|| start.spaces(Cursor::is_end))
+    }
+
+    #[inline(always)]
+    fn cuts<B: Block>(self, window: &Window<'_, B>) -> Cuts {
+        let by_case = self.letters == Letters::ByCase;
+        let (letters, digits) = (window.class(self.letter_flags()), window.class(NUMBER));
+        let (all_spaces, newlines) = (window.class(SPACE), window.class(NEWLINE));
+        let solid = window.valid & !all_spaces;
+        let others = solid & !letters & !digits;
+        let slashes = if by_case { window.bytes.equal(b'/') } else { 0 };
+        let trailers = fill(others << 1 & newlines, newlines | slashes);
+        let (others, spaces) = (others & !trailers, all_spaces & !trailers);
+
+        let other_starts = run_starts(others) & !(window.bytes.equal(b' ') << 1);
+        let led = (spaces & !newlines) << 1 | window.after(other_starts);
+        let mut starts = run_starts(letters) & !led
+            | other_starts
+            | window.digit_groups(digits, self.digits)
+            | window.line_starts(spaces, newlines & spaces, solid);
+        let mut unsure = window.open_run(all_spaces);
+        if self.whole_tail {
+            unsure |= window.open_run(all_spaces | !window.valid) & window.valid;
+        }
+        if by_case {
+            let marks = window.class(MARK);
+            let lowers = window.class(LOWER) | marks;
+            let capitals = letters & !lowers;
+            starts |= capitals & lowers << 1;
+            // A capital after a caseless letter, and a mark after punctuation, depend on more.
+            unsure |= capitals & (lowers & window.class(UPPER | MARK)) << 1 | marks & others << 1;
+        }
+        if self.contractions {
+            let allowed = if by_case { letters << 1 } else { other_starts };
+            starts = window.contract(starts, allowed, true, by_case);
+        }
+        Cuts { starts, dropped: 0, unsure }
+    }
+}

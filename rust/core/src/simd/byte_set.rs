@@ -1,0 +1,82 @@
+//! A set of bytes that a vector can be tested against.
+
+use super::{Block, Kernel, dispatch, low_bits, pop_lowest};
+
+/// Byte `b` is bit `(b >> 4) & 7` of `columns[b >> 7][b & 15]`, which suits a byte shuffle.
+#[derive(Clone, Copy, Debug)]
+pub struct ByteSet {
+    pub(super) columns: [[u8; 16]; 2],
+}
+
+impl ByteSet {
+    pub const EMPTY: Self = Self { columns: [[0; 16]; 2] };
+    /// The bytes that start a character outside ASCII.
+    pub const LEADS: Self = Self::EMPTY.with(0xC0, 0xFF);
+
+    pub fn new(is_member: impl Fn(u8) -> bool) -> Self {
+        (0..=255)
+            .filter(|&byte| is_member(byte))
+            .fold(Self::EMPTY, |set, byte| set.with(byte, byte))
+    }
+
+    /// Adds the bytes from `first` to `last`, both included.
+    pub const fn with(mut self, first: u8, last: u8) -> Self {
+        let mut byte = first as usize;
+        while byte <= last as usize {
+            self.columns[byte >> 7][byte & 15] |= 1 << (byte >> 4 & 7);
+            byte += 1;
+        }
+        self
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, byte: u8) -> bool {
+        self.columns[usize::from(byte >> 7)][usize::from(byte & 15)] >> (byte >> 4 & 7) & 1 != 0
+    }
+
+    /// The first member at or after `from`.
+    #[inline]
+    pub fn find(&self, bytes: &[u8], from: usize) -> Option<usize> {
+        // Members often come close together, as the letters of most scripts do.
+        let near = (from..bytes.len()).take(2).find(|&at| self.contains(bytes[at]));
+        near.or_else(|| self.find_where(bytes, from, |_| true))
+    }
+
+    /// The first member at or after `from` whose position passes `test`.
+    #[inline]
+    pub fn find_where(
+        &self,
+        bytes: &[u8],
+        from: usize,
+        test: impl FnMut(usize) -> bool,
+    ) -> Option<usize> {
+        dispatch(Find { set: self, bytes, from, test })
+    }
+}
+
+struct Find<'a, F> {
+    set: &'a ByteSet,
+    bytes: &'a [u8],
+    from: usize,
+    test: F,
+}
+
+impl<F: FnMut(usize) -> bool> Kernel for Find<'_, F> {
+    type Output = Option<usize>;
+
+    #[inline(always)]
+    fn run<B: Block>(mut self) -> Option<usize> {
+        while self.from < self.bytes.len() {
+            let rest = &self.bytes[self.from..];
+            let mut members = B::load_padded(rest).within(self.set) & low_bits(rest.len());
+            while members != 0 {
+                let at = self.from + pop_lowest(&mut members);
+                if (self.test)(at) {
+                    return Some(at);
+                }
+            }
+            self.from += 64;
+        }
+        None
+    }
+}

@@ -1,0 +1,97 @@
+//! Memory for large tables that are read at random: prefetching and huge pages.
+#![allow(unsafe_code)]
+
+use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
+
+use bytemuck::Zeroable;
+use memmap2::MmapMut;
+
+use crate::{Error, Result};
+
+/// Starts loading what is at `address` into the CPU's cache. Any address will do.
+#[inline(always)]
+#[allow(clippy::not_unsafe_ptr_arg_deref)]
+pub fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of the target, and a prefetch has no effect that a program can see.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch has no effect that a program can see.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    let _ = address;
+}
+
+const HUGE_PAGE: usize = 2 << 20;
+
+/// A zeroed slice with its own mapping: untouched parts cost nothing, a large one gets huge pages
+/// where the system has them, and dropping it returns the memory at once. Items aren't dropped.
+pub struct Pages<T> {
+    items: NonNull<[T]>,
+    _mapping: MmapMut,
+}
+
+// SAFETY: `Pages` owns its items, as a `Box<[T]>` does.
+unsafe impl<T: Send> Send for Pages<T> {}
+// SAFETY: as above.
+unsafe impl<T: Sync> Sync for Pages<T> {}
+
+impl<T: Zeroable> Pages<T> {
+    pub fn zeroed(len: usize) -> Result<Self> {
+        let bytes = len.saturating_mul(size_of::<T>());
+        let is_huge = bytes >= HUGE_PAGE;
+        let alignment = align_of::<T>().max(if is_huge { HUGE_PAGE } else { 1 });
+        let mut mapping = MmapMut::map_anon(bytes.saturating_add(alignment)).map_err(|error| {
+            Error::invalid(format!("can't get {bytes} bytes of memory: {error}"))
+        })?;
+        let skipped = mapping.as_ptr().addr().wrapping_neg() % alignment;
+        #[cfg(target_os = "linux")]
+        if is_huge {
+            // Only advice: without it the table is slower, and still right.
+            drop(mapping.advise_range(memmap2::Advice::HugePage, skipped, bytes));
+        }
+        let start = NonNull::from(&mut mapping[skipped..skipped + bytes]).cast();
+        Ok(Self { items: NonNull::slice_from_raw_parts(start, len), _mapping: mapping })
+    }
+}
+
+impl<T> Deref for Pages<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: `items` is aligned and inside the mapping, which lives as long as `self` and
+        // never moves. It began as zeros, which are a valid `T` because `T: Zeroable`.
+        unsafe { self.items.as_ref() }
+    }
+}
+
+impl<T> DerefMut for Pages<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as in `deref`, and `&mut self` makes this the only reference.
+        unsafe { self.items.as_mut() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pages_are_zeroed_and_writable_at_every_size() {
+        for len in [0, 1, 513, HUGE_PAGE / 8, HUGE_PAGE / 8 + 1] {
+            let mut pages = Pages::<u64>::zeroed(len).unwrap();
+            assert!(pages.len() == len && pages.iter().all(|&item| item == 0));
+            pages.fill(3);
+            prefetch(pages.as_ptr().wrapping_add(len));
+            assert_eq!(pages.iter().sum::<u64>(), 3 * len as u64);
+        }
+        assert!(Pages::<u64>::zeroed(usize::MAX).is_err());
+    }
+}

@@ -1,0 +1,23 @@
+//! Seeded inputs for the property tests.
+
+use fastrand::Rng;
+
+#[rustfmt::skip]
+const FRAGMENTS: &[&str] = &[
+    " ", " ", " ", " ", "  ", "\n", "\n", "\r\n", "\t", "\u{A0}", "\u{3000}", "\u{2028}", "\u{85}",
+    "a", "b", "the", "ab", "A", "Z", "aB", "é", "É", "ß", "İ", "ǅ", "ʰ", "я", "Жу", "ſ", "ﬁ",
+    "'", "'s", "'T", "'re", "'VE", "'lL", "'ll", "'d", "'ſ", "’",
+    "1", "23", "4567", "²", "٣", "𝟗", "!", ".", ",", "/", "<", "|", "-", "_", "==", "，", "。", "▁",
+    "中", "文", "中文", "の", "カ", "・", "\u{3040}", "\u{3099}", "한", "\u{1112}\u{1161}", "क", "\u{93F}",
+    "\u{301}", "\u{316}", "\u{302E}", "\u{FE0F}", "\u{200D}", "😀", "𠀀", "\u{600}",
+    "\0", "\u{1}", "\u{1C}", "\u{200B}", "\u{FFFD}", "<|endoftext|>", "<s>",
+];
+
+/// Up to `most` fragments that trouble tokenizers. A text draws on a few or on all of them, so
+/// that both long runs and rare neighbours turn up.
+pub fn hard_text(random: &mut Rng, most: usize) -> String {
+    let variety = [2, 4, 8, 20, 200][random.usize(..5)];
+    let chosen: Vec<&str> =
+        (0..variety).map(|_| FRAGMENTS[random.usize(..FRAGMENTS.len())]).collect();
+    (0..random.usize(..=most)).map(|_| chosen[random.usize(..variety)]).collect()
+}

@@ -1,0 +1,43 @@
+//! Converting between layers and [`Rewritten`], the form that callers see.
+
+use std::ops::Range;
+
+use super::rewrite::{Layers, NOWHERE, Rewriter};
+use super::{CharIndex, Span};
+use crate::spec::Rewritten;
+use crate::{Error, Result};
+
+impl Layers {
+    /// The newest text's characters, each with the index of its source character in `base`.
+    pub fn char_sources(&self, base: &str) -> Vec<Option<usize>> {
+        let starts = self.text(base).char_indices();
+        let mut spans: Vec<Span> = starts.map(|(at, _)| Span::new(at, at + 1)).collect();
+        self.map_back(&mut spans);
+        spans.iter_mut().filter(|span| span.end == 0).for_each(|span| span.start = 0);
+        CharIndex::default().convert(base, &mut spans);
+        spans.iter().map(|span| (!span.is_empty()).then_some(span.start as usize)).collect()
+    }
+}
+
+/// Where each character of `text[range]` starts in `text`.
+pub fn char_starts(text: &str, range: Range<usize>) -> Vec<usize> {
+    text[range.clone()].char_indices().map(|(at, _)| range.start + at).collect()
+}
+
+impl Rewriter<'_> {
+    /// Writes a custom component's result. `starts` are the [`char_starts`] of its input.
+    pub fn push_rewritten(&mut self, rewritten: &Rewritten, starts: &[usize]) -> Result<()> {
+        let mut sources = rewritten.sources.iter();
+        for character in rewritten.text.chars() {
+            let source = sources.next().and_then(|source| match source {
+                Some(index) => starts.get(*index).copied(),
+                None => Some(NOWHERE),
+            });
+            let source = source.ok_or_else(|| {
+                Error::invalid("a custom component must give each character a source in its input")
+            })?;
+            self.push_char(character, source);
+        }
+        Ok(())
+    }
+}

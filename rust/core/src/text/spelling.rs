@@ -1,0 +1,73 @@
+//! How a word is written in the model's vocabulary.
+
+use super::byte_level;
+
+/// A last rewriting step that goes byte by byte. The tuned path puts it off until a word misses
+/// the cache, so that most text is never rewritten.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Spelling {
+    Plain,
+    /// In the byte-level alphabet.
+    Bytes,
+    /// With a marker for each space, and if `prefixed`, at the start of a word that has none.
+    Marked {
+        marker: char,
+        prefixed: bool,
+    },
+}
+
+impl Spelling {
+    pub fn marker(self) -> Option<char> {
+        match self {
+            Self::Marked { marker, .. } => Some(marker),
+            _ => None,
+        }
+    }
+
+    pub fn adds_prefix(self) -> bool {
+        matches!(self, Self::Marked { prefixed: true, .. })
+    }
+
+    /// The marker that goes before this word.
+    #[inline]
+    pub fn prefix_for(self, word: &str) -> Option<char> {
+        self.marker().filter(|&marker| self.adds_prefix() && !word.starts_with([' ', marker]))
+    }
+
+    /// How many bytes a byte takes once spelled.
+    #[inline]
+    pub fn width(self, byte: u8) -> usize {
+        match self {
+            Self::Bytes => byte_level::char_of(byte).len_utf8(),
+            Self::Marked { marker, .. } if byte == b' ' => marker.len_utf8(),
+            _ => 1,
+        }
+    }
+
+    #[inline]
+    pub fn of_word<'a>(self, word: &'a str, buffer: &'a mut String) -> &'a str {
+        if self == Self::Plain {
+            return word;
+        }
+        buffer.clear();
+        buffer.extend(self.prefix_for(word));
+        match self.marker() {
+            None => buffer.extend(word.bytes().map(byte_level::char_of)),
+            Some(_) if self.adds_prefix() && !word.contains(' ') => buffer.push_str(word),
+            Some(marker) => buffer.extend(word.chars().map(|c| if c == ' ' { marker } else { c })),
+        }
+        buffer
+    }
+
+    /// Spells some of a word's bytes. Only the part that `starts_word` can get a prefix.
+    pub fn of_part(self, part: &[u8], starts_word: bool) -> String {
+        let spelling = match self {
+            Self::Bytes => return byte_level::spell(part),
+            Self::Marked { marker, prefixed } => {
+                Self::Marked { marker, prefixed: prefixed && starts_word }
+            }
+            Self::Plain => self,
+        };
+        spelling.of_word(&String::from_utf8_lossy(part), &mut String::new()).to_owned()
+    }
+}
