@@ -60,3 +60,14 @@ pub(super) fn text(bytes: &[u8]) -> Result<&str> {
         ))
     })
 }
+
+/// The names of a folder's files, sorted.
+pub(super) fn names_in(folder: &Path) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in folder.read_dir().map_err(|error| Error::io(folder, error))? {
+        let entry = entry.map_err(|error| Error::io(folder, error))?;
+        names.extend(entry.file_name().into_string().ok().filter(|_| entry.path().is_file()));
+    }
+    names.sort();
+    Ok(names)
+}

@@ -1,10 +1,10 @@
-//! Opening a file or folder in whichever format it is.
+//! What reading takes and gives, whatever the format.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::{Metadata, file, json};
-use crate::Result;
+use super::Metadata;
 use crate::spec::Spec;
+use crate::{Error, Result};
 
 /// The formats that can be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +44,8 @@ pub struct ReadOptions {
     /// The regex that cuts text into words, in tiktoken's syntax.
     pub pattern: Option<String>,
     pub special_tokens: Option<Vec<(String, u32)>>,
+    /// Whether text is put in NFC before `pattern` cuts it.
+    pub nfc: bool,
 }
 
 /// Something amiss in the files that doesn't stop them from loading, and that the spec forgets.
@@ -80,20 +82,21 @@ impl Loaded {
     }
 }
 
-/// Reads a file, telling its format by its content, or the best file in a folder.
-pub fn read_path(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Loaded> {
-    let path = path.as_ref();
-    let path = if path.is_dir() { path.join("tokenizer.json") } else { path.to_owned() };
-    let loaded = file::parse(&path, |bytes| read_bytes(bytes, options))?;
-    Ok(Loaded { path: Some(path), ..loaded })
-}
-
-/// Reads a format that takes one file, telling it by its content.
-pub fn read_bytes(bytes: &[u8], _options: &ReadOptions) -> Result<Loaded> {
-    match bytes {
-        [b'G', b'G', b'U', b'F', ..] => super::gguf::read(bytes),
-        [b'\n', ..] => super::sentencepiece::read(bytes),
-        [b'I', ..] => super::tiktoken::read(file::text(bytes)?, _options),
-        _ => json::load(bytes),
+impl ReadOptions {
+    /// Refuses options that the format has no use for.
+    pub(super) fn check(&self, loaded: Loaded) -> Result<Loaded> {
+        let unused = match loaded.format {
+            Format::Tiktoken => None,
+            _ if self.special_tokens.is_some() => Some("special_tokens"),
+            Format::MnnText => None,
+            _ => self.pattern.as_ref().map(|_| "pattern"),
+        };
+        unused.map_or(Ok(()), |option| {
+            Err(Error::invalid(format!(
+                "{option} is for tiktoken ranks, and this file's format is {}; leave it out",
+                loaded.format.name()
+            )))
+        })?;
+        Ok(loaded)
     }
 }

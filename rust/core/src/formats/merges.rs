@@ -102,13 +102,18 @@ pub(super) fn derive(vocab: &Vocab, rank: impl Fn(u32) -> Option<u32>) -> Result
             _ => derived.inexpressible.push(merged),
         }
     }
-    derived.merges.sort_by_key(|merge| merge.rank);
+    renumber(&mut derived.merges);
+    Ok(derived)
+}
+
+/// Sorts merges by rank, and makes each rank the place of the first merge that has it.
+pub(super) fn renumber(merges: &mut [Merge]) {
+    merges.sort_by_key(|merge| merge.rank);
     let mut place = 0;
-    for tied in derived.merges.chunk_by_mut(|one, other| one.rank == other.rank) {
+    for tied in merges.chunk_by_mut(|one, other| one.rank == other.rank) {
         tied.iter_mut().for_each(|merge| merge.rank = place);
         place += tied.len() as u32;
     }
-    Ok(derived)
 }
 
 /// Merges the parts between `starts` until two are left, and gives the place between those.

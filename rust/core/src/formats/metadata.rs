@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::spec::{Model, PostProcessor, Spec, TemplatePiece};
+use super::parts;
+use crate::spec::{Model, Spec};
+use crate::{Error, Result};
 
 /// Facts that don't change how text is encoded. A format fills in those that it holds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -57,7 +59,7 @@ impl Metadata {
         let mut full = self.clone();
         full.unk_token = full.unk_token.or_else(|| unknown_token(&spec.model));
         full.pad_token = full.pad_token.or_else(|| Some(spec.padding.as_ref()?.pad_token.clone()));
-        full.prefix_ids = spec.post_processor.as_ref().map(prefix_ids).unwrap_or_default();
+        full.prefix_ids = parts::surrounding_ids(spec.post_processor.as_ref()).0;
 
         let special = spec.added_tokens.iter().filter(|(_, token)| token.special);
         let named = [
@@ -84,6 +86,29 @@ impl Metadata {
         full
     }
 
+    pub fn from_json(json: &str) -> Result<Self> {
+        serde_json::from_str(json).map_err(|error| Error::invalid(error.to_string()).at("metadata"))
+    }
+
+    pub fn to_json(&self) -> Result<String> {
+        serde_json::to_string(self).map_err(|error| Error::invalid(error.to_string()))
+    }
+
+    /// Names the token for a role such as `bos_token`.
+    pub(super) fn set_token(&mut self, role: &str, token: String) {
+        let field = match role {
+            "bos_token" => &mut self.bos_token,
+            "eos_token" => &mut self.eos_token,
+            "pad_token" => &mut self.pad_token,
+            "unk_token" => &mut self.unk_token,
+            "sep_token" => &mut self.sep_token,
+            "cls_token" => &mut self.cls_token,
+            "mask_token" => &mut self.mask_token,
+            _ => return drop(self.extra_tokens.insert(role.into(), token)),
+        };
+        *field = Some(token);
+    }
+
     /// Appends those of `ids` that are not stop ids yet.
     pub(super) fn add_stop_ids(&mut self, ids: impl IntoIterator<Item = u32>) {
         let mut seen: foldhash::HashSet<u32> = self.stop_ids.iter().copied().collect();
@@ -99,19 +124,4 @@ fn unknown_token(model: &Model) -> Option<String> {
         Model::WordLevel(model) => &model.unk_token,
     };
     model.vocab().id(token).map(|_| token.to_owned())
-}
-
-fn prefix_ids(processor: &PostProcessor) -> Vec<u32> {
-    match processor {
-        PostProcessor::Template(template) => {
-            let leading = template.single.iter().map_while(|piece| match piece {
-                TemplatePiece::SpecialToken { id, .. } => template.special_tokens.get(id),
-                TemplatePiece::Sequence { .. } => None,
-            });
-            leading.flat_map(|token| &token.ids).copied().collect()
-        }
-        PostProcessor::Bert { cls, .. } | PostProcessor::Roberta { cls, .. } => vec![cls.1],
-        PostProcessor::ByteLevel(_) => Vec::new(),
-        PostProcessor::Sequence(parts) => parts.iter().rev().flat_map(prefix_ids).collect(),
-    }
 }

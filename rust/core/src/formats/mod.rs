@@ -1,6 +1,9 @@
 //! Reading and writing tokenizer files.
 
+mod charsmap;
+mod config;
 mod cursor;
+mod detect;
 mod file;
 mod gguf;
 pub mod json;
@@ -15,6 +18,8 @@ mod sentencepiece;
 mod tekken;
 mod tiktoken;
 
-pub use load::{Finding, Format, Loaded, ReadOptions, read_bytes, read_path};
+pub use config::CONFIG_FILES;
+pub use detect::{TOKENIZER_FILES, read_bytes, read_path};
+pub use load::{Finding, Format, Loaded, ReadOptions};
 pub use merges::MergeList;
 pub use metadata::Metadata;

@@ -138,3 +138,60 @@ fn template(before_first: &[Token], before_second: &[Token], after: &[Token]) ->
 pub(super) fn special_token((token, id): &Token) -> (String, SpecialToken) {
     (token.clone(), SpecialToken { id: token.clone(), ids: vec![*id], tokens: vec![token.clone()] })
 }
+
+/// The ids that a post-processor puts before and after one text.
+pub(super) fn surrounding_ids(processor: Option<&PostProcessor>) -> (Vec<u32>, Vec<u32>) {
+    let (mut before, mut after) = (Vec::new(), Vec::new());
+    for step in processor.into_iter().flat_map(PostProcessor::steps) {
+        match step {
+            PostProcessor::Template(template) => {
+                let is_text =
+                    |piece: &TemplatePiece| matches!(piece, TemplatePiece::Sequence { .. });
+                let mut sides = template.single.split(is_text).map(|pieces| {
+                    let tokens = pieces.iter().filter_map(|piece| match piece {
+                        TemplatePiece::SpecialToken { id, .. } => template.special_tokens.get(id),
+                        TemplatePiece::Sequence { .. } => None,
+                    });
+                    tokens.flat_map(|token| token.ids.iter().copied())
+                });
+                before.splice(..0, sides.next().into_iter().flatten());
+                after.extend(sides.flatten());
+            }
+            PostProcessor::Bert { cls, sep } | PostProcessor::Roberta { cls, sep, .. } => {
+                before.insert(0, cls.1);
+                after.push(sep.1);
+            }
+            PostProcessor::ByteLevel(_) | PostProcessor::Sequence(_) => {}
+        }
+    }
+    (before, after)
+}
+
+pub(super) fn lowercases(spec: &Spec) -> bool {
+    spec.normalizer.iter().flat_map(Normalizer::steps).any(|step| {
+        matches!(
+            step,
+            Normalizer::Lowercase | Normalizer::Bert(BertNormalizer { lowercase: true, .. })
+        )
+    })
+}
+
+/// Whether a WordPiece vocabulary has capital letters outside its bracketed special tokens.
+pub(super) fn is_cased(vocab: &Vocab) -> bool {
+    let mut words = vocab.iter().filter(|(token, _)| !token.starts_with(['[', '<']));
+    words.any(|(token, _)| token.bytes().any(|byte| byte.is_ascii_uppercase()))
+}
+
+/// Byte-level BPE with this pre-tokenizer.
+pub(super) fn byte_level_bpe(model: Bpe, pre_tokenizer: PreTokenizer) -> Spec {
+    Spec {
+        pre_tokenizer: Some(pre_tokenizer),
+        decoder: Some(BYTE_LEVEL_DECODER),
+        ..Spec::new(Model::Bpe(model))
+    }
+}
+
+/// One pre-tokenizer that runs `steps` in order.
+pub(super) fn in_order(mut steps: Vec<PreTokenizer>) -> Option<PreTokenizer> {
+    if steps.len() > 1 { Some(PreTokenizer::Sequence(steps)) } else { steps.pop() }
+}

@@ -77,6 +77,12 @@ impl Spec {
         self.added_tokens.id(token).or_else(|| self.model.vocab().id(token))
     }
 
+    /// An id's token as it was added or listed.
+    pub fn token(&self, id: u32) -> Option<&str> {
+        let added = self.added_tokens.get(id).map(|token| token.content.as_str());
+        added.or_else(|| self.model.vocab().token(id))
+    }
+
     /// The number of tokens, added ones included.
     pub fn vocab_size(&self) -> usize {
         let vocab = self.model.vocab();

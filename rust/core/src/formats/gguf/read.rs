@@ -153,12 +153,8 @@ impl File {
         let pre = pre::named(name).ok_or_else(|| {
             unreadable("pre", format_args!("{name:?} is not a known way to split text"))
         })?;
-        let spec = Spec {
-            pre_tokenizer: Some(parts::split_into_bytes(pre.regexes)),
-            decoder: Some(parts::BYTE_LEVEL_DECODER),
-            ..Spec::new(Model::Bpe(Bpe { ignore_merges: pre.ignore_merges, ..self.bpe(findings)? }))
-        };
-        Ok((spec, pre.add_bos))
+        let model = Bpe { ignore_merges: pre.ignore_merges, ..self.bpe(findings)? };
+        Ok((parts::byte_level_bpe(model, parts::split_into_bytes(pre.regexes)), pre.add_bos))
     }
 
     fn bpe(&self, findings: &mut Vec<Finding>) -> Result<Bpe> {

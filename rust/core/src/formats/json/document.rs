@@ -7,25 +7,42 @@ use serde_json::Value;
 
 use super::stream::RawDocument;
 use super::tree::{Tree, object};
-use super::{Node, decoder, extension, length, model, normalizer, post_processor, pre_tokenizer};
+use super::{
+    Node, decoder, extension, length, model, normalizer, post_processor, pre_tokenizer, v2,
+};
 use crate::Result;
 use crate::formats::{Finding, Format, Loaded};
 use crate::spec::{AddedToken, Spec};
 
 const VERSION: &str = "1.0";
 
+#[derive(Clone, Copy, PartialEq)]
+enum Version {
+    Standard,
+    Second,
+    Extended,
+}
+
+const VERSIONS: &[(&str, Version)] = &[
+    (VERSION, Version::Standard),
+    (v2::VERSION, Version::Second),
+    (extension::VERSION, Version::Extended),
+];
+
 pub(super) fn read(document: RawDocument) -> Result<Loaded> {
     let fields = Value::Object(document.fields);
     let root = Node::root(&fields, "");
-    let versions = [(VERSION, false), (extension::VERSION, true)];
-    let is_extended = root.get("version").optional(|name| name.one_of(&versions))? == Some(true);
+    let version = root.get("version").optional(|name| {
+        name.one_of(VERSIONS)
+            .map_err(|_| name.expected("\"1.0\" or \"2.0\" if it is one, or upgrade brisktok"))
+    })?;
     let raw_model = document.model.ok_or_else(|| {
         root.get("model").error("is missing, so this JSON is not a tokenizer.json")
     })?;
+    let is_byte_level = raw_model.fields.get("byte_level") == Some(&Value::Bool(true));
     let mut spec = Spec {
         normalizer: root.get("normalizer").optional(normalizer::read)?,
         pre_tokenizer: root.get("pre_tokenizer").optional(pre_tokenizer::read)?,
-        post_processor: root.get("post_processor").optional(post_processor::read)?,
         decoder: root.get("decoder").optional(decoder::read)?,
         truncation: root.get("truncation").optional(length::read_truncation)?,
         padding: root.get("padding").optional(length::read_padding)?,
@@ -33,19 +50,30 @@ pub(super) fn read(document: RawDocument) -> Result<Loaded> {
     };
     let list = root.get("added_tokens");
     let added = list.optional(|list| list.list(read_added_token))?.unwrap_or_default();
-    if is_extended {
+    let findings = if version == Some(Version::Extended) {
         spec.split_special_tokens = root.get("split_special_tokens").flag_or(false)?;
         spec.saves_split_special_tokens = spec.split_special_tokens;
-        let tokens = Arc::make_mut(&mut spec.added_tokens);
-        for (id, token) in added.into_iter().filter(|(_, token)| !token.content.is_empty()) {
-            tokens.insert_or_alias(id, token).map_err(|error| list.locate(error))?;
-        }
-        return Ok(Loaded::new(spec, Format::Json));
+        add_at_their_ids(&mut spec, added).map(|()| Vec::new())
+    } else {
+        add_listed_tokens(&mut spec, &added)
+    };
+    let findings = findings.map_err(|error| list.locate(error))?;
+
+    let template = root.get("post_processor");
+    if version == Some(Version::Second) {
+        spec.pre_tokenizer = v2::pre_tokenizer(&root, &spec, is_byte_level)?;
+        spec.post_processor = template.optional(|node| v2::post_processor(node, &spec))?;
+        let metadata = v2::metadata(&root)?;
+        return Ok(Loaded { metadata, findings, ..Loaded::new(spec, Format::Json2) });
     }
-    let tokens = added.iter().map(|(_, token)| token.clone());
-    spec.add_tokens(tokens).map_err(|error| list.locate(error))?;
-    let findings = check_added_ids(&added, &spec);
+    spec.post_processor = template.optional(post_processor::read)?;
     Ok(Loaded { findings, ..Loaded::new(spec, Format::Json) })
+}
+
+fn add_at_their_ids(spec: &mut Spec, listed: Vec<(u32, AddedToken)>) -> Result<()> {
+    let added = Arc::make_mut(&mut spec.added_tokens);
+    let mut tokens = listed.into_iter().filter(|(_, token)| !token.content.is_empty());
+    tokens.try_for_each(|(id, token)| added.insert_or_alias(id, token))
 }
 
 fn read_added_token(node: &Node<'_>) -> Result<(u32, AddedToken)> {
@@ -60,8 +88,13 @@ fn read_added_token(node: &Node<'_>) -> Result<(u32, AddedToken)> {
     Ok((node.get("id").whole()?, token))
 }
 
-/// The ids in the file play no part in loading, so they can be wrong without anyone noticing.
-fn check_added_ids(listed: &[(u32, AddedToken)], spec: &Spec) -> Vec<Finding> {
+/// Adds tokens in order. The ids beside them play no part, so they can be wrong without anyone
+/// noticing, and that is reported.
+pub(crate) fn add_listed_tokens(
+    spec: &mut Spec,
+    listed: &[(u32, AddedToken)],
+) -> Result<Vec<Finding>> {
+    spec.add_tokens(listed.iter().map(|(_, token)| token.clone()))?;
     let mut findings = Vec::new();
     let (mut by_id, mut seen) = (HashMap::default(), HashSet::default());
     for &(written, AddedToken { content: ref token, .. }) in listed {
@@ -76,7 +109,7 @@ fn check_added_ids(listed: &[(u32, AddedToken)], spec: &Spec) -> Vec<Finding> {
             findings.push(Finding::AddedIdDiffers { token: token.clone(), written, actual });
         }
     }
-    findings
+    Ok(findings)
 }
 
 pub(crate) fn write(spec: &Spec) -> Result<Tree<'_>> {

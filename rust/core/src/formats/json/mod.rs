@@ -11,7 +11,9 @@ mod post_processor;
 mod pre_tokenizer;
 mod stream;
 pub(super) mod tree;
+mod v2;
 
+pub(super) use document::{add_listed_tokens, write as to_tree};
 pub use extension::{extensions, without_extensions};
 pub(super) use node::{Node, parse, syntax_error};
 pub(super) use stream::read_vocab;
@@ -25,6 +27,11 @@ pub fn read(bytes: &[u8]) -> Result<Spec> {
     Ok(load(bytes)?.spec)
 }
 
+/// Reads a tokenizer.json from a file. Errors name it.
+pub fn read_file(path: impl AsRef<std::path::Path>) -> Result<Spec> {
+    file::parse(path.as_ref(), read)
+}
+
 pub(super) fn load(bytes: &[u8]) -> Result<Loaded> {
     document::read(stream::read_document(file::text(bytes)?)?)
 }
@@ -33,8 +40,6 @@ pub(super) fn load(bytes: &[u8]) -> Result<Loaded> {
 pub fn write(spec: &Spec, pretty: bool) -> Result<String> {
     to_tree(spec)?.to_json(pretty)
 }
-
-pub(super) use document::write as to_tree;
 
 /// A part of a tokenizer that has a JSON form of its own.
 pub trait Component: Sized {

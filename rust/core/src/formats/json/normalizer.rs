@@ -101,11 +101,23 @@ pub(super) fn read_charsmap(node: &Node<'_>) -> Result<Arc<[u8]>> {
 pub(super) fn read_pattern(node: &Node<'_>) -> Result<Pattern> {
     let pattern = match (node.has("String"), node.has("Regex")) {
         (true, false) => Pattern::Literal(node.get("String").string()?),
-        (false, true) => Pattern::Regex(node.get("Regex").string()?),
+        (false, true) => Pattern::Regex(read_regex(&node.get("Regex"))?),
         _ => return Err(node.expected(r#"{"String": text} or {"Regex": pattern}"#)),
     };
     Matcher::new(&pattern).map_err(|error| node.locate(error))?;
     Ok(pattern)
+}
+
+/// Version "2.0" writes an object, which names the regex's syntax.
+fn read_regex(node: &Node<'_>) -> Result<String> {
+    if !node.has("pattern") {
+        return node.string();
+    }
+    let regex = node.get("pattern").string()?;
+    match node.get("syntax").one_of(&[("oniguruma", true), ("fancy_regex", false)])? {
+        true => Ok(regex),
+        false => crate::formats::tiktoken::to_oniguruma(&regex).map_err(|error| node.locate(error)),
+    }
 }
 
 pub(super) fn write_pattern(pattern: &Pattern) -> Tree<'_> {

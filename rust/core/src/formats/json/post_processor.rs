@@ -12,7 +12,7 @@ const SHAPES: &[(&str, &str)] = &[("sep", "BertProcessing"), ("single", "Templat
 
 const KNOWN: &str = "TemplateProcessing, BertProcessing, RobertaProcessing, ByteLevel, Sequence";
 
-const SEQUENCES: &[(&str, SequenceId)] = &[("A", SequenceId::A), ("B", SequenceId::B)];
+pub(super) const SEQUENCES: &[(&str, SequenceId)] = &[("A", SequenceId::A), ("B", SequenceId::B)];
 
 pub(super) fn read(node: &Node<'_>) -> Result<PostProcessor> {
     Ok(match node.component_type(SHAPES)? {

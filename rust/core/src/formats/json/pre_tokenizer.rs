@@ -17,7 +17,7 @@ const BEHAVIORS: &[(&str, SplitBehavior)] = &[
     ("Contiguous", SplitBehavior::Contiguous),
 ];
 
-const SCHEMES: &[(&str, PrependScheme)] = &[
+pub(super) const SCHEMES: &[(&str, PrependScheme)] = &[
     ("always", PrependScheme::Always),
     ("first", PrependScheme::First),
     ("never", PrependScheme::Never),
@@ -31,17 +31,14 @@ pub(super) fn read(node: &Node<'_>) -> Result<PreTokenizer> {
         "Metaspace" => PreTokenizer::Metaspace(read_metaspace(node)?),
         "Split" => PreTokenizer::Split {
             pattern: read_pattern(&node.get("pattern"))?,
-            behavior: node.get("behavior").one_of(BEHAVIORS)?,
-            invert: node.get("invert").flag()?,
+            behavior: read_behavior(node)?,
+            invert: node.get("invert").flag_or(false)?,
         },
         "BertPreTokenizer" => PreTokenizer::Bert,
         "Whitespace" => PreTokenizer::Whitespace,
         "WhitespaceSplit" => PreTokenizer::WhitespaceSplit,
         "Digits" => PreTokenizer::Digits { individual: node.get("individual_digits").flag()? },
-        "Punctuation" => {
-            let behavior = node.get("behavior").optional(|name| name.one_of(BEHAVIORS))?;
-            PreTokenizer::Punctuation(behavior.unwrap_or(SplitBehavior::Isolated))
-        }
+        "Punctuation" => PreTokenizer::Punctuation(read_behavior(node)?),
         "CharDelimiterSplit" => PreTokenizer::CharDelimiterSplit(node.get("delimiter").char()?),
         "UnicodeScripts" => PreTokenizer::UnicodeScripts,
         "FixedLength" => match node.get("length").optional(Node::whole)? {
@@ -51,6 +48,11 @@ pub(super) fn read(node: &Node<'_>) -> Result<PreTokenizer> {
         "Sequence" => PreTokenizer::Sequence(node.get("pretokenizers").list(read)?),
         name => return Err(node.unknown_type(name, KNOWN)),
     })
+}
+
+fn read_behavior(node: &Node<'_>) -> Result<SplitBehavior> {
+    let behavior = node.get("behavior").optional(|name| name.one_of(BEHAVIORS))?;
+    Ok(behavior.unwrap_or(SplitBehavior::Isolated))
 }
 
 pub(super) fn write(pre_tokenizer: &PreTokenizer) -> Result<Tree<'_>> {

@@ -3,6 +3,12 @@
 //! Both open with three lines: the magic number and the kind; the counts of special, stop and
 //! prefix ids; and those ids.
 
+mod read;
+mod read_mtok;
+mod read_text;
+
+pub(super) use read::{is_first_line, read};
+
 const MAGIC: &str = "430";
 
 /// What follows the opening lines.

@@ -34,6 +34,11 @@ struct Entry<'a> {
     token_bytes: Cow<'a, str>,
 }
 
+/// Whether JSON that is not a tokenizer.json has the key of tekken's entries.
+pub(crate) fn is_tekken(json: &[u8]) -> bool {
+    memchr::memmem::find(json, b"\"token_bytes\"").is_some()
+}
+
 pub(crate) fn read(json: &str) -> Result<Loaded> {
     let file: File<'_> = serde_json::from_str(json).map_err(|error| syntax_error(&error))?;
     let config = Node::root(&file.config, "config");

@@ -4,5 +4,5 @@ mod known;
 mod pattern;
 mod read;
 
-pub(super) use pattern::pre_tokenizer;
-pub(super) use read::{Ranks, is_ranks, read};
+pub(super) use pattern::{pre_tokenizer, to_oniguruma};
+pub(super) use read::{Ranks, is_ranks, read, with_sidecar};

@@ -36,13 +36,17 @@ const COVERING: [&str; 7] = [
 /// What `\w` matches in Rust's syntax.
 const WORD: &str = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\x{200C}\x{200D}";
 
-pub(crate) fn pre_tokenizer(pattern: &str) -> Result<PreTokenizer> {
+pub(crate) fn to_oniguruma(pattern: &str) -> Result<String> {
     let tuned = SPELLINGS.iter().find(|(spelling, _)| *spelling == pattern);
     let pattern = tuned.map_or(pattern, |&(_, regex)| regex);
-    if COVERING.contains(&pattern) {
-        return Ok(parts::split_into_bytes(&[pattern]));
+    if COVERING.contains(&pattern) { Ok(pattern.into()) } else { translate(pattern) }
+}
+
+pub(crate) fn pre_tokenizer(pattern: &str) -> Result<PreTokenizer> {
+    let regex = to_oniguruma(pattern)?;
+    if COVERING.contains(&regex.as_str()) {
+        return Ok(parts::split_into_bytes(&[&regex]));
     }
-    let regex = translate(pattern)?;
     Matcher::new(&Pattern::Regex(regex.clone()))?;
     Ok(PreTokenizer::Sequence(vec![parts::keep_matches(&regex), parts::byte_level(false)]))
 }

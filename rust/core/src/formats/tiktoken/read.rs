@@ -1,13 +1,14 @@
 //! Reading ranks, to encode as `tiktoken` does with every special token allowed.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{known, pre_tokenizer};
 use crate::formats::parts::{self, Token};
-use crate::formats::{Format, Loaded, Metadata, ReadOptions, merges};
-use crate::spec::{AddedToken, AddedTokens, Bpe, Model, Normalizer, PreTokenizer, Spec, Vocab};
+use crate::formats::{Format, Loaded, Metadata, ReadOptions, file, json, merges};
+use crate::spec::{AddedToken, AddedTokens, Bpe, Normalizer, PreTokenizer, Spec, Vocab};
 use crate::{Error, Result, byte_level};
 
 /// Tokens in the byte-level alphabet. Each one's id is also its rank.
@@ -38,7 +39,8 @@ impl Ranks {
         Ok(())
     }
 
-    pub fn into_spec(self, pre_tokenizer: PreTokenizer, special: Vec<Token>) -> Result<Spec> {
+    pub fn into_spec(self, pre_tokenizer: PreTokenizer, mut special: Vec<Token>) -> Result<Spec> {
+        special.sort_by_key(|&(_, id)| id);
         let mut vocab = self.vocab;
         let mut ids: Vec<u32> = vocab.iter().map(|(_, id)| id).collect();
         ids.sort_unstable();
@@ -72,12 +74,8 @@ impl Ranks {
         }
         vocab.shrink_to_fit();
         let (vocab, merges) = (Arc::new(vocab), Arc::new(derived.merges));
-        Ok(Spec {
-            added_tokens: Arc::new(added),
-            pre_tokenizer: Some(pre_tokenizer),
-            decoder: Some(parts::BYTE_LEVEL_DECODER),
-            ..Spec::new(Model::Bpe(Bpe { vocab, merges, ignore_merges: true, ..Bpe::default() }))
-        })
+        let model = Bpe { vocab, merges, ignore_merges: true, ..Bpe::default() };
+        Ok(Spec { added_tokens: Arc::new(added), ..parts::byte_level_bpe(model, pre_tokenizer) })
     }
 }
 
@@ -91,6 +89,24 @@ pub(crate) fn is_ranks(first_line: &str) -> bool {
     parse_line(first_line).is_some_and(|(token, _)| BASE64_STANDARD.decode(token).is_ok())
 }
 
+/// Fills in the options from `NAME.meta.json` beside the ranks, unless a pattern is given.
+pub(crate) fn with_sidecar(ranks: &Path, options: &ReadOptions) -> Result<ReadOptions> {
+    let sidecar = ranks.with_extension("meta.json");
+    if options.pattern.is_some() || !sidecar.is_file() {
+        return Ok(options.clone());
+    }
+    file::parse(&sidecar, |bytes| {
+        let fields = json::parse(file::text(bytes)?)?;
+        let root = json::Node::root(&fields, "");
+        let special = root.get("special_tokens").optional(|list| list.entries(|id| id.whole()))?;
+        Ok(ReadOptions {
+            pattern: Some(root.get("pattern").string()?),
+            special_tokens: options.special_tokens.clone().or(special),
+            nfc: root.get("normalize").optional(|form| form.one_of(&[("NFC", ())]))?.is_some(),
+        })
+    })
+}
+
 pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Loaded> {
     let mut ranks = Ranks::default();
     for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim_ascii().is_empty()) {
@@ -101,11 +117,11 @@ pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Loaded> {
         inserted.map_err(|error| error.at(format_args!("line {number}")))?;
     }
     let known = known::recognize(&ranks.vocab);
-    let (pre_tokenizer, normalizer) = match (&options.pattern, known) {
-        (Some(pattern), _) => (pre_tokenizer(pattern).map_err(|error| error.at("pattern"))?, None),
-        (None, Some(known)) => {
-            (parts::split_into_bytes(&[known.regex]), known.nfc.then_some(Normalizer::Nfc))
+    let (pre_tokenizer, nfc) = match (&options.pattern, known) {
+        (Some(pattern), _) => {
+            (pre_tokenizer(pattern).map_err(|error| error.at("pattern"))?, options.nfc)
         }
+        (None, Some(known)) => (parts::split_into_bytes(&[known.regex]), known.nfc),
         (None, None) => {
             return Err(Error::invalid(format!(
                 "these {} tiktoken ranks are not a well-known encoding, and the file doesn't say \
@@ -116,6 +132,7 @@ pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Loaded> {
         }
     };
     let special = options.special_tokens.clone().or_else(|| Some(known?.special_tokens()));
+    let normalizer = nfc.then_some(Normalizer::Nfc);
     let spec = Spec { normalizer, ..ranks.into_spec(pre_tokenizer, special.unwrap_or_default())? };
     let find = |names: &[&str]| {
         names.iter().find(|name| spec.added_tokens.id(name).is_some()).map(|&name| name.to_owned())

@@ -1,0 +1,79 @@
+//! Reading MNN's files as the tokenizers that they were exported from, as far as they tell.
+
+use super::{MAGIC, kind, read_mtok, read_text};
+use crate::formats::parts::{self, Token};
+use crate::formats::{Loaded, ReadOptions, file};
+use crate::spec::{AddedToken, Model, Spec};
+use crate::{Error, Result};
+
+/// The ids of the opening lines.
+pub(super) struct Opening {
+    pub special: Vec<u32>,
+    stop: Vec<u32>,
+    pub prefix: Vec<u32>,
+}
+
+pub(crate) fn is_first_line(line: &[u8]) -> bool {
+    matches!(line.trim_ascii().strip_prefix(MAGIC.as_bytes()), Some([b' ', b'0'..=b'9']))
+}
+
+pub(super) fn damaged(problem: impl std::fmt::Display) -> Error {
+    Error::invalid(format!("{problem}; the file is cut short or damaged, so export it again"))
+}
+
+pub(super) fn numbers(line: &[u8]) -> Option<Vec<u32>> {
+    str::from_utf8(line).ok()?.split_ascii_whitespace().map(|word| word.parse().ok()).collect()
+}
+
+pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
+    let mut lines = bytes.splitn(4, |&byte| byte == b'\n');
+    let [first, counts, ids] = [(); 3].map(|()| lines.next().and_then(numbers));
+    let (Some(&[_, kind]), Some(&[special, stop, prefix]), Some(mut ids), Some(body)) =
+        (first.as_deref(), counts.as_deref(), ids, lines.next())
+    else {
+        return Err(damaged("the first three lines are not a kind, three counts and their ids"));
+    };
+    let wanted = u64::from(special) + u64::from(stop) + u64::from(prefix);
+    if ids.len() as u64 != wanted {
+        return Err(damaged(format_args!(
+            "line 3 has {} ids, and line 2 counts {wanted}",
+            ids.len()
+        )));
+    }
+    let prefix = ids.split_off(ids.len() - prefix as usize);
+    let opening = Opening { prefix, stop: ids.split_off(special as usize), special: ids };
+
+    let mut loaded = match kind {
+        kind::MTOK => read_mtok::read(body, &opening)?,
+        _ => read_text::read(kind, file::text(body)?, &opening, options)?,
+    };
+    for (text, _) in tokens(&loaded.spec, &opening.special)? {
+        if loaded.spec.added_tokens.id(&text).is_none() {
+            loaded.spec.add_tokens([AddedToken::new(text, true)])?;
+        }
+    }
+    if loaded.spec.post_processor.is_none() {
+        set_template(&mut loaded.spec, &opening.prefix, &[])?;
+    }
+    loaded.metadata.add_stop_ids(opening.stop);
+    Ok(loaded)
+}
+
+fn tokens(spec: &Spec, ids: &[u32]) -> Result<Vec<Token>> {
+    let token = |&id: &u32| {
+        let text =
+            spec.token(id).ok_or_else(|| damaged(format_args!("no token has the id {id}")))?;
+        Ok((text.to_owned(), id))
+    };
+    ids.iter().map(token).collect()
+}
+
+/// The files keep no template for pairs, so that follows the model's family.
+pub(super) fn set_template(spec: &mut Spec, before: &[u32], after: &[u32]) -> Result<()> {
+    let (before, after) = (tokens(spec, before)?, tokens(spec, after)?);
+    spec.post_processor = match (&*spec.model, &before[..], &after[..]) {
+        (Model::WordPiece(_), [cls], [sep]) => Some(parts::classify(cls.clone(), sep.clone())),
+        _ => parts::surround(&before, &after),
+    };
+    Ok(())
+}
