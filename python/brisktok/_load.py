@@ -1,15 +1,50 @@
 """Finding and reading a tokenizer."""
 
+import errno
 import os
+import re
+import warnings
+from collections.abc import Mapping
 
+from . import _hub, _native
 from ._files import StrPath
 from ._tokenizer import Tokenizer
 
+_HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
+_FILE_ENDINGS = (".json", ".model", ".tiktoken", ".txt", ".gguf", ".mtok")
 
-def load(source: StrPath, *, revision: str = "main", token: str | None = None) -> Tokenizer:
-    """Loads a tokenizer from a file, a folder, or a model name on the Hugging Face Hub."""
-    if os.path.isdir(source):
-        return Tokenizer.from_file(os.path.join(source, "tokenizer.json"))
-    if os.path.exists(source) or not isinstance(source, str):
-        return Tokenizer.from_file(source)
-    return Tokenizer.from_pretrained(source, revision, token)
+
+def load(
+    source: StrPath,
+    *,
+    pattern: str | None = None,
+    special_tokens: Mapping[str, int] | None = None,
+    revision: str = "main",
+    token: str | None = None,
+) -> Tokenizer:
+    """Loads a tokenizer in any format, from a file, a folder or a Hugging Face Hub name.
+
+    `pattern` and `special_tokens` are tiktoken's, for ranks that aren't a well-known encoding.
+    `revision` and `token` are the Hub's. It warns if a file leaves something to be assumed.
+    """
+    special = None if special_tokens is None else list(special_tokens.items())
+    if os.path.exists(source):
+        loaded = _native.read_path(source, pattern, special)
+    elif _is_hub_name(source):
+        loaded = _hub.read(str(source), revision, token, pattern, special)
+    else:
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(source))
+    for assumption in loaded.assumptions:
+        warnings.warn(f"{os.fspath(source)}: {assumption}", stacklevel=2)
+    tokenizer = Tokenizer._wrap(loaded.tokenizer())
+    tokenizer._stored_metadata = loaded.metadata
+    tokenizer._origin = loaded.origin
+    return tokenizer
+
+
+def _is_hub_name(source: StrPath) -> bool:
+    return (
+        isinstance(source, str)
+        and _HUB_NAME.fullmatch(source) is not None
+        and not source.lower().endswith(_FILE_ENDINGS)
+    )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import json
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
@@ -20,6 +21,8 @@ from .trainers._trainers import Corpus, Trainer, trainer_for
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+    from ._metadata import Metadata
 
 T = TypeVar("T")
 
@@ -61,6 +64,8 @@ class Tokenizer(_native.Tokenizer):
 
     __slots__ = ("__dict__", "__weakref__", "_components")
     _components: dict[str, Component[Any] | None]
+    _stored_metadata = "{}"  # what the files said, as JSON
+    _origin: tuple[str, str | None, list[str]] | None = None  # the format, file and findings
 
     normalizer = _Slot[Normalizer | None]()
     pre_tokenizer = _Slot[PreTokenizer | None]()
@@ -96,7 +101,7 @@ class Tokenizer(_native.Tokenizer):
     @classmethod
     def from_file(cls, path: StrPath) -> Self:
         """Reads a tokenizer.json. `brisktok.load` reads other formats too."""
-        return cls._wrap(_native.read_path(path))
+        return cls._wrap(_native.read_json_file(path))
 
     @classmethod
     def from_pretrained(
@@ -125,13 +130,28 @@ class Tokenizer(_native.Tokenizer):
         """Learns a new model from texts or batches of texts. `length` is for the progress bar."""
         trainer_for(self, trainer)._train(self, texts=iterator, length=length)
 
+    @property
+    def metadata(self) -> Metadata:
+        """Special tokens by role, stop ids, the maximum length and the chat templates."""
+        from ._metadata import Metadata
+
+        return Metadata(**json.loads(_native.complete_metadata(self, self._stored_metadata)))
+
+    @metadata.setter
+    def metadata(self, metadata: Metadata) -> None:
+        stored = json.dumps(vars(metadata))
+        _native.complete_metadata(self, stored)  # refuses values of the wrong type
+        self._stored_metadata = stored
+
     def _component_changed(self, component: Component[Any]) -> None:
         if self._components.get(component._slot) is component:
             self._set_component(component._slot, component._handle)
 
     def _default_pad_id(self) -> int | None:
         """What `encode_padded` pads with when it is told nothing and nothing is stored."""
-        return next((id for id in map(self.token_to_id, _PAD_TOKENS) if id is not None), None)
+        named = json.loads(self._stored_metadata).get("pad_token")
+        tokens = _PAD_TOKENS if named is None else (named, *_PAD_TOKENS)
+        return next((id for id in map(self.token_to_id, tokens) if id is not None), None)
 
     def _in_thread(self, method: Callable[..., T], *arguments: Any) -> Awaitable[T]:
         """Starts a call on the tokenizer and lists as they are now, whatever is edited later."""
@@ -173,6 +193,7 @@ class Tokenizer(_native.Tokenizer):
         return {
             "encode_special_tokens": self.encode_special_tokens,
             "cache_limit": self.cache_limit,
+            "_stored_metadata": self._stored_metadata,
         }
 
     def __copy__(self) -> Self:

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use brisktok::formats::{self, ReadOptions, json, plain};
+use brisktok::formats::{json, plain};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyList};
 
@@ -15,8 +15,8 @@ pub fn read_json(py: Python<'_>, buffer: &[u8]) -> PyResult<Tokenizer> {
 }
 
 #[pyfunction]
-pub fn read_path(py: Python<'_>, path: PathBuf) -> PyResult<Tokenizer> {
-    Ok(py.detach(|| formats::read_path(path, &ReadOptions::default())).or_raise()?.spec.into())
+pub fn read_json_file(py: Python<'_>, path: PathBuf) -> PyResult<Tokenizer> {
+    py.detach(|| json::read_file(path)).or_raise().map(Tokenizer::from)
 }
 
 #[pyfunction]

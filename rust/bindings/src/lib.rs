@@ -10,6 +10,7 @@ mod files;
 mod ids;
 mod input;
 mod length;
+mod loaded;
 mod model;
 mod raw;
 mod snapshot;
@@ -32,7 +33,11 @@ mod _native {
     #[pymodule_export]
     use crate::encoding::Encoding;
     #[pymodule_export]
-    use crate::files::{read_json, read_merges_txt, read_path, read_vocab_json, read_vocab_txt};
+    use crate::files::{
+        read_json, read_json_file, read_merges_txt, read_vocab_json, read_vocab_txt,
+    };
+    #[pymodule_export]
+    use crate::loaded::{Loaded, complete_metadata, read_bytes, read_path};
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]
@@ -49,6 +54,8 @@ mod _native {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         crate::threads::read_environment()?;
+        module.add("CONFIG_FILES", brisktok::formats::CONFIG_FILES)?;
+        module.add("TOKENIZER_FILES", brisktok::formats::TOKENIZER_FILES)?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

@@ -5,6 +5,7 @@ use std::io::{ErrorKind, Read};
 use crate::limits::MAX_FILE_BYTES;
 use crate::{Error, Result};
 
+#[derive(Clone)]
 pub(super) struct Cursor<R> {
     input: R,
     position: u64,

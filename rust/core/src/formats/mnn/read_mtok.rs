@@ -61,7 +61,7 @@ fn restore_sentencepiece(normalizers: &mut Vec<Normalizer>, splits: &mut [PreTok
     }
     for step in splits {
         if let PreTokenizer::Metaspace(settings) = step {
-            settings.split = true;
+            settings.split = settings.replacement != ' ';
         }
     }
 }
@@ -343,9 +343,21 @@ impl Input<'_> {
         })
     }
 
-    /// The ids before and after the text.
+    /// The ids before and after the text, given as a template or as bare ids that follow it.
     fn template(&mut self) -> Result<(Vec<u32>, Vec<u32>)> {
         let count = self.bytes.u16()?;
+        // One template has this size too: three ids around the text, with a tag before each.
+        if self.bytes.remaining() == 4 * usize::from(count) {
+            let mut trial = Input { bytes: self.bytes.clone(), depth: 0 };
+            return match trial.template_pieces(count) {
+                Ok(sides) if trial.bytes.remaining() == 0 => Ok(sides),
+                _ => Ok((Vec::new(), self.repeat(count.into(), |input| input.bytes.u32())?)),
+            };
+        }
+        self.template_pieces(count)
+    }
+
+    fn template_pieces(&mut self, count: u16) -> Result<(Vec<u32>, Vec<u32>)> {
         let pieces = self.repeat(count.into(), |input| match input.bytes.u8()? {
             0 => Ok(None),
             1 => input.bytes.u32().map(Some),

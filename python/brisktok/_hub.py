@@ -1,0 +1,52 @@
+"""Fetching a tokenizer's files from the Hugging Face Hub, and no weights."""
+
+import os
+
+from . import _native
+
+# A GGUF file's tokenizer is in its header, which is some megabytes of a file of many gigabytes.
+_GGUF = "*.gguf"
+_HEADER_BYTES = (16 << 20, 128 << 20)
+
+
+def read(
+    name: str,
+    revision: str,
+    token: str | None,
+    pattern: str | None,
+    special_tokens: list[tuple[str, int]] | None,
+) -> _native.Loaded:
+    from huggingface_hub import snapshot_download
+
+    best, *others = (each for each in _native.TOKENIZER_FILES if each != _GGUF)
+    for files in ([best, *_native.CONFIG_FILES], [*others, "*.meta.json"]):
+        folder = snapshot_download(
+            name, revision=revision, token=token, allow_patterns=files, ignore_patterns="*/*.model"
+        )
+        if os.path.exists(os.path.join(folder, best)):
+            break
+    try:
+        return _native.read_path(folder, pattern, special_tokens)
+    except FileNotFoundError:
+        if loaded := _read_gguf_header(name, revision, token):
+            return loaded
+        raise
+
+
+def _read_gguf_header(name: str, revision: str, token: str | None) -> _native.Loaded | None:
+    from huggingface_hub import HfFileSystem, constants
+
+    if constants.HF_HUB_OFFLINE:
+        return None
+    hub = HfFileSystem(token=token)
+    paths = sorted(hub.glob(f"{name}/**/{_GGUF}", revision=revision))
+    path = next((path for path in paths if "mmproj" not in path), None)
+    if path is None:
+        return None
+    usual, most = _HEADER_BYTES
+    with hub.open(path, "rb", revision=revision) as file:
+        start = file.read(usual)
+        try:
+            return _native.read_bytes(start, path)
+        except ValueError:
+            return _native.read_bytes(start + file.read(most - usual), path)
