@@ -78,8 +78,8 @@ class Component(Generic[Handle]):
         super().__init_subclass__()
         if slot:
             cls._slot = slot
-        if hasattr(cls, "_slot"):
-            _CLASSES.setdefault((cls._slot, "" if slot else cls.__name__), cls)
+        if hasattr(cls, "_slot") and cls.__module__.startswith("brisktok."):
+            _CLASSES[cls._slot, "" if slot else cls.__name__] = cls
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         self = super().__new__(cls)

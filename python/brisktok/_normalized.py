@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 from . import _checks, _native
 from ._settings import Regex, check_behavior, pattern_field
@@ -11,6 +12,9 @@ from ._settings import Regex, check_behavior, pattern_field
 Span = tuple[int, int]
 # For each character, the index of the one that it came from. None is in front of them all.
 Sources = Sequence[int | None]
+
+# A custom component makes the same few edits to every text, so their patterns are kept compiled.
+_stage = lru_cache(maxsize=64)(_native.Stage)
 
 
 def check_callable(func: object) -> None:
@@ -44,7 +48,7 @@ class NormalizedString:
     def _sources(self, start: int, length: int) -> Sources:
         """The inverse of `_spans_of`, for the input that lies at `start` in the whole text."""
         return [
-            min(max(first - start, 0), length - 1) if length and first < end else None
+            min(max(first - start, 0), length - 1) if length and end else None
             for first, end in self._spans
         ]
 
@@ -62,7 +66,7 @@ class NormalizedString:
         self._rewrite(*normalizer.normalize(self.normalized))
 
     def _apply(self, name: str, **settings: object) -> None:
-        self._run(_native.Stage("normalizer", json.dumps({"type": name, **settings})))
+        self._run(_stage("normalizer", json.dumps({"type": name, **settings})))
 
     def nfd(self) -> None:
         self._apply("NFD")
@@ -128,7 +132,7 @@ class NormalizedString:
     def split(self, pattern: str | Regex, behavior: str) -> list[NormalizedString]:
         settings = {"behavior": check_behavior("behavior", behavior), "invert": False}
         document = json.dumps({"type": "Split", **pattern_field(pattern), **settings})
-        pieces = _native.Stage("pre_tokenizer", document).pre_tokenize([self.normalized], False)
+        pieces = _stage("pre_tokenizer", document).pre_tokenize([self.normalized], False)
         return [self._piece(text, sources) for _, text, sources in pieces]
 
     def __getitem__(self, range: int | Span | slice) -> NormalizedString | None:

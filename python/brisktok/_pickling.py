@@ -7,7 +7,7 @@ VERSION = 1
 
 
 def reduce(value: Any, attributes: Mapping[str, object] | None = None) -> tuple[Any, ...]:
-    """What `__reduce__` returns. `attributes` are those that the value's state leaves out."""
+    """What `__reduce__` returns. `attributes` are what the state leaves out, as `a` or `a.b`."""
     return restore, (VERSION, type(value), value.__getstate__(), dict(attributes or {}))
 
 
@@ -20,6 +20,7 @@ def restore(version: int, *content: Any) -> Any:
     cls, state, attributes = content
     value = cls.__new__(cls)
     value.__setstate__(state)
-    for name, attribute in attributes.items():
-        setattr(value, name, attribute)
+    for path, attribute in attributes.items():
+        owner, _, name = path.rpartition(".")
+        setattr(getattr(value, owner) if owner else value, name, attribute)
     return value

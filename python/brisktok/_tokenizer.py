@@ -13,7 +13,7 @@ from ._describe import describe
 from ._files import StrPath, write_atomically
 from ._native import Encoding
 from .decoders import Decoder
-from .models import Model
+from .models import Model, Unigram
 from .normalizers import Normalizer
 from .pre_tokenizers import PreTokenizer
 from .processors import PostProcessor
@@ -216,7 +216,10 @@ class Tokenizer(_native.Tokenizer):
             self._components = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _pickling.reduce(self, self._unsaved())
+        if not isinstance(self.model, Unigram):
+            return _pickling.reduce(self, self._unsaved())
+        sampling = {"model.alpha": self.model.alpha, "model.nbest_size": self.model.nbest_size}
+        return _pickling.reduce(self, {**self._unsaved(), **sampling})
 
     def __repr__(self) -> str:
         return describe(self, self.to_str, brief=False)

@@ -1,7 +1,8 @@
 """What the ready-made pipelines share: each passes its calls on to the `Tokenizer` inside."""
 
-from collections.abc import Iterable
-from typing import Any, TypeVar
+import functools
+from collections.abc import Callable, Iterable
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from .._files import StrPath
 from .._native import Encoding
@@ -9,25 +10,23 @@ from .._tokenizer import Tokenizer
 from ..trainers._trainers import Corpus, Trainer
 from ._parts import TextFiles
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class _Forwarded:
-    """A method or attribute that is the inner tokenizer's own."""
+def _forwarded(method: Callable[Concatenate[Tokenizer, P], T]) -> Callable[Concatenate[Any, P], T]:
+    @functools.wraps(method)
+    def call(wrapper: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return method(wrapper._tokenizer, *args, **kwargs)
 
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, wrapper: "BaseTokenizer | None", owner: type) -> Any:
-        return self if wrapper is None else getattr(wrapper._tokenizer, self.name)
-
-    def __call__(self, wrapper: "BaseTokenizer", *args: Any, **kwargs: Any) -> Any:
-        return getattr(wrapper._tokenizer, self.name)(*args, **kwargs)
+    return call
 
 
-class _ForwardedAttribute(_Forwarded):
-    def __set__(self, wrapper: "BaseTokenizer", component: Any) -> None:
-        setattr(wrapper._tokenizer, self.name, component)
+def _forwarded_attribute(name: str) -> Any:
+    return property(
+        lambda wrapper: getattr(wrapper._tokenizer, name),
+        lambda wrapper, value: setattr(wrapper._tokenizer, name, value),
+    )
 
 
 def _given(name: str, value: T) -> T:
@@ -39,27 +38,27 @@ def _given(name: str, value: T) -> T:
 class BaseTokenizer:
     """Wraps a `Tokenizer`. `parameters` are only for `repr` to show."""
 
-    model = _ForwardedAttribute()
-    normalizer = _ForwardedAttribute()
-    pre_tokenizer = _ForwardedAttribute()
-    post_processor = _ForwardedAttribute()
-    decoder = _ForwardedAttribute()
-    padding = _ForwardedAttribute()
-    truncation = _ForwardedAttribute()
+    model = _forwarded_attribute("model")
+    normalizer = _forwarded_attribute("normalizer")
+    pre_tokenizer = _forwarded_attribute("pre_tokenizer")
+    post_processor = _forwarded_attribute("post_processor")
+    decoder = _forwarded_attribute("decoder")
+    padding = _forwarded_attribute("padding")
+    truncation = _forwarded_attribute("truncation")
 
-    add_tokens = _Forwarded()
-    enable_truncation = _Forwarded()
-    get_added_tokens_decoder = _Forwarded()
-    get_vocab = _Forwarded()
-    get_vocab_size = _Forwarded()
-    id_to_token = _Forwarded()
-    no_padding = _Forwarded()
-    no_truncation = _Forwarded()
-    num_special_tokens_to_add = _Forwarded()
-    post_process = _Forwarded()
-    save = _Forwarded()
-    to_str = _Forwarded()
-    token_to_id = _Forwarded()
+    add_tokens = _forwarded(Tokenizer.add_tokens)
+    enable_truncation = _forwarded(Tokenizer.enable_truncation)
+    get_added_tokens_decoder = _forwarded(Tokenizer.get_added_tokens_decoder)
+    get_vocab = _forwarded(Tokenizer.get_vocab)
+    get_vocab_size = _forwarded(Tokenizer.get_vocab_size)
+    id_to_token = _forwarded(Tokenizer.id_to_token)
+    no_padding = _forwarded(Tokenizer.no_padding)
+    no_truncation = _forwarded(Tokenizer.no_truncation)
+    num_special_tokens_to_add = _forwarded(Tokenizer.num_special_tokens_to_add)
+    post_process = _forwarded(Tokenizer.post_process)
+    save = _forwarded(Tokenizer.save)
+    to_str = _forwarded(Tokenizer.to_str)
+    token_to_id = _forwarded(Tokenizer.token_to_id)
 
     def __init__(self, tokenizer: Tokenizer, parameters: dict[str, Any] | None = None) -> None:
         self._tokenizer = tokenizer

@@ -27,6 +27,12 @@ fn stored_options<'a>(
     options
 }
 
+/// Details can wait only if encoding again gives the same tokens.
+enum Encoded<Rows, Encodings> {
+    Lazily(Rows),
+    Fully(Encodings),
+}
+
 /// A row, and all that is needed to work out its details.
 struct Lazy {
     row: Row,
@@ -85,7 +91,6 @@ macro_rules! cheap {
 }
 
 impl Encoding {
-    /// Details can wait only if encoding again gives the same tokens.
     #[inline]
     pub fn of_one(
         py: Python<'_>,
@@ -94,16 +99,18 @@ impl Encoding {
         add_special_tokens: bool,
     ) -> PyResult<Self> {
         let input = held.get();
-        if !tokenizer.is_repeatable() {
-            let encode = |interrupt: Interrupt<'_>| {
-                tokenizer.encode(input, &stored_options(&tokenizer, add_special_tokens, interrupt))
-            };
-            return tokenizer.run(py, input.size(), encode).map(Self::from);
-        }
-        let row = tokenizer.run(py, input.size(), |interrupt| {
-            tokenizer.encode_row(input, &stored_options(&tokenizer, add_special_tokens, interrupt))
+        let encoded = tokenizer.run(py, input.size(), |interrupt| {
+            let options = stored_options(&tokenizer, add_special_tokens, interrupt);
+            Ok(if tokenizer.is_repeatable() {
+                Encoded::Lazily(tokenizer.encode_row(input, &options)?)
+            } else {
+                Encoded::Fully(Box::new(tokenizer.encode(input, &options)?))
+            })
         })?;
-        Ok(Self::lazy(row, tokenizer, held, add_special_tokens))
+        Ok(match encoded {
+            Encoded::Lazily(row) => Self::lazy(row, tokenizer, held, add_special_tokens),
+            Encoded::Fully(encoding) => Self(State::Complete(encoding)),
+        })
     }
 
     pub fn of_batch(
@@ -114,21 +121,19 @@ impl Encoding {
     ) -> PyResult<Vec<Self>> {
         let inputs: Vec<_> = held.iter().map(HeldInput::get).collect();
         let size = batch_size(inputs.iter().map(|input| input.size()));
-        if !tokenizer.is_repeatable() {
-            let encodings = tokenizer.run(py, size, |interrupt| {
-                tokenizer.encode_batch(
-                    &inputs,
-                    &stored_options(tokenizer, add_special_tokens, interrupt),
-                )
-            })?;
-            return Ok(encodings.into_iter().map(Self::from).collect());
-        }
-        let rows = tokenizer.run(py, size, |interrupt| {
-            tokenizer
-                .encode_rows(&inputs, &stored_options(tokenizer, add_special_tokens, interrupt))
+        let encoded = tokenizer.run(py, size, |interrupt| {
+            let options = stored_options(tokenizer, add_special_tokens, interrupt);
+            Ok(if tokenizer.is_repeatable() {
+                Encoded::Lazily(tokenizer.encode_rows(&inputs, &options)?)
+            } else {
+                Encoded::Fully(tokenizer.encode_batch(&inputs, &options)?)
+            })
         })?;
         let lazy = |(row, held)| Self::lazy(row, Arc::clone(tokenizer), held, add_special_tokens);
-        Ok(rows.into_iter().zip(held).map(lazy).collect())
+        Ok(match encoded {
+            Encoded::Lazily(rows) => rows.into_iter().zip(held).map(lazy).collect(),
+            Encoded::Fully(encodings) => encodings.into_iter().map(Self::from).collect(),
+        })
     }
 
     #[inline]

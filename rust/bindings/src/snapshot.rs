@@ -1,9 +1,9 @@
 //! A tokenizer as it is between two edits.
 
 use std::ops::Deref;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use brisktok::spec::{Decoder, Spec};
+use brisktok::spec::{Decoder, Normalizer, PreTokenizer, Spec};
 use brisktok::threads::{Interrupt, JOB_BYTES};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
@@ -19,20 +19,20 @@ const SMALL_WORK: usize = JOB_BYTES / 8;
 pub struct Snapshot {
     core: brisktok::Tokenizer,
     id_objects: Arc<IdObjects>,
-    may_keep_gil: OnceLock<bool>,
+    calls_python: bool,
 }
 
 impl Snapshot {
     pub fn new(spec: Spec) -> Self {
         let core = brisktok::Tokenizer::new(spec);
-        Self { core, id_objects: Arc::default(), may_keep_gil: OnceLock::new() }
+        Self { calls_python: has_custom_stage(core.spec()), core, id_objects: Arc::default() }
     }
 
     /// The snapshot for a tokenizer made from this one.
     pub fn succeeded_by(&self, core: brisktok::Tokenizer) -> Self {
         let is_same_vocab = Arc::ptr_eq(core.spec().model.vocab(), self.spec().model.vocab());
         let id_objects = if is_same_vocab { Arc::clone(&self.id_objects) } else { Arc::default() };
-        Self { core, id_objects, may_keep_gil: OnceLock::new() }
+        Self { calls_python: has_custom_stage(core.spec()), core, id_objects }
     }
 
     /// Runs work of about `size` bytes or ids, without the GIL unless it is small.
@@ -43,17 +43,12 @@ impl Snapshot {
         size: usize,
         work: impl Send + FnOnce(Interrupt<'_>) -> brisktok::Result<T>,
     ) -> PyResult<T> {
-        if size < SMALL_WORK && *self.may_keep_gil.get_or_init(|| !self.may_call_python()) {
+        // A thread in a custom stage needs the GIL, so none may hold it while waiting for that one.
+        if size < SMALL_WORK && !self.calls_python {
             work(None).or_raise()
         } else {
             detached(py, work)
         }
-    }
-
-    /// A thread inside a custom component needs the GIL, so none may wait for it while holding that.
-    fn may_call_python(&self) -> bool {
-        let mut decoders = self.spec().decoder.iter().flat_map(Decoder::steps);
-        !self.is_repeatable() || decoders.any(|step| matches!(step, Decoder::Custom(_)))
     }
 
     #[inline]
@@ -69,6 +64,15 @@ impl Deref for Snapshot {
     fn deref(&self) -> &Self::Target {
         &self.core
     }
+}
+
+fn has_custom_stage(spec: &Spec) -> bool {
+    let mut normalizers = spec.normalizer.iter().flat_map(Normalizer::steps);
+    let mut pre_tokenizers = spec.pre_tokenizer.iter().flat_map(PreTokenizer::steps);
+    let mut decoders = spec.decoder.iter().flat_map(Decoder::steps);
+    normalizers.any(|step| matches!(step, Normalizer::Custom(_)))
+        || pre_tokenizers.any(|step| matches!(step, PreTokenizer::Custom(_)))
+        || decoders.any(|step| matches!(step, Decoder::Custom(_)))
 }
 
 /// The work in a batch, given that in its rows. Even an empty row takes some.

@@ -1,12 +1,12 @@
 //! The immutable handle behind each normalizer, pre-tokenizer, post-processor and decoder.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use brisktok::byte_level;
 use brisktok::formats::json::Component;
 use brisktok::limits::MAX_NESTING;
 use brisktok::pattern::Matcher;
 use brisktok::spec::{Custom, Decoder, Normalizer, Pattern, PostProcessor, PreTokenizer, Spec};
+use brisktok::{CompiledNormalizer, CompiledPreTokenizer, byte_level};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
@@ -35,7 +35,7 @@ macro_rules! kinds {
         impl Slot {
             pub fn get(self, spec: &Spec) -> Option<Stage> {
                 match self {
-                    $(Self::$kind => spec.$slot.clone().map(Any::$kind).map(Stage)),*
+                    $(Self::$kind => spec.$slot.clone().map(Any::$kind).map(Stage::from)),*
                 }
             }
 
@@ -81,7 +81,7 @@ macro_rules! kinds {
 
         impl Stage {
             $(fn $slot(&self) -> PyResult<&$kind> {
-                match &self.0 {
+                match &self.spec {
                     Any::$kind(stage) => Ok(stage),
                     _ => Err(PyTypeError::new_err(concat!("this is not a ", stringify!($slot)))),
                 }
@@ -110,13 +110,30 @@ impl Any {
 }
 
 #[pyclass(frozen, module = "brisktok._native")]
-pub struct Stage(Any);
+pub struct Stage {
+    spec: Any,
+    normalizer: OnceLock<CompiledNormalizer>,
+    pre_tokenizer: OnceLock<CompiledPreTokenizer>,
+}
+
+impl From<Any> for Stage {
+    fn from(spec: Any) -> Self {
+        Self { spec, normalizer: OnceLock::new(), pre_tokenizer: OnceLock::new() }
+    }
+}
+
+fn compiled<T>(kept: &OnceLock<T>, compile: impl FnOnce() -> brisktok::Result<T>) -> PyResult<&T> {
+    match kept.get() {
+        Some(compiled) => Ok(compiled),
+        None => compile().or_raise().map(|compiled| kept.get_or_init(|| compiled)),
+    }
+}
 
 #[pymethods]
 impl Stage {
     #[new]
     fn new(slot: &str, json: &str) -> PyResult<Self> {
-        Slot::named(slot)?.parse(json).or_raise().map(Self)
+        Slot::named(slot)?.parse(json).or_raise().map(Self::from)
     }
 
     #[staticmethod]
@@ -127,13 +144,13 @@ impl Stage {
                 "the nesting of sequences is past the limit of {MAX_NESTING}; use one flat Sequence"
             )));
         }
-        Ok(Self(sequence))
+        Ok(sequence.into())
     }
 
     #[staticmethod]
     fn custom(slot: &str, function: Py<PyAny>) -> PyResult<Self> {
         let callback = Arc::new(Callback(function));
-        Ok(Self(match Slot::named(slot)? {
+        Ok(Self::from(match Slot::named(slot)? {
             Slot::Normalizer => Any::Normalizer(Normalizer::Custom(Custom(callback))),
             Slot::PreTokenizer => Any::PreTokenizer(PreTokenizer::Custom(Custom(callback))),
             Slot::Decoder => Any::Decoder(Decoder::Custom(Custom(callback))),
@@ -144,25 +161,28 @@ impl Stage {
     /// The stage's type in tokenizer.json, or nothing if it has no JSON form.
     #[getter]
     fn type_name(&self) -> String {
-        if self.0.steps().is_some() {
+        if self.spec.steps().is_some() {
             return "Sequence".to_owned();
         }
-        let json = self.0.to_json().unwrap_or_default();
+        let json = self.spec.to_json().unwrap_or_default();
         let fields: serde_json::Value = serde_json::from_str(&json).unwrap_or_default();
         fields["type"].as_str().unwrap_or_default().to_owned()
     }
 
     fn to_json(&self) -> PyResult<String> {
-        self.0.to_json().or_raise()
+        self.spec.to_json().or_raise()
     }
 
     /// The steps, if this is a sequence.
     fn steps(&self) -> Option<Vec<Self>> {
-        Some(self.0.steps()?.into_iter().map(Self).collect())
+        Some(self.spec.steps()?.into_iter().map(Self::from).collect())
     }
 
     fn normalize(&self, sequence: &str) -> PyResult<TextAndSources> {
-        let rewritten = self.normalizer()?.normalize(sequence).or_raise()?;
+        let spec = self.normalizer()?;
+        let rewritten = compiled(&self.normalizer, || CompiledNormalizer::new(spec))?
+            .normalize(sequence)
+            .or_raise()?;
         Ok((rewritten.text, rewritten.sources))
     }
 
@@ -176,7 +196,10 @@ impl Stage {
         at_start: bool,
     ) -> PyResult<Vec<InputTextAndSources>> {
         let pieces: Vec<&str> = pieces.iter().map(String::as_str).collect();
-        let parts = self.pre_tokenizer()?.pre_tokenize(&pieces, at_start).or_raise()?;
+        let spec = self.pre_tokenizer()?;
+        let parts = compiled(&self.pre_tokenizer, || CompiledPreTokenizer::new(spec))?
+            .pre_tokenize(&pieces, at_start)
+            .or_raise()?;
         Ok(parts
             .into_iter()
             .map(|part| (part.input, part.content.text, part.content.sources))

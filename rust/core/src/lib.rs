@@ -28,6 +28,8 @@ mod unicode;
 
 pub use decode::DecodeStream;
 pub use error::{Error, Result};
+pub use normalize::CompiledNormalizer;
 pub use post::{Encoding, Row};
+pub use pre_tokenize::CompiledPreTokenizer;
 pub use text::{Input, Sequence, Span, Text, byte_level};
 pub use tokenizer::{Columns, Flat, Options, Padded, Tokenizer};

@@ -150,10 +150,23 @@ fn replace(out: &mut Rewriter<'_>, matcher: &Matcher, content: &str) -> Result<(
 impl Normalizer {
     /// Runs this normalizer alone.
     pub fn normalize(&self, text: &str) -> Result<Rewritten> {
+        CompiledNormalizer::new(self)?.normalize(text)
+    }
+}
+
+/// A normalizer ready to run alone on many texts.
+pub struct CompiledNormalizer(Chain);
+
+impl CompiledNormalizer {
+    pub fn new(normalizer: &Normalizer) -> Result<Self> {
+        Chain::new([normalizer]).map(Self)
+    }
+
+    pub fn normalize(&self, text: &str) -> Result<Rewritten> {
         crate::text::rewrite::check_size(text.len())?;
         let mut layers = Layers::default();
         layers.reset(true);
-        Chain::new([self])?.run(text, false, &mut layers)?;
+        self.0.run(text, false, &mut layers)?;
         Ok(Rewritten { text: layers.text(text).to_owned(), sources: layers.char_sources(text) })
     }
 }

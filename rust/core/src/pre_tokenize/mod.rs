@@ -236,16 +236,23 @@ impl Pieces {
     }
 }
 
-impl PreTokenizer {
-    /// Runs this pre-tokenizer alone. `at_start` says whether the first piece begins the text.
+/// A pre-tokenizer ready to run alone on many texts.
+pub struct CompiledPreTokenizer(Vec<Step>);
+
+impl CompiledPreTokenizer {
+    pub fn new(pre_tokenizer: &PreTokenizer) -> Result<Self> {
+        lower(&pre_tokenizer.steps()).map(Self)
+    }
+
+    /// `at_start` says whether the first piece begins the text.
     pub fn pre_tokenize(&self, pieces: &[&str], at_start: bool) -> Result<Vec<Piece>> {
-        let (steps, mut state) = (lower(&self.steps())?, Pieces::default());
+        let mut state = Pieces::default();
         let mut results = Vec::new();
         for (input, &base) in pieces.iter().enumerate() {
             check_size(base.len())?;
             state.reset(base.len(), true);
             let leading = base.ceil_char_boundary(usize::from(at_start && input == 0));
-            state.run(&steps, base, leading)?;
+            state.run(&self.0, base, leading)?;
             let text = state.layers.text(base);
             let mut sources = state.layers.char_sources(base).into_iter();
             let mut done = 0;
