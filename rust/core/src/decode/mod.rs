@@ -8,6 +8,8 @@ mod rewrite;
 mod sentencepiece;
 mod stream;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 

@@ -11,6 +11,8 @@ mod pad;
 mod process;
 mod row;
 mod stored;
+#[cfg(test)]
+mod tests;
 mod trim;
 mod truncate;
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::encode::token_texts;
 use super::{Options, Tokenizer};
 use crate::encoder::{Detail, Request, Tokens, Wanted};
-use crate::post::{Layout, Room, Row, pad_rows};
+use crate::post::{Layout, Room, Row, Trim, pad_rows};
 use crate::threads::map_rows;
 use crate::{Input, Result, Span, Text};
 
@@ -122,7 +122,8 @@ impl Tokenizer {
         let room = layout.room(options.truncation)?;
         let [kept, _] = self.encode_kept(text.into(), room, options, detail, out)?;
         if detail != Detail::Ids {
-            self.trim_spans(options, out, kept.clone(), true)?;
+            layout.trims().iter().for_each(|&trim| self.trim_spans(trim, out, kept.clone()));
+            out.texts.clear();
             keep_only(&mut out.spans, start, &kept);
         }
         keep_only(&mut out.ids, start, &kept);
@@ -130,36 +131,18 @@ impl Tokenizer {
         Ok(())
     }
 
-    /// The ids before and after a text's tokens, if its row is just those and all the tokens.
-    /// Their spans then need only [`Self::trim_spans`].
-    pub(super) fn plain_frame(&self, options: &Options<'_>) -> Result<Option<(&[u32], &[u32])>> {
-        Ok(self.layout(false, options)?.frame().filter(|_| options.truncation.is_none()))
-    }
-
-    /// Trims the spans in `range` as the post-processor does, then empties `tokens.texts`. The
-    /// spans must count from the text's start. `leads` says if no token of the text comes before.
-    pub(super) fn trim_spans(
-        &self,
-        options: &Options<'_>,
-        tokens: &mut Tokens,
-        range: Range<usize>,
-        leads: bool,
-    ) -> Result<()> {
+    fn trim_spans(&self, trim: Trim, tokens: &mut Tokens, range: Range<usize>) {
         let Tokens { ids, spans, texts, .. } = tokens;
-        for trim in self.layout(false, options)?.trims() {
-            let texts = token_texts(self.spec().model.vocab(), ids, texts, range.clone());
-            for (index, (text, span)) in texts.zip(&mut spans[range.clone()]).enumerate() {
-                trim.apply(text, span, leads && index == 0);
-            }
+        let texts = token_texts(self.spec().model.vocab(), ids, texts, range.clone());
+        for (index, (text, span)) in texts.zip(&mut spans[range]).enumerate() {
+            trim.apply(text, span, index == 0);
         }
-        texts.clear();
-        Ok(())
     }
 }
 
 /// Appends ids that stand for no part of the text.
 #[inline]
-pub(super) fn append_special(ids: &[u32], detail: Detail, out: &mut Tokens) {
+fn append_special(ids: &[u32], detail: Detail, out: &mut Tokens) {
     out.ids.extend_from_slice(ids);
     if detail != Detail::Ids {
         out.spans.resize(out.ids.len(), Span::default());

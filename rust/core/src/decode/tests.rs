@@ -1,0 +1,196 @@
+//! The table and the stream against the chain.
+
+use std::sync::Arc;
+
+use fastrand::Rng;
+
+use super::{Chain, DecodeStream, Lookup, Table};
+use crate::Tokenizer;
+use crate::spec::*;
+
+#[rustfmt::skip]
+const TOKENS: [&str; 27] = [
+    "<0xE4>", "<0xB8>", "<0x80>", "<0xFF>", "<0x41>", "<0x20>", "ä", "¸", "Ģ", "aä", "Ģä¸", "ÿ",
+    "a", "▁", "▁b", "▁▁c▁", "##", "##d", ".", "'s", "e</w>", "Ġf", " ", "一", "\u{FFFD}",
+    "▁a▁token▁too▁long▁for▁an▁entry", "<s>",
+];
+const FAR_ID: u32 = 4_000_000_000;
+const UNKNOWN_ID: u32 = 1000;
+const BYTE_LEVEL: Decoder =
+    Decoder::ByteLevel(ByteLevel { add_prefix_space: true, trim_offsets: true, use_regex: true });
+
+fn tokenizer(decoder: Option<Decoder>) -> Tokenizer {
+    let mut vocab = Vocab::from_list(TOKENS).unwrap();
+    vocab.insert("past a gap", TOKENS.len() as u32 + 1).unwrap();
+    vocab.insert("##▁", FAR_ID).unwrap();
+    let model = Model::WordLevel(WordLevel { vocab: Arc::new(vocab), unk_token: "a".into() });
+    let mut spec = Spec { decoder, ..Spec::new(model) };
+    spec.add_tokens([AddedToken::new("<s>", true)]).unwrap();
+    Tokenizer::new(spec)
+}
+
+fn replace(old: &str, new: &str) -> Decoder {
+    Decoder::Replace { pattern: Pattern::Literal(old.into()), content: new.into() }
+}
+
+fn llama() -> Decoder {
+    let strip = Decoder::Strip { content: ' ', start: 1, stop: 0 };
+    Decoder::Sequence(vec![replace("▁", " "), Decoder::ByteFallback, Decoder::Fuse, strip])
+}
+
+fn random_rewrite(rng: &mut Rng) -> Decoder {
+    let prepend_scheme = if rng.bool() { PrependScheme::Always } else { PrependScheme::Never };
+    match rng.u8(..5) {
+        0 => Decoder::Metaspace(Metaspace { replacement: '▁', prepend_scheme, split: true }),
+        1 => Decoder::WordPiece { prefix: "##".into(), cleanup: rng.bool() },
+        2 => Decoder::Bpe { suffix: "</w>".into() },
+        3 => replace("▁", if rng.bool() { " " } else { "" }),
+        _ => Decoder::Strip { content: '▁', start: rng.usize(..3), stop: rng.usize(..3) },
+    }
+}
+
+fn random_tabled_decoder(rng: &mut Rng) -> Decoder {
+    let mut steps: Vec<_> = (0..rng.u8(..3)).map(|_| random_rewrite(rng)).collect();
+    match rng.u8(..6) {
+        0 => {}
+        1 => steps.push(Decoder::ByteFallback),
+        2 => steps.extend([Decoder::ByteFallback, Decoder::Fuse, random_rewrite(rng)]),
+        3 => steps.push(BYTE_LEVEL),
+        4 => steps.extend([BYTE_LEVEL, random_rewrite(rng)]),
+        _ => steps.extend([Decoder::Fuse, random_rewrite(rng)]),
+    }
+    Decoder::Sequence(steps)
+}
+
+fn random_ids(rng: &mut Rng) -> Vec<u32> {
+    let mut ids = Vec::new();
+    let (count, least) = (if rng.u8(..8) == 0 { 300 } else { 6 }, rng.choice([0, 12]).unwrap());
+    for _ in 0..rng.usize(..count) {
+        match rng.u8(..12) {
+            0 => ids.extend([0, 1, 2]),
+            1 => ids.extend([0, rng.choice([13, 16, 26, FAR_ID, UNKNOWN_ID]).unwrap(), 1, 2]),
+            _ => ids.push(rng.u32(least..TOKENS.len() as u32 + 3)),
+        }
+    }
+    ids
+}
+
+fn ids_of(tokens: &[&str]) -> Vec<u32> {
+    tokens
+        .iter()
+        .map(|token| TOKENS.iter().position(|known| known == token).unwrap() as u32)
+        .collect()
+}
+
+#[test]
+fn the_table_equals_the_chain() {
+    for seed in 0..400 {
+        let rng = &mut Rng::with_seed(seed);
+        let tokenizer = &tokenizer((seed > 0).then(|| random_tabled_decoder(rng)));
+        let decoder = tokenizer.spec().decoder.as_ref();
+        let chain = Chain::new(decoder).unwrap();
+        let table = Table::new(&chain, tokenizer).unwrap();
+        for _ in 0..60 {
+            let (ids, lookup) = (random_ids(rng), Lookup { tokenizer, skip_special: rng.bool() });
+            let expected = chain.decode(lookup.tokens(&ids).unwrap()).unwrap();
+            assert_eq!(
+                table.decode(&chain, lookup, &ids).unwrap(),
+                expected,
+                "{decoder:?} {ids:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn stripping_more_than_a_token_has_leaves_it_empty() {
+    let strip = Decoder::Strip { content: '▁', start: 2, stop: 2 };
+    let tokens = ["", "▁", "▁▁▁", "▁▁▁▁▁"].map(String::from).to_vec();
+    assert_eq!(strip.decode_chain(tokens).unwrap(), ["", "", "", "▁"]);
+}
+
+/// Each step's text, with an empty one for none.
+fn chunks(decoder: Decoder, prompt: &[&str], tokens: &[&str]) -> Vec<String> {
+    let tokenizer = tokenizer(Some(decoder));
+    let mut stream = DecodeStream::new(ids_of(prompt), true);
+    ids_of(tokens)
+        .iter()
+        .map(|&id| stream.step(&tokenizer, &[id]).unwrap().unwrap_or_default())
+        .collect()
+}
+
+#[test]
+fn a_prompt_may_end_inside_a_character() {
+    assert_eq!(chunks(BYTE_LEVEL, &["a", "aä"], &["¸", "Ģ", "a"]), ["", "一", "a"]);
+    let character = ["<0xE4>", "<0xB8>", "<0x80>"];
+    for len in 0..40 {
+        let bytes = character.repeat(20);
+        let expected = (len..len + 6).map(|at| if at % 3 == 2 { "一" } else { "" });
+        assert_eq!(
+            chunks(llama(), &bytes[..len], &bytes[len..len + 6]),
+            expected.collect::<Vec<_>>()
+        );
+    }
+    assert_eq!(chunks(llama(), &["<0x41>", "<0xE4>"], &["▁b"]), ["\u{FFFD} b"]);
+}
+
+#[test]
+fn invalid_bytes_and_replacement_characters_come_out_at_once() {
+    assert_eq!(chunks(BYTE_LEVEL, &[], &["ÿ", "a", "\u{FFFD}"]), ["\u{FFFD}", "a", "\u{FFFD}"]);
+    let tokens = ["<0xE4>", "<0xB8>", "<0x80>", "<0xFF>", "<0x41>", "▁b", "<0x41>"];
+    assert_eq!(chunks(llama(), &[], &tokens), ["", "", "一", "\u{FFFD}", "\u{FFFD}", " b", "A"]);
+}
+
+#[test]
+fn chunks_add_up_to_the_decoded_text() {
+    let word_piece = Decoder::WordPiece { prefix: "##".into(), cleanup: true };
+    let ctc =
+        Decoder::Ctc { pad_token: "a".into(), word_delimiter_token: "▁".into(), cleanup: true };
+    for decoder in [BYTE_LEVEL, word_piece, ctc, llama()] {
+        let is_llama = decoder == llama();
+        let tokenizer = tokenizer(Some(decoder));
+        for seed in 0..300 {
+            let rng = &mut Rng::with_seed(seed);
+            let mut ids = [ids_of(&["."]), random_ids(rng), ids_of(&["."])].concat();
+            let at = rng.usize(1..ids.len());
+            ids.splice(at..at, vec![rng.u32(..TOKENS.len() as u32); rng.usize(..80)]);
+            if is_llama {
+                // A run of bytes that is spoiled from its start takes nothing back.
+                ids = ids
+                    .iter()
+                    .flat_map(|&id| if id < 6 { vec![3, id] } else { vec![id] })
+                    .collect();
+            }
+            let mut stream = DecodeStream::new(Vec::new(), true);
+            let steps =
+                ids.chunks(rng.usize(1..4)).map(|ids| stream.step(&tokenizer, ids).unwrap());
+            assert_eq!(
+                steps.flatten().collect::<String>(),
+                tokenizer.decode(&ids, true).unwrap(),
+                "{ids:?}"
+            );
+        }
+    }
+}
+
+/// Fails if it is ever given many tokens at once.
+struct ShortSighted;
+
+impl CustomDecoder for ShortSighted {
+    fn decode_chain(&self, tokens: Vec<String>) -> crate::Result<Vec<String>> {
+        assert!(tokens.len() < 50, "a step decoded {} tokens", tokens.len());
+        Ok(tokens)
+    }
+}
+
+#[test]
+fn a_step_decodes_few_tokens_whatever_came_before() {
+    for decoder in [BYTE_LEVEL, llama(), replace("a", "")] {
+        let watch = Decoder::Custom(Custom(Arc::new(ShortSighted)));
+        let tokenizer = tokenizer(Some(Decoder::Sequence(vec![watch, decoder])));
+        for id in 0..TOKENS.len() as u32 + 1 {
+            let mut stream = DecodeStream::new(vec![id; 200], true);
+            (0..200).for_each(|_| drop(stream.step(&tokenizer, &[id]).unwrap()));
+        }
+    }
+}
