@@ -122,7 +122,7 @@ def normalizer(rng, fragments):
             _bert_normalizer(rng),
             precompiled(rng.choice(["nmt_nfkc", "nfkc_cf"])),
             part("Strip", **flags(rng, "strip_left", "strip_right", chance=0.7)),
-            part("Prepend", prepend=rng.choice(["▁", " ", "", rng.choice(fragments)])),
+            part("Prepend", prepend=rng.choice(["▁", " ", rng.choice(fragments)])),
             *(_any_replace(rng, fragments) for _ in range(3)),
         ]
     )

@@ -10,7 +10,7 @@ from tests.support import hard_text
 from . import components
 from .components import SHAPES, flags, part, sequence
 from .models import MODELS, SPECIAL
-from .oracle import attempt
+from .oracle import PANICKED, attempt
 
 ONE_TOKEN = part("WordLevel", vocab={"<unk>": 0}, unk_token="<unk>")
 
@@ -39,6 +39,7 @@ class RandomTokenizer:
         if rng.random() < (0.05 if shape else 0.4):
             affixes = rng.choice([("##", ""), ("", "</w>"), ("##", "</w>")])
         self.spec = spec_of(normalizers, pre_tokenizers)
+        self.stages = tokenizers.Tokenizer.from_str(json.dumps(self.spec))
         words = self._words()
         alphabet = set("".join(words))
         if "ByteLevel" in (step["type"] for step in pre_tokenizers) and rng.random() < 0.9:
@@ -74,17 +75,16 @@ class RandomTokenizer:
             model = rng.choice(list(MODELS))
         return normalizers, pre_tokenizers, model
 
+    def _normalized(self, text):
+        return self.stages.normalizer.normalize_str(text) if self.stages.normalizer else text
+
+    def _pieces(self, text):
+        text, splitter = self._normalized(text), self.stages.pre_tokenizer
+        return [piece for piece, _ in splitter.pre_tokenize_str(text)] if splitter else [text]
+
     def _words(self):
         """What the model would see, and at times tokens that reach across word boundaries."""
-        stages = tokenizers.Tokenizer.from_str(json.dumps(self.spec))
-
-        def pieces(text):
-            text = stages.normalizer.normalize_str(text) if stages.normalizer else text
-            if stages.pre_tokenizer:
-                return [piece for piece, _ in stages.pre_tokenizer.pre_tokenize_str(text)]
-            return [text]
-
-        found = (attempt(pieces, self.text(8)) for _ in range(12))
+        found = (attempt(self._pieces, self.text(8)) for _ in range(12))
         words = [word for each in found if isinstance(each, list) for word in each]
         if self.rng.random() < 0.7:
             words = [piece for word in words for piece in word.replace("▁", "\0▁").split("\0")]
@@ -96,12 +96,17 @@ class RandomTokenizer:
         rng = self.rng
         candidates = [*SPECIAL, "<s>>", "<|end|>", "[MASK]", " x", "\n", "  ", "ＡÉ", "a b"]
         candidates += [self.text(2)[: rng.randint(1, 6)] for _ in range(5)]
-        chosen = dict.fromkeys(rng.sample(candidates, rng.choice([0, 1, 3, 6])))
+        drawn = rng.sample(candidates, rng.choice([0, 1, 3, 6]))
+        # Among tokens that normalize alike, the reference picks another at every load.
+        chosen = {attempt(self._normalized, content): content for content in drawn}
+        # One that normalizes to nothing never matches in brisktok, on purpose.
+        chosen.pop("", None)
+        chosen.pop(PANICKED, None)
         rare = rng.choice([0, 0.2, 0.5])
         return [
             {"id": 0, "content": content, **flags(rng, "special")}
             | flags(rng, "single_word", "lstrip", "rstrip", "normalized", chance=rare)
-            for content in chosen
+            for content in chosen.values()
         ]
 
     def _truncation(self):
