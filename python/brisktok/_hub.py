@@ -1,6 +1,7 @@
 """Fetching a tokenizer's files from the Hugging Face Hub, and no weights."""
 
 import os
+from typing import Any
 
 from . import _native
 
@@ -17,11 +18,18 @@ def read(
     special_tokens: list[tuple[str, int]] | None,
 ) -> _native.Loaded:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Quiet(tqdm):
+        """The files are small, and a bar would be drawn even when all of them are cached."""
+
+        def __init__(self, *args: Any, **kwargs: Any) -> None:
+            super().__init__(*args, **kwargs | {"disable": True})  # type: ignore[no-untyped-call]
 
     best, *others = (each for each in _native.TOKENIZER_FILES if each != _GGUF)
     for files in ([best, *_native.CONFIG_FILES], [*others, "*.meta.json"]):
         folder = snapshot_download(
-            name, revision=revision, token=token, allow_patterns=files, ignore_patterns="*/*.model"
+            name, revision=revision, token=token, allow_patterns=files, tqdm_class=Quiet
         )
         if os.path.exists(os.path.join(folder, best)):
             break

@@ -153,7 +153,7 @@ impl Seam {
                 self.trim_outer(char::is_whitespace);
             }
             Prepend(_) => {}
-            Replace { .. } | Custom(_) => return None,
+            Replace { .. } | SentencePiece(_) | Custom(_) => return None,
         }
         (self.left, self.right) = (normalized(step, &self.left)?, normalized(step, &self.right)?);
         self.edges().map(drop)

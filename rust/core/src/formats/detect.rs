@@ -28,6 +28,17 @@ pub const TOKENIZER_FILES: [&str; 14] = [
     "*merges.txt",
 ];
 
+/// The names that transformers gives to the files that its configs go with.
+const USUAL_NAMES: [&str; 7] = [
+    "tokenizer.json",
+    "tekken.json",
+    "tokenizer.model",
+    "spiece.model",
+    "*vocab.json",
+    "*vocab.txt",
+    "*merges.txt",
+];
+
 fn matches(pattern: &str, name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     match pattern.split_once('*') {
@@ -81,10 +92,8 @@ pub fn read_path(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Loaded
     let path = if is_folder { best_file(given, &mut findings)? } else { given.to_owned() };
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     // A file under another name may share its folder with other models' files.
-    let config = match TOKENIZER_FILES[..6].iter().any(|pattern| matches(pattern, &name))
-        || is_folder
-        || name.ends_with("merges.txt")
-    {
+    let is_usual = USUAL_NAMES.iter().any(|pattern| matches(pattern, &name));
+    let mut config = match is_folder || is_usual {
         true => Config::from_folder(path.parent().unwrap_or(Path::new("")))?,
         false => Config::default(),
     };
@@ -98,6 +107,7 @@ pub fn read_path(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Loaded
     if is_folder || !is_bare {
         findings.extend(config.contradictions(&loaded.spec));
     }
+    plain::name_default_tokens(&mut config, &loaded.spec);
     config.describe(&mut loaded.metadata);
     loaded.findings.extend(findings);
     Ok(Loaded { path: Some(path), ..loaded })
@@ -114,36 +124,26 @@ fn read_file(path: &Path, options: &ReadOptions, config: &Config) -> Result<Load
         return gguf::read(header).and_then(|loaded| options.check(loaded)).map_err(in_file);
     }
     let bytes = file::read_rest(input, start, path)?;
+    let is_named = |pattern| matches(pattern, &path.to_string_lossy());
     let (vocab, merges) = match sniff(&bytes).map_err(in_file)? {
         Content::Ranks => {
-            let options = tiktoken::with_sidecar(path, options)?;
-            return read_bytes(&bytes, &options).map_err(in_file);
+            return read_bytes(&bytes, &tiktoken::with_sidecar(path, options)?).map_err(in_file);
         }
-        Content::Merges => (
-            plain::read_vocab_json(partner(path, "merges.txt", "vocab.json"))?,
-            Some(path.to_owned()),
-        ),
-        Content::Lines if matches("*merges.txt", &path.to_string_lossy()) => (
-            plain::read_vocab_json(partner(path, "merges.txt", "vocab.json"))?,
-            Some(path.to_owned()),
-        ),
-        Content::Lines
-            if matches("*.txt", &path.to_string_lossy()) || has_unknown_token(&bytes) =>
-        {
+        Content::Lines if bytes.starts_with(b"#version") || is_named("*merges.txt") => {
+            (plain::read_vocab_json(partner(path, "merges.txt", "vocab.json"))?, Some(path.into()))
+        }
+        Content::Lines if is_named("*vocab.txt") || has_unknown_token(&bytes) => {
             (plain::read_vocab_txt(path)?, None)
         }
         _ => match read_bytes(&bytes, options) {
             Ok(loaded) => return Ok(loaded),
-            Err(error) => {
-                let vocab = file::text(&bytes)
-                    .and_then(json::read_vocab)
-                    .ok()
-                    .filter(|vocab| !vocab.is_empty());
-                (
-                    vocab.ok_or_else(|| in_file(error))?,
-                    Some(partner(path, "vocab.json", "merges.txt")),
-                )
-            }
+            Err(error) => match file::text(&bytes).and_then(json::read_vocab) {
+                Ok(vocab) if !vocab.is_empty() => {
+                    (vocab, Some(partner(path, "vocab.json", "merges.txt")))
+                }
+                Err(error) if is_named("*vocab.json") => return Err(in_file(error)),
+                _ => return Err(in_file(error)),
+            },
         },
     };
     let merges = merges.map(plain::read_merges_txt).transpose()?;
@@ -162,7 +162,6 @@ enum Content {
     Mnn,
     Json,
     Ranks,
-    Merges,
     Lines,
 }
 
@@ -178,11 +177,10 @@ fn sniff(bytes: &[u8]) -> Result<Content> {
         None => return Err(Error::invalid("the file is empty; download or copy it again")),
         Some(b'{') => Content::Json,
         _ if mnn::is_first_line(line) => Content::Mnn,
-        _ if line.starts_with(b"#version") => Content::Merges,
         _ if str::from_utf8(line).is_ok_and(tiktoken::is_ranks) => Content::Ranks,
         _ => file::text(bytes)
             .map(|_| Content::Lines)
-            .map_err(|error| error.at("not a known binary format"))?,
+            .map_err(|error| error.at("neither a known binary format nor a text one"))?,
     })
 }
 
@@ -197,7 +195,7 @@ pub fn read_bytes(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
             true => tekken::read(file::text(bytes)?),
             false => Err(error),
         })?,
-        Content::Merges | Content::Lines => {
+        Content::Lines => {
             return Err(Error::invalid(
                 "this is not a tokenizer in a known format; expected tokenizer.json, SentencePiece, \
                  tiktoken, tekken, vocab.json with merges.txt, vocab.txt, GGUF or MNN",

@@ -14,6 +14,7 @@ pub struct MergeList {
 
 impl MergeList {
     /// Appends one side of a merge: left and right take turns.
+    #[inline]
     pub(super) fn push_token(&mut self, token: &str) -> Result<()> {
         if self.len() >= MAX_VOCAB_ENTRIES || self.pool.len() + token.len() > MAX_VOCAB_BYTES {
             return Err(Error::invalid(format!(

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Finding, merges};
-use crate::spec::{AddedToken, AddedTokens, Bpe, Unigram, Vocab};
+use crate::spec::{AddedToken, AddedTokens, Bpe, Unigram, Vocab, VocabBuilder};
 use crate::{Error, Result};
 
 /// The numbers are those that the files use.
@@ -40,7 +40,7 @@ impl Pieces {
     pub fn new<T: AsRef<str>>(
         entries: impl IntoIterator<Item = Result<(T, f32, Kind)>>,
     ) -> Result<Self> {
-        let (mut vocab, mut scores, mut kinds) = (Vocab::default(), Vec::new(), Vec::new());
+        let (mut vocab, mut scores, mut kinds) = (VocabBuilder::default(), Vec::new(), Vec::new());
         for (id, entry) in entries.into_iter().enumerate() {
             let added = entry.and_then(|(piece, score, kind)| {
                 if !score.is_finite() {
@@ -54,8 +54,7 @@ impl Pieces {
             });
             added.map_err(|error| error.at(format_args!("token {id}")))?;
         }
-        vocab.shrink_to_fit();
-        Ok(Self { vocab: Arc::new(vocab), scores, kinds })
+        Ok(Self { vocab: Arc::new(vocab.into_list()), scores, kinds })
     }
 
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = (&str, u32)> {

@@ -4,16 +4,18 @@ mod bert;
 mod charsmap;
 mod forms;
 mod precompiled;
+mod sentencepiece;
 pub(crate) mod simple;
 
 use bert::Bert;
 pub(crate) use charsmap::Charsmap;
 use forms::Form;
 use precompiled::Precompiled;
+use sentencepiece::SentencePiece;
 
 use crate::Result;
 use crate::pattern::Matcher;
-use crate::spec::{Custom, CustomNormalizer, Normalizer, Rewritten};
+use crate::spec::{Custom, CustomNormalizer, Normalizer, Pattern, Rewritten, SPACE_MARK};
 use crate::text::rewrite::{Layers, Rewriter, before};
 use crate::text::rewritten::char_starts;
 
@@ -25,6 +27,7 @@ pub fn check_charsmap(bytes: &[u8]) -> Result<()> {
 pub(crate) enum Step {
     Form(Form),
     Precompiled(Precompiled),
+    SentencePiece(SentencePiece),
     Bert(Bert),
     Lowercase,
     Strip { left: bool, right: bool },
@@ -55,7 +58,7 @@ impl Chain {
     pub fn new<'a>(normalizers: impl IntoIterator<Item = &'a Normalizer>) -> Result<Self> {
         let mut steps = Vec::new();
         for normalizer in normalizers {
-            steps.push(match normalizer {
+            let step = match normalizer {
                 Normalizer::Nfc => Step::Form(Form::Nfc),
                 Normalizer::Nfd => Step::Form(Form::Nfd),
                 Normalizer::Nfkc => Step::Form(Form::Nfkc),
@@ -72,16 +75,20 @@ impl Chain {
                 Normalizer::Nmt => Step::Nmt,
                 Normalizer::ByteLevel => Step::ByteLevel,
                 Normalizer::Custom(custom) => Step::Custom(custom.clone()),
-                Normalizer::SentencePiece(_) => {
-                    return Err(crate::Error::invalid(
-                        "the SentencePiece normalizer can't run yet",
-                    ));
+                Normalizer::SentencePiece(rules) => {
+                    steps.push(Step::SentencePiece(SentencePiece::new(rules)?));
+                    if !rules.escape_whitespaces {
+                        continue;
+                    }
+                    let matcher = Matcher::new(&Pattern::Literal(" ".into()))?;
+                    Step::Replace { matcher, content: SPACE_MARK.into() }
                 }
                 Normalizer::Sequence(parts) => {
                     steps.append(&mut Self::new(parts)?.steps);
                     continue;
                 }
-            });
+            };
+            steps.push(step);
         }
         Ok(Self { steps })
     }
@@ -109,6 +116,7 @@ impl Step {
     pub fn run(&self, base: &str, continues: bool, layers: &mut Layers) -> Result<Alignment> {
         match self {
             Self::Precompiled(precompiled) => return precompiled.apply(base, layers),
+            Self::SentencePiece(rules) => rules.apply(base, continues, layers),
             Self::Bert(bert) => bert.apply(base, layers),
             Self::Form(form) => layers.rewrite(base, |out| form.apply(out)),
             Self::Lowercase => layers.rewrite(base, simple::lowercase),

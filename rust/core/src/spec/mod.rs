@@ -23,6 +23,7 @@ pub use sentencepiece::{
     LeadingMarks, SPACE_MARK, SentencePieceDecoder, SentencePieceNormalizer, SentencePieceScoring,
 };
 pub use vocab::Vocab;
+pub(crate) use vocab::VocabBuilder;
 
 use std::sync::Arc;
 

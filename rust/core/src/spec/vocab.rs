@@ -4,7 +4,6 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry as Slot;
 use once_cell::race::OnceBox;
 
 use crate::limits::{MAX_ID, MAX_TOKEN_BYTES, MAX_VOCAB_BYTES, MAX_VOCAB_ENTRIES};
@@ -29,6 +28,7 @@ pub struct Vocab {
     by_id: OnceBox<Vec<u32>>,
 }
 
+#[inline]
 pub(super) fn check_entry(token: &str, id: u32, entries_before: usize) -> Result<()> {
     let problem = if token.len() > MAX_TOKEN_BYTES {
         format!("a token of {} bytes is past the limit of {MAX_TOKEN_BYTES}", token.len())
@@ -54,11 +54,9 @@ impl Vocab {
 
     /// A vocabulary whose ids are the tokens' places in the list.
     pub fn from_list<T: AsRef<str>>(tokens: impl IntoIterator<Item = T>) -> Result<Self> {
-        let mut vocab = Self::default();
-        for token in tokens {
-            vocab.push(token.as_ref())?;
-        }
-        Ok(vocab)
+        let mut vocab = VocabBuilder::default();
+        tokens.into_iter().try_for_each(|token| vocab.push(token.as_ref()))?;
+        Ok(vocab.into_list())
     }
 
     /// Sets a token's id, as in a map: a repeated token keeps only its last id.
@@ -73,31 +71,50 @@ impl Vocab {
     }
 
     fn add(&mut self, token: &str, id: u32, keep_repeats: bool) -> Result<()> {
+        self.append(token, id)?;
+        self.by_id = OnceBox::new();
+        let last = self.entries.len() - 1;
+        if let Some(earlier) = self.index(last, keep_repeats).filter(|_| !keep_repeats) {
+            self.entries[earlier].id = id;
+            self.pool.truncate(self.entries[last].start as usize);
+            self.entries.truncate(last);
+        }
+        Ok(())
+    }
+
+    /// Adds an entry that can't be found by its text yet.
+    #[inline]
+    fn append(&mut self, token: &str, id: u32) -> Result<()> {
         check_entry(token, id, self.entries.len())?;
         if self.pool.len() + token.len() > MAX_VOCAB_BYTES {
             return Err(Error::invalid(format!(
                 "the tokens' total size is past the limit of {MAX_VOCAB_BYTES} bytes"
             )));
         }
-        self.by_id = OnceBox::new();
+        let start = self.pool.len() as u32;
+        self.pool.push_str(token);
+        self.entries.push(Entry { start, end: self.pool.len() as u32, id });
+        Ok(())
+    }
+
+    /// Makes an entry findable by its text. If another has that text, gives the other's number,
+    /// and takes its place only if told to `replace` it.
+    #[inline]
+    fn index(&mut self, number: usize, replace: bool) -> Option<usize> {
         let Self { pool, entries, by_text, hasher, .. } = self;
         let bytes = |&number: &u32| entries[number as usize].bytes(pool);
-        let number = entries.len() as u32;
-        match by_text.entry(
-            hasher.hash_one(token.as_bytes()),
-            |other| bytes(other) == token.as_bytes(),
+        let (number, token) = (number as u32, entries[number].bytes(pool));
+        let slot = by_text.entry(
+            hasher.hash_one(token),
+            |other| bytes(other) == token,
             |other| hasher.hash_one(bytes(other)),
-        ) {
-            Slot::Occupied(slot) if !keep_repeats => {
-                entries[*slot.get() as usize].id = id;
-                return Ok(());
-            }
-            slot => drop(slot.insert(number)),
+        );
+        let found = slot.or_insert(number).into_mut();
+        let earlier = (*found != number).then_some(*found as usize);
+        if replace {
+            *found = number;
         }
-        let start = pool.len() as u32;
-        pool.push_str(token);
-        entries.push(Entry { start, end: pool.len() as u32, id });
-        Ok(())
+        earlier
     }
 
     /// Gives back the room that growing left unused.
@@ -162,6 +179,46 @@ impl Vocab {
     pub fn iter_by_id(&self) -> impl DoubleEndedIterator<Item = (&str, u32)> + ExactSizeIterator {
         let entries = self.sorted_by_id().iter().map(|&number| &self.entries[number as usize]);
         entries.map(|entry| (entry.text(&self.pool), entry.id))
+    }
+}
+
+/// Gathers entries and indexes them at the end, which spares the table from growing many times.
+#[derive(Default)]
+pub(crate) struct VocabBuilder(Vocab);
+
+impl VocabBuilder {
+    #[inline]
+    pub fn add(&mut self, token: &str, id: u32) -> Result<()> {
+        self.0.append(token, id)
+    }
+
+    /// Adds a token with the next id.
+    #[inline]
+    pub fn push(&mut self, token: &str) -> Result<()> {
+        self.0.append(token, self.0.len() as u32)
+    }
+
+    /// The vocabulary that [`Vocab::push`] would have made, and whether any token was repeated.
+    fn index(self) -> (Vocab, bool) {
+        let mut vocab = Vocab { by_text: HashTable::with_capacity(self.0.len()), ..self.0 };
+        vocab.shrink_to_fit();
+        let repeats = (0..vocab.len()).filter_map(|number| vocab.index(number, true)).count();
+        (vocab, repeats > 0)
+    }
+
+    pub fn into_list(self) -> Vocab {
+        self.index().0
+    }
+
+    /// The vocabulary that [`Vocab::insert`] would have made.
+    pub fn into_map(self) -> Result<Vocab> {
+        let (list, has_repeats) = self.index();
+        if !has_repeats {
+            return Ok(list);
+        }
+        let mut map = Vocab::default();
+        list.iter().try_for_each(|(token, id)| map.insert(token, id))?;
+        Ok(map)
     }
 }
 

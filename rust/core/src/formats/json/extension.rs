@@ -12,6 +12,7 @@ use super::model::without_repeats;
 use super::normalizer::read_charsmap;
 use super::tree::{Tree, object};
 use crate::Result;
+use crate::formats::merges::renumber;
 use crate::formats::parts;
 use crate::spec::{
     AddedTokens, Decoder, LeadingMarks, Merge, Model, Normalizer, Pattern, SPACE_MARK,
@@ -188,12 +189,12 @@ pub(super) fn read_model(node: &Node<'_>, mut model: Model) -> Result<Model> {
         Model::Bpe(model) if node.has("merge_ranks") => {
             let list = node.get("merge_ranks");
             let ranks: Vec<u32> = list.list(|rank| rank.whole())?;
-            let is_dense = ranks.last().is_none_or(|&last| (last as usize) < ranks.len());
-            if ranks.len() != model.merges.len() || !ranks.is_sorted() || !is_dense {
-                return Err(list.expected("one rank for each merge, counting up from 0"));
+            if ranks.len() != model.merges.len() {
+                return Err(list.expected("one rank for each merge"));
             }
-            let merges = Arc::make_mut(&mut model.merges).iter_mut();
-            merges.zip(ranks).for_each(|(merge, rank)| merge.rank = rank);
+            let merges = Arc::make_mut(&mut model.merges);
+            merges.iter_mut().zip(ranks).for_each(|(merge, rank)| merge.rank = rank);
+            renumber(merges);
         }
         Model::Unigram(model) => {
             if node.get("f32_scores").flag_or(false)? {

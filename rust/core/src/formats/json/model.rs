@@ -15,9 +15,8 @@ use crate::spec::{Bpe, Merge, Model, Unigram, Vocab, WordLevel, WordPiece};
 pub(super) fn read(raw: RawModel) -> Result<Model> {
     let fields = Value::Object(raw.fields);
     let node = Node::root(&fields, "model");
-    let RawVocab { mut tokens, scores } =
+    let RawVocab { tokens, scores } =
         raw.vocab.ok_or_else(|| node.get("vocab").expected("the vocabulary"))?;
-    tokens.shrink_to_fit();
     let vocab = Arc::new(tokens);
     let name = match node.get("type").optional(Node::str)? {
         Some(name) => name,

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::node::syntax_error;
 use crate::formats::MergeList;
-use crate::spec::Vocab;
+use crate::spec::{Vocab, VocabBuilder};
 use crate::{Error, Result};
 
 #[derive(Default)]
@@ -156,24 +156,24 @@ impl<'de> Visitor<'de> for VocabVisitor {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<RawVocab, A::Error> {
-        let mut tokens = Vocab::default();
+        let mut tokens = VocabBuilder::default();
         let mut token = String::new();
         while let Some(()) = map.next_key_seed(WithStr(|key: &str| {
             key.clone_into(&mut token);
             Ok(())
         }))? {
             let id = map.next_value_seed(Any(IdVisitor(&token)))?;
-            tokens.insert(&token, id).map_err(de::Error::custom)?;
+            tokens.add(&token, id).map_err(de::Error::custom)?;
         }
-        Ok(RawVocab { tokens, scores: None })
+        Ok(RawVocab { tokens: tokens.into_map().map_err(de::Error::custom)?, scores: None })
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<RawVocab, A::Error> {
-        let (mut tokens, mut scores) = (Vocab::default(), Vec::new());
+        let (mut tokens, mut scores) = (VocabBuilder::default(), Vec::new());
         while let Some(score) = list.next_element_seed(Any(PieceVisitor(&mut tokens)))? {
             scores.push(score);
         }
-        Ok(RawVocab { tokens, scores: Some(scores) })
+        Ok(RawVocab { tokens: tokens.into_list(), scores: Some(scores) })
     }
 }
 
@@ -196,7 +196,7 @@ fn pair<T, E: de::Error>(second: Option<T>, third: Option<de::IgnoredAny>) -> Re
     second.filter(|_| third.is_none()).ok_or_else(|| E::custom(problem))
 }
 
-struct PieceVisitor<'a>(&'a mut Vocab);
+struct PieceVisitor<'a>(&'a mut VocabBuilder);
 
 impl<'de> Visitor<'de> for PieceVisitor<'_> {
     type Value = f64;

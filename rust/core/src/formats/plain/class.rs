@@ -41,11 +41,14 @@ const NAMES: [(Class, &str); 9] = [
     (Class::MpNet, "mpnet"),
 ];
 
+/// Roles with spaces between them, and their token.
+type Defaults = &'static [(&'static str, &'static str)];
+
 const END: &str = "<|endoftext|>";
 
 impl Class {
     fn named(name: &str) -> Option<Self> {
-        let name = name.trim_end_matches("Fast").trim_end_matches("Tokenizer").to_lowercase();
+        let name = short_name(name);
         NAMES.iter().find(|(_, names)| names.split(' ').any(|known| known == name)).map(|row| row.0)
     }
 
@@ -72,7 +75,7 @@ impl Class {
         })
     }
 
-    fn default_tokens(self) -> &'static [(&'static str, &'static str)] {
+    fn default_tokens(self) -> Defaults {
         match self {
             Self::Gpt2 | Self::Whisper => &[("bos eos unk", END)],
             Self::GptNeoX => &[("bos eos unk", END), ("pad", "<|padding|>")],
@@ -110,6 +113,30 @@ impl Class {
     }
 }
 
+fn set_defaults(config: &mut Config, defaults: Defaults, keeps: impl Fn(&str) -> bool) {
+    for (roles, token) in defaults.iter().filter(|(_, token)| keeps(token)) {
+        roles.split(' ').for_each(|role| config.set_default(&format!("{role}_token"), token));
+    }
+}
+
+/// Gives the roles that a config leaves out the tokens that transformers would, where `spec` has
+/// them. Old models name none.
+pub(crate) fn name_default_tokens(config: &mut Config, spec: &Spec) {
+    let Some(name) = config.class.as_ref().or(config.model_type.as_ref()) else { return };
+    let defaults: Defaults = match (Class::named(name), short_name(name).as_str()) {
+        (Some(class), _) => class.default_tokens(),
+        (None, "xlmroberta" | "xlm-roberta" | "camembert") => Class::Roberta.default_tokens(),
+        (None, "t5" | "mt5") => &[("eos", "</s>"), ("unk", "<unk>"), ("pad", "<pad>")],
+        (None, "llama") => &[("bos", "<s>"), ("eos", "</s>"), ("unk", "<unk>")],
+        (None, _) => &[],
+    };
+    set_defaults(config, defaults, |token| spec.token_to_id(token).is_some());
+}
+
+fn short_name(class: &str) -> String {
+    class.trim_end_matches("Fast").trim_end_matches("Tokenizer").to_lowercase()
+}
+
 /// Builds the tokenizer that transformers builds from a vocabulary, its merges and its config.
 pub(crate) fn assemble(
     vocab: Vocab,
@@ -118,9 +145,7 @@ pub(crate) fn assemble(
 ) -> Result<Loaded> {
     let class = Class::of(config, &vocab, merges.is_some())?;
     let mut config = config.clone();
-    for (roles, token) in class.default_tokens() {
-        roles.split(' ').for_each(|role| config.set_default(&format!("{role}_token"), token));
-    }
+    set_defaults(&mut config, class.default_tokens(), |_| true);
     if class == Class::MpNet {
         config.strip_before("mask_token");
     }

@@ -3,5 +3,5 @@
 mod class;
 mod read;
 
-pub(super) use class::assemble;
+pub(super) use class::{assemble, name_default_tokens};
 pub use read::{read_merges_txt, read_vocab_json, read_vocab_txt};
