@@ -21,6 +21,7 @@ const SPECIAL: u8 = 0x20;
 
 /// Ids whose bytes are gathered on the stack at a time, where there is room to copy too much.
 const BLOCK: usize = 64;
+type Block = [u8; (BLOCK + 1) * WIDTH];
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(16))]
@@ -166,19 +167,24 @@ impl Table {
 
     /// Appends the bytes of leading ids while one copy each will do, and gives the ids left.
     #[inline]
-    fn push_short<'a>(&self, ids: &'a [u32], skip_special: bool, out: &mut Vec<u8>) -> &'a [u32] {
-        let unusual = POOLED | if skip_special { SPECIAL } else { 0 };
-        let mut block = [0; (BLOCK + 1) * WIDTH];
+    fn push_short<'a>(
+        &self,
+        ids: &'a [u32],
+        skip_special: bool,
+        block: &mut Block,
+        out: &mut Vec<u8>,
+    ) -> &'a [u32] {
+        let skipped = if skip_special { SPECIAL } else { 0 };
         let mut done = 0;
         for ids in ids.chunks(BLOCK) {
             let (mut filled, goal) = (0, done + ids.len());
             for &id in ids {
                 let entry =
-                    self.entries.get(id as usize).filter(|entry| entry.0[TAG] & unusual == 0);
+                    self.entries.get(id as usize).filter(|entry| entry.0[TAG] & POOLED == 0);
                 let Some(Entry(entry)) = entry else { break };
                 // The remainder changes nothing, and spares a bounds check.
                 block[filled % (BLOCK * WIDTH)..][..WIDTH].copy_from_slice(entry);
-                filled += usize::from(entry[TAG] & LENGTH);
+                filled += usize::from(entry[TAG] & LENGTH) * usize::from(entry[TAG] & skipped == 0);
                 done += 1;
             }
             out.extend_from_slice(&block[..filled]);
@@ -197,8 +203,8 @@ impl Table {
             .first
             .map(|(token, place)| self.push_piece(chain, token, place, &mut bytes))
             .transpose()?;
-        let mut left = parts.middle;
-        while let [id, rest @ ..] = self.push_short(left, lookup.skip_special, &mut bytes) {
+        let (mut left, block) = (parts.middle, &mut [0; size_of::<Block>()]);
+        while let [id, rest @ ..] = self.push_short(left, lookup.skip_special, block, &mut bytes) {
             self.push_id(chain, lookup, *id, &mut bytes)?;
             is_tabled &= (*id as usize) < self.entries.len();
             left = rest;
