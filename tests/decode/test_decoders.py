@@ -3,10 +3,10 @@
 import json
 import random
 
-import brisktok
 import pytest
 import tokenizers
 
+import brisktok
 from tests.support import assert_same, hard_texts, seeds
 
 BYTES = ["<0xE4>", "<0xB8>", "<0x80>", "<0xFF>", "<0x41>", "<0x+a>", "<0x4>", "ä", "¸", "Ģ", "ÿ"]

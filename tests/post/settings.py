@@ -2,8 +2,9 @@
 
 import json
 
-import brisktok
 import tokenizers
+
+import brisktok
 
 WORDS = ["a", "bb", "Ġc", "ĠĠd", "eĠ", "Ġ", "\N{EM SPACE}f"]
 SPECIAL_TOKENS = {

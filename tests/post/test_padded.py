@@ -2,11 +2,11 @@
 
 import itertools
 
-import brisktok
 import numpy as np
 import pytest
 from transformers import PreTrainedTokenizerFast
 
+import brisktok
 from tests.support import corpus_sample, tokenizer_path
 
 CALLS = [

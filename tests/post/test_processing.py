@@ -4,10 +4,10 @@ import json
 import pickle
 import random
 
-import brisktok
 import pytest
 import tokenizers
 
+import brisktok
 from tests.post import settings
 from tests.support import assert_same_encoding, seeds
 
