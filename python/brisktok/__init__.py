@@ -65,3 +65,12 @@ __all__ = [
     "set_num_threads",
     "trainers",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """`brisktok.corpus` is imported on first use, as it loads NumPy."""
+    if name != "corpus":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import importlib
+
+    return importlib.import_module(".corpus", __name__)

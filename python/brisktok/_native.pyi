@@ -1,20 +1,30 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
-from typing import Any, Literal, SupportsIndex, final
+from typing import Any, Literal, Protocol, SupportsIndex, final
 
 import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import Self
 
 __version__: str
+MAX_TEXT_BYTES: int
 
 _Path = str | PathLike[str]
 _Span = tuple[int, int]
 _Sources = list[int | None]
 _Ids = Iterable[SupportsIndex]
+_Encoded = tuple[NDArray[Any], NDArray[np.int64], list[tuple[int, int, str]], int]
 _Side = Literal["left", "right"]
 _Truncation = bool | Literal["longest_first", "only_first", "only_second", "do_not_truncate"]
 _Padding = bool | Literal["longest", "max_length", "do_not_pad"]
+
+class _ArrowArray(Protocol):
+    def __arrow_c_array__(self) -> tuple[object, object]: ...
+
+class _ArrowStream(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
+
+_Texts = Iterable[str] | _ArrowArray | _ArrowStream
 
 @final
 class AddedToken:
@@ -86,6 +96,26 @@ class Encoding:
     def __setstate__(self, state: bytes) -> None: ...
 
 @final
+class CorpusEncoder:
+    def __new__(
+        cls,
+        tokenizer: Tokenizer,
+        add_special_tokens: bool,
+        split_special_tokens: bool,
+        eos_id: int | None,
+        keep_ids: bool,
+    ) -> Self: ...
+    @property
+    def largest_id(self) -> int: ...
+    def encode_block(
+        self, data: bytes, end: int, separator: str, field: str | None
+    ) -> _Encoded: ...
+    def encode_files(self, files: list[bytes]) -> _Encoded: ...
+    def encode_column(self, column: _ArrowArray) -> _Encoded: ...
+
+def last_cut(data: bytes, separator: str) -> int: ...
+
+@final
 class FlatBatch:
     def __new__(
         cls,
@@ -101,6 +131,7 @@ class FlatBatch:
     def offsets(self) -> NDArray[np.uint32] | None: ...
     def __len__(self) -> int: ...
     def __getitem__(self, row: SupportsIndex, /) -> NDArray[np.uint32]: ...
+    def __arrow_c_array__(self, requested_schema: object = None) -> tuple[object, object]: ...
     def __iter__(self) -> Iterator[NDArray[np.uint32]]: ...
 
 class Tokenizer:
@@ -128,7 +159,7 @@ class Tokenizer:
     ) -> list[Encoding]: ...
     def encode_flat(
         self,
-        texts: Iterable[str],
+        texts: _Texts,
         add_special_tokens: bool = True,
         offsets: bool = False,
         *,
@@ -140,7 +171,7 @@ class Tokenizer:
     ) -> FlatBatch: ...
     def count(
         self,
-        texts: Iterable[str],
+        texts: _Texts,
         add_special_tokens: bool = True,
         *,
         truncation: _Truncation | None = None,
@@ -151,8 +182,8 @@ class Tokenizer:
     ) -> NDArray[np.int64]: ...
     def encode_padded(
         self,
-        texts: Iterable[str] | Iterable[Iterable[str]],
-        pairs: Iterable[str] | Iterable[Iterable[str]] | None = None,
+        texts: _Texts | Iterable[Iterable[str]],
+        pairs: _Texts | Iterable[Iterable[str]] | None = None,
         *,
         add_special_tokens: bool = True,
         truncation: _Truncation | None = None,

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from .. import __version__
-from . import count, decode, encode, run
+from . import corpus, count, decode, encode, run
 from ._text import printable
 
 
@@ -29,6 +29,7 @@ def main() -> None:
     """
 
 
+main.add_command(corpus.corpus)
 main.add_command(count.count)
 main.add_command(decode.decode)
 main.add_command(encode.encode)

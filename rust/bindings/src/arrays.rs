@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PySlice};
 use pyo3::{IntoPyObjectExt, intern};
 
+use crate::arrow::{Capsules, list_capsules};
 use crate::input::Column;
 use crate::length::{CallOptions, PadOptions};
 use crate::snapshot::{Snapshot, batch_size};
@@ -60,6 +61,17 @@ impl FlatBatch {
         let start = |row: isize| self.starts.bind(py).get_item(row)?.extract::<isize>();
         let row = row.rem_euclid(rows);
         self.ids.bind(py).get_item(PySlice::new(py, start(row)?, start(row + 1)?, 1))
+    }
+
+    /// The ids as an Arrow `large_list<uint32>`, sharing their memory. A consumer that asks for
+    /// another type casts to it.
+    #[pyo3(signature = (requested_schema=None))]
+    fn __arrow_c_array__<'py>(
+        &self,
+        py: Python<'py>,
+        #[expect(unused_variables)] requested_schema: Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Capsules<'py>> {
+        list_capsules(self.ids.extract(py)?, self.starts.extract(py)?)
     }
 
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {

@@ -1,12 +1,13 @@
 //! Texts from Python, held so that they can be read without the GIL.
 
 use brisktok::{Input, Sequence, Text};
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyImportError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyList, PyString};
 
 use crate::arguments::{each, items};
-use crate::error::{locate, wrong_type};
+use crate::arrow::Strings;
+use crate::error::{OrRaise, locate, wrong_type};
 use crate::raw::{Str, Strs};
 
 #[inline]
@@ -92,15 +93,31 @@ impl HeldInput {
 }
 
 /// The `texts` or `pairs` of a call that gives arrays.
-pub struct Column(Strs);
+pub enum Column {
+    Python(Strs),
+    Arrow(Strings),
+}
 
 impl Column {
     pub fn read(name: &str, value: &Bound<'_, PyAny>) -> PyResult<Self> {
-        Ok(Self(Strs::new(each(name, "row", value, |text| read_str("a text", text))?)))
+        if !value.is_exact_instance_of::<PyList>() {
+            match Strings::import(value) {
+                Ok(Some(strings)) => return Ok(Self::Arrow(strings)),
+                // pandas offers the interface even where it lacks pyarrow to serve it.
+                Err(error) if !error.is_instance_of::<PyImportError>(value.py()) => {
+                    return Err(error);
+                }
+                _ => {}
+            }
+        }
+        Ok(Self::Python(Strs::new(each(name, "row", value, |text| read_str("a text", text))?)))
     }
 
     pub fn texts(&self) -> PyResult<Vec<Text<'_>>> {
-        Ok(self.0.texts().to_vec())
+        match self {
+            Self::Python(strings) => Ok(strings.texts().to_vec()),
+            Self::Arrow(strings) => strings.texts().or_raise(),
+        }
     }
 }
 

@@ -3,6 +3,8 @@
 mod added_token;
 mod arguments;
 mod arrays;
+mod arrow;
+mod corpus;
 mod custom;
 mod encoding;
 mod error;
@@ -31,6 +33,8 @@ mod _native {
     #[pymodule_export]
     use crate::arrays::FlatBatch;
     #[pymodule_export]
+    use crate::corpus::{CorpusEncoder, last_cut};
+    #[pymodule_export]
     use crate::encoding::Encoding;
     #[pymodule_export]
     use crate::files::{
@@ -56,6 +60,7 @@ mod _native {
         crate::threads::read_environment()?;
         module.add("CONFIG_FILES", brisktok::formats::CONFIG_FILES)?;
         module.add("TOKENIZER_FILES", brisktok::formats::TOKENIZER_FILES)?;
+        module.add("MAX_TEXT_BYTES", brisktok::limits::MAX_TEXT_BYTES)?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

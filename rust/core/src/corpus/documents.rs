@@ -35,7 +35,7 @@ pub struct Documents<'a> {
 
 impl<'a> Documents<'a> {
     /// Reads records on threads. `None` is a null. Texts that need rewriting are put in `scratch`.
-    pub fn read<R: Copy + Sync + Into<Option<&'a [u8]>>>(
+    pub fn read<'record: 'a, R: Copy + Sync + Into<Option<&'record [u8]>>>(
         records: &[R],
         syntax: &Syntax,
         scratch: &'a mut Vec<u8>,

@@ -42,6 +42,15 @@ impl Packing {
         (ids, starts)
     }
 
+    /// Where rows of these lengths would start.
+    pub fn starts(self, lengths: &[i64]) -> Vec<i64> {
+        let ends = lengths.iter().scan(0, |total, length| {
+            *total += length + i64::from(self.end.is_some());
+            Some(*total)
+        });
+        std::iter::once(0).chain(ends).collect()
+    }
+
     fn copy_rows<T>(self, ids: &[u32], starts: &mut [i64], cast: impl Fn(u32) -> T) -> Vec<T> {
         let mut packed = Vec::with_capacity(ids.len() + starts.len());
         let mut from = 0;

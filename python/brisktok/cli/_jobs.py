@@ -1,0 +1,128 @@
+"""What `corpus` and `count` share: their options, the progress bar and the closing lines."""
+
+from __future__ import annotations
+
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from ._text import printable
+
+if TYPE_CHECKING:
+    from ..corpus import Progress, Summary
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_OPTIONS = [
+    click.option("--field", metavar="NAME", help="The text's field or column.  [default: text]"),
+    click.option(
+        "--input-format",
+        type=click.Choice(["jsonl", "text", "parquet", "arrow"]),
+        help="The format of every input.  [default: by extension]",
+    ),
+    click.option(
+        "--document-per",
+        type=click.Choice(["file", "line"]),
+        help="What a document is in plain text.  [default: file]",
+    ),
+    click.option(
+        "--separator",
+        metavar="TEXT",
+        help=r"Cut plain text into documents at TEXT, in which \n, \t, \f, \0 and \\ are escapes.",
+    ),
+    click.option("--eos", is_flag=True, help="Append the end token to each document."),
+    click.option("--eos-token", metavar="TOKEN", help="As --eos, with this token."),
+    click.option(
+        "--split-special-tokens",
+        is_flag=True,
+        help="Encode special tokens that occur in the text as plain text.",
+    ),
+    click.option(
+        "--on-error",
+        type=click.Choice(["stop", "skip"]),
+        help="What to do at a bad record.  [default: stop]",
+    ),
+    click.option(
+        "--threads", type=click.IntRange(min=1), metavar="N", help="[default: one for each CPU]"
+    ),
+    click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON."),
+]
+_ESCAPES = {r"\n": "\n", r"\t": "\t", r"\f": "\f", r"\0": "\0", "\\\\": "\\"}
+
+
+def job_options(command: F) -> F:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def job_arguments(eos_token: str | None, separator: str | None, **options: Any) -> dict[str, Any]:
+    """The options that were given, as the functions of `brisktok.corpus` take them."""
+    if eos_token is not None:
+        options["eos"] = eos_token
+    if separator is not None:
+        options["separator"] = re.sub(r"\\.", lambda m: _ESCAPES.get(m[0], m[0]), separator)
+    return {
+        name: value for name, value in options.items() if value is not None and value is not False
+    }
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[Progress], None] | None]:
+    """Draws on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    steps = 1000
+    started: float | None = None
+    drawn = 0.0
+    bar = click.progressbar(
+        range(steps), show_eta=False, item_show_func=lambda text: text, file=sys.stderr
+    )
+
+    def show(progress: Progress) -> None:
+        nonlocal started, drawn
+        now = time.monotonic()
+        started = started or now
+        if now - drawn < 0.1 and progress.done < progress.total:
+            return
+        drawn, text = now, ""
+        if now > started and (speed := (progress.done - progress.resumed) / (now - started)):
+            left = timedelta(seconds=round((progress.total - progress.done) / speed))
+            text = f"{speed / 1e6:,.1f} MB/s  {left} left"
+        bar.update(steps * progress.done // max(progress.total, 1) - bar.pos, text)
+
+    with bar:
+        yield show
+
+
+def describe(summary: Summary) -> str:
+    counts = f"{plural(summary.documents, 'document')} and {plural(summary.tokens, 'token')}"
+    line = f"{counts} from {plural(summary.files, 'file')} ({summary.bytes / 1e6:,.1f} MB)"
+    if summary.resumed and summary.resumed == summary.bytes:
+        return f"{line}, all done by an earlier run"
+    speed = (summary.bytes - summary.resumed) / 1e6 / summary.seconds
+    resumed = f", after {summary.resumed / 1e6:,.1f} MB done earlier" if summary.resumed else ""
+    return f"{line} in {summary.seconds:,.1f} s at {speed:,.1f} MB/s{resumed}"
+
+
+def warn_of_omissions(summary: Summary, where_listed: str) -> None:
+    if summary.skipped:
+        click.echo(
+            printable(f"Skipped {plural(summary.skipped, 'bad record')}: {where_listed}"), err=True
+        )
+    if ignored := summary.ignored:
+        names = ", ".join(ignored[:3]) + (", ..." if ignored[3:] else "")
+        files = plural(len(ignored), "file")
+        line = f"Ignored {files} of unknown format (see --input-format): {names}"
+        click.echo(printable(line), err=True)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,118 @@
+"""The output folder, local or remote. A file appears under its name only when it is whole."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import xxhash
+
+from ._inputs import display_name, is_local, locate
+from ._settings import CorpusError
+
+MANIFEST = "manifest.json"
+SKIPPED = "skipped.jsonl"
+#: Holds what a resumed run needs, and goes away at the end.
+UNFINISHED = ".unfinished"
+
+_OUTPUT_NAME = re.compile(r"\d{7}-\d{5}\.[a-z.]+|manifest\.json|skipped\.jsonl")
+
+
+def shard_name(unit: int, part: int) -> str:
+    if part >= 10**5:
+        raise CorpusError("a unit has too many shards: raise --shard-tokens or lower --unit-bytes")
+    return f"{unit:07}-{part:05}"
+
+
+def describe_file(path: Path) -> dict[str, Any]:
+    """A file's entry in the manifest."""
+    checksum, buffer = xxhash.xxh3_128(), memoryview(bytearray(1 << 18))
+    with open(path, "rb", buffering=0) as file:
+        while length := file.readinto(buffer):
+            checksum.update(buffer[:length])
+        return {"name": path.name, "bytes": file.tell(), "xxh128": checksum.hexdigest()}
+
+
+class Folder:
+    def __init__(self, url: str | os.PathLike[str]) -> None:
+        self.fs, path = locate(url)
+        self.path = path.rstrip("/")
+        self.name = display_name(self.fs, self.path)
+
+    def is_output(self, name: str) -> bool:
+        """Whether a full path is one that a job writes here."""
+        parent, _, base = name.rpartition("/")
+        return parent == self.name and bool(_OUTPUT_NAME.fullmatch(base))
+
+    def outputs(self) -> list[str]:
+        paths = self.fs.ls(self.path, detail=False) if self.fs.isdir(self.path) else []
+        return sorted(filter(self.is_output, (display_name(self.fs, path) for path in paths)))
+
+    def holds(self, file: dict[str, Any]) -> bool:
+        """Whether a file that the manifest describes is here, at its full size."""
+        try:
+            return bool(self.fs.size(self._at(file["name"])) == file["bytes"])
+        except FileNotFoundError:
+            return False
+
+    def exists(self, name: str) -> bool:
+        self.fs.invalidate_cache()
+        return bool(self.fs.exists(self._at(name)))
+
+    def open(self, name: str) -> IO[bytes]:
+        file: IO[bytes] = self.fs.open(self._at(name), "rb")
+        return file
+
+    def read_json(self, name: str) -> Any:
+        """None if there is no such file."""
+        try:
+            return json.loads(self.fs.cat_file(self._at(name)))
+        except FileNotFoundError:
+            return None
+        except ValueError as error:
+            raise CorpusError(f"{self.name}/{name} is not valid JSON: {error}") from None
+
+    def write_json(self, name: str, value: Any) -> None:
+        with self.workspace() as workspace:
+            with open(workspace / "json", "w", encoding="ascii", newline="\n") as file:
+                json.dump(value, file, indent=1)
+                file.write("\n")
+            self.publish(workspace / "json", name)
+
+    def remove(self, name: str) -> None:
+        if self.exists(name):
+            self.fs.rm(self._at(name), recursive=True)
+
+    def make(self, name: str) -> None:
+        self.fs.makedirs(self._at(name), exist_ok=True)
+
+    @contextmanager
+    def workspace(self) -> Iterator[Path]:
+        """A local folder for files in the making. No two tries at a unit ever share one."""
+        parent = self._at(f"{UNFINISHED}/partial") if is_local(self.fs) else None
+        path = tempfile.mkdtemp(dir=parent)
+        try:
+            yield Path(path)
+        finally:
+            shutil.rmtree(path, ignore_errors=True)
+
+    def publish(self, path: Path, name: str) -> None:
+        """Moves a finished file out of a workspace."""
+        if is_local(self.fs):
+            # Some file systems only now say that they are full.
+            with open(path, "rb+") as file:
+                os.fsync(file.fileno())
+            os.replace(path, self._at(name))
+        else:
+            partial = self._at(f"{UNFINISHED}/partial/{path.parent.name}-{path.name}")
+            self.fs.put_file(str(path), partial)
+            self.fs.mv(partial, self._at(name))
+            path.unlink()
+
+    def _at(self, name: str) -> str:
+        return f"{self.path}/{name}"

@@ -1,0 +1,37 @@
+import json
+import subprocess
+import sys
+
+from brisktok.corpus import Shards
+from tests.support import hard_texts
+
+TEXTS = [*hard_texts(6, 150), "", "a </s> b", 'quote " and \\ and \r\n and \u2028', ""]
+
+
+def jsonl_bytes(texts):
+    records = ({"id": i, "meta": {"text": None}, "text": text} for i, text in enumerate(texts))
+    lines = (json.dumps(record, ensure_ascii=record["id"] % 2) + "\n" for record in records)
+    return "".join(lines).encode()
+
+
+def write_jsonl(path, texts):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(jsonl_bytes(texts))
+    return path
+
+
+def documents(out):
+    return [ids.tolist() for ids in Shards(out)]
+
+
+def contents(folder):
+    """Everything in a folder, hidden things too."""
+    return {path.name: path.is_file() and path.read_bytes() for path in folder.iterdir()}
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "brisktok", *map(str, arguments)]
+
+
+def run(*arguments, **options):
+    return subprocess.run(command(*arguments), capture_output=True, encoding="utf-8", **options)
