@@ -41,11 +41,15 @@ def test_file_size(tmp_path):
 
 @capped(megabytes=500)
 def test_nesting():
-    depth = 100_000
-    nested = '{"type":"Sequence","normalizers":[' * depth + "]}" * depth
-    text = json.dumps(spec_of()).replace('"normalizer": null', f'"normalizer": {nested}')
-    assert_refused(lambda: brisktok.Tokenizer.from_str(text), "normalizer", "limit")
-    assert_refused(lambda: brisktok.Tokenizer.from_str("[" * depth))
+    def load(depth):
+        nested = '{"type":"Sequence","normalizers":[' * depth + "]}" * depth
+        text = json.dumps(spec_of()).replace('"normalizer": null', f'"normalizer": {nested}')
+        return brisktok.Tokenizer.from_str(text)
+
+    assert load(30).encode("a").ids == [0]
+    assert_refused(lambda: load(40), "normalizer", 32)
+    assert_refused(lambda: load(100_000), "limit")
+    assert_refused(lambda: brisktok.Tokenizer.from_str("[" * 100_000))
 
 
 @capped(megabytes=500)
@@ -106,7 +110,7 @@ def test_endless_backtracking(pattern):
     text = "a" * 200 + "!cc bb"
     replace = part("Replace", pattern={"Regex": pattern}, content="")
     for tokenizer in small(pre_tokenizer=split(pattern)), small(normalizers=[replace]):
-        assert_refused(lambda t=tokenizer: t.encode(text), pattern)
+        assert_refused(lambda t=tokenizer: t.encode(text), json.dumps(pattern), "backtrack")
         assert_refused(lambda t=tokenizer: t.encode_flat(["b", text]), "row 1")
 
 
