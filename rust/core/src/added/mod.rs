@@ -97,6 +97,11 @@ impl Finder {
         self.rules.is_empty()
     }
 
+    /// Whether any token's match depends on the text around it.
+    pub fn looks_around(&self) -> bool {
+        self.rules.iter().any(|rule| rule.single_word || rule.lstrip || rule.rstrip)
+    }
+
     /// The bytes in the longest token.
     pub fn longest(&self) -> usize {
         self.longest

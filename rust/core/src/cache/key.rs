@@ -6,8 +6,13 @@ use crate::model::Token;
 /// The longest word whose bytes fit in a key.
 pub const SHORT: usize = 15;
 
-/// Longer words seldom come again, so they aren't kept.
-pub const LONGEST: usize = 64;
+/// Whether a word is likely enough to come again. Chinese and Japanese have no spaces, so a long
+/// word that ends in Han or kana is a whole phrase.
+#[inline(always)]
+pub fn is_worth_keeping(word: &[u8]) -> bool {
+    const LONGEST: usize = (1 << (32 - ID_BITS)) - 1;
+    word.len() <= SHORT || word.len() <= LONGEST && !matches!(word[word.len() - 3], 0xE3..=0xE9)
+}
 
 /// A short word's bytes, with its length in the low half of the last byte. A long word has its
 /// hash in `low` and its length in `high`. The top four bits are left to the table.

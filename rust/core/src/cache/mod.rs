@@ -12,13 +12,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use arc_swap::{ArcSwapOption, Guard};
 use arena::Arena;
-pub use key::{ID_BITS, Key, LONGEST, Lane, SHORT, push_lanes};
+pub use key::{ID_BITS, Key, Lane, SHORT, is_worth_keeping, push_lanes};
 use table::Slot;
 pub use table::{Entry, INLINE_LANES, Table, unpack};
 
 const FIRST_SLOTS: usize = 1 << 12;
 const FEWEST_SLOTS: usize = 16;
-const GROWTH: usize = 4;
+/// Tables this large grow by doubling, since fresh memory then costs more than moving the words.
+const LARGE_SLOTS: usize = 1 << 18;
 
 pub struct Cache {
     current: ArcSwapOption<Table>,
@@ -55,7 +56,7 @@ impl Cache {
     /// Replaces `table` if it is crowded. One thread does that while the others carry on with it.
     #[inline]
     pub fn make_room(&self, table: &Table) {
-        if table.filled.load(Relaxed) * 2 > table.slots().len() || table.arena.is_full() {
+        if table.filled.load(Relaxed) > table.slots().len() / 8 * 5 || table.arena.is_full() {
             self.replace(table);
         }
     }
@@ -67,7 +68,8 @@ impl Cache {
         if table.replacer.swap(process, Relaxed) == process {
             return;
         }
-        let slots = (table.slots().len() * GROWTH).min(self.most_slots());
+        let growth = if table.slots().len() < LARGE_SLOTS { 4 } else { 2 };
+        let slots = (table.slots().len() * growth).min(self.most_slots());
         let can_grow = slots > table.slots().len() && !table.arena.is_full();
         let next = can_grow.then(|| table.grown(slots).ok()).flatten();
         self.current.store(next.or_else(|| self.first_table()).map(Arc::new));

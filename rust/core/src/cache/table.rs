@@ -23,7 +23,7 @@ const IN_ARENA: u64 = 8;
 const CLAIMED: u64 = u64::MAX;
 
 /// A word that finds no room this near its home isn't kept, so collisions can't slow a look-up.
-const MOST_PROBES: usize = 8;
+const MOST_PROBES: usize = 16;
 
 #[derive(bytemuck::Zeroable)]
 #[repr(C, align(32))]
@@ -35,14 +35,12 @@ pub struct Slot {
 }
 
 impl Slot {
-    /// The slot's value, and how many lanes it has if it holds `key` inline. Otherwise zero.
+    /// The slot's value and its number of lanes, if it holds `key` and the lanes are inline.
     #[inline(always)]
-    pub fn inline_lanes(&self, key: Key) -> ([u64; 2], usize) {
+    pub fn inline_lanes(&self, key: Key) -> Option<([u64; 2], usize)> {
         let tag = (self.high.load(Acquire) ^ key.high).rotate_left(64 - TAG_SHIFT);
-        let other_word = std::hint::select_unpredictable(self.low.load(Relaxed) == key.low, tag, 0);
-        let count =
-            std::hint::select_unpredictable(other_word <= INLINE_LANES as u64, other_word, 0);
-        (self.value(), count as usize)
+        let is_inline = tag.wrapping_sub(1) < INLINE_LANES as u64;
+        (is_inline && self.low.load(Relaxed) == key.low).then(|| (self.value(), tag as usize))
     }
 
     #[inline(always)]
@@ -66,6 +64,22 @@ pub struct Table {
     pub(super) replacer: AtomicU32,
     seeds: [u64; 2],
     hasher: foldhash::fast::RandomState,
+}
+
+/// What it takes to find a key's first slot, as plain values that a loop can keep in registers.
+#[derive(Clone, Copy)]
+pub struct Homes<'a> {
+    pub slots: &'a [Slot],
+    seeds: [u64; 2],
+    shift: u32,
+}
+
+impl Homes<'_> {
+    #[inline(always)]
+    pub fn of(self, key: Key) -> usize {
+        let product = u128::from(key.low ^ self.seeds[0]) * u128::from(key.high ^ self.seeds[1]);
+        ((product as u64 ^ (product >> 64) as u64) >> self.shift) as usize
+    }
 }
 
 /// Two lanes in each cell.
@@ -113,7 +127,7 @@ impl Table {
             let high = slot.high.load(Acquire);
             if high != 0 && high != CLAIMED {
                 let (low, value) = (slot.low.load(Relaxed), slot.value());
-                let home = next.home(Key { low, high: high & !(15 << TAG_SHIFT) });
+                let home = next.homes().of(Key { low, high: high & !(15 << TAG_SHIFT) });
                 let mut places = (home..home + MOST_PROBES).map(|place| place % slots);
                 if let Some(place) = places.find(|&place| next.slots[place].high.load(Relaxed) == 0)
                 {
@@ -142,12 +156,13 @@ impl Table {
         Key { low: self.hasher.hash_one(word), high: word.len() as u64 }
     }
 
-    /// The first slot that a key may be in.
     #[inline(always)]
-    pub fn home(&self, key: Key) -> usize {
-        let product = u128::from(key.low ^ self.seeds[0]) * u128::from(key.high ^ self.seeds[1]);
-        let hash = (product as u64 ^ (product >> 64) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        (hash >> (64 - self.slots.len().trailing_zeros())) as usize
+    pub fn homes(&self) -> Homes<'_> {
+        Homes {
+            slots: &self.slots,
+            seeds: self.seeds,
+            shift: 64 - self.slots.len().trailing_zeros(),
+        }
     }
 
     #[inline(always)]
@@ -288,7 +303,8 @@ mod tests {
         for byte in 0..=255 {
             let key = Key::short(&[byte], crate::Span::new(0, 1));
             table.writer(0).insert(key, 60, &[byte], &[byte.into()]);
-            let expected = if usize::from(byte) < MOST_PROBES { vec![byte.into()] } else { vec![] };
+            let expected =
+                if usize::from(byte) < MOST_PROBES { vec![u32::from(byte)] } else { vec![] };
             assert_eq!(lanes_of(&table, key, 60, &[byte]), expected);
         }
     }

@@ -1,10 +1,10 @@
-//! Cutting a long piece into fragments that the cache can hold, where BPE can't tell.
+//! Cutting a long piece into fragments that the cache can hold, where the model can't tell.
 //!
 //! Models such as Llama 2 and Gemma see a whole text as one word. The places tried are those that
-//! are cheap to find and likely to recur; the merges alone decide whether each is safe.
+//! are cheap to find and likely to recur; the vocabulary alone decides whether each is safe.
 
 use crate::Span;
-use crate::model::bpe::BytePairs;
+use crate::model::BytePairs;
 use crate::simd::{Block, ByteSet, Kernel, dispatch, low_bits, pop_lowest};
 
 /// Letters, and all outside ASCII but the block with `▁`, quotation marks and dashes.

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use crate::cache::is_worth_keeping;
 use crate::model::bpe::Batch;
-use crate::model::{self, Model, Token};
+use crate::model::{self, Model, Token, Unigram};
 use crate::text::Spelling;
 use crate::{Result, Span};
 
@@ -16,6 +17,8 @@ pub struct Speller {
     pub model: Arc<Model>,
     pub spelling: Spelling,
     batch: Option<Batch>,
+    /// Whether the words are fragments of a longer piece.
+    has_fragments: bool,
 }
 
 /// The tokens of some words. Spans count a word's unspelled bytes, and a token that holds only the
@@ -39,26 +42,31 @@ impl Tokenized {
 impl Speller {
     /// Runs the model's definition on each word.
     pub fn general(model: Arc<Model>, spelling: Spelling) -> Self {
-        Self { model, spelling, batch: None }
+        Self { model, spelling, batch: None, has_fragments: false }
     }
 
-    pub fn tuned(model: Arc<Model>, spelling: Spelling) -> Result<Self> {
+    pub fn tuned(model: Arc<Model>, spelling: Spelling, has_fragments: bool) -> Result<Self> {
         let batch = model.as_bpe().map(|bpe| Batch::new(bpe, spelling)).transpose()?.flatten();
-        Ok(Self { batch, ..Self::general(model, spelling) })
+        Ok(Self { batch, has_fragments, ..Self::general(model, spelling) })
     }
 
     pub fn tokenize(&self, text: &str, words: &[Span], out: &mut Tokenized) -> Result<()> {
-        out.tokens.clear();
-        out.ranges.clear();
-        if let Some((batch, bpe)) = self.batch.as_ref().zip(self.model.as_bpe()) {
-            batch.tokenize(
-                bpe,
-                (text, words),
-                &mut out.model.bpe,
-                (&mut out.tokens, &mut out.ranges),
-            );
+        match (&*self.model, &self.batch) {
+            (Model::Unigram(unigram), _) => return self.through_lattice(unigram, text, words, out),
+            (Model::Bpe(bpe), Some(batch)) => {
+                batch.tokenize(
+                    bpe,
+                    (text, words),
+                    &mut out.model.bpe,
+                    (&mut out.tokens, &mut out.ranges),
+                );
+            }
+            _ => {
+                out.tokens.clear();
+                out.ranges.clear();
+                out.ranges.resize(words.len(), Span::default());
+            }
         }
-        out.ranges.resize(words.len(), Span::default());
         for (word, range) in words.iter().zip(&mut out.ranges).filter(|(_, range)| range.is_empty())
         {
             let (word, first) = (&text[word.range()], out.tokens.len());
@@ -68,6 +76,79 @@ impl Speller {
             *range = Span::new(first, out.tokens.len());
         }
         Ok(())
+    }
+
+    /// Puts all the words in one lattice, so that their searches overlap.
+    fn through_lattice(
+        &self,
+        unigram: &Unigram,
+        text: &str,
+        words: &[Span],
+        out: &mut Tokenized,
+    ) -> Result<()> {
+        let Tokenized { tokens, ranges, model: model::Workspace { lattice, .. }, spelled, sources } =
+            out;
+        lattice.clear();
+        for word in words {
+            // A fragment too long for the cache will be worked out from the running score anyway.
+            let is_skipped =
+                self.has_fragments && !is_worth_keeping(&text.as_bytes()[word.range()]);
+            lattice.push(if is_skipped {
+                ""
+            } else {
+                self.spelling.of_word(&text[word.range()], spelled)
+            });
+        }
+        if self.has_fragments {
+            unigram.solve_with_margins(lattice)?
+        } else {
+            unigram.solve(lattice, 0.0)?
+        }
+        tokens.clear();
+        ranges.clear();
+        for (index, word) in words.iter().enumerate() {
+            let first = tokens.len();
+            if self.has_fragments && !unigram.is_certain(lattice, index) {
+                tokens.push(Token::new(unigram.uncertain_id(), 0, word.len()));
+            } else {
+                unigram.read_path(lattice, index, tokens);
+                self.unspell(
+                    &text[word.range()],
+                    lattice.word_len(index),
+                    &mut tokens[first..],
+                    sources,
+                );
+            }
+            ranges.push(Span::new(first, tokens.len()));
+        }
+        Ok(())
+    }
+
+    /// The model, if it has a score to carry from fragment to fragment.
+    pub fn carried(&self) -> Option<&Unigram> {
+        match &*self.model {
+            Model::Unigram(unigram) if self.has_fragments => Some(unigram),
+            _ => None,
+        }
+    }
+
+    /// The tokens of one fragment after a path with this `score`.
+    pub fn continue_path<'a>(
+        &self,
+        unigram: &Unigram,
+        word: &str,
+        score: &mut f64,
+        out: &'a mut Tokenized,
+    ) -> Result<&'a [Token]> {
+        out.tokens.clear();
+        let lattice = &mut out.model.lattice;
+        lattice.clear();
+        lattice.push(self.spelling.of_word(word, &mut out.spelled));
+        unigram.solve(lattice, *score)?;
+        unigram.read_path(lattice, 0, &mut out.tokens);
+        *score = lattice.score(0);
+        self.unspell(word, lattice.word_len(0), &mut out.tokens, &mut out.sources);
+        Ok(&out.tokens)
     }
 
     fn unspell(

@@ -1,5 +1,6 @@
 //! From one sequence to its tokens, before truncation, special tokens and padding.
 
+mod carried;
 mod fragments;
 mod misses;
 mod part;
@@ -75,7 +76,7 @@ impl Encoder {
         cache_limit: usize,
         earlier: Option<&Reusable>,
     ) -> Result<Self> {
-        let plan = Plan::tuned(spec)?;
+        let plan = Plan::tuned(spec, &added)?;
         let fits = |earlier: &&Reusable| {
             earlier.words.speller.spelling == plan.spelling
                 && earlier.cuts_words == plan.cuts_words()
@@ -276,7 +277,7 @@ impl Encoder {
         let work = |part: usize| {
             let (text, mut tokens) =
                 (text.slice(bounds[part]..bounds[part + 1]), Tokens::default());
-            tokens.ids.reserve(text.len().min(2 * JOB_BYTES) / 2);
+            tokens.reserve(text.len() / 3, request.detail);
             let outcome = with_scratch(|scratch| {
                 self.encode_part(text, part > 0, request, scratch, &mut tokens)
             })?;

@@ -42,6 +42,12 @@ pub struct Tokens {
 }
 
 impl Tokens {
+    /// Makes room for about `count` more tokens.
+    pub fn reserve(&mut self, count: usize, detail: Detail) {
+        self.ids.reserve(count);
+        self.spans.reserve(if detail >= Detail::Spans { count } else { 0 });
+    }
+
     pub fn truncate(&mut self, len: usize) {
         self.ids.truncate(len);
         self.spans.truncate(len);

@@ -92,6 +92,7 @@ impl Encoder {
         }
         let last = before.encode_utf8(&mut [0; 4]).bytes().next_back()?;
         let first = after.encode_utf8(&mut [0; 4]).bytes().next()?;
+        require(self.words.speller.carried().is_none())?;
         require(!self.words.byte_pairs.as_ref()?.are_joined(last, first))
     }
 }

@@ -1,8 +1,8 @@
 //! From words to tokens, through the cache: the loop that most of the time is spent in.
 //!
 //! Words go in blocks, and each pass over a block starts the memory fetches that the next needs.
-//! The first two passes have no branch that depends on the word. They serve the *easy* words,
-//! which sit whole in their first slot, and list the rest. Those *hard* words are then looked up
+//! The first pass serves the *easy* words,
+//! which sit whole in their first slot, and lists the rest. Those *hard* words are then looked up
 //! properly or given to the model together, and their tokens are slipped in between.
 
 use std::sync::Arc;
@@ -11,15 +11,18 @@ use super::Tokens;
 use super::fragments;
 use super::misses::{STRAY, Speller, Tokenized};
 use crate::cache::{
-    Cache, Entry, ID_BITS, INLINE_LANES, Key, LONGEST, Lane, SHORT, Table, push_lanes, unpack,
+    Cache, Entry, ID_BITS, INLINE_LANES, Key, Lane, SHORT, Table, is_worth_keeping, push_lanes,
+    unpack,
 };
-use crate::model::bpe::BytePairs;
-use crate::model::{Model, Token};
+
+use crate::model::{BytePairs, Model, Token};
 use crate::simd::{prefetch, vectorized};
 use crate::text::Spelling;
 use crate::{Result, Span};
 
-const BLOCK: usize = 256;
+const BLOCK: usize = 1024;
+/// How many words ahead a slot is fetched.
+const AHEAD: usize = 32;
 const EASY_LANES: usize = BLOCK * INLINE_LANES;
 /// Lanes are copied this many at a time, so buffers have this many to spare.
 const STRIDE: usize = 16;
@@ -68,7 +71,12 @@ pub struct Workspace {
     hard_lanes: Vec<Lane>,
     /// The hard words that the cache lacks: their places in `hard`, and their spans.
     missed: (Vec<usize>, Vec<Span>),
-    tokenized: Tokenized,
+    pub tokenized: Tokenized,
+    /// By hash: a missed word that may be the same. New words tend to come in bursts.
+    recent: [u16; BLOCK],
+    /// Hard words that repeat a missed one: the places in `hard` of both.
+    repeats: Vec<(usize, usize)>,
+    pub carried: Tokens,
     merged: Lanes,
     fragments: Vec<Span>,
     /// Tokens whose span is a [`STRAY`], by index.
@@ -86,8 +94,11 @@ impl Default for Workspace {
             easy_starts: [0; _],
             hard_lanes: Vec::new(),
             missed: Default::default(),
+            recent: [0; _],
+            repeats: Vec::new(),
             tokenized: Tokenized::default(),
             merged: Lanes::default(),
+            carried: Tokens::default(),
             fragments: Vec::new(),
             strays: Vec::new(),
         }
@@ -111,10 +122,9 @@ impl Words {
         cuts_pieces: bool,
         cache_limit: usize,
     ) -> Result<Self> {
-        let byte_pairs =
-            model.as_bpe().filter(|_| cuts_pieces).and_then(|bpe| bpe.byte_pairs(spelling));
+        let byte_pairs = cuts_pieces.then(|| model.byte_pairs(spelling)).flatten();
         Ok(Self {
-            speller: Speller::tuned(model, spelling)?,
+            speller: Speller::tuned(model, spelling, byte_pairs.is_some())?,
             cache: Cache::new(cache_limit),
             byte_pairs,
         })
@@ -128,12 +138,31 @@ impl Words {
         space: &mut Workspace,
         out: &mut Tokens,
     ) -> Result<()> {
+        let Some(pairs) = &self.byte_pairs else {
+            return self.encode_words::<SPANS>(text, pieces, space, out);
+        };
         let mut fragments = std::mem::take(&mut space.fragments);
-        let words = self.byte_pairs.as_ref().map_or(pieces, |pairs| {
+        for &piece in pieces {
             fragments.clear();
-            pieces.iter().for_each(|&piece| fragments::cut(pairs, text, piece, &mut fragments));
-            &fragments
-        });
+            fragments::cut(pairs, text, piece, &mut fragments);
+            match self.speller.carried() {
+                Some(unigram) => {
+                    self.encode_carried::<SPANS>(unigram, (text, &fragments), space, out)?
+                }
+                None => self.encode_words::<SPANS>(text, &fragments, space, out)?,
+            }
+        }
+        space.fragments = fragments;
+        Ok(())
+    }
+
+    pub(super) fn encode_words<const SPANS: bool>(
+        &self,
+        text: &str,
+        words: &[Span],
+        space: &mut Workspace,
+        out: &mut Tokens,
+    ) -> Result<()> {
         for block in words.chunks(BLOCK) {
             match &*self.cache.table() {
                 Some(table) => vectorized(
@@ -153,7 +182,6 @@ impl Words {
                 }
             }
         }
-        space.fragments = fragments;
         Ok(())
     }
 
@@ -166,7 +194,10 @@ impl Words {
         space: &mut Workspace,
         out: &mut Tokens,
     ) -> Result<()> {
-        let (easy, hard) = space.serve_easy::<SPANS>(table, text.as_bytes(), words);
+        let (easy, hard) = vectorized(
+            #[inline(always)]
+            || space.serve_easy::<SPANS>(table, text.as_bytes(), words),
+        );
         if hard == 0 {
             push_lanes_out::<SPANS>(&space.easy_lanes[..easy], &space.easy_starts, out);
             return Ok(());
@@ -191,25 +222,36 @@ impl Workspace {
         text: &[u8],
         words: &[Span],
     ) -> (usize, usize) {
-        let slots = table.slots();
-        for ((&word, key), home) in words.iter().zip(&mut self.keys).zip(&mut self.homes) {
-            *key = Key::short(text, word);
-            *home = table.home(*key) as u32;
-            prefetch(slots.as_ptr().wrapping_add(*home as usize));
-        }
+        let (homes, words) = (table.homes(), &words[..words.len().min(BLOCK)]);
         let (mut easy, mut hard) = (0, 0);
-        for (index, word) in words.iter().enumerate().take(BLOCK) {
-            let (cells, count) = slots[self.homes[index] as usize].inline_lanes(self.keys[index]);
-            let at = easy % EASY_LANES;
-            self.easy_lanes[at..at + INLINE_LANES]
-                .copy_from_slice(cells.map(unpack).as_flattened());
-            if SPANS {
-                self.easy_starts[at..at + INLINE_LANES].fill(word.start);
+        let prepare = |this: &mut Self, index: usize| {
+            let key = Key::short(text, words[index]);
+            let home = homes.of(key);
+            prefetch(homes.slots.as_ptr().wrapping_add(home));
+            (this.keys[index], this.homes[index]) = (key, home as u32);
+        };
+        let mut serve = |this: &mut Self, index: usize| {
+            let slot = &homes.slots[this.homes[index] as usize];
+            if let Some((cells, count)) = slot.inline_lanes(this.keys[index]) {
+                let at = easy % EASY_LANES;
+                this.easy_lanes[at..at + INLINE_LANES]
+                    .copy_from_slice(cells.map(unpack).as_flattened());
+                if SPANS {
+                    this.easy_starts[at..at + INLINE_LANES].fill(words[index].start);
+                }
+                easy += count;
+            } else {
+                this.hard[hard % BLOCK] = Hard { word: index as u16, after: easy as u16 };
+                hard += 1;
             }
-            self.hard[hard % BLOCK] = Hard { word: index as u16, after: easy as u16 };
-            hard += usize::from(count == 0);
-            easy += count;
+        };
+        let ahead = words.len().min(AHEAD);
+        (0..ahead).for_each(|index| prepare(self, index));
+        for index in AHEAD..words.len() {
+            prepare(self, index);
+            serve(self, index - AHEAD);
         }
+        (words.len() - ahead..words.len()).for_each(|index| serve(self, index));
         (easy, hard)
     }
 
@@ -217,9 +259,9 @@ impl Workspace {
     fn look_up_hard(&mut self, table: &Table, text: &[u8], words: &[Span], count: usize) {
         let places = self.hard[..count].iter().map(|hard| usize::from(hard.word));
         for place in places.clone() {
-            if (SHORT + 1..=LONGEST).contains(&words[place].len()) {
+            if words[place].len() > SHORT && is_worth_keeping(&text[words[place].range()]) {
                 self.keys[place] = table.long_key(&text[words[place].range()]);
-                self.homes[place] = table.home(self.keys[place]) as u32;
+                self.homes[place] = table.homes().of(self.keys[place]) as u32;
             }
             let home = table.slots().as_ptr().wrapping_add(self.homes[place] as usize);
             prefetch(home);
@@ -230,6 +272,7 @@ impl Workspace {
             *found = entry.map_or(Found::Nowhere, Found::Cached);
         }
         self.hard_lanes.clear();
+        self.repeats.clear();
         self.missed.0.clear();
         self.missed.1.clear();
         for (index, (place, found)) in places.zip(&mut self.found).enumerate() {
@@ -238,7 +281,17 @@ impl Workspace {
                 && table.read(entry, &text[words[place].range()], &mut self.hard_lanes)
             {
                 *found = Found::Lanes(Span::new(first, self.hard_lanes.len()));
+                continue;
+            }
+            let (recent, word) =
+                (&mut self.recent[self.homes[place] as usize % BLOCK], &text[words[place].range()]);
+            let earlier = self.missed.1.get(usize::from(*recent));
+            if earlier.is_some_and(|earlier| {
+                earlier.len() == word.len() && &text[earlier.range()] == word
+            }) {
+                self.repeats.push((index, self.missed.0[usize::from(*recent)]));
             } else {
+                *recent = self.missed.0.len() as u16;
                 self.missed.0.push(index);
                 self.missed.1.push(words[place]);
             }
@@ -257,13 +310,13 @@ impl Workspace {
         let mut cells = 0;
         for (number, (index, word)) in missed.clone().enumerate() {
             let (tokens, first) = (self.tokenized.of_word(number), self.hard_lanes.len());
-            self.found[index] = if word.len() <= LONGEST && push_lanes(tokens, &mut self.hard_lanes)
-            {
-                cells += Table::cells_for(word, tokens.len());
-                Found::Lanes(Span::new(first, self.hard_lanes.len()))
-            } else {
-                Found::Tokens(number as u16)
-            };
+            self.found[index] =
+                if is_worth_keeping(word) && push_lanes(tokens, &mut self.hard_lanes) {
+                    cells += Table::cells_for(word, tokens.len());
+                    Found::Lanes(Span::new(first, self.hard_lanes.len()))
+                } else {
+                    Found::Tokens(number as u16)
+                };
         }
         let mut writer = table.writer(cells);
         for (index, word) in missed {
@@ -284,9 +337,14 @@ impl Workspace {
         hard: usize,
         out: &mut Tokens,
     ) {
+        let mut repeated = 0;
+        for &(index, first) in &self.repeats {
+            self.found[index] = self.found[first];
+            repeated += if let Found::Lanes(lanes) = self.found[first] { lanes.len() } else { 0 };
+        }
         self.hard_lanes.extend([0; STRIDE]);
         let Lanes { lanes, word_starts } = &mut self.merged;
-        let room = lanes.len().max(easy + self.hard_lanes.len());
+        let room = lanes.len().max(easy + repeated + self.hard_lanes.len());
         lanes.resize(room, 0);
         word_starts.resize(room, 0);
         let (mut done, mut count) = (0, 0);
@@ -350,7 +408,7 @@ fn push_lanes_out<const SPANS: bool>(lanes: &[Lane], word_starts: &[u32], out: &
 }
 
 #[inline(always)]
-fn push_tokens<const SPANS: bool>(
+pub fn push_tokens<const SPANS: bool>(
     tokens: &[Token],
     word: Span,
     strays: &mut Vec<(usize, Span)>,

@@ -1,15 +1,19 @@
 //! The models, which turn one word into tokens.
 
 pub mod bpe;
+mod byte_pairs;
 pub mod trie;
 mod unigram;
 mod wordpiece;
 
 use bpe::Bpe;
-use unigram::{Lattice, Unigram};
+pub use byte_pairs::BytePairs;
+use unigram::Lattice;
+pub use unigram::Unigram;
 use wordpiece::WordPiece;
 
 use crate::spec::{self, Vocab};
+use crate::text::Spelling;
 use crate::{Error, Result, Span};
 
 /// A token, and the bytes of its word that it covers.
@@ -30,7 +34,7 @@ impl Token {
 #[derive(Default)]
 pub struct Workspace {
     pub bpe: bpe::Workspace,
-    lattice: Lattice,
+    pub lattice: Lattice,
 }
 
 pub enum Model {
@@ -68,6 +72,15 @@ impl Model {
     pub fn as_bpe(&self) -> Option<&Bpe> {
         match self {
             Self::Bpe(bpe) => Some(bpe),
+            _ => None,
+        }
+    }
+
+    /// Where unspelled words can be cut into fragments, if anywhere.
+    pub fn byte_pairs(&self, spelling: Spelling) -> Option<BytePairs> {
+        match self {
+            Self::Bpe(bpe) => bpe.byte_pairs(spelling),
+            Self::Unigram(unigram) => unigram.byte_pairs(spelling),
             _ => None,
         }
     }

@@ -15,14 +15,14 @@ const ENDS_KEY: u32 = 1 << 31;
 pub const ROOT: u32 = 1;
 
 #[derive(Clone, Copy, Zeroable)]
-pub struct Node<V> {
+pub struct Node {
     base: u32,
-    parent: u32,
-    /// The key's value, or the filler where no key ends.
-    pub value: V,
+    pub parent: u32,
+    /// The key's value, where one ends.
+    pub value: u32,
 }
 
-impl<V> Node<V> {
+impl Node {
     #[inline(always)]
     pub fn ends_key(&self) -> bool {
         self.base & ENDS_KEY != 0
@@ -35,24 +35,13 @@ impl<V> Node<V> {
     }
 }
 
-pub struct Trie<V = u32> {
-    nodes: Pages<Node<V>>,
+pub struct Trie {
+    nodes: Pages<Node>,
 }
 
 impl Trie {
     /// A repeated key takes its last value.
     pub fn new(entries: Vec<(&[u8], u32)>) -> Result<Self> {
-        Self::with_values(entries, 0, |_, value| value)
-    }
-}
-
-impl<V: Copy + Zeroable> Trie<V> {
-    /// `value` is given the node and the number of each entry, the last if its key is repeated.
-    pub fn with_values(
-        entries: Vec<(&[u8], u32)>,
-        filler: V,
-        mut value: impl FnMut(u32, u32) -> V,
-    ) -> Result<Self> {
         let keys = SortedKeys::new(&entries);
         let mut places = Places::default();
         let mut built = vec![Node::zeroed(); 256];
@@ -74,9 +63,9 @@ impl<V: Copy + Zeroable> Trie<V> {
             }
             let base = places.claim(children.iter().map(|(byte, _)| *byte));
             built.resize(places.len().max(256), Node::zeroed());
-            let this: &mut Node<V> = &mut built[node as usize];
+            let this: &mut Node = &mut built[node as usize];
             this.base = base | if ending.is_some() { ENDS_KEY } else { 0 };
-            this.value = ending.map_or(filler, |number| value(node, number));
+            this.value = ending.unwrap_or(0);
             for (byte, range) in children.drain(..).rev() {
                 let child = base ^ u32::from(byte);
                 built[child as usize].parent = node;
@@ -88,10 +77,15 @@ impl<V: Copy + Zeroable> Trie<V> {
         Ok(Self { nodes })
     }
 
+    #[inline(always)]
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
     /// Calls `visit` with the length, place and contents of each node on the way down from
     /// `place` along `text`.
     #[inline(always)]
-    pub fn walk(&self, mut place: u32, text: &[u8], mut visit: impl FnMut(usize, u32, &Node<V>)) {
+    pub fn walk(&self, mut place: u32, text: &[u8], mut visit: impl FnMut(usize, u32, &Node)) {
         let nodes = &*self.nodes;
         let mut node = &nodes[place as usize];
         for (len, &byte) in (1..).zip(text) {
@@ -113,7 +107,7 @@ impl<V: Copy + Zeroable> Trie<V> {
 
     /// Calls `found` with the length and value of each non-empty key that `text` starts with.
     #[inline(always)]
-    pub fn for_each_prefix(&self, text: &[u8], mut found: impl FnMut(usize, V)) {
+    pub fn for_each_prefix(&self, text: &[u8], mut found: impl FnMut(usize, u32)) {
         self.walk(ROOT, text, |len, _, node| {
             if node.ends_key() {
                 found(len, node.value);
@@ -123,7 +117,7 @@ impl<V: Copy + Zeroable> Trie<V> {
 
     /// The longest non-empty start of `text` that leads from `place` to the end of a key.
     #[inline(always)]
-    pub fn longest(&self, place: u32, text: &[u8]) -> Option<(usize, V)> {
+    pub fn longest(&self, place: u32, text: &[u8]) -> Option<(usize, u32)> {
         let mut best = (0, place);
         self.walk(place, text, |len, place, node| {
             best = std::hint::select_unpredictable(node.ends_key(), (len, place), best);

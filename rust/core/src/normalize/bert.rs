@@ -9,18 +9,14 @@ use crate::Result;
 use crate::simd::ByteSet;
 use crate::spec::BertNormalizer;
 use crate::text::rewrite::{Layers, Rewriter};
-use crate::unicode::{NORMAL, decode_at, normal};
+use crate::unicode::{NORMAL, normal};
 
 const PAGE: usize = 64;
 const SLOT: usize = 16;
 
-/// The results for [`PAGE`] characters, each padded to [`SLOT`] bytes.
-#[derive(Clone)]
-struct Page {
-    texts: String,
-    /// `None` where the result depends on the neighbours.
-    lens: [Option<u8>; PAGE],
-}
+/// The results for [`PAGE`] characters, each with its length in the last byte. A length that is too
+/// great marks a result that depends on the neighbours.
+type Page = [[u8; SLOT]; PAGE];
 
 pub struct Bert {
     settings: BertNormalizer,
@@ -106,28 +102,39 @@ impl Bert {
         let text = out.input.as_bytes();
         let mut from = 0;
         loop {
-            let found = UNPRINTABLE.find(text, from);
-            let start = found.unwrap_or(text.len());
-            if self.settings.lowercase && start > from {
+            let start = UNPRINTABLE.find(text, from).unwrap_or(text.len());
+            if self.settings.lowercase {
                 out.keep_lowercase_to(start);
             }
-            if found.is_none() {
+            if start == text.len() {
                 return Some(());
             }
-            let (code, end) = decode_at(text, start);
-            let (number, place) = (code as usize / PAGE, code as usize % PAGE);
-            let page = pages[number].get_or_init(|| self.fill_page(number));
-            let len = usize::from(page.lens[place]?);
-            out.replace_padded(start..end, &page.texts[place * SLOT..][..SLOT], len);
-            from = end;
+            // Single spaces and marks between other characters aren't worth leaving the table for.
+            from = out.replace_each(
+                start,
+                #[inline(always)]
+                |code, rest| {
+                    if (0x20..0x7F).contains(&code)
+                        && rest.first_chunk::<4>().is_some_and(|next| next.is_ascii())
+                    {
+                        return None;
+                    }
+                    let (number, place) = (code as usize / PAGE, code as usize % PAGE);
+                    let entry = &pages[number].get_or_init(|| self.fill_page(number))[place];
+                    Some((entry, usize::from(entry[SLOT - 1]))).filter(|&(_, len)| len < SLOT)
+                },
+            );
+            if from == start {
+                return None;
+            }
         }
     }
 
     #[cold]
     fn fill_page(&self, number: usize) -> Box<Page> {
-        let mut page = Box::new(Page { texts: String::new(), lens: [None; PAGE] });
+        let mut page = Box::new([[u8::MAX; SLOT]; PAGE]);
         let (mut layers, mut buffer) = (Layers::default(), [0; 4]);
-        for (place, len) in page.lens.iter_mut().enumerate() {
+        for (place, entry) in page.iter_mut().enumerate() {
             let character = char::from_u32((number * PAGE + place) as u32).unwrap_or_default();
             let text = character.encode_utf8(&mut buffer);
             layers.reset(false);
@@ -136,11 +143,10 @@ impl Bert {
             // NFD sorts adjacent marks, which shows only in those that are not stripped after it.
             let may_move = self.strips_accents()
                 && result.chars().any(|character| NORMAL.has(character, normal::NON_STARTER));
-            if is_done && !may_move && result.len() <= SLOT {
-                *len = Some(result.len() as u8);
-                page.texts.push_str(result);
+            if is_done && !may_move && result.len() < SLOT {
+                entry[..result.len()].copy_from_slice(result.as_bytes());
+                entry[SLOT - 1] = result.len() as u8;
             }
-            page.texts.extend(std::iter::repeat_n(' ', (place + 1) * SLOT - page.texts.len()));
         }
         page
     }

@@ -188,7 +188,11 @@ impl Pieces {
                 pieces.for_each(|piece| split::evenly(text, piece, length, out))
             }
             Step::Prefix { prefix, alias, only_first } => {
-                let limit = if only_first { self.layers.map_prefix(leading) } else { usize::MAX };
+                let limit = match (only_first, leading) {
+                    (false, _) => usize::MAX,
+                    (true, 0) => 0,
+                    (true, _) => self.layers.map_prefix(leading),
+                };
                 self.rewrite(base, |out, piece| {
                     let start = piece.start as usize;
                     if start < limit && !out.input[start..].starts_with([prefix, alias]) {

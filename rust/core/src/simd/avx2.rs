@@ -87,6 +87,17 @@ impl Block for Avx2 {
     }
 
     #[inline(always)]
+    fn equal_words(words: &[u32; 8], wanted: u32) -> u32 {
+        // SAFETY: `run` found AVX2.
+        unsafe {
+            _mm256_movemask_ps(cast(_mm256_cmpeq_epi32(
+                cast(*words),
+                _mm256_set1_epi32(wanted as i32),
+            ))) as u32
+        }
+    }
+
+    #[inline(always)]
     fn look_up(self, table: &[u8; 128]) -> Self {
         // SAFETY: `run` found AVX2.
         unsafe {

@@ -28,6 +28,9 @@ pub trait Block: Copy {
     /// Each ASCII byte's entry in `table`, and zero for the other bytes.
     fn look_up(self, table: &[u8; 128]) -> Self;
 
+    /// A bit for each of `words` that is `wanted`.
+    fn equal_words(words: &[u32; 8], wanted: u32) -> u32;
+
     /// The first 64 bytes, made up with zeros if there are fewer.
     #[inline(always)]
     fn load_padded(bytes: &[u8]) -> Self {
@@ -104,12 +107,13 @@ mod tests {
     struct EveryOperation<'a>(&'a [u8; 64], &'a [u8; 128], &'a ByteSet, u8);
 
     impl Kernel for EveryOperation<'_> {
-        type Output = ([u64; 3], [u8; 64]);
+        type Output = ([u64; 3], [u8; 64], u32);
         fn run<B: Block>(self) -> Self::Output {
             let Self(bytes, table, set, byte) = self;
             let block = B::load(bytes);
             let masks = [block.equal(bytes[7]), block.any_of(byte), block.within(set)];
-            (masks, block.look_up(table).to_array())
+            let words = std::array::from_fn(|lane| u32::from(bytes[lane] % 3) << 15);
+            (masks, block.look_up(table).to_array(), B::equal_words(&words, 1 << 16))
         }
     }
 

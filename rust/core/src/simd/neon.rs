@@ -64,6 +64,17 @@ impl Block for Neon {
     }
 
     #[inline(always)]
+    fn equal_words(words: &[u32; 8], wanted: u32) -> u32 {
+        let [low, high]: [uint32x4_t; 2] = cast(*words);
+        // SAFETY: as in `mask`.
+        unsafe {
+            let wanted = vdupq_n_u32(wanted);
+            let equal = vuzp1q_u16(cast(vceqq_u32(low, wanted)), cast(vceqq_u32(high, wanted)));
+            vaddvq_u16(vandq_u16(equal, cast([1_u16, 2, 4, 8, 16, 32, 64, 128]))).into()
+        }
+    }
+
+    #[inline(always)]
     fn look_up(self, table: &[u8; 128]) -> Self {
         let [a, b, c, d, e, f, g, h]: [uint8x16_t; 8] = cast(*table);
         let (low, high) = (uint8x16x4_t(a, b, c, d), uint8x16x4_t(e, f, g, h));

@@ -33,6 +33,10 @@ impl Block for Scalar {
         self.mask(|byte| set.contains(byte))
     }
 
+    fn equal_words(words: &[u32; 8], wanted: u32) -> u32 {
+        words.iter().rev().fold(0, |mask, &word| mask << 1 | u32::from(word == wanted))
+    }
+
     fn look_up(self, table: &[u8; 128]) -> Self {
         Self(self.0.map(|byte| table.get(usize::from(byte)).copied().unwrap_or(0)))
     }

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::Span;
 use crate::limits::MAX_TEXT_BYTES;
+use crate::unicode::decode_at;
 use crate::{Error, Result};
 
 /// The source of text put in front of the whole input. Its span is empty.
@@ -176,8 +177,7 @@ impl Rewriter<'_> {
     #[inline]
     pub fn keep_to(&mut self, end: usize) {
         if end > self.read {
-            self.start_run(self.read, true);
-            self.out.text.push_str(&self.input[self.read..end]);
+            self.write(&self.input[self.read..end], self.read, true);
             self.read = end;
         }
     }
@@ -206,11 +206,7 @@ impl Rewriter<'_> {
     /// Writes text that comes from the character holding the byte `source`.
     #[inline]
     pub fn push(&mut self, text: &str, source: usize) {
-        // Past the limit `rewrite` fails, so there is no point in using more memory.
-        if !text.is_empty() && self.written() <= MAX_TEXT_BYTES {
-            self.start_run(source, false);
-            self.out.text.push_str(text);
-        }
+        self.write(text, source, false);
     }
 
     #[inline]
@@ -218,24 +214,54 @@ impl Rewriter<'_> {
         self.push(character.encode_utf8(&mut [0; 4]), source);
     }
 
-    /// Puts the first `len` bytes of `padded` in place of the one character at `range`. Copying a
-    /// fixed size and cutting it back is faster than copying a varying one.
-    #[inline(always)]
-    pub fn replace_padded(&mut self, range: Range<usize>, padded: &str, len: usize) {
-        self.remove(range.clone());
-        let start = self.written();
-        if self.tracks && len > 0 {
-            self.start_run(range.start, len == range.len());
-        }
-        self.out.text.push_str(padded);
-        self.out.text.truncate(start + len);
-    }
-
     /// Puts `text` in place of the one character at `range`.
     #[inline]
     pub fn replace(&mut self, range: Range<usize>, text: &str) {
-        if self.written() <= MAX_TEXT_BYTES {
-            self.replace_padded(range, text, text.len());
+        self.remove(range.clone());
+        self.write(text, range.start, text.len() == range.len());
+    }
+
+    /// Replaces character after character from `at`, until `replacement` declines, and gives where
+    /// that was. It is shown a code point and the bytes after it, and gives UTF-8 and its length:
+    /// copying a fixed size is faster than copying a varying one.
+    #[inline(always)]
+    pub fn replace_each<'r>(
+        &mut self,
+        mut at: usize,
+        replacement: impl Fn(u32, &[u8]) -> Option<(&'r [u8; 16], usize)>,
+    ) -> usize {
+        const BUFFER: usize = 256;
+        self.keep_to(at);
+        let (input, mut buffer) = (self.input.as_bytes(), [0; BUFFER + 16]);
+        loop {
+            let (written, mut filled) = (self.written(), 0);
+            while filled < BUFFER && at < input.len() {
+                let (code, end) = decode_at(input, at);
+                let Some((bytes, len)) = replacement(code, &input[end..]) else { break };
+                if self.tracks && len > 0 {
+                    self.start_run(written + filled, at, len == end - at);
+                }
+                buffer[filled..filled + 16].copy_from_slice(bytes);
+                (at, filled) = (end, filled + len);
+            }
+            self.out
+                .text
+                .push_str(simdutf8::basic::from_utf8(&buffer[..filled]).unwrap_or_default());
+            if filled < BUFFER {
+                self.skip_to(at);
+                return at;
+            }
+        }
+    }
+
+    #[inline]
+    fn write(&mut self, text: &str, source: usize, advances: bool) {
+        // Past the limit `rewrite` fails, so there is no point in using more memory.
+        if !text.is_empty() && self.written() <= MAX_TEXT_BYTES {
+            if self.tracks {
+                self.start_run(self.written(), source, advances);
+            }
+            self.out.text.push_str(text);
         }
     }
 
@@ -250,15 +276,13 @@ impl Rewriter<'_> {
     }
 
     #[inline(always)]
-    fn start_run(&mut self, source: usize, advances: bool) {
-        if self.tracks {
-            let run = Run { start: self.written() as u32, source: source as u32, advances };
-            let continues = self.out.runs.last().is_some_and(|last| {
-                last.advances == advances && last.source_of(run.start) == run.source
-            });
-            if !continues {
-                self.out.runs.push(run);
-            }
+    fn start_run(&mut self, start: usize, source: usize, advances: bool) {
+        let run = Run { start: start as u32, source: source as u32, advances };
+        let continues = self.out.runs.last().is_some_and(|last| {
+            last.advances == advances && last.source_of(run.start) == run.source
+        });
+        if !continues {
+            self.out.runs.push(run);
         }
     }
 }

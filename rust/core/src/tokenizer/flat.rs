@@ -24,6 +24,14 @@ struct Rows {
     lengths: Vec<i64>,
 }
 
+/// Gives back spare room, unless there is little. The allocator can hand a block of the same size
+/// to the next batch, which saves it a page fault for every thousand tokens.
+fn trim<T>(items: &mut Vec<T>) {
+    if items.capacity() > 2 * items.len() {
+        items.shrink_to_fit();
+    }
+}
+
 impl Tokenizer {
     /// Encodes texts on threads. It never pads.
     pub fn encode_flat(
@@ -35,8 +43,8 @@ impl Tokenizer {
         let detail = if offsets { Detail::Spans } else { Detail::Ids };
         let Rows { tokens: Tokens { mut ids, mut spans, .. }, lengths } =
             self.rows(texts, options, Some(detail))?;
-        ids.shrink_to_fit();
-        spans.shrink_to_fit();
+        trim(&mut ids);
+        trim(&mut spans);
         let ends = lengths.iter().scan(0, |end, length| {
             *end += length;
             Some(*end)
@@ -80,6 +88,10 @@ impl Tokenizer {
             Ok(())
         };
         let (mut out, mut done) = (Rows::default(), 0);
+        if let Some(detail) = detail {
+            let most = options.truncation.map_or(usize::MAX, |truncation| truncation.max_length);
+            out.tokens.reserve(texts.iter().map(|text| (text.len() / 3).min(most)).sum(), detail);
+        }
         // A large text goes alone, and the encoder shares it between the threads.
         let is_large = |text: &Text<'_>| text.len() >= SHARED_TEXT && options.truncation.is_none();
         for run in texts.chunk_by(|first, second| !is_large(first) && !is_large(second)) {

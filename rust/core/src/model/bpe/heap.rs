@@ -11,7 +11,7 @@ struct Link {
     previous: u32,
     next: u32,
     /// What merging with the next symbol gives.
-    outcome: Outcome,
+    outcome: Option<Outcome>,
 }
 
 /// A rank above a position.
@@ -34,10 +34,10 @@ pub fn merge(
     let Workspace { links, queue, dropped } = space;
     let outcome_of = |symbols: &[Symbol], left: u32, right: u32| {
         let pair = symbols.get(left as usize).zip(symbols.get(right as usize));
-        pair.map_or(Outcome::NONE, |(left, right)| ranks.get(left.id, right.id))
+        pair.and_then(|(left, right)| ranks.get(left.id, right.id))
     };
-    let candidate = |at: u32, outcome: Outcome| {
-        (outcome != Outcome::NONE).then(|| Reverse(u64::from(outcome.rank()) << 32 | u64::from(at)))
+    let candidate = |at: u32, outcome: Option<Outcome>| {
+        outcome.map(|outcome| Reverse(u64::from(outcome.rank) << 32 | u64::from(at)))
     };
     links.clear();
     links.extend((0..symbols.len() as u32).map(|at| Link {
@@ -55,11 +55,11 @@ pub fn merge(
         queue.extend(dropped.drain(..));
         let at = best.0 as u32;
         let Link { previous, next: right, outcome } = links[at as usize];
-        if candidate(at, outcome) != Some(best) {
+        let Some(outcome) = outcome.filter(|_| candidate(at, outcome) == Some(best)) else {
             continue;
-        }
-        symbols[at as usize] = Symbol { id: outcome.merged(), end: symbols[right as usize].end };
-        (symbols[right as usize].id, links[right as usize].outcome) = (NO_ID, Outcome::NONE);
+        };
+        symbols[at as usize] = Symbol { id: outcome.merged, end: symbols[right as usize].end };
+        (symbols[right as usize].id, links[right as usize].outcome) = (NO_ID, None);
         let next = links[right as usize].next;
         links[at as usize].next = next;
         if let Some(link) = links.get_mut(next as usize) {

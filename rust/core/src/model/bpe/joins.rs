@@ -4,8 +4,9 @@
 //! puts one character before another, a word can be cut between the two and each side merged alone.
 
 use super::Bpe;
+use crate::model::BytePairs;
 use crate::spec;
-use crate::text::{Spelling, byte_level};
+use crate::text::Spelling;
 
 /// A token's first and last characters. They are unset for one that is part of no merge.
 type Edges = Option<(char, char)>;
@@ -75,20 +76,6 @@ impl Joins {
     }
 }
 
-/// For the last byte of a character and the first of the next: whether a word must stay whole there.
-pub struct BytePairs(Box<[[u64; 4]; 256]>);
-
-impl BytePairs {
-    fn join(&mut self, left: u8, right: u8) {
-        self.0[usize::from(left)][usize::from(right / 64)] |= 1 << (right % 64);
-    }
-
-    #[inline(always)]
-    pub fn are_joined(&self, left: u8, right: u8) -> bool {
-        self.0[usize::from(left)][usize::from(right / 64)] >> (right % 64) & 1 != 0
-    }
-}
-
 impl Bpe {
     /// Where unspelled text can be cut into parts whose tokens are those of the whole, if
     /// anywhere. That needs each character's symbol not to depend on its place in the word.
@@ -110,30 +97,10 @@ impl Bpe {
         if !drops_nothing {
             return None;
         }
-        let mut pairs = BytePairs(Box::new([[0; 4]; 256]));
-        // The first and last raw bytes of each text that is spelled as this character.
-        let raw_edges = |character: char| match spelling {
-            Spelling::Bytes => [byte_level::byte_of(character).map(|byte| (byte, byte)), None],
-            _ => {
-                let mut buffer = [0; 4];
-                let bytes = character.encode_utf8(&mut buffer).as_bytes();
-                let space = (spelling.marker() == Some(character)).then_some((b' ', b' '));
-                [Some((bytes[0], bytes[bytes.len() - 1])), space]
-            }
-        };
-        for &(left, right) in &joins.pairs {
-            for (_, last) in raw_edges(left).into_iter().flatten() {
-                raw_edges(right)
-                    .into_iter()
-                    .flatten()
-                    .for_each(|(first, _)| pairs.join(last, first));
-            }
-        }
+        let mut pairs = BytePairs::new(spelling);
+        joins.pairs.iter().for_each(|&(left, right)| pairs.join(left, right));
         if spelling != Spelling::Bytes && !falls_back {
-            // Unknowns fuse, and wait for a known character, so cut only before one.
-            for right in (0..=255_u8).filter(|&byte| !byte.is_ascii() || !is_known(byte)) {
-                (0..=255).for_each(|left| pairs.join(left, right));
-            }
+            pairs.join_unknowns(|text| spec.vocab.id(text).is_some());
         }
         Some(pairs)
     }

@@ -8,16 +8,17 @@ mod heap;
 mod joins;
 mod premerge;
 mod ranks;
+mod rounds;
 mod seeds;
 
 pub use batch::Batch;
-pub use joins::BytePairs;
+
 use joins::Joins;
 use once_cell::race::OnceBox;
 use ranks::RankTable;
 
 use super::{ByteTokens, Token, unknown_id};
-use crate::{Result, spec};
+use crate::{Result, Span, spec};
 
 pub struct Bpe {
     spec: spec::Bpe,
@@ -34,7 +35,7 @@ struct Symbol {
     end: u32,
 }
 
-/// The id of a symbol that was merged into its left neighbour, and of a token that doesn't exist.
+/// The id of a symbol that was merged into a neighbour, and of a token that doesn't exist.
 const NO_ID: u32 = u32::MAX;
 
 #[derive(Default)]
@@ -86,7 +87,10 @@ impl Bpe {
         }
         self.first_symbols(word, &mut space.text, &mut space.symbols)?;
         heap::merge(&self.ranks, &mut space.symbols, self.dropout(), &mut space.heap);
-        push_tokens(&space.symbols, out);
+        let mut start = 0;
+        for &Symbol { id, end } in space.symbols.iter().filter(|symbol| symbol.id != NO_ID) {
+            out.push(Token { id, span: Span { start: std::mem::replace(&mut start, end), end } });
+        }
         Ok(())
     }
 
@@ -125,18 +129,4 @@ impl Bpe {
         unknown.into_iter().for_each(push);
         Ok(())
     }
-}
-
-/// Appends the symbols of one word that are left after merging.
-#[inline(always)]
-fn push_tokens(symbols: &[Symbol], out: &mut Vec<Token>) {
-    let (mut count, mut start) = (out.len(), 0);
-    out.resize(count + symbols.len(), Token::default());
-    for symbol in symbols {
-        out[count] = Token::new(symbol.id, start, symbol.end as usize);
-        let is_left = symbol.id != NO_ID;
-        start = std::hint::select_unpredictable(is_left, symbol.end as usize, start);
-        count += usize::from(is_left);
-    }
-    out.truncate(count);
 }

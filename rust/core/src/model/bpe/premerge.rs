@@ -9,39 +9,77 @@
 //! 2. Every merge that uses a finished symbol ranks later than the merges that make it, so having
 //!    it early changes no order.
 
-use foldhash::HashMap;
-use once_cell::race::OnceBox;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::ranks::{Outcome, RankTable};
+use foldhash::HashMap;
+
+use super::ranks::RankTable;
+use crate::simd::Pages;
 use crate::spec;
 use crate::text::byte_level;
 
 /// What a character of two or three bytes becomes alone, and beside which bytes that may not hold.
-#[derive(Clone, Copy, Default)]
-#[repr(align(32))]
+///
+/// From the top, `head` has two ids of 21 bits, a shape of two bits, and a bit for each kind of
+/// neighbour in [`BEFORE`] and [`AFTER`]. It is never zero.
+#[derive(Clone, Copy)]
 pub struct Premerged {
-    pub ids: [u32; 3],
-    /// Where the first symbol ends. The last ends with the character.
-    pub first_end: u8,
-    pub count: u8,
-    /// Bit 0 for a space before it, bit 1 for any other ASCII.
-    after_ascii: u8,
-    /// By the low six bits of the continuation byte before it.
+    head: u64,
+    /// A bit for the low six bits of each continuation byte that mustn't come before it.
     after_tail: u64,
-    /// By the low six bits of the lead byte after it, with bit 0 for ASCII.
-    before: u64,
 }
 
+/// By the next byte, its bit: one for each lead of three bytes, one for ASCII, one for the rest.
+const BEFORE: [u32; 256] = {
+    let (mut bits, mut byte) = ([0; 256], 0);
+    while byte < 256 {
+        bits[byte] = match byte {
+            0..0x80 => 1 << 16,
+            0x80..0xC0 => 0,
+            0xE0..0xF0 => 1 << (byte - 0xE0),
+            _ => 1 << 17,
+        };
+        byte += 1;
+    }
+    bits
+};
+
+/// By the previous byte: its bit in `head` if it is ASCII, and else its bit in `after_tail`.
+const AFTER: [(u64, u64); 256] = {
+    let (mut bits, mut byte) = ([(0, 0); 256], 0);
+    while byte < 0xC0 {
+        bits[byte] = match byte {
+            0x20 => (1 << 18, 0),
+            0..0x80 => (1 << 19, 0),
+            _ => (0, 1 << (byte % 64)),
+        };
+        byte += 1;
+    }
+    bits
+};
+
+/// Bytes that can't be there, which stand for the ends of the word.
+pub const NOTHING_BEFORE: u8 = 0xFF;
+pub const NOTHING_AFTER: u8 = 0x80;
+
 impl Premerged {
+    /// The character stays as bytes.
+    const NONE: Self = Self { head: 1, after_tail: 0 };
+
+    /// Zero if the character must start as bytes here. Otherwise 1 for one symbol, or one more
+    /// than the length of the first of two.
     #[inline(always)]
-    pub fn holds_between(&self, previous: Option<u8>, next: Option<u8>) -> bool {
-        let left = previous.map_or(0, |byte| {
-            let by_ascii = u64::from(self.after_ascii >> u8::from(byte != b' '));
-            if byte.is_ascii() { by_ascii } else { self.after_tail >> (byte % 64) }
-        });
-        let right =
-            next.map_or(0, |byte| self.before >> if byte.is_ascii() { 0 } else { byte % 64 });
-        (left | right) & 1 == 0
+    pub fn shape_between(self, previous: u8, next: u8) -> usize {
+        let (by_ascii, by_tail) = AFTER[usize::from(previous)];
+        let rivals = self.head & (by_ascii | u64::from(BEFORE[usize::from(next)]))
+            | self.after_tail & by_tail;
+        std::hint::select_unpredictable(rivals == 0, (self.head >> 20) as usize % 4, 0)
+    }
+
+    #[inline(always)]
+    pub fn ids(self) -> [u32; 2] {
+        [(self.head >> 43) as u32, (self.head >> 22) as u32 % (1 << 21)]
     }
 }
 
@@ -55,18 +93,17 @@ struct Rivals {
     from_right: Vec<Rival>,
 }
 
-const PAGE: usize = 64;
-
 pub struct Premerge {
     rivals: HashMap<u32, Rivals>,
     /// By id: the lowest rank of a merge that uses it.
     first_use: Vec<u32>,
-    pages: Box<[OnceBox<[Premerged; PAGE]>; 0x1_0000 / PAGE]>,
+    /// By code point, filled on first use: the two halves of a [`Premerged`], the head written last.
+    known: Pages<[AtomicU64; 2]>,
 }
 
 impl Premerge {
     /// The ids must be as [`super::Joins`] needs them.
-    pub fn new(spec: &spec::Bpe) -> Self {
+    pub fn new(spec: &spec::Bpe) -> Option<Self> {
         // By id: the first and last bytes, and whether the token could be a part of a character.
         let mut shapes = Vec::new();
         for (token, id) in spec.vocab.iter() {
@@ -96,32 +133,39 @@ impl Premerge {
             }
         }
         for part in rivals.values_mut() {
-            part.from_left.sort_unstable();
-            part.from_right.sort_unstable();
+            for rivals in [&mut part.from_left, &mut part.from_right] {
+                // Each byte's earliest rival decides. A second is kept in case that one is the
+                // character's own merge.
+                rivals.sort_unstable();
+                rivals.dedup_by_key(|rival| rival.1);
+                let mut seen = [0_u8; 256];
+                rivals.retain(|&(_, _, byte)| {
+                    seen[usize::from(byte)] = seen[usize::from(byte)].saturating_add(1);
+                    seen[usize::from(byte)] <= 2
+                });
+            }
         }
-        Self { rivals, first_use, pages: Box::new(std::array::from_fn(|_| OnceBox::new())) }
+        Some(Self { rivals, first_use, known: Pages::zeroed(0x1_0000).ok()? })
     }
 
-    /// A `count` of zero means that the character must start as bytes.
     #[inline(always)]
-    pub fn get(&self, code: u16, byte_ids: &[u32; 256], ranks: &RankTable) -> &Premerged {
-        let (page, place) = (usize::from(code) / PAGE, usize::from(code) % PAGE);
-        &self.pages[page].get_or_init(|| self.fill_page(page, byte_ids, ranks))[place]
+    pub fn get(&self, code: u32, byte_ids: &[u32; 256], ranks: &RankTable) -> Premerged {
+        let [head, after_tail] = &self.known[code as usize];
+        match head.load(Acquire) {
+            0 => self.learn(code, byte_ids, ranks),
+            head => Premerged { head, after_tail: after_tail.load(Relaxed) },
+        }
     }
 
     #[cold]
-    fn fill_page(
-        &self,
-        page: usize,
-        byte_ids: &[u32; 256],
-        ranks: &RankTable,
-    ) -> Box<[Premerged; PAGE]> {
-        Box::new(std::array::from_fn(|place| {
-            let character = char::from_u32((page * PAGE + place) as u32);
-            character
-                .and_then(|character| self.work_out(character, byte_ids, ranks))
-                .unwrap_or_default()
-        }))
+    fn learn(&self, code: u32, byte_ids: &[u32; 256], ranks: &RankTable) -> Premerged {
+        let result =
+            char::from_u32(code).and_then(|character| self.work_out(character, byte_ids, ranks));
+        let ([head, after_tail], result) =
+            (&self.known[code as usize], result.unwrap_or(Premerged::NONE));
+        after_tail.store(result.after_tail, Relaxed);
+        head.store(result.head, Release);
+        result
     }
 
     fn work_out(
@@ -143,15 +187,19 @@ impl Premerge {
         }
         let mut history = Vec::new();
         loop {
-            let outcomes = symbols.windows(2).map(|pair| ranks.get(pair[0].0, pair[1].0)).zip(0..);
-            let best = outcomes.min_by_key(|&(outcome, at)| (outcome.rank(), at));
-            let Some((outcome, at)) = best.filter(|best| best.0 != Outcome::NONE) else { break };
-            history.push((symbols.clone(), outcome.rank()));
+            let outcomes = symbols.windows(2).zip(0..);
+            let outcomes =
+                outcomes.filter_map(|(pair, at)| Some((ranks.get(pair[0].0, pair[1].0)?, at)));
+            let Some((outcome, at)) = outcomes.min_by_key(|&(outcome, at)| (outcome.rank, at))
+            else {
+                break;
+            };
+            history.push((symbols.clone(), outcome.rank));
             let right = symbols.remove(at + 1);
-            symbols[at] = (outcome.merged(), symbols[at].1.start..right.1.end);
+            symbols[at] = (outcome.merged, symbols[at].1.start..right.1.end);
         }
 
-        let mut result = Premerged::default();
+        let mut result = Premerged { head: 0, after_tail: 0 };
         for (state, rank) in &history {
             for (place, part) in
                 state.iter().enumerate().filter(|(_, part)| !symbols.contains(part))
@@ -166,9 +214,10 @@ impl Premerge {
                             return None;
                         }
                         _ if place > 0 => {}
-                        _ if byte.is_ascii() => result.after_ascii |= 1 << u8::from(byte != b' '),
-                        _ if byte < 0xC0 => result.after_tail |= 1 << (byte % 64),
-                        _ => {}
+                        _ => {
+                            result.head |= AFTER[usize::from(byte)].0;
+                            result.after_tail |= AFTER[usize::from(byte)].1;
+                        }
                     }
                 }
                 for &(_, other, byte) in rivals.from_right.iter().take_while(is_early) {
@@ -177,20 +226,19 @@ impl Premerge {
                             return None;
                         }
                         _ if place + 1 < state.len() => {}
-                        _ if byte.is_ascii() => result.before |= 1,
-                        _ if byte >= 0xC0 => result.before |= 1 << (byte % 64),
-                        _ => {}
+                        _ => result.head |= u64::from(BEFORE[usize::from(byte)]),
                     }
                 }
             }
         }
-        let last_rank = history.iter().map(|(_, rank)| *rank).max();
+        let last_rank = history.iter().map(|(_, rank)| *rank).max()?;
         let mut made = symbols.iter().filter(|symbol| symbol.1.len() > 1);
-        if made.any(|symbol| Some(self.first_use[symbol.0 as usize]) <= last_rank) {
+        if made.any(|symbol| self.first_use[symbol.0 as usize] <= last_rank) {
             return None;
         }
-        result.ids.iter_mut().zip(&symbols).for_each(|(id, symbol)| *id = symbol.0);
-        (result.first_end, result.count) = (symbols[0].1.end as u8, symbols.len() as u8);
+        let shape = if symbols.len() == 1 { 1 } else { 1 + symbols[0].1.end as u64 };
+        let [first, second] = [symbols[0].0, symbols[symbols.len() - 1].0].map(u64::from);
+        result.head |= first << 43 | second << 22 | shape << 20;
         Some(result)
     }
 }

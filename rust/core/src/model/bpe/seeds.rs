@@ -1,10 +1,11 @@
 //! A word's first symbols, straight from its unspelled bytes.
 
+use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use once_cell::race::OnceBox;
 
-use super::premerge::Premerge;
+use super::premerge::{NOTHING_AFTER, NOTHING_BEFORE, Premerge};
 use super::{Bpe, NO_ID, Symbol};
 use crate::Result;
 use crate::simd::Pages;
@@ -21,8 +22,10 @@ pub enum Seeds {
 
 pub struct ByteSeeds {
     ids: [u32; 256],
-    /// With the end-of-word suffix.
-    last_ids: [u32; 256],
+    /// With the end-of-word suffix, if there is one.
+    last_ids: Option<[u32; 256]>,
+    /// Whether every byte has its ids.
+    is_complete: bool,
     premerge: OnceBox<Option<Premerge>>,
     bytes_seen: AtomicUsize,
 }
@@ -46,9 +49,11 @@ impl Seeds {
                     id(byte_level::char_of(byte as u8), suffix).unwrap_or(NO_ID)
                 })
             };
+            let [ids, last_ids]: [[u32; 256]; 2] = ["", bpe.suffix()].map(ids);
             return Ok(Some(Self::Bytes(Box::new(ByteSeeds {
-                ids: ids(""),
-                last_ids: ids(bpe.suffix()),
+                ids,
+                last_ids: Some(last_ids).filter(|_| !bpe.suffix().is_empty()),
+                is_complete: !ids.contains(&NO_ID) && !last_ids.contains(&NO_ID),
                 premerge: OnceBox::new(),
                 bytes_seen: AtomicUsize::new(0),
             }))));
@@ -76,7 +81,9 @@ impl Seeds {
             && seeds.bytes_seen.fetch_add(bytes, Relaxed) + bytes > PREMERGE_AFTER
         {
             let applies = bpe.suffix().is_empty() && bpe.joins().is_some();
-            seeds.premerge.get_or_init(|| Box::new(applies.then(|| Premerge::new(&bpe.spec))));
+            seeds
+                .premerge
+                .get_or_init(|| Box::new(applies.then(|| Premerge::new(&bpe.spec)).flatten()));
         }
     }
 
@@ -95,29 +102,55 @@ impl ByteSeeds {
     #[inline(always)]
     fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [Symbol]) -> Option<usize> {
         let premerge = self.premerge.get().and_then(Option::as_ref);
-        let (mut at, mut count, mut is_unknown) = (0, 0, false);
-        while let Some(&byte) = word.get(at) {
-            if let (0xC0..0xF0, Some(premerge)) = (byte, premerge) {
-                let (code, end) = decode_at(word, at);
-                let whole = premerge.get(code as u16, &self.ids, &bpe.ranks);
-                let previous = word.get(at.wrapping_sub(1)).copied();
-                if whole.count > 0 && whole.holds_between(previous, word.get(end).copied()) {
-                    let second_end = if whole.count == 3 { at + 2 } else { end };
-                    let ends = [at + usize::from(whole.first_end), second_end, end];
-                    let symbols =
-                        [0, 1, 2].map(|nth| Symbol { id: whole.ids[nth], end: ends[nth] as u32 });
+        let (mut at, mut count, mut previous) = (0, 0, NOTHING_BEFORE);
+        let id_of = |byte: u8| self.ids[usize::from(byte)];
+        while let Some(&lead) = word.get(at) {
+            let symbol = |id, len: usize| Symbol { id, end: (at + len) as u32 };
+            let next = |len: usize| word.get(at + len).copied().unwrap_or(NOTHING_AFTER);
+            let bits = |byte: u8| u32::from(byte & 0x3F);
+            // Whether a character is merged can't be predicted, so each case writes all its symbols.
+            let (len, added) = match (lead, premerge, &word[at + 1..]) {
+                (0xE0..0xF0, Some(premerge), &[middle, last, ..]) => {
+                    let whole = premerge.get(
+                        bits(lead & 15) << 12 | bits(middle) << 6 | bits(last),
+                        &self.ids,
+                        &bpe.ranks,
+                    );
+                    let shape = whole.shape_between(previous, next(3));
+                    let [first, second] =
+                        select_unpredictable(shape == 0, [id_of(lead), id_of(middle)], whole.ids());
+                    let [first_len, second_len, added] =
+                        [[1, 2, 3], [3, 3, 1], [1, 3, 2], [2, 3, 2]][shape];
+                    let symbols = [
+                        symbol(first, first_len),
+                        symbol(second, second_len),
+                        symbol(id_of(last), 3),
+                    ];
                     out[count..count + 3].copy_from_slice(&symbols);
-                    (at, count) = (end, count + usize::from(whole.count));
-                    continue;
+                    (3, added)
                 }
-            }
-            at += 1;
-            let id = (if at == word.len() { &self.last_ids } else { &self.ids })[usize::from(byte)];
-            is_unknown |= id == NO_ID;
-            out[count] = Symbol { id, end: at as u32 };
-            count += 1;
+                (0xC0..0xE0, Some(premerge), &[last, ..]) => {
+                    let whole =
+                        premerge.get(bits(lead & 31) << 6 | bits(last), &self.ids, &bpe.ranks);
+                    let is_whole = whole.shape_between(previous, next(2)) == 1;
+                    let first = select_unpredictable(is_whole, whole.ids()[0], id_of(lead));
+                    out[count..count + 2].copy_from_slice(&[
+                        symbol(first, 1 + usize::from(is_whole)),
+                        symbol(id_of(last), 2),
+                    ]);
+                    (2, 2 - usize::from(is_whole))
+                }
+                _ => {
+                    out[count] = symbol(id_of(lead), 1);
+                    (1, 1)
+                }
+            };
+            (at, count, previous) = (at + len, count + added, word[at + len - 1]);
         }
-        (!is_unknown).then_some(count)
+        if let Some(last_ids) = &self.last_ids {
+            out[count - 1].id = last_ids[usize::from(previous)];
+        }
+        (self.is_complete || out[..count].iter().all(|symbol| symbol.id != NO_ID)).then_some(count)
     }
 }
 

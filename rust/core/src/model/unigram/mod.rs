@@ -1,90 +1,124 @@
 //! Unigram: the likeliest way to cover a word with pieces.
 
+mod carried;
+mod edges;
 mod sampling;
 
 use std::hint::select_unpredictable;
 
-use super::trie::{ROOT, Trie};
+use edges::{Edge, Edges, STRETCH, WORD_END};
+
+use super::trie::Trie;
 use super::{ByteTokens, Token};
-use crate::{Error, Result, spec};
+use crate::{Error, Result, Span, spec};
 
 /// How much less likely than the rarest piece an unknown character is.
 const UNKNOWN_PENALTY: f64 = 10.0;
 
 /// Below this, no sum over a text can overflow.
-const MAX_SCORE: f64 = 1e290;
-
-/// Stands for an unknown character where a trie node is expected.
-const UNKNOWN: u32 = 0;
+const MAX_SCORE: f64 = 1e30;
 
 pub struct Unigram {
     spec: spec::Unigram,
-    /// Holds scores. Nodes that end no piece hold minus infinity, so they need no test.
-    trie: Trie<f64>,
-    /// The id of the piece that ends at each node.
-    ids: Vec<u32>,
-    unknown_score: f64,
+    trie: Trie,
+    /// By code point below U+10000: the node that the character leads to, or zero.
+    first_places: Vec<u32>,
+    /// By id, and last for an unknown character.
+    scores: Vec<f64>,
+    /// The size of the score furthest from zero.
+    largest_score: f64,
     byte_tokens: ByteTokens,
 }
 
-/// For each byte position, the best path that ends there.
+/// Some words end to end, and for each byte position the best path that ends there.
 #[derive(Default)]
-pub struct Lattice(Vec<Best>);
+pub struct Lattice {
+    text: Vec<u8>,
+    words: Vec<Span>,
+    best: Vec<Best>,
+    leads: Vec<f64>,
+    edges: Box<Edges>,
+}
 
 #[derive(Clone, Copy)]
 struct Best {
     score: f64,
-    last: Edge,
+    /// Where the path's last piece starts, and its id.
+    last: [u32; 2],
 }
 
-/// A piece: where it starts, and its trie node.
-#[derive(Clone, Copy, Default)]
-struct Edge {
-    start: u32,
-    node: u32,
-}
+impl Lattice {
+    pub fn clear(&mut self) {
+        self.text.clear();
+        self.words.clear();
+    }
 
-impl Best {
-    const NONE: Self = Self { score: f64::NEG_INFINITY, last: Edge { start: 0, node: UNKNOWN } };
+    pub fn push(&mut self, word: &str) {
+        self.words.push(Span::new(self.text.len(), self.text.len() + word.len()));
+        self.text.extend_from_slice(word.as_bytes());
+        self.text.push(WORD_END);
+    }
 
-    /// An equal score doesn't win, so ties keep the longest last piece.
-    #[inline(always)]
-    fn offer(&mut self, score: f64, last: Edge) -> bool {
-        let wins = score > self.score;
-        self.last = select_unpredictable(wins, last, self.last);
-        self.score = if wins { score } else { self.score };
-        wins
+    pub fn word_len(&self, word: usize) -> usize {
+        self.words[word].len()
+    }
+
+    /// The score of a word's best path.
+    pub fn score(&self, word: usize) -> f64 {
+        self.best[self.words[word].end as usize].score
+    }
+
+    fn for_each_edge(&mut self, model: &Unigram, mut visit: impl FnMut(&mut [Best], Edge)) {
+        for from in (0..self.text.len()).step_by(STRETCH) {
+            let best = self.best.as_mut_slice();
+            self.edges.find(model, &self.text, from).iter().for_each(|&edge| visit(best, edge));
+        }
     }
 }
 
 impl Unigram {
     pub fn new(spec: &spec::Unigram) -> Result<Self> {
-        let (vocab, scores) = (&spec.vocab, &spec.scores);
-        let is_list = vocab.iter().all(|(_, id)| (id as usize) < scores.len());
-        if !is_list || spec.unk_id.is_some_and(|id| id as usize >= scores.len()) {
+        let (vocab, scoring) = (&spec.vocab, spec.sentencepiece.as_deref());
+        if vocab
+            .iter()
+            .map(|(_, id)| id)
+            .chain(spec.unk_id)
+            .any(|id| id as usize >= spec.scores.len())
+        {
             return Err(Error::invalid(
                 "a Unigram model needs a score for each id, unk_id included",
             ));
         }
+        let scores: Vec<f64> = match scoring {
+            Some(scoring) => spec
+                .scores
+                .iter()
+                .map(|&score| score as f32)
+                .chain([scoring.unk_score])
+                .map(f64::from)
+                .collect(),
+            None => {
+                let lowest = spec.scores.iter().copied().reduce(f64::min).unwrap_or_default();
+                spec.scores.iter().copied().chain([lowest - UNKNOWN_PENALTY]).collect()
+            }
+        };
         if let Some(score) = scores.iter().find(|score| score.is_nan() || score.abs() > MAX_SCORE) {
             return Err(Error::invalid(format!(
                 "the Unigram score {score:e} is past the limit of {MAX_SCORE:e}; scores are log \
                  probabilities"
             )));
         }
-        let mut ids = vec![0];
-        let entries = vocab.iter().map(|(piece, id)| (piece.as_bytes(), id)).collect();
-        let trie = Trie::with_values(entries, f64::NEG_INFINITY, |node, id| {
-            ids.resize(ids.len().max(node as usize + 1), 0);
-            ids[node as usize] = id;
-            scores[id as usize]
-        })?;
-        let lowest = scores.iter().copied().reduce(f64::min).unwrap_or_default();
+        let unmatched = scoring.map_or(&[][..], |scoring| &scoring.unmatched);
+        let matched = vocab.iter().filter(|(_, id)| unmatched.binary_search(id).is_err());
+        let trie = Trie::new(matched.map(|(piece, id)| (piece.as_bytes(), id)).collect())?;
+        let place_of =
+            |code| trie.place_of(char::from_u32(code)?.encode_utf8(&mut [0; 4]).as_bytes());
         Ok(Self {
             spec: spec.clone(),
+            first_places: (0..0x1_0000).map(|code| place_of(code).unwrap_or(0)).collect(),
             trie,
-            ids,
-            unknown_score: lowest - UNKNOWN_PENALTY,
+            largest_score: scores.iter().fold(0.0, |largest, score| score.abs().max(largest)),
+            scores,
             byte_tokens: ByteTokens::new(vocab, spec.byte_fallback),
         })
     }
@@ -93,35 +127,61 @@ impl Unigram {
         self.spec.unk_id
     }
 
+    /// The id of an unknown character in the lattice.
+    fn unknown(&self) -> u32 {
+        self.scores.len() as u32 - 1
+    }
+
+    fn alpha(&self) -> Option<f64> {
+        self.spec.alpha.filter(|&alpha| alpha != 0.0)
+    }
+
     pub fn tokenize(&self, word: &str, lattice: &mut Lattice, out: &mut Vec<Token>) -> Result<()> {
-        match self.spec.alpha.filter(|&alpha| alpha != 0.0) {
-            Some(alpha) => self.sample(word, alpha, lattice)?,
-            None => self.find_best(word, lattice)?,
-        }
-        self.read_path(word, &lattice.0, out);
+        lattice.clear();
+        lattice.push(word);
+        self.solve(lattice, 0.0)?;
+        self.read_path(lattice, 0, out);
         Ok(())
     }
 
-    fn find_best(&self, word: &str, Lattice(best): &mut Lattice) -> Result<()> {
-        best.clear();
-        best.resize(word.len() + 1, Best::NONE);
-        best[0].score = 0.0;
-        let mut start = 0;
-        while let Some(&lead) = word.as_bytes().get(start) {
-            let char_len = (lead.leading_ones() as usize).max(1);
-            let (so_far, ahead) = (best[start].score, &mut best[start..]);
-            let mut is_known = false;
-            self.trie.walk(ROOT, &word.as_bytes()[start..], |len, node, piece| {
-                ahead[len].offer(piece.value + so_far, Edge { start: start as u32, node });
-                is_known |= (len == char_len) & piece.ends_key();
-            });
-            let unknown = Edge { start: start as u32, node: UNKNOWN };
-            if !is_known && ahead[char_len].offer(self.unknown_score + so_far, unknown) {
-                self.check_unknown()?;
-            }
-            start += char_len;
+    /// Finds a path through each word of the lattice, with sums that start from `score`.
+    pub fn solve(&self, lattice: &mut Lattice, score: f64) -> Result<()> {
+        match (self.alpha(), &self.spec.sentencepiece) {
+            (Some(alpha), _) => self.sample(lattice, alpha),
+            (None, Some(_)) => self.find_best::<true>(lattice, score),
+            (None, None) => self.find_best::<false>(lattice, score),
         }
-        Ok(())
+    }
+
+    fn reset(lattice: &mut Lattice, score: f64) {
+        lattice.best.clear();
+        lattice.best.resize(lattice.text.len(), Best { score: f64::NEG_INFINITY, last: [0; 2] });
+        lattice.words.iter().for_each(|word| lattice.best[word.start as usize].score = score);
+    }
+
+    /// With `F32`, sums are SentencePiece's: rounded to `f32`, and started again when they get large.
+    fn find_best<const F32: bool>(&self, lattice: &mut Lattice, score: f64) -> Result<()> {
+        let round = |sum: f64| if F32 { f64::from(sum as f32) } else { sum };
+        let (scores, unknown) = (self.scores.as_slice(), self.unknown());
+        let (mut reached, mut has_unknown) = (0, false);
+        Self::reset(lattice, score);
+        lattice.for_each_edge(self, |best, Edge { start, end, id }| {
+            let (from, to) = (start as usize, end as usize);
+            reached = reached.max(to);
+            if F32 && best[from].score.abs() > carried::F32_RANGE.0 {
+                let offset = best[from].score;
+                best[from..=reached]
+                    .iter_mut()
+                    .for_each(|best| best.score = round(best.score - offset));
+            }
+            let (score, rival) = (round(scores[id as usize] + best[from].score), &mut best[to]);
+            // An equal score doesn't win, so ties keep the longest last piece.
+            let wins = score > rival.score;
+            rival.last = select_unpredictable(wins, [start, id], rival.last);
+            rival.score = if wins { score } else { rival.score };
+            has_unknown |= wins & (id == unknown);
+        });
+        if has_unknown { self.check_unknown() } else { Ok(()) }
     }
 
     fn check_unknown(&self) -> Result<()> {
@@ -130,35 +190,41 @@ impl Unigram {
         self.spec.unk_id.map(drop).ok_or_else(missing)
     }
 
-    /// Follows the last pieces back from the end of the word. Adjacent unknowns become one.
-    fn read_path(&self, word: &str, best: &[Best], out: &mut Vec<Token>) {
-        let first = out.len();
-        let id_of = |edge: Edge| match edge.node {
-            UNKNOWN => self.spec.unk_id,
-            node => Some(self.ids[node as usize]),
-        };
-        let mut end = word.len();
-        while end > 0 {
-            let (mut start, id) = (best[end].last.start as usize, id_of(best[end].last));
-            if id == self.spec.unk_id {
-                while start > 0 && id_of(best[start].last) == id {
-                    start = best[start].last.start as usize;
+    fn is_unknown(&self, id: u32) -> bool {
+        id == self.unknown() || Some(id) == self.spec.unk_id
+    }
+
+    /// Appends a word's tokens, following the last pieces back. Adjacent unknowns become one.
+    pub fn read_path(&self, lattice: &Lattice, word: usize, out: &mut Vec<Token>) {
+        let (first, word) = (out.len(), lattice.words[word]);
+        let mut end = word.end;
+        while end > word.start {
+            let [mut start, id] = lattice.best[end as usize].last;
+            let span = |start: u32| Span { start: start - word.start, end: end - word.start };
+            if self.is_unknown(id) {
+                while start > word.start && self.is_unknown(lattice.best[start as usize].last[1]) {
+                    start = lattice.best[start as usize].last[0];
                 }
-                self.push_unknown_backwards(word, start, end, out);
+                self.push_unknown_backwards(
+                    &lattice.text[start as usize..end as usize],
+                    span(start),
+                    out,
+                );
             } else {
-                out.extend(id.map(|id| Token::new(id, start, end)));
+                out.push(Token { id, span: span(start) });
             }
             end = start;
         }
         out[first..].reverse();
     }
 
-    fn push_unknown_backwards(&self, word: &str, start: usize, end: usize, out: &mut Vec<Token>) {
-        let (text, first) = (&word[start..end], out.len());
-        let token = |id| Token::new(id, start, end);
-        if let Some(id) = self.spec.vocab.id(text) {
+    fn push_unknown_backwards(&self, text: &[u8], span: Span, out: &mut Vec<Token>) {
+        let (first, token) = (out.len(), |id| Token { id, span });
+        let whole =
+            self.trie.longest(super::trie::ROOT, text).filter(|&(len, _)| len == text.len());
+        if let Some((_, id)) = whole.filter(|_| self.spec.sentencepiece.is_none()) {
             out.push(token(id));
-        } else if let Some(ids) = self.byte_tokens.of(text.as_bytes()) {
+        } else if let Some(ids) = self.byte_tokens.of(text) {
             out.extend(ids.map(token));
             out[first..].reverse();
         } else {

@@ -1,0 +1,52 @@
+//! Where a word can be cut without the model noticing.
+
+use crate::text::{Spelling, byte_level};
+
+/// For the last byte of an unspelled character and the first of the next: whether a token may
+/// hold both, so that the word must stay whole there.
+pub struct BytePairs {
+    joined: Box<[[u64; 4]; 256]>,
+    spelling: Spelling,
+}
+
+impl BytePairs {
+    pub(super) fn new(spelling: Spelling) -> Self {
+        Self { joined: Box::new([[0; 4]; 256]), spelling }
+    }
+
+    #[inline(always)]
+    pub fn are_joined(&self, left: u8, right: u8) -> bool {
+        self.joined[usize::from(left)][usize::from(right / 64)] >> (right % 64) & 1 != 0
+    }
+
+    fn join_bytes(&mut self, left: u8, right: u8) {
+        self.joined[usize::from(left)][usize::from(right / 64)] |= 1 << (right % 64);
+    }
+
+    /// The first and last bytes of each text that is spelled as this character.
+    fn edges(&self, character: char) -> impl Iterator<Item = (u8, u8)> + use<> {
+        let mut buffer = [0; 4];
+        let bytes = character.encode_utf8(&mut buffer).as_bytes();
+        let own = match self.spelling {
+            Spelling::Bytes => byte_level::byte_of(character).map(|byte| (byte, byte)),
+            _ => Some((bytes[0], bytes[bytes.len() - 1])),
+        };
+        own.into_iter().chain((self.spelling.marker() == Some(character)).then_some((b' ', b' ')))
+    }
+
+    /// Forbids a cut between two spelled characters.
+    pub(super) fn join(&mut self, left: char, right: char) {
+        for (_, last) in self.edges(left) {
+            self.edges(right).for_each(|(first, _)| self.join_bytes(last, first));
+        }
+    }
+
+    /// Unknown characters fuse, so allows cuts only before a character known to pass `is_known`.
+    pub(super) fn join_unknowns(&mut self, is_known: impl Fn(&str) -> bool) {
+        for right in 0..=255_u8 {
+            if !right.is_ascii() || !is_known(&self.spelling.of_part(&[right], false)) {
+                (0..=255).for_each(|left| self.join_bytes(left, right));
+            }
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! Unigram on the fragments of one long piece.
+//!
+//! The best path passes through every cut that no piece crosses. But each fragment's sums start
+//! from the score so far, and their rounding can decide a near tie. So a fragment's tokens are
+//! *certain*, and may be cached, only if its best path wins by more than rounding can undo.
+
+use super::{Edge, Lattice, Unigram};
+use crate::Result;
+use crate::model::BytePairs;
+use crate::model::trie::ROOT;
+use crate::text::Spelling;
+
+/// The size of the sums that a certain path is good for, and the most that one addition within
+/// that size can be off by. SentencePiece starts its `f32` sums again at that size.
+pub(super) const F32_RANGE: (f64, f64) = (1e5, 1.0 / 256.0);
+const F64_RANGE: (f64, f64) = (1e9, 1e-6);
+
+impl Unigram {
+    fn range(&self) -> (f64, f64) {
+        if self.spec.sentencepiece.is_some() { F32_RANGE } else { F64_RANGE }
+    }
+
+    /// Where unspelled text can be cut into fragments.
+    pub fn byte_pairs(&self, spelling: Spelling) -> Option<BytePairs> {
+        let unknown = self.spec.vocab.token(self.spec.unk_id?)?;
+        if self.alpha().is_some() || spelling.adds_prefix() || spelling == Spelling::Bytes {
+            return None;
+        }
+        let mut pairs = BytePairs::new(spelling);
+        for (piece, _) in self.spec.vocab.iter() {
+            piece
+                .chars()
+                .zip(piece.chars().skip(1))
+                .for_each(|(left, right)| pairs.join(left, right));
+        }
+        // The unknown piece's own text fuses with unknowns too.
+        let is_piece = |text: &str| self.trie.longest(ROOT, text.as_bytes()).is_some();
+        pairs.join_unknowns(|text| is_piece(text) && !unknown.starts_with(text));
+        Some(pairs)
+    }
+
+    /// The id that stands for a whole fragment whose tokens aren't certain.
+    pub fn uncertain_id(&self) -> u32 {
+        self.unknown()
+    }
+
+    /// Finds the best paths, and what [`Self::is_certain`] needs to know about them.
+    pub fn solve_with_margins(&self, lattice: &mut Lattice) -> Result<()> {
+        self.find_best::<false>(lattice, 0.0)?;
+        // For each position, how far its best path is ahead of the next best.
+        let mut leads = std::mem::take(&mut lattice.leads);
+        leads.clear();
+        leads.resize(lattice.best.len(), f64::INFINITY);
+        lattice.for_each_edge(self, |best, Edge { start, end, id }| {
+            let winner = best[end as usize];
+            let lead = winner.score - (best[start as usize].score + self.scores[id as usize]);
+            let lead = if winner.last[0] == start { f64::INFINITY } else { lead };
+            leads[end as usize] = leads[end as usize].min(lead);
+        });
+        lattice.leads = leads;
+        Ok(())
+    }
+
+    /// Whether a word's best path has no unknowns, and each of its pieces beat its rivals clearly.
+    pub fn is_certain(&self, lattice: &Lattice, word: usize) -> bool {
+        let word = lattice.words[word];
+        let chars = lattice.text[word.range()].iter().filter(|byte| !(0x80..0xC0).contains(*byte));
+        let margin = 2.0 * chars.count() as f64 * self.range().1;
+        let mut end = word.end as usize;
+        while end > word.start as usize {
+            let [start, id] = lattice.best[end].last;
+            if self.is_unknown(id) || lattice.leads[end] <= margin {
+                return false;
+            }
+            end = start as usize;
+        }
+        !word.is_empty()
+    }
+
+    /// Adds certain tokens to the running score, if their fragment of `bytes` stays within range.
+    #[inline]
+    pub fn add_certain(&self, so_far: f64, ids: &[u32], bytes: usize) -> Option<f64> {
+        let is_in_range = so_far.abs() + bytes as f64 * self.largest_score < self.range().0;
+        if !is_in_range || ids.first() == Some(&self.uncertain_id()) {
+            return None;
+        }
+        let scores = ids.iter().map(|&id| self.spec.scores[id as usize]);
+        Some(match self.spec.sentencepiece {
+            Some(_) => scores.fold(so_far as f32, |sum, score| sum + score as f32).into(),
+            None => scores.fold(so_far, |sum, score| sum + score),
+        })
+    }
+}

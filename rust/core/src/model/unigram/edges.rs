@@ -1,0 +1,128 @@
+//! Finding every piece in a text.
+//!
+//! A walk down the trie waits for memory at each step. So the walks from many starts advance
+//! together, one byte per round, and what they find is sorted by start afterwards.
+
+use super::Unigram;
+use crate::simd::prefetch;
+use crate::unicode::decode_at;
+
+/// Follows each word. No piece has this byte.
+pub const WORD_END: u8 = 0xFF;
+
+/// Bytes of text whose walks go together.
+pub const STRETCH: usize = 512;
+
+/// A piece at some place in the text.
+#[derive(Clone, Copy, Default)]
+pub struct Edge {
+    pub start: u32,
+    pub end: u32,
+    pub id: u32,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Walk {
+    /// The node to look at next, and the parent that it must have.
+    place: u32,
+    parent: u32,
+    /// Where the text that leads to it ends.
+    end: u32,
+    /// Which start it is from.
+    start: u32,
+}
+
+pub struct Edges {
+    /// For each start, its one-character piece or an unknown.
+    singles: [Edge; STRETCH],
+    /// For each start: how many pieces it has, and then where its next one goes.
+    counts: [u32; STRETCH],
+    walks: [Walk; STRETCH],
+    /// The longer pieces, with `start` saying which start.
+    longer: Vec<Edge>,
+    sorted: Vec<Edge>,
+}
+
+impl Default for Edges {
+    fn default() -> Self {
+        let (singles, walks) = ([Edge::default(); _], [Walk::default(); _]);
+        Self { singles, counts: [0; _], walks, longer: Vec::new(), sorted: Vec::new() }
+    }
+}
+
+impl Edges {
+    /// The pieces that start in the [`STRETCH`] bytes from `from`, by start and then by length.
+    /// `text` ends with [`WORD_END`].
+    pub fn find(&mut self, model: &Unigram, text: &[u8], from: usize) -> &[Edge] {
+        let mut starts = 0;
+        for (&byte, at) in text[from..].iter().take(STRETCH).zip(from as u32..) {
+            self.singles[starts % STRETCH].start = at;
+            starts += usize::from(!(0x80..0xC0).contains(&byte) & (byte != WORD_END));
+        }
+        let walks = self.first_characters(model, text, starts);
+        let found = self.walk(model, text, walks);
+
+        self.sorted.resize(self.sorted.len().max(starts + found), Edge::default());
+        let (sorted, mut total) = (self.sorted.as_mut_slice(), 0);
+        for (single, count) in self.singles[..starts].iter().zip(&mut self.counts) {
+            sorted[total as usize] = *single;
+            total += std::mem::replace(count, total + 1);
+        }
+        for edge in &self.longer[..found] {
+            let start = edge.start as usize % STRETCH;
+            prefetch(model.scores.as_ptr().wrapping_add(edge.id as usize));
+            sorted[self.counts[start] as usize] =
+                Edge { start: self.singles[start].start, ..*edge };
+            self.counts[start] += 1;
+        }
+        &sorted[..starts + found]
+    }
+
+    /// Takes each start's first character in one step, and counts the walks that go on.
+    fn first_characters(&mut self, model: &Unigram, text: &[u8], starts: usize) -> usize {
+        let (nodes, unknown, mut walks) = (model.trie.nodes(), model.unknown(), 0);
+        for (single, start) in self.singles[..starts].iter_mut().zip(0..) {
+            let (code, end) = decode_at(text, single.start as usize);
+            let parent = match model.first_places.get(code as usize) {
+                Some(&place) => place,
+                None => model.trie.place_of(&text[single.start as usize..end]).unwrap_or(0),
+            };
+            let node = nodes[parent as usize];
+            single.id = std::hint::select_unpredictable(node.ends_key(), node.value, unknown);
+            single.end = end as u32;
+            let place = node.child_place(text[end]);
+            prefetch(nodes.as_ptr().wrapping_add(place as usize));
+            self.walks[walks % STRETCH] = Walk { place, parent, end: single.end + 1, start };
+            walks += usize::from((parent != 0) & (text[end] != WORD_END));
+        }
+        self.counts[..starts].fill(1);
+        walks
+    }
+
+    /// Follows the walks to their ends, and counts the pieces that they find.
+    fn walk(&mut self, model: &Unigram, text: &[u8], mut walks: usize) -> usize {
+        let (nodes, mut found) = (model.trie.nodes(), 0);
+        while walks > 0 {
+            self.longer.resize(self.longer.len().max(found + walks), Edge::default());
+            let (longer, mut kept) = (self.longer.as_mut_slice(), 0);
+            for index in 0..walks.min(STRETCH) {
+                let Walk { place, parent, end, start } = self.walks[index];
+                let (node, byte) = (nodes[place as usize], text[end as usize]);
+                let is_child = node.parent == parent;
+                longer[found] = Edge { start, end, id: node.value };
+                found += usize::from(is_child & node.ends_key());
+                let goes_on = is_child & (byte != WORD_END);
+                let next = std::hint::select_unpredictable(goes_on, node.child_place(byte), 0);
+                prefetch(nodes.as_ptr().wrapping_add(next as usize));
+                self.walks[kept % STRETCH] =
+                    Walk { place: next, parent: place, end: end + 1, start };
+                kept += usize::from(goes_on);
+            }
+            walks = kept;
+        }
+        self.longer[..found]
+            .iter()
+            .for_each(|edge| self.counts[edge.start as usize % STRETCH] += 1);
+        found
+    }
+}
