@@ -127,7 +127,7 @@ def test_tables(tok, ids_of, tmp_path, name, unit_bytes):
         {"file": path.as_posix(), "row": 100, "reason": "the text is null"}
     ]
     with pytest.raises(CorpusError, match=f"{name}, row 100: the text is null"):
-        count(tok, path, **options)
+        tokenize(tok, path, tmp_path / "stopped", **options)
     with pytest.raises(CorpusError, match=rf"{name}: no column 'text'.*\['id', 'body'\]"):
         count(tok, path)
     with pytest.raises(CorpusError, match="column 'id' holds int64"):

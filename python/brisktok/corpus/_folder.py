@@ -1,9 +1,9 @@
 """The output folder, local or remote. A file appears under its name only when it is whole."""
 
+import errno
 import json
 import os
 import re
-import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -95,11 +95,14 @@ class Folder:
     def workspace(self) -> Iterator[Path]:
         """A local folder for files in the making. No two tries at a unit ever share one."""
         parent = self._at(f"{UNFINISHED}/partial") if is_local(self.fs) else None
-        path = tempfile.mkdtemp(dir=parent)
         try:
-            yield Path(path)
-        finally:
-            shutil.rmtree(path, ignore_errors=True)
+            with tempfile.TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as path:
+                yield Path(path)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            reason = f"{os.strerror(error.errno)} (make room, and the same job will resume)"
+            raise OSError(error.errno, reason, parent or tempfile.gettempdir()) from None
 
     def publish(self, path: Path, name: str) -> None:
         """Moves a finished file out of a workspace."""

@@ -244,4 +244,7 @@ def _num_threads(count: int | None) -> Iterator[None]:
     try:
         yield
     finally:
-        set_num_threads(before)
+        # If the default was in force, it is again.
+        set_num_threads(None)
+        if get_num_threads() != before:
+            set_num_threads(before)
