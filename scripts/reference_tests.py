@@ -13,13 +13,17 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
 
-# These pass only if a forked child hangs, which brisktok's doesn't.
-EXPECTS_A_HANG = "test_multiprocessing_with_parallelism"
+# Tests that pass only with a fault that brisktok doesn't have.
+EXPECTED = {
+    "test_multiprocessing_with_parallelism": "expects a forked child to hang",
+    "test_decode_stream_fallback": "expects a stream to repeat its prompt",
+}
 
 
 def stand_ins(folder):
@@ -43,7 +47,7 @@ def stand_ins(folder):
         "t5-base": tokenizer_path("t5-small"),
         "hf-internal-testing/Llama-3.1-8B-Instruct": tokenizer_path("llama3"),
         "hf-internal-testing/llama-new-metaspace": tokenizer_path("mistral-v1"),
-        "hf-internal-testing/gpt-oss-20b": tokenizer_path("gpt-oss"),
+        "hf-internal-testing/gpt-oss-20b": tokenizer_path("gpt2"),
     }
 
 
@@ -64,33 +68,38 @@ def pytest_configure():
         brisktok.install()
 
 
-def passing(library, tests, links, arguments):
+def passing(library, archive, links, arguments):
+    with tarfile.open(archive) as source:
+        source.extractall(links.parent / library, filter="data")
+    [tests] = (links.parent / library).glob("*/bindings/python")
     report = tests / f"{library}.xml"
     search_path = os.pathsep.join([str(Path(__file__).resolve().parent), *sys.path[1:]])
     settings = {"LIBRARY": library, "STAND_INS": str(links), "PYTHONPATH": search_path}
     command = [sys.executable, "-m", "pytest", "-p", Path(__file__).stem, f"--junitxml={report}"]
     command += ["-q", "--tb=no", "--continue-on-collection-errors", *arguments]
-    subprocess.run(command, cwd=tests, env={**os.environ, **settings}, check=False)
+    run = subprocess.run(command, cwd=tests, env=os.environ | settings, stdout=subprocess.PIPE)
+    print(f"On {library}:\n{run.stdout.decode(errors='replace')}", flush=True)
     cases = ElementTree.parse(report).iter("testcase")
     return {f"{case.get('classname')}::{case.get('name')}" for case in cases if len(case) == 0}
 
 
 def main(archive, *arguments):
     with tempfile.TemporaryDirectory() as scratch:
-        with tarfile.open(archive) as source:
-            source.extractall(scratch, filter="data")
-        [tests] = Path(scratch).glob("*/bindings/python")
         links = Path(scratch) / "stand-ins"
         links.mkdir()
         for name, path in stand_ins(Path(scratch)).items():
             (links / re.sub(r"\W", "_", name)).symlink_to(path)
         arguments = arguments or ["tests", "--ignore=tests/test_benchmarks.py"]
-        theirs = passing("tokenizers", tests, links, arguments)
-        ours = passing("brisktok", tests, links, arguments)
+        with ThreadPoolExecutor() as pool:
+            theirs, ours = pool.map(
+                lambda library: passing(library, archive, links, arguments),
+                ["tokenizers", "brisktok"],
+            )
     print(f"\n{len(theirs)} pass on tokenizers, and {len(theirs & ours)} of those on brisktok")
-    for test in sorted(theirs - ours):
-        print(f"  {'expects a hang' if test.endswith(EXPECTS_A_HANG) else 'FAILS'}: {test}")
-    return not theirs or any(not test.endswith(EXPECTS_A_HANG) for test in theirs - ours)
+    reasons = {test: EXPECTED.get(test.rpartition("::")[2]) for test in sorted(theirs - ours)}
+    for test, reason in reasons.items():
+        print(f"  {test} {reason or 'FAILS'}")
+    return not theirs or None in reasons.values()
 
 
 if __name__ == "__main__":

@@ -220,6 +220,7 @@ class Tokenizer:
     def add_special_tokens(self, tokens: Iterable[str | AddedToken]) -> int: ...
     def enable_truncation(
         self,
+        /,
         max_length: int,
         stride: int = 0,
         strategy: str = "longest_first",

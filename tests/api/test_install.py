@@ -54,7 +54,9 @@ def test_every_public_name_and_parameter_is_there(module):
 
 def parameters(function):
     found = inspect.signature(function).parameters.values()
-    return [(each.name, each.default) for each in found if each.name != "self"]
+    defaults = {each.name: each.default for each in found if each.name != "self"}
+    # Where the reference has a list as a default, a tuple does as well.
+    return [(name, [*each] if isinstance(each, tuple) else each) for name, each in defaults.items()]
 
 
 def test_install_gives_brisktok_under_every_name():
