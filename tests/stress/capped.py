@@ -1,5 +1,6 @@
 """Runs a test in a process of its own, so that a hang, an abort or runaway memory only fails it."""
 
+import ctypes
 import functools
 import importlib
 import json
@@ -59,6 +60,8 @@ def resident_bytes(field="VmRSS"):
 
 def cost(call, *arguments, **options):
     """A call's result, its processor seconds, and how far it raised the memory in use."""
+    # Freed memory that glibc still holds would be reused unseen.
+    getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
     Path("/proc/self/clear_refs").write_text("5")  # Resets this process's high-water mark.
     before, start = resident_bytes(), time.process_time()
     result = call(*arguments, **options)
