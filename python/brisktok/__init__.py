@@ -1,6 +1,7 @@
 """An exact, fast drop-in for Hugging Face tokenizers."""
 
 from . import decoders, implementations, models, normalizers, pre_tokenizers, processors, trainers
+from ._export import LossyExportError, export
 from ._install import install
 from ._load import load
 from ._native import AddedToken, Encoding, FlatBatch, get_num_threads, set_num_threads
@@ -8,6 +9,7 @@ from ._native import __version__ as __version__
 from ._normalized import NormalizedString
 from ._pre_tokenized import PreTokenizedString, Token
 from ._settings import Regex
+from ._show import show
 from ._tokenizer import Tokenizer
 from ._typing import (
     EncodeInput,
@@ -38,6 +40,7 @@ __all__ = [
     "Encoding",
     "FlatBatch",
     "InputSequence",
+    "LossyExportError",
     "NormalizedString",
     "OffsetReferential",
     "OffsetType",
@@ -54,6 +57,7 @@ __all__ = [
     "Token",
     "Tokenizer",
     "decoders",
+    "export",
     "get_num_threads",
     "implementations",
     "install",
@@ -63,6 +67,7 @@ __all__ = [
     "pre_tokenizers",
     "processors",
     "set_num_threads",
+    "show",
     "trainers",
 ]
 

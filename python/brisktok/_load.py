@@ -27,19 +27,28 @@ def load(
     `pattern` and `special_tokens` are tiktoken's, for ranks that aren't a well-known encoding.
     `revision` and `token` are the Hub's. It warns if a file leaves something to be assumed.
     """
-    special = None if special_tokens is None else list(special_tokens.items())
-    if os.path.exists(source):
-        loaded = _native.read_path(source, pattern, special)
-    elif _is_hub_name(source):
-        loaded = _hub.read(str(source), revision, token, pattern, special)
-    else:
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(source))
+    loaded = read(source, pattern, special_tokens, revision, token)
     for assumption in loaded.assumptions:
         warnings.warn(f"{os.fspath(source)}: {assumption}", stacklevel=2)
     tokenizer = Tokenizer._wrap(loaded.tokenizer())
     tokenizer._stored_metadata = loaded.metadata
     tokenizer._origin = loaded.origin
     return tokenizer
+
+
+def read(
+    source: StrPath,
+    pattern: str | None = None,
+    special_tokens: Mapping[str, int] | None = None,
+    revision: str = "main",
+    token: str | None = None,
+) -> _native.Loaded:
+    special = None if special_tokens is None else list(special_tokens.items())
+    if os.path.exists(source):
+        return _native.read_path(source, pattern, special)
+    if _is_hub_name(source):
+        return _hub.read(str(source), revision, token, pattern, special)
+    raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(source))
 
 
 def _is_hub_name(source: StrPath) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import json
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from . import _checks, _native, _pickling
@@ -142,6 +142,23 @@ class Tokenizer(_native.Tokenizer):
         stored = json.dumps(vars(metadata))
         _native.complete_metadata(self, stored)  # refuses values of the wrong type
         self._stored_metadata = stored
+
+    def apply_chat_template(
+        self,
+        messages: Sequence[Any],
+        tools: Sequence[Mapping[str, Any] | Callable[..., Any]] | None = None,
+        **options: Any,
+    ) -> Any:
+        """The prompt for a conversation, or for each of a list of them, as transformers renders it.
+
+        The options are transformers': `add_generation_prompt`, `continue_final_message`,
+        `documents`, and `chat_template` (a name or a source). The result is text, or with
+        `tokenize=True` ids, for which there are also `return_dict` and
+        `return_assistant_tokens_mask`. Any other keyword is a variable for the template.
+        """
+        from ._chat import apply_chat_template
+
+        return apply_chat_template(self, messages, tools, **options)
 
     def _component_changed(self, component: Component[Any]) -> None:
         if self._components.get(component._slot) is component:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from .. import __version__
-from . import corpus, count, decode, encode, run
+from . import convert, corpus, count, decode, encode, inspect, run, show, verify
 from ._text import printable
 
 
@@ -34,3 +34,7 @@ main.add_command(count.count)
 main.add_command(decode.decode)
 main.add_command(encode.encode)
 main.add_command(run.run)
+main.add_command(convert.convert)
+main.add_command(inspect.inspect)
+main.add_command(show.show)
+main.add_command(verify.verify)

@@ -8,6 +8,7 @@ mod corpus;
 mod custom;
 mod encoding;
 mod error;
+mod export;
 mod files;
 mod ids;
 mod input;
@@ -36,6 +37,8 @@ mod _native {
     use crate::corpus::{CorpusEncoder, last_cut};
     #[pymodule_export]
     use crate::encoding::Encoding;
+    #[pymodule_export]
+    use crate::export::{Export, export_formats, inspect, token_bytes};
     #[pymodule_export]
     use crate::files::{
         read_json, read_json_file, read_merges_txt, read_vocab_json, read_vocab_txt,

@@ -10,7 +10,7 @@ use crate::tokenizer::Tokenizer;
 
 /// A tokenizer as it was read.
 #[pyclass(frozen, module = "brisktok._native")]
-pub struct Loaded(formats::Loaded);
+pub struct Loaded(pub formats::Loaded);
 
 #[pymethods]
 impl Loaded {

@@ -9,6 +9,7 @@ mod decode;
 mod encoder;
 mod error;
 pub mod formats;
+pub mod inspect;
 pub mod limits;
 mod model;
 pub mod normalize;

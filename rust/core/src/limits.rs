@@ -47,3 +47,6 @@ pub const MAX_TRAINING_CHARS: usize = u32::MAX as usize - 1;
 
 /// Characters in one piece that Unigram training considers.
 pub const MAX_TRAINED_PIECE_CHARS: usize = 1 << 10;
+
+/// Unused ids that an export fills with placeholders, in a format that lists every id.
+pub const MAX_ID_GAPS: usize = 1 << 20;

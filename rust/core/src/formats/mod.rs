@@ -3,7 +3,9 @@
 mod charsmap;
 mod config;
 mod cursor;
+mod describe;
 mod detect;
+pub mod export;
 mod file;
 mod gguf;
 pub mod json;
@@ -19,6 +21,7 @@ mod tekken;
 mod tiktoken;
 
 pub use config::CONFIG_FILES;
+pub(crate) use describe::Describe;
 pub use detect::{TOKENIZER_FILES, read_bytes, read_path};
 pub use load::{Finding, Format, Loaded, ReadOptions};
 pub use merges::MergeList;

@@ -8,7 +8,7 @@ use crate::{Error, Result};
 
 /// The numbers are those that the files use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Normal = 1,
     Unknown = 2,
     Control = 3,

@@ -9,7 +9,7 @@ mod wordpiece;
 use bpe::Bpe;
 pub use byte_pairs::BytePairs;
 use unigram::Lattice;
-pub use unigram::Unigram;
+pub use unigram::{UNKNOWN_PENALTY, Unigram};
 use wordpiece::WordPiece;
 
 use crate::spec::{self, Vocab};
@@ -110,7 +110,8 @@ struct ByteTokens([Option<u32>; 256]);
 impl ByteTokens {
     /// With no `byte_fallback` there are none.
     fn new(vocab: &Vocab, byte_fallback: bool) -> Self {
-        let id = |byte: usize| byte_fallback.then(|| vocab.id(&format!("<0x{byte:02X}>")))?;
+        let id =
+            |byte: usize| byte_fallback.then(|| vocab.id(&crate::spec::byte_token(byte as u8)))?;
         Self(std::array::from_fn(id))
     }
 

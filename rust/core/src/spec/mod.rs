@@ -9,6 +9,7 @@ mod normalizer;
 mod post_processor;
 mod pre_tokenizer;
 mod sentencepiece;
+mod survey;
 mod vocab;
 
 pub use added::{AddedToken, AddedTokens};
@@ -22,6 +23,7 @@ pub use pre_tokenizer::{ByteLevel, Metaspace, PreTokenizer, PrependScheme, Split
 pub use sentencepiece::{
     LeadingMarks, SPACE_MARK, SentencePieceDecoder, SentencePieceNormalizer, SentencePieceScoring,
 };
+pub(crate) use survey::byte_token;
 pub use vocab::Vocab;
 pub(crate) use vocab::VocabBuilder;
 

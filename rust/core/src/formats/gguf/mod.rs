@@ -1,10 +1,13 @@
 //! GGUF, llama.cpp's format. The tokenizer is a set of keys in the file's header.
 
 mod header;
+mod keys;
 mod pre;
 mod read;
+mod write;
 
 pub(super) use read::read;
+pub(super) use write::write;
 
 pub(super) const MAGIC: &[u8; 4] = b"GGUF";
 

@@ -1,5 +1,6 @@
 //! tokenizer.json. Each stage's file holds both directions, so that its spelling is in one place.
 
+mod compat;
 mod decoder;
 mod document;
 mod extension;
@@ -9,13 +10,18 @@ mod node;
 mod normalizer;
 mod post_processor;
 mod pre_tokenizer;
+mod release;
 mod stream;
 pub(super) mod tree;
 mod v2;
 
+pub(super) use compat::export;
+pub use compat::oldest_compat;
 pub(super) use document::{add_listed_tokens, write as to_tree};
 pub use extension::{extensions, without_extensions};
+pub(super) use model::without_repeats;
 pub(super) use node::{Node, parse, syntax_error};
+pub use release::{Release, oldest_reader};
 pub(super) use stream::read_vocab;
 
 use super::{Loaded, file};

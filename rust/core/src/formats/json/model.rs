@@ -122,7 +122,7 @@ fn write_standard(model: &Model) -> Tree<'_> {
 }
 
 /// Keeps the last of each repeated pair, which is the one that counts.
-pub(super) fn without_repeats(merges: &[Merge]) -> Vec<Merge> {
+pub(crate) fn without_repeats(merges: &[Merge]) -> Vec<Merge> {
     let mut seen = HashSet::with_capacity_and_hasher(merges.len(), Default::default());
     let is_last = |merge: &&Merge| seen.insert((merge.left, merge.right));
     let mut kept: Vec<Merge> = merges.iter().rev().filter(is_last).copied().collect();

@@ -2,6 +2,8 @@
 
 mod class;
 mod read;
+mod write;
 
 pub(super) use class::{assemble, name_default_tokens};
 pub use read::{read_merges_txt, read_vocab_json, read_vocab_txt};
+pub(super) use write::write;

@@ -13,7 +13,7 @@ use super::{ByteTokens, Token};
 use crate::{Error, Result, Span, spec};
 
 /// How much less likely than the rarest piece an unknown character is.
-const UNKNOWN_PENALTY: f64 = 10.0;
+pub const UNKNOWN_PENALTY: f64 = 10.0;
 
 /// Below this, no sum over a text can overflow.
 const MAX_SCORE: f64 = 1e30;

@@ -1,0 +1,151 @@
+"""A text's tokens in colour, for terminals, pages and notebooks."""
+
+from __future__ import annotations
+
+import codecs
+import dataclasses
+import html
+import shutil
+import unicodedata
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from . import _native
+from ._inert import inert
+
+if TYPE_CHECKING:
+    from . import Tokenizer
+
+# Pale enough for black text, whatever the theme: an xterm colour and its CSS twin.
+_COLOURS = (
+    (153, "#afd7ff"),
+    (223, "#ffd7af"),
+    (157, "#afffaf"),
+    (218, "#ffafd7"),
+    (229, "#ffffaf"),
+)
+_SPECIAL = (250, "#bcbcbc")
+
+
+@dataclasses.dataclass(frozen=True)
+class _Cell:
+    """One token, or the few that share the bytes of a character."""
+
+    label: str
+    ids: str
+    tokens: str
+    colour: tuple[int, str]
+    ends_line: bool
+
+
+class TokenView:
+    """Tokens above their ids. Print it, or leave it as the value of a notebook cell."""
+
+    def __init__(self, cells: list[_Cell], summary: str) -> None:
+        self._cells = cells
+        self._summary = summary
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def text(self, *, color: bool = False, width: int | None = None) -> str:
+        """Lines for a terminal, by default as wide as the present one."""
+        lines = []
+        for row in self._rows(width or shutil.get_terminal_size().columns):
+            labels, ids = [], []
+            for cell in row:
+                label = f"\x1b[38;5;16;48;5;{cell.colour[0]}m{cell.label}\x1b[0m"
+                padding = " " * (_width(cell) - _columns(cell.label))
+                labels.append((label if color else cell.label) + padding)
+                ids.append(cell.ids.ljust(_width(cell)))
+            lines += [" ".join(labels).rstrip(), " ".join(ids).rstrip(), ""]
+        return "\n".join([*lines, self._summary])
+
+    def html(self) -> str:
+        """A whole page, with no scripts and nothing to fetch."""
+        return (
+            '<!doctype html>\n<html>\n<head>\n<meta charset="utf-8">\n'
+            '<meta name="viewport" content="width=device-width">\n'
+            '<meta name="color-scheme" content="light dark">\n'
+            f"<title>{self._summary}</title>\n</head>\n<body>\n{self._repr_html_()}\n</body>\n</html>\n"
+        )
+
+    def _repr_html_(self) -> str:
+        # Styles are inline, as notebooks drop style sheets. The classes turn off their MathJax,
+        # which would typeset whatever stands between two dollar signs.
+        cells = "".join(
+            f'<span title="{html.escape(cell.tokens)}" style="display:inline-flex;'
+            'flex-direction:column;align-items:center;margin:0 2px 8px 0;vertical-align:top">'
+            f'<bdi style="background:{cell.colour[1]};color:#000;padding:0 3px;border-radius:3px;'
+            f'overflow-wrap:anywhere">{html.escape(cell.label)}</bdi>'
+            f'<small style="opacity:.7;padding:0 2px">{cell.ids}</small></span>'
+            + ("<br>" if cell.ends_line else "")
+            for cell in self._cells
+        )
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore" dir="ltr" '
+            f'style="font:15px/1.5 ui-monospace,monospace">{cells}<p>{self._summary}</p></div>'
+        )
+
+    def _rows(self, width: int) -> Iterator[list[_Cell]]:
+        row: list[_Cell] = []
+        used = 0
+        for cell in self._cells:
+            if row and (row[-1].ends_line or used + _width(cell) > width):
+                yield row
+                row, used = [], 0
+            row.append(cell)
+            used += _width(cell) + 1
+        if row:
+            yield row
+
+
+def show(tokenizer: Tokenizer, text: str, *, add_special_tokens: bool = True) -> TokenView:
+    """All the tokens of `text`, without truncation or padding."""
+    batch = tokenizer.encode_flat([text], add_special_tokens=add_special_tokens, truncation=False)
+    ids: list[int] = batch.ids.tolist()
+    added = tokenizer.get_added_tokens_decoder()
+    cells: list[_Cell] = []
+    for group, label in _characters(ids, _native.token_bytes(tokenizer, ids)):
+        special = group[0] in added and added[group[0]].special
+        cells.append(
+            _Cell(
+                label=_visible(label),
+                ids="+".join(map(str, group)),
+                tokens=inert(" ".join(tokenizer.id_to_token(id_) or "" for id_ in group)),
+                colour=_SPECIAL if special else _COLOURS[len(cells) % len(_COLOURS)],
+                ends_line=label.endswith("\n"),
+            )
+        )
+    return TokenView(cells, f"{_count(len(ids), 'token')}, {_count(len(text), 'character')}")
+
+
+def _characters(ids: list[int], spellings: list[bytes]) -> Iterator[tuple[list[int], str]]:
+    """Joins tokens until their bytes are whole characters."""
+    decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
+    group, label = [], ""
+    for place, (id_, spelling) in enumerate(zip(ids, spellings, strict=True), 1):
+        group.append(id_)
+        label += decoder.decode(spelling, final=place == len(ids))
+        if not decoder.getstate()[0]:
+            yield group, label
+            group, label = [], ""
+
+
+def _visible(label: str) -> str:
+    label = inert(label).replace(" ", "·")
+    # A leading mark would otherwise sit on the previous token.
+    return "◌" + label if label and unicodedata.category(label[0])[0] == "M" else label
+
+
+def _columns(text: str) -> int:
+    spacing = (char for char in text if unicodedata.category(char) not in ("Mn", "Me"))
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)
+
+
+def _width(cell: _Cell) -> int:
+    return max(_columns(cell.label), len(cell.ids))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

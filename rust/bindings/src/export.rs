@@ -1,0 +1,65 @@
+//! Exports, and the reports of `inspect` and `show`.
+
+use std::path::PathBuf;
+
+use brisktok::formats::Metadata;
+use brisktok::formats::export::{self, Target};
+use pyo3::prelude::*;
+
+use crate::error::OrRaise;
+use crate::loaded::Loaded;
+use crate::tokenizer::Tokenizer;
+
+/// A tokenizer in another format, not yet saved.
+#[pyclass(frozen, module = "brisktok._native")]
+pub struct Export(export::Export);
+
+#[pymethods]
+impl Export {
+    /// `metadata` is JSON.
+    #[new]
+    fn new(
+        py: Python<'_>,
+        tokenizer: &Tokenizer,
+        metadata: &str,
+        format: &str,
+        compat: Option<&str>,
+    ) -> PyResult<Self> {
+        let snapshot = tokenizer.snapshot();
+        let convert = || {
+            let target = Target::parse(format, compat)?;
+            export::export(snapshot.spec(), &Metadata::from_json(metadata)?, target)
+        };
+        py.detach(convert).or_raise().map(Self)
+    }
+
+    #[getter]
+    fn losses(&self) -> Vec<String> {
+        self.0.losses.clone()
+    }
+
+    #[getter]
+    fn notes(&self) -> Vec<String> {
+        self.0.notes.clone()
+    }
+
+    fn files(&self, path: PathBuf) -> Vec<(PathBuf, &[u8])> {
+        self.0.files(&path)
+    }
+}
+
+#[pyfunction]
+pub fn export_formats() -> Vec<&'static str> {
+    Target::ALL.map(|(name, _)| name).into()
+}
+
+/// The report as JSON.
+#[pyfunction]
+pub fn inspect(py: Python<'_>, loaded: &Loaded) -> PyResult<String> {
+    py.detach(|| brisktok::inspect::inspect(&loaded.0)?.to_json()).or_raise()
+}
+
+#[pyfunction]
+pub fn token_bytes(tokenizer: &Tokenizer, ids: Vec<u32>) -> Vec<Vec<u8>> {
+    brisktok::inspect::token_bytes(tokenizer.snapshot().spec(), &ids)
+}
