@@ -108,7 +108,7 @@ def tokenize(
         if ray:
             from ._ray import run_units
 
-            address = ray if isinstance(ray, str) else None
+            address = ray if isinstance(ray, str) else "local"
             receipts = run_units(address, loaded, settings, folder, units, tracker, threads or 1)
         else:
             receipts = _run_here(

@@ -3,7 +3,7 @@
 import os
 import pickle
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from typing import Any
 from unittest import mock
@@ -26,7 +26,7 @@ _PRIVATE_CLUSTER = {
 
 
 def run_units(
-    address: str | None,
+    address: str,
     tokenizer: _native.Tokenizer,
     settings: Settings,
     folder: Folder,
@@ -74,23 +74,21 @@ def private_cluster() -> Iterator[Any]:
 
 
 @contextmanager
-def _connect(address: str | None, threads: int) -> Iterator[Any]:
+def _connect(address: str, threads: int) -> Iterator[Any]:
     ray = require("ray", "ray")
     if ray.is_initialized():
         yield ray
         return
-    try:
-        if address in (None, "local"):
-            with private_cluster():
-                cpus = max(threads, _native.get_num_threads())
-                # Only the tokenizer goes through the object store.
-                small = {"num_cpus": cpus, "object_store_memory": 256 << 20}
-                ray.init("local", include_dashboard=False, logging_level="error", **small)
-        else:
-            ray.init(address, logging_level="error")
+    with ExitStack() as stack:
+        resources = {}
+        if address == "local":
+            stack.enter_context(private_cluster())
+            cpus = max(threads, _native.get_num_threads())
+            # Only the tokenizer goes through the object store.
+            resources = {"num_cpus": cpus, "object_store_memory": 256 << 20}
+        stack.callback(ray.shutdown)
+        ray.init(address, include_dashboard=False, logging_level="error", **resources)
         yield ray
-    finally:
-        ray.shutdown()
 
 
 def _task(
