@@ -2,6 +2,7 @@
 
 Each figure comes from a fresh process, which loads the tokenizer and warms up on half a megabyte
 before one timed pass over other text. The job's time is the whole call, up to the synced manifest.
+Set-up is what a job with no input takes, mostly to hash the tokenizer.
 """
 
 import argparse
@@ -18,6 +19,8 @@ MB = 1_000_000
 BATCH_BYTES = 4 * MB
 DATATROVE = ("datatrove==0.10.1", "tokenizers==0.23.3", "orjson", "regex")
 DATATROVE_BYTES = 8 * MB
+COLUMNS = ["tokenizer", "job, MB/s", "encode_flat, MB/s", "share", "share without set-up"]
+COLUMNS += ["datatrove, MB/s", "ratio", "peak memory, MB", "at 10x the input"]
 
 
 def _timed(work):
@@ -54,7 +57,9 @@ def job(tokenizer, warm_up, path, out):
     brisktok.corpus.tokenize(tok, warm_up, f"{out}/warm-up")
     reading = _timed(lambda: brisktok.corpus.tokenize(tok, path, f"{out}/timed").tokens)
     status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    return {**reading, "peak": int(status["VmHWM"].split()[0]) * 1024}
+    (empty := Path(out, "empty.jsonl")).touch()
+    set_up = _timed(lambda: brisktok.corpus.tokenize(tok, empty, f"{out}/empty").tokens)
+    return {**reading, "peak": int(status["VmHWM"].split()[0]) * 1024, "set-up": set_up}
 
 
 def datatrove(tokenizer, warm_up, path, out):
@@ -113,8 +118,11 @@ def row(name, tokenizer, folder, peer, options):
     )
     peak = max(each["peak"] for each in jobs) / MB
     tenfold = measure(job, tokenizer, folder / "tenfold.jsonl")["peak"] / MB
-    cells = f"{ours:.0f} | {flat:.0f} | {ours / flat:.0%} | {other:.1f} | {ours / other:.0f}x"
-    return f"| {name} | {cells} | {peak:.0f} | {tenfold:.0f} |"
+    set_up = statistics.median(each["set-up"][options.clock] for each in jobs)
+    steady = 1 / (1 / ours - set_up * MB / jobs[0]["bytes"])
+    cells = [name, f"{ours:.0f}", f"{flat:.0f}", f"{ours / flat:.0%}", f"{steady / flat:.0%}"]
+    cells += [f"{other:.1f}", f"{ours / other:.0f}x", f"{peak:.0f}", f"{tenfold:.0f}"]
+    return f"| {' | '.join(cells)} |"
 
 
 def main():
@@ -138,10 +146,7 @@ def main():
         size = (folder / "timed.jsonl").stat().st_size / MB
         cores = len(os.sched_getaffinity(0))
         print(f"{size:.0f} MB of JSON Lines to npy shards, {cores} cores, {options.clock} clock.\n")
-        print(
-            "| tokenizer | job, MB/s | encode_flat, MB/s | share | datatrove, MB/s | ratio ", end=""
-        )
-        print("| peak memory, MB | at 10x the input |\n|---" + "|--:" * 7 + "|")
+        print(f"| {' | '.join(COLUMNS)} |\n|---{'|--:' * (len(COLUMNS) - 1)}|")
         for name in options.tokenizers:
             path = tokenizer_path(name) if name in TOKENIZERS else Path(name).resolve()
             print(row(name, str(path), folder, peer, options), flush=True)

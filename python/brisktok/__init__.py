@@ -1,5 +1,7 @@
 """An exact, fast drop-in for Hugging Face tokenizers."""
 
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
 from . import decoders, implementations, models, normalizers, pre_tokenizers, processors, trainers
 from ._export import LossyExportError, export
 from ._install import install
@@ -71,11 +73,14 @@ __all__ = [
     "trainers",
 ]
 
+if _TYPE_CHECKING:
+    from . import corpus as corpus
+else:
 
-def __getattr__(name: str) -> object:
-    """`brisktok.corpus` is imported on first use, as it loads NumPy."""
-    if name != "corpus":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    import importlib
+    def __getattr__(name):
+        """`brisktok.corpus` is imported on first use, as it loads NumPy."""
+        if name != "corpus":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        import importlib
 
-    return importlib.import_module(".corpus", __name__)
+        return importlib.import_module(".corpus", __name__)

@@ -48,5 +48,5 @@ def jsonl(tmp_path):
 @pytest.fixture
 def small_chunks(monkeypatch):
     """Makes small files take the paths that large ones do."""
-    monkeypatch.setattr(_chunks, "CHUNK_BYTES", 700)
+    monkeypatch.setattr(_chunks, "_chunk_bytes", lambda: 700)
     monkeypatch.setattr(_chunks, "CHUNK_RECORDS", 11)

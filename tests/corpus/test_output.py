@@ -164,10 +164,10 @@ def test_shards_are_filled_up_to_the_bound(tok, ids_of, tmp_path, small_chunks, 
 @FORMATS
 def test_threads_and_chunk_size_change_no_byte(tok, tmp_path, monkeypatch, format):
     monkeypatch.setattr(_formats, "PARQUET_GROUP_TOKENS", 9000)
-    path = write_jsonl(tmp_path / "in.jsonl", TEXTS * 20)
-    options = {"format": format, "shard_tokens": 50_000, "unit_bytes": 200_000, "eos": True}
+    path = write_jsonl(tmp_path / "in.jsonl", TEXTS * 6)
+    options = {"format": format, "shard_tokens": 20_000, "unit_bytes": 100_000, "eos": True}
     for threads, chunk_bytes in [(1, 1 << 22), (2, 70_000), (7, 3000)]:
-        monkeypatch.setattr(_chunks, "CHUNK_BYTES", chunk_bytes)
+        monkeypatch.setattr(_chunks, "_chunk_bytes", lambda size=chunk_bytes: size)
         tokenize(tok, path, tmp_path / str(threads), threads=threads, **options)
     assert contents(tmp_path / "1") == contents(tmp_path / "2") == contents(tmp_path / "7")
 

@@ -1,4 +1,4 @@
-"""Reading the files of a unit as chunks: runs of whole records, a few megabytes long."""
+"""Reading the files of a unit as chunks: runs of whole records, a megabyte or more long."""
 
 import codecs
 import gzip
@@ -14,7 +14,6 @@ from .. import _native
 from ._inputs import Piece, Source, Unit
 from ._settings import CorpusError, Settings, require
 
-CHUNK_BYTES = 4 << 20
 CHUNK_RECORDS = 1 << 13
 
 
@@ -57,10 +56,10 @@ def read_chunks(unit: Unit, settings: Settings, first: int = 0, at: int = 0) -> 
     """The unit's records from position `at` of piece `first` on."""
     progress = sum(piece.stop - piece.start for piece in unit.pieces[:first])
     files: list[bytes] = []
-    filled = 0
+    filled, limit = 0, _chunk_bytes()
     for index, piece in enumerate(unit.pieces[first:], first):
         is_document = _is_one_document(piece.source, settings)
-        if files and (not is_document or filled >= CHUNK_BYTES or len(files) >= CHUNK_RECORDS):
+        if files and (not is_document or filled >= limit or len(files) >= CHUNK_RECORDS):
             yield Chunk(index - len(files), 0, progress, Files(files))
             files, filled = [], 0
         size = piece.stop - piece.start
@@ -85,6 +84,11 @@ def lines_before(piece: Piece, settings: Settings) -> int:
         len(part.column) if isinstance(part, Rows) else part.data.count(b"\n", 0, part.end)
         for _, _, part in earlier
     )
+
+
+def _chunk_bytes() -> int:
+    """Enough to be worth starting the threads for, and little enough to stay in the CPU's cache."""
+    return max(2, min(_native.get_num_threads(), 8)) << 19
 
 
 def _is_one_document(source: Source, settings: Settings) -> bool:
@@ -147,7 +151,7 @@ def _read_whole(source: Source) -> bytes:
     with _open(source) as (_, file):
         _check_length(source.size)
         parts, length = [], 0
-        while part := file.read(CHUNK_BYTES):
+        while part := file.read(1 << 20):
             parts.append(part)
             length += len(part)
             _check_length(length)
@@ -168,7 +172,7 @@ def _read_blocks(
         file.seek(position)
     rest = b""
     # Doubling the read keeps the time linear when one record fills many chunks.
-    while more := file.read(min(max(CHUNK_BYTES, len(rest)), stop - position - len(rest))):
+    while more := file.read(min(max(_chunk_bytes(), len(rest)), stop - position - len(rest))):
         data = rest + more
         if position == 0:
             _check_start(data)
@@ -203,7 +207,7 @@ def _read_rows(piece: Piece, file: Any, field: str, at: int) -> Iterator[tuple[i
 
 
 def _rows_per_chunk(rows: int, size: int) -> int:
-    return max(1, min(CHUNK_RECORDS, CHUNK_BYTES * rows // max(size, 1)))
+    return max(1, min(CHUNK_RECORDS, _chunk_bytes() * rows // max(size, 1)))
 
 
 def _groups(piece: Piece, count: int) -> Iterator[tuple[int, int]]:
