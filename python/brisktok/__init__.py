@@ -77,7 +77,7 @@ if _TYPE_CHECKING:
     from . import corpus as corpus
 else:
 
-    def __getattr__(name):
+    def __getattr__(name: str) -> object:
         """`brisktok.corpus` is imported on first use, as it loads NumPy."""
         if name != "corpus":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

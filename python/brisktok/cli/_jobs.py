@@ -83,7 +83,7 @@ def progress_bar() -> Iterator[Callable[[Progress], None] | None]:
     started: float | None = None
     drawn = 0.0
     bar = click.progressbar(
-        range(steps), show_eta=False, item_show_func=lambda text: text, file=sys.stderr
+        [""] * steps, show_eta=False, item_show_func=lambda text: text, file=sys.stderr
     )
 
     def show(progress: Progress) -> None:

@@ -189,7 +189,7 @@ def _line_start(file: Any, position: int) -> int:
     if position:
         position -= 1
         file.seek(position)
-        while data := file.read(1 << 16):
+        while data := bytes(file.read(1 << 16)):
             if (end := data.find(b"\n")) >= 0:
                 return position + end + 1
             position += len(data)
