@@ -13,11 +13,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use arc_swap::{ArcSwapOption, Guard};
 use arena::Arena;
 pub use key::{ID_BITS, Key, Lane, SHORT, is_worth_keeping, push_lanes};
-use table::Slot;
 pub use table::{Entry, INLINE_LANES, Table, unpack};
+use table::{MOST_PROBES, Slot};
 
 const FIRST_SLOTS: usize = 1 << 12;
-const FEWEST_SLOTS: usize = 16;
+
 /// Tables this large grow by doubling, since fresh memory then costs more than moving the words.
 const LARGE_SLOTS: usize = 1 << 18;
 
@@ -31,6 +31,10 @@ impl Cache {
         let cache = Self { current: ArcSwapOption::empty(), limit };
         cache.current.store(cache.first_table().map(Arc::new));
         cache
+    }
+
+    pub fn limit(&self) -> usize {
+        self.limit
     }
 
     pub fn bytes(&self) -> usize {
@@ -49,14 +53,14 @@ impl Cache {
 
     fn first_table(&self) -> Option<Table> {
         let slots =
-            Some(FIRST_SLOTS.min(self.most_slots() / 2)).filter(|&slots| slots >= FEWEST_SLOTS)?;
+            Some(FIRST_SLOTS.min(self.most_slots() / 2)).filter(|&slots| slots >= MOST_PROBES)?;
         Table::new(slots, Arc::new(Arena::new(self.limit / 4))).ok()
     }
 
     /// Replaces `table` if it is crowded. One thread does that while the others carry on with it.
     #[inline]
     pub fn make_room(&self, table: &Table) {
-        if table.filled.load(Relaxed) > table.slots().len() / 8 * 5 || table.arena.is_full() {
+        if table.len() > table.slots().len() / 8 * 5 || table.arena.is_full() {
             self.replace(table);
         }
     }

@@ -23,7 +23,7 @@ const IN_ARENA: u64 = 8;
 const CLAIMED: u64 = u64::MAX;
 
 /// A word that finds no room this near its home isn't kept, so collisions can't slow a look-up.
-const MOST_PROBES: usize = 16;
+pub const MOST_PROBES: usize = 16;
 
 #[derive(bytemuck::Zeroable)]
 #[repr(C, align(32))]
@@ -59,7 +59,7 @@ pub struct Entry {
 pub struct Table {
     slots: Pages<Slot>,
     pub(super) arena: Arc<Arena>,
-    pub(super) filled: AtomicUsize,
+    filled: AtomicUsize,
     /// The id of the process that is making the next table, if one is.
     pub(super) replacer: AtomicU32,
     seeds: [u64; 2],
@@ -80,6 +80,12 @@ impl Homes<'_> {
         let product = u128::from(key.low ^ self.seeds[0]) * u128::from(key.high ^ self.seeds[1]);
         ((product as u64 ^ (product >> 64) as u64) >> self.shift) as usize
     }
+}
+
+/// The slots that a key may be in, starting with those of its own cache line.
+#[inline(always)]
+fn probes(home: usize) -> impl Iterator<Item = usize> {
+    (0..MOST_PROBES).map(move |nth| home ^ nth)
 }
 
 /// Two lanes in each cell.
@@ -105,7 +111,7 @@ fn word_cells(word: &[u8]) -> impl ExactSizeIterator<Item = u64> {
 }
 
 impl Table {
-    /// `slots` is a power of two.
+    /// `slots` is a power of two, and at least [`MOST_PROBES`].
     pub(super) fn new(slots: usize, arena: Arc<Arena>) -> Result<Self> {
         Ok(Self {
             slots: Pages::zeroed(slots)?,
@@ -128,7 +134,7 @@ impl Table {
             if high != 0 && high != CLAIMED {
                 let (low, value) = (slot.low.load(Relaxed), slot.value());
                 let home = next.homes().of(Key { low, high: high & !(15 << TAG_SHIFT) });
-                let mut places = (home..home + MOST_PROBES).map(|place| place % slots);
+                let mut places = probes(home);
                 if let Some(place) = places.find(|&place| next.slots[place].high.load(Relaxed) == 0)
                 {
                     let value = value.map(AtomicU64::new);
@@ -144,6 +150,11 @@ impl Table {
     #[inline(always)]
     pub fn slots(&self) -> &[Slot] {
         &self.slots
+    }
+
+    /// The number of words.
+    pub fn len(&self) -> usize {
+        self.filled.load(Relaxed)
     }
 
     pub fn bytes(&self) -> usize {
@@ -167,7 +178,7 @@ impl Table {
 
     #[inline(always)]
     fn probes(&self, home: usize) -> impl Iterator<Item = &Slot> {
-        (home..home + MOST_PROBES).map(|place| &self.slots[place & (self.slots.len() - 1)])
+        probes(home).map(|place| &self.slots[place])
     }
 
     /// Finds a key, and starts fetching what its slot points to.

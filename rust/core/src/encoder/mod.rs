@@ -5,6 +5,7 @@ mod fragments;
 mod misses;
 mod part;
 mod plan;
+mod priming;
 mod request;
 mod seams;
 #[cfg(test)]

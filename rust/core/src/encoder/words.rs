@@ -2,10 +2,11 @@
 //!
 //! Words go in blocks, and each pass over a block starts the memory fetches that the next needs.
 //! The first pass serves the *easy* words,
-//! which sit whole in their first slot, and lists the rest. Those *hard* words are then looked up
+//! which sit whole in their first cache line, and lists the rest. Those *hard* words are then looked up
 //! properly or given to the model together, and their tokens are slipped in between.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::Tokens;
 use super::fragments;
@@ -31,6 +32,7 @@ const STRIDE: usize = 16;
 pub struct Words {
     pub speller: Speller,
     pub cache: Cache,
+    pub is_primed: AtomicBool,
     /// Where pieces can be cut further, if the pre-tokenizer leaves them long.
     pub byte_pairs: Option<BytePairs>,
 }
@@ -112,6 +114,7 @@ impl Words {
         Self {
             speller: Speller::general(model, Spelling::Plain),
             cache: Cache::new(0),
+            is_primed: false.into(),
             byte_pairs: None,
         }
     }
@@ -126,6 +129,7 @@ impl Words {
         Ok(Self {
             speller: Speller::tuned(model, spelling, byte_pairs.is_some())?,
             cache: Cache::new(cache_limit),
+            is_primed: false.into(),
             byte_pairs,
         })
     }
@@ -163,12 +167,13 @@ impl Words {
         space: &mut Workspace,
         out: &mut Tokens,
     ) -> Result<()> {
+        let mut words_seen = 0;
         for block in words.chunks(BLOCK) {
             match &*self.cache.table() {
-                Some(table) => vectorized(
-                    #[inline(always)]
-                    || self.encode_block::<SPANS>(table, text, block, space, out),
-                )?,
+                Some(table) => {
+                    self.encode_block::<SPANS>(table, text, block, space, out)?;
+                    words_seen = table.len();
+                }
                 None => {
                     self.speller.tokenize(text, block, &mut space.tokenized)?;
                     for (index, &word) in block.iter().enumerate() {
@@ -182,10 +187,10 @@ impl Words {
                 }
             }
         }
+        self.prime_if_busy(words_seen);
         Ok(())
     }
 
-    #[inline(always)]
     fn encode_block<const SPANS: bool>(
         &self,
         table: &Table,
@@ -198,18 +203,19 @@ impl Words {
             #[inline(always)]
             || space.serve_easy::<SPANS>(table, text.as_bytes(), words),
         );
-        if hard == 0 {
-            push_lanes_out::<SPANS>(&space.easy_lanes[..easy], &space.easy_starts, out);
-            return Ok(());
-        }
-        space.look_up_hard(table, text.as_bytes(), words, hard);
-        if !space.missed.0.is_empty() {
-            self.speller.tokenize(text, &space.missed.1, &mut space.tokenized)?;
-            space.remember(table, text.as_bytes());
-            self.cache.make_room(table);
-        }
-        space.merge::<SPANS>(words, easy, hard, out);
-        Ok(())
+        vectorized(
+            #[inline(always)]
+            || {
+                space.look_up_hard(table, text.as_bytes(), words, hard);
+                if !space.missed.0.is_empty() {
+                    self.speller.tokenize(text, &space.missed.1, &mut space.tokenized)?;
+                    space.remember(table, text.as_bytes());
+                    self.cache.make_room(table);
+                }
+                space.merge::<SPANS>(words, easy, hard, out);
+                Ok(())
+            },
+        )
     }
 }
 
@@ -231,8 +237,11 @@ impl Workspace {
             (this.keys[index], this.homes[index]) = (key, home as u32);
         };
         let mut serve = |this: &mut Self, index: usize| {
-            let slot = &homes.slots[this.homes[index] as usize];
-            if let Some((cells, count)) = slot.inline_lanes(this.keys[index]) {
+            let (home, key) = (this.homes[index] as usize, this.keys[index]);
+            let found = homes.slots[home]
+                .inline_lanes(key)
+                .or_else(|| homes.slots[home ^ 1].inline_lanes(key));
+            if let Some((cells, count)) = found {
                 let at = easy % EASY_LANES;
                 this.easy_lanes[at..at + INLINE_LANES]
                     .copy_from_slice(cells.map(unpack).as_flattened());
@@ -263,9 +272,9 @@ impl Workspace {
                 self.keys[place] = table.long_key(&text[words[place].range()]);
                 self.homes[place] = table.homes().of(self.keys[place]) as u32;
             }
-            let home = table.slots().as_ptr().wrapping_add(self.homes[place] as usize);
-            prefetch(home);
-            prefetch(home.wrapping_add(2));
+            for line in [0, 2] {
+                prefetch(table.slots().as_ptr().wrapping_add(self.homes[place] as usize ^ line));
+            }
         }
         for (place, found) in places.clone().zip(&mut self.found) {
             let entry = table.find(self.keys[place], self.homes[place] as usize);
@@ -337,6 +346,9 @@ impl Workspace {
         hard: usize,
         out: &mut Tokens,
     ) {
+        if hard == 0 {
+            return push_lanes_out::<SPANS>(&self.easy_lanes[..easy], &self.easy_starts, out);
+        }
         let mut repeated = 0;
         for &(index, first) in &self.repeats {
             self.found[index] = self.found[first];

@@ -69,6 +69,15 @@ impl Model {
         }
     }
 
+    pub fn vocab(&self) -> &Vocab {
+        match self {
+            Self::Bpe(bpe) => &bpe.spec.vocab,
+            Self::Unigram(unigram) => &unigram.spec.vocab,
+            Self::WordPiece(wordpiece) => &wordpiece.spec.vocab,
+            Self::WordLevel(model) => &model.vocab,
+        }
+    }
+
     pub fn as_bpe(&self) -> Option<&Bpe> {
         match self {
             Self::Bpe(bpe) => Some(bpe),

@@ -72,7 +72,7 @@ impl Trie {
                 pending.push((child, depth + 1, range));
             }
         }
-        let mut nodes = Pages::zeroed(built.len())?;
+        let mut nodes = Pages::hot(built.len())?;
         nodes.copy_from_slice(&built);
         Ok(Self { nodes })
     }

@@ -5,7 +5,7 @@ use super::{Token, unknown_id};
 use crate::{Result, spec};
 
 pub struct WordPiece {
-    spec: spec::WordPiece,
+    pub(super) spec: spec::WordPiece,
     trie: Trie,
     /// The node that the continuing-subword prefix leads to.
     continuations: Option<u32>,

@@ -115,13 +115,23 @@ impl Bert {
                 #[inline(always)]
                 |code, rest| {
                     if (0x20..0x7F).contains(&code)
-                        && rest.first_chunk::<4>().is_some_and(|next| next.is_ascii())
+                        && rest.first_chunk::<5>().is_some_and(|next| next.is_ascii())
                     {
                         return None;
                     }
+                    // The common Han characters all fare alike, and are too many for the CPU's cache.
+                    if let (0x4E00..=0x9FFF, true, &[a, b, c, ..]) =
+                        (code, self.settings.handle_chinese_chars, rest)
+                    {
+                        return Some((
+                            u128::from(u64::from_le_bytes([b' ', a, b, c, b' ', 0, 0, 0]))
+                                .to_le_bytes(),
+                            5,
+                        ));
+                    }
                     let (number, place) = (code as usize / PAGE, code as usize % PAGE);
                     let entry = &pages[number].get_or_init(|| self.fill_page(number))[place];
-                    Some((entry, usize::from(entry[SLOT - 1]))).filter(|&(_, len)| len < SLOT)
+                    Some((*entry, usize::from(entry[SLOT - 1]))).filter(|&(_, len)| len < SLOT)
                 },
             );
             if from == start {

@@ -42,8 +42,26 @@ unsafe impl<T: Send> Send for Pages<T> {}
 unsafe impl<T: Sync> Sync for Pages<T> {}
 
 impl<T: Zeroable> Pages<T> {
-    pub fn zeroed(len: usize) -> Result<Self> {
+    /// For a table that a hot loop reads all over: one huge page serves it better than a hundred
+    /// small ones, though part of it goes to waste.
+    pub fn hot(len: usize) -> Result<Self> {
         let bytes = len.saturating_mul(size_of::<T>());
+        Self::map(
+            len,
+            if bytes >= HUGE_PAGE / 8 {
+                bytes.saturating_add(HUGE_PAGE - 1) & !(HUGE_PAGE - 1)
+            } else {
+                bytes
+            },
+        )
+    }
+
+    pub fn zeroed(len: usize) -> Result<Self> {
+        Self::map(len, len.saturating_mul(size_of::<T>()))
+    }
+
+    /// `bytes` holds `len` items, or is too large to map.
+    fn map(len: usize, bytes: usize) -> Result<Self> {
         let is_huge = bytes >= HUGE_PAGE;
         let alignment = align_of::<T>().max(if is_huge { HUGE_PAGE } else { 1 });
         let mut mapping = MmapMut::map_anon(bytes.saturating_add(alignment)).map_err(|error| {

@@ -222,13 +222,13 @@ impl Rewriter<'_> {
     }
 
     /// Replaces character after character from `at`, until `replacement` declines, and gives where
-    /// that was. It is shown a code point and the bytes after it, and gives UTF-8 and its length:
+    /// that was. It is shown a code point and the input from there on, and gives UTF-8 and its length:
     /// copying a fixed size is faster than copying a varying one.
     #[inline(always)]
-    pub fn replace_each<'r>(
+    pub fn replace_each(
         &mut self,
         mut at: usize,
-        replacement: impl Fn(u32, &[u8]) -> Option<(&'r [u8; 16], usize)>,
+        replacement: impl Fn(u32, &[u8]) -> Option<([u8; 16], usize)>,
     ) -> usize {
         const BUFFER: usize = 256;
         self.keep_to(at);
@@ -237,11 +237,11 @@ impl Rewriter<'_> {
             let (written, mut filled) = (self.written(), 0);
             while filled < BUFFER && at < input.len() {
                 let (code, end) = decode_at(input, at);
-                let Some((bytes, len)) = replacement(code, &input[end..]) else { break };
+                let Some((bytes, len)) = replacement(code, &input[at..]) else { break };
                 if self.tracks && len > 0 {
                     self.start_run(written + filled, at, len == end - at);
                 }
-                buffer[filled..filled + 16].copy_from_slice(bytes);
+                buffer[filled..filled + 16].copy_from_slice(&bytes);
                 (at, filled) = (end, filled + len);
             }
             self.out

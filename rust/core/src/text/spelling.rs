@@ -59,6 +59,18 @@ impl Spelling {
         buffer
     }
 
+    /// A word that is spelled as `token`, if there is one.
+    pub fn word_for(self, token: &str) -> Option<String> {
+        match self {
+            Self::Plain => Some(token.to_owned()),
+            Self::Bytes => String::from_utf8(byte_level::unspell(token)?).ok(),
+            Self::Marked { marker, prefixed: true } => {
+                token.strip_prefix(marker).map(str::to_owned)
+            }
+            Self::Marked { marker, prefixed: false } => Some(token.replace(marker, " ")),
+        }
+    }
+
     /// Spells some of a word's bytes. Only the part that `starts_word` can get a prefix.
     pub fn of_part(self, part: &[u8], starts_word: bool) -> String {
         let spelling = match self {

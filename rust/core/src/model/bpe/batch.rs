@@ -5,6 +5,7 @@ use std::hint::select_unpredictable;
 use super::ranks::WIDE_ID;
 use super::rounds::{LANES, MOST_SYMBOLS, Rounds, Run};
 use super::seeds::Seeds;
+use super::whole_words::WholeWords;
 use super::{Bpe, NO_ID, Symbol, heap};
 use crate::model::Token;
 use crate::simd::vectorized;
@@ -20,9 +21,7 @@ const WORD_END: Symbol = Symbol { id: NO_ID - 1, end: 0 };
 /// The tables for [`Batch::tokenize`], which depend on how words are spelled.
 pub struct Batch {
     seeds: Seeds,
-    spelling: Spelling,
-    /// With `ignore_merges`, the length of the longest token.
-    whole_word_limit: usize,
+    whole_words: Option<WholeWords>,
 }
 
 #[derive(Default)]
@@ -36,12 +35,11 @@ pub struct Workspace {
 
 impl Batch {
     pub fn new(bpe: &Bpe, spelling: Spelling) -> Result<Option<Self>> {
-        let vocab = bpe.spec.vocab.iter();
-        let fits = bpe.ranks.packed().is_some() && vocab.clone().all(|(_, id)| id < WIDE_ID);
-        let lengths = vocab.map(|(token, _)| token.len());
-        let whole_word_limit = bpe.spec.ignore_merges.then(|| lengths.max()).flatten().unwrap_or(0);
+        let vocab = &bpe.spec.vocab;
+        let fits = bpe.ranks.packed().is_some() && vocab.iter().all(|(_, id)| id < WIDE_ID);
+        let whole_words = bpe.spec.ignore_merges.then(|| WholeWords::new(vocab, spelling));
         let seeds = Seeds::new(bpe, spelling)?.filter(|_| fits && bpe.dropout().is_none());
-        Ok(seeds.map(|seeds| Self { seeds, spelling, whole_word_limit }))
+        Ok(seeds.map(|seeds| Self { seeds, whole_words }))
     }
 
     /// Sets `out` to the words' tokens, and `ranges` to each word's share. Spans count unspelled
@@ -59,6 +57,9 @@ impl Batch {
         let Workspace { symbols, words: seeded, .. } = batch;
         symbols.resize(symbols.len().max(bytes + 2 * words.len() + 3), Symbol::default());
         seeded.clear();
+        if let Some(whole) = &self.whole_words {
+            words.iter().for_each(|word| whole.prefetch(&text[word.range()]));
+        }
         let used = vectorized(
             #[inline(always)]
             || {
@@ -78,8 +79,8 @@ impl Batch {
 
     #[inline(always)]
     fn seed(&self, bpe: &Bpe, word: &str, spelled: &mut String, out: &mut [Symbol]) -> usize {
-        if word.len() <= self.whole_word_limit
-            && let Some(id) = bpe.spec.vocab.id(self.spelling.of_word(word, spelled))
+        if let Some(whole) = &self.whole_words
+            && let Some(id) = whole.id(&bpe.spec.vocab, word, spelled)
         {
             out[0] = Symbol { id, end: word.len() as u32 };
             return 1;

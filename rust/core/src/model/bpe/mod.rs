@@ -10,6 +10,7 @@ mod premerge;
 mod ranks;
 mod rounds;
 mod seeds;
+mod whole_words;
 
 pub use batch::Batch;
 
@@ -21,7 +22,7 @@ use super::{ByteTokens, Token, unknown_id};
 use crate::{Result, Span, spec};
 
 pub struct Bpe {
-    spec: spec::Bpe,
+    pub(super) spec: spec::Bpe,
     ranks: RankTable,
     byte_tokens: ByteTokens,
     joins: OnceBox<Option<Joins>>,

@@ -145,7 +145,7 @@ impl Premerge {
                 });
             }
         }
-        Some(Self { rivals, first_use, known: Pages::zeroed(0x1_0000).ok()? })
+        Some(Self { rivals, first_use, known: Pages::hot(0x1_0000).ok()? })
     }
 
     #[inline(always)]

@@ -8,6 +8,7 @@
 
 use std::hint::select_unpredictable;
 
+use bytemuck::{cast_slice, cast_slice_mut};
 use foldhash::HashMap;
 
 use super::NO_ID;
@@ -30,7 +31,7 @@ pub struct Outcome {
 }
 
 /// Entries are stored inverted, so a zeroed one is a pair that doesn't exist.
-#[derive(Clone, Copy, bytemuck::Zeroable)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 struct Bucket {
     low: [u32; 8],
@@ -58,11 +59,11 @@ impl Probe {
 }
 
 pub struct RankTable {
-    filter: Vec<u64>,
-    buckets: Pages<Bucket>,
-    /// By rank: the merged id, or [`NO_ID`] where merges of that rank differ.
-    merged: Vec<u32>,
-    /// What the tables above can't tell: those tied merges, or all if any doesn't fit an entry.
+    /// The buckets, the filter and the merged ids, together so that they share huge pages.
+    memory: Pages<Bucket>,
+    buckets: usize,
+    filter_words: usize,
+    /// What those can't tell: merges that share a rank but not a result, or all if any doesn't fit an entry.
     others: HashMap<(u32, u32), Outcome>,
     is_packed: bool,
     /// Random, so that no file can be made to fill one run of buckets.
@@ -74,6 +75,9 @@ pub struct RankTable {
 pub struct Packed<'a> {
     filter: &'a [u64],
     buckets: &'a [Bucket],
+    /// By rank: the merged id, or [`NO_ID`] where merges of that rank differ.
+    merged: &'a [u32],
+    others: &'a HashMap<(u32, u32), Outcome>,
     seed: u64,
 }
 
@@ -97,11 +101,16 @@ impl RankTable {
             merges.iter().filter(|merge| !is_packed || merged[merge.rank as usize] == NO_ID);
         let others = others
             .map(|&Merge { left, right, merged, rank }| ((left, right), Outcome { rank, merged }));
+        let (buckets, filter_words) =
+            (packed.len() / 5 + 2, (packed.len() / 8).next_power_of_two().max(8));
+        let mut memory = Pages::hot(buckets + filter_words / 8 + merged.len().div_ceil(16))?;
+        cast_slice_mut(&mut memory[buckets + filter_words / 8..])[..merged.len()]
+            .copy_from_slice(&merged);
         let mut table = Self {
-            filter: vec![0; (packed.len() / 8).next_power_of_two()],
-            buckets: Pages::zeroed(packed.len() / 5 + 2)?,
+            memory,
+            buckets,
+            filter_words,
             others: others.collect(),
-            merged,
             is_packed,
             seed: fastrand::u64(..),
         };
@@ -119,13 +128,21 @@ impl RankTable {
         let probe = parts.probe(merge.left, merge.right);
         let (word, (place, lane), (low, high)) =
             (parts.word(probe), parts.entry(probe), probe.halves());
-        self.filter[word] |= probe.filter_bits();
-        (self.buckets[place].low[lane], self.buckets[place].high[lane]) = (low, high ^ merge.rank);
+        cast_slice_mut::<_, u64>(&mut self.memory[self.buckets..])[word] |= probe.filter_bits();
+        (self.memory[place].low[lane], self.memory[place].high[lane]) = (low, high ^ merge.rank);
     }
 
     #[inline(always)]
     fn parts(&self) -> Packed<'_> {
-        Packed { filter: &self.filter, buckets: &self.buckets, seed: self.seed }
+        let (buckets, rest) = self.memory.split_at(self.buckets);
+        let (filter, merged) = rest.split_at(self.filter_words / 8);
+        Packed {
+            filter: cast_slice(filter),
+            buckets,
+            merged: cast_slice(merged),
+            others: &self.others,
+            seed: self.seed,
+        }
     }
 
     /// For looking up pairs of ids below [`WIDE_ID`] in stages.
@@ -134,31 +151,36 @@ impl RankTable {
         self.is_packed.then(|| self.parts())
     }
 
-    #[inline(always)]
-    pub fn prefetch_merged(&self, rank: u32) {
-        prefetch(self.merged.as_ptr().wrapping_add(rank as usize));
-    }
-
-    /// The merged id of a pair that is known to have this rank.
-    #[inline(always)]
-    pub fn merged(&self, rank: u32, pair: impl FnOnce() -> (u32, u32)) -> u32 {
-        match self.merged[rank as usize] {
-            NO_ID => self.others.get(&pair()).map_or(NO_ID, |outcome| outcome.merged),
-            id => id,
-        }
-    }
-
     pub fn get(&self, left: u32, right: u32) -> Option<Outcome> {
         let Some(packed) = self.packed() else { return self.others.get(&(left, right)).copied() };
         let probe = packed.probe(left, right);
         let rank =
             (left.max(right) < WIDE_ID && packed.may_have(probe)).then(|| packed.search(probe));
         let rank = rank.filter(|&rank| rank != NO_RANK)?;
-        Some(Outcome { rank, merged: self.merged(rank, || (left, right)) })
+        Some(Outcome { rank, merged: packed.merged(rank, || (left, right)) })
     }
 }
 
 impl Packed<'_> {
+    #[inline(always)]
+    pub fn prefetch_merged(self, rank: u32) {
+        prefetch(self.merged.as_ptr().wrapping_add(rank as usize));
+    }
+
+    /// The merged id of a pair that is known to have this rank.
+    #[inline(always)]
+    pub fn merged(self, rank: u32, pair: impl FnOnce() -> (u32, u32)) -> u32 {
+        match self.merged[rank as usize] {
+            NO_ID => self.others.get(&pair()).map_or(NO_ID, |outcome| outcome.merged),
+            id => id,
+        }
+    }
+
+    #[inline(always)]
+    pub fn prefetch_filter(self, probe: Probe) {
+        prefetch(self.filter.as_ptr().wrapping_add(self.word(probe)));
+    }
+
     #[inline(always)]
     pub fn probe(self, left: u32, right: u32) -> Probe {
         let key = u64::from(left) << ID_BITS | u64::from(right);

@@ -41,7 +41,7 @@ pub struct Rounds {
     next: [u16; PLACES],
     /// Each pair's rank above its place, so the lowest is the next to merge.
     order: [u32; PLACES + LANES],
-    /// The pairs that passed the filter and wait to be looked up, with their places.
+    /// The pairs that wait to be looked up, with their places.
     probes: [Probe; PLACES],
     probed: [u16; PLACES],
     /// The order of the pair that each run merges in this round.
@@ -102,9 +102,11 @@ impl Rounds {
                 kept += usize::from(order < u32::MAX << PLACE_BITS);
             }
             runs.truncate(kept);
-            self.chosen[..kept].iter().for_each(|order| ranks.prefetch_merged(order >> PLACE_BITS));
+            self.chosen[..kept]
+                .iter()
+                .for_each(|order| packed.prefetch_merged(order >> PLACE_BITS));
             for index in 0..kept.min(PLACES) {
-                self.merge_pair(ranks, packed, self.chosen[index], &mut waiting);
+                self.merge_pair(packed, self.chosen[index], &mut waiting);
             }
         }
         symbols.iter_mut().zip(&self.ids[1..]).for_each(|(symbol, &id)| symbol.id = id);
@@ -121,12 +123,20 @@ impl Rounds {
         let probe = packed.probe(left, right);
         self.order[place % PLACES] = u32::MAX;
         (self.probes[*waiting % PLACES], self.probed[*waiting % PLACES]) = (probe, place as u16);
-        *waiting += usize::from(packed.may_have(probe));
+        packed.prefetch_filter(probe);
+        *waiting += 1;
     }
 
     #[inline(always)]
     fn answer<B: Block>(&mut self, packed: Packed<'_>, waiting: usize) {
-        let probes = &self.probes[..waiting];
+        let mut passed = 0;
+        for index in 0..waiting.min(PLACES) {
+            let probe = self.probes[index];
+            (self.probes[passed % PLACES], self.probed[passed % PLACES]) =
+                (probe, self.probed[index]);
+            passed += usize::from(packed.may_have(probe));
+        }
+        let probes = &self.probes[..passed];
         probes.iter().for_each(|&probe| packed.prefetch(probe));
         for (&probe, &place) in probes.iter().zip(&self.probed) {
             self.order[usize::from(place) % PLACES] =
@@ -150,18 +160,12 @@ impl Rounds {
     }
 
     #[inline(always)]
-    fn merge_pair(
-        &mut self,
-        ranks: &RankTable,
-        packed: Packed<'_>,
-        order: u32,
-        waiting: &mut usize,
-    ) {
+    fn merge_pair(&mut self, packed: Packed<'_>, order: u32, waiting: &mut usize) {
         let right = order as usize % PLACES;
         let left = usize::from(self.previous[right]) % PLACES;
         let (before, after) =
             (usize::from(self.previous[left]) % PLACES, usize::from(self.next[right]) % PLACES);
-        let id = ranks.merged(order >> PLACE_BITS, || (self.ids[left], self.ids[right]));
+        let id = packed.merged(order >> PLACE_BITS, || (self.ids[left], self.ids[right]));
         (self.ids[left], self.ids[right], self.order[left]) = (NO_ID, id, u32::MAX);
         (self.previous[right], self.next[before]) = (before as u16, right as u16);
         self.ask(packed, right, (self.ids[before], id), waiting);

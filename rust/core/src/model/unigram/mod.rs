@@ -19,7 +19,7 @@ pub const UNKNOWN_PENALTY: f64 = 10.0;
 const MAX_SCORE: f64 = 1e30;
 
 pub struct Unigram {
-    spec: spec::Unigram,
+    pub(super) spec: spec::Unigram,
     trie: Trie,
     /// By code point below U+10000: the node that the character leads to, or zero.
     first_places: Vec<u32>,

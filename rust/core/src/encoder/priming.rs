@@ -1,0 +1,48 @@
+//! Filling the cache with the vocabulary, once a tokenizer is seen to be in real use.
+//!
+//! About half the words that a text brings later are tokens as they stand, and they are several
+//! times cheaper to tokenize in bulk than one by one. They go through the model like any word,
+//! since a token's text doesn't always give that token.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::Tokens;
+use super::words::Words;
+use crate::Span;
+use crate::cache::SHORT;
+use crate::spec::Vocab;
+
+/// Words in the cache that count as real use.
+const WORDS_SEEN: usize = 4000;
+
+/// Vocabularies list their common tokens first. This many take some tens of milliseconds.
+const MOST_TOKENS: usize = 1 << 17;
+
+/// What the cache takes for each, with room to spare.
+const BYTES_PER_TOKEN: usize = 512;
+
+impl Words {
+    #[inline]
+    pub(super) fn prime_if_busy(&self, words_seen: usize) {
+        if words_seen >= WORDS_SEEN
+            && !self.is_primed.load(Relaxed)
+            && !self.is_primed.swap(true, Relaxed)
+        {
+            self.prime(self.speller.model.vocab());
+        }
+    }
+
+    #[cold]
+    fn prime(&self, vocab: &Vocab) {
+        let (mut text, mut words) = (String::new(), Vec::new());
+        for (token, _) in vocab.iter().take(MOST_TOKENS.min(self.cache.limit() / BYTES_PER_TOKEN)) {
+            let word = self.speller.spelling.word_for(token);
+            if let Some(word) = word.filter(|word| (1..=SHORT).contains(&word.len())) {
+                words.push(Span::new(text.len(), text.len() + word.len()));
+                text.push_str(&word);
+            }
+        }
+        // A word that the model refuses will be refused again if a text has it.
+        self.encode_words::<false>(&text, &words, &mut Box::default(), &mut Tokens::default()).ok();
+    }
+}
