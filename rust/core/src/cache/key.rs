@@ -34,7 +34,7 @@ const SHAPES: [[u64; 4]; SHORT + 2] = {
 };
 
 impl Key {
-    /// The key of a short word. For a long one it is zero, which matches nothing.
+    /// The key of a short word. For a long or empty one it is zero, which matches nothing.
     #[inline(always)]
     pub fn short(text: &[u8], word: Span) -> Self {
         let start = word.start as usize;
@@ -47,11 +47,11 @@ impl Key {
     }
 }
 
-#[cold]
+#[inline(never)]
 fn near_end(text: &[u8], start: usize) -> u128 {
-    match text.last_chunk() {
-        Some(&bytes) => u128::from_le_bytes(bytes) >> (8 * (start + 16 - text.len())),
-        None => text[start..].iter().rev().fold(0, |bytes, &byte| bytes << 8 | u128::from(byte)),
+    match (text.last_chunk(), text.get(start..).unwrap_or_default()) {
+        (Some(&bytes), rest @ [_, ..]) => u128::from_le_bytes(bytes) >> (8 * (16 - rest.len())),
+        (_, rest) => rest.iter().rev().fold(0, |bytes, &byte| bytes << 8 | u128::from(byte)),
     }
 }
 

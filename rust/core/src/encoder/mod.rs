@@ -2,6 +2,7 @@
 
 mod carried;
 mod fragments;
+mod gather;
 mod misses;
 mod part;
 mod plan;

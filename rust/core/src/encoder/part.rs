@@ -1,5 +1,6 @@
 //! The pipeline itself, on one stretch of text: added tokens, normalizer, pre-tokenizer, model.
 
+use super::gather::Gathered;
 use super::{Detail, Encoder, Request, Tokens, words};
 use crate::normalize::Alignment;
 use crate::pre_tokenize::Pieces;
@@ -13,6 +14,7 @@ pub struct Scratch {
     pub utf8: Vec<u8>,
     stages: Stages,
     words: words::Workspace,
+    gathered: Gathered,
     chars: CharIndex,
     /// The longest stretch that has been through them.
     pub most_bytes: usize,
@@ -35,13 +37,32 @@ pub struct Outcome {
 /// What the stages hand their results to.
 trait Sink {
     /// Whether it has spans to be mapped back through the stages.
-    const SPANS: bool;
-    fn added(&mut self, id: u32, text: &str, span: Span);
+    const SPANS: bool = false;
+    fn added(&mut self, id: u32, text: &str, span: Span) -> Result<()>;
     fn pieces(&mut self, text: &str, pieces: &[Span]) -> Result<()>;
-    fn spans(&mut self) -> &mut [Span];
+    fn spans(&mut self) -> &mut [Span] {
+        &mut []
+    }
 }
 
-struct Collect<'a, const SPANS: bool> {
+struct CollectIds<'a> {
+    words: &'a words::Words,
+    space: &'a mut words::Workspace,
+    gathered: &'a mut Gathered,
+    out: &'a mut Tokens,
+}
+
+impl Sink for CollectIds<'_> {
+    fn added(&mut self, id: u32, _: &str, _: Span) -> Result<()> {
+        self.gathered.add_token(id, self.words, self.space, self.out)
+    }
+
+    fn pieces(&mut self, text: &str, pieces: &[Span]) -> Result<()> {
+        self.gathered.add_pieces((text, pieces), self.words, self.space, self.out)
+    }
+}
+
+struct CollectSpans<'a> {
     encoder: &'a Encoder,
     space: &'a mut words::Workspace,
     /// The next word's number, if words are being numbered.
@@ -49,25 +70,22 @@ struct Collect<'a, const SPANS: bool> {
     out: &'a mut Tokens,
 }
 
-impl<const SPANS: bool> Sink for Collect<'_, SPANS> {
-    const SPANS: bool = SPANS;
+impl Sink for CollectSpans<'_> {
+    const SPANS: bool = true;
 
-    fn added(&mut self, id: u32, text: &str, span: Span) {
-        if SPANS {
-            self.out.texts.push((self.out.ids.len(), text.into()));
-            self.out.spans.push(span);
-            self.out.words.extend(self.word);
-            self.word = self.word.map(|word| word + 1);
-        }
+    fn added(&mut self, id: u32, text: &str, span: Span) -> Result<()> {
+        self.out.texts.push((self.out.ids.len(), text.into()));
         self.out.ids.push(id);
+        self.out.spans.push(span);
+        self.out.words.extend(self.word);
+        self.word = self.word.map(|word| word + 1);
+        Ok(())
     }
 
     fn pieces(&mut self, text: &str, pieces: &[Span]) -> Result<()> {
         let first = self.out.ids.len();
-        self.encoder.words.encode::<SPANS>(text, pieces, self.space, self.out)?;
-        if SPANS {
-            self.describe(text, pieces, first);
-        }
+        self.encoder.words.encode::<true>(text, pieces, self.space, self.out)?;
+        self.describe(text, pieces, first);
         Ok(())
     }
 
@@ -76,7 +94,7 @@ impl<const SPANS: bool> Sink for Collect<'_, SPANS> {
     }
 }
 
-impl<const SPANS: bool> Collect<'_, SPANS> {
+impl CollectSpans<'_> {
     /// Fills in what the word loop leaves out for the tokens from `first` on.
     fn describe(&mut self, text: &str, pieces: &[Span], first: usize) {
         let speller = &self.encoder.words.speller;
@@ -116,10 +134,9 @@ struct Spell<'a> {
 }
 
 impl Sink for Spell<'_> {
-    const SPANS: bool = false;
-
-    fn added(&mut self, _: u32, text: &str, _: Span) {
+    fn added(&mut self, _: u32, text: &str, _: Span) -> Result<()> {
         (self.word)(text);
+        Ok(())
     }
 
     fn pieces(&mut self, text: &str, pieces: &[Span]) -> Result<()> {
@@ -127,10 +144,6 @@ impl Sink for Spell<'_> {
             (self.word)(self.encoder.plan.spelling.of_word(&text[piece.range()], &mut self.buffer));
         }
         Ok(())
-    }
-
-    fn spans(&mut self) -> &mut [Span] {
-        &mut []
     }
 }
 
@@ -166,18 +179,20 @@ impl Encoder {
         scratch: &mut Scratch,
         out: &mut Tokens,
     ) -> Result<Outcome> {
-        let Scratch { utf8, stages, words: space, chars, most_bytes } = scratch;
+        let Scratch { utf8, stages, words: space, gathered, chars, most_bytes } = scratch;
         *most_bytes = text.len().max(*most_bytes);
         let text = text.to_utf8(utf8)?;
         let skip_special = request.split_special_tokens;
         if request.detail == Detail::Ids {
-            let mut sink = Collect::<false> { encoder: self, space, word: None, out };
+            gathered.reset();
+            let mut sink = CollectIds { words: &self.words, space, gathered, out };
             self.run(text, continues, skip_special, stages, &mut sink)?;
+            gathered.flush(&self.words, space, out)?;
             return Ok(Outcome::default());
         }
         space.strays.clear();
         let (first, word) = (out.ids.len(), (request.detail == Detail::Words).then_some(0));
-        let mut sink = Collect::<true> { encoder: self, space, word, out };
+        let mut sink = CollectSpans { encoder: self, space, word, out };
         let alignment = self.run(text, continues, skip_special, stages, &mut sink)?;
         let chars = chars.convert(text, &mut out.spans[first..]);
         for &(index, span) in &space.strays {
@@ -213,8 +228,7 @@ impl Encoder {
         self.added.raw.split(text, skip_special, |outer, id| {
             let segment = &text[outer.range()];
             if let Some(id) = id {
-                sink.added(id, segment, outer);
-                return Ok(());
+                return sink.added(id, segment, outer);
             }
             let finds_start = self.looks_for_start && outer.start == 0 && !continues;
             let (tracks, segment_first) = (S::SPANS || finds_start, sink.spans().len());
@@ -226,8 +240,7 @@ impl Encoder {
             self.added.normalized.split(normalized, skip_special, |inner, id| {
                 let base = &normalized[inner.range()];
                 if let Some(id) = id {
-                    sink.added(id, base, inner);
-                    return Ok(());
+                    return sink.added(id, base, inner);
                 }
                 let first = sink.spans().len();
                 pieces.reset(base.len(), tracks);

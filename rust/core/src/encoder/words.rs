@@ -21,12 +21,17 @@ use crate::simd::{prefetch, vectorized};
 use crate::text::Spelling;
 use crate::{Result, Span};
 
-const BLOCK: usize = 1024;
+pub const BLOCK: usize = 1024;
 /// How many words ahead a slot is fetched.
 const AHEAD: usize = 32;
 const EASY_LANES: usize = BLOCK * INLINE_LANES;
 /// Lanes are copied this many at a time, so buffers have this many to spare.
 const STRIDE: usize = 16;
+
+/// An empty word stands for a token that is known already, and holds its id.
+pub fn known_token(id: u32) -> Option<Span> {
+    (id >> ID_BITS == 0).then_some(Span { start: id, end: id })
+}
 
 /// The model's side of the pipeline.
 pub struct Words {
@@ -174,20 +179,30 @@ impl Words {
                     self.encode_block::<SPANS>(table, text, block, space, out)?;
                     words_seen = table.len();
                 }
-                None => {
-                    self.speller.tokenize(text, block, &mut space.tokenized)?;
-                    for (index, &word) in block.iter().enumerate() {
-                        push_tokens::<SPANS>(
-                            space.tokenized.of_word(index),
-                            word,
-                            &mut space.strays,
-                            out,
-                        );
-                    }
-                }
+                None => self.encode_uncached::<SPANS>(text, block, space, out)?,
             }
         }
         self.prime_if_busy(words_seen);
+        Ok(())
+    }
+
+    fn encode_uncached<const SPANS: bool>(
+        &self,
+        text: &str,
+        words: &[Span],
+        space: &mut Workspace,
+        out: &mut Tokens,
+    ) -> Result<()> {
+        for run in words.chunk_by(|first, second| first.is_empty() == second.is_empty()) {
+            if run[0].is_empty() {
+                out.ids.extend(run.iter().map(|known| known.start));
+                continue;
+            }
+            self.speller.tokenize(text, run, &mut space.tokenized)?;
+            for (index, &word) in run.iter().enumerate() {
+                push_tokens::<SPANS>(space.tokenized.of_word(index), word, &mut space.strays, out);
+            }
+        }
         Ok(())
     }
 
@@ -286,7 +301,11 @@ impl Workspace {
         self.missed.1.clear();
         for (index, (place, found)) in places.zip(&mut self.found).enumerate() {
             let first = self.hard_lanes.len();
-            if let Found::Cached(entry) = *found
+            if words[place].is_empty() {
+                self.hard_lanes.push(words[place].start);
+                *found = Found::Lanes(Span::new(first, first + 1));
+                continue;
+            } else if let Found::Cached(entry) = *found
                 && table.read(entry, &text[words[place].range()], &mut self.hard_lanes)
             {
                 *found = Found::Lanes(Span::new(first, self.hard_lanes.len()));

@@ -28,6 +28,7 @@ pub struct Batch {
 pub struct Workspace {
     /// The words end to end.
     symbols: Vec<Symbol>,
+    /// The symbols of each word that may have a merge.
     words: Vec<Span>,
     runs: Vec<Run>,
     rounds: Box<Rounds>,
@@ -38,7 +39,7 @@ impl Batch {
         let vocab = &bpe.spec.vocab;
         let fits = bpe.ranks.packed().is_some() && vocab.iter().all(|(_, id)| id < WIDE_ID);
         let whole_words = bpe.spec.ignore_merges.then(|| WholeWords::new(vocab, spelling));
-        let seeds = Seeds::new(bpe, spelling)?.filter(|_| fits && bpe.dropout().is_none());
+        let seeds = if fits && bpe.dropout().is_none() { Seeds::new(bpe, spelling)? } else { None };
         Ok(seeds.map(|seeds| Self { seeds, whole_words }))
     }
 
@@ -64,9 +65,15 @@ impl Batch {
             #[inline(always)]
             || {
                 let mut used = 0;
-                for word in words {
-                    let count = self.seed(bpe, &text[word.range()], spelled, &mut symbols[used..]);
-                    seeded.push(Span::new(used, used + count));
+                for (index, word) in words.iter().enumerate() {
+                    if let Some(later) =
+                        words.get(index + 2).filter(|later| later.len() <= LONGEST_RUN)
+                    {
+                        self.seeds.prefetch(&text.as_bytes()[later.range()]);
+                    }
+                    let (count, may_merge) =
+                        self.seed(bpe, &text[word.range()], spelled, &mut symbols[used..]);
+                    seeded.extend(may_merge.then(|| Span::new(used, used + count)));
                     symbols[used + count] = WORD_END;
                     used += count + 1;
                 }
@@ -78,14 +85,20 @@ impl Batch {
     }
 
     #[inline(always)]
-    fn seed(&self, bpe: &Bpe, word: &str, spelled: &mut String, out: &mut [Symbol]) -> usize {
+    fn seed(
+        &self,
+        bpe: &Bpe,
+        word: &str,
+        spelled: &mut String,
+        out: &mut [Symbol],
+    ) -> (usize, bool) {
         if let Some(whole) = &self.whole_words
             && let Some(id) = whole.id(&bpe.spec.vocab, word, spelled)
         {
             out[0] = Symbol { id, end: word.len() as u32 };
-            return 1;
+            return (1, false);
         }
-        self.seeds.write(bpe, word.as_bytes(), out).unwrap_or(0)
+        self.seeds.write(bpe, word.as_bytes(), out).unwrap_or_default()
     }
 }
 
@@ -101,7 +114,7 @@ impl Workspace {
                 if end - start > LONGEST_RUN {
                     heap::merge(&bpe.ranks, &mut symbols[start..end], None, heap);
                 } else {
-                    if start > group.end + LANES || end - group.start > MOST_SYMBOLS {
+                    if start > group.end + 2 * LANES || end - group.start > MOST_SYMBOLS {
                         rounds.merge(
                             &bpe.ranks,
                             &mut symbols[std::mem::replace(&mut group, start..end)],

@@ -15,7 +15,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use foldhash::HashMap;
 
 use super::ranks::RankTable;
-use crate::simd::Pages;
+use crate::simd::{Pages, prefetch};
 use crate::spec;
 use crate::text::byte_level;
 
@@ -155,6 +155,11 @@ impl Premerge {
             0 => self.learn(code, byte_ids, ranks),
             head => Premerged { head, after_tail: after_tail.load(Relaxed) },
         }
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, code: usize) {
+        prefetch(self.known.as_ptr().wrapping_add(code));
     }
 
     #[cold]

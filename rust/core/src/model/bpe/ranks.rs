@@ -63,6 +63,8 @@ pub struct RankTable {
     memory: Pages<Bucket>,
     buckets: usize,
     filter_words: usize,
+    /// Set if every merged id is its rank plus this, which saves reading it.
+    first_merged: Option<u32>,
     /// What those can't tell: merges that share a rank but not a result, or all if any doesn't fit an entry.
     others: HashMap<(u32, u32), Outcome>,
     is_packed: bool,
@@ -77,6 +79,7 @@ pub struct Packed<'a> {
     buckets: &'a [Bucket],
     /// By rank: the merged id, or [`NO_ID`] where merges of that rank differ.
     merged: &'a [u32],
+    first_merged: Option<u32>,
     others: &'a HashMap<(u32, u32), Outcome>,
     seed: u64,
 }
@@ -103,10 +106,16 @@ impl RankTable {
             .map(|&Merge { left, right, merged, rank }| ((left, right), Outcome { rank, merged }));
         let (buckets, filter_words) =
             (packed.len() / 5 + 2, (packed.len() / 8).next_power_of_two().max(8));
+        let is_in_step = |&first: &u32| {
+            merged.iter().zip(first..NO_ID).filter(|(id, expected)| *id == expected).count()
+                == merged.len()
+        };
+        let first_merged = merged.first().copied().filter(is_in_step);
         let mut memory = Pages::hot(buckets + filter_words / 8 + merged.len().div_ceil(16))?;
         cast_slice_mut(&mut memory[buckets + filter_words / 8..])[..merged.len()]
             .copy_from_slice(&merged);
         let mut table = Self {
+            first_merged,
             memory,
             buckets,
             filter_words,
@@ -140,6 +149,7 @@ impl RankTable {
             filter: cast_slice(filter),
             buckets,
             merged: cast_slice(merged),
+            first_merged: self.first_merged,
             others: &self.others,
             seed: self.seed,
         }
@@ -164,12 +174,17 @@ impl RankTable {
 impl Packed<'_> {
     #[inline(always)]
     pub fn prefetch_merged(self, rank: u32) {
-        prefetch(self.merged.as_ptr().wrapping_add(rank as usize));
+        if self.first_merged.is_none() {
+            prefetch(self.merged.as_ptr().wrapping_add(rank as usize));
+        }
     }
 
     /// The merged id of a pair that is known to have this rank.
     #[inline(always)]
     pub fn merged(self, rank: u32, pair: impl FnOnce() -> (u32, u32)) -> u32 {
+        if let Some(first) = self.first_merged {
+            return first + rank;
+        }
         match self.merged[rank as usize] {
             NO_ID => self.others.get(&pair()).map_or(NO_ID, |outcome| outcome.merged),
             id => id,

@@ -8,7 +8,7 @@ use once_cell::race::OnceBox;
 use super::premerge::{NOTHING_AFTER, NOTHING_BEFORE, Premerge};
 use super::{Bpe, NO_ID, Symbol};
 use crate::Result;
-use crate::simd::Pages;
+use crate::simd::{Pages, prefetch};
 use crate::text::{Spelling, byte_level};
 use crate::unicode::decode_at;
 
@@ -31,11 +31,19 @@ pub struct ByteSeeds {
 }
 
 pub struct CharSeeds {
-    /// By code point below U+10000, inverted so that zero is no id. A space has the marker's.
-    ids: Pages<u32>,
+    /// By code point below U+10000: [`KNOWN`], the merge flags and an id. A space has the marker's.
+    entries: Pages<u32>,
+    /// Each byte's fallback token, if all are there and none is part of a merge.
+    plain_bytes: Option<[u32; 256]>,
     /// The marker, where each word starts with one.
     prefix: Option<(char, u32)>,
 }
+
+const KNOWN: u32 = 1 << 31;
+/// Set in a character that is the left or the right token of some merge.
+const MERGES_RIGHTWARDS: u32 = 1 << 30;
+const MERGES_LEFTWARDS: u32 = 1 << 29;
+const ID: u32 = MERGES_LEFTWARDS - 1;
 
 impl Seeds {
     /// There are none for the affixes that only the definition handles.
@@ -63,15 +71,27 @@ impl Seeds {
         if !bpe.suffix().is_empty() || (space_id.is_none() && spelling != Spelling::Plain) {
             return Ok(None);
         }
-        let mut ids = Pages::zeroed(0x1_0000)?;
-        for (token, id) in bpe.spec.vocab.iter().filter(|(token, _)| token.len() <= 3) {
-            if let Ok(character) = token.parse::<char>() {
-                ids[character as usize] = !id;
+        let mut flags = vec![KNOWN; bpe.spec.vocab.len()];
+        for merge in bpe.spec.merges.iter() {
+            for (id, flag) in [(merge.left, MERGES_RIGHTWARDS), (merge.right, MERGES_LEFTWARDS)] {
+                flags.get_mut(id as usize).into_iter().for_each(|flags| *flags |= flag);
             }
         }
-        ids[usize::from(b' ')] = !space_id.unwrap_or(NO_ID);
-        let prefix = space_id.filter(|_| spelling.adds_prefix()).map(|id| (space, id));
-        Ok(Some(Self::Chars(CharSeeds { ids, prefix })))
+        let entry = |id: u32| id | flags.get(id as usize).copied().unwrap_or(!ID);
+        let mut entries = Pages::zeroed(0x1_0000)?;
+        for (token, id) in bpe.spec.vocab.iter().filter(|(token, _)| token.len() <= 3) {
+            if let Ok(character) = token.parse::<char>() {
+                entries[character as usize] = entry(id);
+            }
+        }
+        entries[usize::from(b' ')] = space_id.map_or(0, entry);
+        let bytes =
+            bpe.byte_tokens.0.map(|id| id.filter(|&id| entry(id) == id | KNOWN).unwrap_or(NO_ID));
+        Ok(Some(Self::Chars(CharSeeds {
+            entries,
+            plain_bytes: Some(bytes).filter(|bytes| !bytes.contains(&NO_ID)),
+            prefix: space_id.filter(|_| spelling.adds_prefix()).map(|id| (space, id)),
+        })))
     }
 
     /// Notes that `bytes` of words are about to be merged.
@@ -87,15 +107,39 @@ impl Seeds {
         }
     }
 
-    /// Writes the symbols to `out`, which has room for three more than `word` has bytes, and counts
-    /// them. Gives `None` if a character is unknown.
+    /// Starts fetching the entries of a word of three-byte characters, of which there are too many
+    /// to stay in the CPU's cache.
     #[inline(always)]
-    pub fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [Symbol]) -> Option<usize> {
+    pub fn prefetch(&self, word: &[u8]) {
+        let chars = word.as_rchunks::<3>().1;
+        if chars.last().is_some_and(|last| last[0] >= 0xE3) {
+            let codes = chars.iter().map(|&bytes| code_of(bytes) as usize);
+            match self {
+                Self::Bytes(seeds) => {
+                    let Some(Some(premerge)) = seeds.premerge.get() else { return };
+                    codes.for_each(|code| premerge.prefetch(code));
+                }
+                Self::Chars(seeds) => {
+                    codes.for_each(|code| prefetch(seeds.entries.as_ptr().wrapping_add(code)))
+                }
+            }
+        }
+    }
+
+    /// Writes the symbols to `out`, which has room for three more than `word` has bytes. Gives
+    /// their number and whether any of them may merge, or `None` if a character is unknown.
+    #[inline(always)]
+    pub fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [Symbol]) -> Option<(usize, bool)> {
         match self {
-            Self::Bytes(seeds) => seeds.write(bpe, word, out),
+            Self::Bytes(seeds) => Some((seeds.write(bpe, word, out)?, true)),
             Self::Chars(seeds) => seeds.write(bpe, word, out),
         }
     }
+}
+
+#[inline(always)]
+fn code_of([lead, middle, last]: [u8; 3]) -> u32 {
+    u32::from(lead & 0x0F) << 12 | u32::from(middle & 0x3F) << 6 | u32::from(last & 0x3F)
 }
 
 impl ByteSeeds {
@@ -107,15 +151,11 @@ impl ByteSeeds {
         while let Some(&lead) = word.get(at) {
             let symbol = |id, len: usize| Symbol { id, end: (at + len) as u32 };
             let next = |len: usize| word.get(at + len).copied().unwrap_or(NOTHING_AFTER);
-            let bits = |byte: u8| u32::from(byte & 0x3F);
+
             // Whether a character is merged can't be predicted, so each case writes all its symbols.
             let (len, added) = match (lead, premerge, &word[at + 1..]) {
                 (0xE0..0xF0, Some(premerge), &[middle, last, ..]) => {
-                    let whole = premerge.get(
-                        bits(lead & 15) << 12 | bits(middle) << 6 | bits(last),
-                        &self.ids,
-                        &bpe.ranks,
-                    );
+                    let whole = premerge.get(code_of([lead, middle, last]), &self.ids, &bpe.ranks);
                     let shape = whole.shape_between(previous, next(3));
                     let [first, second] =
                         select_unpredictable(shape == 0, [id_of(lead), id_of(middle)], whole.ids());
@@ -131,7 +171,7 @@ impl ByteSeeds {
                 }
                 (0xC0..0xE0, Some(premerge), &[last, ..]) => {
                     let whole =
-                        premerge.get(bits(lead & 31) << 6 | bits(last), &self.ids, &bpe.ranks);
+                        premerge.get(code_of([0, lead & 0x1F, last]), &self.ids, &bpe.ranks);
                     let is_whole = whole.shape_between(previous, next(2)) == 1;
                     let first = select_unpredictable(is_whole, whole.ids()[0], id_of(lead));
                     out[count..count + 2].copy_from_slice(&[
@@ -156,30 +196,44 @@ impl ByteSeeds {
 
 impl CharSeeds {
     #[inline(always)]
-    fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [Symbol]) -> Option<usize> {
-        let (mut at, mut count) = (0, 0);
+    fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [Symbol]) -> Option<(usize, bool)> {
+        let (mut at, mut count, mut previous, mut meetings) = (0, 0, 0, 0);
         if let Some((marker, id)) = self.prefix
             && ![u32::from(b' '), u32::from(marker)].contains(&decode_at(word, 0).0)
         {
-            (out[0], count) = (Symbol { id, end: 0 }, 1);
+            (out[0], count, previous) = (Symbol { id, end: 0 }, 1, !ID);
         }
         while at < word.len() {
             let (code, end) = decode_at(word, at);
-            let id = match self.ids.get(code as usize) {
-                Some(inverted) => !inverted,
-                None => bpe.spec.vocab.id_of_bytes(&word[at..end]).unwrap_or(NO_ID),
+            let mut entry = match self.entries.get(code as usize) {
+                Some(&entry) => entry,
+                None => bpe.spec.vocab.id_of_bytes(&word[at..end]).map_or(0, |id| id | !ID),
             };
-            if id == NO_ID {
-                for (&byte, end) in word[at..end].iter().zip(at as u32 + 1..) {
-                    out[count] = Symbol { id: bpe.byte_tokens.0[usize::from(byte)]?, end };
+            let symbol = |id, end: usize| Symbol { id, end: end as u32 };
+            if let (Some(ids), &[lead, middle, last]) = (&self.plain_bytes, &word[at..end]) {
+                // Whether such a character is known can't be predicted, so both cases are written.
+                let [lead, middle, last] = [lead, middle, last].map(|byte| ids[usize::from(byte)]);
+                let first =
+                    select_unpredictable(entry == 0, symbol(lead, at + 1), symbol(entry & ID, end));
+                out[count..count + 3].copy_from_slice(&[
+                    first,
+                    symbol(middle, at + 2),
+                    symbol(last, end),
+                ]);
+                count += select_unpredictable(entry == 0, 3, 1);
+            } else if entry != 0 {
+                out[count] = symbol(entry & ID, end);
+                count += 1;
+            } else {
+                for (&byte, end) in word[at..end].iter().zip(at + 1..) {
+                    out[count] = symbol(bpe.byte_tokens.0[usize::from(byte)]?, end);
                     count += 1;
                 }
-            } else {
-                out[count] = Symbol { id, end: end as u32 };
-                count += 1;
+                (entry, previous) = (!ID, !ID);
             }
-            at = end;
+            meetings |= previous >> 1 & entry;
+            (at, previous) = (end, entry);
         }
-        Some(count)
+        Some((count, meetings & MERGES_LEFTWARDS != 0))
     }
 }
