@@ -1,6 +1,6 @@
 //! Filling the cache with the vocabulary, once a tokenizer is seen to be in real use.
 //!
-//! About half the words that a text brings later are tokens as they stand, and they are several
+//! Many of the words that a text brings later are tokens as they stand, and they are several
 //! times cheaper to tokenize in bulk than one by one. They go through the model like any word,
 //! since a token's text doesn't always give that token.
 
@@ -15,8 +15,8 @@ use crate::spec::Vocab;
 /// Words in the cache that count as real use.
 const WORDS_SEEN: usize = 4000;
 
-/// Vocabularies list their common tokens first. This many take some tens of milliseconds.
-const MOST_TOKENS: usize = 1 << 17;
+/// Vocabularies list their common tokens first. More than these would only crowd the table.
+const MOST_TOKENS: usize = 1 << 16;
 
 /// What the cache takes for each, with room to spare.
 const BYTES_PER_TOKEN: usize = 512;
