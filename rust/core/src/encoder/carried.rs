@@ -1,7 +1,8 @@
 //! Carrying Unigram's running score through the fragments of a piece.
 
 use super::Tokens;
-use super::words::{Words, Workspace, push_tokens};
+use super::block::{Workspace, push_tokens};
+use super::words::Words;
 use crate::model::Unigram;
 use crate::{Result, Span};
 

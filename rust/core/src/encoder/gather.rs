@@ -4,8 +4,9 @@
 //! fetches of a block's words, and can't do that with one line at a time.
 
 use super::Tokens;
+use super::block::{BLOCK, Workspace, known_token};
 use super::fragments;
-use super::words::{BLOCK, Words, Workspace, known_token};
+use super::words::Words;
 use crate::{Result, Span};
 
 /// A stretch of more bytes than this fills blocks well enough by itself.

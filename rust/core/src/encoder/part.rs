@@ -1,11 +1,16 @@
 //! The pipeline itself, on one stretch of text: added tokens, normalizer, pre-tokenizer, model.
 
+use std::cell::Cell;
+
+use super::block::Workspace;
 use super::gather::Gathered;
-use super::{Detail, Encoder, Request, Tokens, words};
+use super::words::Words;
+use super::{Detail, Encoder, Request, Tokens};
 use crate::normalize::Alignment;
 use crate::pre_tokenize::Pieces;
 use crate::text::CharIndex;
 use crate::text::rewrite::{Layers, NOWHERE, check_size};
+use crate::threads::JOB_BYTES;
 use crate::{Result, Span, Text};
 
 /// Buffers that a thread reuses from text to text.
@@ -13,11 +18,22 @@ use crate::{Result, Span, Text};
 pub struct Scratch {
     pub utf8: Vec<u8>,
     stages: Stages,
-    words: words::Workspace,
+    words: Workspace,
     gathered: Gathered,
     chars: CharIndex,
     /// The longest stretch that has been through them.
-    pub most_bytes: usize,
+    most_bytes: usize,
+}
+
+/// Lends the thread's buffers. A custom component that encodes in its turn gets fresh ones.
+pub fn with_scratch<R>(work: impl FnOnce(&mut Scratch) -> R) -> R {
+    thread_local!(static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) });
+    let mut scratch = SCRATCH.try_with(Cell::take).ok().flatten().unwrap_or_default();
+    let result = work(&mut scratch);
+    if scratch.most_bytes <= 4 * JOB_BYTES {
+        SCRATCH.try_with(|kept| kept.set(Some(scratch))).ok();
+    }
+    result
 }
 
 #[derive(Default)]
@@ -46,8 +62,8 @@ trait Sink {
 }
 
 struct CollectIds<'a> {
-    words: &'a words::Words,
-    space: &'a mut words::Workspace,
+    words: &'a Words,
+    space: &'a mut Workspace,
     gathered: &'a mut Gathered,
     out: &'a mut Tokens,
 }
@@ -64,7 +80,7 @@ impl Sink for CollectIds<'_> {
 
 struct CollectSpans<'a> {
     encoder: &'a Encoder,
-    space: &'a mut words::Workspace,
+    space: &'a mut Workspace,
     /// The next word's number, if words are being numbered.
     word: Option<u32>,
     out: &'a mut Tokens,

@@ -1,5 +1,6 @@
 //! The tuned path against the general one, on random pipelines over trained and random vocabularies.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use fastrand::Rng;

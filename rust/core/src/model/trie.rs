@@ -85,7 +85,7 @@ impl Trie {
     /// Calls `visit` with the length, place and contents of each node on the way down from
     /// `place` along `text`.
     #[inline(always)]
-    pub fn walk(&self, mut place: u32, text: &[u8], mut visit: impl FnMut(usize, u32, &Node)) {
+    fn walk(&self, mut place: u32, text: &[u8], mut visit: impl FnMut(usize, u32, &Node)) {
         let nodes = &*self.nodes;
         let mut node = &nodes[place as usize];
         for (len, &byte) in (1..).zip(text) {
@@ -103,16 +103,6 @@ impl Trie {
         let mut reached = (0, ROOT);
         self.walk(ROOT, text, |len, place, _| reached = (len, place));
         (reached.0 == text.len()).then_some(reached.1)
-    }
-
-    /// Calls `found` with the length and value of each non-empty key that `text` starts with.
-    #[inline(always)]
-    pub fn for_each_prefix(&self, text: &[u8], mut found: impl FnMut(usize, u32)) {
-        self.walk(ROOT, text, |len, _, node| {
-            if node.ends_key() {
-                found(len, node.value);
-            }
-        });
     }
 
     /// The longest non-empty start of `text` that leads from `place` to the end of a key.
@@ -233,7 +223,9 @@ mod tests {
             for text in &keys {
                 let known = (1..=text.len()).filter_map(|len| Some((len, *map.get(&text[..len])?)));
                 let mut found = Vec::new();
-                trie.for_each_prefix(text, |len, value| found.push((len, value)));
+                trie.walk(ROOT, text, |len, _, node| {
+                    found.extend(node.ends_key().then_some((len, node.value)))
+                });
                 assert_eq!(found, known.collect::<Vec<_>>());
                 assert_eq!(trie.longest(ROOT, text), found.last().copied());
             }

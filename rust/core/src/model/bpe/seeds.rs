@@ -17,7 +17,7 @@ const PREMERGE_AFTER: usize = 4096;
 
 pub enum Seeds {
     Bytes(Box<ByteSeeds>),
-    Chars(CharSeeds),
+    Chars(Box<CharSeeds>),
 }
 
 pub struct ByteSeeds {
@@ -87,11 +87,11 @@ impl Seeds {
         entries[usize::from(b' ')] = space_id.map_or(0, entry);
         let bytes =
             bpe.byte_tokens.0.map(|id| id.filter(|&id| entry(id) == id | KNOWN).unwrap_or(NO_ID));
-        Ok(Some(Self::Chars(CharSeeds {
+        Ok(Some(Self::Chars(Box::new(CharSeeds {
             entries,
             plain_bytes: Some(bytes).filter(|bytes| !bytes.contains(&NO_ID)),
             prefix: space_id.filter(|_| spelling.adds_prefix()).map(|id| (space, id)),
-        })))
+        }))))
     }
 
     /// Notes that `bytes` of words are about to be merged.
