@@ -46,6 +46,8 @@ class Outcome(NamedTuple):
 
 def outcome(table, results, screening, clock):
     convert, more_is_better = UNITS[table.unit]
+    # Processor time adds the cores up, so it can't show what a second one gains.
+    clock = "wall" if table.ours.cores > 1 else clock
 
     def figure(trial, expected):
         if trial.engine == BEST_PEER:
