@@ -8,6 +8,7 @@ import re
 import statistics
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -47,14 +48,28 @@ def documents(path, megabytes, held_out):
                 yield json.loads(line)["text"]
 
 
-def train_once(library, model, vocab_size, path, megabytes):
+def train_once(library, model, vocab_size, path, megabytes, patience):
+    """The reference is stopped after `patience` seconds, and its reading then has no model."""
     tokenizer, trainer = untrained(importlib.import_module(library), model, vocab_size)
     wall, cpu = time.perf_counter(), time.process_time()
+
+    def measure():
+        # Unlike ru_maxrss, this peak doesn't start at the parent's.
+        peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
+        times = {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
+        return {**times, "megabytes": int(peak[1]) * 1024 / 1e6}
+
+    def give_up():
+        print(json.dumps(measure()), flush=True)
+        os._exit(0)
+
+    timer = threading.Timer(patience, give_up)
+    timer.daemon = True
+    if library == REFERENCE:
+        timer.start()
     tokenizer.train_from_iterator(documents(path, megabytes, held_out=False), trainer)
-    reading = {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
-    # Unlike ru_maxrss, this peak doesn't start at the parent's.
-    peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())
-    reading["megabytes"] = int(peak[1]) * 1024 / 1e6
+    timer.cancel()
+    reading = measure()
     unseen = tokenizer.encode_batch(list(documents(path, megabytes, held_out=True)))
     reading["tokens"] = sum(map(len, unseen))
     reading["vocab"] = tokenizer.get_vocab()
@@ -74,16 +89,20 @@ def row(model, rounds, clock):
     times = [statistics.median(reading[clock] for reading in side) for side in sides]
     peaks = [max(reading["megabytes"] for reading in side) for side in sides]
     theirs, ours = rounds[0]
+    over = "" if all("vocab" in reading for reading in sides[0]) else "over "
+    figures = [
+        f"{over}{times[0]:.2f}",
+        f"{times[1]:.2f}",
+        f"{over}{times[0] / times[1]:.1f}x",
+        f"{over}{peaks[0]:.0f}",
+        f"{peaks[1]:.0f}",
+    ]
+    if over:
+        return [model, *figures, "not compared", "not compared"]
     shared = len(ours["vocab"].keys() & theirs["vocab"].keys()) / len(theirs["vocab"])
     is_same = all(ours[part] == theirs[part] for part in ("vocab", "merges"))
-    return [
-        model,
-        *(f"{seconds:.2f}" for seconds in times),
-        f"{times[0] / times[1]:.1f}x",
-        *(f"{megabytes:.0f}" for megabytes in peaks),
-        "identical" if is_same else f"{shared:.2%} shared",
-        f"{ours['tokens'] / theirs['tokens'] - 1:+.3%}",
-    ]
+    agreement = "identical" if is_same else f"{shared:.2%} shared"
+    return [model, *figures, agreement, f"{ours['tokens'] / theirs['tokens'] - 1:+.3%}"]
 
 
 def parse_arguments():
@@ -93,6 +112,7 @@ def parse_arguments():
     add("--corpus", default="english", help='a test corpus, or a JSON Lines file with "text"')
     add("--vocab-size", type=int, default=32000)
     add("--megabytes", type=float, default=float("inf"), help="read only this much of the corpus")
+    add("--patience", type=float, default=60, help="seconds until the reference is stopped")
     add("--rounds", type=int, default=1)
     add("--clock", choices=["wall", "cpu"], default="wall", help="cpu suits a busy machine")
     add("--one", help=argparse.SUPPRESS)
@@ -118,7 +138,7 @@ def main():
         "| Vocabulary | Tokens on unseen text |\n|---|--:|--:|--:|--:|--:|---|--:|"
     )
     for model in options.models:
-        job = (model, options.vocab_size, path, options.megabytes)
+        job = (model, options.vocab_size, path, options.megabytes, options.patience)
         rounds = [
             [in_fresh_process(library, *job) for library in (REFERENCE, OURS)]
             for _ in range(options.rounds)

@@ -1,10 +1,12 @@
 """Builds and trains the same tokenizer in brisktok and in the reference."""
 
+import functools
 import json
 import random
 
-import brisktok
 import tokenizers
+
+import brisktok
 
 LIBRARIES = (brisktok, tokenizers)
 MODELS = ("BPE", "WordPiece", "WordLevel", "Unigram")
@@ -51,13 +53,16 @@ def saved(tokenizer):
     return json.loads(tokenizer.to_str())
 
 
+_ZIPF_WEIGHTS = [1 / rank for rank in range(1, 5001)]
+
+
+@functools.cache
+def _lexicon(letters):
+    rng, weights = random.Random(letters), _ZIPF_WEIGHTS[: len(letters)]
+    return ["".join(rng.choices(letters, weights, k=rng.randint(1, 9))) for _ in _ZIPF_WEIGHTS]
+
+
 def prose(seed, lines, letters="etaoinshrdlu"):
     """Lines of made-up words, with some letters and words much commoner than others."""
-    rng = random.Random(letters)
-    weights = [1 / rank for rank in range(1, 5001)]
-    words = [
-        "".join(rng.choices(letters, weights[: len(letters)], k=rng.randint(1, 9))) for _ in weights
-    ]
-    rng.seed(seed)
-    drawn = rng.choices(words, weights, k=lines * 10)
+    drawn = random.Random(seed).choices(_lexicon(letters), _ZIPF_WEIGHTS, k=lines * 10)
     return [" ".join(drawn[start : start + 10]) for start in range(0, len(drawn), 10)]

@@ -4,11 +4,11 @@ import gzip
 import subprocess
 import sys
 
-import brisktok
 import numpy as np
 import pytest
 import tokenizers
 
+import brisktok
 from tests.support import assert_same
 from tests.training.recipes import LIBRARIES, MODELS, prose, trained, trainer, untrained
 
@@ -106,8 +106,9 @@ def test_a_shrinking_factor_that_cannot_end_is_refused(factor):
     ],
 )
 def test_tokens_past_the_limit_are_refused_with_a_remedy(model, options, remedy):
-    with pytest.raises(ValueError, match=f"past the limit.*{remedy}"):
+    with pytest.raises(ValueError, match="past the limit") as raised:
         trained(brisktok, model, ["a" * 200_000], **options)
+    assert remedy in str(raised.value)
 
 
 @pytest.mark.parametrize(("model", "options"), [("BPE", {"max_token_length": 17}), ("Unigram", {})])

@@ -6,9 +6,9 @@ import json
 import signal
 import sys
 
-import brisktok
 import pytest
 
+import brisktok
 from tests.training.recipes import MODELS, prose, trained, trainer, untrained
 
 TEXTS = prose(0, 200)

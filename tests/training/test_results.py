@@ -3,10 +3,10 @@
 import json
 import random
 
-import brisktok
 import pytest
 import tokenizers
 
+import brisktok
 from tests.support import assert_same, assert_same_encoding, corpus_sample, hard_texts, seeds
 from tests.training.recipes import (
     LIBRARIES,
@@ -186,13 +186,16 @@ LANGUAGES = ("etaoinshrdlu", "aeoscnrñé", "оеаинтсрe")
 def test_parity_gives_the_references_file(pipeline, balance):
     for seed in seeds(5):
         rng = random.Random(seed)
+        variant = rng.choice(["base", "window"])
+        # With a window, the reference can loop for ever once a language has run out of pairs.
+        sizes = [2, 30, 60] if variant == "base" else [60, 90]
         corpora = [
-            [f" {line} <s>" for line in prose(seed, rng.choice([2, 30, 60]), letters)]
+            [f" {line} <s>" for line in prose(seed, rng.choice(sizes), letters)]
             for letters in LANGUAGES
         ]
         options = {
-            "num_merges": 250,
-            "variant": rng.choice(["base", "window"]),
+            "num_merges": 250 if variant == "base" else 100,
+            "variant": variant,
             "window_size": rng.choice([5, 100]),
             "alpha": rng.choice([1.2, 2.0]),
             "min_frequency": rng.choice([0, 3]),
@@ -212,3 +215,12 @@ def test_parity_gives_the_references_file(pipeline, balance):
             parity = library.trainers.ParityBpeTrainer(**options)
             parity.train_from_iterator(tokenizer, corpora, **arguments)
         assert_same_file(*both, (seed, options))
+
+
+def test_parity_with_a_window_goes_on_after_a_language_runs_out_of_pairs():
+    tokenizer = untrained(brisktok, "BPE")
+    parity = brisktok.trainers.ParityBpeTrainer(50, "window", window_size=4, alpha=1.0)
+    parity.train_from_iterator(tokenizer, [prose(0, 50), ["xy"]])
+    merges = saved(tokenizer)["model"]["merges"]
+    assert len(merges) == 50
+    assert ["x", "y"] in merges

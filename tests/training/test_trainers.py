@@ -3,11 +3,11 @@
 import copy
 import pickle
 
-import brisktok
 import pytest
 import tokenizers
-from brisktok import trainers
 
+import brisktok
+from brisktok import trainers
 from tests.training.recipes import LIBRARIES, MODELS, prose, saved, trainer, untrained
 
 MERGING = {
