@@ -80,6 +80,16 @@ enum State {
 #[pyclass(dict, module = "brisktok")]
 pub struct Encoding(State);
 
+/// An attribute of an [`Encoding`] that is all numbers.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Field {
+    Ids,
+    TypeIds,
+    AttentionMask,
+    SpecialTokensMask,
+    Offsets,
+}
+
 /// Calls a method that a row and a complete encoding both have.
 macro_rules! cheap {
     ($self:ident.$method:ident()) => {
@@ -165,6 +175,20 @@ impl Encoding {
         self.details(py, false)
     }
 
+    /// Appends a field's numbers: one for each token, or two for offsets.
+    pub fn append_field(&self, py: Python<'_>, field: Field, out: &mut Vec<i64>) -> PyResult<()> {
+        let values: &[u32] = match (field, &self.0) {
+            (Field::Ids, State::Lazy(lazy)) => lazy.row.ids(),
+            (Field::Ids, State::Complete(encoding)) => encoding.ids(),
+            (Field::TypeIds, _) => &self.type_ids(),
+            (Field::AttentionMask, _) => &self.attention_mask(),
+            (Field::SpecialTokensMask, _) => &self.special_tokens_mask(),
+            (Field::Offsets, _) => bytemuck::cast_slice(self.main_row(py)?.offsets()),
+        };
+        out.extend(values.iter().map(|&value| i64::from(value)));
+        Ok(())
+    }
+
     pub fn to_core(&self, py: Python<'_>) -> PyResult<brisktok::Encoding> {
         self.details(py, true).cloned()
     }
@@ -235,7 +259,7 @@ impl Encoding {
         cheap!(self.n_sequences())
     }
 
-    fn __len__(&self) -> usize {
+    pub fn __len__(&self) -> usize {
         cheap!(self.len())
     }
 

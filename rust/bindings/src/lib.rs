@@ -17,6 +17,7 @@ mod loaded;
 mod model;
 mod raw;
 mod snapshot;
+mod stack;
 mod stage;
 mod stream;
 mod threads;
@@ -47,6 +48,8 @@ mod _native {
     use crate::loaded::{Loaded, complete_metadata, read_bytes, read_path};
     #[pymodule_export]
     use crate::model::Model;
+    #[pymodule_export]
+    use crate::stack::stack_column;
     #[pymodule_export]
     use crate::stage::{Stage, byte_level_alphabet, check_regex, uppercase_each};
     #[pymodule_export]

@@ -432,6 +432,11 @@ impl Tokenizer {
         self.0.store(other.snapshot());
     }
 
+    /// Whether both are the same snapshot: one became the other, and neither was edited since.
+    fn _is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0.load(), &other.0.load())
+    }
+
     fn _get_component(&self, py: Python<'_>, slot: &str) -> PyResult<Py<PyAny>> {
         match slot {
             "model" => Model::of(&self.snapshot()).into_py_any(py),
