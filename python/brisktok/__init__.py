@@ -13,6 +13,7 @@ from ._pre_tokenized import PreTokenizedString, Token
 from ._settings import Regex
 from ._show import show
 from ._tokenizer import Tokenizer
+from ._transformers.adopted import accelerate
 from ._typing import (
     EncodeInput,
     InputSequence,
@@ -58,6 +59,7 @@ __all__ = [
     "TextInputSequence",
     "Token",
     "Tokenizer",
+    "accelerate",
     "decoders",
     "export",
     "get_num_threads",

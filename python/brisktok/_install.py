@@ -5,6 +5,8 @@ import sys
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 
+from ._transformers import patches
+
 # The release of `tokenizers` whose API this is. Callers compare it to choose their code paths.
 API_VERSION = "0.23.3"
 
@@ -50,3 +52,4 @@ def install() -> None:
         if "." not in name:
             setattr(package, name, module)
     sys.modules["tokenizers"] = sys.modules["tokenizers.tokenizers"] = package
+    patches.apply_on_import()

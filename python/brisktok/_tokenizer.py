@@ -88,6 +88,10 @@ class Tokenizer(_native.Tokenizer):
         self._become(source)
         return self
 
+    def _frozen(self) -> Tokenizer:
+        """A plain tokenizer that stays as this one is now."""
+        return Tokenizer._wrap(self)
+
     @classmethod
     def from_str(cls, json: str) -> Self:
         """Reads the text of a tokenizer.json."""
@@ -175,9 +179,7 @@ class Tokenizer(_native.Tokenizer):
         import asyncio
 
         arguments = tuple(each.copy() if isinstance(each, list) else each for each in arguments)
-        return asyncio.get_running_loop().run_in_executor(
-            None, method, self._wrap(self), *arguments
-        )
+        return asyncio.get_running_loop().run_in_executor(None, method, self._frozen(), *arguments)
 
     def async_encode(
         self,

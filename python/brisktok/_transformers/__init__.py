@@ -1,0 +1,1 @@
+"""Running transformers on brisktok. Nothing here imports transformers before the user has."""
