@@ -1,0 +1,37 @@
+"""AutoTokenizer with and without brisktok: each hub model, both routes, both major versions."""
+
+import contextlib
+
+import pytest
+
+from tests.support import HUB_TOKENIZERS, Unavailable, hub_folder
+from tests.transformers import scenarios
+from tests.transformers.runner import ROUTES, VERSIONS, assert_agrees, play_all
+
+# A worker plays each version once, for all of that version's tests.
+_GROUPED = [
+    pytest.param(each, marks=pytest.mark.xdist_group(f"transformers-{each}")) for each in VERSIONS
+]
+
+
+@pytest.fixture(scope="module", params=_GROUPED)
+def outcomes(request):
+    folders = {}
+    for model in HUB_TOKENIZERS:
+        with contextlib.suppress(Unavailable):
+            folders[model] = hub_folder(model)
+    return play_all(request.param, scenarios.__name__, folders)
+
+
+@pytest.mark.parametrize("scenario", [each.__name__ for each in scenarios.SCENARIOS])
+@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("model", HUB_TOKENIZERS)
+def test_agrees_with_the_reference(outcomes, model, route, scenario):
+    hub_folder(model)  # skips a model that the hub refuses
+    assert_agrees(outcomes, route, model, scenario)
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_eight_threads_get_their_own_lengths(outcomes, route):
+    for found in outcomes[route].values():
+        assert found["threads"] == {"value": [[length] for length in range(10, 90, 10)]}
