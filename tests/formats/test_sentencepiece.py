@@ -56,9 +56,9 @@ def train(folder, **options):
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(hard_texts(1, 150)),
         model_writer=model,
-        vocab_size=900,
+        vocab_size=1500,
         hard_vocab_limit=False,
-        character_coverage=0.85,
+        character_coverage=0.98,
         num_threads=1,
         minloglevel=2,
         **options,
