@@ -1,7 +1,6 @@
 """Plain vocabularies against transformers, the choice of file, and the metadata beside it."""
 
 import dataclasses
-import json
 import pickle
 import shutil
 
@@ -169,8 +168,7 @@ def test_what_the_spec_forgets_is_kept_for_the_doctor(tmp_path):
     config = {"added_tokens_decoder": {"9": {"content": "<x>"}}, "eos_token": "<gone>"}
     write(tmp_path, {"tokenizer.json": TINY, "tokenizer_config.json": config})
     findings = "\n".join(brisktok._native.read_path(tmp_path, None, None).origin[2])
-    written = json.loads(TINY)["added_tokens"][0]["id"]
-    assert f'"<x>" has the id {written} in the file, but gets 4' in findings
+    assert '"<x>" has the id 7 in the file, but gets 4' in findings
     assert '"<x>" the id 9, not 4' in findings
     assert 'eos_token "<gone>" is not a token' in findings
 

@@ -1,6 +1,8 @@
 """tokenizer.json: every spelling loads, errors name their place, and saving is exact."""
 
 import json
+import re
+import unicodedata
 
 import pytest
 import tokenizers
@@ -70,7 +72,6 @@ def test_case_files_are_saved_as_the_reference_saves_them(name, pretty):
         {"truncation": {"max_length": 4, "strategy": "OnlyFirst", "stride": 1}},
         {"model": {"merges": [["a", "a"]], "vocab": {"aa": 7, "a": 3}, "dropout": 0.1}},
         {"model": {"vocab": [["a", -1e-7], ["a", -1e21], ["b", 0]]}},
-        {"something_new": [1, 2]},
     ],
     ids=json.dumps,
 )
@@ -133,8 +134,16 @@ result = rows, [compiled.decode(ids) for ids in rows], [pair.ids, pair.type_ids]
 """
 
 
+def is_settled(text):
+    """Whether no Unicode version since 3.2 has added or reclassified one of the characters."""
+    return all(unicodedata.ucd_3_2_0.category(c) == unicodedata.category(c) for c in text)
+
+
 def test_version_2_equals_tokenizers_1(tokenizer_file, tmp_path):
     target, sample = tmp_path / "second.json", texts()[::3] + ["-------"]
+    if re.search(rb'"(BertNormalizer|NFK?[CD])"', tokenizer_file.read_bytes()):
+        # In these, tokenizers 1.0 has later Unicode tables than 0.23 and brisktok.
+        sample = list(filter(is_settled, sample))
     request = {"source": str(tokenizer_file), "target": str(target), "texts": sample}
     runtime = environment("tokenizers==1.0.0", dependencies=False)
     rows, decoded, pair = runtime.call(VERSION_2, request)

@@ -163,8 +163,7 @@ impl Config {
     }
 
     fn read_added_tokens(&mut self, root: &Node<'_>) -> Result<()> {
-        let special = self.roles.values().flatten().chain(&self.unnamed);
-        let special: foldhash::HashSet<_> = special.map(|token| &token.content).collect();
+        let special: foldhash::HashSet<_> = self.special_tokens().map(str::to_owned).collect();
         for (token, id) in root.entries(|id| id.whole())? {
             let is_special = special.contains(&token);
             self.by_id.insert(id, AddedToken::new(token, is_special));
@@ -234,6 +233,11 @@ impl Config {
 
     pub fn flag_or(&self, key: &str, default: bool) -> Result<bool> {
         Ok(self.get(key, |flag| flag.flag())?.unwrap_or(default))
+    }
+
+    /// The texts of the special tokens, with a role or without.
+    pub fn special_tokens(&self) -> impl Iterator<Item = &str> {
+        self.roles.values().flatten().chain(&self.unnamed).map(|token| token.content.as_str())
     }
 
     pub fn role(&self, role: &str) -> Option<&str> {

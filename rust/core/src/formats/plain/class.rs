@@ -6,8 +6,8 @@ use crate::formats::config::Config;
 use crate::formats::parts::{self, regex};
 use crate::formats::{Finding, Format, Loaded, MergeList};
 use crate::spec::{
-    BertNormalizer, Bpe, ByteLevel, Decoder, Normalizer, Pattern, PostProcessor, PreTokenizer,
-    SequenceId, Spec, Template, TemplatePiece, Vocab,
+    AddedToken, BertNormalizer, Bpe, ByteLevel, Decoder, Normalizer, Pattern, PostProcessor,
+    PreTokenizer, SequenceId, Spec, Template, TemplatePiece, Vocab,
 };
 use crate::{Error, Result};
 
@@ -155,6 +155,10 @@ pub(crate) fn assemble(
         None => word_piece(vocab, &config, &mut findings)?,
     };
     config.add_tokens(&mut spec)?;
+    if class == Class::Qwen2 {
+        // This class adds its special tokens once more, which resets their flags.
+        spec.add_tokens(config.special_tokens().map(|token| AddedToken::new(token, true)))?;
+    }
     spec.post_processor = post_processor(class, &spec, &config)?;
     if spec.post_processor.is_none() {
         config.add_bos_and_eos(&mut spec)?;
@@ -204,6 +208,7 @@ fn byte_level(class: Class, vocab: Vocab, merges: &MergeList, config: &Config) -
 
 fn clip(model: Bpe, config: &Config) -> Spec {
     const SUFFIX: &str = "</w>";
+    const PYTHON_STRIP: &str = r"\A[\s\x1c-\x1f]+|[\s\x1c-\x1f]+\z";
     let unk_token = config.role("unk_token").map(str::to_owned);
     let model = Bpe { unk_token, end_of_word_suffix: Some(SUFFIX.into()), ..model };
     let words = vec![parts::keep_matches(regex::CLIP), parts::byte_level(true)];
@@ -219,7 +224,7 @@ fn clip(model: Bpe, config: &Config) -> Spec {
             parts::BYTE_LEVEL_DECODER,
             Decoder::Replace { pattern: Pattern::Literal(SUFFIX.into()), content: " ".into() },
             Decoder::Replace {
-                pattern: Pattern::Regex(r"\A\s+|\s+\z".into()),
+                pattern: Pattern::Regex(PYTHON_STRIP.into()),
                 content: String::new(),
             },
         ])),
