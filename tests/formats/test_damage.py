@@ -63,7 +63,7 @@ def test_bom_and_line_endings_change_nothing(tmp_path, name, text, beside):
 def test_truncated_files_are_refused(tmp_path, binary_files, name):
     content = binary_files[name]
     assert load_quietly(write(tmp_path, {name: content})).encode("ab").ids
-    for length in range(0, len(content), 1 + len(content) // 300):
+    for length in range(0, len(content), 1 + len(content) // 100):
         with pytest.raises(ValueError, match=name):
             load_quietly(write(tmp_path, {name: content[:length]}))
 

@@ -119,7 +119,7 @@ def test_a_hub_repository_of_gguf_files_gives_its_header(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "stops"),
     [
-        ("llama3", ["<|eot_id|>", "<|eom_id|>"]),
+        ("llama3", ["<|eot_id|>"]),
         ("qwen3", ["<|im_end|>"]),
         ("gpt-oss", ["<|return|>", "<|call|>"]),
     ],

@@ -43,7 +43,8 @@ SMALL |= {"token_type": [1, 1, 1, 3], "eos_token_id": 3}
 
 @pytest.mark.parametrize("name", WITH_CASES.split())
 def test_llama_cpp_cases(name):
-    cases = vocabulary(name, ".inp").read_bytes().decode().split("\n__ggml_vocab_test__\n")[:-1]
+    separator = "\n__ggml_vocab_test__\n"
+    cases = vocabulary(name, ".inp").read_bytes().decode().removesuffix(separator).split(separator)
     lines = vocabulary(name, ".out").read_text().splitlines()
     ours = brisktok.load(vocabulary(name))
     assert_encodes(ours, cases, [[int(id) for id in line.split()] for line in lines])
