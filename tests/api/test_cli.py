@@ -30,6 +30,7 @@ def path(tmp_path):
         (["encode", ""], b"ignored", "2 3\n"),
         (["encode", "--no-special-tokens"], "\ufeffcafé 猫\r\n".encode(), "13 14\n"),
         (["encode", "--lines"], b"the\r\n\r\ncat", "2 4 3\n2 3\n2 5 3\n"),
+        (["encode", "--lines"], b"the\rcat\r", "2 4 3\n2 5 3\n"),
         (["encode", "--lines"], b"", ""),
         (["count", "the cats sat"], b"", "6\n"),
         (["count", "--lines", "--no-special-tokens"], b"the cats\na\n", "3\n1\n"),

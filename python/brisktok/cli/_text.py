@@ -1,5 +1,6 @@
 """Text on its way into and out of the commands."""
 
+import io
 import re
 import sys
 
@@ -26,7 +27,7 @@ def read_inputs(text: str | None, *, lines: bool = False) -> list[str]:
             ) from None
     if not lines:
         return [text]
-    return [line.removesuffix("\r") for line in text.removesuffix("\n").split("\n")] if text else []
+    return [line.removesuffix("\n") for line in io.StringIO(text, newline=None)]
 
 
 def printable(text: str) -> str:
