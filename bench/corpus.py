@@ -130,7 +130,7 @@ def main():
 
     parser = argparse.ArgumentParser(prog="bench.corpus", description=__doc__)
     add = parser.add_argument
-    add("--tokenizers", nargs="+", default=["openai-community/gpt2", "qwen3"], help="or paths")
+    add("--tokenizers", nargs="+", default=["gpt2", "qwen3"], help="or paths")
     add("--corpora", nargs="+", default=CORPORA, help="or paths of .jsonl files; they are joined")
     add("--rounds", type=int, default=3)
     add("--clock", choices=["wall", "cpu"], default="wall", help="cpu suits a busy machine")

@@ -46,9 +46,7 @@ def skipped(out):
     return [json.loads(line) for line in (out / "skipped.jsonl").read_text().splitlines()]
 
 
-@pytest.mark.parametrize(
-    "tokenizer_name", ["openai-community/gpt2", "qwen3", "llama2"], indirect=True
-)
+@pytest.mark.parametrize("tokenizer_name", ["gpt2", "qwen3", "llama2"], indirect=True)
 def test_real_tokenizers(ours, reference, tmp_path):
     texts = [case["text"] for case in text_cases()] + corpus_sample("multilingual", 20)
     tokenize(ours, write_jsonl(tmp_path / "in.jsonl", texts), tmp_path / "out")
