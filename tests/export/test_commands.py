@@ -188,6 +188,13 @@ def test_verify_compares_a_model_file_with_sentencepiece(tmp_path):
     assert "sentencepiece" in output and "no differences" in output
 
 
+def test_verify_converts_other_formats_for_the_reference(tmp_path, marked):
+    brisktok.export(marked, tmp_path / "a.gguf", "gguf")
+    (tmp_path / "a.txt").write_text("ab é</s>")
+    output = run("verify", tmp_path / "a.gguf", tmp_path / "a.txt")
+    assert "converted copy" in output and "no differences" in output
+
+
 def test_verify_cuts_the_first_difference_down(tmp_path, byte_level, save):
     one = save(byte_level, "one.json")
     byte_level.normalizer = normalizers.Replace("qz", "ab")

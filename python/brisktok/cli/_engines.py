@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from contextlib import suppress
 from typing import Any
 
-from .. import Tokenizer, __version__, load
+from .. import Tokenizer, __version__, _export, load
 from .._install import API_VERSION
 
 
@@ -115,8 +115,13 @@ def _reference(tokenizer: Tokenizer, path: str | None) -> Engine:
             f"install tokenizers=={API_VERSION}, or use --against"
         )
     try:
-        read = package.Tokenizer.from_file if path else package.Tokenizer.from_str
-        return _Library(name, read(path or tokenizer.to_str()), offsets=True)
+        if path is None:
+            ((_, content),) = _export.convert(tokenizer, "json", None).files("")
+            name, reference = f"{name}, on a converted copy", package.Tokenizer.from_buffer(content)
+        else:
+            reference = package.Tokenizer.from_file(path)
+        reference.encode_special_tokens = tokenizer.encode_special_tokens
+        return _Library(name, reference, offsets=True)
     except Exception as error:
         raise ValueError(f"{name} can't read this tokenizer ({error}); use --against") from None
 

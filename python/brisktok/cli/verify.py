@@ -7,6 +7,7 @@ import json
 import lzma
 import os
 import time
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -135,7 +136,7 @@ def _read(path: str, field: str) -> Iterator[_Passage]:
                     number += len(lines)
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8; convert it to UTF-8 first") from None
-    except (EOFError, gzip.BadGzipFile, lzma.LZMAError) as error:
+    except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
         raise ValueError(f"{path} can't be decompressed ({error}); get it again") from None
 
 
