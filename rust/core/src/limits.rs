@@ -50,3 +50,12 @@ pub const MAX_TRAINED_PIECE_CHARS: usize = 1 << 10;
 
 /// Unused ids that an export fills with placeholders, in a format that lists every id.
 pub const MAX_ID_GAPS: usize = 1 << 20;
+
+/// Bytes in the special tokens that a template writes out, counting one more for each token.
+pub const MAX_TEMPLATE_BYTES: usize = 1 << 20;
+
+/// Times that a template may name a sequence.
+pub const MAX_TEMPLATE_SEQUENCES: usize = 64;
+
+/// Bytes in a pattern written in tiktoken's syntax.
+pub const MAX_TIKTOKEN_PATTERN_BYTES: usize = 1 << 16;

@@ -2,12 +2,13 @@
 
 use foldhash::HashMap;
 
+use crate::limits::MAX_TOKEN_BYTES;
 use crate::model::trie::{ROOT, Trie};
 use crate::normalize::Chain;
 use crate::simd::ByteSet;
 use crate::spec::{AddedToken, Normalizer, Spec};
 use crate::unicode::{PLAIN, plain};
-use crate::{Result, Span};
+use crate::{Error, Result, Span};
 
 /// The added tokens, compiled.
 pub struct Added {
@@ -31,6 +32,12 @@ impl Added {
                 |token: &AddedToken| token.normalized && !verbatim.contains(token.content.as_str());
             for (id, token) in spec.added_tokens.iter().filter(|(_, token)| changes(token)) {
                 let form = normalizer.normalized(&token.content)?;
+                if form.len() > MAX_TOKEN_BYTES {
+                    return Err(Error::invalid(format!(
+                        "once normalized, the added token {id} is past the limit of \
+                         {MAX_TOKEN_BYTES} bytes; shorten it, or add it with normalized=False"
+                    )));
+                }
                 forms.extend((form != token.content).then_some((id, form)));
             }
         }

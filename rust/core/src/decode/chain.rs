@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::bytes::{self, Ending, MAX_PARTIAL, REPLACEMENT};
-use super::rewrite::{Place, Rewrite, clean_up, replace};
+use super::rewrite::{Place, Rewrite, check_size, clean_up, replace, replace_with_space};
 use crate::Result;
 use crate::pattern::Matcher;
 use crate::spec::{Custom, CustomDecoder, Decoder, SentencePieceDecoder};
@@ -57,10 +57,12 @@ impl Step {
     fn run<'a>(&self, mut tokens: Tokens<'a>, ending: Option<&mut Ending>) -> Result<Tokens<'a>> {
         match self {
             Self::Each(rewrite) => {
-                let count = tokens.len();
+                let (count, mut bytes) = (tokens.len(), 0);
                 for (index, token) in tokens.iter_mut().enumerate() {
                     let place = Place { first: index == 0, last: index + 1 == count };
                     *token = rewrite.apply(std::mem::take(token), place)?;
+                    bytes += token.len();
+                    check_size(bytes)?;
                 }
             }
             Self::ByteLevel => tokens = vec![bytes::byte_level(&tokens, ending).into()],
@@ -71,14 +73,17 @@ impl Step {
             Self::Fuse => tokens = vec![concat(tokens).into()],
             Self::Ctc { pad_token, word_delimiter_token, cleanup } => {
                 tokens.dedup();
-                tokens.retain_mut(|token| {
+                let mut bytes = 0;
+                for token in &mut tokens {
                     *token = replace(std::mem::take(token), pad_token, "");
                     if *cleanup {
-                        *token =
-                            replace(clean_up(std::mem::take(token)), word_delimiter_token, " ");
+                        let cleaned = clean_up(std::mem::take(token));
+                        *token = replace_with_space(cleaned, word_delimiter_token)?;
                     }
-                    !token.is_empty()
-                });
+                    bytes += token.len();
+                    check_size(bytes)?;
+                }
+                tokens.retain(|token| !token.is_empty());
             }
             Self::Custom(custom) => {
                 let decoded =

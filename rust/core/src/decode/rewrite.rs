@@ -63,7 +63,8 @@ impl Rewrite {
                 };
                 if *cleanup { clean_up(token) } else { token }
             }
-            Self::Bpe { suffix } => replace(token, suffix, if place.last { "" } else { " " }),
+            Self::Bpe { suffix } if place.last => replace(token, suffix, ""),
+            Self::Bpe { suffix } => replace_with_space(token, suffix)?,
             Self::Replace { matcher, content } => replace_matches(token, matcher, content)?,
             Self::Strip { content, start, stop } => {
                 let is_content = |character: &char| character == content;
@@ -96,6 +97,24 @@ pub(super) fn replace<'a>(token: Cow<'a, str>, old: &str, new: &str) -> Cow<'a, 
     if token.contains(old) { token.replace(old, new).into() } else { token }
 }
 
+/// An empty `old` matches around every character, so a row of such steps keeps doubling the text.
+pub(super) fn replace_with_space<'a>(token: Cow<'a, str>, old: &str) -> Result<Cow<'a, str>> {
+    if old.is_empty() {
+        check_size(token.len() + token.chars().count() + 1)?;
+    }
+    Ok(replace(token, old, " "))
+}
+
+pub(super) fn check_size(bytes: usize) -> Result<()> {
+    if bytes > MAX_TEXT_BYTES {
+        return Err(Error::invalid(format!(
+            "a decoder's output is past the limit of {MAX_TEXT_BYTES} bytes; decode fewer ids, or \
+             check the decoder's settings"
+        )));
+    }
+    Ok(())
+}
+
 fn replace_matches<'a>(
     token: Cow<'a, str>,
     matcher: &Matcher,
@@ -108,11 +127,7 @@ fn replace_matches<'a>(
         }
         (copied, is_changed) = (found.end as usize, true);
     })?;
-    if replaced.len() > MAX_TEXT_BYTES {
-        return Err(Error::invalid(format!(
-            "the Replace decoder's output is past the limit of {MAX_TEXT_BYTES} bytes"
-        )));
-    }
+    check_size(replaced.len())?;
     Ok(if is_changed { (replaced + &token[copied..]).into() } else { token })
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::bytes::{Ending, REPLACEMENT, fallback_byte, partial_len};
 use super::chain::Tokens;
+use super::rewrite::check_size;
 use crate::Result;
 use crate::spec::{LeadingMarks, Normalizer, SPACE_MARK, SentencePieceDecoder};
 
@@ -33,6 +34,7 @@ pub(super) fn decode(
                 text.extend(piece.chars().map(|c| if SPACE_MARK.starts_with(c) { ' ' } else { c }))
             }
         }
+        check_size(text.len())?;
     }
     if let Some(ending) = ending {
         let partial = partial_len(&run);

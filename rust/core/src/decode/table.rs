@@ -10,7 +10,7 @@ use super::Lookup;
 use super::bytes::{fallback_byte, push_unspelled, run_tokens};
 use super::chain::{Chain, Step};
 use super::rewrite::Place;
-use crate::limits::MAX_VOCAB_BYTES;
+use crate::limits::{MAX_TOKEN_BYTES, MAX_VOCAB_BYTES};
 use crate::{Result, Span, Tokenizer};
 
 const WIDTH: usize = 16;
@@ -96,7 +96,8 @@ impl Table {
             let piece = |token| table.push_piece(chain, token, Place::default(), &mut bytes);
             let kind = token.map_or(Ok(Kind::Missing), piece).ok()?;
             table.add(&bytes, kind, token.is_some_and(|token| spec.added_tokens.is_special(token)));
-            if table.pool.len() > MAX_VOCAB_BYTES {
+            // The chain holds its output to a limit, so it gets the decoders that inflate tokens.
+            if bytes.len() > 2 * MAX_TOKEN_BYTES || table.pool.len() > MAX_VOCAB_BYTES {
                 return None;
             }
         }

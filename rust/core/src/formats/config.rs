@@ -268,8 +268,9 @@ impl Config {
         let standard = ROLES.iter().filter_map(|&role| self.roles.get(role));
         let others = self.roles.iter().filter(|(role, _)| !ROLES.contains(&role.as_str()));
         let named: Vec<_> = standard.chain(others.map(|(_, token)| token)).flatten().collect();
+        let with_roles: foldhash::HashSet<_> = named.iter().map(|token| &token.content).collect();
         spec.add_tokens(self.by_id.values().map(|token| {
-            let has_role = named.iter().any(|named| named.content == token.content);
+            let has_role = with_roles.contains(&token.content);
             AddedToken { special: token.special || has_role, ..token.clone() }
         }))?;
         for token in named.into_iter().chain(&self.unnamed) {

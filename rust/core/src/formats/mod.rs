@@ -18,6 +18,7 @@ mod pieces;
 pub mod plain;
 mod sentencepiece;
 mod tekken;
+mod template_size;
 mod tiktoken;
 
 pub use config::CONFIG_FILES;

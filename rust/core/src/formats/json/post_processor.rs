@@ -6,6 +6,7 @@ use super::Node;
 use super::pre_tokenizer::{read_byte_level, write_byte_level};
 use super::tree::{Tree, object};
 use crate::Result;
+use crate::formats::template_size::TemplateSize;
 use crate::spec::{PostProcessor, SequenceId, SpecialToken, Template, TemplatePiece};
 
 const SHAPES: &[(&str, &str)] = &[("sep", "BertProcessing"), ("single", "TemplateProcessing")];
@@ -41,12 +42,22 @@ fn read_token(node: &Node<'_>) -> Result<(String, u32)> {
 fn read_template(node: &Node<'_>) -> Result<Template> {
     let special_tokens: BTreeMap<_, _> =
         node.get("special_tokens").entries(read_special_token)?.into_iter().collect();
-    Ok(Template {
-        single: node
-            .get("single")
-            .list(|piece| read_piece(piece, &SEQUENCES[..1], &special_tokens))?,
-        pair: node.get("pair").list(|piece| read_piece(piece, SEQUENCES, &special_tokens))?,
-        special_tokens,
+    let side = |key, sequences| {
+        let list = node.get(key);
+        let pieces = list.list(|piece| read_piece(piece, sequences, &special_tokens))?;
+        check_size(&pieces, &special_tokens).map_err(|error| list.locate(error)).map(|()| pieces)
+    };
+    let (single, pair) = (side("single", &SEQUENCES[..1])?, side("pair", SEQUENCES)?);
+    Ok(Template { single, pair, special_tokens })
+}
+
+fn check_size(pieces: &[TemplatePiece], listed: &BTreeMap<String, SpecialToken>) -> Result<()> {
+    let mut size = TemplateSize::default();
+    pieces.iter().try_for_each(|piece| match piece {
+        TemplatePiece::Sequence { .. } => size.add_sequence(),
+        TemplatePiece::SpecialToken { id, .. } => {
+            listed[id].tokens.iter().try_for_each(|text| size.add_token(text))
+        }
     })
 }
 

@@ -8,6 +8,7 @@ use super::pre_tokenizer::SCHEMES;
 use crate::Result;
 use crate::formats::Metadata;
 use crate::formats::parts::{self, regex};
+use crate::formats::template_size::TemplateSize;
 use crate::spec::{
     ByteLevel, Metaspace, Pattern, PostProcessor, PreTokenizer, PrependScheme, SequenceId, Spec,
     SplitBehavior, Template, TemplatePiece,
@@ -77,9 +78,11 @@ pub(super) fn post_processor(node: &Node<'_>, spec: &Spec) -> Result<PostProcess
     node.get("type").one_of(&[("TemplateProcessing", ())])?;
     let mut special_tokens = std::collections::BTreeMap::new();
     let mut side = |key, sequences: &[(&str, SequenceId)]| {
+        let mut size = TemplateSize::default();
         let pieces = node.get(key).list(|piece| {
             let type_id = piece.get("type_id").optional(Node::whole)?.unwrap_or(0);
             if piece.has("seq") {
+                size.add_sequence().map_err(|error| piece.locate(error))?;
                 return Ok(vec![TemplatePiece::Sequence {
                     id: piece.get("seq").one_of(sequences)?,
                     type_id,
@@ -88,6 +91,7 @@ pub(super) fn post_processor(node: &Node<'_>, spec: &Spec) -> Result<PostProcess
             piece.get("ids").list(|number| {
                 let id = number.whole()?;
                 let text = spec.token(id).ok_or_else(|| number.expected("the id of a token"))?;
+                size.add_token(text).map_err(|error| number.locate(error))?;
                 special_tokens.extend([parts::special_token(&(text.into(), id))]);
                 Ok(TemplatePiece::SpecialToken { id: text.into(), type_id })
             })

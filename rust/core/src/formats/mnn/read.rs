@@ -2,6 +2,7 @@
 
 use super::{MAGIC, kind, read_mtok, read_text};
 use crate::formats::parts::{self, Token};
+use crate::formats::template_size::TemplateSize;
 use crate::formats::{Loaded, ReadOptions, file};
 use crate::spec::{AddedToken, Model, Spec};
 use crate::{Error, Result};
@@ -47,7 +48,9 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
         kind::MTOK => read_mtok::read(body, &opening)?,
         _ => read_text::read(kind, file::text(body)?, &opening, options)?,
     };
-    for (text, _) in tokens(&loaded.spec, &opening.special)? {
+    let mut seen = foldhash::HashSet::default();
+    for &id in opening.special.iter().filter(|&id| seen.insert(id)) {
+        let text = text_of(&loaded.spec, id)?.to_owned();
         if loaded.spec.added_tokens.id(&text).is_none() {
             loaded.spec.add_tokens([AddedToken::new(text, true)])?;
         }
@@ -59,18 +62,23 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
     Ok(loaded)
 }
 
-fn tokens(spec: &Spec, ids: &[u32]) -> Result<Vec<Token>> {
-    let token = |&id: &u32| {
-        let text =
-            spec.token(id).ok_or_else(|| damaged(format_args!("no token has the id {id}")))?;
-        Ok((text.to_owned(), id))
-    };
-    ids.iter().map(token).collect()
+fn text_of(spec: &Spec, id: u32) -> Result<&str> {
+    spec.token(id).ok_or_else(|| damaged(format_args!("no token has the id {id}")))
 }
 
 /// The files keep no template for pairs, so that follows the model's family.
 pub(super) fn set_template(spec: &mut Spec, before: &[u32], after: &[u32]) -> Result<()> {
-    let (before, after) = (tokens(spec, before)?, tokens(spec, after)?);
+    let mut size = TemplateSize::default();
+    let mut tokens = |ids: &[u32]| -> Result<Vec<Token>> {
+        let token = |&id: &u32| {
+            let text = text_of(spec, id)?;
+            // Twice, since the template for pairs holds each token twice.
+            size.add_token(text).and_then(|()| size.add_token(text))?;
+            Ok((text.to_owned(), id))
+        };
+        ids.iter().map(token).collect()
+    };
+    let (before, after) = (tokens(before)?, tokens(after)?);
     spec.post_processor = match (&*spec.model, &before[..], &after[..]) {
         (Model::WordPiece(_), [cls], [sep]) => Some(parts::classify(cls.clone(), sep.clone())),
         _ => parts::surround(&before, &after),

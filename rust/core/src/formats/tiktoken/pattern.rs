@@ -1,6 +1,7 @@
 //! From tiktoken's regex syntax, which is Rust's, to Oniguruma's.
 
 use crate::formats::parts::{self, regex};
+use crate::limits::MAX_TIKTOKEN_PATTERN_BYTES;
 use crate::pattern::Matcher;
 use crate::spec::{Pattern, PreTokenizer};
 use crate::{Error, Result};
@@ -52,6 +53,12 @@ pub(crate) fn pre_tokenizer(pattern: &str) -> Result<PreTokenizer> {
 }
 
 fn translate(pattern: &str) -> Result<String> {
+    if pattern.len() > MAX_TIKTOKEN_PATTERN_BYTES {
+        return Err(Error::invalid(format!(
+            "a pattern of {} bytes is past the limit of {MAX_TIKTOKEN_PATTERN_BYTES}; shorten it",
+            pattern.len()
+        )));
+    }
     let mut out = String::new();
     // Where the latest atom starts in `out`, and where each open group does.
     let (mut atom, mut groups) = (0, Vec::new());
