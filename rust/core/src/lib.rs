@@ -39,7 +39,7 @@ mod pre_tokenize;
 mod scan;
 mod simd;
 pub mod spec;
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
 mod testing;
 mod text;
 pub mod threads;
@@ -48,6 +48,8 @@ pub mod train;
 mod unicode;
 
 pub use decode::DecodeStream;
+#[cfg(fuzzing)]
+pub use encoder::comparison::compare_paths;
 pub use error::{Error, Result};
 pub use normalize::CompiledNormalizer;
 pub use post::{Encoding, Row};

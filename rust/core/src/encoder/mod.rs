@@ -2,6 +2,8 @@
 
 mod block;
 mod carried;
+#[cfg(any(test, fuzzing))]
+pub mod comparison;
 mod fragments;
 mod gather;
 mod long_text;

@@ -19,7 +19,7 @@ pub struct Plan {
 
 impl Plan {
     /// Every step, in full.
-    #[cfg(test)]
+    #[cfg(any(test, fuzzing))]
     pub fn general(spec: &Spec) -> Result<Self> {
         let pre_tokenizers: Vec<_> = spec.pre_tokenizer.iter().collect();
         Ok(Self {

@@ -23,7 +23,7 @@ pub struct Words {
 
 impl Words {
     /// No cache and no shortcut: the definition that the tests compare with.
-    #[cfg(test)]
+    #[cfg(any(test, fuzzing))]
     pub fn general(model: Arc<Model>) -> Self {
         Self {
             speller: Speller::general(model, Spelling::Plain),

@@ -1,4 +1,6 @@
-//! Seeded inputs for the property tests.
+//! Seeded inputs for the property tests and the fuzzer.
+
+pub mod specs;
 
 use fastrand::Rng;
 
@@ -20,4 +22,18 @@ pub fn hard_text(random: &mut Rng, most: usize) -> String {
     let chosen: Vec<&str> =
         (0..variety).map(|_| FRAGMENTS[random.usize(..FRAGMENTS.len())]).collect();
     (0..random.usize(..=most)).map(|_| chosen[random.usize(..variety)]).collect()
+}
+
+pub fn pick<T: Clone>(random: &mut Rng, items: &[T]) -> T {
+    items[random.usize(..items.len())].clone()
+}
+
+/// The bytes as text, with a fragment for each byte that isn't UTF-8.
+#[cfg(fuzzing)]
+pub fn text_of(bytes: &[u8]) -> String {
+    let fragment = |&byte: &u8| FRAGMENTS[usize::from(byte) % FRAGMENTS.len()];
+    let chunks = bytes.utf8_chunks();
+    chunks
+        .flat_map(|chunk| [chunk.valid()].into_iter().chain(chunk.invalid().iter().map(fragment)))
+        .collect()
 }

@@ -1,0 +1,5 @@
+//! The tuned path against the general one.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| brisktok::compare_paths(input));
