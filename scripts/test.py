@@ -9,5 +9,5 @@ if arguments := sys.argv[1:]:
     run(PYTHON, "-m", "pytest", *arguments)
 else:
     run("cargo", "test", "--quiet", "--package", "brisktok")
-    workers = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]
+    workers = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup"]
     run(PYTHON, "-m", "pytest", "--quiet", "--durations=10", *workers)

@@ -59,3 +59,6 @@ pub const MAX_TEMPLATE_SEQUENCES: usize = 64;
 
 /// Bytes in a pattern written in tiktoken's syntax.
 pub const MAX_TIKTOKEN_PATTERN_BYTES: usize = 1 << 16;
+
+/// Bytes that the added tokens found in one text cover together, when their texts are asked for.
+pub const MAX_ADDED_TEXT_BYTES: usize = 1 << 28;

@@ -6,12 +6,13 @@ use super::block::Workspace;
 use super::gather::Gathered;
 use super::words::Words;
 use super::{Detail, Encoder, Request, Tokens};
+use crate::limits::MAX_ADDED_TEXT_BYTES;
 use crate::normalize::Alignment;
 use crate::pre_tokenize::Pieces;
 use crate::text::CharIndex;
 use crate::text::rewrite::{Layers, NOWHERE, check_size};
 use crate::threads::JOB_BYTES;
-use crate::{Result, Span, Text};
+use crate::{Error, Result, Span, Text};
 
 /// Buffers that a thread reuses from text to text.
 #[derive(Default)]
@@ -83,6 +84,7 @@ struct CollectSpans<'a> {
     space: &'a mut Workspace,
     /// The next word's number, if words are being numbered.
     word: Option<u32>,
+    text_bytes: usize,
     out: &'a mut Tokens,
 }
 
@@ -90,7 +92,18 @@ impl Sink for CollectSpans<'_> {
     const SPANS: bool = true;
 
     fn added(&mut self, id: u32, text: &str, span: Span) -> Result<()> {
-        self.out.texts.push((self.out.ids.len(), text.into()));
+        if self.needs_texts() {
+            // Tokens that strip whitespace can overlap, and then their texts add up quadratically.
+            self.text_bytes += text.len();
+            if self.text_bytes > MAX_ADDED_TEXT_BYTES {
+                return Err(Error::invalid(format!(
+                    "the added tokens found in a text cover more than \
+                     the limit of {MAX_ADDED_TEXT_BYTES} bytes; encode it in parts, or turn off \
+                     rstrip on whitespace tokens"
+                )));
+            }
+            self.out.texts.push((self.out.ids.len(), text.into()));
+        }
         self.out.ids.push(id);
         self.out.spans.push(span);
         self.out.words.extend(self.word);
@@ -111,9 +124,13 @@ impl Sink for CollectSpans<'_> {
 }
 
 impl CollectSpans<'_> {
+    fn needs_texts(&self) -> bool {
+        self.word.is_some() || self.encoder.trims_spans
+    }
+
     /// Fills in what the word loop leaves out for the tokens from `first` on.
     fn describe(&mut self, text: &str, pieces: &[Span], first: usize) {
-        let speller = &self.encoder.words.speller;
+        let (speller, needs_texts) = (&self.encoder.words.speller, self.needs_texts());
         let Tokens { ids, spans, words, texts } = &mut *self.out;
         let mut piece = 0;
         let mut piece_of = |span: Span| {
@@ -124,7 +141,7 @@ impl CollectSpans<'_> {
             words.extend(spans[first..].iter().map(|&span| *word + piece_of(span) as u32));
             *word += pieces.len() as u32;
         }
-        let needs_texts = self.word.is_some() || self.encoder.trims_spans;
+
         if let Some(verbatim) = speller.model.verbatim_id().filter(|_| needs_texts) {
             for index in (first..ids.len()).filter(|&index| ids[index] == verbatim) {
                 let span = spans[index];
@@ -174,13 +191,21 @@ fn map_back(layers: &Layers, start: u32, spans: &mut [Span]) {
     }
 }
 
-/// The characters that the reference makes of a span that it failed to map.
-fn stray_chars(text: &str, span: Span) -> Span {
-    let char_at = |byte: u32| text[..text.floor_char_boundary(byte as usize)].chars().count();
-    match (span.start as usize, span.end as usize) {
-        (start, _) if start >= text.len() => span,
-        (_, end) if end <= text.len() => Span::new(char_at(span.start), char_at(span.end)),
-        _ => Span::new(char_at(span.start), char_at(span.start) + 2),
+/// Gives each stray token the characters that the reference makes of a span that it failed to map.
+fn place_strays(text: &str, strays: &[(usize, Span)], spans: &mut [Span]) {
+    let char_of: Vec<usize> = text
+        .chars()
+        .enumerate()
+        .flat_map(|(nth, character)| std::iter::repeat_n(nth, character.len_utf8()))
+        .chain([text.chars().count()])
+        .collect();
+    for &(index, span) in strays {
+        let (start, end) = (span.start as usize, span.end as usize);
+        spans[index] = match char_of.get(end) {
+            _ if start >= text.len() => span,
+            Some(&last) => Span::new(char_of[start], last),
+            None => Span::new(char_of[start], char_of[start] + 2),
+        };
     }
 }
 
@@ -208,11 +233,11 @@ impl Encoder {
         }
         space.strays.clear();
         let (first, word) = (out.ids.len(), (request.detail == Detail::Words).then_some(0));
-        let mut sink = CollectSpans { encoder: self, space, word, out };
+        let mut sink = CollectSpans { encoder: self, space, word, text_bytes: 0, out };
         let alignment = self.run(text, continues, skip_special, stages, &mut sink)?;
         let chars = chars.convert(text, &mut out.spans[first..]);
-        for &(index, span) in &space.strays {
-            out.spans[index] = stray_chars(text, span);
+        if !space.strays.is_empty() {
+            place_strays(text, &space.strays, &mut out.spans);
         }
         Ok(Outcome { chars, alignment })
     }

@@ -8,9 +8,9 @@ use crate::Span;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
     Ids,
-    /// Character spans, and token texts where the vocabulary doesn't give them.
+    /// Character spans, and `texts` too if the post-processor trims spans.
     Spans,
-    /// All that, and word numbers.
+    /// Spans, texts and word numbers.
     Words,
 }
 

@@ -17,6 +17,7 @@ mod window;
 
 use cursor::Cursor;
 pub use deepseek::PATTERNS as DEEPSEEK_PATTERNS;
+pub use gpt2::PATTERN as GPT2_PATTERN;
 use window::{Cuts, Window};
 
 use crate::Span;

@@ -107,22 +107,24 @@ impl Layers {
         for layer in self.layers[..self.depth].iter().rev() {
             let runs = layer.runs.as_slice();
             let first = spans.first().map_or(0, |span| span.start);
-            let mut run = runs.partition_point(|run| run.start <= first).saturating_sub(1);
-            let mut source_of = |position: u32| {
+            let run = runs.partition_point(|run| run.start <= first).saturating_sub(1);
+            // Starts and ends each move steadily forward, even where many tokens share one long span.
+            let (mut start_run, mut end_run) = (run, run);
+            let source_of = |run: &mut usize, position: u32| {
                 if position == NOWHERE as u32 {
                     return position;
                 }
-                while runs.get(run + 1).is_some_and(|next| next.start <= position) {
-                    run += 1;
+                while runs.get(*run + 1).is_some_and(|next| next.start <= position) {
+                    *run += 1;
                 }
-                while runs[run].start > position {
-                    run -= 1;
+                while runs[*run].start > position {
+                    *run -= 1;
                 }
-                runs[run].source_of(position)
+                runs[*run].source_of(position)
             };
             for span in spans.iter_mut() {
-                span.start = source_of(span.start);
-                span.end = source_of(span.end.wrapping_sub(1)).wrapping_add(1);
+                span.start = source_of(&mut start_run, span.start);
+                span.end = source_of(&mut end_run, span.end.wrapping_sub(1)).wrapping_add(1);
             }
         }
     }

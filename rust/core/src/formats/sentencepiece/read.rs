@@ -7,15 +7,13 @@ use prost::Message;
 use super::proto::{ModelProto, NormalizerSpec, TrainerSpec, model_type};
 use crate::formats::pieces::{Kind, Pieces};
 use crate::formats::{Finding, Format, Loaded, Metadata, parts};
+use crate::model::UNKNOWN_PENALTY;
 use crate::normalize::check_charsmap;
 use crate::spec::{
     AddedToken, Bpe, Decoder, LeadingMarks, Model, Normalizer, SentencePieceDecoder,
     SentencePieceNormalizer, SentencePieceScoring, Spec, Unigram,
 };
 use crate::{Error, Result};
-
-/// How far below the worst piece an unknown character scores.
-const UNKNOWN_PENALTY: f32 = 10.0;
 
 /// Whether the bytes start as a model does: with a piece, whose text comes before its score.
 pub(crate) fn is_model(bytes: &[u8]) -> bool {
@@ -132,7 +130,7 @@ fn unigram(pieces: &Pieces) -> Unigram {
         Arc::make_mut(&mut model.scores)[id as usize] = score.into();
     }
     let normal = pieces.of_kind(Kind::Normal).map(|(_, id)| pieces.scores[id as usize]);
-    let unk_score = normal.fold(f32::MAX, f32::min) - UNKNOWN_PENALTY;
+    let unk_score = normal.fold(f32::MAX, f32::min) - UNKNOWN_PENALTY as f32;
     let is_matched =
         |id: u32| matches!(pieces.kinds[id as usize], Kind::Normal | Kind::UserDefined);
     let unmatched = (0..pieces.kinds.len() as u32).filter(|&id| !is_matched(id)).collect();

@@ -103,7 +103,7 @@ pub struct Premerge {
 
 impl Premerge {
     /// The ids must be as [`super::Joins`] needs them.
-    pub fn new(spec: &spec::Bpe) -> Option<Self> {
+    pub fn new(spec: &spec::Bpe, ranks: &RankTable) -> Option<Self> {
         // By id: the first and last bytes, and whether the token could be a part of a character.
         let mut shapes = Vec::new();
         for (token, id) in spec.vocab.iter() {
@@ -122,10 +122,12 @@ impl Premerge {
         for &spec::Merge { left, right, rank, .. } in spec.merges.iter() {
             let (_, left_last, left_is_part) = shapes[left as usize];
             let (right_first, _, right_is_part) = shapes[right as usize];
-            if left_is_part {
+            // A repeated merge counts only at its last rank.
+            let is_in_force = || ranks.get(left, right).is_some_and(|outcome| outcome.rank == rank);
+            if left_is_part && is_in_force() {
                 rivals.entry(left).or_default().from_right.push((rank, right, right_first));
             }
-            if right_is_part {
+            if right_is_part && is_in_force() {
                 rivals.entry(right).or_default().from_left.push((rank, left, left_last));
             }
             for id in [left, right] {
@@ -137,7 +139,7 @@ impl Premerge {
                 // Each byte's earliest rival decides. A second is kept in case that one is the
                 // character's own merge.
                 rivals.sort_unstable();
-                rivals.dedup_by_key(|rival| rival.1);
+                rivals.dedup();
                 let mut seen = [0_u8; 256];
                 rivals.retain(|&(_, _, byte)| {
                     seen[usize::from(byte)] = seen[usize::from(byte)].saturating_add(1);

@@ -101,9 +101,9 @@ impl Seeds {
             && seeds.bytes_seen.fetch_add(bytes, Relaxed) + bytes > PREMERGE_AFTER
         {
             let applies = bpe.suffix().is_empty() && bpe.joins().is_some();
-            seeds
-                .premerge
-                .get_or_init(|| Box::new(applies.then(|| Premerge::new(&bpe.spec)).flatten()));
+            seeds.premerge.get_or_init(|| {
+                Box::new(applies.then(|| Premerge::new(&bpe.spec, &bpe.ranks)).flatten())
+            });
         }
     }
 

@@ -7,14 +7,12 @@
 use std::ops::Range;
 
 use crate::Result;
+use crate::model::UNKNOWN_PENALTY;
 use crate::threads::{self, Interrupt};
 use crate::train::per_thread::PerThread;
 
 /// The character between words, and the end of a chain of pieces.
 pub(super) const NONE: u32 = u32::MAX;
-
-/// How far below the least likely piece a dropped character scores.
-const UNKNOWN_PENALTY: f64 = 10.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Piece {
