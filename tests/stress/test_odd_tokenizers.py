@@ -15,7 +15,7 @@ BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 
 
 def load(model, **parts):
-    return brisktok.Tokenizer.from_str(json.dumps(spec_of(model) | parts))
+    return brisktok.Tokenizer.from_str(json.dumps(spec_of(model=model, **parts)))
 
 
 def test_a_repeated_merge_hides_no_rival_for_part_of_a_character():

@@ -14,6 +14,9 @@ use crate::error::{OrRaise, wrong_type};
 use crate::snapshot::Snapshot;
 use crate::tokenizer::Tokenizer;
 
+/// Ids end to end, and where each document starts.
+type Packed = (Ids, Vec<i64>);
+
 /// Where the last `separator` in `data` ends, or zero.
 #[pyfunction]
 pub fn last_cut(py: Python<'_>, data: &[u8], separator: &str) -> PyResult<usize> {
@@ -118,7 +121,7 @@ impl CorpusEncoder {
         Ok((ids, starts, faults.into_iter().map(place).collect(), lines))
     }
 
-    fn pack(&self, documents: Documents<'_>) -> Result<((Ids, Vec<i64>), Vec<Fault>)> {
+    fn pack(&self, documents: Documents<'_>) -> Result<(Packed, Vec<Fault>)> {
         let Self { tokenizer, packing, .. } = self;
         let options = options(tokenizer, self.add_special_tokens, self.split_special_tokens);
         documents.encode(|texts| match self.keep_ids {

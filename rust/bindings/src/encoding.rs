@@ -70,7 +70,6 @@ impl Lazy {
     }
 }
 
-#[expect(clippy::large_enum_variant, reason = "a box would cost every call an allocation")]
 enum State {
     Lazy(Lazy),
     Complete(Box<brisktok::Encoding>),
