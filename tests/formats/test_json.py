@@ -153,3 +153,14 @@ def test_version_2_equals_tokenizers_1(tokenizer_file, tmp_path):
     assert_same(ours.decode_batch(rows), decoded)
     encoding = ours.encode("Hello there", "and again")
     assert [encoding.ids, encoding.type_ids] == pair
+
+
+def test_merges_that_a_shared_id_would_misspell_are_not_saved():
+    def saved(vocab):
+        model = {"type": "BPE", "vocab": vocab, "merges": ["a b"]}
+        return brisktok.Tokenizer.from_str(document(model=model)).to_str()
+
+    with pytest.raises(ValueError, match="several tokens have the id 0"):
+        saved({"c": 0, "b": 1, "ab": 2, "a": 0})
+    harmless = saved({"a": 0, "b": 1, "ab": 2, "c": 2})
+    assert brisktok.Tokenizer.from_str(harmless).encode("abc").ids == [2, 2]

@@ -125,7 +125,7 @@ pub(crate) fn write(spec: &Spec) -> Result<Tree<'_>> {
         "pre_tokenizer": spec.pre_tokenizer.as_ref().map(pre_tokenizer::write).transpose()?,
         "post_processor": spec.post_processor.as_ref().map(post_processor::write).transpose()?,
         "decoder": spec.decoder.as_ref().map(decoder::write).transpose()?,
-        "model": model::write(&spec.model, is_extended),
+        "model": model::write(&spec.model, is_extended)?,
     );
     Ok(document.with(splits.then(|| ("split_special_tokens", true.into()))))
 }

@@ -80,7 +80,7 @@ impl Component for Model {
     }
 
     fn to_json(&self) -> Result<String> {
-        model::write(self, false).to_json(false)
+        model::write(self, false)?.to_json(false)
     }
 }
 

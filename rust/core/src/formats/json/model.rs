@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::stream::{RawModel, RawVocab};
 use super::tree::{Tree, object};
 use super::{Node, extension};
-use crate::Result;
 use crate::formats::MergeList;
 use crate::spec::{Bpe, Merge, Model, Unigram, Vocab, WordLevel, WordPiece};
+use crate::{Error, Result};
 
 pub(super) fn read(raw: RawModel) -> Result<Model> {
     let fields = Value::Object(raw.fields);
@@ -82,8 +82,37 @@ fn read_unigram(node: &Node<'_>, vocab: Arc<Vocab>, scores: Vec<f64>) -> Result<
 }
 
 /// `is_extended` says whether the file is one that only brisktok reads.
-pub(super) fn write(model: &Model, is_extended: bool) -> Tree<'_> {
-    write_standard(model).with(extension::model_fields(model, is_extended))
+pub(super) fn write(model: &Model, is_extended: bool) -> Result<Tree<'_>> {
+    if let Model::Bpe(model) = model {
+        check_shared_ids(model)?;
+    }
+    Ok(write_standard(model).with(extension::model_fields(model, is_extended)))
+}
+
+/// Merges are kept as ids. Where tokens share one, a merge may be spelled with the wrong token, and
+/// the file would then not load, or would give other ids.
+fn check_shared_ids(model: &Bpe) -> Result<()> {
+    let vocab = &model.vocab;
+    let ids = || vocab.iter_by_id().map(|(_, id)| id);
+    let shared: HashSet<u32> =
+        ids().zip(ids().skip(1)).filter_map(|(id, next)| (id == next).then_some(id)).collect();
+    let prefix = model.continuing_subword_prefix.as_deref().unwrap_or_default();
+    let mut joined = String::new();
+    for merge in model.merges.iter() {
+        let Some(id) = [merge.left, merge.right].into_iter().find(|id| shared.contains(id)) else {
+            continue;
+        };
+        let text = |id| vocab.token(id).unwrap_or_default();
+        let pair = (text(merge.left), text(merge.right));
+        let reread = Merge::resolve(vocab, pair, prefix, merge.rank, &mut joined);
+        if !reread.is_ok_and(|reread| reread.merged == merge.merged) {
+            return Err(Error::invalid(format!(
+                "model.vocab: several tokens have the id {id}, so its merges can't be saved; give \
+                 each token an id of its own"
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn write_standard(model: &Model) -> Tree<'_> {
