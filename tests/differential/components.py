@@ -112,7 +112,11 @@ def _pattern(rng, fragments):
 
 def _any_replace(rng, fragments):
     content = rng.choice(["", " ", "▁", "a b", rng.choice(fragments)])
-    return part("Replace", pattern=_pattern(rng, fragments), content=content)
+    pattern = _pattern(rng, fragments)
+    # Text put in before the first character makes the reference's later steps panic or garble.
+    if pattern.get("Regex") in (r"\b", "e*", "$"):
+        pattern["Regex"] = rf"(?!\A){pattern['Regex']}"
+    return part("Replace", pattern=pattern, content=content)
 
 
 def normalizer(rng, fragments):

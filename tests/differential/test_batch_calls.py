@@ -73,7 +73,8 @@ def test_one_huge_document(name, huge_document):
     ids = numpy.array(encoding.ids, numpy.uint32)
     offsets = tokenizer.encode_flat([huge_document], offsets=True).offsets
     for token in range(0, len(ids), 1009):
-        assert tuple(offsets[token]) == encoding.token_to_chars(token)
+        # A template's token has no characters, and the empty span in arrays.
+        assert tuple(offsets[token]) == (encoding.token_to_chars(token) or (0, 0))
 
     brisktok.set_num_threads(3)
     flat = tokenizer.encode_flat([huge_document], offsets=True)

@@ -59,3 +59,17 @@ def test_whitespace_tokens_that_overlap():
     assert flat.offsets[[0, -1]].tolist() == [[0, 200_000], [199_999, 200_000]]
     with pytest.raises(ValueError, match="limit of 268435456 bytes"):
         _ = tokenizer.encode("\n" * 200_000).tokens
+
+
+@pytest.mark.parametrize("pattern", ["^", r"\b", "e*", "$"])
+def test_text_put_before_the_first_character(pattern):
+    model = part("BPE", vocab={token: id for id, token in enumerate("abe_ \n")}, merges=[])
+    replace = part("Replace", pattern={"Regex": pattern}, content="_")
+    ours = load(model, normalizer=replace)
+    reference = tokenizers.Tokenizer.from_str(ours.to_str())
+    # The reference can't run a rewriting step after that.
+    lowering = load(model, normalizer=part("Sequence", normalizers=[replace, part("Lowercase")]))
+    for text in ("ab e", "\nea"):
+        expected = reference.encode(text)
+        for found in (ours.encode(text), lowering.encode(text.replace("a", "A"))):
+            assert (found.ids, found.offsets) == (expected.ids, expected.offsets)

@@ -46,7 +46,8 @@ def attributes(value, like):
 
 
 def test_every_trainer_of_the_reference_exists():
-    assert set(trainers.__all__) == set(tokenizers.trainers.__all__)
+    names = {name for name in dir(tokenizers.trainers) if name.endswith("Trainer")}
+    assert set(trainers.__all__) == names
 
 
 @pytest.mark.parametrize("name", OPTIONS)

@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import importlib.metadata
 import pickle
 import random
 import tempfile
@@ -241,7 +242,7 @@ def threads(tok):
 
 
 def _ids(tok):
-    return tok([*TEXTS, "a NewWord<tool> [BOX] b"])["input_ids"]
+    return tok([*TEXTS, "a NewWord<tool> [BOX] newword"])["input_ids"]
 
 
 def component_edits(tok):
@@ -268,8 +269,10 @@ def component_edits(tok):
 def adding_tokens(tok):
     from transformers import AddedToken
 
+    # tokenizers 0.22 decodes an added token as it was written, and 0.23 in its normalized form.
+    word = "newword" if importlib.metadata.version("tokenizers") < "0.23" else "NewWord"
     counts = [
-        tok.add_tokens(["NewWord", AddedToken("[BOX]", lstrip=True, normalized=False)]),
+        tok.add_tokens([word, AddedToken("[BOX]", lstrip=True, normalized=False)]),
         tok.add_special_tokens({"additional_special_tokens": ["<tool>"], "mask_token": "<gap>"}),
     ]
     added = tok.added_tokens_decoder
