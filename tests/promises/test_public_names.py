@@ -4,6 +4,7 @@ After adding something public, run `python -m tests.promises.test_public_names` 
 """
 
 import inspect
+import re
 from pathlib import Path
 
 import brisktok
@@ -13,8 +14,12 @@ from brisktok.cli import main
 PINNED = Path(__file__).with_name("public_names.txt")
 
 
+def home(value):
+    return getattr(value, "__module__", None) or ""
+
+
 def is_ours(value):
-    return (getattr(value, "__module__", None) or "").startswith("brisktok")
+    return home(value).startswith("brisktok")
 
 
 def signature(function):
@@ -23,12 +28,14 @@ def signature(function):
     except (TypeError, ValueError):
         return ""
     bare = [each.replace(annotation=inspect.Parameter.empty) for each in parameters]
-    return str(inspect.Signature([each for each in bare if each.name != "self"]))
+    shown = str(inspect.Signature([each for each in bare if each.name != "self"]))
+    return re.sub(r"<[^<>]* at 0x\w+>", "...", shown)
 
 
 def describe(name, value):
     if inspect.ismodule(value):
-        own = [key for key, each in vars(value).items() if key[0] != "_" and is_ours(each)]
+        defined = (key for key, each in vars(value).items() if home(each) == value.__name__)
+        own = [key for key in defined if not key.startswith("_")]
         for member in getattr(value, "__all__", own):
             yield from describe(f"{name}.{member}", getattr(value, member))
     elif not is_ours(value):
