@@ -4,7 +4,6 @@ After adding something public, run `python -m tests.promises.test_public_names` 
 """
 
 import inspect
-import re
 from pathlib import Path
 
 import brisktok
@@ -28,8 +27,7 @@ def signature(function):
     except (TypeError, ValueError):
         return ""
     bare = [each.replace(annotation=inspect.Parameter.empty) for each in parameters]
-    shown = str(inspect.Signature([each for each in bare if each.name != "self"]))
-    return re.sub(r"<[^<>]* at 0x\w+>", "...", shown)
+    return str(inspect.Signature([each for each in bare if each.name != "self"]))
 
 
 def describe(name, value):
