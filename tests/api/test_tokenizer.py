@@ -155,6 +155,8 @@ def test_ids_in_any_container(convert):
     ],
 )
 def test_errors_name_the_item(call, error, message):
+    if sys.version_info < (3, 11) and (error, message) == (OverflowError, "max_length"):
+        pytest.skip("the argument is named in an exception note, which Python 3.10 lacks")
     with pytest.raises(error, match=message):
         eval(f"tokenizer.{call}", {"tokenizer": small_bert(), "np": np})
 

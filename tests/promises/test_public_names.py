@@ -4,7 +4,10 @@ After adding something public, run `python -m tests.promises.test_public_names` 
 """
 
 import inspect
+import sys
 from pathlib import Path
+
+import pytest
 
 import brisktok
 import brisktok.corpus
@@ -62,6 +65,7 @@ def public_names():
             )
 
 
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="3.10 shows a base class's `__new__`")
 def test_the_public_names_and_signatures_are_those_pinned():
     pinned, found = set(PINNED.read_text("utf-8").splitlines()), set(public_names())
     assert not pinned - found, "released programs may rely on these"
