@@ -15,7 +15,7 @@ SCREENING_MARGIN, ROUND_MARGIN = 1.6, 1.15
 
 
 def screening_trial(trial, engine):
-    return trial._replace(engine=engine, megabytes=SCREENING_MEGABYTES)
+    return trial._replace(engine=engine, megabytes=SCREENING_MEGABYTES, suite="")
 
 
 def _grouped(trials, key):

@@ -20,6 +20,8 @@ class Trial(NamedTuple):
     cores: int = 1
     tokenizer: str = ""
     text: str = ""
+    # Suites share no readings, so each ratio comes from engines that were timed side by side.
+    suite: str = ""
 
 
 class Baseline(NamedTuple):
@@ -43,7 +45,8 @@ class Table:
     def trials(self, cell):
         """Ours and then each baseline's, for one tokenizer and text."""
         templates = [self.ours, *(baseline.trial for baseline in self.baselines)]
-        return [trial._replace(tokenizer=cell[0], text=cell[1]) for trial in templates]
+        fields = {"tokenizer": cell[0], "text": cell[1], "suite": self.suite}
+        return [trial._replace(**fields) for trial in templates]
 
 
 # Each family's tokenizers, with its targets for the mean and for the worst cell.
