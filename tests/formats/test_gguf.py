@@ -53,8 +53,9 @@ def test_llama_cpp_cases(name):
 
 
 def test_aquila_round_trips():
+    path = vocabulary("aquila")
     with pytest.warns(UserWarning, match="tokenizer.ggml.pre is missing"):
-        ours = brisktok.load(vocabulary("aquila"))
+        ours = brisktok.load(path)
     for text in "你好，世界！ Hello  world\n\n第二行\n", *corpus_sample("cjk", 5):
         assert ours.decode(ours.encode(text).ids) == text
     assert len(ours.encode("中国").ids) == 1

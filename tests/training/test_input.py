@@ -123,7 +123,7 @@ def test_one_very_long_word_trains(model, options):
     [
         (b"fine\n" * 500_000 + "café".encode("latin-1"), "line 500001: the byte 0xe9"),
         ("text".encode("utf-16"), "line 1: the byte 0xff"),
-        (gzip.compress(b"text"), "line 1: the byte 0x8b"),
+        (gzip.compress(b"text", mtime=0), "line 1: the byte 0x8b"),
     ],
     ids=["latin-1", "utf-16", "gzip"],
 )
