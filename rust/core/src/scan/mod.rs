@@ -15,9 +15,11 @@ mod tests;
 mod tiktoken;
 mod window;
 
+pub use clip::PATTERNS as CLIP_PATTERNS;
 use cursor::Cursor;
 pub use deepseek::PATTERNS as DEEPSEEK_PATTERNS;
 pub use gpt2::PATTERN as GPT2_PATTERN;
+pub use tiktoken::{CL100K, LLAMA3, O200K, QWEN2, QWEN35, TEKKEN};
 use window::{Cuts, Window};
 
 use crate::Span;

@@ -1,6 +1,6 @@
 //! The names in `tokenizer.ggml.pre`, each of which stands for a way to split text.
 
-use crate::formats::parts::regex::{GPT2, LLAMA3, O200K, QWEN2, QWEN35, TEKKEN};
+use crate::formats::parts::regex::{DEEPSEEK, GPT2, LLAMA3, O200K, QWEN2, QWEN35, TEKKEN};
 
 pub(super) struct Pre {
     /// With spaces between them, the usual one first.
@@ -64,14 +64,7 @@ pub(super) const PRES: &[Pre] = &[
     pre("qwen35", &[QWEN35]),
     pre("gpt-4o llama4 minimax-m2 kanana2 talkie", &[O200K]),
     Pre { ignore_merges: true, add_bos: true, ..pre("tekken", &[TEKKEN]) },
-    pre(
-        "deepseek-v3 hunyuan-dense joyai-llm hy_v4",
-        &[
-            r"\p{N}{1,3}",
-            "[一-龥\u{3040}-ゟ゠-ヿ]+",
-            "[!\"#$%&'()*+,\\-./:;<=>?@\\[\\\\\\]^_`{|}~][A-Za-z]+|[^\r\n\\p{L}\\p{P}\\p{S}]?[\\p{L}\\p{M}]+| ?[\\p{P}\\p{S}]+[\r\n]*|\\s*[\r\n]+|\\s+(?!\\S)|\\s+",
-        ],
-    ),
+    pre("deepseek-v3 hunyuan-dense joyai-llm hy_v4", &DEEPSEEK),
     pre(
         "deepseek-llm",
         &[
