@@ -6,9 +6,11 @@ import os
 import pytest
 
 import brisktok
+from tests.differential.components import SPLITS, split
 
 from . import runs
 from .capped import capped, cost
+from .test_refusals import small
 
 # Growth is measured up to the stored size or, when asked, from there to ten times as much.
 SCALE = 10 if os.environ.get("BRISKTOK_FULL_STRESS") else 1
@@ -35,3 +37,17 @@ def test_long_run(model, kind):
     (short_time, short_memory), (long_time, long_memory) = costs
     assert long_time < MOST_GROWTH * short_time + 0.2
     assert long_memory < 12 * short_memory + 10 * size
+
+
+@pytest.mark.parametrize("character", "aA \n")
+@capped(seconds=90 * SCALE, megabytes=1000 * SCALE)
+def test_real_patterns_stay_within_the_limit_on_backtracking(character):
+    text = f"x{character * runs.BYTES * SCALE}x"
+    for name in "llama3", "o200k":
+        (pattern,) = SPLITS[name]
+        # The brackets hide the pattern from the scanners, so Oniguruma runs it.
+        scanned, searched = (
+            small(pre_tokenizer=split(each)).encode(text).offsets
+            for each in (pattern, f"(?:{pattern})")
+        )
+        assert searched == scanned

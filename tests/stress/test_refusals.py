@@ -115,6 +115,19 @@ def test_endless_backtracking(pattern):
 
 
 @pytest.mark.parametrize(
+    ("pattern", "character"),
+    [(r"\s*[\r\n]", " "), (r"\s+$", " "), (r"a*[ab]c|a", "a"), (r"\p{L}++\d", "a")],
+    ids=["no match", "a late match", "many matches", "no retries"],
+)
+@capped()
+def test_backtracking_that_is_quadratic(pattern, character):
+    tokenizer = small(pre_tokenizer=split(pattern))
+    assert tokenizer.encode(character * 1000 + "!\n1").ids
+    with pytest.raises(ValueError, match="backtracks too much .* limit"):
+        tokenizer.encode(character * 1_000_000 + "!\n1")
+
+
+@pytest.mark.parametrize(
     "call", ["encode_batch", "encode_batch_fast", "encode_flat", "encode_padded", "count"]
 )
 @capped()

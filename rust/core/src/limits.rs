@@ -62,3 +62,12 @@ pub const MAX_TIKTOKEN_PATTERN_BYTES: usize = 1 << 16;
 
 /// Bytes that the added tokens found in one text cover together, when their texts are asked for.
 pub const MAX_ADDED_TEXT_BYTES: usize = 1 << 28;
+
+/// Steps that a pattern on Oniguruma may take in one text, besides those for the text's length.
+pub const MAX_PATTERN_STEPS: u64 = 1 << 27;
+
+/// Steps that such a pattern may take from one starting place, besides those for the length.
+pub const MAX_PATTERN_STEPS_AT_ONE_PLACE: u64 = 10_000_000;
+
+/// What each byte of the text adds to both of those limits.
+pub const PATTERN_STEPS_PER_BYTE: u64 = 16;

@@ -1,14 +1,17 @@
 //! Finding a pattern's matches.
 
+mod oniguruma;
+
 use memchr::memmem;
 use once_cell::race::OnceBox;
-use onig::{MatchParam, Regex, Region, SearchOptions};
+use onig::Regex;
 
+use self::oniguruma::compile;
 use crate::scan::Family;
 use crate::simd::ByteSet;
 use crate::spec::Pattern;
 use crate::unicode::{PLAIN, decode_at, plain};
-use crate::{Error, Result, Span};
+use crate::{Result, Span};
 
 /// A compiled [`Pattern`].
 pub struct Matcher(pub(crate) Kind);
@@ -100,7 +103,8 @@ impl Matcher {
                 Kind::Spaces => memmem::find(&text.as_bytes()[from..], b"  ")
                     .map(|at| run_from(from + at, |character| character == ' ')),
                 Kind::Regex(source, regex) => {
-                    return search(regex.get_or_try_init(|| compile(source))?, source, text, found);
+                    let regex = regex.get_or_try_init(|| compile(source))?;
+                    return oniguruma::for_each(regex, source, text, found);
                 }
             };
             let Some(span) = next else { return Ok(()) };
@@ -108,44 +112,4 @@ impl Matcher {
             from = span.end as usize;
         }
     }
-}
-
-fn compile(regex: &str) -> Result<Box<Regex>> {
-    Regex::new(regex).map(Box::new).map_err(|error| {
-        Error::invalid(format!(
-            "the pattern {regex:?} is not valid ({}); write it in Oniguruma's syntax",
-            error.description()
-        ))
-    })
-}
-
-fn search(regex: &Regex, source: &str, text: &str, mut found: impl FnMut(Span)) -> Result<()> {
-    let mut region = Region::new();
-    let (mut from, mut last_end) = (0, None);
-    while from <= text.len() && !text.is_empty() {
-        let (options, limits) = (SearchOptions::SEARCH_OPTION_NONE, MatchParam::default());
-        let outcome = regex
-            .search_with_param(text, from, text.len(), options, Some(&mut region), limits)
-            .map_err(|error| {
-                Error::invalid(format!(
-                    "the pattern {source:?} backtracks too much on this text ({}); simplify it, \
-                     for example with atomic groups",
-                    error.description()
-                ))
-            })?;
-        let Some((start, end)) = outcome.and_then(|_| region.pos(0)) else { break };
-        if start < from || text.get(start..end).is_none() {
-            return Err(Error::invalid(format!(
-                "the pattern {source:?} matches part of a character or reaches backwards; \
-                 remove its byte escapes or \\K"
-            )));
-        }
-        if start == end && last_end == Some(end) {
-            from += text[from..].chars().next().map_or(1, char::len_utf8);
-        } else {
-            found(Span::new(start, end));
-            (from, last_end) = (end, Some(end));
-        }
-    }
-    Ok(())
 }

@@ -1,0 +1,166 @@
+//! Running a regex on Oniguruma, with a bound on the work that one text may cost.
+//!
+//! Oniguruma limits the steps from one starting place, and doesn't tell how many it took. So a
+//! search first runs with a small limit, which keeps it linear. A place that needs more is tried
+//! with ever larger limits, and each limit that it exhausts is charged to the text.
+
+use onig::{MatchParam, Regex, Region, SearchOptions};
+
+use crate::limits::{MAX_PATTERN_STEPS, MAX_PATTERN_STEPS_AT_ONE_PLACE, PATTERN_STEPS_PER_BYTE};
+use crate::{Error, Result, Span};
+
+const FREE_STEPS: u32 = 256;
+const OPTIONS: SearchOptions = SearchOptions::SEARCH_OPTION_NONE;
+
+pub(super) fn compile(regex: &str) -> Result<Box<Regex>> {
+    Regex::new(regex).map(Box::new).map_err(|error| {
+        Error::invalid(format!(
+            "the pattern {regex:?} is not valid ({}); write it in Oniguruma's syntax",
+            error.description()
+        ))
+    })
+}
+
+pub(super) fn for_each(
+    regex: &Regex,
+    source: &str,
+    text: &str,
+    mut found: impl FnMut(Span),
+) -> Result<()> {
+    let mut search = Search::new(regex, source, text);
+    let (mut from, mut last_end) = (0, None);
+    while from <= text.len() && !text.is_empty() {
+        let Some((start, end)) = search.find(from)? else { break };
+        if start < from || text.get(start..end).is_none() {
+            return Err(Error::invalid(format!(
+                "the pattern {source:?} matches part of a character or reaches backwards; \
+                 remove its byte escapes or \\K"
+            )));
+        }
+        if start == end && last_end == Some(end) {
+            from += text[from..].chars().next().map_or(1, char::len_utf8);
+        } else {
+            found(Span::new(start, end));
+            (from, last_end) = (end, Some(end));
+        }
+    }
+    Ok(())
+}
+
+/// Steps are retries, and also places saved for a retry, which count a scan that never goes back.
+fn limited_to(steps: u32) -> MatchParam {
+    let mut limits = MatchParam::default();
+    limits.set_retry_limit_in_match(steps);
+    limits.set_match_stack_limit(steps);
+    limits
+}
+
+struct Search<'a> {
+    regex: &'a Regex,
+    source: &'a str,
+    text: &'a str,
+    region: Region,
+    budget: Budget,
+}
+
+impl<'a> Search<'a> {
+    fn new(regex: &'a Regex, source: &'a str, text: &'a str) -> Self {
+        Self { regex, source, text, region: Region::new(), budget: Budget::new(text.len()) }
+    }
+
+    fn find(&mut self, from: usize) -> Result<Option<(usize, usize)>> {
+        let Self { regex, source, text, ref mut region, ref mut budget } = *self;
+        let mut search =
+            |limits| regex.search_with_param(text, from, text.len(), OPTIONS, Some(region), limits);
+        let outcome = match search(limited_to(FREE_STEPS)) {
+            Ok(outcome) => Ok(outcome),
+            // `\G` is where the search began, and a search skips places where `.*` must fail.
+            Err(_) if [r"\G", ".*", ".+"].iter().any(|part| source.contains(part)) => {
+                budget.spend(search)
+            }
+            Err(_) => (from..=text.len())
+                .filter(|&at| text.is_char_boundary(at))
+                .find_map(|at| {
+                    let attempt =
+                        |limits| regex.match_with_param(text, at, OPTIONS, Some(region), limits);
+                    budget.spend(attempt).transpose()
+                })
+                .transpose(),
+        };
+        let outcome = outcome.map_err(|TooMuchWork| {
+            Error::invalid(format!(
+                "the pattern {source:?} backtracks too much on this text, past the limit of \
+                 {MAX_PATTERN_STEPS_AT_ONE_PLACE} steps from one place or {MAX_PATTERN_STEPS} in \
+                 all, and {PATTERN_STEPS_PER_BYTE} more for each byte; simplify it, for example \
+                 with atomic groups"
+            ))
+        })?;
+        Ok(outcome.and_then(|_| region.pos(0)))
+    }
+}
+
+struct TooMuchWork;
+
+struct Budget {
+    at_one_place: u32,
+    left: u64,
+}
+
+impl Budget {
+    fn new(bytes: usize) -> Self {
+        let for_length = PATTERN_STEPS_PER_BYTE * bytes as u64;
+        // Oniguruma counts its stack in an `int`.
+        let at_one_place = (MAX_PATTERN_STEPS_AT_ONE_PLACE + for_length).min(1 << 30) as u32;
+        Self { at_one_place, left: MAX_PATTERN_STEPS + for_length }
+    }
+
+    /// Repeats `attempt` with growing limits until one is enough.
+    fn spend<T>(
+        &mut self,
+        mut attempt: impl FnMut(MatchParam) -> Result<T, onig::Error>,
+    ) -> Result<T, TooMuchWork> {
+        let mut steps = FREE_STEPS;
+        loop {
+            match attempt(limited_to(steps)) {
+                Ok(outcome) => return Ok(outcome),
+                Err(_) if steps == self.at_one_place => return Err(TooMuchWork),
+                Err(_) => self.left = self.left.checked_sub(steps.into()).ok_or(TooMuchWork)?,
+            }
+            steps = steps.saturating_mul(4).min(self.at_one_place);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn limits_change_no_match() {
+        let patterns = [
+            r"\s*[\r\n]+|\s+(?!\S)|\s+|\p{L}+",
+            r"\s+$",
+            r"a*b|a",
+            r"\G\s+|b",
+            r"(?<=a)\s*\K\n",
+            r"(a|é)\1+\b",
+            r".*b",
+            r"^ *|é*",
+        ];
+        let mut random = fastrand::Rng::with_seed(0);
+        for source in patterns {
+            let regex = compile(source).unwrap();
+            for _ in 0..10 {
+                let mut run = || {
+                    let length = if random.bool() { 1 } else { random.usize(200..400) };
+                    [" ", "\n", "a", "b", "é"][random.usize(..5)].repeat(length)
+                };
+                let text: String = (0..6).map(|_| run()).collect();
+                let mut found = Vec::new();
+                for_each(&regex, source, &text, |span| found.push(span)).unwrap();
+                let unlimited = regex.find_iter(&text).map(|(start, end)| Span::new(start, end));
+                assert_eq!(found, unlimited.collect::<Vec<_>>(), "{source} in {text:?}");
+            }
+        }
+    }
+}
