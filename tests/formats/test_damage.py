@@ -50,6 +50,7 @@ TEXT_FILES = [
 def test_bom_and_line_endings_change_nothing(tmp_path, name, text, beside):
     expected = load_quietly(write(tmp_path, {name: text} | beside)).to_str()
     variants = ["\ufeff" + text, text.replace("\n", "\r\n"), text.rstrip("\n")]
+    variants += [text.replace("\n", "\r"), text.rstrip("\n").replace("\n", "\r") + "\r\n"]
     # A blank line of vocab.txt takes an id, as it does in transformers.
     for variant in variants + [text + "\n\n"] * (name != "vocab.txt"):
         assert load_quietly(write(tmp_path, {name: variant})).to_str() == expected
@@ -57,6 +58,11 @@ def test_bom_and_line_endings_change_nothing(tmp_path, name, text, beside):
         load_quietly(write(tmp_path, {name: text.encode("utf-16")}))
     with pytest.raises(ValueError, match="LFS"):
         load_quietly(write(tmp_path, {name: "version https://git-lfs.github.com/spec/v1\n"}))
+
+
+def test_a_carriage_return_among_ordinary_lines_is_text(tmp_path):
+    tokenizer = load_quietly(write(tmp_path, {"vocab.txt": "[UNK]\n[CLS]\n[SEP]\na\rb\n"}))
+    assert tokenizer.token_to_id("a\rb") == 3
 
 
 @pytest.mark.parametrize("name", ["x.model", "x.gguf", "x.mtok"])

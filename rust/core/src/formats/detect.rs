@@ -186,6 +186,8 @@ fn sniff(bytes: &[u8]) -> Result<Content> {
 
 /// Reads a format that takes one file, telling it by its content.
 pub fn read_bytes(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
+    let mended = file::with_line_feeds(bytes).filter(|_| !bytes.starts_with(gguf::MAGIC));
+    let bytes = mended.as_deref().unwrap_or(bytes);
     options.check(match sniff(bytes)? {
         Content::Gguf => gguf::read(bytes)?,
         Content::SentencePiece => sentencepiece::read(bytes)?,

@@ -24,7 +24,18 @@ pub(super) fn read_rest(file: File, mut bytes: Vec<u8>, path: &Path) -> Result<V
     let mut limited = file.take(MAX_FILE_BYTES as u64 + 1);
     limited.read_to_end(&mut bytes).map_err(|error| Error::io(path, error))?;
     check_size(bytes.len()).map_err(|error| error.at(path.display()))?;
-    Ok(bytes)
+    Ok(with_line_feeds(&bytes).unwrap_or(bytes))
+}
+
+/// The same text with ordinary line ends, if its lines end in carriage returns alone. Where any
+/// line but the last ends in a line feed, a carriage return may be a token, and stays.
+pub(super) fn with_line_feeds(bytes: &[u8]) -> Option<Vec<u8>> {
+    let has = |byte, bytes| memchr::memchr(byte, bytes).is_some();
+    if has(b'\n', bytes.trim_ascii_end()) || !has(b'\r', bytes) {
+        return None;
+    }
+    let lines = str::from_utf8(bytes).ok()?;
+    Some(lines.replace("\r\n", "\n").replace('\r', "\n").into_bytes())
 }
 
 fn check_size(bytes: usize) -> Result<()> {
