@@ -20,11 +20,19 @@ use chain::Chain;
 pub use stream::DecodeStream;
 use table::Table;
 
-use crate::{Result, Tokenizer};
+use crate::Result;
+use crate::spec::Spec;
 
 /// The table is built once the ids decoded without it come to this share of the vocabulary, so
 /// that a program which decodes a few tokens doesn't wait for it.
 const TABLE_AFTER_ONE_IN: usize = 16;
+
+/// What decoding needs of a tokenizer.
+pub(crate) trait Decodes {
+    fn spec(&self) -> &Spec;
+    fn id_to_token(&self, id: u32) -> Result<Option<&str>>;
+    fn compiled_decoder(&self) -> Result<&CompiledDecoder>;
+}
 
 pub(crate) struct CompiledDecoder {
     chain: Chain,
@@ -34,13 +42,17 @@ pub(crate) struct CompiledDecoder {
 }
 
 impl CompiledDecoder {
-    pub fn new(tokenizer: &Tokenizer) -> Result<Self> {
-        let chain =
-            Chain::new(tokenizer.spec().decoder.as_ref()).map_err(|error| error.at("decoder"))?;
+    pub fn new(spec: &Spec) -> Result<Self> {
+        let chain = Chain::new(spec.decoder.as_ref()).map_err(|error| error.at("decoder"))?;
         Ok(Self { chain, table: OnceBox::new(), ids_without_table: AtomicUsize::new(0) })
     }
 
-    pub fn decode(&self, tokenizer: &Tokenizer, ids: &[u32], skip_special: bool) -> Result<String> {
+    pub fn decode(
+        &self,
+        tokenizer: &dyn Decodes,
+        ids: &[u32],
+        skip_special: bool,
+    ) -> Result<String> {
         let lookup = Lookup { tokenizer, skip_special };
         match self.table(tokenizer, ids.len()) {
             Some(table) => table.decode(&self.chain, lookup, ids),
@@ -48,7 +60,7 @@ impl CompiledDecoder {
         }
     }
 
-    fn table(&self, tokenizer: &Tokenizer, ids: usize) -> Option<&Table> {
+    fn table(&self, tokenizer: &dyn Decodes, ids: usize) -> Option<&Table> {
         if let Some(table) = self.table.get() {
             return table.as_ref();
         }
@@ -63,7 +75,7 @@ impl CompiledDecoder {
 /// Finds the tokens that the decoder gets.
 #[derive(Clone, Copy)]
 struct Lookup<'a> {
-    tokenizer: &'a Tokenizer,
+    tokenizer: &'a dyn Decodes,
     skip_special: bool,
 }
 

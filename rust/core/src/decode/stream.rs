@@ -3,9 +3,9 @@
 //! A token's text may depend on its neighbours. So each step decodes a short window, made of the
 //! ids of the last chunk and those since, and gives what that adds to the last chunk's own text.
 
-use super::Lookup;
 use super::bytes::{Ending, MAX_PARTIAL};
-use crate::{Error, Result, Tokenizer};
+use super::{Decodes, Lookup};
+use crate::{Error, Result};
 
 /// A window longer than this is cut down to about [`CONTEXT`] ids, which bounds a step's work.
 const MAX_WINDOW: usize = 32;
@@ -42,8 +42,11 @@ impl DecodeStream {
         }
     }
 
-    /// Takes more ids, and gives the text that they complete, if any.
-    pub fn step(&mut self, tokenizer: &Tokenizer, ids: &[u32]) -> Result<Option<String>> {
+    pub(crate) fn advance(
+        &mut self,
+        tokenizer: &dyn Decodes,
+        ids: &[u32],
+    ) -> Result<Option<String>> {
         let lookup = Lookup { tokenizer, skip_special: self.skip_special_tokens };
         if !self.prompt.is_empty() {
             let last = decodable(lookup, self.prompt.iter().rev()).take(CONTEXT + MAX_PARTIAL);

@@ -6,12 +6,12 @@
 //! An entry is 16 bytes. The last is a tag: flags, and the length of the bytes that come before.
 //! Longer tokens are in a pool, and their entries hold a start and an end there.
 
-use super::Lookup;
 use super::bytes::{fallback_byte, push_unspelled, run_tokens};
 use super::chain::{Chain, Step};
 use super::rewrite::Place;
+use super::{Decodes, Lookup};
 use crate::limits::{MAX_TOKEN_BYTES, MAX_VOCAB_BYTES};
-use crate::{Result, Span, Tokenizer};
+use crate::{Result, Span};
 
 const WIDTH: usize = 16;
 const TAG: usize = WIDTH - 1;
@@ -58,7 +58,7 @@ enum Kind {
 
 impl Table {
     /// Gives nothing if the chain has another shape, or fails on some token.
-    pub fn new(chain: &Chain, tokenizer: &Tokenizer) -> Option<Self> {
+    pub fn new(chain: &Chain, tokenizer: &dyn Decodes) -> Option<Self> {
         let rewrites = chain.steps.iter().take_while(|step| matches!(step, Step::Each(_))).count();
         let (join, joining_steps) = match chain.steps[rewrites..] {
             [] => (Join::Text, 0),

@@ -194,7 +194,7 @@ pub(super) fn byte_level_bpe(model: Bpe, pre_tokenizer: PreTokenizer) -> Spec {
     }
 }
 
-/// One pre-tokenizer that runs `steps` in order.
-pub(super) fn in_order(mut steps: Vec<PreTokenizer>) -> Option<PreTokenizer> {
-    if steps.len() > 1 { Some(PreTokenizer::Sequence(steps)) } else { steps.pop() }
+/// One component that runs `steps` in order.
+pub(super) fn in_order<T>(sequence: fn(Vec<T>) -> T, mut steps: Vec<T>) -> Option<T> {
+    if steps.len() > 1 { Some(sequence(steps)) } else { steps.pop() }
 }

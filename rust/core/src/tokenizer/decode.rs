@@ -2,7 +2,8 @@
 
 use super::Tokenizer;
 use crate::Result;
-use crate::decode::CompiledDecoder;
+use crate::decode::{CompiledDecoder, DecodeStream, Decodes};
+use crate::spec::Spec;
 use crate::threads::{Interrupt, map_rows};
 
 impl Tokenizer {
@@ -22,8 +23,25 @@ impl Tokenizer {
         let size = |row: &R| row.as_ref().len();
         map_rows(rows, size, interrupt, |row| self.decode(row.as_ref(), skip_special_tokens))
     }
+}
 
-    pub(crate) fn compiled_decoder(&self) -> Result<&CompiledDecoder> {
-        self.decoder.get_or_try_init(|| CompiledDecoder::new(self).map(Box::new))
+impl DecodeStream {
+    /// Takes more ids, and gives the text that they complete, if any.
+    pub fn step(&mut self, tokenizer: &Tokenizer, ids: &[u32]) -> Result<Option<String>> {
+        self.advance(tokenizer, ids)
+    }
+}
+
+impl Decodes for Tokenizer {
+    fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
+    fn id_to_token(&self, id: u32) -> Result<Option<&str>> {
+        Tokenizer::id_to_token(self, id)
+    }
+
+    fn compiled_decoder(&self) -> Result<&CompiledDecoder> {
+        self.decoder.get_or_try_init(|| CompiledDecoder::new(&self.spec).map(Box::new))
     }
 }

@@ -47,7 +47,7 @@ pub(super) fn pre_tokenizer(
         Some("Metaspace") => fold_metaspace(&node, &mut steps)?,
         Some(name) => return Err(node.unknown_type(name, "Metaspace, PrefixSpace")),
     }
-    Ok(parts::in_order(steps))
+    Ok(parts::in_order(PreTokenizer::Sequence, steps))
 }
 
 fn fold_metaspace(node: &Node<'_>, steps: &mut Vec<PreTokenizer>) -> Result<()> {

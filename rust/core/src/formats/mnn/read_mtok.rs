@@ -20,22 +20,14 @@ pub(super) fn read(body: &[u8], opening: &Opening) -> Result<Loaded> {
     let mut normalizers = input.normalizers().map_err(|error| error.at("normalizer"))?;
     let mut splits = input.pre_tokenizers().map_err(|error| error.at("pre-tokenizer"))?;
     let model = input.model(&mut splits).map_err(|error| error.at("model"))?;
-    let mut decoders = input.decoders().map_err(|error| error.at("decoder"))?;
+    let decoders = input.decoders().map_err(|error| error.at("decoder"))?;
     if matches!(model, Model::Unigram(_)) {
         restore_sentencepiece(&mut normalizers, &mut splits);
     }
     let mut spec = Spec {
-        normalizer: if normalizers.len() > 1 {
-            Some(Normalizer::Sequence(normalizers))
-        } else {
-            normalizers.pop()
-        },
-        pre_tokenizer: parts::in_order(splits),
-        decoder: if decoders.len() > 1 {
-            Some(Decoder::Sequence(decoders))
-        } else {
-            decoders.pop()
-        },
+        normalizer: parts::in_order(Normalizer::Sequence, normalizers),
+        pre_tokenizer: parts::in_order(PreTokenizer::Sequence, splits),
+        decoder: parts::in_order(Decoder::Sequence, decoders),
         ..Spec::new(model)
     };
     let added = input.list(Input::added_token).map_err(|error| error.at("added tokens"))?;

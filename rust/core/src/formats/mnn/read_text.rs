@@ -104,10 +104,10 @@ fn sentencepiece(lines: &[&str], findings: &mut Vec<Finding>) -> Result<Spec> {
         Metaspace { replacement: '\u{2581}', prepend_scheme: PrependScheme::Always, split: true };
     Ok(Spec {
         normalizer: Some(Normalizer::Sequence(vec![Normalizer::Nmt, Normalizer::Nfkc])),
-        pre_tokenizer: parts::in_order(vec![
-            PreTokenizer::WhitespaceSplit,
-            PreTokenizer::Metaspace(marks),
-        ]),
+        pre_tokenizer: parts::in_order(
+            PreTokenizer::Sequence,
+            vec![PreTokenizer::WhitespaceSplit, PreTokenizer::Metaspace(marks)],
+        ),
         decoder: Some(Decoder::Metaspace(marks)),
         ..Spec::new(Model::Unigram(pieces.unigram()))
     })
