@@ -143,6 +143,13 @@ def test_vocabulary_bytes():
         brisktok.models.Unigram(pieces, 0)
 
 
+@capped(megabytes=1000)
+def test_number_of_merges(tmp_path):
+    Path(tmp_path, "vocab.json").write_text('{"a": 0, "aa": 1}')
+    Path(tmp_path, "merges.txt").write_text("a a\n" * ((1 << 24) + 1))
+    assert_refused(lambda: brisktok.load(tmp_path), "merges.txt", "line 16777217", 1 << 24)
+
+
 @capped(megabytes=500)
 def test_id_gaps_in_an_export(tmp_path):
     model = brisktok.models.WordPiece({"[UNK]": 0, "a": 2**32 - 2})

@@ -104,3 +104,22 @@ impl AddedTokens {
         self.by_id.iter().map(|(&id, token)| (id, token))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::limits::MAX_VOCAB_ENTRIES;
+
+    #[test]
+    fn too_many_are_refused() {
+        // Adding them properly would take gigabytes more.
+        let ids = (1..MAX_VOCAB_ENTRIES as u32).map(|id| (id.to_string(), id)).collect();
+        let mut added = AddedTokens { ids, ..AddedTokens::default() };
+        let mut add = |text| added.add(AddedToken::new(text, false), &Vocab::default());
+        assert!(add("last").unwrap());
+        let error = add("one more").unwrap_err().to_string();
+        assert!(error.contains("past the limit of 16777216"), "{error}");
+        // Freeing them one by one takes longer than all the rest.
+        std::mem::forget(added);
+    }
+}

@@ -206,3 +206,16 @@ fn absorb(counts: &mut Counts, more: Counts) {
         *counts.entry(word).or_default() += count;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn too_many_characters_are_refused() {
+        // Every word borrows the same megabyte.
+        let word = CompactString::const_new("a".repeat((1 << 20) - 1).leak());
+        let error = Words(vec![(word, 1); 1 << 12]).joined_length().unwrap_err().to_string();
+        assert!(error.contains("4294967297 characters") && error.contains("4294967294"), "{error}");
+    }
+}
