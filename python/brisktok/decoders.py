@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import _checks
-from ._component import Setting, Stage, Steps
+from . import _checks, _component, _settings
 from ._native import DecodeStream as DecodeStream
-from ._settings import MetaspaceSettings, ReplaceSettings
 
 
-class Decoder(Stage, slot="decoder"):
+class Decoder(_component.Stage, slot="decoder"):
     """The base class of decoders."""
 
     @staticmethod
@@ -38,19 +36,19 @@ class ByteLevel(Decoder):
         self._configure({"add_prefix_space": True, "trim_offsets": True, "use_regex": True})
 
 
-class Metaspace(MetaspaceSettings, Decoder):
+class Metaspace(_settings.MetaspaceSettings, Decoder):
     """Turns the marker back into spaces."""
 
 
-class Replace(ReplaceSettings, Decoder):
+class Replace(_settings.ReplaceSettings, Decoder):
     """Replaces each match of a pattern, token by token."""
 
 
 class WordPiece(Decoder):
     """Joins tokens with spaces, except before one that has the prefix."""
 
-    prefix = Setting[str](_checks.text)
-    cleanup = Setting[bool](_checks.flag)
+    prefix = _component.Setting[str](_checks.text)
+    cleanup = _component.Setting[bool](_checks.flag)
 
     def __init__(self, prefix: str = "##", cleanup: bool = True) -> None:
         self._configure(prefix=prefix, cleanup=cleanup)
@@ -59,7 +57,7 @@ class WordPiece(Decoder):
 class BPEDecoder(Decoder):
     """Turns the end-of-word suffix into a space."""
 
-    suffix = Setting[str](_checks.text)
+    suffix = _component.Setting[str](_checks.text)
 
     def __init__(self, suffix: str = "</w>") -> None:
         self._configure(suffix=suffix)
@@ -68,9 +66,9 @@ class BPEDecoder(Decoder):
 class CTC(Decoder):
     """Drops repeats and padding from the output of a speech model."""
 
-    pad_token = Setting[str](_checks.text)
-    word_delimiter_token = Setting[str](_checks.text)
-    cleanup = Setting[bool](_checks.flag)
+    pad_token = _component.Setting[str](_checks.text)
+    word_delimiter_token = _component.Setting[str](_checks.text)
+    cleanup = _component.Setting[bool](_checks.flag)
 
     def __init__(
         self, pad_token: str = "<pad>", word_delimiter_token: str = "|", cleanup: bool = True
@@ -83,15 +81,15 @@ class CTC(Decoder):
 class Strip(Decoder):
     """Removes up to `left` and `right` copies of a character from each token's ends."""
 
-    content = Setting[str](_checks.character)
-    start = Setting[int](_checks.count)
-    stop = Setting[int](_checks.count)
+    content = _component.Setting[str](_checks.character)
+    start = _component.Setting[int](_checks.count)
+    stop = _component.Setting[int](_checks.count)
 
     def __init__(self, content: str = " ", left: int = 0, right: int = 0) -> None:
         self._configure(content=content, start=left, stop=right)
 
 
-class Sequence(Steps[Decoder], Decoder):
+class Sequence(_component.Steps[Decoder], Decoder):
     """Runs copies of the given decoders in order."""
 
     def __init__(self, decoders: list[Decoder]) -> None:

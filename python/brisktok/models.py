@@ -7,11 +7,10 @@ import os
 import warnings
 from typing import Any
 
-from . import _checks, _native, _pickling
-from ._component import Component, Setting
-from ._files import StrPath, write_atomically
+from . import _checks, _component, _files, _native, _pickling
 from ._pre_tokenized import Token
-from .trainers._trainers import Trainer, default_trainer
+from .trainers import _trainers
+from .trainers._trainers import Trainer
 
 _Vocab = dict[str, int]
 _Merges = list[tuple[str, str]]
@@ -27,7 +26,7 @@ def _compact_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-class Model(Component[_native.Model], slot="model"):
+class Model(_component.Component[_native.Model], slot="model"):
     """The base class of models. By itself it is an empty BPE."""
 
     def __init__(self) -> None:
@@ -53,7 +52,7 @@ class Model(Component[_native.Model], slot="model"):
         return self._handle.id_to_token(id)
 
     def save(
-        self, folder: StrPath, prefix: str | None = None, name: str | None = None
+        self, folder: _files.StrPath, prefix: str | None = None, name: str | None = None
     ) -> list[str]:
         """Writes the model's own files, such as vocab.json and merges.txt, and lists them."""
         if name is not None:
@@ -64,12 +63,12 @@ class Model(Component[_native.Model], slot="model"):
             paths.append(
                 os.path.join(folder, file_name if prefix is None else f"{prefix}-{file_name}")
             )
-            write_atomically(paths[-1], content.encode())
+            _files.write_atomically(paths[-1], content.encode())
         return paths
 
     def get_trainer(self) -> Trainer:
         """A trainer for this kind of model, with the default options."""
-        return default_trainer(self._handle.type_name)
+        return _trainers.default_trainer(self._handle.type_name)
 
     def _clear_cache(self) -> None:
         tokenizer: Any
@@ -105,18 +104,18 @@ def _check_dropout(name: str, value: object) -> float:
 class BPE(Model):
     """Byte-pair encoding. `vocab` and `merges` are both data, or both paths."""
 
-    dropout = Setting[float | None](_checks.optional(_check_dropout))
-    unk_token = Setting[str | None](_optional_text)
-    continuing_subword_prefix = Setting[str | None](_optional_text)
-    end_of_word_suffix = Setting[str | None](_optional_text)
-    fuse_unk = Setting[bool](_checks.flag)
-    byte_fallback = Setting[bool](_checks.flag)
-    ignore_merges = Setting[bool](_checks.flag)
+    dropout = _component.Setting[float | None](_checks.optional(_check_dropout))
+    unk_token = _component.Setting[str | None](_optional_text)
+    continuing_subword_prefix = _component.Setting[str | None](_optional_text)
+    end_of_word_suffix = _component.Setting[str | None](_optional_text)
+    fuse_unk = _component.Setting[bool](_checks.flag)
+    byte_fallback = _component.Setting[bool](_checks.flag)
+    ignore_merges = _component.Setting[bool](_checks.flag)
 
     def __init__(
         self,
-        vocab: _Vocab | StrPath | None = None,
-        merges: _Merges | StrPath | None = None,
+        vocab: _Vocab | _files.StrPath | None = None,
+        merges: _Merges | _files.StrPath | None = None,
         cache_capacity: int | None = None,
         dropout: float | None = None,
         unk_token: str | None = None,
@@ -147,25 +146,25 @@ class BPE(Model):
         self._hold(_native.Model.bpe(vocab, merges, settings))
 
     @staticmethod
-    def read_file(vocab: StrPath, merges: StrPath) -> tuple[_Vocab, _Merges]:
+    def read_file(vocab: _files.StrPath, merges: _files.StrPath) -> tuple[_Vocab, _Merges]:
         """Reads a vocab.json and a merges.txt."""
         return _native.read_vocab_json(vocab), _native.read_merges_txt(merges)
 
     @classmethod
-    def from_file(cls, vocab: StrPath, merges: StrPath, **kwargs: Any) -> BPE:
+    def from_file(cls, vocab: _files.StrPath, merges: _files.StrPath, **kwargs: Any) -> BPE:
         return cls(*cls.read_file(vocab, merges), **kwargs)
 
 
 class WordPiece(Model):
     """Longest match first, as in BERT. `vocab` is a dict, or the path of a vocab.txt."""
 
-    unk_token = Setting[str](_checks.text)
-    max_input_chars_per_word = Setting[int](_checks.count)
-    continuing_subword_prefix = Setting[str](_checks.text)
+    unk_token = _component.Setting[str](_checks.text)
+    max_input_chars_per_word = _component.Setting[int](_checks.count)
+    continuing_subword_prefix = _component.Setting[str](_checks.text)
 
     def __init__(
         self,
-        vocab: _Vocab | StrPath | None = None,
+        vocab: _Vocab | _files.StrPath | None = None,
         unk_token: str = "[UNK]",
         max_input_chars_per_word: int = 100,
         continuing_subword_prefix: str = "##",
@@ -182,31 +181,33 @@ class WordPiece(Model):
         self._hold(_native.Model.word_piece(vocab, settings))
 
     @staticmethod
-    def read_file(vocab: StrPath) -> _Vocab:
+    def read_file(vocab: _files.StrPath) -> _Vocab:
         return _native.read_vocab_txt(vocab)
 
     @classmethod
-    def from_file(cls, vocab: StrPath, **kwargs: Any) -> WordPiece:
+    def from_file(cls, vocab: _files.StrPath, **kwargs: Any) -> WordPiece:
         return cls(cls.read_file(vocab), **kwargs)
 
 
 class WordLevel(Model):
     """One token for each word. `vocab` is a dict, or the path of a vocab.json."""
 
-    unk_token = Setting[str](_checks.text)
+    unk_token = _component.Setting[str](_checks.text)
 
-    def __init__(self, vocab: _Vocab | StrPath | None = None, unk_token: str | None = None) -> None:
+    def __init__(
+        self, vocab: _Vocab | _files.StrPath | None = None, unk_token: str | None = None
+    ) -> None:
         if isinstance(vocab, str | os.PathLike):
             vocab = self.read_file(vocab)
         settings = self._checked(unk_token="<unk>" if unk_token is None else unk_token)
         self._hold(_native.Model.word_level(vocab, settings))
 
     @staticmethod
-    def read_file(vocab: StrPath) -> _Vocab:
+    def read_file(vocab: _files.StrPath) -> _Vocab:
         return _native.read_vocab_json(vocab)
 
     @classmethod
-    def from_file(cls, vocab: StrPath, unk_token: str | None = None) -> WordLevel:
+    def from_file(cls, vocab: _files.StrPath, unk_token: str | None = None) -> WordLevel:
         return cls(cls.read_file(vocab), unk_token)
 
 
@@ -216,8 +217,8 @@ class Unigram(Model):
     With `alpha`, cuts are sampled instead: from all, or from the `nbest_size` best.
     """
 
-    alpha = Setting[float | None](_checks.optional(_checks.number))
-    nbest_size = Setting[int | None](_checks.optional(_checks.count))
+    alpha = _component.Setting[float | None](_checks.optional(_checks.number))
+    nbest_size = _component.Setting[int | None](_checks.optional(_checks.count))
 
     def __init__(
         self,

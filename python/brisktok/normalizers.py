@@ -5,22 +5,20 @@ from __future__ import annotations
 import base64
 from typing import Any
 
-from . import _checks
-from ._component import Setting, Stage, Steps
-from ._normalized import NormalizedString, Sources, lend
-from ._settings import ReplaceSettings
+from . import _checks, _component, _normalized, _settings
+from ._normalized import NormalizedString
 
 
-class Normalizer(Stage, slot="normalizer"):
+class Normalizer(_component.Stage, slot="normalizer"):
     """The base class of normalizers."""
 
     @staticmethod
     def custom(normalizer: Any) -> Normalizer:
         """Wraps an object whose `normalize(text)` edits a `NormalizedString` in place."""
 
-        def run(sequence: str) -> tuple[str, Sources]:
+        def run(sequence: str) -> tuple[str, _normalized.Sources]:
             text = NormalizedString(sequence)
-            lend(text, normalizer.normalize)
+            _normalized.lend(text, normalizer.normalize)
             return text.normalized, text._sources(0, len(sequence))
 
         custom: Normalizer = Normalizer._custom(run)
@@ -71,10 +69,10 @@ class ByteLevel(Normalizer):
 class BertNormalizer(Normalizer):
     """BERT's clean-up. `strip_accents=None` follows `lowercase`."""
 
-    clean_text = Setting[bool](_checks.flag)
-    handle_chinese_chars = Setting[bool](_checks.flag)
-    strip_accents = Setting[bool | None](_checks.optional(_checks.flag))
-    lowercase = Setting[bool](_checks.flag)
+    clean_text = _component.Setting[bool](_checks.flag)
+    handle_chinese_chars = _component.Setting[bool](_checks.flag)
+    strip_accents = _component.Setting[bool | None](_checks.optional(_checks.flag))
+    lowercase = _component.Setting[bool](_checks.flag)
 
     def __init__(
         self,
@@ -94,8 +92,8 @@ class BertNormalizer(Normalizer):
 class Strip(Normalizer):
     """Removes whitespace from the ends."""
 
-    left = Setting[bool](_checks.flag, key="strip_left")
-    right = Setting[bool](_checks.flag, key="strip_right")
+    left = _component.Setting[bool](_checks.flag, key="strip_left")
+    right = _component.Setting[bool](_checks.flag, key="strip_right")
 
     def __init__(self, left: bool = True, right: bool = True) -> None:
         self._configure(left=left, right=right)
@@ -104,13 +102,13 @@ class Strip(Normalizer):
 class Prepend(Normalizer):
     """Puts a string in front of any text that isn't empty."""
 
-    prepend = Setting[str](_checks.text)
+    prepend = _component.Setting[str](_checks.text)
 
     def __init__(self, prepend: str = "▁") -> None:
         self._configure(prepend=prepend)
 
 
-class Replace(ReplaceSettings, Normalizer):
+class Replace(_settings.ReplaceSettings, Normalizer):
     """Replaces each match of a pattern."""
 
 
@@ -124,7 +122,7 @@ class Precompiled(Normalizer):
         self._configure({"precompiled_charsmap": encoded})
 
 
-class Sequence(Steps[Normalizer], Normalizer):
+class Sequence(_component.Steps[Normalizer], Normalizer):
     """Runs normalizers in order."""
 
     def __init__(self, normalizers: list[Normalizer]) -> None:

@@ -4,27 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import _checks, _native
-from ._component import Setting, Stage, Steps
-from ._pre_tokenized import PreTokenizedString, run_custom
-from ._settings import (
-    ByteLevelSettings,
-    HasPattern,
-    MetaspaceSettings,
-    Regex,
-    check_behavior,
-    pattern_field,
-)
+from . import _checks, _component, _native, _pre_tokenized, _settings
+from ._pre_tokenized import PreTokenizedString
+from ._settings import Regex
 
 
-class PreTokenizer(Stage, slot="pre_tokenizer"):
+class PreTokenizer(_component.Stage, slot="pre_tokenizer"):
     """The base class of pre-tokenizers."""
 
     @staticmethod
     def custom(pretok: Any) -> PreTokenizer:
         """Wraps an object whose `pre_tokenize(pieces)` edits a `PreTokenizedString` in place."""
         custom: PreTokenizer = PreTokenizer._custom(
-            lambda inputs: run_custom(pretok.pre_tokenize, inputs)
+            lambda inputs: _pre_tokenized.run_custom(pretok.pre_tokenize, inputs)
         )
         return custom
 
@@ -55,7 +47,7 @@ class UnicodeScripts(PreTokenizer):
     """Cuts where the script changes."""
 
 
-class ByteLevel(ByteLevelSettings, PreTokenizer):
+class ByteLevel(_settings.ByteLevelSettings, PreTokenizer):
     """Cuts by GPT-2's pattern, and spells each UTF-8 byte as one printable character."""
 
     def __init__(
@@ -75,24 +67,24 @@ class ByteLevel(ByteLevelSettings, PreTokenizer):
         return list(_native.byte_level_alphabet())
 
 
-class Metaspace(MetaspaceSettings, PreTokenizer):
+class Metaspace(_settings.MetaspaceSettings, PreTokenizer):
     """Turns spaces into a marker, and cuts in front of each one."""
 
 
-class Split(HasPattern, PreTokenizer):
+class Split(_settings.HasPattern, PreTokenizer):
     """Cuts at the matches of a pattern."""
 
-    behavior = Setting[str](check_behavior, read=str.lower)
-    invert = Setting[bool](_checks.flag)
+    behavior = _component.Setting[str](_settings.check_behavior, read=str.lower)
+    invert = _component.Setting[bool](_checks.flag)
 
     def __init__(self, pattern: str | Regex, behavior: str, invert: bool = False) -> None:
-        self._configure(pattern_field(pattern), behavior=behavior, invert=invert)
+        self._configure(_settings.pattern_field(pattern), behavior=behavior, invert=invert)
 
 
 class Punctuation(PreTokenizer):
     """Cuts at punctuation characters."""
 
-    behavior = Setting[str](check_behavior, read=str.lower)
+    behavior = _component.Setting[str](_settings.check_behavior, read=str.lower)
 
     def __init__(self, behavior: str = "isolated") -> None:
         self._configure(behavior=behavior)
@@ -101,7 +93,7 @@ class Punctuation(PreTokenizer):
 class CharDelimiterSplit(PreTokenizer):
     """Cuts at one character, and drops it."""
 
-    delimiter = Setting[str](_checks.character)
+    delimiter = _component.Setting[str](_checks.character)
 
     def __init__(self, delimiter: str) -> None:
         self._configure(delimiter=delimiter)
@@ -110,7 +102,7 @@ class CharDelimiterSplit(PreTokenizer):
 class Digits(PreTokenizer):
     """Isolates runs of digits, or each digit."""
 
-    individual_digits = Setting[bool](_checks.flag)
+    individual_digits = _component.Setting[bool](_checks.flag)
 
     def __init__(self, individual_digits: bool = False) -> None:
         self._configure(individual_digits=individual_digits)
@@ -119,13 +111,13 @@ class Digits(PreTokenizer):
 class FixedLength(PreTokenizer):
     """Cuts every `length` characters."""
 
-    length = Setting[int](_checks.count)
+    length = _component.Setting[int](_checks.count)
 
     def __init__(self, length: int = 5) -> None:
         self._configure(length=length)
 
 
-class Sequence(Steps[PreTokenizer], PreTokenizer):
+class Sequence(_component.Steps[PreTokenizer], PreTokenizer):
     """Runs pre-tokenizers in order."""
 
     def __init__(self, pre_tokenizers: list[PreTokenizer]) -> None:

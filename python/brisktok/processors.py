@@ -7,10 +7,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from . import _checks
-from ._component import Setting, Stage, Steps
+from . import _checks, _component, _settings
 from ._native import Encoding
-from ._settings import ByteLevelSettings
 
 _Template = str | list[str]
 _SpecialToken = tuple[str, int] | tuple[int, str] | dict[str, Any]
@@ -19,7 +17,7 @@ _SpecialToken = tuple[str, int] | tuple[int, str] | dict[str, Any]
 _PIECE = r"(?:\$(?:([AaBb]?)|(\+?[0-9]+))|((?!\$)[^:]*))(?::(\+?[0-9]+))?"
 
 
-class PostProcessor(Stage, slot="post_processor"):
+class PostProcessor(_component.Stage, slot="post_processor"):
     """The base class of post-processors."""
 
     def num_special_tokens_to_add(self, is_pair: bool) -> int:
@@ -38,9 +36,9 @@ def _check_token(name: str, value: Any) -> tuple[str, int]:
     return _checks.text(f"{name}'s token", value[0]), _checks.token_id(f"{name}'s id", value[1])
 
 
-class _SepAndCls(Stage):
-    sep = Setting[tuple[str, int]](_check_token, read=tuple)
-    cls = Setting[tuple[str, int]](_check_token, read=tuple)
+class _SepAndCls(_component.Stage):
+    sep = _component.Setting[tuple[str, int]](_check_token, read=tuple)
+    cls = _component.Setting[tuple[str, int]](_check_token, read=tuple)
 
 
 class BertProcessing(_SepAndCls, PostProcessor):
@@ -53,8 +51,8 @@ class BertProcessing(_SepAndCls, PostProcessor):
 class RobertaProcessing(_SepAndCls, PostProcessor):
     """`cls A sep`, or `cls A sep sep B sep`. It can also trim spaces from offsets."""
 
-    trim_offsets = Setting[bool](_checks.flag)
-    add_prefix_space = Setting[bool](_checks.flag)
+    trim_offsets = _component.Setting[bool](_checks.flag)
+    add_prefix_space = _component.Setting[bool](_checks.flag)
 
     def __init__(
         self,
@@ -68,7 +66,7 @@ class RobertaProcessing(_SepAndCls, PostProcessor):
         )
 
 
-class ByteLevel(ByteLevelSettings, PostProcessor):
+class ByteLevel(_settings.ByteLevelSettings, PostProcessor):
     """Trims spaces from offsets. A setting left as None is True."""
 
     def __init__(
@@ -136,7 +134,7 @@ class TemplateProcessing(PostProcessor):
     A special token is `(text, id)`, or a dict with `id` (its name), `ids` and `tokens`.
     """
 
-    single = Setting[Any](_parse_template, read=_show_template)
+    single = _component.Setting[Any](_parse_template, read=_show_template)
 
     def __init__(
         self,
@@ -157,7 +155,7 @@ class TemplateProcessing(PostProcessor):
         self._configure({"single": one, "pair": two, "special_tokens": tokens})
 
 
-class Sequence(Steps[PostProcessor], PostProcessor):
+class Sequence(_component.Steps[PostProcessor], PostProcessor):
     """Runs post-processors in order."""
 
     def __init__(self, processors: list[PostProcessor]) -> None:

@@ -3,14 +3,14 @@
 After adding something public, run `python -m tests.promises.test_public_names` to pin it.
 """
 
+import importlib
 import inspect
-import sys
+import pkgutil
 from pathlib import Path
-
-import pytest
 
 import brisktok
 import brisktok.corpus
+import brisktok.tools
 from brisktok.cli import main
 
 PINNED = Path(__file__).with_name("public_names.txt")
@@ -25,6 +25,9 @@ def is_ours(value):
 
 
 def signature(function):
+    # Python 3.10 would show a base class's `__new__`.
+    if inspect.isclass(function) and inspect.isfunction(function.__init__):
+        function = function.__init__
     try:
         parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):
@@ -58,6 +61,7 @@ def describe(name, value):
 def public_names():
     yield from describe("brisktok", brisktok)
     yield from describe("brisktok.corpus", brisktok.corpus)
+    yield from describe("brisktok.tools", brisktok.tools)
     for name, command in main.commands.items():
         for parameter in command.params:
             yield from (
@@ -65,11 +69,21 @@ def public_names():
             )
 
 
-@pytest.mark.skipif(sys.version_info < (3, 11), reason="3.10 shows a base class's `__new__`")
 def test_the_public_names_and_signatures_are_those_pinned():
     pinned, found = set(PINNED.read_text("utf-8").splitlines()), set(public_names())
     assert not pinned - found, "released programs may rely on these"
     assert not found - pinned, "these are promised for good: pin them, or make them private"
+
+
+def test_public_modules_hold_no_helper():
+    names = [each.name for each in pkgutil.walk_packages(brisktok.__path__, "brisktok.")]
+    modules = [brisktok, *(importlib.import_module(name) for name in names if "._" not in name)]
+    pinned = {
+        line.partition("(")[0].rpartition(".")[2] for line in PINNED.read_text("utf-8").splitlines()
+    }
+    for module in modules:
+        held = {name for name, value in vars(module).items() if name[0] != "_" and is_ours(value)}
+        assert held - pinned <= set(getattr(module, "__all__", ())), module
 
 
 if __name__ == "__main__":

@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from .. import __version__
-from . import convert, corpus, count, decode, encode, inspect, run, show, verify
-from ._text import printable
+from . import _convert, _corpus, _count, _decode, _encode, _inspect, _run, _show, _text, _verify
+
+__all__ = ["main"]
 
 
 class _Commands(click.Group):
@@ -17,7 +18,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly on this one
         except (OSError, OverflowError, ValueError) as error:
-            raise click.ClickException(printable(str(error))) from error
+            raise click.ClickException(_text.printable(str(error))) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -29,12 +30,12 @@ def main() -> None:
     """
 
 
-main.add_command(corpus.corpus)
-main.add_command(count.count)
-main.add_command(decode.decode)
-main.add_command(encode.encode)
-main.add_command(run.run)
-main.add_command(convert.convert)
-main.add_command(inspect.inspect)
-main.add_command(show.show)
-main.add_command(verify.verify)
+main.add_command(_corpus.corpus)
+main.add_command(_count.count)
+main.add_command(_decode.decode)
+main.add_command(_encode.encode)
+main.add_command(_run.run)
+main.add_command(_convert.convert)
+main.add_command(_inspect.inspect)
+main.add_command(_show.show)
+main.add_command(_verify.verify)

@@ -4,19 +4,22 @@ import functools
 from collections.abc import Callable, Iterable
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from .._files import StrPath
+from .. import _files
 from .._native import Encoding
 from .._tokenizer import Tokenizer
-from ..trainers._trainers import Corpus, Trainer
-from ._parts import TextFiles
+from ..trainers import _trainers
+from ..trainers._trainers import Trainer
+from . import _parts
 
-P = ParamSpec("P")
-T = TypeVar("T")
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
 
 
-def _forwarded(method: Callable[Concatenate[Tokenizer, P], T]) -> Callable[Concatenate[Any, P], T]:
+def _forwarded(
+    method: Callable[Concatenate[Tokenizer, _P], _T],
+) -> Callable[Concatenate[Any, _P], _T]:
     @functools.wraps(method)
-    def call(wrapper: Any, /, *args: P.args, **kwargs: P.kwargs) -> T:
+    def call(wrapper: Any, /, *args: _P.args, **kwargs: _P.kwargs) -> _T:
         return method(wrapper._tokenizer, *args, **kwargs)
 
     return call
@@ -29,7 +32,7 @@ def _forwarded_attribute(name: str) -> Any:
     )
 
 
-def _given(name: str, value: T) -> T:
+def _given(name: str, value: _T) -> _T:
     if value is None:
         raise ValueError(f"`{name}` can't be None")
     return value
@@ -126,12 +129,14 @@ class BaseTokenizer:
         sequences = _given("sequences", sequences)
         return await self._tokenizer.async_decode_batch(sequences, skip_special_tokens)
 
-    def save_model(self, directory: StrPath, prefix: str | None = None) -> list[str]:
+    def save_model(self, directory: _files.StrPath, prefix: str | None = None) -> list[str]:
         """Writes the model's own files, such as vocab.json and merges.txt, and lists them."""
         return self._tokenizer.model.save(directory, prefix)
 
-    def _train(self, corpus: Corpus | TextFiles, trainer: Trainer, length: int | None) -> None:
-        if isinstance(corpus, TextFiles):
+    def _train(
+        self, corpus: _trainers.Corpus | _parts.TextFiles, trainer: Trainer, length: int | None
+    ) -> None:
+        if isinstance(corpus, _parts.TextFiles):
             self._tokenizer.train(corpus.paths, trainer)
         else:
             self._tokenizer.train_from_iterator(corpus, trainer, length)
@@ -141,7 +146,9 @@ class _BPETokenizer(BaseTokenizer):
     """A pipeline whose constructor starts with a vocabulary and merges."""
 
     @classmethod
-    def from_file(cls, vocab_filename: StrPath, merges_filename: StrPath, **kwargs: Any) -> Any:
+    def from_file(
+        cls, vocab_filename: _files.StrPath, merges_filename: _files.StrPath, **kwargs: Any
+    ) -> Any:
         """Builds the pipeline on a vocab.json and a merges.txt."""
         construct: Any = cls
         return construct(vocab_filename, merges_filename, **kwargs)

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .. import decoders, models, normalizers, pre_tokenizers, processors, trainers
-from .._files import StrPath
+from .. import _files, decoders, models, normalizers, pre_tokenizers, processors, trainers
 from .._tokenizer import Tokenizer
-from ..trainers._trainers import Corpus
-from ._parts import Files, TextFiles, Token, Vocab, mark_special
+from ..trainers import _trainers
+from . import _parts
 from .base_tokenizer import BaseTokenizer
 
 
-def _with_id(tokenizer: Tokenizer, name: str, token: Token) -> tuple[str, int]:
+def _with_id(tokenizer: Tokenizer, name: str, token: _parts.Token) -> tuple[str, int]:
     if (id := tokenizer.token_to_id(str(token))) is None:
         raise TypeError(f"{name} not found in the vocabulary: {str(token)!r}")
     return str(token), id
@@ -25,12 +24,12 @@ class BertWordPieceTokenizer(BaseTokenizer):
 
     def __init__(
         self,
-        vocab: Vocab = None,
-        unk_token: Token = "[UNK]",
-        sep_token: Token = "[SEP]",
-        cls_token: Token = "[CLS]",
-        pad_token: Token = "[PAD]",
-        mask_token: Token = "[MASK]",
+        vocab: _parts.Vocab = None,
+        unk_token: _parts.Token = "[UNK]",
+        sep_token: _parts.Token = "[SEP]",
+        cls_token: _parts.Token = "[CLS]",
+        pad_token: _parts.Token = "[PAD]",
+        mask_token: _parts.Token = "[MASK]",
         clean_text: bool = True,
         handle_chinese_chars: bool = True,
         strip_accents: bool | None = None,
@@ -51,7 +50,7 @@ class BertWordPieceTokenizer(BaseTokenizer):
             "lowercase": lowercase,
         }
         tokenizer = Tokenizer(models.WordPiece(vocab, str(unk_token)))
-        mark_special(tokenizer, *tokens.values())
+        _parts.mark_special(tokenizer, *tokens.values())
         tokenizer.normalizer = normalizers.BertNormalizer(**cleaning)
         tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
         tokenizer.decoder = decoders.WordPiece(wordpieces_prefix)
@@ -64,17 +63,17 @@ class BertWordPieceTokenizer(BaseTokenizer):
         super().__init__(tokenizer, {"model": "BertWordPiece", **shown})
 
     @classmethod
-    def from_file(cls, vocab: StrPath, **kwargs: Any) -> "BertWordPieceTokenizer":
+    def from_file(cls, vocab: _files.StrPath, **kwargs: Any) -> "BertWordPieceTokenizer":
         return cls(vocab, **kwargs)
 
     def train_from_iterator(
         self,
-        iterator: Corpus | TextFiles,
+        iterator: _trainers.Corpus | _parts.TextFiles,
         vocab_size: int = 30000,
         min_frequency: int = 2,
         limit_alphabet: int = 1000,
         initial_alphabet: Sequence[str] = (),
-        special_tokens: Sequence[Token] = _SPECIAL_TOKENS,
+        special_tokens: Sequence[_parts.Token] = _SPECIAL_TOKENS,
         show_progress: bool = True,
         wordpieces_prefix: str = "##",
         length: int | None = None,
@@ -93,19 +92,19 @@ class BertWordPieceTokenizer(BaseTokenizer):
 
     def train(
         self,
-        files: Files,
+        files: _parts.Files,
         vocab_size: int = 30000,
         min_frequency: int = 2,
         limit_alphabet: int = 1000,
         initial_alphabet: Sequence[str] = (),
-        special_tokens: Sequence[Token] = _SPECIAL_TOKENS,
+        special_tokens: Sequence[_parts.Token] = _SPECIAL_TOKENS,
         show_progress: bool = True,
         wordpieces_prefix: str = "##",
     ) -> None:
         """Learns a new model from UTF-8 text files."""
         BertWordPieceTokenizer.train_from_iterator(
             self,
-            TextFiles(files),
+            _parts.TextFiles(files),
             vocab_size,
             min_frequency,
             limit_alphabet,

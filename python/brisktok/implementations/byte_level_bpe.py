@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from .. import decoders, models, pre_tokenizers, processors, trainers
 from .._tokenizer import Tokenizer
-from ..trainers._trainers import Corpus
-from ._parts import Files, Merges, TextFiles, Token, Vocab, chain_normalizers
+from ..trainers import _trainers
+from . import _parts
 from .base_tokenizer import _BPETokenizer
 
 
@@ -14,8 +14,8 @@ class ByteLevelBPETokenizer(_BPETokenizer):
 
     def __init__(
         self,
-        vocab: Vocab = None,
-        merges: Merges = None,
+        vocab: _parts.Vocab = None,
+        merges: _parts.Merges = None,
         add_prefix_space: bool = False,
         lowercase: bool = False,
         dropout: float | None = None,
@@ -34,7 +34,7 @@ class ByteLevelBPETokenizer(_BPETokenizer):
                 end_of_word_suffix=end_of_word_suffix or "",
             )
         tokenizer = Tokenizer(model)
-        tokenizer.normalizer = chain_normalizers(unicode_normalizer, lowercase=lowercase)
+        tokenizer.normalizer = _parts.chain_normalizers(unicode_normalizer, lowercase=lowercase)
         tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space)
         tokenizer.post_processor = processors.ByteLevel(trim_offsets=trim_offsets)
         tokenizer.decoder = decoders.ByteLevel()
@@ -52,11 +52,11 @@ class ByteLevelBPETokenizer(_BPETokenizer):
 
     def train_from_iterator(
         self,
-        iterator: Corpus | TextFiles,
+        iterator: _trainers.Corpus | _parts.TextFiles,
         vocab_size: int = 30000,
         min_frequency: int = 2,
         show_progress: bool = True,
-        special_tokens: Sequence[Token] = (),
+        special_tokens: Sequence[_parts.Token] = (),
         length: int | None = None,
     ) -> None:
         """Learns a new model from texts or batches of texts."""
@@ -71,13 +71,13 @@ class ByteLevelBPETokenizer(_BPETokenizer):
 
     def train(
         self,
-        files: Files,
+        files: _parts.Files,
         vocab_size: int = 30000,
         min_frequency: int = 2,
         show_progress: bool = True,
-        special_tokens: Sequence[Token] = (),
+        special_tokens: Sequence[_parts.Token] = (),
     ) -> None:
         """Learns a new model from UTF-8 text files."""
         ByteLevelBPETokenizer.train_from_iterator(
-            self, TextFiles(files), vocab_size, min_frequency, show_progress, special_tokens
+            self, _parts.TextFiles(files), vocab_size, min_frequency, show_progress, special_tokens
         )

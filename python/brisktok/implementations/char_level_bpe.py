@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from .. import decoders, models, pre_tokenizers, trainers
 from .._tokenizer import Tokenizer
-from ..trainers._trainers import Corpus
-from ._parts import Files, Merges, TextFiles, Token, Vocab, chain_normalizers, mark_special, tables
+from ..trainers import _trainers
+from . import _parts
 from .base_tokenizer import _BPETokenizer
 
 
@@ -14,9 +14,9 @@ class CharBPETokenizer(_BPETokenizer):
 
     def __init__(
         self,
-        vocab: Vocab = None,
-        merges: Merges = None,
-        unk_token: Token = "<unk>",
+        vocab: _parts.Vocab = None,
+        merges: _parts.Merges = None,
+        unk_token: _parts.Token = "<unk>",
         suffix: str = "</w>",
         dropout: float | None = None,
         lowercase: bool = False,
@@ -25,14 +25,14 @@ class CharBPETokenizer(_BPETokenizer):
         split_on_whitespace_only: bool = False,
     ) -> None:
         model = models.BPE(
-            **tables(vocab, merges),
+            **_parts.tables(vocab, merges),
             dropout=dropout,
             unk_token=str(unk_token),
             end_of_word_suffix=suffix,
         )
         tokenizer = Tokenizer(model)
-        mark_special(tokenizer, unk_token)
-        tokenizer.normalizer = chain_normalizers(
+        _parts.mark_special(tokenizer, unk_token)
+        tokenizer.normalizer = _parts.chain_normalizers(
             unicode_normalizer, bert=bert_normalizer, lowercase=lowercase
         )
         tokenizer.pre_tokenizer = (
@@ -55,10 +55,10 @@ class CharBPETokenizer(_BPETokenizer):
 
     def train_from_iterator(
         self,
-        iterator: Corpus | TextFiles,
+        iterator: _trainers.Corpus | _parts.TextFiles,
         vocab_size: int = 30000,
         min_frequency: int = 2,
-        special_tokens: Sequence[Token] = ("<unk>",),
+        special_tokens: Sequence[_parts.Token] = ("<unk>",),
         limit_alphabet: int = 1000,
         initial_alphabet: Sequence[str] = (),
         suffix: str | None = "</w>",
@@ -79,10 +79,10 @@ class CharBPETokenizer(_BPETokenizer):
 
     def train(
         self,
-        files: Files,
+        files: _parts.Files,
         vocab_size: int = 30000,
         min_frequency: int = 2,
-        special_tokens: Sequence[Token] = ("<unk>",),
+        special_tokens: Sequence[_parts.Token] = ("<unk>",),
         limit_alphabet: int = 1000,
         initial_alphabet: Sequence[str] = (),
         suffix: str | None = "</w>",
@@ -91,7 +91,7 @@ class CharBPETokenizer(_BPETokenizer):
         """Learns a new model from UTF-8 text files."""
         CharBPETokenizer.train_from_iterator(
             self,
-            TextFiles(files),
+            _parts.TextFiles(files),
             vocab_size,
             min_frequency,
             special_tokens,

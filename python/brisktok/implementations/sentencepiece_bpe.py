@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from .. import models, normalizers, trainers
 from .._tokenizer import Tokenizer
-from ..trainers._trainers import Corpus
-from ._parts import Files, Merges, TextFiles, Token, Vocab, mark_special, tables, use_metaspace
+from ..trainers import _trainers
+from . import _parts
 from .base_tokenizer import _BPETokenizer
 
 
@@ -14,21 +14,24 @@ class SentencePieceBPETokenizer(_BPETokenizer):
 
     def __init__(
         self,
-        vocab: Vocab = None,
-        merges: Merges = None,
-        unk_token: Token = "<unk>",
+        vocab: _parts.Vocab = None,
+        merges: _parts.Merges = None,
+        unk_token: _parts.Token = "<unk>",
         replacement: str = "▁",
         add_prefix_space: bool = True,
         dropout: float | None = None,
         fuse_unk: bool | None = False,
     ) -> None:
         model = models.BPE(
-            **tables(vocab, merges), dropout=dropout, unk_token=str(unk_token), fuse_unk=fuse_unk
+            **_parts.tables(vocab, merges),
+            dropout=dropout,
+            unk_token=str(unk_token),
+            fuse_unk=fuse_unk,
         )
         tokenizer = Tokenizer(model)
-        mark_special(tokenizer, unk_token)
+        _parts.mark_special(tokenizer, unk_token)
         tokenizer.normalizer = normalizers.NFKC()
-        use_metaspace(tokenizer, replacement, add_prefix_space)
+        _parts.use_metaspace(tokenizer, replacement, add_prefix_space)
         shown = dict(
             model="SentencePieceBPE",
             unk_token=unk_token,
@@ -40,10 +43,10 @@ class SentencePieceBPETokenizer(_BPETokenizer):
 
     def train_from_iterator(
         self,
-        iterator: Corpus | TextFiles,
+        iterator: _trainers.Corpus | _parts.TextFiles,
         vocab_size: int = 30000,
         min_frequency: int = 2,
-        special_tokens: Sequence[Token] = ("<unk>",),
+        special_tokens: Sequence[_parts.Token] = ("<unk>",),
         limit_alphabet: int = 1000,
         initial_alphabet: Sequence[str] = (),
         show_progress: bool = True,
@@ -62,10 +65,10 @@ class SentencePieceBPETokenizer(_BPETokenizer):
 
     def train(
         self,
-        files: Files,
+        files: _parts.Files,
         vocab_size: int = 30000,
         min_frequency: int = 2,
-        special_tokens: Sequence[Token] = ("<unk>",),
+        special_tokens: Sequence[_parts.Token] = ("<unk>",),
         limit_alphabet: int = 1000,
         initial_alphabet: Sequence[str] = (),
         show_progress: bool = True,
@@ -73,7 +76,7 @@ class SentencePieceBPETokenizer(_BPETokenizer):
         """Learns a new model from UTF-8 text files."""
         SentencePieceBPETokenizer.train_from_iterator(
             self,
-            TextFiles(files),
+            _parts.TextFiles(files),
             vocab_size,
             min_frequency,
             special_tokens,

@@ -3,13 +3,12 @@
 import os
 from collections.abc import Sequence
 
-from .. import models, normalizers, trainers
-from .._files import StrPath
+from .. import _files, models, normalizers, trainers
 from .._load import load
 from .._settings import Regex
 from .._tokenizer import Tokenizer
-from ..trainers._trainers import Corpus
-from ._parts import Files, TextFiles, Token, use_metaspace
+from ..trainers import _trainers
+from . import _parts
 from .base_tokenizer import BaseTokenizer
 
 
@@ -26,14 +25,14 @@ class SentencePieceUnigramTokenizer(BaseTokenizer):
         tokenizer.normalizer = normalizers.Sequence(
             [normalizers.Nmt(), normalizers.NFKC(), normalizers.Replace(Regex(" {2,}"), " ")]
         )
-        use_metaspace(tokenizer, replacement, add_prefix_space)
+        _parts.use_metaspace(tokenizer, replacement, add_prefix_space)
         shown = dict(
             model="SentencePieceUnigram", replacement=replacement, add_prefix_space=add_prefix_space
         )
         super().__init__(tokenizer, shown)
 
     @classmethod
-    def from_spm(cls, filename: StrPath) -> "SentencePieceUnigramTokenizer":
+    def from_spm(cls, filename: _files.StrPath) -> "SentencePieceUnigramTokenizer":
         """Reads a SentencePiece Unigram model, with the meaning that SentencePiece gives it."""
         tokenizer = load(os.path.abspath(filename))
         if not isinstance(tokenizer.model, models.Unigram):
@@ -45,10 +44,10 @@ class SentencePieceUnigramTokenizer(BaseTokenizer):
 
     def train_from_iterator(
         self,
-        iterator: Corpus | TextFiles,
+        iterator: _trainers.Corpus | _parts.TextFiles,
         vocab_size: int = 8000,
         show_progress: bool = True,
-        special_tokens: Sequence[Token] | None = None,
+        special_tokens: Sequence[_parts.Token] | None = None,
         initial_alphabet: Sequence[str] | None = None,
         unk_token: str | None = None,
         length: int | None = None,
@@ -65,17 +64,17 @@ class SentencePieceUnigramTokenizer(BaseTokenizer):
 
     def train(
         self,
-        files: Files,
+        files: _parts.Files,
         vocab_size: int = 8000,
         show_progress: bool = True,
-        special_tokens: Sequence[Token] | None = None,
+        special_tokens: Sequence[_parts.Token] | None = None,
         initial_alphabet: Sequence[str] | None = None,
         unk_token: str | None = None,
     ) -> None:
         """Learns a new model from UTF-8 text files."""
         SentencePieceUnigramTokenizer.train_from_iterator(
             self,
-            TextFiles(files),
+            _parts.TextFiles(files),
             vocab_size,
             show_progress,
             special_tokens,
