@@ -4,7 +4,6 @@ import gc
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -23,6 +22,10 @@ class Exporter:
                 setattr(self, name, getattr(column, name))
 
 
+def polars():
+    return pytest.importorskip("polars")  # It has no build for free-threaded Python.
+
+
 def chunked(kind):
     padded = pa.array([None, "x", None, *TEXTS[:50], None], kind)
     return pa.chunked_array([padded[3:-1], pa.array([], kind), pa.array(TEXTS[50:], kind)])
@@ -31,8 +34,8 @@ def chunked(kind):
 COLUMNS = {
     **{f"{kind} array": lambda kind=kind: pa.array(TEXTS, kind) for kind in TYPES},
     **{f"{kind} slices": lambda kind=kind: chunked(kind) for kind in TYPES},
-    "polars": lambda: pl.Series(TEXTS),
-    "polars categorical": lambda: pl.Series(TEXTS, dtype=pl.Categorical),
+    "polars": lambda: polars().Series(TEXTS),
+    "polars categorical": lambda: polars().Series(TEXTS, dtype=polars().Categorical),
     "pandas": lambda: pd.Series(TEXTS),
     "pandas objects": lambda: pd.Series(TEXTS, dtype=object),
     "pandas categorical": lambda: pd.Series(TEXTS, dtype="category"),
@@ -55,13 +58,14 @@ def test_columns_give_what_lists_do(tok, ids_of, name):
 @pytest.mark.parametrize(
     "column",
     [
-        *(pa.chunked_array([["a"], ["b", None]], kind) for kind in TYPES),
+        *(pa.chunked_array([pa.array(["a"], kind), pa.array(["b", None], kind)]) for kind in TYPES),
         pa.DictionaryArray.from_arrays([1, 1, 0], [None, "a"]),
-        pl.Series(["a", "b", None]),
+        pytest.param(lambda: polars().Series(["a", "b", None]), id="polars"),
         pd.Series(["a", "b", None]),
     ],
 )
 def test_a_null_is_refused_with_its_row(tok, column):
+    column = column() if callable(column) else column
     for call in (tok.encode_flat, tok.encode_padded, tok.count):
         with pytest.raises(ValueError, match="row 2: the text is null"):
             call(column)
@@ -71,7 +75,7 @@ def test_other_types_are_refused(tok):
     with pytest.raises(TypeError, match="Int64"):
         tok.count(pa.array([1]))
     with pytest.raises(TypeError, match=r'one of its columns, \["a", "b"\]'):
-        tok.count(pl.DataFrame({"a": ["x"], "b": ["y"]}))
+        tok.count(polars().DataFrame({"a": ["x"], "b": ["y"]}))
     assert len(tok.count(pa.array([]))) == len(tok.count(pd.Series([], dtype=object))) == 0
 
 
@@ -102,7 +106,7 @@ def test_a_column_is_released(tok):
 
 def test_a_flat_result_becomes_a_list_array_without_a_copy(tok, ids_of):
     flat = tok.encode_flat(TEXTS, add_special_tokens=False, truncation=False)
-    array, series = pa.array(flat), pl.Series(flat)
+    array, series = pa.array(flat), polars().Series(flat)
     assert array.type == pa.large_list(pa.uint32())
     assert array.values.buffers()[1].address == flat.ids.ctypes.data
     assert array.buffers()[1].address == flat.starts.ctypes.data
