@@ -62,7 +62,7 @@ impl AddedTokens {
 
     /// Puts `token` at an id of the caller's choosing.
     pub fn insert(&mut self, id: u32, token: AddedToken) -> Result<()> {
-        check_entry(&token.content, id, self.ids.len())?;
+        check_entry(&token.content, id, self.by_id.len() + self.aliases.len())?;
         self.ids.insert(token.content.clone(), id);
         if token.special {
             self.special.insert(token.content.clone());
@@ -112,14 +112,12 @@ mod tests {
 
     #[test]
     fn too_many_are_refused() {
-        // Adding them properly would take gigabytes more.
-        let ids = (1..MAX_VOCAB_ENTRIES as u32).map(|id| (id.to_string(), id)).collect();
-        let mut added = AddedTokens { ids, ..AddedTokens::default() };
+        // Aliases count too, and are the cheapest to make.
+        let aliases = vec![(0, AddedToken::new("", false)); MAX_VOCAB_ENTRIES - 1];
+        let mut added = AddedTokens { aliases, ..AddedTokens::default() };
         let mut add = |text| added.add(AddedToken::new(text, false), &Vocab::default());
         assert!(add("last").unwrap());
         let error = add("one more").unwrap_err().to_string();
         assert!(error.contains("past the limit of 16777216"), "{error}");
-        // Freeing them one by one takes longer than all the rest.
-        std::mem::forget(added);
     }
 }
