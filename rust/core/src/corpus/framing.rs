@@ -116,10 +116,9 @@ pub(super) fn without_bom(bytes: &[u8]) -> &[u8] {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::testing::text_from;
 
     /// Each record and its line, when the file comes in blocks that grow by `step` bytes.
     fn read(separator: &str, file: &str, step: usize) -> Vec<(String, usize)> {
@@ -146,22 +145,20 @@ mod tests {
         assert_eq!(paragraphs, [("a\r\nb".into(), 0), ("c".into(), 4)]);
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn block_size_and_line_ends_change_nothing(
-            separator in "[a\n]{1,3}",
-            file in "[ab \n]{0,40}",
-            step in 1..9usize,
-        ) {
+    #[test]
+    fn block_size_and_line_ends_change_nothing() {
+        let random = &mut fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let separator = text_from(random, "a\n", 1..=3);
+            let file = text_from(random, "ab \n", 0..=40);
             let pieces = file.split(&separator).map(|piece| piece.trim_matches('\n'));
             let expected: Vec<_> = pieces.filter(|piece| !piece.trim().is_empty()).collect();
             let whole = read(&separator, &file, 99);
-            prop_assert_eq!(whole.iter().map(|(text, _)| text).collect::<Vec<_>>(), expected);
-            let mut windows = read(&separator, &file.replace('\n', "\r\n"), step);
+            let texts: Vec<_> = whole.iter().map(|(text, _)| text).collect();
+            assert_eq!(texts, expected, "{separator:?} in {file:?}");
+            let mut windows = read(&separator, &file.replace('\n', "\r\n"), random.usize(1..9));
             windows.iter_mut().for_each(|(text, _)| *text = text.replace("\r\n", "\n"));
-            prop_assert_eq!(windows, whole);
+            assert_eq!(windows, whole, "{separator:?} in {file:?}");
         }
     }
 }

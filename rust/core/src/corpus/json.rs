@@ -29,7 +29,10 @@ pub(super) fn read_field(line: &[u8], field: &str, out: &mut [u8]) -> Result<usi
         more = reader.comma_or(b'}')?;
     }
     if reader.peek().is_some() {
-        return Err(reader.expected("the end of the line"));
+        return Err(match line[reader.at - 1] {
+            b'\r' => "a carriage return alone ends no line; save the file with LF or CRLF".into(),
+            _ => reader.expected("the end of the line"),
+        });
     }
     match (text, other_kind) {
         (Some(Unescaped { length, lone_surrogate: None }), _) => Ok(length),
@@ -259,11 +262,10 @@ fn skip_scalar(bytes: &[u8]) -> Option<&[u8]> {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::testing::text_from;
 
     fn read(line: &[u8]) -> Result<Vec<u8>> {
         let mut out = vec![0; line.len()];
@@ -283,27 +285,28 @@ mod tests {
         assert_eq!(read(line.as_bytes()).unwrap(), b"b");
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig {
-            cases: 20_000,
-            rng_seed: RngSeed::Fixed(1),
-            ..Default::default()
-        })]
+    #[test]
+    fn a_carriage_return_between_records_is_named() {
+        assert!(read(b"{\"text\":\"a\"}\r{}").unwrap_err().contains("carriage return"));
+    }
 
-        #[test]
-        fn agrees_with_serde_json_on_whole_and_damaged_lines(
-            text in "[a-z !#\"\\\\\\]\n\x00\x1f\x7fé中😀]{0,30}",
-            damage in prop::collection::vec((any::<prop::sample::Index>(), "[\t -~]?", 0..2usize), 0..3),
-        ) {
-            let record = json!({"a": [-1.5, 0, {"text": null, "b": []}, {}], "text": text, "z": true});
+    #[test]
+    fn agrees_with_serde_json_on_whole_and_damaged_lines() {
+        let random = &mut fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let text = text_from(random, "abfnrtuz !#\"\\]\n\0\x1f\x7fé中😀", 0..=30);
+            let record =
+                json!({"a": [-1.5, 0, {"text": null, "b": []}, {}], "text": text, "z": true});
             let mut line = record.to_string().into_bytes();
-            for (place, inserted, removed) in damage {
-                let at = place.index(line.len());
-                line.splice(at..at + removed, inserted.bytes());
+            for _ in 0..random.usize(..3) {
+                let at = random.usize(..line.len());
+                let inserted = random.bool().then(|| random.u8(b'\t'..=b'~'));
+                line.splice(at..at + random.usize(..2), inserted);
             }
             let parsed = serde_json::from_slice::<Value>(&line).unwrap_or_default();
             let ours = read(&line).ok().filter(|_| str::from_utf8(&line).is_ok());
-            prop_assert_eq!(ours.as_deref(), parsed["text"].as_str().map(str::as_bytes));
+            let expected = parsed["text"].as_str().map(str::as_bytes);
+            assert_eq!(ours.as_deref(), expected, "{}", line.escape_ascii());
         }
     }
 }

@@ -24,6 +24,17 @@ pub fn hard_text(random: &mut Rng, most: usize) -> String {
     (0..random.usize(..=most)).map(|_| chosen[random.usize(..variety)]).collect()
 }
 
+/// A text of the characters of `alphabet`.
+#[cfg(test)]
+pub fn text_from(
+    random: &mut Rng,
+    alphabet: &str,
+    length: std::ops::RangeInclusive<usize>,
+) -> String {
+    let characters: Vec<char> = alphabet.chars().collect();
+    (0..random.usize(length)).map(|_| pick(random, &characters)).collect()
+}
+
 pub fn pick<T: Clone>(random: &mut Rng, items: &[T]) -> T {
     items[random.usize(..items.len())].clone()
 }
