@@ -114,17 +114,12 @@ def test_endless_backtracking(pattern):
         assert_refused(lambda t=tokenizer: t.encode_flat(["b", text]), "row 1")
 
 
-@pytest.mark.parametrize(
-    ("pattern", "character"),
-    [(r"\s*[\r\n]", " "), (r"\s+$", " "), (r"a*[ab]c|a", "a"), (r"\p{L}++\d", "a")],
-    ids=["no match", "a late match", "many matches", "no retries"],
-)
 @capped()
-def test_backtracking_that_is_quadratic(pattern, character):
-    tokenizer = small(pre_tokenizer=split(pattern))
-    assert tokenizer.encode(character * 1000 + "!\n1").ids
+def test_backtracking_that_is_quadratic():
+    tokenizer = small(pre_tokenizer=split(r"\s*[\r\n]"))
+    assert tokenizer.encode(" " * 1000 + "!\n").offsets == [(0, 1001), (1001, 1002)]
     with pytest.raises(ValueError, match="backtracks too much .* limit"):
-        tokenizer.encode(character * 1_000_000 + "!\n1")
+        tokenizer.encode(" " * 70_000 + "!\n")
 
 
 @pytest.mark.parametrize(

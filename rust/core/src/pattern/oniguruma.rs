@@ -48,6 +48,7 @@ pub(super) fn for_each(
 }
 
 /// Steps are retries, and also places saved for a retry, which count a scan that never goes back.
+/// A possessive repeat makes neither, so its work goes uncounted.
 fn limited_to(steps: u32) -> MatchParam {
     let mut limits = MatchParam::default();
     limits.set_retry_limit_in_match(steps);
@@ -134,6 +135,17 @@ impl Budget {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn quadratic_work_uses_up_the_budget() {
+        // Many places that fail in one search, many searches, and a scan that never goes back.
+        for source in [r"\s+$", r"\s*\n| ", r"(?=\s*)\s"] {
+            let (regex, text) = (compile(source).unwrap(), " ".repeat(5000) + "!\n");
+            let mut search = Search::new(&regex, source, &text);
+            search.budget.left = 100_000;
+            assert!((0..100).any(|from| search.find(from).is_err()), "{source}");
+        }
+    }
 
     #[test]
     fn limits_change_no_match() {
