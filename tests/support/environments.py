@@ -91,7 +91,14 @@ def environment(*requirements, dependencies=True):
         from uv import find_uv_bin
 
         uv = [find_uv_bin(), "--quiet"]
-        install = ["pip", "install", "--python", Environment(folder).python]
+        # An old release has no wheel for a new Python, and would compile for minutes.
+        install = [
+            "pip",
+            "install",
+            "--only-binary=tokenizers",
+            "--python",
+            Environment(folder).python,
+        ]
         return [
             [*uv, "venv", "--no-project", "--python", sys.executable, folder],
             [*uv, *install, *([] if dependencies else ["--no-deps"]), *requirements],

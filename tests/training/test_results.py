@@ -52,12 +52,11 @@ def test_real_text_gives_the_references_file(model, pipeline, corpus_name):
     assert_same_file(*both)
 
 
-def test_real_pipelines_give_the_references_merges(tokenizer_name, tokenizer_file):
+def test_real_pipelines_give_the_references_merges(reference):
     """Training sees the same words whichever splitter and added tokens the pipeline has."""
-    original = tokenizers.Tokenizer.from_file(str(tokenizer_file))
-    original.model = tokenizers.models.BPE()
-    stages = {key: saved(original)[key] for key in ("normalizer", "pre_tokenizer")}
-    blank = json.dumps({**saved(untrained(tokenizers, "BPE")), **stages})
+    emptied = untrained(tokenizers, "BPE")
+    emptied.normalizer, emptied.pre_tokenizer = reference.normalizer, reference.pre_tokenizer
+    blank = emptied.to_str()
     texts = hard_texts(0, 150, extra=["<mask>", "Hello"])
     models = []
     for library in LIBRARIES:

@@ -4,6 +4,7 @@ A scenario takes a transformers tokenizer and gives something that JSON can hold
 """
 
 import copy
+import gc
 import importlib
 import importlib.metadata
 import traceback
@@ -74,6 +75,7 @@ def _outcome(scenario, tokenizer):
 def play(module, folders, routes):
     import brisktok
 
+    gc.set_threshold(1_000_000)  # transformers copies a vocabulary as lists, many times over.
     if routes == ["install"]:
         brisktok.install()
     from transformers import AutoTokenizer

@@ -5,6 +5,7 @@ import hashlib
 import importlib.metadata
 import pickle
 import random
+import sys
 import tempfile
 import traceback
 import warnings
@@ -319,8 +320,9 @@ def datasets_map(tok):
     # Forked workers inherit this. datasets takes many seconds to pickle a large vocabulary.
     global _mapped
     _mapped = tok
-    is_small = len(tok) < 30_000
-    function = (lambda rows: tok(rows["text"], padding=True)) if is_small else _tokenize_rows
+    # Its pickler, dill, fails on any lambda in Python 3.15.
+    is_sent = len(tok) < 30_000 and sys.version_info < (3, 15)
+    function = (lambda rows: tok(rows["text"], padding=True)) if is_sent else _tokenize_rows
     rows = datasets.Dataset.from_dict({"text": TEXTS * 2})
     return rows.map(function, batched=True, num_proc=2).to_dict()
 
