@@ -28,10 +28,14 @@ fn main() {
         (pattern::HAN_OR_KANA, r"[\u4E00-\u9FA5\u3040-\u30FF]"),
     ];
     write_table("pattern", &pattern_classes, |_| 0);
-    write_table("plain", &[(plain::SPACE, r"\s"), (plain::WORD, r"\w")], |c| {
-        flag(plain::PUNCTUATION, c.is_ascii_punctuation() || c.is_punctuation())
-            | flag(plain::NUMERIC, c.is_numeric())
-    });
+    write_table(
+        "plain",
+        &[(plain::SPACE, r"\s"), (plain::WORD, r"\w"), (plain::MAIN_HAN, r"[\u5000-\u9FFF]")],
+        |c| {
+            flag(plain::PUNCTUATION, c.is_ascii_punctuation() || c.is_punctuation())
+                | flag(plain::NUMERIC, c.is_numeric())
+        },
+    );
     write_table("normal", &[], |c| {
         flag(normal::NOT_NFC, forms::is_nfc_quick(once(c)) != IsNormalized::Yes)
             | flag(normal::NOT_NFD, forms::is_nfd_quick(once(c)) != IsNormalized::Yes)
@@ -68,6 +72,10 @@ fn write_table(name: &str, classes: &[(u8, &str)], flags_of: impl Fn(char) -> u8
             table[c as usize] |= bit;
         }
     }
+    let mut by_lead = [0; 256];
+    for c in '\0'..=char::MAX {
+        by_lead[usize::from(c.encode_utf8(&mut [0; 4]).as_bytes()[0])] |= table[c as usize];
+    }
     let (mut index, mut blocks, mut seen) = (Vec::new(), Vec::new(), HashMap::new());
     for block in table.chunks(128) {
         index.push(*seen.entry(block).or_insert_with(|| {
@@ -77,6 +85,7 @@ fn write_table(name: &str, classes: &[(u8, &str)], flags_of: impl Fn(char) -> u8
     }
     blocks.resize(256 * 128, 0);
     let folder = PathBuf::from(std::env::var_os("OUT_DIR").unwrap());
+    std::fs::write(folder.join(format!("{name}.leads")), by_lead).unwrap();
     std::fs::write(folder.join(format!("{name}.index")), index).unwrap();
     std::fs::write(folder.join(format!("{name}.blocks")), blocks).unwrap();
 }

@@ -11,6 +11,7 @@ use pyo3::types::{PyDict, PyList};
 
 use crate::arguments::{choose, warn_unknown};
 use crate::error::OrRaise;
+use crate::ids::id_list;
 use crate::input::HeldInput;
 use crate::length::DIRECTIONS;
 use crate::snapshot::{Snapshot, batch_size};
@@ -170,19 +171,26 @@ impl Encoding {
         }
     }
 
+    #[inline]
+    fn id_slice(&self) -> &[u32] {
+        match &self.0 {
+            State::Lazy(lazy) => lazy.row.ids(),
+            State::Complete(encoding) => encoding.ids(),
+        }
+    }
+
     fn main_row(&self, py: Python<'_>) -> PyResult<&brisktok::Encoding> {
         self.details(py, false)
     }
 
     /// Appends a field's numbers: one for each token, or two for offsets.
     pub fn append_field(&self, py: Python<'_>, field: Field, out: &mut Vec<i64>) -> PyResult<()> {
-        let values: &[u32] = match (field, &self.0) {
-            (Field::Ids, State::Lazy(lazy)) => lazy.row.ids(),
-            (Field::Ids, State::Complete(encoding)) => encoding.ids(),
-            (Field::TypeIds, _) => &self.type_ids(),
-            (Field::AttentionMask, _) => &self.attention_mask(),
-            (Field::SpecialTokensMask, _) => &self.special_tokens_mask(),
-            (Field::Offsets, _) => bytemuck::cast_slice(self.main_row(py)?.offsets()),
+        let values: &[u32] = match field {
+            Field::Ids => self.id_slice(),
+            Field::TypeIds => &self.type_ids(),
+            Field::AttentionMask => &self.attention_mask(),
+            Field::SpecialTokensMask => &self.special_tokens_mask(),
+            Field::Offsets => bytemuck::cast_slice(self.main_row(py)?.offsets()),
         };
         out.extend(values.iter().map(|&value| i64::from(value)));
         Ok(())
@@ -224,10 +232,7 @@ impl Encoding {
 
     #[getter]
     fn ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        match &self.0 {
-            State::Lazy(lazy) => lazy.tokenizer.id_list(py, lazy.row.ids()),
-            State::Complete(encoding) => PyList::new(py, encoding.ids()),
-        }
+        id_list(py, self.id_slice())
     }
 
     #[getter]

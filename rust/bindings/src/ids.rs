@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use pyo3::buffer::{Element, PyBuffer};
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
+
 use pyo3::types::{PyInt, PyList};
 
 use crate::arguments::each;
@@ -45,23 +46,17 @@ fn from_buffer<T: Element + TryInto<u32>>(value: &Bound<'_, PyAny>) -> Option<Ve
     buffer.to_vec(value.py()).ok()?.into_iter().map(|id| id.try_into().ok()).collect()
 }
 
-/// One int object for each id, made on first use: sharing one is quicker than making another.
-#[derive(Default)]
-pub struct IdObjects(OnceLock<Box<[OnceLock<Py<PyInt>>]>>);
+/// Int objects are kept for the ids below this, which are the common ones. Sharing an object is
+/// quicker than making one only while it stays in the CPU's cache.
+const SHARED_IDS: u32 = 1 << 13;
 
-impl IdObjects {
-    /// `count` gives the number of ids to keep objects for, and is asked once.
-    pub fn list<'py>(
-        &self,
-        py: Python<'py>,
-        ids: &[u32],
-        count: impl FnOnce() -> usize,
-    ) -> PyResult<Bound<'py, PyList>> {
-        let kept = self.0.get_or_init(|| (0..count()).map(|_| OnceLock::new()).collect());
-        let object = |&id: &u32| match kept.get(id as usize) {
-            Some(slot) => slot.get_or_init(|| PyInt::new(py, id).unbind()).bind(py).clone(),
-            None => PyInt::new(py, id),
-        };
-        PyList::new(py, ids.iter().map(object))
-    }
+pub fn id_list<'py>(py: Python<'py>, ids: &[u32]) -> PyResult<Bound<'py, PyList>> {
+    static OBJECTS: OnceLock<Vec<Py<PyInt>>> = OnceLock::new();
+    let shared =
+        OBJECTS.get_or_init(|| (0..SHARED_IDS).map(|id| PyInt::new(py, id).unbind()).collect());
+    let object = |&id: &u32| match shared.get(id as usize) {
+        Some(object) => object.bind(py).clone(),
+        None => PyInt::new(py, id),
+    };
+    PyList::new(py, ids.iter().map(object))
 }

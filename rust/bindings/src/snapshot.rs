@@ -1,15 +1,13 @@
 //! A tokenizer as it is between two edits.
 
 use std::ops::Deref;
-use std::sync::Arc;
 
 use brisktok::spec::{Decoder, Normalizer, PreTokenizer, Spec};
 use brisktok::threads::{Interrupt, JOB_BYTES};
 use pyo3::prelude::*;
-use pyo3::types::PyList;
 
 use crate::error::OrRaise;
-use crate::ids::IdObjects;
+
 use crate::threads::detached;
 
 /// Work smaller than this keeps the GIL: giving it up and getting it back would cost more.
@@ -18,23 +16,17 @@ const SMALL_WORK: usize = JOB_BYTES / 8;
 /// The core's tokenizer, with what the bindings remember about it.
 pub struct Snapshot {
     core: brisktok::Tokenizer,
-    id_objects: Arc<IdObjects>,
+
     calls_python: bool,
 }
 
+impl From<brisktok::Tokenizer> for Snapshot {
+    fn from(core: brisktok::Tokenizer) -> Self {
+        Self { calls_python: has_custom_stage(core.spec()), core }
+    }
+}
+
 impl Snapshot {
-    pub fn new(spec: Spec) -> Self {
-        let core = brisktok::Tokenizer::new(spec);
-        Self { calls_python: has_custom_stage(core.spec()), core, id_objects: Arc::default() }
-    }
-
-    /// The snapshot for a tokenizer made from this one.
-    pub fn succeeded_by(&self, core: brisktok::Tokenizer) -> Self {
-        let is_same_vocab = Arc::ptr_eq(core.spec().model.vocab(), self.spec().model.vocab());
-        let id_objects = if is_same_vocab { Arc::clone(&self.id_objects) } else { Arc::default() };
-        Self { calls_python: has_custom_stage(core.spec()), core, id_objects }
-    }
-
     /// Runs work of about `size` bytes or ids, without the GIL unless it is small.
     #[inline]
     pub fn run<T: Send>(
@@ -49,11 +41,6 @@ impl Snapshot {
         } else {
             detached(py, work)
         }
-    }
-
-    #[inline]
-    pub fn id_list<'py>(&self, py: Python<'py>, ids: &[u32]) -> PyResult<Bound<'py, PyList>> {
-        self.id_objects.list(py, ids, || self.spec().vocab_size())
     }
 }
 

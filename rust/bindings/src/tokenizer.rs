@@ -33,7 +33,7 @@ pub struct Tokenizer(ArcSwap<Snapshot>);
 
 impl From<Spec> for Tokenizer {
     fn from(spec: Spec) -> Self {
-        Self(ArcSwap::from_pointee(Snapshot::new(spec)))
+        Self(ArcSwap::from_pointee(brisktok::Tokenizer::new(spec).into()))
     }
 }
 
@@ -49,7 +49,7 @@ impl Tokenizer {
             let old = self.snapshot();
             let mut spec = old.spec().clone();
             let result = change(&mut spec)?;
-            let new = Arc::new(old.succeeded_by(old.edited(spec)));
+            let new = Arc::new(old.edited(spec).into());
             if Arc::ptr_eq(&self.0.compare_and_swap(&old, new), &old) {
                 return Ok(result);
             }
@@ -412,7 +412,7 @@ impl Tokenizer {
 
     #[setter]
     fn set_cache_limit(&self, bytes: usize) {
-        self.0.rcu(|old| old.succeeded_by(old.with_cache_limit(bytes)));
+        self.0.rcu(|old| Snapshot::from(old.with_cache_limit(bytes)));
     }
 
     /// The bytes that the word cache takes now.

@@ -1,7 +1,8 @@
-//! Words as keys, and tokens as values.
+//! Words as keys.
 
 use crate::Span;
-use crate::model::Token;
+use crate::model::LONGEST_WORD;
+use crate::simd::cold;
 
 /// The longest word whose bytes fit in a key.
 pub const SHORT: usize = 15;
@@ -10,67 +11,75 @@ pub const SHORT: usize = 15;
 /// word that ends in Han or kana is a whole phrase.
 #[inline(always)]
 pub fn is_worth_keeping(word: &[u8]) -> bool {
-    const LONGEST: usize = (1 << (32 - ID_BITS)) - 1;
-    word.len() <= SHORT || word.len() <= LONGEST && !matches!(word[word.len() - 3], 0xE3..=0xE9)
+    word.len() <= SHORT
+        || word.len() <= LONGEST_WORD && !matches!(word[word.len() - 3], 0xE3..=0xE9)
 }
 
-/// A short word's bytes, with its length in the low half of the last byte. A long word has its
-/// hash in `low` and its length in `high`. The top four bits are left to the table.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+/// A short word's bytes, made up to sixteen with 0xFF, which UTF-8 never has. A long word has its
+/// hash in `low` and its length in `high`. Either way the last byte is 0xFF.
+#[derive(Clone, Copy, PartialEq, Eq, bytemuck::Zeroable)]
 pub struct Key {
     pub low: u64,
     pub high: u64,
 }
 
-/// By length: the bytes to keep, and the length in its place. Long words keep nothing.
-const SHAPES: [[u64; 4]; SHORT + 2] = {
-    let (mut shapes, mut len) = ([[0; 4]; SHORT + 2], 1);
+/// By length: the bytes to set. Long words keep none of their own.
+static PADDING: [[u64; 2]; SHORT + 2] = {
+    let (mut padding, mut len) = ([[u64::MAX; 2]; SHORT + 2], 1);
     while len <= SHORT {
-        let kept = (1_u128 << (8 * len)) - 1;
-        shapes[len] = [kept as u64, (kept >> 64) as u64, (len as u64) << 56, 0];
+        let bytes = u128::MAX << (8 * len);
+        padding[len] = [bytes as u64, (bytes >> 64) as u64];
         len += 1;
     }
-    shapes
+    padding
 };
 
 impl Key {
-    /// The key of a short word. For a long or empty one it is zero, which matches nothing.
+    /// A key that matches nothing.
+    pub const NONE: Self = Self { low: u64::MAX, high: u64::MAX };
+
+    /// The key of the word of `len` bytes that `bytes` starts with, or [`Self::NONE`] if it is long.
     #[inline(always)]
-    pub fn short(text: &[u8], word: Span) -> Self {
+    pub fn short(bytes: &[u8; 16], len: usize) -> Self {
+        let (bytes, [low, high]) = (u128::from_le_bytes(*bytes), PADDING[len.min(SHORT + 1)]);
+        Self { low: bytes as u64 | low, high: (bytes >> 64) as u64 | high }
+    }
+
+    /// Zeros follow a padding byte here, so it is no short word's key.
+    #[inline(always)]
+    pub(super) fn long(hash: u64, len: usize) -> Self {
+        Self { low: hash, high: 0xFF << 56 | (len as u64) << 8 | 0xFF }
+    }
+}
+
+/// A text that can be read sixteen bytes at a time, right up to its end.
+pub struct KeyText<'a> {
+    pub bytes: &'a [u8],
+    /// The text's last bytes, up to the middle.
+    tail: [u8; 32],
+}
+
+impl<'a> KeyText<'a> {
+    #[inline(always)]
+    pub fn new(bytes: &'a [u8]) -> Self {
+        let mut tail = [0; 32];
+        match bytes.last_chunk::<16>() {
+            Some(last) => tail[..16].copy_from_slice(last),
+            None => tail[16 - bytes.len()..16].copy_from_slice(bytes),
+        }
+        Self { bytes, tail }
+    }
+
+    #[inline(always)]
+    pub fn short_key(&self, word: Span) -> Key {
         let start = word.start as usize;
-        let bytes = match text.get(start..start + 16).and_then(<[u8]>::first_chunk) {
-            Some(&bytes) => u128::from_le_bytes(bytes),
-            None => near_end(text, start),
+        let bytes = match self.bytes.get(start..start + 16) {
+            Some(bytes) => bytes,
+            None => {
+                cold();
+                &self.tail[start.wrapping_sub(self.bytes.len()) % 16..]
+            }
         };
-        let [low, high, len, _] = SHAPES[word.len().min(SHORT + 1)];
-        Self { low: bytes as u64 & low, high: (bytes >> 64) as u64 & high | len }
+        bytes.first_chunk().map_or(Key::NONE, |bytes| Key::short(bytes, word.len()))
     }
-}
-
-#[inline(never)]
-fn near_end(text: &[u8], start: usize) -> u128 {
-    match (text.last_chunk(), text.get(start..).unwrap_or_default()) {
-        (Some(&bytes), rest @ [_, ..]) => u128::from_le_bytes(bytes) >> (8 * (16 - rest.len())),
-        (_, rest) => rest.iter().rev().fold(0, |bytes, &byte| bytes << 8 | u128::from(byte)),
-    }
-}
-
-/// A token in 32 bits: its id, below where it ends in its word. It starts where the last ended.
-pub type Lane = u32;
-
-pub const ID_BITS: u32 = 24;
-
-/// Appends the lanes of one word's tokens, if they can all be written that way.
-#[inline(always)]
-pub fn push_lanes(tokens: &[Token], lanes: &mut Vec<Lane>) -> bool {
-    let (first, mut end, mut misfit) = (lanes.len(), 0, 0);
-    lanes.extend(tokens.iter().map(|token| {
-        misfit |= token.id >> ID_BITS | token.span.end >> (32 - ID_BITS) | token.span.start ^ end;
-        end = token.span.end;
-        token.id | end << ID_BITS
-    }));
-    if misfit != 0 {
-        lanes.truncate(first);
-    }
-    lanes.len() > first
 }

@@ -12,8 +12,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use arc_swap::{ArcSwapOption, Guard};
 use arena::Arena;
-pub use key::{ID_BITS, Key, Lane, SHORT, is_worth_keeping, push_lanes};
-pub use table::{Entry, INLINE_LANES, Table, unpack};
+pub use key::{Key, KeyText, SHORT, is_worth_keeping};
+pub use table::{Homes, INLINE_LANES, Lookup, Stored, Table, unpack};
 use table::{MOST_PROBES, Slot};
 
 const FIRST_SLOTS: usize = 1 << 12;
@@ -76,6 +76,9 @@ impl Cache {
         let slots = (table.slots().len() * growth).min(self.most_slots());
         let can_grow = slots > table.slots().len() && !table.arena.is_full();
         let next = can_grow.then(|| table.grown(slots).ok()).flatten();
-        self.current.store(next.or_else(|| self.first_table()).map(Arc::new));
+        // With no memory for another, this one stays.
+        if let Some(next) = next.or_else(|| self.first_table()) {
+            self.current.store(Some(Arc::new(next)));
+        }
     }
 }

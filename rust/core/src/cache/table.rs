@@ -1,7 +1,7 @@
 //! The table of words that all threads share.
 //!
-//! A slot is 32 bytes: a [`Key`], then four lanes. The top four bits of the key's high half are a
-//! tag: the number of lanes, or that the slot points into the arena. There a long word's bytes
+//! A slot is 32 bytes: a [`Key`], then four lanes. The key's last byte is flipped by a tag: one less
+//! than the number of lanes, or that the slot points into the arena. There a long word's bytes
 //! come before the lanes, so that whole words are compared and never only hashes.
 //!
 //! A slot is written once. The writer claims it, fills it and stores the high half last; a reader
@@ -13,14 +13,16 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use super::arena::Arena;
-use super::key::{Key, Lane, SHORT};
-use crate::Result;
+use super::key::{Key, KeyText, SHORT, is_worth_keeping};
+use crate::model::Lane;
 use crate::simd::{Pages, prefetch};
+use crate::{Result, Span};
 
 pub const INLINE_LANES: usize = 4;
-const TAG_SHIFT: u32 = 60;
+const TAG_SHIFT: u32 = 56;
 const IN_ARENA: u64 = 8;
-const CLAIMED: u64 = u64::MAX;
+/// The high half of a slot that is being filled. As in an empty one, the last byte matches no tag.
+const CLAIMED: u64 = 1;
 
 /// A word that finds no room this near its home isn't kept, so collisions can't slow a look-up.
 pub const MOST_PROBES: usize = 16;
@@ -35,12 +37,18 @@ pub struct Slot {
 }
 
 impl Slot {
+    /// The slot's tag if it holds `key`, and otherwise a number above any tag.
+    #[inline(always)]
+    fn tag(&self, key: Key) -> u64 {
+        let tag = (self.high.load(Acquire) ^ key.high).rotate_right(TAG_SHIFT);
+        if self.low.load(Relaxed) == key.low { tag } else { u64::MAX }
+    }
+
     /// The slot's value and its number of lanes, if it holds `key` and the lanes are inline.
     #[inline(always)]
     pub fn inline_lanes(&self, key: Key) -> Option<([u64; 2], usize)> {
-        let tag = (self.high.load(Acquire) ^ key.high).rotate_left(64 - TAG_SHIFT);
-        let is_inline = tag.wrapping_sub(1) < INLINE_LANES as u64;
-        (is_inline && self.low.load(Relaxed) == key.low).then(|| (self.value(), tag as usize))
+        let tag = self.tag(key);
+        (tag < INLINE_LANES as u64).then(|| (self.value(), tag as usize + 1))
     }
 
     #[inline(always)]
@@ -49,11 +57,19 @@ impl Slot {
     }
 }
 
-/// Where a word's lanes are.
-#[derive(Clone, Copy, Default)]
-pub struct Entry {
-    tag: u64,
-    value: [u64; 2],
+/// What a search for a key found.
+pub enum Lookup {
+    Inline([Lane; INLINE_LANES], usize),
+    InArena(Stored),
+    /// With the number of the probe that met an empty slot.
+    Absent(usize),
+}
+
+/// An entry in the arena.
+#[derive(Clone, Copy)]
+pub struct Stored {
+    position: u32,
+    lanes: u32,
 }
 
 pub struct Table {
@@ -69,16 +85,25 @@ pub struct Table {
 /// What it takes to find a key's first slot, as plain values that a loop can keep in registers.
 #[derive(Clone, Copy)]
 pub struct Homes<'a> {
-    pub slots: &'a [Slot],
+    slots: &'a [Slot],
     seeds: [u64; 2],
-    shift: u32,
 }
 
-impl Homes<'_> {
+impl<'a> Homes<'a> {
     #[inline(always)]
     pub fn of(self, key: Key) -> usize {
         let product = u128::from(key.low ^ self.seeds[0]) * u128::from(key.high ^ self.seeds[1]);
-        ((product as u64 ^ (product >> 64) as u64) >> self.shift) as usize
+        (product as u64 ^ (product >> 64) as u64) as usize & (self.slots.len() - 1)
+    }
+
+    #[inline(always)]
+    pub fn slot(self, place: usize) -> &'a Slot {
+        &self.slots[place]
+    }
+
+    #[inline(always)]
+    pub fn prefetch(self, place: usize) {
+        prefetch(self.slots.as_ptr().wrapping_add(place));
     }
 }
 
@@ -126,14 +151,14 @@ impl Table {
     /// A table of `slots` slots with the same words. Any added meanwhile may be left out.
     pub(super) fn grown(&self, slots: usize) -> Result<Self> {
         let mut next = Self::new(slots, Arc::clone(&self.arena))?;
-        // With the same hashes the slots keep their order, so this writes memory in sequence.
+        // With the same hashes the slots keep their order, so this writes memory in a few sequences.
         (next.seeds, next.hasher) = (self.seeds, self.hasher.clone());
         let mut filled = 0;
         for slot in self.slots.iter() {
             let high = slot.high.load(Acquire);
-            if high != 0 && high != CLAIMED {
+            if high > CLAIMED {
                 let (low, value) = (slot.low.load(Relaxed), slot.value());
-                let home = next.homes().of(Key { low, high: high & !(15 << TAG_SHIFT) });
+                let home = next.homes().of(Key { low, high: high | 0xFF << TAG_SHIFT });
                 let mut places = probes(home);
                 if let Some(place) = places.find(|&place| next.slots[place].high.load(Relaxed) == 0)
                 {
@@ -161,73 +186,72 @@ impl Table {
         size_of_val(self.slots()) + self.arena.bytes_used()
     }
 
-    /// The key of a word longer than [`SHORT`].
     #[inline(always)]
-    pub fn long_key(&self, word: &[u8]) -> Key {
-        Key { low: self.hasher.hash_one(word), high: word.len() as u64 }
+    pub fn key(&self, text: &KeyText<'_>, word: Span) -> Key {
+        let bytes = &text.bytes[word.range()];
+        if bytes.len() <= SHORT {
+            text.short_key(word)
+        } else if is_worth_keeping(bytes) {
+            Key::long(self.hasher.hash_one(bytes), bytes.len())
+        } else {
+            Key::NONE
+        }
     }
 
     #[inline(always)]
     pub fn homes(&self) -> Homes<'_> {
-        Homes {
-            slots: &self.slots,
-            seeds: self.seeds,
-            shift: 64 - self.slots.len().trailing_zeros(),
-        }
-    }
-
-    #[inline(always)]
-    fn probes(&self, home: usize) -> impl Iterator<Item = &Slot> {
-        probes(home).map(|place| &self.slots[place])
+        Homes { slots: &self.slots, seeds: self.seeds }
     }
 
     /// Finds a key, and starts fetching what its slot points to.
     #[inline(always)]
-    pub fn find(&self, key: Key, home: usize) -> Option<Entry> {
-        for slot in self.probes(home) {
-            let high = slot.high.load(Acquire);
-            if high == 0 {
-                break;
-            } else if (high ^ key.high) << (64 - TAG_SHIFT) == 0
-                && high != CLAIMED
-                && slot.low.load(Relaxed) == key.low
-            {
-                let entry = Entry { tag: high >> TAG_SHIFT, value: slot.value() };
-                if entry.tag == IN_ARENA {
-                    let cells = self.arena.from(entry.value[0] as usize).as_ptr();
-                    prefetch(cells);
-                    prefetch(cells.wrapping_add(7));
-                }
-                return Some(entry);
+    pub fn find(&self, key: Key, home: usize) -> Lookup {
+        for (nth, place) in probes(home).enumerate() {
+            let slot = &self.slots[place];
+            let tag = slot.tag(key);
+            if tag < INLINE_LANES as u64 {
+                return Lookup::Inline(bytemuck::cast(slot.value().map(unpack)), tag as usize + 1);
+            } else if tag == IN_ARENA {
+                let [position, lanes] = slot.value().map(|number| number as u32);
+                let cells = self.arena.from(position as usize).as_ptr();
+                prefetch(cells);
+                prefetch(cells.wrapping_add(7));
+                return Lookup::InArena(Stored { position, lanes });
+            } else if slot.high.load(Relaxed) == 0 {
+                return Lookup::Absent(nth);
             }
         }
-        None
+        Lookup::Absent(MOST_PROBES)
     }
 
     /// Appends an entry's lanes, unless it is for another word with the same hash.
     #[inline(always)]
-    pub fn read(&self, entry: Entry, word: &[u8], lanes: &mut Vec<Lane>) -> bool {
-        let first = lanes.len();
-        if entry.tag != IN_ARENA {
-            lanes.extend_from_slice(entry.value.map(unpack).as_flattened());
-            lanes.truncate(first + entry.tag as usize);
-            return true;
-        }
-        let (expected, count) = (word_cells(word), entry.value[1] as usize);
-        let (stored, cells) = self.arena.from(entry.value[0] as usize).split_at(expected.len());
+    pub fn read(&self, entry: Stored, word: &[u8], lanes: &mut Vec<Lane>) -> bool {
+        let (expected, first, count) = (word_cells(word), lanes.len(), entry.lanes as usize);
+        let (stored, cells) = self.arena.from(entry.position as usize).split_at(expected.len());
         if stored.iter().zip(expected).any(|(cell, bytes)| cell.load(Relaxed) != bytes) {
             return false;
         }
-        lanes.extend(cells[..count.div_ceil(2)].iter().flat_map(|cell| unpack(cell.load(Relaxed))));
+        // Copying a fixed number of cells, most of them needed, beats a loop that is hard to predict.
+        match cells.first_chunk::<8>().filter(|_| count <= 16) {
+            Some(cells) => {
+                let pairs: [_; 8] = std::array::from_fn(|nth| unpack(cells[nth].load(Relaxed)));
+                lanes.extend_from_slice(pairs.as_flattened());
+            }
+            None => {
+                let cells = cells[..count.div_ceil(2)].iter();
+                lanes.extend(cells.flat_map(|cell| unpack(cell.load(Relaxed))));
+            }
+        }
         lanes.truncate(first + count);
         true
     }
 
     /// The cells of the arena that a word needs.
     #[inline(always)]
-    pub fn cells_for(word: &[u8], lanes: usize) -> usize {
-        let fits = word.len() <= SHORT && lanes <= INLINE_LANES;
-        if fits { 0 } else { word_cells(word).len() + lanes.div_ceil(2) }
+    pub fn cells_for(word_len: usize, lanes: usize) -> usize {
+        let word_cells = if word_len > SHORT { word_len.div_ceil(8) } else { 0 };
+        if word_cells == 0 && lanes <= INLINE_LANES { 0 } else { word_cells + lanes.div_ceil(2) }
     }
 
     /// A writer with `cells` cells of the arena to itself, if they are to be had.
@@ -247,23 +271,23 @@ pub struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    /// Adds a word, unless it is there already or there is no room.
+    /// Adds a word, unless it is there already or there is no room. The first `taken` slots that
+    /// it may be in are known to hold other words.
     #[inline(always)]
-    pub fn insert(&mut self, key: Key, home: usize, word: &[u8], lanes: &[Lane]) {
-        let needed = Table::cells_for(word, lanes.len());
+    pub fn insert(&mut self, key: Key, (home, taken): (usize, usize), word: &[u8], lanes: &[Lane]) {
+        let needed = Table::cells_for(word.len(), lanes.len());
         let Some((cells, rest)) = self.cells.split_at_checked(needed) else { return };
-        let ends_search = |slot: &&Slot| {
-            let high = slot.high.load(Relaxed);
-            high == 0
-                || (high ^ key.high) << (64 - TAG_SHIFT) == 0 && slot.low.load(Relaxed) == key.low
-        };
-        let Some(slot) = self.table.probes(home).find(ends_search) else { return };
+        let mut slots = (taken..MOST_PROBES).map(|nth| &self.table.slots[home ^ nth]);
+        let ends_search = |slot: &&Slot| slot.high.load(Relaxed) == 0 || slot.tag(key) <= IN_ARENA;
+        let Some(slot) = slots.find(ends_search) else { return };
         if slot.high.compare_exchange(0, CLAIMED, Relaxed, Relaxed).is_err() {
             return;
         }
         let tag = if needed == 0 {
-            slot.value.iter().zip(pack(lanes)).for_each(|(cell, pair)| cell.store(pair, Relaxed));
-            lanes.len() as u64
+            let lane = |nth: usize| u64::from(lanes[nth.min(lanes.len() - 1)]);
+            slot.value[0].store(lane(0) | lane(1) << 32, Relaxed);
+            slot.value[1].store(lane(2) | lane(3) << 32, Relaxed);
+            lanes.len() as u64 - 1
         } else {
             let (word_part, lane_part) = cells.split_at(word_cells(word).len());
             word_part
@@ -277,7 +301,7 @@ impl Writer<'_> {
             IN_ARENA
         };
         slot.low.store(key.low, Relaxed);
-        slot.high.store(key.high | tag << TAG_SHIFT, Release);
+        slot.high.store(key.high ^ tag << TAG_SHIFT, Release);
         self.added += 1;
     }
 }
@@ -294,29 +318,48 @@ mod tests {
 
     fn lanes_of(table: &Table, key: Key, home: usize, word: &[u8]) -> Vec<Lane> {
         let mut lanes = Vec::new();
-        table.find(key, home).map(|entry| table.read(entry, word, &mut lanes));
+        match table.find(key, home) {
+            Lookup::Inline(found, count) => lanes.extend(&found[..count]),
+            Lookup::InArena(entry) => _ = table.read(entry, word, &mut lanes),
+            Lookup::Absent(_) => {}
+        }
         lanes
+    }
+
+    fn key_of(table: &Table, word: &[u8]) -> Key {
+        table.key(&KeyText::new(word), Span::new(0, word.len()))
     }
 
     #[test]
     fn words_with_one_hash_are_told_apart() {
         let table = Table::new(64, Arc::new(Arena::new(4096))).unwrap();
         let (word, other) = (b"a word of some length", b"a word of same length");
-        let key = table.long_key(word);
-        table.writer(Table::cells_for(word, 3)).insert(key, 0, word, &[7, 8, 9]);
+        let key = key_of(&table, word);
+        table.writer(Table::cells_for(word.len(), 3)).insert(key, (0, 0), word, &[7, 8, 9]);
         assert_eq!(lanes_of(&table, key, 0, word), [7, 8, 9]);
         assert!(lanes_of(&table, key, 0, other).is_empty());
     }
 
     #[test]
     fn words_with_one_home_fill_only_a_few_slots() {
+        let table = Table::new(1024, Arc::new(Arena::new(4096))).unwrap();
+        let words = (0_u32..).map(|number| (number, number.to_string().into_bytes()));
+        let colliding = words.filter(|(_, word)| table.homes().of(key_of(&table, word)) == 60);
+        for (nth, (id, word)) in colliding.take(100).enumerate() {
+            let key = key_of(&table, &word);
+            table.writer(0).insert(key, (60, 0), &word, &[id]);
+            let expected = if nth < MOST_PROBES { vec![id] } else { vec![] };
+            assert_eq!(lanes_of(&table, key, 60, &word), expected);
+        }
+        assert_eq!(table.len(), MOST_PROBES);
+    }
+
+    #[test]
+    fn zero_bytes_match_no_empty_slot() {
         let table = Table::new(64, Arc::new(Arena::new(4096))).unwrap();
-        for byte in 0..=255 {
-            let key = Key::short(&[byte], crate::Span::new(0, 1));
-            table.writer(0).insert(key, 60, &[byte], &[byte.into()]);
-            let expected =
-                if usize::from(byte) < MOST_PROBES { vec![u32::from(byte)] } else { vec![] };
-            assert_eq!(lanes_of(&table, key, 60, &[byte]), expected);
+        for len in 1..=20 {
+            let word = vec![0; len];
+            assert!(lanes_of(&table, key_of(&table, &word), 0, &word).is_empty());
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Carrying Unigram's running score through the fragments of a piece.
 
 use super::Tokens;
-use super::block::{Workspace, push_tokens};
-use super::words::Words;
+use super::queue::push_tokens;
+use super::words::{Words, Workspace};
 use crate::model::Unigram;
 use crate::{Result, Span};
 
@@ -17,9 +17,10 @@ impl Words {
         out: &mut Tokens,
     ) -> Result<()> {
         let (mut cached, mut score) = (std::mem::take(&mut space.carried), 0.0);
-        for block in fragments.chunks(1024) {
+        for block in fragments.chunks(4096) {
             cached.truncate(0);
-            self.encode_words::<true>(text, block, space, &mut cached)?;
+            self.add_words::<true>((text, block), space, &mut cached)?;
+            self.flush::<true>(space, &mut cached)?;
             let (mut copied, mut next) = (0, 0);
             let copy = |range: std::ops::Range<usize>, out: &mut Tokens| {
                 out.ids.extend_from_slice(&cached.ids[range.clone()]);
@@ -42,9 +43,9 @@ impl Words {
                     unigram,
                     &text[fragment.range()],
                     &mut score,
-                    &mut space.tokenized,
+                    &mut space.hard.tokenized,
                 )?;
-                push_tokens::<SPANS>(tokens, fragment, &mut space.strays, out);
+                push_tokens::<SPANS>(tokens, fragment, &mut space.queue.strays, out);
             }
             copy(copied..next, out);
         }

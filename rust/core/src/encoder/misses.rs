@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::cache::is_worth_keeping;
 use crate::model::bpe::Batch;
-use crate::model::{self, Model, Token, Unigram};
+use crate::model::{self, Model, Share, Token, Unigram, WordTokens};
 use crate::text::Spelling;
 use crate::{Result, Span};
 
@@ -17,6 +17,7 @@ pub struct Speller {
     pub model: Arc<Model>,
     pub spelling: Spelling,
     batch: Option<Batch>,
+    is_tuned: bool,
     /// Whether the words are fragments of a longer piece.
     has_fragments: bool,
 }
@@ -25,55 +26,59 @@ pub struct Speller {
 /// prefix has an empty one.
 #[derive(Default)]
 pub struct Tokenized {
-    tokens: Vec<Token>,
-    ranges: Vec<Span>,
+    pub all: WordTokens,
+    /// Those of the words last given to the model.
+    pub shares: Vec<Share>,
     model: model::Workspace,
     spelled: String,
     sources: Vec<u32>,
 }
 
 impl Tokenized {
-    #[inline(always)]
-    pub fn of_word(&self, word: usize) -> &[Token] {
-        &self.tokens[self.ranges[word].range()]
+    /// Says whether the model's tables are likely to be out of the CPU's cache. Only speed depends on it.
+    pub fn expect_cold(&mut self, is_cold: bool) {
+        self.model.bpe.is_cold = is_cold;
     }
 }
 
 impl Speller {
     /// Runs the model's definition on each word.
     pub fn general(model: Arc<Model>, spelling: Spelling) -> Self {
-        Self { model, spelling, batch: None, has_fragments: false }
+        Self { model, spelling, batch: None, is_tuned: false, has_fragments: false }
     }
 
     pub fn tuned(model: Arc<Model>, spelling: Spelling, has_fragments: bool) -> Result<Self> {
         let batch = model.as_bpe().map(|bpe| Batch::new(bpe, spelling)).transpose()?.flatten();
-        Ok(Self { batch, has_fragments, ..Self::general(model, spelling) })
+        Ok(Self { batch, is_tuned: true, has_fragments, ..Self::general(model, spelling) })
     }
 
+    /// Adds the words' tokens to `out`. No word is empty.
     pub fn tokenize(&self, text: &str, words: &[Span], out: &mut Tokenized) -> Result<()> {
+        out.shares.clear();
+        out.shares.resize(words.len(), Share::Missing);
+        let results = (&mut out.all, out.shares.as_mut_slice());
         match (&*self.model, &self.batch) {
             (Model::Unigram(unigram), _) => return self.through_lattice(unigram, text, words, out),
             (Model::Bpe(bpe), Some(batch)) => {
-                batch.tokenize(
-                    bpe,
-                    (text, words),
-                    &mut out.model.bpe,
-                    (&mut out.tokens, &mut out.ranges),
-                );
+                batch.tokenize(bpe, (text, words), &mut out.model.bpe, results)
             }
-            _ => {
-                out.tokens.clear();
-                out.ranges.clear();
-                out.ranges.resize(words.len(), Span::default());
+            (Model::WordPiece(pieces), _) if self.is_tuned && self.spelling == Spelling::Plain => {
+                pieces.tokenize_all((text.as_bytes(), words), &mut out.model.wordpiece, results);
             }
+            _ => {}
         }
-        for (word, range) in words.iter().zip(&mut out.ranges).filter(|(_, range)| range.is_empty())
+        for (word, share) in
+            words.iter().zip(&mut out.shares).filter(|(_, share)| **share == Share::Missing)
         {
-            let (word, first) = (&text[word.range()], out.tokens.len());
+            let (word, first) = (&text[word.range()], out.all.tokens.len());
             let spelled = self.spelling.of_word(word, &mut out.spelled);
-            self.model.tokenize(spelled, &mut out.model, &mut out.tokens)?;
-            self.unspell(word, spelled.len(), &mut out.tokens[first..], &mut out.sources);
-            *range = Span::new(first, out.tokens.len());
+            self.model.tokenize(spelled, &mut out.model, &mut out.all.tokens)?;
+            self.unspell(word, spelled.len(), &mut out.all.tokens[first..], &mut out.sources);
+            *share = if self.is_tuned {
+                out.all.pack(first)
+            } else {
+                Share::Tokens(Span::new(first, out.all.tokens.len()))
+            };
         }
         Ok(())
     }
@@ -86,7 +91,7 @@ impl Speller {
         words: &[Span],
         out: &mut Tokenized,
     ) -> Result<()> {
-        let Tokenized { tokens, ranges, model: model::Workspace { lattice, .. }, spelled, sources } =
+        let Tokenized { all, shares, model: model::Workspace { lattice, .. }, spelled, sources } =
             out;
         lattice.clear();
         for word in words {
@@ -104,10 +109,8 @@ impl Speller {
         } else {
             unigram.solve(lattice, 0.0)?
         }
-        tokens.clear();
-        ranges.clear();
-        for (index, word) in words.iter().enumerate() {
-            let first = tokens.len();
+        for (index, (word, share)) in words.iter().zip(shares).enumerate() {
+            let (first, tokens) = (all.tokens.len(), &mut all.tokens);
             if self.has_fragments && !unigram.is_certain(lattice, index) {
                 tokens.push(Token::new(unigram.uncertain_id(), 0, word.len()));
             } else {
@@ -119,7 +122,7 @@ impl Speller {
                     sources,
                 );
             }
-            ranges.push(Span::new(first, tokens.len()));
+            *share = all.pack(first);
         }
         Ok(())
     }
@@ -140,15 +143,16 @@ impl Speller {
         score: &mut f64,
         out: &'a mut Tokenized,
     ) -> Result<&'a [Token]> {
-        out.tokens.clear();
+        let tokens = &mut out.all.tokens;
+        tokens.clear();
         let lattice = &mut out.model.lattice;
         lattice.clear();
         lattice.push(self.spelling.of_word(word, &mut out.spelled));
         unigram.solve(lattice, *score)?;
-        unigram.read_path(lattice, 0, &mut out.tokens);
+        unigram.read_path(lattice, 0, tokens);
         *score = lattice.score(0);
-        self.unspell(word, lattice.word_len(0), &mut out.tokens, &mut out.sources);
-        Ok(&out.tokens)
+        self.unspell(word, lattice.word_len(0), tokens, &mut out.sources);
+        Ok(tokens)
     }
 
     fn unspell(

@@ -1,17 +1,18 @@
 //! From one sequence to its tokens, before truncation, special tokens and padding.
 
-mod block;
 mod carried;
 #[cfg(any(test, fuzzing))]
 pub mod comparison;
 mod fragments;
-mod gather;
+mod hard_words;
 mod long_text;
 mod misses;
 mod part;
 mod plan;
 mod priming;
+mod queue;
 mod request;
+mod rows;
 mod seams;
 #[cfg(test)]
 mod tests;

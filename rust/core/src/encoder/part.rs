@@ -2,9 +2,7 @@
 
 use std::cell::Cell;
 
-use super::block::Workspace;
-use super::gather::Gathered;
-use super::words::Words;
+use super::words::{Words, Workspace};
 use super::{Detail, Encoder, Request, Tokens};
 use crate::limits::MAX_ADDED_TEXT_BYTES;
 use crate::normalize::Alignment;
@@ -19,8 +17,7 @@ use crate::{Error, Result, Span, Text};
 pub struct Scratch {
     pub utf8: Vec<u8>,
     stages: Stages,
-    words: Workspace,
-    gathered: Gathered,
+    pub words: Workspace,
     chars: CharIndex,
     /// The longest stretch that has been through them.
     most_bytes: usize,
@@ -65,17 +62,17 @@ trait Sink {
 struct CollectIds<'a> {
     words: &'a Words,
     space: &'a mut Workspace,
-    gathered: &'a mut Gathered,
+
     out: &'a mut Tokens,
 }
 
 impl Sink for CollectIds<'_> {
     fn added(&mut self, id: u32, _: &str, _: Span) -> Result<()> {
-        self.gathered.add_token(id, self.words, self.space, self.out)
+        self.words.add_id(id, self.space, self.out)
     }
 
     fn pieces(&mut self, text: &str, pieces: &[Span]) -> Result<()> {
-        self.gathered.add_pieces((text, pieces), self.words, self.space, self.out)
+        self.words.add_pieces::<false>((text, pieces), self.space, self.out)
     }
 }
 
@@ -113,7 +110,8 @@ impl Sink for CollectSpans<'_> {
 
     fn pieces(&mut self, text: &str, pieces: &[Span]) -> Result<()> {
         let first = self.out.ids.len();
-        self.encoder.words.encode::<true>(text, pieces, self.space, self.out)?;
+        self.encoder.words.add_pieces::<true>((text, pieces), self.space, self.out)?;
+        self.encoder.words.flush::<true>(self.space, self.out)?;
         self.describe(text, pieces, first);
         Ok(())
     }
@@ -220,26 +218,39 @@ impl Encoder {
         scratch: &mut Scratch,
         out: &mut Tokens,
     ) -> Result<Outcome> {
-        let Scratch { utf8, stages, words: space, gathered, chars, most_bytes } = scratch;
-        *most_bytes = text.len().max(*most_bytes);
-        let text = text.to_utf8(utf8)?;
         let skip_special = request.split_special_tokens;
+        scratch.words.reset();
         if request.detail == Detail::Ids {
-            gathered.reset();
-            let mut sink = CollectIds { words: &self.words, space, gathered, out };
-            self.run(text, continues, skip_special, stages, &mut sink)?;
-            gathered.flush(&self.words, space, out)?;
+            self.queue_part(text, continues, skip_special, scratch, out)?;
+            self.words.flush::<false>(&mut scratch.words, out)?;
             return Ok(Outcome::default());
         }
-        space.strays.clear();
+        let Scratch { utf8, stages, words: space, chars, most_bytes } = scratch;
+        *most_bytes = text.len().max(*most_bytes);
+        let text = text.to_utf8(utf8)?;
         let (first, word) = (out.ids.len(), (request.detail == Detail::Words).then_some(0));
         let mut sink = CollectSpans { encoder: self, space, word, text_bytes: 0, out };
         let alignment = self.run(text, continues, skip_special, stages, &mut sink)?;
         let chars = chars.convert(text, &mut out.spans[first..]);
-        if !space.strays.is_empty() {
-            place_strays(text, &space.strays, &mut out.spans);
+        if !space.queue.strays.is_empty() {
+            place_strays(text, &space.queue.strays, &mut out.spans);
         }
         Ok(Outcome { chars, alignment })
+    }
+
+    /// Adds the ids of `text`. They may not reach `out` before the next flush.
+    pub(super) fn queue_part(
+        &self,
+        text: Text<'_>,
+        continues: bool,
+        skip_special: bool,
+        scratch: &mut Scratch,
+        out: &mut Tokens,
+    ) -> Result<()> {
+        scratch.most_bytes = text.len().max(scratch.most_bytes);
+        let mut sink = CollectIds { words: &self.words, space: &mut scratch.words, out };
+        let text = text.to_utf8(&mut scratch.utf8)?;
+        self.run(text, continues, skip_special, &mut scratch.stages, &mut sink).map(drop)
     }
 
     pub(super) fn spell_part(

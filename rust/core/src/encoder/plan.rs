@@ -33,7 +33,7 @@ impl Plan {
     pub fn tuned(spec: &Spec, added: &Added) -> Result<Self> {
         let mut normalizer = Chain::new(&spec.normalizer)?;
         let pre_tokenizers = spec.pre_tokenizer.as_ref().map_or(Vec::new(), PreTokenizer::steps);
-        let (steps, spelling) =
+        let (mut steps, spelling) =
             if let Some(marker) = marker_of(&normalizer, &added.normalized, &pre_tokenizers) {
                 normalizer.steps.pop();
                 (Vec::new(), Spelling::Marked { marker, prefixed: false })
@@ -53,6 +53,13 @@ impl Plan {
                 let last = steps.pop_if(|step| matches!(step, Step::SpellBytes));
                 (steps, if last.is_some() { Spelling::Bytes } else { Spelling::Plain })
             };
+        if let Some(normalize::Step::Bert(bert)) = normalizer.steps.last_mut()
+            && let Some(Step::Scan(family @ Family::Bert)) = steps.first_mut()
+            && added.normalized.is_empty()
+            && bert.leave_main_han()
+        {
+            *family = Family::BertAndHan;
+        }
         Ok(Self { normalizer, steps, spelling })
     }
 

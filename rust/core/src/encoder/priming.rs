@@ -43,6 +43,8 @@ impl Words {
             }
         }
         // A word that the model refuses will be refused again if a text has it.
-        self.encode_words::<false>(&text, &words, &mut Box::default(), &mut Tokens::default()).ok();
+        let (space, out) = (&mut Box::default(), &mut Tokens::default());
+        let added = self.add_words::<false>((&text, &words), space, out);
+        added.and_then(|()| self.flush::<false>(space, out)).ok();
     }
 }

@@ -3,14 +3,34 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use super::block::{BLOCK, Workspace, push_tokens};
+use super::hard_words::HardWords;
 use super::misses::Speller;
+use super::queue::{BLOCK, Queue, push_share};
 use super::{Tokens, fragments};
-use crate::cache::{Cache, Table};
-use crate::model::{BytePairs, Model};
+use crate::cache::Cache;
+use crate::model::{BytePairs, ID_MASK, Model};
 use crate::simd::vectorized;
 use crate::text::Spelling;
 use crate::{Result, Span};
+
+/// Buffers that a thread reuses. While its queue holds anything, it serves one output alone.
+#[derive(Default)]
+pub struct Workspace {
+    pub queue: Queue,
+    pub hard: HardWords,
+    pub carried: Tokens,
+    fragments: Vec<Span>,
+}
+
+impl Workspace {
+    /// Drops whatever an error left behind.
+    #[inline]
+    pub fn reset(&mut self) {
+        self.queue.clear();
+        self.queue.row_ends.clear();
+        self.queue.strays.clear();
+    }
+}
 
 /// The model's side of the pipeline.
 pub struct Words {
@@ -48,16 +68,16 @@ impl Words {
         })
     }
 
-    /// Appends the ids of the pieces of `text`, and with `SPANS` the bytes that each covers.
-    pub fn encode<const SPANS: bool>(
+    /// Adds the ids of the pieces of `text`, and with `SPANS` the bytes that each covers. They may
+    /// not reach `out` before [`Self::flush`].
+    pub fn add_pieces<const SPANS: bool>(
         &self,
-        text: &str,
-        pieces: &[Span],
+        (text, pieces): (&str, &[Span]),
         space: &mut Workspace,
         out: &mut Tokens,
     ) -> Result<()> {
         let Some(pairs) = &self.byte_pairs else {
-            return self.encode_words::<SPANS>(text, pieces, space, out);
+            return self.add_words::<SPANS>((text, pieces), space, out);
         };
         let mut fragments = std::mem::take(&mut space.fragments);
         for &piece in pieces {
@@ -65,80 +85,94 @@ impl Words {
             fragments::cut(pairs, text, piece, &mut fragments);
             match self.speller.carried() {
                 Some(unigram) => {
+                    self.flush::<SPANS>(space, out)?;
                     self.encode_carried::<SPANS>(unigram, (text, &fragments), space, out)?
                 }
-                None => self.encode_words::<SPANS>(text, &fragments, space, out)?,
+                None => self.add_words::<SPANS>((text, &fragments), space, out)?,
             }
         }
         space.fragments = fragments;
         Ok(())
     }
 
-    pub(super) fn encode_words<const SPANS: bool>(
+    pub(super) fn add_words<const SPANS: bool>(
         &self,
-        text: &str,
-        words: &[Span],
+        (text, words): (&str, &[Span]),
         space: &mut Workspace,
         out: &mut Tokens,
     ) -> Result<()> {
-        let mut words_seen = 0;
         for block in words.chunks(BLOCK) {
+            if space.queue.is_full() {
+                self.flush::<SPANS>(space, out)?;
+            }
             match &*self.cache.table() {
-                Some(table) => {
-                    self.encode_block::<SPANS>(table, text, block, space, out)?;
-                    words_seen = table.len();
-                }
-                None => self.encode_uncached::<SPANS>(text, block, space, out)?,
-            }
-        }
-        self.prime_if_busy(words_seen);
-        Ok(())
-    }
-
-    fn encode_uncached<const SPANS: bool>(
-        &self,
-        text: &str,
-        words: &[Span],
-        space: &mut Workspace,
-        out: &mut Tokens,
-    ) -> Result<()> {
-        for run in words.chunk_by(|first, second| first.is_empty() == second.is_empty()) {
-            if run[0].is_empty() {
-                out.ids.extend(run.iter().map(|known| known.start));
-                continue;
-            }
-            self.speller.tokenize(text, run, &mut space.tokenized)?;
-            for (index, &word) in run.iter().enumerate() {
-                push_tokens::<SPANS>(space.tokenized.of_word(index), word, &mut space.strays, out);
+                Some(table) => space.queue.add_words::<SPANS>(table, text, block),
+                None => self.encode_uncached::<SPANS>((text, block), space, out)?,
             }
         }
         Ok(())
     }
 
-    fn encode_block<const SPANS: bool>(
-        &self,
-        table: &Table,
-        text: &str,
-        words: &[Span],
-        space: &mut Workspace,
-        out: &mut Tokens,
-    ) -> Result<()> {
-        let (easy, hard) = vectorized(
-            #[inline(always)]
-            || space.serve_easy::<SPANS>(table, text.as_bytes(), words),
-        );
+    /// Adds a token that is known already, where no spans are kept.
+    #[inline]
+    pub fn add_id(&self, id: u32, space: &mut Workspace, out: &mut Tokens) -> Result<()> {
+        if space.queue.is_full() || id > ID_MASK {
+            self.flush::<false>(space, out)?;
+        }
+        if space.queue.is_empty() {
+            out.ids.push(id)
+        } else {
+            space.queue.add_id(id)
+        }
+        Ok(())
+    }
+
+    /// Notes in the queue's `row_ends`, by the next flush, how many tokens there are up to here.
+    #[inline]
+    pub fn end_row(&self, space: &mut Workspace, out: &Tokens) {
+        if space.queue.is_empty() {
+            space.queue.row_ends.push(out.ids.len())
+        } else {
+            space.queue.end_row()
+        }
+    }
+
+    /// Appends all that was added.
+    pub fn flush<const SPANS: bool>(&self, space: &mut Workspace, out: &mut Tokens) -> Result<()> {
+        let Workspace { queue, hard, .. } = space;
+        hard.shares.clear();
+        if !queue.hard_words.is_empty() {
+            hard.tokenized.expect_cold(queue.is_mostly_easy());
+            let cache = self.cache.table();
+            // Only a cache that has a table sets words aside, and it never loses that table.
+            let Some(table) = &*cache else { return Ok(()) };
+            vectorized(
+                #[inline(always)]
+                || hard.settle((table, &self.speller), &queue.hard_text, &queue.hard_words),
+            )?;
+            self.cache.make_room(table);
+            self.prime_if_busy(table.len());
+        }
         vectorized(
             #[inline(always)]
-            || {
-                space.look_up_hard(table, text.as_bytes(), words, hard);
-                if !space.missed_words.is_empty() {
-                    self.speller.tokenize(text, &space.missed_words, &mut space.tokenized)?;
-                    space.remember(table, text.as_bytes());
-                    self.cache.make_room(table);
-                }
-                space.merge::<SPANS>(words, easy, hard, out);
-                Ok(())
-            },
-        )
+            || queue.empty_into::<SPANS>((&mut hard.tokenized.all, &hard.shares), out),
+        );
+        Ok(())
+    }
+
+    /// Nothing waits in the queue when there is no cache.
+    fn encode_uncached<const SPANS: bool>(
+        &self,
+        (text, words): (&str, &[Span]),
+        space: &mut Workspace,
+        out: &mut Tokens,
+    ) -> Result<()> {
+        let tokenized = &mut space.hard.tokenized;
+        tokenized.all.clear();
+        self.speller.tokenize(text, words, tokenized)?;
+        for (&word, &share) in words.iter().zip(&tokenized.shares) {
+            push_share::<SPANS>((&tokenized.all, share), word, &mut space.queue.strays, out);
+        }
+        Ok(())
     }
 }

@@ -2,12 +2,14 @@
 
 pub mod bpe;
 mod byte_pairs;
+mod lanes;
 pub mod trie;
 mod unigram;
 mod wordpiece;
 
 use bpe::Bpe;
 pub use byte_pairs::BytePairs;
+pub use lanes::{ID_BITS, ID_MASK, LONGEST_WORD, Lane, Share, WordTokens};
 use unigram::Lattice;
 pub use unigram::{UNKNOWN_PENALTY, Unigram};
 use wordpiece::WordPiece;
@@ -35,6 +37,7 @@ impl Token {
 pub struct Workspace {
     pub bpe: bpe::Workspace,
     pub lattice: Lattice,
+    pub wordpiece: wordpiece::Workspace,
 }
 
 pub enum Model {

@@ -8,8 +8,8 @@ use super::simple::{self, UNPRINTABLE, chars_in};
 use crate::Result;
 use crate::simd::ByteSet;
 use crate::spec::BertNormalizer;
-use crate::text::rewrite::{Layers, Rewriter};
-use crate::unicode::{NORMAL, normal};
+use crate::text::rewrite::{CharMap, Layers, Rewriter};
+use crate::unicode::{NORMAL, PLAIN, normal, plain};
 
 const PAGE: usize = 64;
 const SLOT: usize = 16;
@@ -20,7 +20,35 @@ type Page = [[u8; SLOT]; PAGE];
 
 pub struct Bert {
     settings: BertNormalizer,
+    /// Whether the scanner sets apart the Han characters from U+5000 to U+9FFF, so this needn't.
+    leaves_main_han: bool,
+    special: ByteSet,
+    flips: [u8; 128],
     pages: OnceBox<Vec<OnceBox<Page>>>,
+}
+
+struct ByTable<'a> {
+    bert: &'a Bert,
+    pages: &'a [OnceBox<Page>],
+}
+
+impl CharMap for ByTable<'_> {
+    #[inline(always)]
+    fn special(&self) -> &ByteSet {
+        &self.bert.special
+    }
+
+    #[inline(always)]
+    fn flips(&self) -> &[u8; 128] {
+        &self.bert.flips
+    }
+
+    #[inline(always)]
+    fn replacement(&self, code: u32) -> Option<(&[u8; SLOT], usize)> {
+        let (number, place) = (code as usize / PAGE, code as usize % PAGE);
+        let entry = &self.pages[number].get_or_init(|| self.bert.fill_page(number))[place];
+        Some((entry, usize::from(entry[SLOT - 1]))).filter(|&(_, len)| len < SLOT)
+    }
 }
 
 fn is_han(character: char) -> bool {
@@ -48,12 +76,21 @@ fn clean(out: &mut Rewriter<'_>) {
     }
 }
 
-fn isolate_han(out: &mut Rewriter<'_>) {
+fn isolate_han(out: &mut Rewriter<'_>, leaves_main: bool) {
     for (range, character) in chars_in(out.input, &ByteSet::LEADS) {
-        if is_han(character) {
+        if is_han(character) && !(leaves_main && PLAIN.has(character, plain::MAIN_HAN)) {
             out.replace(range, &compact_str::CompactString::from_iter([' ', character, ' ']));
         }
     }
+}
+
+/// The first bytes of the characters that need the table. Only isolating changes the main Han ones.
+fn special_bytes(isolates_main_han: bool) -> ByteSet {
+    ByteSet::new(|byte| match byte {
+        b'\t' | b'\n' | b'\r' => false,
+        0xE5..=0xE9 => isolates_main_han,
+        _ => UNPRINTABLE.contains(byte),
+    })
 }
 
 /// Below this many bytes, filling the table isn't worth it.
@@ -61,7 +98,19 @@ const SHORT: usize = 24;
 
 impl Bert {
     pub fn new(settings: BertNormalizer) -> Self {
-        Self { settings, pages: OnceBox::new() }
+        let flips = std::array::from_fn(|byte| match byte as u8 {
+            b'A'..=b'Z' if settings.lowercase => 0x20,
+            byte @ (b'\t' | b'\n' | b'\r') if settings.clean_text => byte ^ b' ',
+            _ => 0,
+        });
+        let special = special_bytes(settings.handle_chinese_chars);
+        Self { settings, leaves_main_han: false, special, flips, pages: OnceBox::new() }
+    }
+
+    /// Stops putting spaces around the main Han characters, and says whether it did so before.
+    pub fn leave_main_han(&mut self) -> bool {
+        (self.leaves_main_han, self.special) = (true, special_bytes(false));
+        self.settings.handle_chinese_chars
     }
 
     pub fn apply(&self, base: &str, layers: &mut Layers) -> Result<()> {
@@ -84,7 +133,7 @@ impl Bert {
             layers.rewrite(base, clean)?;
         }
         if self.settings.handle_chinese_chars {
-            layers.rewrite(base, isolate_han)?;
+            layers.rewrite(base, |out| isolate_han(out, self.leaves_main_han))?;
         }
         if self.strips_accents() {
             layers.rewrite(base, |out| Form::Nfd.apply(out))?;
@@ -99,48 +148,11 @@ impl Bert {
     /// Gives up on meeting a character that the table can't answer for.
     fn by_table(&self, out: &mut Rewriter<'_>) -> Option<()> {
         let pages = self.pages.get_or_init(|| Box::new(vec![OnceBox::new(); 0x11_0000 / PAGE]));
-        let text = out.input.as_bytes();
-        let mut from = 0;
-        loop {
-            let start = UNPRINTABLE.find(text, from).unwrap_or(text.len());
-            if self.settings.lowercase {
-                out.keep_lowercase_to(start);
-            }
-            if start == text.len() {
-                return Some(());
-            }
-            // Single spaces and marks between other characters aren't worth leaving the table for.
-            from = out.replace_each(
-                start,
-                #[inline(always)]
-                |code, rest| {
-                    if (0x20..0x7F).contains(&code)
-                        && rest.first_chunk::<5>().is_some_and(|next| next.is_ascii())
-                    {
-                        return None;
-                    }
-                    // The common Han characters all fare alike, and are too many for the CPU's cache.
-                    if let (0x4E00..=0x9FFF, true, &[a, b, c, ..]) =
-                        (code, self.settings.handle_chinese_chars, rest)
-                    {
-                        return Some((
-                            u128::from(u64::from_le_bytes([b' ', a, b, c, b' ', 0, 0, 0]))
-                                .to_le_bytes(),
-                            5,
-                        ));
-                    }
-                    let (number, place) = (code as usize / PAGE, code as usize % PAGE);
-                    let entry = &pages[number].get_or_init(|| self.fill_page(number))[place];
-                    Some((*entry, usize::from(entry[SLOT - 1]))).filter(|&(_, len)| len < SLOT)
-                },
-            );
-            if from == start {
-                return None;
-            }
-        }
+        out.map_each(&ByTable { bert: self, pages })
     }
 
     #[cold]
+    #[inline(never)]
     fn fill_page(&self, number: usize) -> Box<Page> {
         let mut page = Box::new([[u8::MAX; SLOT]; PAGE]);
         let (mut layers, mut buffer) = (Layers::default(), [0; 4]);
@@ -170,15 +182,18 @@ mod tests {
     #[test]
     fn the_table_equals_the_passes() {
         let mut random = fastrand::Rng::with_seed(5);
-        for flags in 0..16 {
-            let bert = Bert::new(BertNormalizer {
+        for flags in 0..32 {
+            let mut bert = Bert::new(BertNormalizer {
                 clean_text: flags & 1 != 0,
                 handle_chinese_chars: flags & 2 != 0,
                 strip_accents: Some(flags & 4 != 0),
                 lowercase: flags & 8 != 0,
             });
-            for _ in 0..500 {
-                let text = &hard_text(&mut random, 30);
+            if flags & 16 != 0 {
+                bert.leave_main_han();
+            }
+            for round in 0..300 {
+                let text = &hard_text(&mut random, if round % 10 == 0 { 300 } else { 30 });
                 let [table, passes] = [Bert::apply, Bert::by_passes].map(|stage| {
                     let mut layers = Layers::default();
                     layers.reset(true);

@@ -7,7 +7,7 @@ use unicode_normalization_alignments::char::canonical_combining_class;
 
 use crate::simd::ByteSet;
 use crate::text::rewrite::{Rewriter, before};
-use crate::unicode::{NORMAL, normal};
+use crate::unicode::{NORMAL, decode_at, normal};
 
 #[derive(Clone, Copy)]
 pub enum Form {
@@ -17,24 +17,30 @@ pub enum Form {
     Nfkd,
 }
 
-/// U+0300, the first character that NFC may change, starts with 0xCC. Those that start with 0xE4
-/// to 0xE9 are Han, with a few symbols, and no form changes them.
-const MAY_COMPOSE: ByteSet = ByteSet::EMPTY.with(0xCC, 0xE3).with(0xEA, 0xFF);
-const MAY_DECOMPOSE: ByteSet = MAY_COMPOSE.with(0xC2, 0xCB);
+/// The flag of the characters that fail a form's quick check, and the first bytes to look at.
+const fn quick_check(fails: u8) -> (u8, ByteSet) {
+    (fails, NORMAL.first_bytes(fails | normal::NON_STARTER))
+}
 
 impl Form {
     /// Runs the quick check over the text, and normalizes only the stretches that fail it.
     pub fn apply(self, out: &mut Rewriter<'_>) {
         let (fails, first_bytes) = match self {
-            Self::Nfc => (normal::NOT_NFC, &MAY_COMPOSE),
-            Self::Nfd => (normal::NOT_NFD, &MAY_DECOMPOSE),
-            Self::Nfkc => (normal::NOT_NFKC, &MAY_DECOMPOSE),
-            Self::Nfkd => (normal::NOT_NFKD, &MAY_DECOMPOSE),
+            Self::Nfc => const { quick_check(normal::NOT_NFC) },
+            Self::Nfd => const { quick_check(normal::NOT_NFD) },
+            Self::Nfkc => const { quick_check(normal::NOT_NFKC) },
+            Self::Nfkd => const { quick_check(normal::NOT_NFKD) },
         };
         let (text, unstable) = (out.input, fails | normal::NON_STARTER);
         let is_stable = |character: char| !NORMAL.has(character, unstable);
+        // One mark that passes the check is in order by itself.
+        let may_change = |at| {
+            let (code, end) = decode_at(text.as_bytes(), at);
+            NORMAL.has(code, unstable)
+                && (NORMAL.has(code, fails) || !text[end..].starts_with(is_stable))
+        };
         let mut from = 0;
-        while let Some(at) = NORMAL.find(text, from, unstable, first_bytes) {
+        while let Some(at) = first_bytes.find_where(text.as_bytes(), from, may_change) {
             from = text[at..].find(is_stable).map_or(text.len(), |len| at + len);
             let marks = &text[at..from];
             if marks.chars().any(|character| NORMAL.has(character, fails))

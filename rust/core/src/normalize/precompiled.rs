@@ -19,6 +19,8 @@ pub struct Precompiled {
     /// A bit for each character below U+10000 that has a replacement.
     mapped: Box<[u64; 1024]>,
     first_bytes: ByteSet,
+    /// For each ASCII character that one other replaces, that one.
+    swaps: [Option<u8>; 128],
 }
 
 fn attaches(character: Option<char>) -> bool {
@@ -29,16 +31,21 @@ impl Precompiled {
     pub fn new(bytes: &[u8]) -> Result<Self> {
         let map = Charsmap::new(bytes)?;
         let mut mapped = Box::new([0; 1024]);
+        let mut first_bytes = NORMAL.first_bytes(normal::ATTACHES).with(0xF0, 0xFF);
         for character in '\0'..='\u{FFFF}' {
-            let has_match = map.matches(character.encode_utf8(&mut [0; 4]).as_bytes()).count() > 0;
-            mapped[character as usize / 64] |= u64::from(has_match) << (character as usize % 64);
+            let buffer = &mut [0; 4];
+            let bytes = character.encode_utf8(buffer).as_bytes();
+            if map.matches(bytes).count() > 0 {
+                mapped[character as usize / 64] |= 1 << (character as usize % 64);
+                first_bytes = first_bytes.with(bytes[0], bytes[0]);
+            }
         }
-        // A carriage return is the one ASCII character that attaches.
-        let first_bytes = ByteSet::new(|byte| match byte {
-            b'\r' | 0xC0.. => true,
-            _ => byte.is_ascii() && map.matches(&[byte]).count() > 0,
-        });
-        Ok(Self { map, mapped, first_bytes })
+        let swaps =
+            std::array::from_fn(|byte| match map.matches(&[byte as u8]).next()?.1.as_bytes() {
+                &[new] if !attaches(Some(char::from(byte as u8))) => Some(new),
+                _ => None,
+            });
+        Ok(Self { map, mapped, first_bytes, swaps })
     }
 
     /// If the text starts with characters that are deleted, the reference forgets them, and each
@@ -58,6 +65,20 @@ impl Precompiled {
         })?;
         layers.rewrite(base, |out| self.rewrite(out))?;
         Ok(Alignment::Lagging)
+    }
+
+    /// Replaces an ASCII character, such as a newline, if that is all there is to do.
+    #[inline(always)]
+    fn swap(&self, out: &mut Rewriter<'_>, at: usize) -> bool {
+        let text = out.input.as_bytes();
+        let Some(&Some(new)) = self.swaps.get(usize::from(text[at])) else { return false };
+        let is_plain =
+            |at: usize| text.get(at).is_none_or(|&byte| byte.is_ascii() && byte != b'\r');
+        let is_alone = is_plain(at.wrapping_sub(1)) && is_plain(at + 1);
+        if is_alone {
+            out.replace(at..at + 1, char::from(new % 128).encode_utf8(&mut [0; 4]));
+        }
+        is_alone
     }
 
     /// Whether the character at `at` has a replacement, or may be in a grapheme that has one.
@@ -89,7 +110,7 @@ impl Precompiled {
             text.as_bytes(),
             from,
             #[inline(always)]
-            |at| self.may_change(text, at),
+            |at| !self.swap(out, at) && self.may_change(text, at),
         ) {
             let is_joined = |at: usize| {
                 attaches(text[..at].chars().next_back()) || attaches(text[at..].chars().next())

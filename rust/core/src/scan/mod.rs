@@ -24,7 +24,7 @@ use window::{Cuts, Window};
 
 use crate::Span;
 use crate::simd::{Block, Kernel, dispatch, low_bits, pop_lowest};
-use crate::unicode::{self, PATTERN, PLAIN, Table, decode_at, pattern};
+use crate::unicode::{PATTERN, PLAIN, Table, decode_at, pattern};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -35,6 +35,8 @@ pub enum Family {
     /// The matches alone, without the whitespace between them.
     Clip,
     Bert,
+    /// With most Han characters on their own too, which saves putting spaces around them.
+    BertAndHan,
     Whitespace,
     WhitespaceSplit,
     /// Each space starts a word.
@@ -58,7 +60,8 @@ macro_rules! with_rule {
             Family::Tiktoken(variant) => variant,
             Family::DeepSeek => deepseek::DeepSeek,
             Family::Clip => clip::Clip,
-            Family::Bert => plain::Bert,
+            Family::Bert => plain::Bert::PLAIN,
+            Family::BertAndHan => plain::Bert::AND_HAN,
             Family::Whitespace => plain::Whitespace,
             Family::WhitespaceSplit => plain::WhitespaceSplit,
             Family::BeforeSpace => plain::BeforeSpace)
@@ -93,7 +96,8 @@ impl Family {
     pub fn always_cuts(self, before: char, after: char) -> bool {
         match self {
             Self::BeforeSpace => after == ' ',
-            Self::Bert => PLAIN.has(after, unicode::plain::SPACE | unicode::plain::PUNCTUATION),
+            Self::Bert => PLAIN.has(after, plain::Bert::PLAIN.alone),
+            Self::BertAndHan => PLAIN.has(after, plain::Bert::AND_HAN.alone),
             Self::Whitespace | Self::WhitespaceSplit => after.is_whitespace(),
             // An apostrophe may go on as a contraction, and a bar as one of CLIP's markers.
             Self::Gpt2 | Self::Tiktoken(_) | Self::DeepSeek | Self::Clip => {
@@ -138,13 +142,7 @@ impl<R: Rule> Scan<'_, R> {
         }
         let blocks = self.classes[..room].as_chunks_mut::<64>().0;
         for (start, classes) in (0..).step_by(64).zip(blocks) {
-            let bytes = B::load_padded(self.text.get(start..).unwrap_or_default());
-            *classes = bytes.look_up(R::TABLE.ascii()).to_array();
-            let mut leads = bytes.any_of(0x80) & bytes.any_of(0x40);
-            while leads != 0 {
-                let lead = pop_lowest(&mut leads);
-                classes[lead] = R::TABLE.get(decode_at(self.text, start + lead).0);
-            }
+            R::TABLE.classify::<B>(self.text.get(start..).unwrap_or_default(), classes);
         }
     }
 

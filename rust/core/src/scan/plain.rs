@@ -3,27 +3,35 @@
 use super::window::run_starts;
 use super::{Cursor, Cuts, Rule, Window};
 use crate::simd::Block;
-use crate::unicode::plain::{PUNCTUATION, SPACE, WORD};
+use crate::unicode::plain::{MAIN_HAN, PUNCTUATION, SPACE, WORD};
 use crate::unicode::{PLAIN, Table};
 
 /// Words between whitespace, with each punctuation mark on its own.
 #[derive(Clone, Copy)]
-pub struct Bert;
+pub struct Bert {
+    /// The flags of the characters that no word goes on through.
+    pub alone: u8,
+}
+
+impl Bert {
+    pub const PLAIN: Self = Self { alone: SPACE | PUNCTUATION };
+    pub const AND_HAN: Self = Self { alone: SPACE | PUNCTUATION | MAIN_HAN };
+}
 
 impl Rule for Bert {
     const TABLE: &'static Table = &PLAIN;
     const DROPS_SPACE: bool = true;
 
     fn word<'a>(self, start: Cursor<'a>) -> Cursor<'a> {
-        if start.is(SPACE | PUNCTUATION) {
+        if start.is(self.alone) {
             return start.next();
         }
-        start.skip_while(|cursor| cursor.lacks(SPACE | PUNCTUATION))
+        start.skip_while(|cursor| cursor.lacks(self.alone))
     }
 
     #[inline(always)]
     fn cuts<B: Block>(self, window: &Window<'_, B>) -> Cuts {
-        let alone = window.class(SPACE | PUNCTUATION);
+        let alone = window.class(self.alone);
         let starts = alone & !window.tails | run_starts(!alone);
         Cuts { starts, dropped: window.class(SPACE), unsure: 0 }
     }

@@ -14,6 +14,7 @@ fn families() -> Vec<(Family, Vec<String>)> {
         (Family::WhitespaceSplit, vec![r"\S+".to_owned()]),
         (Family::BeforeSpace, vec![" [^ ]*|[^ ]+".to_owned()]),
         (Family::Bert, vec![]),
+        (Family::BertAndHan, vec![]),
         (Family::Whitespace, vec![]),
     ];
     let variants = tiktoken::Tiktoken::all();

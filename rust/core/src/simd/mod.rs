@@ -9,12 +9,10 @@ mod byte_set;
 mod memory;
 #[cfg(target_arch = "aarch64")]
 mod neon;
-#[cfg(any(test, not(target_arch = "aarch64")))]
 mod scalar;
 
 pub use byte_set::ByteSet;
 pub use memory::{Pages, prefetch};
-#[cfg(any(test, not(target_arch = "aarch64")))]
 pub use scalar::Scalar;
 
 /// Sixty-four bytes. In a mask, bit `i` stands for byte `i`.
@@ -84,6 +82,11 @@ pub fn vectorized<R>(code: impl FnOnce() -> R) -> R {
     }
     dispatch(Plain(code))
 }
+
+/// Marks the branch that calls it as rare.
+#[cold]
+#[inline(always)]
+pub fn cold() {}
 
 /// A mask of the lowest `count` bits.
 #[inline(always)]

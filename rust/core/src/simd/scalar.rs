@@ -33,6 +33,7 @@ impl Block for Scalar {
         self.mask(|byte| set.contains(byte))
     }
 
+    #[inline(always)]
     fn equal_words(words: &[u32; 8], wanted: u32) -> u32 {
         words.iter().rev().fold(0, |mask, &word| mask << 1 | u32::from(word == wanted))
     }

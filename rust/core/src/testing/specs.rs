@@ -153,7 +153,12 @@ fn random_model(random: &mut Rng, words: &[String]) -> spec::Model {
 pub fn random_spec(random: &mut Rng, texts: &[String]) -> Spec {
     let mut spec = Spec::new(spec::Model::Bpe(spec::Bpe::default()));
     spec.normalizer = Some(random_normalizer(random));
-    spec.pre_tokenizer = Some(PreTokenizer::Sequence(random_pre_tokenizer(random)));
+    let mut steps = random_pre_tokenizer(random);
+    // These two have a shortcut of their own, and would seldom meet by chance.
+    if let Some(Normalizer::Bert(_)) = spec.normalizer.iter().flat_map(Normalizer::steps).last() {
+        steps.splice(..0, random.bool().then_some(PreTokenizer::Bert));
+    }
+    spec.pre_tokenizer = Some(PreTokenizer::Sequence(steps));
     let (splitter, mut words) = (Encoder::general(&spec), vec![String::new()]);
     for text in texts {
         splitter

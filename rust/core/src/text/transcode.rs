@@ -3,10 +3,14 @@
 use std::ops::Range;
 
 use super::Text;
-use crate::simd::vectorized;
+use crate::simd::{Block, Kernel, dispatch, pop_lowest};
 use crate::{Error, Result};
 
-const BLOCK: usize = 16;
+const BLOCK: usize = 64;
+/// What a block may write to, since it copies in fixed sizes.
+const BLOCK_ROOM: usize = 5 * BLOCK;
+/// With more characters outside ASCII than this, a block is converted lane by lane.
+const FEW: u32 = 16;
 
 impl<'a> Text<'a> {
     /// Where the character that holds this unit starts.
@@ -42,23 +46,11 @@ fn convert<'a, U: Copy + Default + Into<u32>>(
     units: &[U],
     out: &'a mut Vec<u8>,
 ) -> Result<&'a str> {
-    let room = (units.len() + BLOCK) * (size_of::<U>() + 1).min(4) + 4 * BLOCK + 4;
+    let room = units.len() * (size_of::<U>() + 1).min(4) + BLOCK_ROOM;
     if out.len() < room {
         out.resize(room, 0);
     }
-    let (blocks, rest) = units.as_chunks::<BLOCK>();
-    let mut last = [U::default(); BLOCK];
-    last[..rest.len()].copy_from_slice(rest);
-    let written = vectorized(
-        #[inline(always)]
-        || {
-            let mut written = 0;
-            for block in blocks {
-                written += convert_block(block, &mut out[written..]);
-            }
-            written + convert_block(&last, &mut out[written..]) - (BLOCK - rest.len())
-        },
-    );
+    let written = dispatch(Convert { units, out });
     // A surrogate comes out as three bytes that aren't valid, so this check finds them too.
     simdutf8::basic::from_utf8(&out[..written]).map_err(|_| {
         let bad =
@@ -71,16 +63,46 @@ fn convert<'a, U: Copy + Default + Into<u32>>(
     })
 }
 
-#[inline(always)]
-fn convert_block<U: Copy + Into<u32>>(block: &[U; BLOCK], out: &mut [u8]) -> usize {
-    let out = &mut out[..4 * BLOCK + 4];
-    let mut all_bits = 0;
-    for (byte, &unit) in out.iter_mut().zip(block) {
-        *byte = unit.into() as u8;
-        all_bits |= unit.into();
+struct Convert<'a, U> {
+    units: &'a [U],
+    out: &'a mut [u8],
+}
+
+impl<U: Copy + Default + Into<u32>> Kernel for Convert<'_, U> {
+    type Output = usize;
+
+    #[inline(always)]
+    fn run<B: Block>(self) -> usize {
+        let ((blocks, rest), mut written) = (self.units.as_chunks::<BLOCK>(), 0);
+        for block in blocks {
+            written += convert_block::<B, U>(block, &mut self.out[written..]);
+        }
+        let mut last = [U::default(); BLOCK];
+        last[..rest.len()].copy_from_slice(rest);
+        written + convert_block::<B, U>(&last, &mut self.out[written..]) - (BLOCK - rest.len())
     }
-    if all_bits < 0x80 {
+}
+
+#[inline(always)]
+fn convert_block<B: Block, U: Copy + Into<u32>>(block: &[U; BLOCK], out: &mut [u8]) -> usize {
+    let out = &mut out[..BLOCK_ROOM];
+    let mut narrow = [0; BLOCK];
+    narrow.iter_mut().zip(block).for_each(|(byte, &unit)| *byte = unit.into().min(0xFF) as u8);
+    out[..BLOCK].copy_from_slice(&narrow);
+    let mut wide = B::load(&narrow).any_of(0x80);
+    if wide == 0 {
         return BLOCK;
+    } else if wide.count_ones() <= FEW {
+        let (mut padded, mut extra) = ([0; 2 * BLOCK], 0);
+        padded[..BLOCK].copy_from_slice(&narrow);
+        while wide != 0 {
+            let lane = pop_lowest(&mut wide) % BLOCK;
+            let (bytes, len) = encode(block[lane].into());
+            out[lane + extra..][..4].copy_from_slice(&bytes.to_le_bytes());
+            extra += len as usize - 1;
+            out[lane + extra + 1..][..BLOCK].copy_from_slice(&padded[lane + 1..][..BLOCK]);
+        }
+        return BLOCK + extra;
     }
     let (mut encoded, mut lengths) = ([0; BLOCK], [0; BLOCK]);
     for lane in 0..BLOCK {
@@ -88,7 +110,7 @@ fn convert_block<U: Copy + Into<u32>>(block: &[U; BLOCK], out: &mut [u8]) -> usi
     }
     let mut written = 0;
     for lane in 0..BLOCK {
-        out[written % (4 * BLOCK)..][..4].copy_from_slice(&encoded[lane].to_le_bytes());
+        out[usize::from(written as u8)..][..4].copy_from_slice(&encoded[lane].to_le_bytes());
         written += lengths[lane] as usize;
     }
     written
@@ -124,6 +146,22 @@ mod tests {
         let text = up_to(char::MAX);
         let units: Vec<u32> = text.chars().map(u32::from).collect();
         assert_eq!(Text::Ucs4(&units).to_utf8(buffer).unwrap(), text);
+    }
+
+    #[test]
+    fn any_mix_of_widths_converts() {
+        let mut random = fastrand::Rng::with_seed(8);
+        for share in (0..=100).cycle().take(2000) {
+            let wide =
+                |random: &mut fastrand::Rng| crate::testing::pick(random, &['é', 'я', '中', '😀']);
+            let text: String = (0..random.usize(..200))
+                .map(|_| {
+                    if random.u8(..100) < share { wide(&mut random) } else { random.alphanumeric() }
+                })
+                .collect();
+            let units: Vec<u32> = text.chars().map(u32::from).collect();
+            assert_eq!(Text::Ucs4(&units).to_utf8(&mut Vec::new()).unwrap(), text);
+        }
     }
 
     #[test]

@@ -32,6 +32,10 @@ fn trim<T>(items: &mut Vec<T>) {
     }
 }
 
+fn is_large(text: &Text<'_>, options: &Options<'_>) -> bool {
+    text.len() >= SHARED_TEXT && options.truncation.is_none()
+}
+
 impl Tokenizer {
     /// Encodes texts on threads. It never pads.
     pub fn encode_flat(
@@ -61,6 +65,36 @@ impl Tokenizer {
         Ok(self.rows(texts, options, None)?.lengths)
     }
 
+    fn append_rows(
+        &self,
+        texts: &[Text<'_>],
+        rows: Range<usize>,
+        options: &Options<'_>,
+        detail: Detail,
+        Rows { tokens, lengths }: &mut Rows,
+    ) -> Result<()> {
+        let (encoder, job, first) = (self.encoder()?, &texts[rows.clone()], tokens.ids.len());
+        let needs_only_ids = detail == Detail::Ids && options.truncation.is_none();
+        if needs_only_ids
+            && encoder.is_repeatable()
+            && !is_large(&job[0], options)
+            && let Ok(Some(frame)) = self.layout(false, options).map(|layout| layout.frame())
+        {
+            match encoder.encode_rows(job, frame, options.split_special_tokens, (tokens, lengths)) {
+                Ok(()) => return Ok(()),
+                // Going row by row finds the one at fault.
+                Err(_) => tokens.truncate(first),
+            }
+        }
+        for row in rows {
+            let first = tokens.ids.len();
+            self.append_row(texts[row], options, detail, tokens)
+                .map_err(|error| error.in_row(row))?;
+            lengths.push((tokens.ids.len() - first) as i64);
+        }
+        Ok(())
+    }
+
     /// With no `detail`, the tokens aren't kept.
     fn rows(
         &self,
@@ -71,19 +105,9 @@ impl Tokenizer {
         // Compiled here, or each thread would do it.
         self.encoder()?;
         let append = |rows: Range<usize>, out: &mut Rows| {
-            for row in rows {
-                let first = out.tokens.ids.len();
-                self.append_row(
-                    texts[row],
-                    options,
-                    detail.unwrap_or(Detail::Ids),
-                    &mut out.tokens,
-                )
-                .map_err(|error| error.in_row(row))?;
-                out.lengths.push((out.tokens.ids.len() - first) as i64);
-                if detail.is_none() {
-                    out.tokens.truncate(0);
-                }
+            self.append_rows(texts, rows, options, detail.unwrap_or(Detail::Ids), out)?;
+            if detail.is_none() {
+                out.tokens.truncate(0);
             }
             Ok(())
         };
@@ -93,7 +117,7 @@ impl Tokenizer {
             out.tokens.reserve(texts.iter().map(|text| (text.len() / 3).min(most)).sum(), detail);
         }
         // A large text goes alone, and the encoder shares it between the threads.
-        let is_large = |text: &Text<'_>| text.len() >= SHARED_TEXT && options.truncation.is_none();
+        let is_large = |text: &Text<'_>| is_large(text, options);
         for run in texts.chunk_by(|first, second| !is_large(first) && !is_large(second)) {
             let jobs = group_rows(run.iter().map(|text| text.len()));
             let rows_of = |job: usize| done + jobs[job].start..done + jobs[job].end;

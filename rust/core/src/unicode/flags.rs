@@ -25,6 +25,8 @@ pub mod plain {
     pub const WORD: u8 = 4;
     /// `char::is_numeric`.
     pub const NUMERIC: u8 = 8;
+    /// U+5000 to U+9FFF: the characters that start with 0xE5 to 0xE9, all of which are Han.
+    pub const MAIN_HAN: u8 = 16;
 }
 
 /// What normalization (Unicode 9) and grapheme breaking (Unicode 17) may do to a character.

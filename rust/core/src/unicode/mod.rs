@@ -6,12 +6,14 @@ mod scripts;
 pub use flags::{normal, pattern, plain};
 pub use scripts::script_of;
 
-use crate::simd::ByteSet;
+use crate::simd::{Block, ByteSet, pop_lowest};
 
 /// Eight flags for each character, in two levels. The first block is ASCII.
 pub struct Table {
     index: &'static [u8; 0x11_0000 / 128],
     blocks: &'static [u8; 256 * 128],
+    /// By first byte: the flags that any character has.
+    leads: &'static [u8; 256],
 }
 
 macro_rules! built {
@@ -19,6 +21,7 @@ macro_rules! built {
         Table {
             index: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".index")),
             blocks: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".blocks")),
+            leads: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".leads")),
         }
     };
 }
@@ -52,8 +55,58 @@ impl Table {
         )
     }
 
+    /// The first bytes of the characters that have any of `flags`.
+    pub const fn first_bytes(&self, flags: u8) -> ByteSet {
+        let (mut set, mut byte) = (ByteSet::EMPTY, 0);
+        while byte < 256 {
+            if self.leads[byte] & flags != 0 {
+                set = set.with(byte as u8, byte as u8);
+            }
+            byte += 1;
+        }
+        set
+    }
+
+    /// Sets the flags at each character's first byte in the 64 bytes that `text` starts with, and
+    /// zero at the other bytes.
     #[inline(always)]
-    pub fn ascii(&self) -> &'static [u8; 128] {
+    pub fn classify<B: Block>(&self, text: &[u8], flags: &mut [u8; 64]) {
+        let bytes = B::load_padded(text);
+        *flags = bytes.look_up(self.ascii()).to_array();
+        if bytes.any_of(0x80) == 0 {
+            return;
+        }
+        // From here to U+8FFF all characters have the same flags.
+        let han = self.get('\u{5000}');
+        for (flags, byte) in flags.iter_mut().zip(bytes.to_array()) {
+            *flags |= if (0xE5..=0xE8).contains(&byte) { han } else { 0 };
+        }
+        let mut window = [0; 64 + 4];
+        let window: &[u8; 68] = text.first_chunk().unwrap_or_else(|| {
+            window[..text.len()].copy_from_slice(text);
+            &window
+        });
+        // A loop for each length has no branch that is hard to predict.
+        let tail = |at: usize| u32::from(window[at] & 0x3F);
+        let mut leads = bytes.within(&const { ByteSet::EMPTY.with(0xC0, 0xDF) });
+        while leads != 0 {
+            let at = pop_lowest(&mut leads) % 64;
+            flags[at] = self.get(u32::from(window[at] & 0x1F) << 6 | tail(at + 1));
+        }
+        let mut leads = bytes.within(&const { ByteSet::EMPTY.with(0xE0, 0xE4).with(0xE9, 0xFF) });
+        while leads != 0 {
+            let at = pop_lowest(&mut leads) % 64;
+            flags[at] = match window[at] {
+                lead @ ..0xF0 => {
+                    self.get(u32::from(lead & 0x0F) << 12 | tail(at + 1) << 6 | tail(at + 2))
+                }
+                _ => self.get(decode_at(window, at).0),
+            };
+        }
+    }
+
+    #[inline(always)]
+    fn ascii(&self) -> &'static [u8; 128] {
         &self.blocks.as_chunks().0[0]
     }
 }
@@ -68,5 +121,24 @@ pub fn decode_at(text: &[u8], at: usize) -> (u32, usize) {
         0x80..0xE0 => ((lead & 0x1F) << 6 | tail(1), at + 2),
         0xE0..0xF0 => ((lead & 0x0F) << 12 | tail(1) << 6 | tail(2), at + 3),
         _ => ((lead & 0x07) << 18 | tail(1) << 12 | tail(2) << 6 | tail(3), at + 4),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simd::Scalar;
+
+    #[test]
+    fn blocks_are_classified_as_single_characters_are() {
+        let text: String = ('\0'..'\u{12000}').collect();
+        for table in [&PATTERN, &PLAIN, &NORMAL] {
+            let mut flags = vec![0xFF; text.len().next_multiple_of(64)];
+            for (start, block) in (0..).step_by(64).zip(flags.as_chunks_mut().0) {
+                table.classify::<Scalar>(&text.as_bytes()[start..], block);
+            }
+            let of_bytes = |c: char| [table.get(c), 0, 0, 0].into_iter().take(c.len_utf8());
+            assert!(text.chars().flat_map(of_bytes).eq(flags[..text.len()].iter().copied()));
+        }
     }
 }

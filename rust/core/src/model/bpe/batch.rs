@@ -1,22 +1,18 @@
 //! Tokenizing many unspelled words at once.
 
-use std::hint::select_unpredictable;
-
+use super::packed::{self, DEAD, Packed, WORD_END};
 use super::ranks::WIDE_ID;
 use super::rounds::{LANES, MOST_SYMBOLS, Rounds, Run};
 use super::seeds::Seeds;
 use super::whole_words::WholeWords;
 use super::{Bpe, NO_ID, Symbol, heap};
-use crate::model::Token;
+use crate::model::{ID_BITS, ID_MASK, LONGEST_WORD, Lane, Share, Token, WordTokens};
 use crate::simd::vectorized;
 use crate::text::Spelling;
 use crate::{Result, Span};
 
 /// Each round searches a whole run, so a longer one is better off with the heap.
 const LONGEST_RUN: usize = 128;
-
-/// Follows each word, and merges with nothing.
-const WORD_END: Symbol = Symbol { id: NO_ID - 1, end: 0 };
 
 /// The tables for [`Batch::tokenize`], which depend on how words are spelled.
 pub struct Batch {
@@ -27,9 +23,12 @@ pub struct Batch {
 #[derive(Default)]
 pub struct Workspace {
     /// The words end to end.
-    symbols: Vec<Symbol>,
-    /// The symbols of each word that may have a merge.
+    symbols: Vec<Packed>,
+    /// The symbols of each word, and of each word that may have a merge.
     words: Vec<Span>,
+    mergeable: Vec<Span>,
+    /// For each symbol, how many lanes come before it.
+    lanes_before: Vec<u32>,
     runs: Vec<Run>,
     rounds: Box<Rounds>,
 }
@@ -43,68 +42,77 @@ impl Batch {
         Ok(seeds.map(|seeds| Self { seeds, whole_words }))
     }
 
-    /// Sets `out` to the words' tokens, and `ranges` to each word's share. Spans count unspelled
-    /// bytes. A word with an unknown character gets no tokens, for the definition to handle.
+    /// Appends the words' tokens to `out`, and sets their `shares`. Spans count unspelled bytes.
+    /// A word with an unknown character is left [`Share::Missing`].
     pub fn tokenize(
         &self,
         bpe: &Bpe,
         (text, words): (&str, &[Span]),
         space: &mut super::Workspace,
-        (out, ranges): (&mut Vec<Token>, &mut Vec<Span>),
+        (out, shares): (&mut WordTokens, &mut [Share]),
     ) {
+        let super::Workspace { text: spelled, symbols: long_run, heap, batch, is_cold } = space;
+        batch.rounds.skips_filter = *is_cold;
+        if let Some(whole) = &self.whole_words {
+            words.iter().for_each(|word| whole.prefetch(&text.as_bytes()[word.range()]));
+        }
+        let used = self.seed(bpe, (text.as_bytes(), words), batch);
+        batch.merge(bpe, long_run, heap);
+        let first = out.lanes.len() as u32;
+        out.lanes.extend_from_slice(collect(&mut batch.symbols[..used], &mut batch.lanes_before));
+        for ((word, symbols), share) in words.iter().zip(&batch.words).zip(shares) {
+            let [start, end] =
+                [symbols.start, symbols.end].map(|at| batch.lanes_before[at as usize]);
+            let lanes = Span { start, end }.shifted(first);
+            if let Some(whole) = self.whole_words.as_ref().filter(|_| lanes.len() > 1)
+                && let Some(id) = whole.id(&bpe.spec.vocab, &text[word.range()], spelled)
+            {
+                out.tokens.push(Token::new(id, 0, word.len()));
+                *share = out.pack(out.tokens.len() - 1);
+            } else if word.len() > LONGEST_WORD {
+                *share = unwrap_ends(&out.lanes[lanes.range()], word.len(), &mut out.tokens);
+            } else if !lanes.is_empty() {
+                *share = Share::Lanes(lanes);
+            }
+        }
+    }
+
+    /// Writes the words' first symbols, and counts them.
+    fn seed(&self, bpe: &Bpe, (text, words): (&[u8], &[Span]), space: &mut Workspace) -> usize {
         let bytes: usize = words.iter().map(|word| word.len()).sum();
         self.seeds.prepare(bpe, bytes);
-        let super::Workspace { text: spelled, heap, batch, .. } = space;
-        let Workspace { symbols, words: seeded, .. } = batch;
-        symbols.resize(symbols.len().max(bytes + 2 * words.len() + 3), Symbol::default());
+        let Workspace { symbols, words: seeded, mergeable, .. } = space;
+        symbols.resize(symbols.len().max(bytes + 2 * words.len() + 4), DEAD);
         seeded.clear();
-        if let Some(whole) = &self.whole_words {
-            words.iter().for_each(|word| whole.prefetch(&text[word.range()]));
-        }
-        let used = vectorized(
+        mergeable.clear();
+        vectorized(
             #[inline(always)]
             || {
                 let mut used = 0;
                 for (index, word) in words.iter().enumerate() {
                     if let Some(later) =
-                        words.get(index + 2).filter(|later| later.len() <= LONGEST_RUN)
+                        words.get(index + 2).filter(|later| later.len() <= LONGEST_WORD)
                     {
-                        self.seeds.prefetch(&text.as_bytes()[later.range()]);
+                        self.seeds.prefetch(&text[later.range()]);
                     }
-                    let (count, may_merge) =
-                        self.seed(bpe, &text[word.range()], spelled, &mut symbols[used..]);
-                    seeded.extend(may_merge.then(|| Span::new(used, used + count)));
-                    symbols[used + count] = WORD_END;
+                    let (word, out) = (&text[word.range()], &mut symbols[used..]);
+                    let (count, may_merge) = self.seeds.write(bpe, word, out).unwrap_or_default();
+                    seeded.push(Span::new(used, used + count));
+                    mergeable.extend(may_merge.then(|| Span::new(used, used + count)));
+                    // With this length, a running sum is back at zero for the next word.
+                    let len = if count > 0 { word.len().wrapping_neg() } else { 0 };
+                    out[count] = packed::new(WORD_END, len);
                     used += count + 1;
                 }
                 used
             },
-        );
-        batch.merge(bpe, heap);
-        collect(&batch.symbols[..used], words.len(), out, ranges);
-    }
-
-    #[inline(always)]
-    fn seed(
-        &self,
-        bpe: &Bpe,
-        word: &str,
-        spelled: &mut String,
-        out: &mut [Symbol],
-    ) -> (usize, bool) {
-        if let Some(whole) = &self.whole_words
-            && let Some(id) = whole.id(&bpe.spec.vocab, word, spelled)
-        {
-            out[0] = Symbol { id, end: word.len() as u32 };
-            return (1, false);
-        }
-        self.seeds.write(bpe, word.as_bytes(), out).unwrap_or_default()
+        )
     }
 }
 
 impl Workspace {
-    fn merge(&mut self, bpe: &Bpe, heap: &mut heap::Workspace) {
-        let Self { symbols, words, runs, rounds } = self;
+    fn merge(&mut self, bpe: &Bpe, long_run: &mut Vec<Symbol>, heap: &mut heap::Workspace) {
+        let Self { symbols, mergeable: words, runs, rounds, .. } = self;
         // The symbols that `runs` covers.
         let mut group = 0..0;
         for word in words.iter() {
@@ -112,7 +120,7 @@ impl Workspace {
             while start + 1 < word.end as usize {
                 let end = start + run_length(bpe, &symbols[start..word.end as usize]);
                 if end - start > LONGEST_RUN {
-                    heap::merge(&bpe.ranks, &mut symbols[start..end], None, heap);
+                    merge_long_run(bpe, &mut symbols[start..end], long_run, heap);
                 } else {
                     if start > group.end + 2 * LANES || end - group.start > MOST_SYMBOLS {
                         rounds.merge(
@@ -135,32 +143,62 @@ impl Workspace {
 }
 
 /// How many of `symbols` to merge as one run: about [`LANES`] if no merge can cross near there.
-fn run_length(bpe: &Bpe, symbols: &[Symbol]) -> usize {
+fn run_length(bpe: &Bpe, symbols: &[Packed]) -> usize {
     let Some(joins) = (symbols.len() > 2 * LANES).then(|| bpe.joins()).flatten() else {
         return symbols.len();
     };
     let mut lengths = (LANES / 2..=LANES + 1).rev().chain(LANES + 2..symbols.len());
     lengths
-        .find(|&len| !joins.may_join(symbols[len - 1].id, symbols[len].id))
+        .find(|&len| !joins.may_join(packed::id(symbols[len - 1]), packed::id(symbols[len])))
         .unwrap_or(symbols.len())
 }
 
-/// Gathers the symbols that are left, with no branch on any of them.
-fn collect(symbols: &[Symbol], words: usize, out: &mut Vec<Token>, ranges: &mut Vec<Span>) {
-    out.resize(symbols.len(), Token::default());
-    ranges.resize(words, Span::default());
-    let (tokens, shares) = (out.as_mut_slice(), ranges.as_mut_slice());
-    let (mut count, mut word, mut start) = (0, 0, 0);
-    for &Symbol { id, end } in symbols {
-        tokens[count] = Token { id, span: Span { start, end } };
-        shares[word].end = count as u32;
-        start = select_unpredictable(id == NO_ID, start, end);
-        count += usize::from(id < WORD_END.id);
-        word += usize::from(id == WORD_END.id);
-    }
+fn merge_long_run(
+    bpe: &Bpe,
+    run: &mut [Packed],
+    wide: &mut Vec<Symbol>,
+    heap: &mut heap::Workspace,
+) {
+    let mut end = 0;
+    wide.clear();
+    wide.extend(run.iter().map(|&symbol| {
+        end += packed::len(symbol);
+        Symbol { id: packed::id(symbol), end }
+    }));
+    heap::merge(&bpe.ranks, wide, None, heap);
     let mut start = 0;
-    for share in shares {
-        share.start = std::mem::replace(&mut start, share.end);
+    for (symbol, &Symbol { id, end }) in run.iter_mut().zip(&*wide) {
+        *symbol = match id {
+            NO_ID => DEAD,
+            _ => packed::new(id, (end - std::mem::replace(&mut start, end)) as usize),
+        };
     }
-    out.truncate(count);
+}
+
+/// Turns the symbols that are left into lanes, with no branch on any of them.
+fn collect<'a>(symbols: &'a mut [Packed], lanes_before: &mut Vec<u32>) -> &'a [Lane] {
+    lanes_before.resize(lanes_before.len().max(symbols.len()), 0);
+    let (mut count, mut end) = (0, 0);
+    for (index, before) in (0..symbols.len()).zip(lanes_before) {
+        let symbol = symbols[index];
+        let lane = symbol.wrapping_add(end);
+        (symbols[count], *before, end) = (lane, count as u32, lane & !ID_MASK);
+        count += usize::from(symbol != DEAD);
+    }
+    &symbols[..count]
+}
+
+/// The ends in a long word's lanes wrap. They can be restored unless one token is as long.
+fn unwrap_ends(lanes: &[Lane], word_len: usize, tokens: &mut Vec<Token>) -> Share {
+    let (first, mut end) = (tokens.len(), 0);
+    tokens.extend(lanes.iter().map(|lane| {
+        let start = end;
+        end += ((lane >> ID_BITS) as usize).wrapping_sub(start) & LONGEST_WORD;
+        Token::new(lane & ID_MASK, start, end)
+    }));
+    if end != word_len {
+        tokens.truncate(first);
+        return Share::Missing;
+    }
+    Share::Tokens(Span::new(first, tokens.len()))
 }

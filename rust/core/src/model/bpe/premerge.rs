@@ -9,23 +9,25 @@
 //! 2. Every merge that uses a finished symbol ranks later than the merges that make it, so having
 //!    it early changes no order.
 
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use foldhash::HashMap;
 
+use super::packed::{self, DEAD, Packed};
 use super::ranks::RankTable;
 use crate::simd::{Pages, prefetch};
 use crate::spec;
 use crate::text::byte_level;
 
 /// What a character of two or three bytes becomes alone, and beside which bytes that may not hold.
-///
-/// From the top, `head` has two ids of 21 bits, a shape of two bits, and a bit for each kind of
-/// neighbour in [`BEFORE`] and [`AFTER`]. It is never zero.
 #[derive(Clone, Copy)]
 pub struct Premerged {
-    head: u64,
+    /// Its symbols, of which `count` are in use.
+    pub symbols: [Packed; 3],
+    pub count: usize,
+    /// A bit for each kind of neighbour in [`BEFORE`] and [`AFTER`].
+    rivals: u64,
     /// A bit for the low six bits of each continuation byte that mustn't come before it.
     after_tail: u64,
 }
@@ -45,7 +47,7 @@ const BEFORE: [u32; 256] = {
     bits
 };
 
-/// By the previous byte: its bit in `head` if it is ASCII, and else its bit in `after_tail`.
+/// By the previous byte: its bit in `rivals` if it is ASCII, and else its bit in `after_tail`.
 const AFTER: [(u64, u64); 256] = {
     let (mut bits, mut byte) = ([(0, 0); 256], 0);
     while byte < 0xC0 {
@@ -64,23 +66,23 @@ pub const NOTHING_BEFORE: u8 = 0xFF;
 pub const NOTHING_AFTER: u8 = 0x80;
 
 impl Premerged {
-    /// The character stays as bytes.
-    const NONE: Self = Self { head: 1, after_tail: 0 };
-
-    /// Zero if the character must start as bytes here. Otherwise 1 for one symbol, or one more
-    /// than the length of the first of two.
+    /// Whether the symbols hold between these bytes. If not, the character must start as bytes.
     #[inline(always)]
-    pub fn shape_between(self, previous: u8, next: u8) -> usize {
+    pub fn holds_between(self, previous: u8, next: u8) -> bool {
         let (by_ascii, by_tail) = AFTER[usize::from(previous)];
-        let rivals = self.head & (by_ascii | u64::from(BEFORE[usize::from(next)]))
-            | self.after_tail & by_tail;
-        std::hint::select_unpredictable(rivals == 0, (self.head >> 20) as usize % 4, 0)
+        self.rivals & (by_ascii | u64::from(BEFORE[usize::from(next)])) | self.after_tail & by_tail
+            == 0
     }
+}
 
-    #[inline(always)]
-    pub fn ids(self) -> [u32; 2] {
-        [(self.head >> 43) as u32, (self.head >> 22) as u32 % (1 << 21)]
-    }
+/// A [`Premerged`] that threads can share. The count is written last, and is zero until then.
+#[derive(bytemuck::Zeroable)]
+#[repr(C, align(32))]
+struct Entry {
+    symbols: [AtomicU32; 3],
+    count: AtomicU32,
+    rivals: AtomicU64,
+    after_tail: AtomicU64,
 }
 
 /// A merge of a part of a character: its rank, the other token, and that token's nearest byte.
@@ -97,8 +99,8 @@ pub struct Premerge {
     rivals: HashMap<u32, Rivals>,
     /// By id: the lowest rank of a merge that uses it.
     first_use: Vec<u32>,
-    /// By code point, filled on first use: the two halves of a [`Premerged`], the head written last.
-    known: Pages<[AtomicU64; 2]>,
+    /// By code point, filled on first use.
+    known: Pages<Entry>,
 }
 
 impl Premerge {
@@ -150,12 +152,24 @@ impl Premerge {
         Some(Self { rivals, first_use, known: Pages::hot(0x1_0000).ok()? })
     }
 
+    /// `bytes` are one character, and `code` is its code point.
     #[inline(always)]
-    pub fn get(&self, code: u32, byte_ids: &[u32; 256], ranks: &RankTable) -> Premerged {
-        let [head, after_tail] = &self.known[code as usize];
-        match head.load(Acquire) {
-            0 => self.learn(code, byte_ids, ranks),
-            head => Premerged { head, after_tail: after_tail.load(Relaxed) },
+    pub fn get(
+        &self,
+        code: u16,
+        bytes: &[u8],
+        byte_ids: &[u32; 256],
+        ranks: &RankTable,
+    ) -> Premerged {
+        let entry = &self.known[usize::from(code)];
+        if entry.count.load(Acquire) == 0 {
+            self.learn(entry, bytes, byte_ids, ranks);
+        }
+        Premerged {
+            symbols: std::array::from_fn(|nth| entry.symbols[nth].load(Relaxed)),
+            count: entry.count.load(Relaxed) as usize,
+            rivals: entry.rivals.load(Relaxed),
+            after_tail: entry.after_tail.load(Relaxed),
         }
     }
 
@@ -165,31 +179,41 @@ impl Premerge {
     }
 
     #[cold]
-    fn learn(&self, code: u32, byte_ids: &[u32; 256], ranks: &RankTable) -> Premerged {
-        let result =
-            char::from_u32(code).and_then(|character| self.work_out(character, byte_ids, ranks));
-        let ([head, after_tail], result) =
-            (&self.known[code as usize], result.unwrap_or(Premerged::NONE));
-        after_tail.store(result.after_tail, Relaxed);
-        head.store(result.head, Release);
-        result
+    #[inline(never)]
+    fn learn(&self, entry: &Entry, bytes: &[u8], byte_ids: &[u32; 256], ranks: &RankTable) {
+        let byte = |nth| {
+            bytes.get(nth).map_or(DEAD, |&byte: &u8| packed::new(byte_ids[usize::from(byte)], 1))
+        };
+        let as_bytes = Premerged {
+            symbols: [0, 1, 2].map(byte),
+            count: bytes.len(),
+            rivals: 0,
+            after_tail: 0,
+        };
+        let result = self.work_out(bytes, byte_ids, ranks).unwrap_or(as_bytes);
+        entry
+            .symbols
+            .iter()
+            .zip(result.symbols)
+            .for_each(|(cell, symbol)| cell.store(symbol, Relaxed));
+        entry.rivals.store(result.rivals, Relaxed);
+        entry.after_tail.store(result.after_tail, Relaxed);
+        entry.count.store(result.count as u32, Release);
     }
 
     fn work_out(
         &self,
-        character: char,
+        bytes: &[u8],
         byte_ids: &[u32; 256],
         ranks: &RankTable,
     ) -> Option<Premerged> {
-        let mut buffer = [0; 4];
-        let bytes = character.encode_utf8(&mut buffer).as_bytes();
         // Each symbol's id and bytes.
         let mut symbols: Vec<_> = bytes
             .iter()
             .zip(0..)
             .map(|(&byte, at)| (byte_ids[usize::from(byte)], at..at + 1))
             .collect();
-        if symbols.iter().any(|symbol| symbol.0 == super::NO_ID) {
+        if symbols.iter().any(|symbol| symbol.0 == DEAD) {
             return None;
         }
         let mut history = Vec::new();
@@ -206,7 +230,8 @@ impl Premerge {
             symbols[at] = (outcome.merged, symbols[at].1.start..right.1.end);
         }
 
-        let mut result = Premerged { head: 0, after_tail: 0 };
+        let mut result =
+            Premerged { symbols: [DEAD; 3], count: symbols.len(), rivals: 0, after_tail: 0 };
         for (state, rank) in &history {
             for (place, part) in
                 state.iter().enumerate().filter(|(_, part)| !symbols.contains(part))
@@ -222,7 +247,7 @@ impl Premerge {
                         }
                         _ if place > 0 => {}
                         _ => {
-                            result.head |= AFTER[usize::from(byte)].0;
+                            result.rivals |= AFTER[usize::from(byte)].0;
                             result.after_tail |= AFTER[usize::from(byte)].1;
                         }
                     }
@@ -233,7 +258,7 @@ impl Premerge {
                             return None;
                         }
                         _ if place + 1 < state.len() => {}
-                        _ => result.head |= u64::from(BEFORE[usize::from(byte)]),
+                        _ => result.rivals |= u64::from(BEFORE[usize::from(byte)]),
                     }
                 }
             }
@@ -243,9 +268,9 @@ impl Premerge {
         if made.any(|symbol| self.first_use[symbol.0 as usize] <= last_rank) {
             return None;
         }
-        let shape = if symbols.len() == 1 { 1 } else { 1 + symbols[0].1.end as u64 };
-        let [first, second] = [symbols[0].0, symbols[symbols.len() - 1].0].map(u64::from);
-        result.head |= first << 43 | second << 22 | shape << 20;
+        for (slot, (id, bytes)) in result.symbols.iter_mut().zip(symbols) {
+            *slot = packed::new(id, bytes.len());
+        }
         Some(result)
     }
 }

@@ -2,9 +2,9 @@
 //!
 //! Most pairs that are looked up have no merge, and a filter of a byte or two per merge turns away
 //! nearly all of those. The rest hash to a bucket of one cache line, which one vector compare
-//! searches. It holds eight entries: two ids of 21 bits and a rank of 22, as eight low halves and
-//! eight high halves. A full bucket spills into the next. Merges go in by rank, so the common ones
-//! are never those that spill.
+//! searches. It holds eight entries. A pair is two ids of 21 bits: 32 of those bits are mixed, one to
+//! one, into its hash, and the other 10 are kept beside its rank. A full bucket spills into the next.
+//! Merges go in by rank, so the common ones are never those that spill.
 
 use std::hint::select_unpredictable;
 
@@ -13,12 +13,18 @@ use foldhash::HashMap;
 
 use super::NO_ID;
 use crate::Result;
-use crate::simd::{Block, Pages, prefetch};
+use crate::simd::{Block, Pages, Scalar, cold, prefetch};
 use crate::spec::Merge;
 
 const ID_BITS: u32 = 21;
-pub const RANK_BITS: u32 = 22;
-pub const NO_RANK: u32 = (1 << RANK_BITS) - 1;
+/// The bits of a pair that its hash leaves out. An *order* is a rank above this many other bits.
+pub const SPARE_BITS: u32 = 2 * ID_BITS - 32;
+const NO_RANK: u32 = u32::MAX >> SPARE_BITS;
+/// The order of a pair that has no merge. Its spare bits may be anything.
+pub const NO_MERGE: u32 = NO_RANK << SPARE_BITS;
+
+/// A word of the filter that stays empty.
+pub const NO_WORD: u32 = 0;
 
 /// Ids from here up don't fit. That leaves room for the low bits of the ids that mark no symbol.
 pub const WIDE_ID: u32 = (1 << ID_BITS) - 2;
@@ -30,31 +36,44 @@ pub struct Outcome {
     pub merged: u32,
 }
 
-/// Entries are stored inverted, so a zeroed one is a pair that doesn't exist.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 struct Bucket {
-    low: [u32; 8],
-    high: [u32; 8],
+    hashes: [u32; 8],
+    /// The rank above the pair's spare bits, inverted, so that a zeroed entry has no rank.
+    entries: [u32; 8],
 }
 
-/// A pair and its hash.
-#[derive(Clone, Copy, Default)]
-pub struct Probe {
-    key: u64,
-    hash: u64,
+/// What a pair's entry has beside its hash.
+#[inline(always)]
+fn spare_bits(left: u32) -> u32 {
+    left % (1 << ID_BITS) >> (ID_BITS - SPARE_BITS)
 }
 
-impl Probe {
-    /// The entry for this pair with a rank of zero.
-    #[inline(always)]
-    fn halves(self) -> (u32, u32) {
-        (!(self.key as u32), !(((self.key >> 32) as u32) << RANK_BITS))
-    }
+/// The bits that a pair sets in its word of the filter.
+#[inline(always)]
+pub fn filter_bits(hash: u32) -> u32 {
+    1 << (hash % 32) | 1 << (hash / 32 % 32) | 1 << (hash / 1024 % 32)
+}
 
-    #[inline(always)]
-    fn filter_bits(self) -> u64 {
-        1 << (self.hash % 64) | 1 << (self.hash / 64 % 64)
+/// The merged ids of 32 ranks: the first, and a bit for each that is one more than the one before.
+/// The others are the same as the one before.
+#[derive(Clone, Copy)]
+struct Steps {
+    first: u32,
+    rises: u32,
+}
+
+impl Steps {
+    fn of(merged: &[u32]) -> Option<Vec<Self>> {
+        let of_chunk = |ids: &[u32]| {
+            let mut rises = ids.windows(2).zip(1..).map(|(pair, bit)| {
+                pair[1].checked_sub(pair[0]).filter(|&rise| rise <= 1).map(|rise| rise << bit)
+            });
+            let rises = rises.try_fold(0, |all, rise| Some(all | rise?))?;
+            (!ids.contains(&NO_ID)).then_some(Self { first: ids[0], rises })
+        };
+        merged.chunks(32).map(of_chunk).collect()
     }
 }
 
@@ -63,25 +82,26 @@ pub struct RankTable {
     memory: Pages<Bucket>,
     buckets: usize,
     filter_words: usize,
-    /// Set if every merged id is its rank plus this, which saves reading it.
-    first_merged: Option<u32>,
+    /// Set if the merged ids rise by steps of one, which saves reading them from a long list.
+    steps: Option<Vec<Steps>>,
     /// What those can't tell: merges that share a rank but not a result, or all if any doesn't fit an entry.
     others: HashMap<(u32, u32), Outcome>,
     is_packed: bool,
     /// Random, so that no file can be made to fill one run of buckets.
-    seed: u64,
+    seeds: [u32; 2],
 }
 
 /// The table's parts as plain values, which a loop can keep in registers.
 #[derive(Clone, Copy)]
-pub struct Packed<'a> {
-    filter: &'a [u64],
+pub struct Parts<'a> {
+    filter: &'a [u32],
+    filter_shift: u32,
     buckets: &'a [Bucket],
     /// By rank: the merged id, or [`NO_ID`] where merges of that rank differ.
     merged: &'a [u32],
-    first_merged: Option<u32>,
+    steps: Option<&'a [Steps]>,
     others: &'a HashMap<(u32, u32), Outcome>,
-    seed: u64,
+    seeds: [u32; 2],
 }
 
 impl RankTable {
@@ -105,27 +125,24 @@ impl RankTable {
         let others = others
             .map(|&Merge { left, right, merged, rank }| ((left, right), Outcome { rank, merged }));
         let (buckets, filter_words) =
-            (packed.len() / 5 + 2, (packed.len() / 8).next_power_of_two().max(8));
-        let is_in_step = |&first: &u32| {
-            merged.iter().zip(first..NO_ID).filter(|(id, expected)| *id == expected).count()
-                == merged.len()
-        };
-        let first_merged = merged.first().copied().filter(is_in_step);
-        let mut memory = Pages::hot(buckets + filter_words / 8 + merged.len().div_ceil(16))?;
-        cast_slice_mut(&mut memory[buckets + filter_words / 8..])[..merged.len()]
-            .copy_from_slice(&merged);
+            (packed.len() / 5 + 2, (packed.len() / 4).next_power_of_two().max(16));
+        let steps = Steps::of(&merged);
+        let merged = if steps.is_some() { &[] } else { merged.as_slice() };
+        let mut memory = Pages::hot(buckets + filter_words / 16 + merged.len().div_ceil(16))?;
+        cast_slice_mut(&mut memory[buckets + filter_words / 16..])[..merged.len()]
+            .copy_from_slice(merged);
         let mut table = Self {
-            first_merged,
+            steps,
             memory,
             buckets,
             filter_words,
             others: others.collect(),
             is_packed,
-            seed: fastrand::u64(..),
+            seeds: [fastrand::u32(..), fastrand::u32(..)],
         };
         for (index, merge) in packed.iter().enumerate() {
             if let Some(later) = packed.get(index + 16) {
-                table.parts().prefetch(table.parts().probe(later.left, later.right));
+                table.parts().prefetch(table.parts().hash(later.left, later.right));
             }
             table.insert(merge);
         }
@@ -134,132 +151,139 @@ impl RankTable {
 
     fn insert(&mut self, merge: &Merge) {
         let parts = self.parts();
-        let probe = parts.probe(merge.left, merge.right);
-        let (word, (place, lane), (low, high)) =
-            (parts.word(probe), parts.entry(probe), probe.halves());
-        cast_slice_mut::<_, u64>(&mut self.memory[self.buckets..])[word] |= probe.filter_bits();
-        (self.memory[place].low[lane], self.memory[place].high[lane]) = (low, high ^ merge.rank);
+        let (hash, spare) = (parts.hash(merge.left, merge.right), spare_bits(merge.left));
+        let (word, (place, lane)) = (parts.word(hash), parts.entry::<Scalar>(hash, spare));
+        cast_slice_mut::<_, u32>(&mut self.memory[self.buckets..])[word as usize] |=
+            filter_bits(hash);
+        self.memory[place].hashes[lane] = hash;
+        self.memory[place].entries[lane] = !(merge.rank << SPARE_BITS | spare);
     }
 
     #[inline(always)]
-    fn parts(&self) -> Packed<'_> {
+    fn parts(&self) -> Parts<'_> {
         let (buckets, rest) = self.memory.split_at(self.buckets);
-        let (filter, merged) = rest.split_at(self.filter_words / 8);
-        Packed {
+        let (filter, merged) = rest.split_at(self.filter_words / 16);
+        Parts {
             filter: cast_slice(filter),
+            filter_shift: 32 - self.filter_words.trailing_zeros(),
             buckets,
             merged: cast_slice(merged),
-            first_merged: self.first_merged,
+            steps: self.steps.as_deref(),
             others: &self.others,
-            seed: self.seed,
+            seeds: self.seeds,
         }
     }
 
     /// For looking up pairs of ids below [`WIDE_ID`] in stages.
     #[inline(always)]
-    pub fn packed(&self) -> Option<Packed<'_>> {
+    pub fn packed(&self) -> Option<Parts<'_>> {
         self.is_packed.then(|| self.parts())
     }
 
     pub fn get(&self, left: u32, right: u32) -> Option<Outcome> {
         let Some(packed) = self.packed() else { return self.others.get(&(left, right)).copied() };
-        let probe = packed.probe(left, right);
-        let rank =
-            (left.max(right) < WIDE_ID && packed.may_have(probe)).then(|| packed.search(probe));
+        let hash = packed.hash(left, right);
+        let may_have = left.max(right) < WIDE_ID
+            && filter_bits(hash) & !packed.filter_word(packed.word(hash)) == 0;
+        let rank = may_have.then(|| packed.search::<Scalar>(hash, left) >> SPARE_BITS);
         let rank = rank.filter(|&rank| rank != NO_RANK)?;
         Some(Outcome { rank, merged: packed.merged(rank, || (left, right)) })
     }
 }
 
-impl Packed<'_> {
+#[cold]
+#[inline(never)]
+fn merged_of_tie(others: &HashMap<(u32, u32), Outcome>, pair: (u32, u32)) -> u32 {
+    others.get(&pair).map_or(NO_ID, |outcome| outcome.merged)
+}
+
+impl Parts<'_> {
     #[inline(always)]
-    pub fn prefetch_merged(self, rank: u32) {
-        if self.first_merged.is_none() {
-            prefetch(self.merged.as_ptr().wrapping_add(rank as usize));
+    pub fn prefetch_merged(self, ranks: impl Iterator<Item = u32>) {
+        if self.steps.is_none() {
+            ranks.for_each(|rank| prefetch(self.merged.as_ptr().wrapping_add(rank as usize)));
         }
     }
 
     /// The merged id of a pair that is known to have this rank.
     #[inline(always)]
     pub fn merged(self, rank: u32, pair: impl FnOnce() -> (u32, u32)) -> u32 {
-        if let Some(first) = self.first_merged {
-            return first + rank;
+        if let Some(steps) = self.steps {
+            let Steps { first, rises } = steps[rank as usize / 32];
+            return first + (rises << (31 - rank % 32)).count_ones();
         }
         match self.merged[rank as usize] {
-            NO_ID => self.others.get(&pair()).map_or(NO_ID, |outcome| outcome.merged),
+            NO_ID => merged_of_tie(self.others, pair()),
             id => id,
         }
     }
 
+    /// Only the ids' low bits count. This is all in 32 bits, so that a vector does eight at once.
     #[inline(always)]
-    pub fn prefetch_filter(self, probe: Probe) {
-        prefetch(self.filter.as_ptr().wrapping_add(self.word(probe)));
+    pub fn hash(self, left: u32, right: u32) -> u32 {
+        let low = left << ID_BITS | right % (1 << ID_BITS);
+        let mixed = (low ^ self.seeds[0]).wrapping_mul(0x9E37_79B1);
+        let mixed = (mixed ^ mixed >> 15 ^ self.seeds[1]).wrapping_add(spare_bits(left));
+        let mixed = mixed.wrapping_mul(0x85EB_CA6B);
+        mixed ^ mixed >> 17
+    }
+
+    /// The place of a pair's word in the filter.
+    #[inline(always)]
+    pub fn word(self, hash: u32) -> u32 {
+        (hash >> self.filter_shift).max(NO_WORD + 1)
     }
 
     #[inline(always)]
-    pub fn probe(self, left: u32, right: u32) -> Probe {
-        let key = u64::from(left) << ID_BITS | u64::from(right);
-        let product = u128::from(key ^ self.seed) * 0x9E37_79B9_7F4A_7C15;
-        Probe { key, hash: (product >> 64) as u64 ^ product as u64 }
+    fn home(self, hash: u32) -> usize {
+        ((u64::from(hash) * self.buckets.len() as u64) >> 32) as usize
     }
 
     #[inline(always)]
-    fn word(self, probe: Probe) -> usize {
-        (probe.hash >> 12) as usize & (self.filter.len() - 1)
+    pub fn filter_word(self, word: u32) -> u32 {
+        self.filter[word as usize]
     }
 
     #[inline(always)]
-    fn home(self, probe: Probe) -> usize {
-        (((probe.hash >> 32) * self.buckets.len() as u64) >> 32) as usize
+    pub fn prefetch(self, hash: u32) {
+        prefetch(self.buckets.as_ptr().wrapping_add(self.home(hash)));
     }
 
+    /// The order of the pair with this hash and left id, with no spare bit set.
     #[inline(always)]
-    pub fn may_have(self, probe: Probe) -> bool {
-        !self.filter[self.word(probe)] & probe.filter_bits() == 0
-    }
-
-    #[inline(always)]
-    pub fn prefetch(self, probe: Probe) {
-        prefetch(self.buckets.as_ptr().wrapping_add(self.home(probe)));
-    }
-
-    /// The pair's rank, or [`NO_RANK`].
-    #[inline(always)]
-    pub fn rank<B: Block>(self, probe: Probe) -> u32 {
-        let (bucket, (low, high)) = (&self.buckets[self.home(probe)], probe.halves());
-        let lanes = B::equal_words(&bucket.low, low);
-        let rank = bucket.high[lanes.trailing_zeros() as usize % 8] ^ high;
-        let is_found = (lanes != 0) & (rank < NO_RANK);
-        // The pair can be elsewhere only if the bucket is full, or two low halves in it are alike.
-        let doubt = bucket.low[7] | lanes & lanes.wrapping_sub(1);
-        if select_unpredictable(is_found, 0, doubt) != 0 {
-            return self.search(probe);
+    pub fn order<B: Block>(self, hash: u32, left: u32) -> u32 {
+        let bucket = &self.buckets[self.home(hash)];
+        let lanes = B::equal_words(&bucket.hashes, hash);
+        let order = !bucket.entries[lanes.trailing_zeros() as usize % 8] ^ spare_bits(left);
+        let is_found = (lanes != 0) & (order & !NO_MERGE == 0);
+        // The pair can be elsewhere only if the bucket is full, or another pair has its hash.
+        if select_unpredictable(is_found, 0, bucket.entries[7] | lanes) != 0 {
+            cold();
+            return self.search::<B>(hash, left);
         }
-        select_unpredictable(is_found, rank, NO_RANK)
+        select_unpredictable(is_found, order, NO_MERGE)
     }
 
-    /// What [`Self::rank`] gives, entry by entry.
-    #[inline(never)]
-    fn search(self, probe: Probe) -> u32 {
-        let (place, lane) = self.entry(probe);
-        let bucket = &self.buckets[place];
-        if bucket.low[lane] == 0 { NO_RANK } else { bucket.high[lane] ^ probe.halves().1 }
+    /// What [`Self::order`] gives, bucket by bucket.
+    #[inline(always)]
+    fn search<B: Block>(self, hash: u32, left: u32) -> u32 {
+        let (place, lane) = self.entry::<B>(hash, spare_bits(left));
+        !self.buckets[place].entries[lane] & NO_MERGE
     }
 
     /// The bucket and lane where the pair is, or else where it would go.
-    #[inline]
-    fn entry(self, probe: Probe) -> (usize, usize) {
-        let (mut place, (low, high)) = (self.home(probe), probe.halves());
+    #[inline(always)]
+    fn entry<B: Block>(self, hash: u32, spare: u32) -> (usize, usize) {
+        let mut place = self.home(hash);
         loop {
-            let bucket = &self.buckets[place];
-            let ends_search = |&lane: &usize| {
-                bucket.low[lane] == 0
-                    || (bucket.low[lane] == low && bucket.high[lane] ^ high <= NO_RANK)
-            };
-            if let Some(lane) = (0..8).find(ends_search) {
-                return (place, lane);
+            let Bucket { hashes, entries } = &self.buckets[place];
+            let spares = entries.map(|entry| !entry & !NO_MERGE);
+            let lanes = B::equal_words(hashes, hash) & B::equal_words(&spares, spare)
+                | B::equal_words(entries, 0);
+            if lanes != 0 {
+                return (place, lanes.trailing_zeros() as usize % 8);
             }
-            place = (place + 1) % self.buckets.len();
+            place = if place + 1 < self.buckets.len() { place + 1 } else { 0 };
         }
     }
 }
@@ -272,12 +296,15 @@ mod tests {
     fn it_answers_as_a_map_does() {
         let mut random = fastrand::Rng::with_seed(7);
         for (first_id, ranks) in
-            [(0, 5000), (WIDE_ID - 90, 50), (WIDE_ID - 40, 5000), (0, u32::MAX)]
+            [(0, 0), (0, 5000), (WIDE_ID - 90, 50), (WIDE_ID - 40, 5000), (0, u32::MAX)]
         {
             let ids = first_id..first_id + 90;
             let mut merge = |merged| {
                 let (left, right) = (random.u32(ids.clone()), random.u32(ids.clone()));
-                Merge { left, right, merged, rank: random.u32(..ranks) }
+                match ranks {
+                    0 => Merge { left, right, merged: merged * 2 / 3, rank: merged },
+                    _ => Merge { left, right, merged, rank: random.u32(..ranks) },
+                }
             };
             let merges: Vec<_> = (0..3000).map(&mut merge).collect();
             let table = RankTable::new(&merges).unwrap();

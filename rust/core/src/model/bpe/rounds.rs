@@ -3,13 +3,12 @@
 //! In one word, each merge waits for the table look-ups of the merge before it. Here a round makes
 //! one merge in every run, so the look-ups of a round overlap.
 
-use super::ranks::{Packed, Probe, RANK_BITS, RankTable};
-use super::{NO_ID, Symbol};
-use crate::simd::{Block, Kernel, dispatch};
+use super::packed::{self, DEAD, Packed, WORD_END};
+use super::ranks::{NO_MERGE, NO_WORD, Parts, RankTable, SPARE_BITS, filter_bits};
+use crate::simd::{Block, Kernel, dispatch, low_bits, pop_lowest};
 
-/// A place takes the bits of a `u32` that a rank leaves.
-const PLACE_BITS: u32 = 32 - RANK_BITS;
-const PLACES: usize = 1 << PLACE_BITS;
+/// A place takes the spare bits of an order.
+const PLACES: usize = 1 << SPARE_BITS;
 
 /// The most symbols in one call, with a place to spare at each end.
 pub const MOST_SYMBOLS: usize = PLACES - 2;
@@ -35,38 +34,39 @@ pub struct Run {
 }
 
 /// The symbols as a linked list. A pair belongs to its right symbol, which survives their merge.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+
 pub struct Rounds {
-    ids: [u32; PLACES],
+    /// A filter that is out of the CPU's cache only adds a wait before the wait for the bucket.
+    pub skips_filter: bool,
+    symbols: [Packed; PLACES],
     previous: [u16; PLACES],
     next: [u16; PLACES],
     /// Each pair's rank above its place, so the lowest is the next to merge.
     order: [u32; PLACES + LANES],
-    /// The pairs that wait to be looked up, with their places.
-    probes: [Probe; PLACES],
-    probed: [u16; PLACES],
     /// The order of the pair that each run merges in this round.
     chosen: [u32; PLACES],
+    /// The pairs that wait to be looked up, in columns so that vectors can hash them.
+    lefts: [Packed; PLACES],
+    rights: [Packed; PLACES],
+    places: [u16; PLACES],
+    hashes: [u32; PLACES],
+    /// The place of each pair's word in the filter, and then that word.
+    filter_words: [u32; PLACES],
+    /// The pairs that may have a merge.
+    passed: [u16; PLACES],
 }
 
 impl Default for Rounds {
     fn default() -> Self {
-        let probes = [Probe::default(); PLACES];
-        Self {
-            ids: [0; _],
-            previous: [0; _],
-            next: [0; _],
-            order: [0; _],
-            probes,
-            probed: [0; _],
-            chosen: [0; _],
-        }
+        bytemuck::Zeroable::zeroed()
     }
 }
 
 impl Rounds {
     /// Makes every merge in `runs`, which is left empty.
-    pub fn merge(&mut self, ranks: &RankTable, symbols: &mut [Symbol], runs: &mut Vec<Run>) {
-        struct Merge<'a>(&'a mut Rounds, &'a RankTable, &'a mut [Symbol], &'a mut Vec<Run>);
+    pub fn merge(&mut self, ranks: &RankTable, symbols: &mut [Packed], runs: &mut Vec<Run>) {
+        struct Merge<'a>(&'a mut Rounds, Parts<'a>, &'a mut [Packed], &'a mut [Run]);
         impl Kernel for Merge<'_> {
             type Output = ();
             #[inline(always)]
@@ -74,73 +74,93 @@ impl Rounds {
                 self.0.run::<B>(self.1, self.2, self.3);
             }
         }
-        dispatch(Merge(self, ranks, symbols, runs));
+        if let Some(table) = ranks.packed().filter(|_| !runs.is_empty()) {
+            dispatch(Merge(self, table, symbols, runs));
+        }
+        runs.clear();
     }
 
     #[inline(always)]
-    fn run<B: Block>(&mut self, ranks: &RankTable, symbols: &mut [Symbol], runs: &mut Vec<Run>) {
-        let Some(packed) = ranks.packed().filter(|_| !runs.is_empty()) else { return };
-        let count = symbols.len().min(MOST_SYMBOLS);
-        (self.ids[0], self.ids[count + 1]) = (NO_ID, NO_ID);
-        self.ids[1..].iter_mut().zip(&*symbols).for_each(|(id, symbol)| *id = symbol.id);
-        for place in 0..count + 2 {
+    fn run<B: Block>(&mut self, table: Parts<'_>, symbols: &mut [Packed], mut runs: &mut [Run]) {
+        let count = symbols.len();
+        (self.symbols[0], self.symbols[count + 1]) = (DEAD, DEAD);
+        self.symbols[1..=count].copy_from_slice(symbols);
+        for place in 0..(count + 2).next_multiple_of(LANES).min(PLACES) {
             (self.previous[place], self.next[place]) =
                 ((place as u16).wrapping_sub(1), place as u16 + 1);
+            (self.lefts[place], self.order[place]) = (self.symbols[place], u32::MAX);
+            self.places[place] = place as u16 + 1;
         }
-        let mut waiting = 0;
-        for place in 1..=count {
-            self.ask(packed, place, (self.ids[place - 1], self.ids[place]), &mut waiting);
-        }
+        self.rights[..count].copy_from_slice(symbols);
+        let mut waiting = count;
         while !runs.is_empty() {
-            self.answer::<B>(packed, std::mem::take(&mut waiting));
-            let (live, mut kept) = (runs.as_mut_slice(), 0);
+            self.look_up::<B>(table, waiting);
             // Runs that are finished drop out, and the others keep their lowest pair's order.
-
-            for index in 0..live.len() {
-                let order = self.lowest(live[index]);
-                (live[kept], self.chosen[kept % PLACES]) = (live[index], order);
-                kept += usize::from(order < u32::MAX << PLACE_BITS);
+            let mut kept = 0;
+            for index in 0..runs.len() {
+                let order = self.lowest(runs[index]);
+                (runs[kept], self.chosen[kept % PLACES]) = (runs[index], order);
+                kept += usize::from(order < NO_MERGE);
             }
-            runs.truncate(kept);
-            self.chosen[..kept]
-                .iter()
-                .for_each(|order| packed.prefetch_merged(order >> PLACE_BITS));
-            for index in 0..kept.min(PLACES) {
-                self.merge_pair(packed, self.chosen[index], &mut waiting);
+            table.prefetch_merged(self.chosen[..kept].iter().map(|order| order >> SPARE_BITS));
+            for index in 0..kept.min(PLACES / 2) {
+                self.merge_pair(table, index);
             }
+            (runs, waiting) = (&mut runs[..kept], 2 * kept);
         }
-        symbols.iter_mut().zip(&self.ids[1..]).for_each(|(symbol, &id)| symbol.id = id);
+        symbols.copy_from_slice(&self.symbols[1..=count]);
     }
 
+    /// Sets the order of each waiting pair that has a merge.
     #[inline(always)]
-    fn ask(
-        &mut self,
-        packed: Packed<'_>,
-        place: usize,
-        (left, right): (u32, u32),
-        waiting: &mut usize,
-    ) {
-        let probe = packed.probe(left, right);
-        self.order[place % PLACES] = u32::MAX;
-        (self.probes[*waiting % PLACES], self.probed[*waiting % PLACES]) = (probe, place as u16);
-        packed.prefetch_filter(probe);
-        *waiting += 1;
-    }
-
-    #[inline(always)]
-    fn answer<B: Block>(&mut self, packed: Packed<'_>, waiting: usize) {
-        let mut passed = 0;
-        for index in 0..waiting.min(PLACES) {
-            let probe = self.probes[index];
-            (self.probes[passed % PLACES], self.probed[passed % PLACES]) =
-                (probe, self.probed[index]);
-            passed += usize::from(packed.may_have(probe));
+    fn look_up<B: Block>(&mut self, table: Parts<'_>, waiting: usize) {
+        let vectors = waiting.div_ceil(8).min(PLACES / 8);
+        for vector in 0..vectors {
+            let pairs: [_; 8] = std::array::from_fn(|lane| {
+                (self.lefts[vector * 8 + lane], self.rights[vector * 8 + lane])
+            });
+            for (lane, (left, right)) in pairs.into_iter().enumerate() {
+                let (hash, is_pair) =
+                    (table.hash(left, right), packed::id(left).max(packed::id(right)) < WORD_END);
+                self.hashes[vector * 8 + lane] = hash;
+                self.filter_words[vector * 8 + lane] =
+                    if is_pair { table.word(hash) } else { NO_WORD };
+            }
         }
-        let probes = &self.probes[..passed];
-        probes.iter().for_each(|&probe| packed.prefetch(probe));
-        for (&probe, &place) in probes.iter().zip(&self.probed) {
-            self.order[usize::from(place) % PLACES] =
-                packed.rank::<B>(probe) << PLACE_BITS | u32::from(place);
+        if !self.skips_filter {
+            self.filter_words[..vectors * 8]
+                .iter_mut()
+                .for_each(|word| *word = table.filter_word(*word));
+        }
+        let mut count = 0;
+        for first in (0..waiting.min(PLACES)).step_by(64) {
+            let mut passed = 0;
+            for vector in first / 8..vectors.min(first / 8 + 8) {
+                let words = &self.filter_words.as_chunks::<8>().0[vector];
+                let lanes = if self.skips_filter {
+                    B::equal_words(words, NO_WORD) ^ 0xFF
+                } else {
+                    let hashes = &self.hashes.as_chunks::<8>().0[vector];
+                    B::equal_words(
+                        &std::array::from_fn(|lane| filter_bits(hashes[lane]) & !words[lane]),
+                        0,
+                    )
+                };
+                passed |= u64::from(lanes) << (vector % 8 * 8);
+            }
+            passed &= low_bits(waiting - first);
+            while passed != 0 {
+                let index = (first + pop_lowest(&mut passed)) % PLACES;
+                table.prefetch(self.hashes[index]);
+                self.passed[count % PLACES] = index as u16;
+                count += 1;
+            }
+        }
+        for &index in &self.passed[..count] {
+            let index = usize::from(index) % PLACES;
+            let place = usize::from(self.places[index]) % PLACES;
+            self.order[place] =
+                table.order::<B>(self.hashes[index], self.lefts[index]) | place as u32;
         }
     }
 
@@ -159,16 +179,23 @@ impl Rounds {
         }
     }
 
+    /// Makes the merge that a run chose, and sets its two new pairs waiting.
     #[inline(always)]
-    fn merge_pair(&mut self, packed: Packed<'_>, order: u32, waiting: &mut usize) {
+    fn merge_pair(&mut self, table: Parts<'_>, run: usize) {
+        let (order, symbols) = (self.chosen[run], &mut self.symbols);
         let right = order as usize % PLACES;
         let left = usize::from(self.previous[right]) % PLACES;
         let (before, after) =
             (usize::from(self.previous[left]) % PLACES, usize::from(self.next[right]) % PLACES);
-        let id = packed.merged(order >> PLACE_BITS, || (self.ids[left], self.ids[right]));
-        (self.ids[left], self.ids[right], self.order[left]) = (NO_ID, id, u32::MAX);
+        let pair = (symbols[left], symbols[right]);
+        let id = table.merged(order >> SPARE_BITS, || (packed::id(pair.0), packed::id(pair.1)));
+        let merged = packed::merged(pair, id);
+        (symbols[left], symbols[right]) = (DEAD, merged);
         (self.previous[right], self.next[before]) = (before as u16, right as u16);
-        self.ask(packed, right, (self.ids[before], id), waiting);
-        self.ask(packed, after, (id, self.ids[after]), waiting);
+        (self.order[left], self.order[right], self.order[after]) = (u32::MAX, u32::MAX, u32::MAX);
+        let (first, second) = (2 * run, 2 * run + 1);
+        (self.lefts[first], self.rights[first]) = (symbols[before], merged);
+        (self.lefts[second], self.rights[second]) = (merged, symbols[after]);
+        (self.places[first], self.places[second]) = (right as u16, after as u16);
     }
 }

@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use once_cell::race::OnceBox;
 
+use super::Bpe;
+use super::packed::{self, DEAD, Packed};
 use super::premerge::{NOTHING_AFTER, NOTHING_BEFORE, Premerge};
-use super::{Bpe, NO_ID, Symbol};
 use crate::Result;
 use crate::simd::{Pages, prefetch};
 use crate::text::{Spelling, byte_level};
@@ -54,14 +55,14 @@ impl Seeds {
         } else if spelling == Spelling::Bytes {
             let ids = |suffix| {
                 std::array::from_fn(|byte| {
-                    id(byte_level::char_of(byte as u8), suffix).unwrap_or(NO_ID)
+                    id(byte_level::char_of(byte as u8), suffix).unwrap_or(DEAD)
                 })
             };
             let [ids, last_ids]: [[u32; 256]; 2] = ["", bpe.suffix()].map(ids);
             return Ok(Some(Self::Bytes(Box::new(ByteSeeds {
                 ids,
                 last_ids: Some(last_ids).filter(|_| !bpe.suffix().is_empty()),
-                is_complete: !ids.contains(&NO_ID) && !last_ids.contains(&NO_ID),
+                is_complete: !ids.contains(&DEAD) && !last_ids.contains(&DEAD),
                 premerge: OnceBox::new(),
                 bytes_seen: AtomicUsize::new(0),
             }))));
@@ -86,10 +87,10 @@ impl Seeds {
         }
         entries[usize::from(b' ')] = space_id.map_or(0, entry);
         let bytes =
-            bpe.byte_tokens.0.map(|id| id.filter(|&id| entry(id) == id | KNOWN).unwrap_or(NO_ID));
+            bpe.byte_tokens.0.map(|id| id.filter(|&id| entry(id) == id | KNOWN).unwrap_or(DEAD));
         Ok(Some(Self::Chars(Box::new(CharSeeds {
             entries,
-            plain_bytes: Some(bytes).filter(|bytes| !bytes.contains(&NO_ID)),
+            plain_bytes: Some(bytes).filter(|bytes| !bytes.contains(&DEAD)),
             prefix: space_id.filter(|_| spelling.adds_prefix()).map(|id| (space, id)),
         }))))
     }
@@ -113,7 +114,7 @@ impl Seeds {
     pub fn prefetch(&self, word: &[u8]) {
         let chars = word.as_rchunks::<3>().1;
         if chars.last().is_some_and(|last| last[0] >= 0xE3) {
-            let codes = chars.iter().map(|&bytes| code_of(bytes) as usize);
+            let codes = chars.iter().map(|&bytes| usize::from(code_of(bytes)));
             match self {
                 Self::Bytes(seeds) => {
                     let Some(Some(premerge)) = seeds.premerge.get() else { return };
@@ -129,7 +130,7 @@ impl Seeds {
     /// Writes the symbols to `out`, which has room for three more than `word` has bytes. Gives
     /// their number and whether any of them may merge, or `None` if a character is unknown.
     #[inline(always)]
-    pub fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [Symbol]) -> Option<(usize, bool)> {
+    pub fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [Packed]) -> Option<(usize, bool)> {
         match self {
             Self::Bytes(seeds) => Some((seeds.write(bpe, word, out)?, true)),
             Self::Chars(seeds) => seeds.write(bpe, word, out),
@@ -138,95 +139,116 @@ impl Seeds {
 }
 
 #[inline(always)]
-fn code_of([lead, middle, last]: [u8; 3]) -> u32 {
-    u32::from(lead & 0x0F) << 12 | u32::from(middle & 0x3F) << 6 | u32::from(last & 0x3F)
+fn code_of([lead, middle, last]: [u8; 3]) -> u16 {
+    u16::from(lead) << 12 | u16::from(middle & 0x3F) << 6 | u16::from(last & 0x3F)
 }
 
 impl ByteSeeds {
     #[inline(always)]
-    fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [Symbol]) -> Option<usize> {
-        let premerge = self.premerge.get().and_then(Option::as_ref);
-        let (mut at, mut count, mut previous) = (0, 0, NOTHING_BEFORE);
-        let id_of = |byte: u8| self.ids[usize::from(byte)];
-        while let Some(&lead) = word.get(at) {
-            let symbol = |id, len: usize| Symbol { id, end: (at + len) as u32 };
-            let next = |len: usize| word.get(at + len).copied().unwrap_or(NOTHING_AFTER);
-
-            // Whether a character is merged can't be predicted, so each case writes all its symbols.
-            let (len, added) = match (lead, premerge, &word[at + 1..]) {
-                (0xE0..0xF0, Some(premerge), &[middle, last, ..]) => {
-                    let whole = premerge.get(code_of([lead, middle, last]), &self.ids, &bpe.ranks);
-                    let shape = whole.shape_between(previous, next(3));
-                    let [first, second] =
-                        select_unpredictable(shape == 0, [id_of(lead), id_of(middle)], whole.ids());
-                    let [first_len, second_len, added] =
-                        [[1, 2, 3], [3, 3, 1], [1, 3, 2], [2, 3, 2]][shape];
-                    let symbols = [
-                        symbol(first, first_len),
-                        symbol(second, second_len),
-                        symbol(id_of(last), 3),
-                    ];
-                    out[count..count + 3].copy_from_slice(&symbols);
-                    (3, added)
-                }
-                (0xC0..0xE0, Some(premerge), &[last, ..]) => {
-                    let whole =
-                        premerge.get(code_of([0, lead & 0x1F, last]), &self.ids, &bpe.ranks);
-                    let is_whole = whole.shape_between(previous, next(2)) == 1;
-                    let first = select_unpredictable(is_whole, whole.ids()[0], id_of(lead));
-                    out[count..count + 2].copy_from_slice(&[
-                        symbol(first, 1 + usize::from(is_whole)),
-                        symbol(id_of(last), 2),
-                    ]);
-                    (2, 2 - usize::from(is_whole))
-                }
-                _ => {
-                    out[count] = symbol(id_of(lead), 1);
-                    (1, 1)
-                }
-            };
-            (at, count, previous) = (at + len, count + added, word[at + len - 1]);
-        }
+    fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [Packed]) -> Option<usize> {
+        let count = match self.premerge.get() {
+            Some(Some(premerge)) if !looks_ascii(word) => {
+                self.write_whole(bpe, premerge, word, out)
+            }
+            _ => self.write_bytes(word, out),
+        };
         if let Some(last_ids) = &self.last_ids {
-            out[count - 1].id = last_ids[usize::from(previous)];
+            out[count - 1] = packed::new(last_ids[usize::from(word[count - 1])], 1);
         }
-        (self.is_complete || out[..count].iter().all(|symbol| symbol.id != NO_ID)).then_some(count)
+        let is_known = |&symbol: &Packed| packed::id(symbol) != DEAD;
+        (self.is_complete || out[..count].iter().all(is_known)).then_some(count)
     }
+
+    #[inline(always)]
+    fn write_bytes(&self, bytes: &[u8], out: &mut [Packed]) -> usize {
+        for (symbol, &byte) in out.iter_mut().zip(bytes) {
+            *symbol = packed::new(self.ids[usize::from(byte)], 1);
+        }
+        bytes.len()
+    }
+
+    #[inline(always)]
+    fn write_whole(
+        &self,
+        bpe: &Bpe,
+        premerge: &Premerge,
+        word: &[u8],
+        out: &mut [Packed],
+    ) -> usize {
+        let (mut rest, mut count, mut previous) = (word, 0, NOTHING_BEFORE);
+        macro_rules! write_character {
+            ($code:expr, $len:literal) => {{
+                let (bytes, after) = rest.split_at($len);
+                let whole = premerge.get($code, bytes, &self.ids, &bpe.ranks);
+                let out = &mut out[count..count + 3];
+                if whole.holds_between(previous, after.first().copied().unwrap_or(NOTHING_AFTER)) {
+                    out.copy_from_slice(&whole.symbols);
+                    count += whole.count;
+                } else {
+                    count += self.write_bytes(bytes, out);
+                }
+                (rest, previous) = (after, bytes[$len - 1]);
+            }};
+        }
+        loop {
+            match *rest {
+                [lead @ 0xE0..0xF0, middle, last, ..] => {
+                    write_character!(code_of([lead, middle, last]), 3)
+                }
+                [lead @ 0xC0..0xE0, last, ..] => {
+                    write_character!(code_of([0, lead & 0x1F, last]), 2)
+                }
+                [byte, ref after @ ..] => {
+                    count += self.write_bytes(&[byte], &mut out[count..=count]);
+                    (rest, previous) = (after, byte);
+                }
+                [] => return count,
+            }
+        }
+    }
+}
+
+/// Samples two bytes, since a wrong yes only means starting from bytes.
+#[inline(always)]
+fn looks_ascii(word: &[u8]) -> bool {
+    (word[word.len() - 1] | word[word.len() / 2]).is_ascii() && word.len() < 16
 }
 
 impl CharSeeds {
     #[inline(always)]
-    fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [Symbol]) -> Option<(usize, bool)> {
+    fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [Packed]) -> Option<(usize, bool)> {
         let (mut at, mut count, mut previous, mut meetings) = (0, 0, 0, 0);
         if let Some((marker, id)) = self.prefix
             && ![u32::from(b' '), u32::from(marker)].contains(&decode_at(word, 0).0)
         {
-            (out[0], count, previous) = (Symbol { id, end: 0 }, 1, !ID);
+            (out[0], count, previous) = (packed::new(id, 0), 1, !ID);
         }
         while at < word.len() {
+            if let (Some(ids), &[lead @ 0xE0..0xF0, middle, last, ..]) =
+                (&self.plain_bytes, &word[at..])
+            {
+                // Whether such a character is known can't be predicted, so both cases are written.
+                let entry = self.entries[usize::from(code_of([lead, middle, last]))];
+                let [lead, middle, last] =
+                    [lead, middle, last].map(|byte| packed::new(ids[usize::from(byte)], 1));
+                let first = select_unpredictable(entry == 0, lead, packed::new(entry & ID, 3));
+                out[count..count + 3].copy_from_slice(&[first, middle, last]);
+                count += select_unpredictable(entry == 0, 3, 1);
+                meetings |= previous >> 1 & entry;
+                (at, previous) = (at + 3, entry);
+                continue;
+            }
             let (code, end) = decode_at(word, at);
             let mut entry = match self.entries.get(code as usize) {
                 Some(&entry) => entry,
                 None => bpe.spec.vocab.id_of_bytes(&word[at..end]).map_or(0, |id| id | !ID),
             };
-            let symbol = |id, end: usize| Symbol { id, end: end as u32 };
-            if let (Some(ids), &[lead, middle, last]) = (&self.plain_bytes, &word[at..end]) {
-                // Whether such a character is known can't be predicted, so both cases are written.
-                let [lead, middle, last] = [lead, middle, last].map(|byte| ids[usize::from(byte)]);
-                let first =
-                    select_unpredictable(entry == 0, symbol(lead, at + 1), symbol(entry & ID, end));
-                out[count..count + 3].copy_from_slice(&[
-                    first,
-                    symbol(middle, at + 2),
-                    symbol(last, end),
-                ]);
-                count += select_unpredictable(entry == 0, 3, 1);
-            } else if entry != 0 {
-                out[count] = symbol(entry & ID, end);
+            if entry != 0 {
+                out[count] = packed::new(entry & ID, end - at);
                 count += 1;
             } else {
-                for (&byte, end) in word[at..end].iter().zip(at + 1..) {
-                    out[count] = symbol(bpe.byte_tokens.0[usize::from(byte)]?, end);
+                for &byte in &word[at..end] {
+                    out[count] = packed::new(bpe.byte_tokens.0[usize::from(byte)]?, 1);
                     count += 1;
                 }
                 (entry, previous) = (!ID, !ID);

@@ -43,8 +43,8 @@ impl WholeWords {
     }
 
     #[inline(always)]
-    pub fn prefetch(&self, word: &str) {
-        prefetch(self.filter.as_ptr().wrapping_add(self.place(word.as_bytes()).0));
+    pub fn prefetch(&self, word: &[u8]) {
+        prefetch(self.filter.as_ptr().wrapping_add(self.place(word).0));
     }
 
     #[inline(always)]

@@ -1,0 +1,155 @@
+//! Settling the words that the cache's loop set aside: a proper look-up, and else the model.
+//!
+//! Each pass over them starts the memory fetches that the next needs.
+
+use super::misses::{Speller, Tokenized};
+use crate::cache::{Key, KeyText, Lookup, Stored, Table};
+use crate::model::Share;
+use crate::{Result, Span};
+
+const RECENT: usize = 2048;
+
+/// A word that the cache lacks.
+#[derive(Clone, Copy)]
+struct Miss {
+    /// Its place among the hard words.
+    index: u32,
+    /// How many of the slots that it may be in hold other words.
+    taken: u32,
+}
+
+pub struct HardWords {
+    pub tokenized: Tokenized,
+    pub shares: Vec<Share>,
+    /// Each word's key and home.
+    keys: Vec<(Key, usize)>,
+    in_arena: Vec<(usize, Stored)>,
+    misses: Vec<Miss>,
+    missed_words: Vec<Span>,
+    /// By hash: a miss that may be the same word. New words tend to come in bursts.
+    recent: [u16; RECENT],
+    /// Words that repeat a miss: their places among the hard words and among the misses.
+    repeats: Vec<(usize, usize)>,
+}
+
+impl Default for HardWords {
+    fn default() -> Self {
+        Self {
+            tokenized: Tokenized::default(),
+            shares: Vec::new(),
+            keys: Vec::new(),
+            in_arena: Vec::new(),
+            misses: Vec::new(),
+            missed_words: Vec::new(),
+            recent: [0; _],
+            repeats: Vec::new(),
+        }
+    }
+}
+
+impl HardWords {
+    /// Sets each word's share of `tokenized`, and puts the new words in the table.
+    #[inline(always)]
+    pub fn settle(
+        &mut self,
+        (table, speller): (&Table, &Speller),
+        text: &str,
+        words: &[Span],
+    ) -> Result<()> {
+        self.look_up(table, text.as_bytes(), words);
+        if !self.misses.is_empty() {
+            speller.tokenize(text, &self.missed_words, &mut self.tokenized)?;
+            self.remember(table, text.as_bytes());
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn look_up(&mut self, table: &Table, text: &[u8], words: &[Span]) {
+        let (homes, key_text) = (table.homes(), KeyText::new(text));
+        self.keys.clear();
+        self.keys.extend(words.iter().map(
+            #[inline(always)]
+            |&word| {
+                let key = table.key(&key_text, word);
+                let home = homes.of(key);
+                homes.prefetch(home);
+                homes.prefetch(home ^ 2);
+                (key, home)
+            },
+        ));
+        self.tokenized.all.clear();
+        self.shares.resize(words.len(), Share::Missing);
+        self.in_arena.clear();
+        self.misses.clear();
+        self.missed_words.clear();
+        self.repeats.clear();
+        for (index, &word) in words.iter().enumerate() {
+            let (key, home) = self.keys[index];
+            if key == Key::NONE {
+                self.add_miss(index, word, 0);
+                continue;
+            }
+            match table.find(key, home) {
+                Lookup::Inline(found, count) => {
+                    let lanes = &mut self.tokenized.all.lanes;
+                    self.shares[index] = Share::Lanes(Span::new(lanes.len(), lanes.len() + count));
+                    lanes.extend(found);
+                }
+                Lookup::InArena(entry) => self.in_arena.push((index, entry)),
+                Lookup::Absent(taken) => {
+                    let recent = &mut self.recent[home % RECENT];
+                    let is_same = |earlier: &Miss| {
+                        let earlier = earlier.index as usize;
+                        self.keys[earlier].0 == key
+                            && text[words[earlier].range()] == text[word.range()]
+                    };
+                    if self.misses.get(usize::from(*recent)).is_some_and(is_same) {
+                        self.repeats.push((index, usize::from(*recent)));
+                    } else {
+                        *recent = self.misses.len() as u16;
+                        self.add_miss(index, word, taken);
+                    }
+                }
+            }
+        }
+        for nth in 0..self.in_arena.len() {
+            let ((index, entry), lanes) = (self.in_arena[nth], &mut self.tokenized.all.lanes);
+            let first = lanes.len();
+            if table.read(entry, &text[words[index].range()], lanes) {
+                self.shares[index] = Share::Lanes(Span::new(first, lanes.len()));
+            } else {
+                self.add_miss(index, words[index], 0);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add_miss(&mut self, index: usize, word: Span, taken: usize) {
+        self.misses.push(Miss { index: index as u32, taken: taken as u32 });
+        self.missed_words.push(word);
+    }
+
+    #[inline(always)]
+    fn remember(&mut self, table: &Table, text: &[u8]) {
+        let Tokenized { all, shares, .. } = &self.tokenized;
+        self.misses
+            .iter()
+            .zip(shares)
+            .for_each(|(miss, &share)| self.shares[miss.index as usize] = share);
+        self.repeats.iter().for_each(|&(index, miss)| self.shares[index] = shares[miss]);
+
+        let results = self.misses.iter().zip(&self.missed_words).zip(shares);
+        let kept = results.filter_map(|((miss, word), &share)| {
+            let ((key, home), Share::Lanes(lanes)) = (self.keys[miss.index as usize], share) else {
+                return None;
+            };
+            (key != Key::NONE).then_some((key, (home, miss.taken as usize), *word, lanes))
+        });
+        let cells = kept.clone().map(|(.., word, lanes)| Table::cells_for(word.len(), lanes.len()));
+        let mut writer = table.writer(cells.sum());
+        for (key, place, word, lanes) in kept {
+            writer.insert(key, place, &text[word.range()], &all.lanes[lanes.range()]);
+        }
+    }
+}
