@@ -15,7 +15,7 @@ use crate::Result;
 pub const JOB_BYTES: usize = 32 << 10;
 
 /// How far each thread may run ahead of a slow job, which bounds the results held in memory.
-const JOBS_AHEAD: usize = 16;
+const JOBS_AHEAD: usize = 48;
 
 /// Polled on the calling thread between jobs. An error stops the work and is passed on.
 pub type Interrupt<'a> = Option<&'a (dyn Fn() -> Result<()> + Sync)>;

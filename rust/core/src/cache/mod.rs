@@ -13,8 +13,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use arc_swap::{ArcSwapOption, Guard};
 use arena::Arena;
 pub use key::{Key, KeyText, SHORT, is_worth_keeping};
-pub use table::{Homes, INLINE_LANES, Lookup, Stored, Table, unpack};
-use table::{MOST_PROBES, Slot};
+use table::MOST_PROBES;
+pub use table::{Homes, INLINE_LANES, Lookup, Slot, Stored, Table, unpack};
 
 const FIRST_SLOTS: usize = 1 << 12;
 

@@ -73,8 +73,9 @@ impl HardWords {
             |&word| {
                 let key = table.key(&key_text, word);
                 let home = homes.of(key);
-                homes.prefetch(home);
-                homes.prefetch(home ^ 2);
+                if key != Key::NONE {
+                    [0, 2, 4, 6].into_iter().for_each(|line| homes.prefetch(home ^ line));
+                }
                 (key, home)
             },
         ));

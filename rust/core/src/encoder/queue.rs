@@ -7,14 +7,14 @@
 use super::Tokens;
 use super::misses::STRAY;
 use crate::Span;
-use crate::cache::{Homes, INLINE_LANES, Key, KeyText, Table, unpack};
+use crate::cache::{Homes, INLINE_LANES, Key, KeyText, Slot, Table, unpack};
 use crate::model::{ID_BITS, ID_MASK, LONGEST_WORD, Lane, Share, Token, WordTokens};
-use crate::simd::{cold, vectorized};
+use crate::simd::vectorized;
 
 /// The most words in one call of [`Queue::add_words`].
 pub const BLOCK: usize = 1024;
-/// How many words ahead a slot is fetched.
-const AHEAD: usize = 32;
+/// Words whose slots are fetched together, so that the walks of the page tables overlap too.
+const BURST: usize = 64;
 /// The most easy lanes that wait.
 const ROOM: usize = 1 << 14;
 /// With this many bytes of hard words, waiting for more gains nothing.
@@ -30,14 +30,17 @@ struct Hard {
     after: u32,
 }
 
-/// What the loop reads and writes, in one piece so that one register points to it all.
+/// The keys of some words, and their first slots.
 #[derive(bytemuck::Zeroable)]
-#[repr(C)]
+struct Burst {
+    lows: [u64; BURST],
+    highs: [u64; BURST],
+    homes: [usize; BURST],
+}
+
+/// What the loop writes, in one piece so that one register points to it all.
+#[derive(bytemuck::Zeroable)]
 struct Easy {
-    /// The keys and homes of the words whose slots are being fetched, by place modulo [`AHEAD`].
-    lows: [u64; AHEAD],
-    highs: [u64; AHEAD],
-    homes: [usize; AHEAD],
     set_aside: [Hard; BLOCK],
     lanes: [Lane; ROOM + STRIDE],
     /// For each lane, the start of its word in the text.
@@ -46,6 +49,7 @@ struct Easy {
 
 /// Tokens that are still to be appended.
 pub struct Queue {
+    bursts: [Burst; 2],
     easy: Box<Easy>,
     easy_count: usize,
     hard: Vec<Hard>,
@@ -65,6 +69,7 @@ pub struct Queue {
 impl Default for Queue {
     fn default() -> Self {
         Self {
+            bursts: bytemuck::Zeroable::zeroed(),
             easy: bytemuck::zeroed_box(),
             easy_count: 0,
             hard: Vec::new(),
@@ -79,64 +84,86 @@ impl Default for Queue {
     }
 }
 
+impl Burst {
+    #[inline(always)]
+    fn fetch(&mut self, homes: Homes<'_>, text: &KeyText<'_>, words: &[Span]) {
+        let count = words.len().min(BURST);
+        for (index, &word) in words[..count].iter().enumerate() {
+            let key = text.short_key(word);
+            (self.lows[index], self.highs[index], self.homes[index]) =
+                (key.low, key.high, homes.of(key));
+        }
+        for eight in self.homes[..count.next_multiple_of(8)].as_chunks::<8>().0 {
+            eight.iter().for_each(|&home| homes.prefetch(home));
+        }
+    }
+
+    #[inline(always)]
+    fn key(&self, index: usize) -> Key {
+        Key { low: self.lows[index], high: self.highs[index] }
+    }
+}
+
 impl Easy {
     /// Adds to `count` easy lanes. Gives their new number, and that of the words set aside.
     #[inline(always)]
     fn serve<const SPANS: bool>(
         &mut self,
-        table: &Table,
-        (text, words): (&[u8], &[Span]),
+        (table, [mut burst, mut next]): (&Table, [&mut Burst; 2]),
+        (text, mut words): (&[u8], &[Span]),
         mut count: usize,
     ) -> (usize, usize) {
         let (homes, text, mut hard) = (table.homes(), KeyText::new(text), 0);
-        let ahead = words.len().min(AHEAD);
-        for (index, &word) in words[..ahead].iter().enumerate() {
-            self.prepare(homes, text.short_key(word), index);
-        }
-        for (index, &word) in words[ahead..].iter().enumerate() {
-            self.serve_one::<SPANS>(homes, (words, index), (&mut count, &mut hard));
-            self.prepare(homes, text.short_key(word), index);
-        }
-        for index in words.len() - ahead..words.len() {
-            self.serve_one::<SPANS>(homes, (words, index), (&mut count, &mut hard));
+        burst.fetch(homes, &text, words);
+        while !words.is_empty() {
+            let (these, later) = words.split_at(words.len().min(BURST));
+            next.fetch(homes, &text, later);
+            let mut index = 0;
+            loop {
+                while index < these.len()
+                    && self.serve_from::<SPANS>(
+                        homes.slot(burst.homes[index]),
+                        burst.key(index),
+                        these[index],
+                        &mut count,
+                    )
+                {
+                    index += 1;
+                }
+                let Some(&word) = these.get(index) else { break };
+                if !self.serve_from::<SPANS>(
+                    homes.slot(burst.homes[index] ^ 1),
+                    burst.key(index),
+                    word,
+                    &mut count,
+                ) {
+                    self.set_aside[hard % BLOCK] = Hard { word, after: count as u32 };
+                    hard += 1;
+                }
+                index += 1;
+            }
+            (burst, next, words) = (next, burst, later);
         }
         (count, hard)
     }
 
+    /// Says whether the slot had the word's lanes.
     #[inline(always)]
-    fn prepare(&mut self, homes: Homes<'_>, key: Key, index: usize) {
-        let home = homes.of(key);
-        homes.prefetch(home);
-        let place = index % AHEAD;
-        (self.lows[place], self.highs[place], self.homes[place]) = (key.low, key.high, home);
-    }
-
-    #[inline(always)]
-    fn serve_one<const SPANS: bool>(
+    fn serve_from<const SPANS: bool>(
         &mut self,
-        homes: Homes<'_>,
-        (words, index): (&[Span], usize),
-        (count, hard): (&mut usize, &mut usize),
-    ) {
-        let place = index % AHEAD;
-        let (key, home) =
-            (Key { low: self.lows[place], high: self.highs[place] }, self.homes[place]);
-        let mut found = homes.slot(home).inline_lanes(key);
-        if found.is_none() {
-            cold();
-            found = homes.slot(home ^ 1).inline_lanes(key);
+        slot: &Slot,
+        key: Key,
+        word: Span,
+        count: &mut usize,
+    ) -> bool {
+        let Some((cells, lanes)) = slot.inline_lanes(key) else { return false };
+        let at = *count % ROOM;
+        self.lanes[at..at + INLINE_LANES].copy_from_slice(cells.map(unpack).as_flattened());
+        if SPANS {
+            self.starts[at..at + INLINE_LANES].fill(word.start);
         }
-        if let Some((cells, lanes)) = found {
-            let at = *count % ROOM;
-            self.lanes[at..at + INLINE_LANES].copy_from_slice(cells.map(unpack).as_flattened());
-            if SPANS {
-                self.starts[at..at + INLINE_LANES].fill(words[index].start);
-            }
-            *count = at + lanes;
-        } else {
-            self.set_aside[*hard % BLOCK] = Hard { word: words[index], after: *count as u32 };
-            *hard += 1;
-        }
+        *count = at + lanes;
+        true
     }
 }
 
@@ -182,10 +209,10 @@ impl Queue {
 
     #[inline]
     pub fn add_words<const SPANS: bool>(&mut self, table: &Table, text: &str, words: &[Span]) {
-        let (easy, count) = (&mut *self.easy, self.easy_count);
+        let (easy, bursts, count) = (&mut *self.easy, self.bursts.each_mut(), self.easy_count);
         let (count, hard) = vectorized(
             #[inline(always)]
-            move || easy.serve::<SPANS>(table, (text.as_bytes(), words), count),
+            move || easy.serve::<SPANS>((table, bursts), (text.as_bytes(), words), count),
         );
         self.easy_count = count;
         let set_aside = &self.easy.set_aside[..hard];

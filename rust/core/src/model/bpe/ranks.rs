@@ -4,6 +4,8 @@
 //! nearly all of those. The rest hash to a bucket of one cache line, which one vector compare
 //! searches. It holds eight entries. A pair is two ids of 21 bits: 32 of those bits are mixed, one to
 //! one, into its hash, and the other 10 are kept beside its rank. A full bucket spills into the next.
+//! Pairs of low ids are looked up far more often, so each power of two of the larger id has its own
+//! region of buckets, and most look-ups stay within a few pages.
 //! Merges go in by rank, so the common ones are never those that spill.
 
 use std::hint::select_unpredictable;
@@ -44,6 +46,15 @@ struct Bucket {
     entries: [u32; 8],
 }
 
+/// What it takes to find a pair.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+pub struct Probe {
+    hash: u32,
+    spare: u32,
+    /// The first bucket that it may be in.
+    home: u32,
+}
+
 /// What a pair's entry has beside its hash.
 #[inline(always)]
 fn spare_bits(left: u32) -> u32 {
@@ -54,6 +65,26 @@ fn spare_bits(left: u32) -> u32 {
 #[inline(always)]
 pub fn filter_bits(hash: u32) -> u32 {
     1 << (hash % 32) | 1 << (hash / 32 % 32) | 1 << (hash / 1024 % 32)
+}
+
+/// By [`region_of`]: the first bucket, and how many there are.
+type Regions = [[u32; 2]; 32];
+
+#[inline(always)]
+fn region_of(left: u32, right: u32) -> usize {
+    ((left | right) % (1 << ID_BITS) | 0xFF).ilog2() as usize
+}
+
+/// Leaves about three entries in eight free, and gives the number of buckets too.
+fn lay_out(merges: &[Merge]) -> (Regions, usize) {
+    let (mut counts, mut buckets) = ([0; 32], 0);
+    merges.iter().for_each(|merge| counts[region_of(merge.left, merge.right)] += 1);
+    let regions = counts.map(|count: usize| {
+        let (first, len) = (buckets, count / 5 + 1);
+        buckets += len;
+        [first as u32, len as u32]
+    });
+    (regions, buckets)
 }
 
 /// The merged ids of 32 ranks: the first, and a bit for each that is one more than the one before.
@@ -81,6 +112,7 @@ pub struct RankTable {
     /// The buckets, the filter and the merged ids, together so that they share huge pages.
     memory: Pages<Bucket>,
     buckets: usize,
+    regions: Regions,
     filter_words: usize,
     /// Set if the merged ids rise by steps of one, which saves reading them from a long list.
     steps: Option<Vec<Steps>>,
@@ -97,6 +129,7 @@ pub struct Parts<'a> {
     filter: &'a [u32],
     filter_shift: u32,
     buckets: &'a [Bucket],
+    regions: &'a Regions,
     /// By rank: the merged id, or [`NO_ID`] where merges of that rank differ.
     merged: &'a [u32],
     steps: Option<&'a [Steps]>,
@@ -124,14 +157,15 @@ impl RankTable {
             merges.iter().filter(|merge| !is_packed || merged[merge.rank as usize] == NO_ID);
         let others = others
             .map(|&Merge { left, right, merged, rank }| ((left, right), Outcome { rank, merged }));
-        let (buckets, filter_words) =
-            (packed.len() / 5 + 2, (packed.len() / 4).next_power_of_two().max(16));
+        let (regions, buckets) = lay_out(packed);
+        let filter_words = (packed.len() / 4).next_power_of_two().max(16);
         let steps = Steps::of(&merged);
         let merged = if steps.is_some() { &[] } else { merged.as_slice() };
         let mut memory = Pages::hot(buckets + filter_words / 16 + merged.len().div_ceil(16))?;
         cast_slice_mut(&mut memory[buckets + filter_words / 16..])[..merged.len()]
             .copy_from_slice(merged);
         let mut table = Self {
+            regions,
             steps,
             memory,
             buckets,
@@ -142,7 +176,7 @@ impl RankTable {
         };
         for (index, merge) in packed.iter().enumerate() {
             if let Some(later) = packed.get(index + 16) {
-                table.parts().prefetch(table.parts().hash(later.left, later.right));
+                table.parts().prefetch(table.parts().probe(later.left, later.right));
             }
             table.insert(merge);
         }
@@ -151,8 +185,8 @@ impl RankTable {
 
     fn insert(&mut self, merge: &Merge) {
         let parts = self.parts();
-        let (hash, spare) = (parts.hash(merge.left, merge.right), spare_bits(merge.left));
-        let (word, (place, lane)) = (parts.word(hash), parts.entry::<Scalar>(hash, spare));
+        let probe @ Probe { hash, spare, .. } = parts.probe(merge.left, merge.right);
+        let (word, (place, lane)) = (parts.word(hash), parts.entry::<Scalar>(probe));
         cast_slice_mut::<_, u32>(&mut self.memory[self.buckets..])[word as usize] |=
             filter_bits(hash);
         self.memory[place].hashes[lane] = hash;
@@ -164,6 +198,7 @@ impl RankTable {
         let (buckets, rest) = self.memory.split_at(self.buckets);
         let (filter, merged) = rest.split_at(self.filter_words / 16);
         Parts {
+            regions: &self.regions,
             filter: cast_slice(filter),
             filter_shift: 32 - self.filter_words.trailing_zeros(),
             buckets,
@@ -185,7 +220,8 @@ impl RankTable {
         let hash = packed.hash(left, right);
         let may_have = left.max(right) < WIDE_ID
             && filter_bits(hash) & !packed.filter_word(packed.word(hash)) == 0;
-        let rank = may_have.then(|| packed.search::<Scalar>(hash, left) >> SPARE_BITS);
+        let rank =
+            may_have.then(|| packed.search::<Scalar>(packed.probe(left, right)) >> SPARE_BITS);
         let rank = rank.filter(|&rank| rank != NO_RANK)?;
         Some(Outcome { rank, merged: packed.merged(rank, || (left, right)) })
     }
@@ -200,8 +236,13 @@ fn merged_of_tie(others: &HashMap<(u32, u32), Outcome>, pair: (u32, u32)) -> u32
 impl Parts<'_> {
     #[inline(always)]
     pub fn prefetch_merged(self, ranks: impl Iterator<Item = u32>) {
-        if self.steps.is_none() {
-            ranks.for_each(|rank| prefetch(self.merged.as_ptr().wrapping_add(rank as usize)));
+        match self.steps {
+            Some(steps) => {
+                ranks.for_each(|rank| prefetch(steps.as_ptr().wrapping_add(rank as usize / 32)))
+            }
+            None => {
+                ranks.for_each(|rank| prefetch(self.merged.as_ptr().wrapping_add(rank as usize)))
+            }
         }
     }
 
@@ -235,8 +276,15 @@ impl Parts<'_> {
     }
 
     #[inline(always)]
-    fn home(self, hash: u32) -> usize {
-        ((u64::from(hash) * self.buckets.len() as u64) >> 32) as usize
+    fn probe(self, left: u32, right: u32) -> Probe {
+        self.probe_of_hash(self.hash(left, right), left, right)
+    }
+
+    #[inline(always)]
+    pub fn probe_of_hash(self, hash: u32, left: u32, right: u32) -> Probe {
+        let [first, len] = self.regions[region_of(left, right)];
+        let home = first + ((u64::from(hash) * u64::from(len)) >> 32) as u32;
+        Probe { hash, spare: spare_bits(left), home }
     }
 
     #[inline(always)]
@@ -245,36 +293,37 @@ impl Parts<'_> {
     }
 
     #[inline(always)]
-    pub fn prefetch(self, hash: u32) {
-        prefetch(self.buckets.as_ptr().wrapping_add(self.home(hash)));
+    pub fn prefetch(self, probe: Probe) {
+        prefetch(self.buckets.as_ptr().wrapping_add(probe.home as usize));
     }
 
-    /// The order of the pair with this hash and left id, with no spare bit set.
+    /// The pair's order with no spare bit set, unless that takes a [`Self::search`].
     #[inline(always)]
-    pub fn order<B: Block>(self, hash: u32, left: u32) -> u32 {
-        let bucket = &self.buckets[self.home(hash)];
-        let lanes = B::equal_words(&bucket.hashes, hash);
-        let order = !bucket.entries[lanes.trailing_zeros() as usize % 8] ^ spare_bits(left);
+    pub fn order<B: Block>(self, probe: Probe) -> Option<u32> {
+        let bucket = &self.buckets[probe.home as usize];
+        let lanes = B::equal_words(&bucket.hashes, probe.hash);
+        let order = !bucket.entries[lanes.trailing_zeros() as usize % 8] ^ probe.spare;
         let is_found = (lanes != 0) & (order & !NO_MERGE == 0);
         // The pair can be elsewhere only if the bucket is full, or another pair has its hash.
         if select_unpredictable(is_found, 0, bucket.entries[7] | lanes) != 0 {
             cold();
-            return self.search::<B>(hash, left);
+            self.prefetch(Probe { home: probe.home + 1, ..probe });
+            return None;
         }
-        select_unpredictable(is_found, order, NO_MERGE)
+        Some(select_unpredictable(is_found, order, NO_MERGE))
     }
 
-    /// What [`Self::order`] gives, bucket by bucket.
+    /// The pair's order, bucket by bucket.
     #[inline(always)]
-    fn search<B: Block>(self, hash: u32, left: u32) -> u32 {
-        let (place, lane) = self.entry::<B>(hash, spare_bits(left));
+    pub fn search<B: Block>(self, probe: Probe) -> u32 {
+        let (place, lane) = self.entry::<B>(probe);
         !self.buckets[place].entries[lane] & NO_MERGE
     }
 
     /// The bucket and lane where the pair is, or else where it would go.
     #[inline(always)]
-    fn entry<B: Block>(self, hash: u32, spare: u32) -> (usize, usize) {
-        let mut place = self.home(hash);
+    fn entry<B: Block>(self, Probe { hash, spare, home }: Probe) -> (usize, usize) {
+        let mut place = home as usize;
         loop {
             let Bucket { hashes, entries } = &self.buckets[place];
             let spares = entries.map(|entry| !entry & !NO_MERGE);

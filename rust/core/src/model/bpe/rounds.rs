@@ -4,7 +4,7 @@
 //! one merge in every run, so the look-ups of a round overlap.
 
 use super::packed::{self, DEAD, Packed, WORD_END};
-use super::ranks::{NO_MERGE, NO_WORD, Parts, RankTable, SPARE_BITS, filter_bits};
+use super::ranks::{NO_MERGE, NO_WORD, Parts, Probe, RankTable, SPARE_BITS, filter_bits};
 use crate::simd::{Block, Kernel, dispatch, low_bits, pop_lowest};
 
 /// A place takes the spare bits of an order.
@@ -53,8 +53,8 @@ pub struct Rounds {
     hashes: [u32; PLACES],
     /// The place of each pair's word in the filter, and then that word.
     filter_words: [u32; PLACES],
-    /// The pairs that may have a merge.
-    passed: [u16; PLACES],
+    /// The pairs that may have a merge, with their places.
+    passed: [(Probe, u32); PLACES],
 }
 
 impl Default for Rounds {
@@ -151,16 +151,26 @@ impl Rounds {
             passed &= low_bits(waiting - first);
             while passed != 0 {
                 let index = (first + pop_lowest(&mut passed)) % PLACES;
-                table.prefetch(self.hashes[index]);
-                self.passed[count % PLACES] = index as u16;
+                let probe =
+                    table.probe_of_hash(self.hashes[index], self.lefts[index], self.rights[index]);
+                table.prefetch(probe);
+                self.passed[count % PLACES] =
+                    (probe, u32::from(self.places[index]) % PLACES as u32);
                 count += 1;
             }
         }
-        for &index in &self.passed[..count] {
-            let index = usize::from(index) % PLACES;
-            let place = usize::from(self.places[index]) % PLACES;
-            self.order[place] =
-                table.order::<B>(self.hashes[index], self.lefts[index]) | place as u32;
+        let mut doubtful = 0;
+        for index in 0..count.min(PLACES) {
+            let (probe, place) = self.passed[index];
+            if let Some(order) = table.order::<B>(probe) {
+                self.order[place as usize % PLACES] = order | place;
+            } else {
+                self.passed[doubtful % PLACES] = (probe, place);
+                doubtful += 1;
+            }
+        }
+        for &(probe, place) in &self.passed[..doubtful] {
+            self.order[place as usize % PLACES] = table.search::<B>(probe) | place;
         }
     }
 
