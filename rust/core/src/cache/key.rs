@@ -17,18 +17,18 @@ pub fn is_worth_keeping(word: &[u8]) -> bool {
 
 /// A short word's bytes, made up to sixteen with 0xFF, which UTF-8 never has. A long word has its
 /// hash in `low` and its length in `high`. Either way the last byte is 0xFF.
-#[derive(Clone, Copy, PartialEq, Eq, bytemuck::Zeroable)]
+#[derive(Clone, Copy, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(16))]
 pub struct Key {
     pub low: u64,
     pub high: u64,
 }
 
 /// By length: the bytes to set. Long words keep none of their own.
-static PADDING: [[u64; 2]; SHORT + 2] = {
-    let (mut padding, mut len) = ([[u64::MAX; 2]; SHORT + 2], 1);
+static PADDING: [[u8; 16]; SHORT + 2] = {
+    let (mut padding, mut len) = ([[0xFF; 16]; SHORT + 2], 1);
     while len <= SHORT {
-        let bytes = u128::MAX << (8 * len);
-        padding[len] = [bytes as u64, (bytes >> 64) as u64];
+        padding[len] = (u128::MAX << (8 * len)).to_le_bytes();
         len += 1;
     }
     padding
@@ -40,9 +40,10 @@ impl Key {
 
     /// The key of the word of `len` bytes that `bytes` starts with, or [`Self::NONE`] if it is long.
     #[inline(always)]
-    pub fn short(bytes: &[u8; 16], len: usize) -> Self {
-        let (bytes, [low, high]) = (u128::from_le_bytes(*bytes), PADDING[len.min(SHORT + 1)]);
-        Self { low: bytes as u64 | low, high: (bytes >> 64) as u64 | high }
+    fn short(bytes: &[u8; 16], len: usize) -> Self {
+        let halves = |bytes: &[u8; 16]| bytemuck::cast::<_, [u64; 2]>(*bytes).map(u64::from_le);
+        let (bytes, padding) = (halves(bytes), halves(&PADDING[len.min(SHORT + 1)]));
+        Self { low: bytes[0] | padding[0], high: bytes[1] | padding[1] }
     }
 
     /// Zeros follow a padding byte here, so it is no short word's key.

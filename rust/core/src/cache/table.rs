@@ -78,7 +78,7 @@ pub struct Table {
     filled: AtomicUsize,
     /// The id of the process that is making the next table, if one is.
     pub(super) replacer: AtomicU32,
-    seeds: [u64; 2],
+    seeds: [u64; 3],
     hasher: foldhash::fast::RandomState,
 }
 
@@ -86,14 +86,16 @@ pub struct Table {
 #[derive(Clone, Copy)]
 pub struct Homes<'a> {
     slots: &'a [Slot],
-    seeds: [u64; 2],
+    seeds: [u64; 3],
 }
 
 impl<'a> Homes<'a> {
     #[inline(always)]
     pub fn of(self, key: Key) -> usize {
-        let product = u128::from(key.low ^ self.seeds[0]) * u128::from(key.high ^ self.seeds[1]);
-        (product as u64 ^ (product >> 64) as u64) as usize & (self.slots.len() - 1)
+        // Products of 32-bit halves, which vectors can do for several keys at once.
+        let product = |halves: u64| (halves >> 32) * (halves & 0xFFFF_FFFF);
+        let sum = product(key.low ^ self.seeds[0]).wrapping_add(product(key.high ^ self.seeds[1]));
+        (product(sum ^ self.seeds[2]) >> 20) as usize & (self.slots.len() - 1)
     }
 
     #[inline(always)]
@@ -143,7 +145,7 @@ impl Table {
             arena,
             filled: AtomicUsize::new(0),
             replacer: AtomicU32::new(0),
-            seeds: [fastrand::u64(..), fastrand::u64(..)],
+            seeds: std::array::from_fn(|_| fastrand::u64(..)),
             hasher: foldhash::fast::RandomState::default(),
         })
     }
@@ -187,11 +189,11 @@ impl Table {
     }
 
     #[inline(always)]
-    pub fn key(&self, text: &KeyText<'_>, word: Span) -> Key {
+    pub fn key(&self, text: &KeyText<'_>, word: Span, keeps_long: bool) -> Key {
         let bytes = &text.bytes[word.range()];
         if bytes.len() <= SHORT {
             text.short_key(word)
-        } else if is_worth_keeping(bytes) {
+        } else if keeps_long && is_worth_keeping(bytes) {
             Key::long(self.hasher.hash_one(bytes), bytes.len())
         } else {
             Key::NONE
@@ -327,7 +329,7 @@ mod tests {
     }
 
     fn key_of(table: &Table, word: &[u8]) -> Key {
-        table.key(&KeyText::new(word), Span::new(0, word.len()))
+        table.key(&KeyText::new(word), Span::new(0, word.len()), true)
     }
 
     #[test]

@@ -56,7 +56,7 @@ impl HardWords {
         text: &str,
         words: &[Span],
     ) -> Result<()> {
-        self.look_up(table, text.as_bytes(), words);
+        self.look_up(table, (text.as_bytes(), words), speller.is_slower_than_cache());
         if !self.misses.is_empty() {
             speller.tokenize(text, &self.missed_words, &mut self.tokenized)?;
             self.remember(table, text.as_bytes());
@@ -65,13 +65,13 @@ impl HardWords {
     }
 
     #[inline(always)]
-    fn look_up(&mut self, table: &Table, text: &[u8], words: &[Span]) {
+    fn look_up(&mut self, table: &Table, (text, words): (&[u8], &[Span]), keeps_long: bool) {
         let (homes, key_text) = (table.homes(), KeyText::new(text));
         self.keys.clear();
         self.keys.extend(words.iter().map(
             #[inline(always)]
             |&word| {
-                let key = table.key(&key_text, word);
+                let key = table.key(&key_text, word, keeps_long);
                 let home = homes.of(key);
                 if key != Key::NONE {
                     [0, 2, 4, 6].into_iter().for_each(|line| homes.prefetch(home ^ line));

@@ -83,6 +83,11 @@ impl Speller {
         Ok(())
     }
 
+    /// Whether a long word is worth caching. WordPiece works one out about as fast as it is found.
+    pub fn is_slower_than_cache(&self) -> bool {
+        !matches!(*self.model, Model::WordPiece(_))
+    }
+
     /// Puts all the words in one lattice, so that their searches overlap.
     fn through_lattice(
         &self,

@@ -33,8 +33,7 @@ struct Hard {
 /// The keys of some words, and their first slots.
 #[derive(bytemuck::Zeroable)]
 struct Burst {
-    lows: [u64; BURST],
-    highs: [u64; BURST],
+    keys: [Key; BURST],
     homes: [usize; BURST],
 }
 
@@ -87,20 +86,16 @@ impl Default for Queue {
 impl Burst {
     #[inline(always)]
     fn fetch(&mut self, homes: Homes<'_>, text: &KeyText<'_>, words: &[Span]) {
-        let count = words.len().min(BURST);
-        for (index, &word) in words[..count].iter().enumerate() {
-            let key = text.short_key(word);
-            (self.lows[index], self.highs[index], self.homes[index]) =
-                (key.low, key.high, homes.of(key));
+        for (key, &word) in self.keys.iter_mut().zip(words) {
+            *key = text.short_key(word);
         }
-        for eight in self.homes[..count.next_multiple_of(8)].as_chunks::<8>().0 {
+        let eights = self.homes.as_chunks_mut::<8>().0.iter_mut().zip(self.keys.as_chunks::<8>().0);
+        for (places, keys) in eights.take(words.len().div_ceil(8)) {
+            (0..8).for_each(|lane| places[lane] = homes.of(keys[lane]));
+        }
+        for eight in self.homes.as_chunks::<8>().0.iter().take(words.len().div_ceil(8)) {
             eight.iter().for_each(|&home| homes.prefetch(home));
         }
-    }
-
-    #[inline(always)]
-    fn key(&self, index: usize) -> Key {
-        Key { low: self.lows[index], high: self.highs[index] }
     }
 }
 
@@ -123,7 +118,7 @@ impl Easy {
                 while index < these.len()
                     && self.serve_from::<SPANS>(
                         homes.slot(burst.homes[index]),
-                        burst.key(index),
+                        burst.keys[index],
                         these[index],
                         &mut count,
                     )
@@ -133,7 +128,7 @@ impl Easy {
                 let Some(&word) = these.get(index) else { break };
                 if !self.serve_from::<SPANS>(
                     homes.slot(burst.homes[index] ^ 1),
-                    burst.key(index),
+                    burst.keys[index],
                     word,
                     &mut count,
                 ) {

@@ -7,7 +7,7 @@ mod split;
 
 use crate::normalize::simple::spell_bytes;
 use crate::pattern::{Kind, Matcher};
-use crate::scan::{DEEPSEEK_PATTERNS, Family};
+use crate::scan::{self, DEEPSEEK_PATTERNS, Family};
 use crate::spec::{
     Custom, CustomPreTokenizer, Metaspace, Pattern, Piece, PreTokenizer, PrependScheme, Rewritten,
     SplitBehavior,
@@ -150,7 +150,7 @@ pub(crate) struct Pieces {
     pub spans: Vec<Span>,
     pub layers: Layers,
     previous: Vec<Span>,
-    classes: Vec<u8>,
+    scanner: scan::Buffers,
 }
 
 impl Pieces {
@@ -180,7 +180,7 @@ impl Pieces {
         let (mut pieces, out) = (self.previous.iter().copied(), &mut self.spans);
         match *step {
             Step::Scan(family) => {
-                pieces.for_each(|piece| family.split(text, piece, &mut self.classes, out))
+                pieces.for_each(|piece| family.split(text, piece, &mut self.scanner, out))
             }
             Step::Split(ref split) => pieces.try_for_each(|piece| split.apply(text, piece, out))?,
             Step::Scripts => pieces.for_each(|piece| scripts::split(text, piece, out)),

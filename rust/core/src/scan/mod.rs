@@ -23,7 +23,7 @@ pub use tiktoken::{CL100K, LLAMA3, O200K, QWEN2, QWEN35, TEKKEN};
 use window::{Cuts, Window};
 
 use crate::Span;
-use crate::simd::{Block, Kernel, dispatch, low_bits, pop_lowest};
+use crate::simd::{Block, Kernel, dispatch, low_bits, write_places};
 use crate::unicode::{PATTERN, PLAIN, Table, decode_at, pattern};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,10 +85,10 @@ impl Family {
         }
     }
 
-    /// Appends the words of `text[piece]`. `classes` is a buffer to reuse.
-    pub fn split(self, text: &str, piece: Span, classes: &mut Vec<u8>, words: &mut Vec<Span>) {
+    /// Appends the words of `text[piece]`.
+    pub fn split(self, text: &str, piece: Span, buffers: &mut Buffers, words: &mut Vec<Span>) {
         let (text, base) = (&text.as_bytes()[piece.range()], piece.start as usize);
-        with_rule!(self, |rule| dispatch(Scan { rule, text, base, classes, words }));
+        with_rule!(self, |rule| dispatch(Scan { rule, text, base, buffers, words }));
     }
 
     /// Whether words always end between these two characters, and the words on each side don't
@@ -114,11 +114,28 @@ const LETTER: u8 = pattern::UPPER | pattern::LOWER;
 /// Below this many bytes, setting up a window costs more than it saves.
 const SHORT: usize = 12;
 
+/// Words whose bounds are found before they are paired up.
+const BOUNDS: usize = 256;
+
+/// What a scanner reuses from text to text.
+pub struct Buffers {
+    classes: Vec<u8>,
+    starts: [u32; BOUNDS + 64],
+    /// After one place for the first word's start.
+    ends: [u32; 1 + BOUNDS + 64],
+}
+
+impl Default for Buffers {
+    fn default() -> Self {
+        Self { classes: Vec::new(), starts: [0; _], ends: [0; _] }
+    }
+}
+
 struct Scan<'a, R> {
     rule: R,
     text: &'a [u8],
     base: usize,
-    classes: &'a mut Vec<u8>,
+    buffers: &'a mut Buffers,
     words: &'a mut Vec<Span>,
 }
 
@@ -137,35 +154,50 @@ impl<R: Rule> Scan<'_, R> {
     #[inline(always)]
     fn classify<B: Block>(&mut self) {
         let room = self.text.len().next_multiple_of(64) + 64;
-        if self.classes.len() < room {
-            self.classes.resize(room, 0);
+        if self.buffers.classes.len() < room {
+            self.buffers.classes.resize(room, 0);
         }
-        let blocks = self.classes[..room].as_chunks_mut::<64>().0;
+        let blocks = self.buffers.classes[..room].as_chunks_mut::<64>().0;
         for (start, classes) in (0..).step_by(64).zip(blocks) {
             R::TABLE.classify::<B>(self.text.get(start..).unwrap_or_default(), classes);
         }
     }
 
-    /// Appends the words that begin at the bits of `starts` and end at those of `ends`.
+    /// Appends the words whose bounds were found.
     #[inline(always)]
-    fn emit(&mut self, at: usize, mut starts: u64, mut ends: u64) {
-        let total = self.words.len() + ends.count_ones() as usize;
-        let base = self.base + at;
-        let mut start = base;
-        // A fixed number of writes, most of them needed, beats a loop that is hard to predict.
-        while self.words.len() < total {
-            let mut words = [Span::default(); 16];
-            for word in &mut words {
-                if R::DROPS_SPACE {
-                    start = base + pop_lowest(&mut starts);
-                }
-                let end = base + pop_lowest(&mut ends);
-                *word = Span::new(start, end);
-                start = end;
+    fn emit(&mut self, first_start: usize, count: usize) {
+        let Buffers { starts, ends, .. } = &mut *self.buffers;
+        ends[0] = (self.base + first_start) as u32;
+        let starts = if R::DROPS_SPACE { &starts[..count] } else { &ends[..count] };
+        self.words
+            .extend(starts.iter().zip(&ends[1..=count]).map(|(&start, &end)| Span { start, end }));
+    }
+
+    /// Finds words from `at` on, until enough are found or a window can't tell. Gives where they end.
+    #[inline(always)]
+    fn take_windows<B: Block>(&mut self, first_start: usize) -> usize {
+        let (Buffers { classes, starts, ends }, mut at, mut count) =
+            (&mut *self.buffers, first_start, 0);
+        while at < self.text.len() && count < BOUNDS {
+            let window = Window::<B>::new(&self.text[at..], &classes[at..]);
+            let cuts = self.rule.cuts(&window);
+            let text_end = window.valid.wrapping_add(1);
+            let sure = low_bits(cuts.unsure.trailing_zeros() as usize);
+            let bounds = (cuts.starts & window.valid | text_end) & sure & !1;
+            let (Some(starts), Some(ends), 1..) =
+                (starts[count..].first_chunk_mut(), ends[count + 1..].first_chunk_mut(), bounds)
+            else {
+                break;
+            };
+            let base = (self.base + at) as u32;
+            if R::DROPS_SPACE {
+                write_places((bounds | 1) & !cuts.dropped, base, starts);
             }
-            self.words.extend_from_slice(&words);
+            count += write_places(bounds & !(cuts.dropped << 1), base, ends);
+            at += bounds.ilog2() as usize;
         }
-        self.words.truncate(total);
+        self.emit(first_start, count);
+        at
     }
 }
 
@@ -178,17 +210,8 @@ impl<R: Rule> Kernel for Scan<'_, R> {
         if self.text.len() >= SHORT {
             self.classify::<B>();
             while at < self.text.len() {
-                let window = Window::<B>::new(&self.text[at..], &self.classes[at..]);
-                let cuts = self.rule.cuts(&window);
-                let text_end = window.valid.wrapping_add(1);
-                let sure = low_bits(cuts.unsure.trailing_zeros() as usize);
-                let ends = (cuts.starts & window.valid | text_end) & sure & !1;
-                if ends == 0 {
-                    at = self.step(at);
-                    continue;
-                }
-                self.emit(at, (ends | 1) & !cuts.dropped, ends & !(cuts.dropped << 1));
-                at += ends.ilog2() as usize;
+                let end = self.take_windows::<B>(at);
+                at = if end > at { end } else { self.step(at) };
             }
         }
         while at < self.text.len() {

@@ -24,7 +24,12 @@ fn families() -> Vec<(Family, Vec<String>)> {
 
 fn split(family: Family, text: &str) -> Vec<Span> {
     let mut words = Vec::new();
-    family.split(text, Span::new(0, text.len()), &mut vec![0xFF; 300], &mut words);
+    family.split(
+        text,
+        Span::new(0, text.len()),
+        &mut Buffers { classes: vec![0xFF; 300], ..Buffers::default() },
+        &mut words,
+    );
     words
 }
 
@@ -56,11 +61,11 @@ fn every_way_of_scanning_agrees() {
         let matchers: Vec<_> = patterns.iter().map(|regex| Matcher::lazy(regex)).collect();
         for _ in 0..1500 {
             let source = hard_text(&mut random, 90);
-            let (text, classes) = (source.as_bytes(), &mut Vec::new());
+            let (text, buffers) = (source.as_bytes(), &mut Buffers::default());
             let (mut defined, mut scalar) = (Vec::new(), Vec::new());
             with_rule!(family, |rule| {
-                Scan { rule, text, base: 0, classes, words: &mut scalar }.run::<Scalar>();
-                let mut scan = Scan { rule, text, base: 0, classes, words: &mut defined };
+                Scan { rule, text, base: 0, buffers, words: &mut scalar }.run::<Scalar>();
+                let mut scan = Scan { rule, text, base: 0, buffers, words: &mut defined };
                 let mut at = 0;
                 while at < text.len() {
                     at = scan.step(at);

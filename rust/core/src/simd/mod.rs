@@ -102,6 +102,31 @@ pub fn pop_lowest(mask: &mut u64) -> usize {
     place as usize
 }
 
+/// Writes `base` plus the place of each set bit, and gives their number. Each byte of the mask
+/// takes one fixed write, which beats a loop that is hard to predict.
+#[inline(always)]
+pub fn write_places(mask: u64, base: u32, out: &mut [u32; 64]) -> usize {
+    static PLACES: [[u32; 8]; 256] = {
+        let (mut places, mut byte) = ([[0; 8]; 256], 0);
+        while byte < 256 {
+            let (mut rest, mut nth) = (byte as u32, 0);
+            while rest != 0 {
+                places[byte][nth] = rest.trailing_zeros();
+                (rest, nth) = (rest & (rest - 1), nth + 1);
+            }
+            byte += 1;
+        }
+        places
+    };
+    let mut count = 0;
+    for (nth, byte) in mask.to_le_bytes().into_iter().enumerate() {
+        let (places, first) = (PLACES[usize::from(byte)], base + 8 * nth as u32);
+        out[count..count + 8].iter_mut().zip(places).for_each(|(to, place)| *to = first + place);
+        count += byte.count_ones() as usize;
+    }
+    count
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,12 +1,12 @@
-//! The merge table, kept small so that it stays in the CPU's cache.
+//! The merge table, in which a look-up reads one cache line and has no branch to mispredict.
 //!
-//! Most pairs that are looked up have no merge, and a filter of a byte or two per merge turns away
-//! nearly all of those. The rest hash to a bucket of one cache line, which one vector compare
-//! searches. It holds eight entries. A pair is two ids of 21 bits: 32 of those bits are mixed, one to
-//! one, into its hash, and the other 10 are kept beside its rank. A full bucket spills into the next.
-//! Pairs of low ids are looked up far more often, so each power of two of the larger id has its own
-//! region of buckets, and most look-ups stay within a few pages.
-//! Merges go in by rank, so the common ones are never those that spill.
+//! A pair is two ids of 21 bits. Its low 32 bits are mixed, one to one, into a hash. The hash picks
+//! a bucket, and the other 10 bits are added to the bucket's number. So a hash within a bucket
+//! names one pair exactly, and one vector compare finds it. A bucket holds seven merges. They go in
+//! by rank, so the few that don't fit and go to a map are rare ones. Pairs of low ids, which are
+//! looked up most, have buckets of their own within a few pages.
+//!
+//! Where most pairs have no merge, a filter of a byte or two per merge turns those away first.
 
 use std::hint::select_unpredictable;
 
@@ -22,14 +22,15 @@ const ID_BITS: u32 = 21;
 /// The bits of a pair that its hash leaves out. An *order* is a rank above this many other bits.
 pub const SPARE_BITS: u32 = 2 * ID_BITS - 32;
 const NO_RANK: u32 = u32::MAX >> SPARE_BITS;
-/// The order of a pair that has no merge. Its spare bits may be anything.
+/// The order of a pair that has no merge.
 pub const NO_MERGE: u32 = NO_RANK << SPARE_BITS;
-
-/// A word of the filter that stays empty.
-pub const NO_WORD: u32 = 0;
 
 /// Ids from here up don't fit. That leaves room for the low bits of the ids that mark no symbol.
 pub const WIDE_ID: u32 = (1 << ID_BITS) - 2;
+const LOW_IDS: u32 = 1 << 10;
+
+/// The number of a bucket, and of a word of the filter, that stays empty.
+pub const EMPTY: u32 = 0;
 
 /// What merging a pair gives.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,23 +43,17 @@ pub struct Outcome {
 #[repr(C, align(64))]
 struct Bucket {
     hashes: [u32; 8],
-    /// The rank above the pair's spare bits, inverted, so that a zeroed entry has no rank.
+    /// Each order, flipped so that zero is [`NO_MERGE`]. The last has the [`spill_bits`] of the
+    /// pairs that didn't fit.
     entries: [u32; 8],
 }
 
-/// What it takes to find a pair.
-#[derive(Clone, Copy, bytemuck::Zeroable)]
-pub struct Probe {
-    hash: u32,
-    spare: u32,
-    /// The first bucket that it may be in.
-    home: u32,
-}
+const LAST_LANE: usize = 7;
 
-/// What a pair's entry has beside its hash.
+/// The lowest is a bit that no order has.
 #[inline(always)]
-fn spare_bits(left: u32) -> u32 {
-    left % (1 << ID_BITS) >> (ID_BITS - SPARE_BITS)
+fn spill_bits(hash: u32) -> u32 {
+    1 | 1 << (hash % 32)
 }
 
 /// The bits that a pair sets in its word of the filter.
@@ -67,24 +62,56 @@ pub fn filter_bits(hash: u32) -> u32 {
     1 << (hash % 32) | 1 << (hash / 32 % 32) | 1 << (hash / 1024 % 32)
 }
 
-/// By [`region_of`]: the first bucket, and how many there are.
-type Regions = [[u32; 2]; 32];
-
-#[inline(always)]
-fn region_of(left: u32, right: u32) -> usize {
-    ((left | right) % (1 << ID_BITS) | 0xFF).ilog2() as usize
+/// Where pairs go. It is all in 32 bits, so that a vector does eight at once, and only the ids' low
+/// bits count.
+#[derive(Clone, Copy)]
+pub struct Places {
+    /// Random, so that no file can be made to crowd the buckets.
+    seeds: [u32; 2],
+    low_buckets: u32,
+    other_buckets: u32,
+    filter_shift: u32,
 }
 
-/// Leaves about three entries in eight free, and gives the number of buckets too.
-fn lay_out(merges: &[Merge]) -> (Regions, usize) {
-    let (mut counts, mut buckets) = ([0; 32], 0);
-    merges.iter().for_each(|merge| counts[region_of(merge.left, merge.right)] += 1);
-    let regions = counts.map(|count: usize| {
-        let (first, len) = (buckets, count / 5 + 1);
-        buckets += len;
-        [first as u32, len as u32]
-    });
-    (regions, buckets)
+impl Places {
+    fn new(merges: &[Merge]) -> Self {
+        let low = merges.iter().filter(|merge| merge.left | merge.right < LOW_IDS).count();
+        Self {
+            seeds: [fastrand::u32(..), fastrand::u32(..)],
+            low_buckets: low as u32 / 3 + 1,
+            other_buckets: (merges.len() - low) as u32 * 2 / 9 + 1,
+            filter_shift: 32 - (merges.len() / 4).next_power_of_two().max(16).ilog2(),
+        }
+    }
+
+    fn buckets(self) -> usize {
+        (1 + self.low_buckets + self.other_buckets + (1 << SPARE_BITS)) as usize
+    }
+
+    fn filter_lines(self) -> usize {
+        (1 << (32 - self.filter_shift)) / 16
+    }
+
+    /// A pair's hash and bucket.
+    #[inline(always)]
+    pub fn of(self, left: u32, right: u32) -> (u32, u32) {
+        let (left, right) = (left % (1 << ID_BITS), right % (1 << ID_BITS));
+        let spare = left >> (ID_BITS - SPARE_BITS);
+        let mixed = ((left << ID_BITS | right) ^ self.seeds[0]).wrapping_mul(0x9E37_79B1);
+        let mixed =
+            (mixed ^ mixed >> 15 ^ self.seeds[1]).wrapping_add(spare).wrapping_mul(0x85EB_CA6B);
+        let hash = mixed ^ mixed >> 17;
+        let is_low = left | right < LOW_IDS;
+        let first = select_unpredictable(is_low, 1, 1 + self.low_buckets + spare);
+        let count = select_unpredictable(is_low, self.low_buckets, self.other_buckets);
+        (hash, first + ((u64::from(hash) * u64::from(count)) >> 32) as u32)
+    }
+
+    /// The number of a hash's word in the filter.
+    #[inline(always)]
+    pub fn filter_word(self, hash: u32) -> u32 {
+        (hash >> self.filter_shift).max(EMPTY + 1)
+    }
 }
 
 /// The merged ids of 32 ranks: the first, and a bit for each that is one more than the one before.
@@ -111,30 +138,36 @@ impl Steps {
 pub struct RankTable {
     /// The buckets, the filter and the merged ids, together so that they share huge pages.
     memory: Pages<Bucket>,
-    buckets: usize,
-    regions: Regions,
-    filter_words: usize,
+    places: Places,
     /// Set if the merged ids rise by steps of one, which saves reading them from a long list.
     steps: Option<Vec<Steps>>,
-    /// What those can't tell: merges that share a rank but not a result, or all if any doesn't fit an entry.
+    /// What those can't tell: merges that found their bucket full or that share a rank but not a
+    /// result, or all of them if any has numbers that don't fit.
     others: HashMap<(u32, u32), Outcome>,
     is_packed: bool,
-    /// Random, so that no file can be made to fill one run of buckets.
-    seeds: [u32; 2],
 }
 
 /// The table's parts as plain values, which a loop can keep in registers.
 #[derive(Clone, Copy)]
 pub struct Parts<'a> {
-    filter: &'a [u32],
-    filter_shift: u32,
+    pub places: Places,
+    pub filter: &'a [u32],
     buckets: &'a [Bucket],
-    regions: &'a Regions,
     /// By rank: the merged id, or [`NO_ID`] where merges of that rank differ.
     merged: &'a [u32],
     steps: Option<&'a [Steps]>,
     others: &'a HashMap<(u32, u32), Outcome>,
-    seeds: [u32; 2],
+}
+
+/// By rank: the merged id, or [`NO_ID`] where there isn't just one.
+fn merged_by_rank(merges: &[Merge]) -> Vec<u32> {
+    let mut merged =
+        vec![None; merges.iter().map(|merge| merge.rank as usize + 1).max().unwrap_or(0)];
+    for merge in merges {
+        let slot = &mut merged[merge.rank as usize];
+        *slot = Some(if slot.is_none_or(|id| id == merge.merged) { merge.merged } else { NO_ID });
+    }
+    merged.into_iter().map(|id| id.unwrap_or(NO_ID)).collect()
 }
 
 impl RankTable {
@@ -145,67 +178,52 @@ impl RankTable {
         };
         let is_packed = merges.iter().all(fits);
         let packed = if is_packed { merges } else { &[] };
-        let mut merged =
-            vec![None; packed.iter().map(|merge| merge.rank as usize + 1).max().unwrap_or(0)];
-        for merge in packed {
-            let slot = &mut merged[merge.rank as usize];
-            *slot =
-                Some(if slot.is_none_or(|id| id == merge.merged) { merge.merged } else { NO_ID });
-        }
-        let merged: Vec<u32> = merged.into_iter().map(|id| id.unwrap_or(NO_ID)).collect();
-        let others =
-            merges.iter().filter(|merge| !is_packed || merged[merge.rank as usize] == NO_ID);
-        let others = others
-            .map(|&Merge { left, right, merged, rank }| ((left, right), Outcome { rank, merged }));
-        let (regions, buckets) = lay_out(packed);
-        let filter_words = (packed.len() / 4).next_power_of_two().max(16);
+        let (places, merged) = (Places::new(packed), merged_by_rank(packed));
         let steps = Steps::of(&merged);
-        let merged = if steps.is_some() { &[] } else { merged.as_slice() };
-        let mut memory = Pages::hot(buckets + filter_words / 16 + merged.len().div_ceil(16))?;
-        cast_slice_mut(&mut memory[buckets + filter_words / 16..])[..merged.len()]
-            .copy_from_slice(merged);
-        let mut table = Self {
-            regions,
-            steps,
-            memory,
-            buckets,
-            filter_words,
-            others: others.collect(),
-            is_packed,
-            seeds: [fastrand::u32(..), fastrand::u32(..)],
-        };
-        for (index, merge) in packed.iter().enumerate() {
+        let listed = if steps.is_some() { &[] } else { merged.as_slice() };
+        let tables = places.buckets() + places.filter_lines();
+        let mut memory = Pages::hot(tables + listed.len().div_ceil(16))?;
+        cast_slice_mut(&mut memory[tables..])[..listed.len()].copy_from_slice(listed);
+        let mut table = Self { memory, places, steps, others: HashMap::default(), is_packed };
+        for (index, merge @ &Merge { left, right, rank, .. }) in merges.iter().enumerate() {
             if let Some(later) = packed.get(index + 16) {
-                table.parts().prefetch(table.parts().probe(later.left, later.right));
+                table.parts().prefetch(places.of(later.left, later.right).1);
             }
-            table.insert(merge);
+            if !(is_packed && table.insert(merge) && merged[rank as usize] != NO_ID) {
+                table.others.insert((left, right), Outcome { rank, merged: merge.merged });
+            }
         }
         Ok(table)
     }
 
-    fn insert(&mut self, merge: &Merge) {
-        let parts = self.parts();
-        let probe @ Probe { hash, spare, .. } = parts.probe(merge.left, merge.right);
-        let (word, (place, lane)) = (parts.word(hash), parts.entry::<Scalar>(probe));
-        cast_slice_mut::<_, u32>(&mut self.memory[self.buckets..])[word as usize] |=
+    /// Says whether the bucket had room.
+    fn insert(&mut self, merge: &Merge) -> bool {
+        let (hash, home) = self.places.of(merge.left, merge.right);
+        let (buckets, filter) = self.memory.split_at_mut(self.places.buckets());
+        cast_slice_mut::<_, u32>(filter)[self.places.filter_word(hash) as usize] |=
             filter_bits(hash);
-        self.memory[place].hashes[lane] = hash;
-        self.memory[place].entries[lane] = !(merge.rank << SPARE_BITS | spare);
+        let Bucket { hashes, entries } = &mut buckets[home as usize];
+        let lanes = Scalar::equal_words(hashes, hash) | Scalar::equal_words(entries, 0);
+        let lane = (lanes | 1 << LAST_LANE).trailing_zeros() as usize;
+        if lane == LAST_LANE {
+            entries[lane] |= spill_bits(hash);
+        } else {
+            (hashes[lane], entries[lane]) = (hash, merge.rank << SPARE_BITS ^ NO_MERGE);
+        }
+        lane < LAST_LANE
     }
 
     #[inline(always)]
     fn parts(&self) -> Parts<'_> {
-        let (buckets, rest) = self.memory.split_at(self.buckets);
-        let (filter, merged) = rest.split_at(self.filter_words / 16);
+        let (buckets, rest) = self.memory.split_at(self.places.buckets());
+        let (filter, merged) = rest.split_at(self.places.filter_lines());
         Parts {
-            regions: &self.regions,
+            places: self.places,
             filter: cast_slice(filter),
-            filter_shift: 32 - self.filter_words.trailing_zeros(),
             buckets,
             merged: cast_slice(merged),
             steps: self.steps.as_deref(),
             others: &self.others,
-            seeds: self.seeds,
         }
     }
 
@@ -215,25 +233,47 @@ impl RankTable {
         self.is_packed.then(|| self.parts())
     }
 
+    #[inline]
     pub fn get(&self, left: u32, right: u32) -> Option<Outcome> {
-        let Some(packed) = self.packed() else { return self.others.get(&(left, right)).copied() };
-        let hash = packed.hash(left, right);
-        let may_have = left.max(right) < WIDE_ID
-            && filter_bits(hash) & !packed.filter_word(packed.word(hash)) == 0;
-        let rank =
-            may_have.then(|| packed.search::<Scalar>(packed.probe(left, right)) >> SPARE_BITS);
-        let rank = rank.filter(|&rank| rank != NO_RANK)?;
-        Some(Outcome { rank, merged: packed.merged(rank, || (left, right)) })
+        let Some(parts) = self.packed().filter(|_| left.max(right) < WIDE_ID) else {
+            return self.others.get(&(left, right)).copied();
+        };
+        let order = parts.order::<Scalar>(self.places.of(left, right), || (left, right));
+        let rank = (order != NO_MERGE).then_some(order >> SPARE_BITS)?;
+        Some(Outcome { rank, merged: parts.merged(rank, || (left, right)) })
     }
 }
 
 #[cold]
 #[inline(never)]
-fn merged_of_tie(others: &HashMap<(u32, u32), Outcome>, pair: (u32, u32)) -> u32 {
-    others.get(&pair).map_or(NO_ID, |outcome| outcome.merged)
+fn other(others: &HashMap<(u32, u32), Outcome>, pair: (u32, u32)) -> Outcome {
+    others.get(&pair).copied().unwrap_or(Outcome { rank: NO_RANK, merged: NO_ID })
 }
 
 impl Parts<'_> {
+    #[inline(always)]
+    pub fn prefetch(self, home: u32) {
+        prefetch(self.buckets.as_ptr().wrapping_add(home as usize));
+    }
+
+    /// The order of the pair with this hash and bucket, with no spare bit set.
+    #[inline(always)]
+    pub fn order<B: Block>(
+        self,
+        (hash, home): (u32, u32),
+        pair: impl FnOnce() -> (u32, u32),
+    ) -> u32 {
+        let Bucket { hashes, entries } = &self.buckets[home as usize];
+        let entry =
+            entries[(B::equal_words(hashes, hash) | 1 << LAST_LANE).trailing_zeros() as usize];
+        if entry & 1 == 0 {
+            return entry ^ NO_MERGE;
+        }
+        cold();
+        let may_be_spilled = spill_bits(hash) & !entry == 0;
+        if may_be_spilled { other(self.others, pair()).rank << SPARE_BITS } else { NO_MERGE }
+    }
+
     #[inline(always)]
     pub fn prefetch_merged(self, ranks: impl Iterator<Item = u32>) {
         match self.steps {
@@ -254,85 +294,8 @@ impl Parts<'_> {
             return first + (rises << (31 - rank % 32)).count_ones();
         }
         match self.merged[rank as usize] {
-            NO_ID => merged_of_tie(self.others, pair()),
+            NO_ID => other(self.others, pair()).merged,
             id => id,
-        }
-    }
-
-    /// Only the ids' low bits count. This is all in 32 bits, so that a vector does eight at once.
-    #[inline(always)]
-    pub fn hash(self, left: u32, right: u32) -> u32 {
-        let low = left << ID_BITS | right % (1 << ID_BITS);
-        let mixed = (low ^ self.seeds[0]).wrapping_mul(0x9E37_79B1);
-        let mixed = (mixed ^ mixed >> 15 ^ self.seeds[1]).wrapping_add(spare_bits(left));
-        let mixed = mixed.wrapping_mul(0x85EB_CA6B);
-        mixed ^ mixed >> 17
-    }
-
-    /// The place of a pair's word in the filter.
-    #[inline(always)]
-    pub fn word(self, hash: u32) -> u32 {
-        (hash >> self.filter_shift).max(NO_WORD + 1)
-    }
-
-    #[inline(always)]
-    fn probe(self, left: u32, right: u32) -> Probe {
-        self.probe_of_hash(self.hash(left, right), left, right)
-    }
-
-    #[inline(always)]
-    pub fn probe_of_hash(self, hash: u32, left: u32, right: u32) -> Probe {
-        let [first, len] = self.regions[region_of(left, right)];
-        let home = first + ((u64::from(hash) * u64::from(len)) >> 32) as u32;
-        Probe { hash, spare: spare_bits(left), home }
-    }
-
-    #[inline(always)]
-    pub fn filter_word(self, word: u32) -> u32 {
-        self.filter[word as usize]
-    }
-
-    #[inline(always)]
-    pub fn prefetch(self, probe: Probe) {
-        prefetch(self.buckets.as_ptr().wrapping_add(probe.home as usize));
-    }
-
-    /// The pair's order with no spare bit set, unless that takes a [`Self::search`].
-    #[inline(always)]
-    pub fn order<B: Block>(self, probe: Probe) -> Option<u32> {
-        let bucket = &self.buckets[probe.home as usize];
-        let lanes = B::equal_words(&bucket.hashes, probe.hash);
-        let order = !bucket.entries[lanes.trailing_zeros() as usize % 8] ^ probe.spare;
-        let is_found = (lanes != 0) & (order & !NO_MERGE == 0);
-        // The pair can be elsewhere only if the bucket is full, or another pair has its hash.
-        if select_unpredictable(is_found, 0, bucket.entries[7] | lanes) != 0 {
-            cold();
-            self.prefetch(Probe { home: probe.home + 1, ..probe });
-            return None;
-        }
-        Some(select_unpredictable(is_found, order, NO_MERGE))
-    }
-
-    /// The pair's order, bucket by bucket.
-    #[inline(always)]
-    pub fn search<B: Block>(self, probe: Probe) -> u32 {
-        let (place, lane) = self.entry::<B>(probe);
-        !self.buckets[place].entries[lane] & NO_MERGE
-    }
-
-    /// The bucket and lane where the pair is, or else where it would go.
-    #[inline(always)]
-    fn entry<B: Block>(self, Probe { hash, spare, home }: Probe) -> (usize, usize) {
-        let mut place = home as usize;
-        loop {
-            let Bucket { hashes, entries } = &self.buckets[place];
-            let spares = entries.map(|entry| !entry & !NO_MERGE);
-            let lanes = B::equal_words(hashes, hash) & B::equal_words(&spares, spare)
-                | B::equal_words(entries, 0);
-            if lanes != 0 {
-                return (place, lanes.trailing_zeros() as usize % 8);
-            }
-            place = if place + 1 < self.buckets.len() { place + 1 } else { 0 };
         }
     }
 }

@@ -3,8 +3,10 @@
 //! In one word, each merge waits for the table look-ups of the merge before it. Here a round makes
 //! one merge in every run, so the look-ups of a round overlap.
 
+use std::hint::select_unpredictable;
+
 use super::packed::{self, DEAD, Packed, WORD_END};
-use super::ranks::{NO_MERGE, NO_WORD, Parts, Probe, RankTable, SPARE_BITS, filter_bits};
+use super::ranks::{EMPTY, NO_MERGE, Parts, RankTable, SPARE_BITS, filter_bits};
 use crate::simd::{Block, Kernel, dispatch, low_bits, pop_lowest};
 
 /// A place takes the spare bits of an order.
@@ -35,7 +37,6 @@ pub struct Run {
 
 /// The symbols as a linked list. A pair belongs to its right symbol, which survives their merge.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
-
 pub struct Rounds {
     /// A filter that is out of the CPU's cache only adds a wait before the wait for the bucket.
     pub skips_filter: bool,
@@ -51,10 +52,11 @@ pub struct Rounds {
     rights: [Packed; PLACES],
     places: [u16; PLACES],
     hashes: [u32; PLACES],
-    /// The place of each pair's word in the filter, and then that word.
+    homes: [u32; PLACES],
+    /// The number of each pair's word in the filter, and then that word.
     filter_words: [u32; PLACES],
-    /// The pairs that may have a merge, with their places.
-    passed: [(Probe, u32); PLACES],
+    /// The pairs that the filter let through.
+    passed: [u16; PLACES],
 }
 
 impl Default for Rounds {
@@ -114,64 +116,63 @@ impl Rounds {
     /// Sets the order of each waiting pair that has a merge.
     #[inline(always)]
     fn look_up<B: Block>(&mut self, table: Parts<'_>, waiting: usize) {
-        let vectors = waiting.div_ceil(8).min(PLACES / 8);
-        for vector in 0..vectors {
-            let pairs: [_; 8] = std::array::from_fn(|lane| {
-                (self.lefts[vector * 8 + lane], self.rights[vector * 8 + lane])
-            });
-            for (lane, (left, right)) in pairs.into_iter().enumerate() {
-                let (hash, is_pair) =
-                    (table.hash(left, right), packed::id(left).max(packed::id(right)) < WORD_END);
-                self.hashes[vector * 8 + lane] = hash;
-                self.filter_words[vector * 8 + lane] =
-                    if is_pair { table.word(hash) } else { NO_WORD };
+        let padded = waiting.next_multiple_of(8).min(PLACES);
+        for first in (0..padded).step_by(8) {
+            for index in first..first + 8 {
+                let (left, right) = (self.lefts[index], self.rights[index]);
+                let (hash, home) = table.places.of(left, right);
+                let is_pair = packed::id(left).max(packed::id(right)) < WORD_END;
+                self.hashes[index] = hash;
+                self.homes[index] = select_unpredictable(is_pair, home, EMPTY);
+                self.filter_words[index] =
+                    select_unpredictable(is_pair, table.places.filter_word(hash), EMPTY);
             }
         }
-        if !self.skips_filter {
-            self.filter_words[..vectors * 8]
-                .iter_mut()
-                .for_each(|word| *word = table.filter_word(*word));
+        if self.skips_filter {
+            self.homes[..waiting].iter().for_each(|&home| table.prefetch(home));
+            for index in 0..waiting.min(PLACES) {
+                self.answer::<B>(table, index);
+            }
+        } else {
+            for nth in 0..self.filter::<B>(table, waiting).min(PLACES) {
+                self.answer::<B>(table, usize::from(self.passed[nth]) % PLACES);
+            }
         }
-        let mut count = 0;
-        for first in (0..waiting.min(PLACES)).step_by(64) {
+    }
+
+    /// Lists the pairs that pass and starts fetching their buckets, and gives their number.
+    #[inline(always)]
+    fn filter<B: Block>(&mut self, table: Parts<'_>, waiting: usize) -> usize {
+        let (words, mut count) = (&mut self.filter_words[..waiting.next_multiple_of(8)], 0);
+        for eight in words.as_chunks_mut::<8>().0 {
+            eight.iter_mut().for_each(|word| *word = table.filter[*word as usize]);
+        }
+        for (first, words) in (0..).step_by(64).zip(words.chunks(64)) {
+            let vectors =
+                words.as_chunks::<8>().0.iter().zip(self.hashes[first..].as_chunks::<8>().0);
             let mut passed = 0;
-            for vector in first / 8..vectors.min(first / 8 + 8) {
-                let words = &self.filter_words.as_chunks::<8>().0[vector];
-                let lanes = if self.skips_filter {
-                    B::equal_words(words, NO_WORD) ^ 0xFF
-                } else {
-                    let hashes = &self.hashes.as_chunks::<8>().0[vector];
-                    B::equal_words(
-                        &std::array::from_fn(|lane| filter_bits(hashes[lane]) & !words[lane]),
-                        0,
-                    )
-                };
-                passed |= u64::from(lanes) << (vector % 8 * 8);
+            for ((words, hashes), shift) in vectors.zip((0..64).step_by(8)) {
+                let mut missing = [0; 8];
+                (0..8).for_each(|lane| missing[lane] = filter_bits(hashes[lane]) & !words[lane]);
+                passed |= u64::from(B::equal_words(&missing, 0)) << shift;
             }
             passed &= low_bits(waiting - first);
             while passed != 0 {
                 let index = (first + pop_lowest(&mut passed)) % PLACES;
-                let probe =
-                    table.probe_of_hash(self.hashes[index], self.lefts[index], self.rights[index]);
-                table.prefetch(probe);
-                self.passed[count % PLACES] =
-                    (probe, u32::from(self.places[index]) % PLACES as u32);
+                table.prefetch(self.homes[index]);
+                self.passed[count % PLACES] = index as u16;
                 count += 1;
             }
         }
-        let mut doubtful = 0;
-        for index in 0..count.min(PLACES) {
-            let (probe, place) = self.passed[index];
-            if let Some(order) = table.order::<B>(probe) {
-                self.order[place as usize % PLACES] = order | place;
-            } else {
-                self.passed[doubtful % PLACES] = (probe, place);
-                doubtful += 1;
-            }
-        }
-        for &(probe, place) in &self.passed[..doubtful] {
-            self.order[place as usize % PLACES] = table.search::<B>(probe) | place;
-        }
+        count
+    }
+
+    #[inline(always)]
+    fn answer<B: Block>(&mut self, table: Parts<'_>, index: usize) {
+        let pair = || (packed::id(self.lefts[index]), packed::id(self.rights[index]));
+        let order = table.order::<B>((self.hashes[index], self.homes[index]), pair);
+        let place = usize::from(self.places[index]) % PLACES;
+        self.order[place] = order | place as u32;
     }
 
     #[inline(always)]
