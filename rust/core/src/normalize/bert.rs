@@ -114,12 +114,9 @@ impl Bert {
     }
 
     pub fn apply(&self, base: &str, layers: &mut Layers) -> Result<()> {
-        if layers.text(base).len() >= SHORT || self.pages.get().is_some() {
-            let depth = layers.depth();
-            if layers.rewrite(base, |out| self.by_table(out))?.is_some() {
-                return Ok(());
-            }
-            layers.undo_to(depth);
+        let is_worth_it = layers.text(base).len() >= SHORT || self.pages.get().is_some();
+        if is_worth_it && layers.rewrite(base, |out| self.by_table(out))?.is_some() {
+            return Ok(());
         }
         self.by_passes(base, layers)
     }

@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::*;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bytemuck::cast;
 
@@ -17,13 +18,27 @@ pub fn run<K: Kernel>(kernel: K) -> Result<K::Output, K> {
     fn compiled<K: Kernel>(kernel: K) -> K::Output {
         kernel.run::<Avx2>()
     }
-    let is_supported = is_x86_feature_detected!("avx2")
-        && is_x86_feature_detected!("bmi1")
-        && is_x86_feature_detected!("bmi2")
-        && is_x86_feature_detected!("lzcnt")
-        && is_x86_feature_detected!("popcnt");
     // SAFETY: the CPU has each feature that `compiled` enables.
-    if is_supported { Ok(unsafe { compiled(kernel) }) } else { Err(kernel) }
+    if is_supported() { Ok(unsafe { compiled(kernel) }) } else { Err(kernel) }
+}
+
+/// Asks once, since a short text goes through a dozen kernels.
+#[inline(always)]
+fn is_supported() -> bool {
+    static IS_SUPPORTED: AtomicBool = AtomicBool::new(false);
+    #[cold]
+    fn detect() -> bool {
+        let is_supported = is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("popcnt");
+        if is_supported {
+            IS_SUPPORTED.store(true, Relaxed);
+        }
+        is_supported
+    }
+    IS_SUPPORTED.load(Relaxed) || detect()
 }
 
 #[derive(Clone, Copy)]

@@ -68,7 +68,10 @@ impl<F: FnMut(usize) -> bool> Kernel for Find<'_, F> {
     fn run<B: Block>(mut self) -> Option<usize> {
         while self.from < self.bytes.len() {
             let rest = &self.bytes[self.from..];
-            let mut members = B::load_padded(rest).within(self.set) & low_bits(rest.len());
+            let mut members = match self.bytes.last_chunk().filter(|_| rest.len() < 64) {
+                Some(last) => B::load(last).within(self.set) >> (64 - rest.len()),
+                None => B::load_padded(rest).within(self.set) & low_bits(rest.len()),
+            };
             while members != 0 {
                 let at = self.from + pop_lowest(&mut members);
                 if (self.test)(at) {

@@ -36,7 +36,9 @@ pub trait Block: Copy {
             return Self::load(block);
         }
         let mut block = [0; 64];
-        block[..bytes.len()].copy_from_slice(bytes);
+        if !bytes.is_empty() {
+            block[..bytes.len()].copy_from_slice(bytes);
+        }
         Self::load(&block)
     }
 

@@ -224,9 +224,15 @@ impl Rewriter<'_> {
         self.write(text, range.start, text.len() == range.len());
     }
 
-    /// Rewrites all the input through `map`, unless that declines a character.
+    /// Rewrites all the input through `map`, or none of it if that declines a character.
     pub fn map_each(&mut self, map: &impl CharMap) -> Option<()> {
-        dispatch(MapEach { out: self, map })
+        let outcome = dispatch(MapEach { out: self, map });
+        if outcome.is_none() {
+            self.out.text.clear();
+            self.out.runs.clear();
+            self.read = 0;
+        }
+        outcome
     }
 
     #[inline]

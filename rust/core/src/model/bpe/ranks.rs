@@ -43,14 +43,41 @@ pub struct Outcome {
 #[repr(C, align(64))]
 struct Bucket {
     hashes: [u32; 8],
-    /// Each order, flipped so that zero is [`NO_MERGE`]. The last has the [`spill_bits`] of the
-    /// pairs that didn't fit.
+    /// Each an [`Entry`], but for the last, which has the [`spill_bits`] of the pairs that didn't fit.
     entries: [u32; 8],
+}
+
+/// A merge: its rank, inverted so that zero is no merge; then its merged id, as nine bits to add to
+/// the base of its rank; then a clear bit. Merged ids mostly rise with rank, so nine are enough.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+pub struct Entry(u32);
+
+/// Ranks that share a base.
+const RANKS_PER_BASE: usize = 256;
+/// In place of an id that is too far from its base.
+const FAR: u32 = 511;
+
+impl Entry {
+    #[inline(always)]
+    fn new(rank: u32, distance: u32) -> Self {
+        Self(!rank << SPARE_BITS | distance.min(FAR) << 1)
+    }
+
+    /// With no spare bit set.
+    #[inline(always)]
+    pub fn order(self) -> u32 {
+        !self.0 & NO_MERGE
+    }
+
+    #[inline(always)]
+    fn rank(self) -> u32 {
+        !self.0 >> SPARE_BITS
+    }
 }
 
 const LAST_LANE: usize = 7;
 
-/// The lowest is a bit that no order has.
+/// The lowest is a bit that no entry has.
 #[inline(always)]
 fn spill_bits(hash: u32) -> u32 {
     1 | 1 << (hash % 32)
@@ -114,33 +141,11 @@ impl Places {
     }
 }
 
-/// The merged ids of 32 ranks: the first, and a bit for each that is one more than the one before.
-/// The others are the same as the one before.
-#[derive(Clone, Copy)]
-struct Steps {
-    first: u32,
-    rises: u32,
-}
-
-impl Steps {
-    fn of(merged: &[u32]) -> Option<Vec<Self>> {
-        let of_chunk = |ids: &[u32]| {
-            let mut rises = ids.windows(2).zip(1..).map(|(pair, bit)| {
-                pair[1].checked_sub(pair[0]).filter(|&rise| rise <= 1).map(|rise| rise << bit)
-            });
-            let rises = rises.try_fold(0, |all, rise| Some(all | rise?))?;
-            (!ids.contains(&NO_ID)).then_some(Self { first: ids[0], rises })
-        };
-        merged.chunks(32).map(of_chunk).collect()
-    }
-}
-
 pub struct RankTable {
     /// The buckets, the filter and the merged ids, together so that they share huge pages.
     memory: Pages<Bucket>,
     places: Places,
-    /// Set if the merged ids rise by steps of one, which saves reading them from a long list.
-    steps: Option<Vec<Steps>>,
+    bases: Vec<u32>,
     /// What those can't tell: merges that found their bucket full or that share a rank but not a
     /// result, or all of them if any has numbers that don't fit.
     others: HashMap<(u32, u32), Outcome>,
@@ -155,7 +160,7 @@ pub struct Parts<'a> {
     buckets: &'a [Bucket],
     /// By rank: the merged id, or [`NO_ID`] where merges of that rank differ.
     merged: &'a [u32],
-    steps: Option<&'a [Steps]>,
+    bases: &'a [u32],
     others: &'a HashMap<(u32, u32), Outcome>,
 }
 
@@ -179,12 +184,14 @@ impl RankTable {
         let is_packed = merges.iter().all(fits);
         let packed = if is_packed { merges } else { &[] };
         let (places, merged) = (Places::new(packed), merged_by_rank(packed));
-        let steps = Steps::of(&merged);
-        let listed = if steps.is_some() { &[] } else { merged.as_slice() };
+        let bases = merged
+            .chunks(RANKS_PER_BASE)
+            .map(|ids| ids[ids.len() / 2].wrapping_sub(FAR / 2))
+            .collect();
         let tables = places.buckets() + places.filter_lines();
-        let mut memory = Pages::hot(tables + listed.len().div_ceil(16))?;
-        cast_slice_mut(&mut memory[tables..])[..listed.len()].copy_from_slice(listed);
-        let mut table = Self { memory, places, steps, others: HashMap::default(), is_packed };
+        let mut memory = Pages::hot(tables + merged.len().div_ceil(16))?;
+        cast_slice_mut(&mut memory[tables..])[..merged.len()].copy_from_slice(&merged);
+        let mut table = Self { memory, places, bases, others: HashMap::default(), is_packed };
         for (index, merge @ &Merge { left, right, rank, .. }) in merges.iter().enumerate() {
             if let Some(later) = packed.get(index + 16) {
                 table.parts().prefetch(places.of(later.left, later.right).1);
@@ -208,7 +215,9 @@ impl RankTable {
         if lane == LAST_LANE {
             entries[lane] |= spill_bits(hash);
         } else {
-            (hashes[lane], entries[lane]) = (hash, merge.rank << SPARE_BITS ^ NO_MERGE);
+            let distance =
+                merge.merged.wrapping_sub(self.bases[merge.rank as usize / RANKS_PER_BASE]);
+            (hashes[lane], entries[lane]) = (hash, Entry::new(merge.rank, distance).0);
         }
         lane < LAST_LANE
     }
@@ -222,7 +231,7 @@ impl RankTable {
             filter: cast_slice(filter),
             buckets,
             merged: cast_slice(merged),
-            steps: self.steps.as_deref(),
+            bases: &self.bases,
             others: &self.others,
         }
     }
@@ -238,9 +247,9 @@ impl RankTable {
         let Some(parts) = self.packed().filter(|_| left.max(right) < WIDE_ID) else {
             return self.others.get(&(left, right)).copied();
         };
-        let order = parts.order::<Scalar>(self.places.of(left, right), || (left, right));
-        let rank = (order != NO_MERGE).then_some(order >> SPARE_BITS)?;
-        Some(Outcome { rank, merged: parts.merged(rank, || (left, right)) })
+        let entry = parts.entry::<Scalar>(self.places.of(left, right), || (left, right));
+        (entry.order() != NO_MERGE)
+            .then(|| Outcome { rank: entry.rank(), merged: parts.merged(entry, || (left, right)) })
     }
 }
 
@@ -256,44 +265,32 @@ impl Parts<'_> {
         prefetch(self.buckets.as_ptr().wrapping_add(home as usize));
     }
 
-    /// The order of the pair with this hash and bucket, with no spare bit set.
+    /// The entry of the pair with this hash and bucket.
     #[inline(always)]
-    pub fn order<B: Block>(
+    pub fn entry<B: Block>(
         self,
         (hash, home): (u32, u32),
         pair: impl FnOnce() -> (u32, u32),
-    ) -> u32 {
+    ) -> Entry {
         let Bucket { hashes, entries } = &self.buckets[home as usize];
         let entry =
             entries[(B::equal_words(hashes, hash) | 1 << LAST_LANE).trailing_zeros() as usize];
         if entry & 1 == 0 {
-            return entry ^ NO_MERGE;
+            return Entry(entry);
         }
         cold();
         let may_be_spilled = spill_bits(hash) & !entry == 0;
-        if may_be_spilled { other(self.others, pair()).rank << SPARE_BITS } else { NO_MERGE }
+        Entry::new(if may_be_spilled { other(self.others, pair()).rank } else { NO_RANK }, FAR)
     }
 
+    /// The merged id of a pair that has a merge.
     #[inline(always)]
-    pub fn prefetch_merged(self, ranks: impl Iterator<Item = u32>) {
-        match self.steps {
-            Some(steps) => {
-                ranks.for_each(|rank| prefetch(steps.as_ptr().wrapping_add(rank as usize / 32)))
-            }
-            None => {
-                ranks.for_each(|rank| prefetch(self.merged.as_ptr().wrapping_add(rank as usize)))
-            }
+    pub fn merged(self, entry: Entry, pair: impl FnOnce() -> (u32, u32)) -> u32 {
+        let (rank, distance) = (entry.rank() as usize, entry.0 >> 1 & FAR);
+        if distance != FAR {
+            return self.bases[rank / RANKS_PER_BASE].wrapping_add(distance);
         }
-    }
-
-    /// The merged id of a pair that is known to have this rank.
-    #[inline(always)]
-    pub fn merged(self, rank: u32, pair: impl FnOnce() -> (u32, u32)) -> u32 {
-        if let Some(steps) = self.steps {
-            let Steps { first, rises } = steps[rank as usize / 32];
-            return first + (rises << (31 - rank % 32)).count_ones();
-        }
-        match self.merged[rank as usize] {
+        match self.merged[rank] {
             NO_ID => other(self.others, pair()).merged,
             id => id,
         }

@@ -6,7 +6,7 @@
 use std::hint::select_unpredictable;
 
 use super::packed::{self, DEAD, Packed, WORD_END};
-use super::ranks::{EMPTY, NO_MERGE, Parts, RankTable, SPARE_BITS, filter_bits};
+use super::ranks::{EMPTY, Entry, NO_MERGE, Parts, RankTable, SPARE_BITS, filter_bits};
 use crate::simd::{Block, Kernel, dispatch, low_bits, pop_lowest};
 
 /// A place takes the spare bits of an order.
@@ -45,6 +45,7 @@ pub struct Rounds {
     next: [u16; PLACES],
     /// Each pair's rank above its place, so the lowest is the next to merge.
     order: [u32; PLACES + LANES],
+    entries: [Entry; PLACES],
     /// The order of the pair that each run merges in this round.
     chosen: [u32; PLACES],
     /// The pairs that wait to be looked up, in columns so that vectors can hash them.
@@ -104,7 +105,7 @@ impl Rounds {
                 (runs[kept], self.chosen[kept % PLACES]) = (runs[index], order);
                 kept += usize::from(order < NO_MERGE);
             }
-            table.prefetch_merged(self.chosen[..kept].iter().map(|order| order >> SPARE_BITS));
+
             for index in 0..kept.min(PLACES / 2) {
                 self.merge_pair(table, index);
             }
@@ -170,9 +171,9 @@ impl Rounds {
     #[inline(always)]
     fn answer<B: Block>(&mut self, table: Parts<'_>, index: usize) {
         let pair = || (packed::id(self.lefts[index]), packed::id(self.rights[index]));
-        let order = table.order::<B>((self.hashes[index], self.homes[index]), pair);
+        let entry = table.entry::<B>((self.hashes[index], self.homes[index]), pair);
         let place = usize::from(self.places[index]) % PLACES;
-        self.order[place] = order | place as u32;
+        (self.order[place], self.entries[place]) = (entry.order() | place as u32, entry);
     }
 
     #[inline(always)]
@@ -199,7 +200,7 @@ impl Rounds {
         let (before, after) =
             (usize::from(self.previous[left]) % PLACES, usize::from(self.next[right]) % PLACES);
         let pair = (symbols[left], symbols[right]);
-        let id = table.merged(order >> SPARE_BITS, || (packed::id(pair.0), packed::id(pair.1)));
+        let id = table.merged(self.entries[right], || (packed::id(pair.0), packed::id(pair.1)));
         let merged = packed::merged(pair, id);
         (symbols[left], symbols[right]) = (DEAD, merged);
         (self.previous[right], self.next[before]) = (before as u16, right as u16);
