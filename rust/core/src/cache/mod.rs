@@ -60,7 +60,7 @@ impl Cache {
     /// Replaces `table` if it is crowded. One thread does that while the others carry on with it.
     #[inline]
     pub fn make_room(&self, table: &Table) {
-        if table.len() > table.slots().len() / 8 * 5 || table.arena.is_full() {
+        if table.len() > table.slots().len() / 4 * 3 || table.arena.is_full() {
             self.replace(table);
         }
     }
