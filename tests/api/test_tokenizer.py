@@ -140,6 +140,8 @@ def test_ids_in_any_container(convert):
         ("enable_truncation(5, stride=9)", ValueError, "stride"),
         ("enable_truncation(-1)", OverflowError, "max_length"),
         ("encode_flat(['a'], max_length=-1)", OverflowError, "max_length"),
+        ("count(['a'], stride='1')", TypeError, "stride"),
+        ("enable_padding(pad_id=2**32)", OverflowError, "pad_id"),
         ("decode([1, -100])", OverflowError, "item 1: .* not -100"),
         ("decode(np.array([1, -100]))", OverflowError, "item 1: .* not -100"),
         ("decode([2**32])", OverflowError, "item 0: .* not 4294967296"),
@@ -155,8 +157,6 @@ def test_ids_in_any_container(convert):
     ],
 )
 def test_errors_name_the_item(call, error, message):
-    if sys.version_info < (3, 11) and (error, message) == (OverflowError, "max_length"):
-        pytest.skip("the argument is named in an exception note, which Python 3.10 lacks")
     with pytest.raises(error, match=message):
         eval(f"tokenizer.{call}", {"tokenizer": small_bert(), "np": np})
 

@@ -68,3 +68,20 @@ pub fn warn_unknown(options: Option<&Bound<'_, PyDict>>) -> PyResult<()> {
     }
     Ok(())
 }
+
+/// Readers of numbers whose errors name the argument. PyO3 names it only in an exception note,
+/// which Python 3.10 lacks and `str(error)` leaves out.
+pub mod named {
+    use pyo3::prelude::*;
+
+    macro_rules! readers {
+        ($($name:ident)*) => {$(
+            pub fn $name<'py, T: FromPyObjectOwned<'py>>(value: &Bound<'py, PyAny>) -> PyResult<T> {
+                let locate = |error| crate::error::locate(value.py(), stringify!($name), error);
+                value.extract::<T>().map_err(Into::into).map_err(locate)
+            }
+        )*};
+    }
+
+    readers!(length max_length pad_id pad_to_multiple_of pad_type_id stride);
+}

@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyString};
 
 use crate::added_token::AddedToken;
-use crate::arguments::{choose, each, warn_unknown};
+use crate::arguments::{choose, each, named, warn_unknown};
 use crate::arrays::{FlatBatch, encode_padded, run_on_column};
 use crate::encoding::Encoding;
 use crate::error::OrRaise;
@@ -125,8 +125,8 @@ impl Tokenizer {
         add_special_tokens: bool,
         offsets: bool,
         truncation: Option<Switch>,
-        max_length: Option<usize>,
-        stride: Option<usize>,
+        #[pyo3(from_py_with = named::max_length)] max_length: Option<usize>,
+        #[pyo3(from_py_with = named::stride)] stride: Option<usize>,
         truncation_side: Option<&str>,
         split_special_tokens: Option<bool>,
     ) -> PyResult<FlatBatch> {
@@ -154,8 +154,8 @@ impl Tokenizer {
         texts: &Bound<'py, PyAny>,
         add_special_tokens: bool,
         truncation: Option<Switch>,
-        max_length: Option<usize>,
-        stride: Option<usize>,
+        #[pyo3(from_py_with = named::max_length)] max_length: Option<usize>,
+        #[pyo3(from_py_with = named::stride)] stride: Option<usize>,
         truncation_side: Option<&str>,
         split_special_tokens: Option<bool>,
     ) -> PyResult<Bound<'py, PyArray1<i64>>> {
@@ -186,15 +186,15 @@ impl Tokenizer {
         pairs: Option<&Bound<'py, PyAny>>,
         add_special_tokens: bool,
         truncation: Option<Switch>,
-        max_length: Option<usize>,
-        stride: Option<usize>,
+        #[pyo3(from_py_with = named::max_length)] max_length: Option<usize>,
+        #[pyo3(from_py_with = named::stride)] stride: Option<usize>,
         truncation_side: Option<&str>,
         split_special_tokens: Option<bool>,
         padding: Option<Switch>,
-        pad_to_multiple_of: Option<usize>,
+        #[pyo3(from_py_with = named::pad_to_multiple_of)] pad_to_multiple_of: Option<usize>,
         padding_side: Option<&str>,
-        pad_id: Option<u32>,
-        pad_type_id: Option<u32>,
+        #[pyo3(from_py_with = named::pad_id)] pad_id: Option<u32>,
+        #[pyo3(from_py_with = named::pad_type_id)] pad_type_id: Option<u32>,
         is_split_into_words: bool,
         return_token_type_ids: Option<bool>,
         return_attention_mask: bool,
@@ -342,8 +342,8 @@ impl Tokenizer {
     #[pyo3(signature = (max_length, stride=0, strategy="longest_first", direction="right", **unknown))]
     fn enable_truncation(
         &self,
-        max_length: usize,
-        stride: usize,
+        #[pyo3(from_py_with = named::max_length)] max_length: usize,
+        #[pyo3(from_py_with = named::stride)] stride: usize,
         strategy: &str,
         direction: &str,
         unknown: Option<&Bound<'_, PyDict>>,
@@ -374,12 +374,12 @@ impl Tokenizer {
     fn enable_padding(
         &self,
         direction: &str,
-        pad_id: u32,
-        pad_type_id: u32,
+        #[pyo3(from_py_with = named::pad_id)] pad_id: u32,
+        #[pyo3(from_py_with = named::pad_type_id)] pad_type_id: u32,
         pad_token: &str,
-        length: Option<usize>,
-        pad_to_multiple_of: Option<usize>,
-        max_length: Option<usize>,
+        #[pyo3(from_py_with = named::length)] length: Option<usize>,
+        #[pyo3(from_py_with = named::pad_to_multiple_of)] pad_to_multiple_of: Option<usize>,
+        #[pyo3(from_py_with = named::max_length)] max_length: Option<usize>,
         unknown: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<()> {
         warn_unknown(unknown)?;
