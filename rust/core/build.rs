@@ -86,6 +86,7 @@ fn write_table(name: &str, classes: &[(u8, &str)], flags_of: impl Fn(char) -> u8
     blocks.resize(256 * 128, 0);
     let folder = PathBuf::from(std::env::var_os("OUT_DIR").unwrap());
     std::fs::write(folder.join(format!("{name}.leads")), by_lead).unwrap();
+    std::fs::write(folder.join(format!("{name}.start")), &table[..0x800]).unwrap();
     std::fs::write(folder.join(format!("{name}.index")), index).unwrap();
     std::fs::write(folder.join(format!("{name}.blocks")), blocks).unwrap();
 }

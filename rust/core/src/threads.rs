@@ -42,6 +42,13 @@ pub fn num_threads() -> usize {
 
 thread_local!(static IS_SHARING: Cell<bool> = const { Cell::new(false) });
 
+thread_local!(static IS_SPAWNED: Cell<bool> = const { Cell::new(false) });
+
+/// Polls `interrupt`, unless this is a thread that a call has started.
+pub(crate) fn poll(interrupt: Interrupt<'_>) -> Result<()> {
+    interrupt.filter(|_| !IS_SPAWNED.get()).map_or(Ok(()), |check| check())
+}
+
 /// How many threads are worth starting for `jobs` jobs. Work that is already shared starts none.
 pub fn threads_for(jobs: usize) -> usize {
     if jobs < 2 || IS_SHARING.get() { 1 } else { num_threads().min(jobs) }
@@ -96,7 +103,7 @@ pub fn run_in_order<T: Send>(
     let threads = threads_for(jobs);
     let queue = Mutex::new(Queue { next: 0, waiting: BTreeMap::new(), collect, outcome: Ok(()) });
     let (progress, taken, stopped) = (Condvar::new(), AtomicUsize::new(0), AtomicBool::new(false));
-    let worker = |interrupt: Interrupt<'_>| {
+    let worker = || {
         let was_sharing = IS_SHARING.replace(threads > 1 || IS_SHARING.get());
         let _guard = OnExit(|| {
             IS_SHARING.set(was_sharing);
@@ -112,7 +119,7 @@ pub fn run_in_order<T: Send>(
             if job >= jobs || stopped.load(Relaxed) {
                 return;
             }
-            let result = interrupt.map_or(Ok(()), |check| check()).and_then(|()| work(job));
+            let result = poll(interrupt).and_then(|()| work(job));
             let mut guard = lock(&queue);
             let queue = &mut *guard;
             let was_crowded = queue.waiting.len() >= JOBS_AHEAD * threads;
@@ -135,9 +142,12 @@ pub fn run_in_order<T: Send>(
     std::thread::scope(|scope| {
         for _ in 1..threads {
             // If the system has no thread to give, the others do its share.
-            drop(std::thread::Builder::new().spawn_scoped(scope, || worker(None)));
+            drop(std::thread::Builder::new().spawn_scoped(scope, || {
+                IS_SPAWNED.set(true);
+                worker()
+            }));
         }
-        worker(interrupt);
+        worker();
     });
     queue.into_inner().unwrap_or_else(PoisonError::into_inner).outcome
 }

@@ -18,8 +18,8 @@ impl Encoder {
     }
 }
 
-fn request(detail: Detail, wanted: Wanted) -> Request {
-    Request { detail, wanted, split_special_tokens: false }
+fn request(detail: Detail, wanted: Wanted) -> Request<'static> {
+    Request { detail, wanted, split_special_tokens: false, interrupt: None }
 }
 
 fn encode<'a>(

@@ -28,7 +28,7 @@ impl Encoder {
     pub(super) fn encode_text(
         &self,
         text: Text<'_>,
-        request: Request,
+        request: Request<'_>,
         out: &mut Tokens,
     ) -> Result<()> {
         check_size(text.len())?;
@@ -55,12 +55,15 @@ impl Encoder {
         &self,
         text: Text<'_>,
         enough: Option<usize>,
-        request: Request,
+        request: Request<'_>,
         scratch: &mut Scratch,
         out: &mut Tokens,
     ) -> Result<()> {
         let (first, mut start, mut chars) = (out.ids.len(), 0, 0);
         while start < text.len() {
+            if start > 0 {
+                threads::poll(request.interrupt)?;
+            }
             let part_first = out.ids.len();
             let size = match enough.map(|enough| enough.checked_sub(part_first - first)) {
                 Some(None) => break,
@@ -88,7 +91,7 @@ impl Encoder {
         &self,
         text: Text<'_>,
         enough: usize,
-        request: Request,
+        request: Request<'_>,
         scratch: &mut Scratch,
         out: &mut Tokens,
     ) -> Result<()> {
@@ -110,7 +113,7 @@ impl Encoder {
     fn encode_on_threads(
         &self,
         text: Text<'_>,
-        request: Request,
+        request: Request<'_>,
         scratch: &mut Scratch,
         out: &mut Tokens,
     ) -> Result<()> {
@@ -128,7 +131,7 @@ impl Encoder {
             })?;
             Ok((tokens, outcome))
         };
-        threads::run_in_order(bounds.len() - 1, None, work, |(tokens, outcome)| {
+        threads::run_in_order(bounds.len() - 1, request.interrupt, work, |(tokens, outcome)| {
             out.append(tokens, chars);
             chars += outcome.chars as u32;
             lags |= outcome.alignment == Alignment::Lagging;

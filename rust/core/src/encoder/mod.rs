@@ -137,7 +137,12 @@ impl Encoder {
     }
 
     /// Appends the tokens of `sequence` to `out`.
-    pub fn encode(&self, sequence: Sequence<'_>, request: Request, out: &mut Tokens) -> Result<()> {
+    pub fn encode(
+        &self,
+        sequence: Sequence<'_>,
+        request: Request<'_>,
+        out: &mut Tokens,
+    ) -> Result<()> {
         match sequence {
             Sequence::Text(text) => self.encode_text(text, request, out),
             Sequence::Words(words) => words.iter().zip(0..).try_for_each(|(&word, number)| {

@@ -214,7 +214,7 @@ impl Encoder {
         &self,
         text: Text<'_>,
         continues: bool,
-        request: Request,
+        request: Request<'_>,
         scratch: &mut Scratch,
         out: &mut Tokens,
     ) -> Result<Outcome> {

@@ -186,7 +186,7 @@ impl Queue {
     /// Whether hard words come so seldom that the model's tables leave the CPU's cache in between.
     #[inline]
     pub fn is_mostly_easy(&self) -> bool {
-        self.easy_count >= 8 * self.hard.len()
+        self.hard.len() <= 16 + self.easy_count / 8
     }
 
     /// Adds a token that is known already. Its id fits in a lane.

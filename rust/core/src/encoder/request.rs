@@ -3,6 +3,8 @@
 use compact_str::CompactString;
 
 use crate::Span;
+use crate::simd::ask_for_huge_pages;
+use crate::threads::Interrupt;
 
 /// How much is worked out besides the ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,11 +26,13 @@ pub enum Wanted {
     Last(usize),
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Request {
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
     pub detail: Detail,
     pub wanted: Wanted,
     pub split_special_tokens: bool,
+    /// Polled between the parts of a long text.
+    pub interrupt: Interrupt<'a>,
 }
 
 /// Tokens in columns. Those that the [`Detail`] leaves out stay empty.
@@ -46,6 +50,8 @@ impl Tokens {
     pub fn reserve(&mut self, count: usize, detail: Detail) {
         self.ids.reserve(count);
         self.spans.reserve(if detail >= Detail::Spans { count } else { 0 });
+        ask_for_huge_pages(self.ids.spare_capacity_mut());
+        ask_for_huge_pages(self.spans.spare_capacity_mut());
     }
 
     pub fn truncate(&mut self, len: usize) {

@@ -29,6 +29,21 @@ pub fn prefetch<T>(address: *const T) {
 
 const HUGE_PAGE: usize = 2 << 20;
 
+/// Asks that memory not yet touched come in huge pages, which take fewer faults to fill and fewer
+/// entries to find. It is only advice, and the contents are the same either way.
+pub fn ask_for_huge_pages<T>(memory: &[T]) {
+    let skipped = memory.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+    let bytes = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if bytes > 0 {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the range is whole pages inside `memory`, and this advice changes no byte.
+        unsafe {
+            let start = memory.as_ptr().byte_add(skipped).cast_mut();
+            libc::madvise(start.cast(), bytes, libc::MADV_HUGEPAGE);
+        }
+    }
+}
+
 /// A zeroed slice with its own mapping: untouched parts cost nothing, a large one gets huge pages
 /// where the system has them, and dropping it returns the memory at once. Items aren't dropped.
 pub struct Pages<T> {
@@ -68,11 +83,7 @@ impl<T: Zeroable> Pages<T> {
             Error::invalid(format!("can't get {bytes} bytes of memory: {error}"))
         })?;
         let skipped = mapping.as_ptr().addr().wrapping_neg() % alignment;
-        #[cfg(target_os = "linux")]
-        if is_huge {
-            // Only advice: without it the table is slower, and still right.
-            drop(mapping.advise_range(memmap2::Advice::HugePage, skipped, bytes));
-        }
+        ask_for_huge_pages(&mapping[skipped..skipped + bytes]);
         let start = NonNull::from(&mut mapping[skipped..skipped + bytes]).cast();
         Ok(Self { items: NonNull::slice_from_raw_parts(start, len), _mapping: mapping })
     }

@@ -12,7 +12,7 @@ mod neon;
 mod scalar;
 
 pub use byte_set::ByteSet;
-pub use memory::{Pages, prefetch};
+pub use memory::{Pages, ask_for_huge_pages, prefetch};
 pub use scalar::Scalar;
 
 /// Sixty-four bytes. In a mask, bit `i` stands for byte `i`.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Options, Tokenizer};
 use crate::encoder::{Detail, SHARED_TEXT, Tokens};
-use crate::threads::{group_rows, run_in_order, threads_for};
+use crate::threads::{group_rows, poll, run_in_order, threads_for};
 use crate::{Result, Span, Text};
 
 /// A batch's rows end to end.
@@ -27,8 +27,16 @@ struct Rows {
 /// Gives back spare room, unless there is little. The allocator can hand a block of the same size
 /// to the next batch, which saves it a page fault for every thousand tokens.
 fn trim<T>(items: &mut Vec<T>) {
-    if items.capacity() > 2 * items.len() {
+    if items.capacity() > 4 * items.len() {
         items.shrink_to_fit();
+    }
+}
+
+/// A guess that is seldom too low. Room costs nothing until it is used, and growing means a copy.
+fn likely_most_tokens(text: &Text<'_>) -> usize {
+    match text {
+        Text::Utf8(_) | Text::Latin1(_) => text.len() / 2 + 2,
+        Text::Ucs2(_) | Text::Ucs4(_) => text.len() * 3 / 4 + 2,
     }
 }
 
@@ -111,11 +119,16 @@ impl Tokenizer {
             }
             Ok(())
         };
+        let most = options.truncation.map_or(usize::MAX, |truncation| truncation.max_length);
+
+        let make_room = |out: &mut Rows, texts: &[Text<'_>]| {
+            let tokens = |text: &Text<'_>| likely_most_tokens(text).min(most);
+            detail
+                .into_iter()
+                .for_each(|detail| out.tokens.reserve(texts.iter().map(tokens).sum(), detail));
+        };
         let (mut out, mut done) = (Rows::default(), 0);
-        if let Some(detail) = detail {
-            let most = options.truncation.map_or(usize::MAX, |truncation| truncation.max_length);
-            out.tokens.reserve(texts.iter().map(|text| (text.len() / 3).min(most)).sum(), detail);
-        }
+        make_room(&mut out, texts);
         // A large text goes alone, and the encoder shares it between the threads.
         let is_large = |text: &Text<'_>| is_large(text, options);
         for run in texts.chunk_by(|first, second| !is_large(first) && !is_large(second)) {
@@ -123,12 +136,13 @@ impl Tokenizer {
             let rows_of = |job: usize| done + jobs[job].start..done + jobs[job].end;
             if threads_for(jobs.len()) == 1 {
                 for job in 0..jobs.len() {
-                    options.interrupt.map_or(Ok(()), |check| check())?;
+                    poll(options.interrupt)?;
                     append(rows_of(job), &mut out)?;
                 }
             } else {
                 let work = |job| {
                     let mut rows = Rows::default();
+                    make_room(&mut rows, &texts[rows_of(job)]);
                     append(rows_of(job), &mut rows).map(|()| rows)
                 };
                 run_in_order(jobs.len(), options.interrupt, work, |rows| {

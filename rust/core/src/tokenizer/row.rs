@@ -79,9 +79,9 @@ impl Tokenizer {
         tokens: &mut Tokens,
     ) -> Result<[Range<usize>; 2]> {
         let encoder = self.encoder()?;
+        let &Options { split_special_tokens, interrupt, .. } = options;
         let mut encode_both = |wanted| -> Result<[Range<usize>; 2]> {
-            let request =
-                Request { detail, wanted, split_special_tokens: options.split_special_tokens };
+            let request = Request { detail, wanted, split_special_tokens, interrupt };
             let start = tokens.ids.len();
             encoder.encode(input.first, request, tokens)?;
             let middle = tokens.ids.len();

@@ -12,6 +12,8 @@ use crate::simd::{Block, ByteSet, pop_lowest};
 pub struct Table {
     index: &'static [u8; 0x11_0000 / 128],
     blocks: &'static [u8; 256 * 128],
+    /// The flags of the characters below U+0800, in one level.
+    two_bytes: &'static [u8; 0x800],
     /// By first byte: the flags that any character has.
     leads: &'static [u8; 256],
 }
@@ -21,6 +23,7 @@ macro_rules! built {
         Table {
             index: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".index")),
             blocks: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".blocks")),
+            two_bytes: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".start")),
             leads: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".leads")),
         }
     };
@@ -91,7 +94,7 @@ impl Table {
         let mut leads = bytes.within(&const { ByteSet::EMPTY.with(0xC0, 0xDF) });
         while leads != 0 {
             let at = pop_lowest(&mut leads) % 64;
-            flags[at] = self.get(u32::from(window[at] & 0x1F) << 6 | tail(at + 1));
+            flags[at] = self.two_bytes[usize::from(window[at] & 0x1F) << 6 | tail(at + 1) as usize];
         }
         let mut leads = bytes.within(&const { ByteSet::EMPTY.with(0xE0, 0xE4).with(0xE9, 0xFF) });
         while leads != 0 {
