@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 use super::arena::Arena;
 use super::key::{Key, KeyText, SHORT, is_worth_keeping};
 use crate::model::Lane;
-use crate::simd::{Pages, prefetch};
+use crate::simd::{Pages, cold, prefetch};
 use crate::{Result, Span};
 
 pub const INLINE_LANES: usize = 4;
@@ -40,15 +40,24 @@ impl Slot {
     /// The slot's tag if it holds `key`, and otherwise a number above any tag.
     #[inline(always)]
     fn tag(&self, key: Key) -> u64 {
-        let tag = (self.high.load(Acquire) ^ key.high).rotate_right(TAG_SHIFT);
+        let tag = self.tag_for_high(key);
         if self.low.load(Relaxed) == key.low { tag } else { u64::MAX }
+    }
+
+    #[inline(always)]
+    fn tag_for_high(&self, key: Key) -> u64 {
+        (self.high.load(Acquire) ^ key.high).rotate_right(TAG_SHIFT)
     }
 
     /// The slot's value and its number of lanes, if it holds `key` and the lanes are inline.
     #[inline(always)]
     pub fn inline_lanes(&self, key: Key) -> Option<([u64; 2], usize)> {
-        let tag = self.tag(key);
-        (tag < INLINE_LANES as u64).then(|| (self.value(), tag as usize + 1))
+        let tag = self.tag_for_high(key);
+        if tag >= INLINE_LANES as u64 || self.low.load(Relaxed) != key.low {
+            cold();
+            return None;
+        }
+        Some((self.value(), tag as usize + 1))
     }
 
     #[inline(always)]

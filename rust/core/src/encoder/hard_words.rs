@@ -74,7 +74,9 @@ impl HardWords {
                 let key = table.key(&key_text, word, keeps_long);
                 let home = homes.of(key);
                 if key != Key::NONE {
-                    [0, 2, 4, 6].into_iter().for_each(|line| homes.prefetch(home ^ line));
+                    for line in [0, 2, 4, 6] {
+                        homes.prefetch(home ^ line);
+                    }
                 }
                 (key, home)
             },

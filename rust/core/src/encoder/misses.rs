@@ -29,16 +29,9 @@ pub struct Tokenized {
     pub all: WordTokens,
     /// Those of the words last given to the model.
     pub shares: Vec<Share>,
-    model: model::Workspace,
+    pub model: model::Workspace,
     spelled: String,
     sources: Vec<u32>,
-}
-
-impl Tokenized {
-    /// Says whether the model's tables are likely to be out of the CPU's cache. Only speed depends on it.
-    pub fn expect_cold(&mut self, is_cold: bool) {
-        self.model.bpe.is_cold = is_cold;
-    }
 }
 
 impl Speller {
@@ -60,10 +53,10 @@ impl Speller {
         match (&*self.model, &self.batch) {
             (Model::Unigram(unigram), _) => return self.through_lattice(unigram, text, words, out),
             (Model::Bpe(bpe), Some(batch)) => {
-                batch.tokenize(bpe, (text, words), &mut out.model.bpe, results)
+                batch.tokenize(bpe, (text, words), &mut out.model, results)
             }
             (Model::WordPiece(pieces), _) if self.is_tuned && self.spelling == Spelling::Plain => {
-                pieces.tokenize_all((text.as_bytes(), words), &mut out.model.wordpiece, results);
+                pieces.tokenize_all((text.as_bytes(), words), out.model.is_cold, results);
             }
             _ => {}
         }

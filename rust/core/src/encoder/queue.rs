@@ -91,10 +91,14 @@ impl Burst {
         }
         let eights = self.homes.as_chunks_mut::<8>().0.iter_mut().zip(self.keys.as_chunks::<8>().0);
         for (places, keys) in eights.take(words.len().div_ceil(8)) {
-            (0..8).for_each(|lane| places[lane] = homes.of(keys[lane]));
+            for lane in 0..8 {
+                places[lane] = homes.of(keys[lane]);
+            }
         }
         for eight in self.homes.as_chunks::<8>().0.iter().take(words.len().div_ceil(8)) {
-            eight.iter().for_each(|&home| homes.prefetch(home));
+            for &home in eight {
+                homes.prefetch(home);
+            }
         }
     }
 }

@@ -142,7 +142,7 @@ impl Words {
         let Workspace { queue, hard, .. } = space;
         hard.shares.clear();
         if !queue.hard_words.is_empty() {
-            hard.tokenized.expect_cold(queue.is_mostly_easy());
+            hard.tokenized.model.is_cold = queue.is_mostly_easy();
             let cache = self.cache.table();
             // Only a cache that has a table sets words aside, and it never loses that table.
             let Some(table) = &*cache else { return Ok(()) };

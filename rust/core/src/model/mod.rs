@@ -37,7 +37,8 @@ impl Token {
 pub struct Workspace {
     pub bpe: bpe::Workspace,
     pub lattice: Lattice,
-    pub wordpiece: wordpiece::Workspace,
+    /// Whether the model's tables are likely to be out of the CPU's cache. Only speed depends on it.
+    pub is_cold: bool,
 }
 
 pub enum Model {

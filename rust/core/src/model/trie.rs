@@ -5,8 +5,8 @@
 
 use bytemuck::Zeroable;
 
-use crate::Result;
-use crate::simd::Pages;
+use crate::simd::{Pages, prefetch};
+use crate::{Result, Span};
 
 /// Set in `Node::base` where a key ends.
 const ENDS_KEY: u32 = 1 << 31;
@@ -95,6 +95,29 @@ impl Trie {
                 _ => return,
             }
             visit(len, place, node);
+        }
+    }
+
+    /// Brings the nodes along the start of each word into the CPU's cache. The walks advance
+    /// together, so that they wait for memory together.
+    pub fn prefetch_paths(&self, text: &[u8], words: &[Span]) {
+        for words in words.chunks(32).filter(|words| words.len() > 1) {
+            // Each walk's next node, that node's rightful parent, and the rest of its word.
+            let mut walks = [(ROOT, 0, Span::default()); 32];
+            walks.iter_mut().zip(words).for_each(|(walk, &word)| walk.2 = word);
+            let mut count = words.len();
+            while count > 0 {
+                let mut kept = 0;
+                for index in 0..count.min(32) {
+                    let (place, parent, rest) = walks[index];
+                    let node = self.nodes[place as usize];
+                    let child = node.child_place(text[rest.start as usize]);
+                    prefetch(self.nodes.as_ptr().wrapping_add(child as usize));
+                    walks[kept % 32] = (child, place, Span { start: rest.start + 1, ..rest });
+                    kept += usize::from((node.parent == parent) & (rest.len() > 1));
+                }
+                count = kept;
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use super::rounds::{LANES, MOST_SYMBOLS, Rounds, Run};
 use super::seeds::Seeds;
 use super::whole_words::WholeWords;
 use super::{Bpe, NO_ID, Symbol, heap};
-use crate::model::{ID_BITS, ID_MASK, LONGEST_WORD, Lane, Share, Token, WordTokens};
+use crate::model::{self, ID_BITS, ID_MASK, LONGEST_WORD, Lane, Share, Token, WordTokens};
 use crate::simd::vectorized;
 use crate::text::Spelling;
 use crate::{Result, Span};
@@ -48,11 +48,11 @@ impl Batch {
         &self,
         bpe: &Bpe,
         (text, words): (&str, &[Span]),
-        space: &mut super::Workspace,
+        space: &mut model::Workspace,
         (out, shares): (&mut WordTokens, &mut [Share]),
     ) {
-        let super::Workspace { text: spelled, symbols: long_run, heap, batch, is_cold } = space;
-        batch.rounds.skips_filter = *is_cold;
+        let super::Workspace { text: spelled, symbols: long_run, heap, batch } = &mut space.bpe;
+        batch.rounds.skips_filter = space.is_cold;
         if let Some(whole) = &self.whole_words {
             words.iter().for_each(|word| whole.prefetch(&text.as_bytes()[word.range()]));
         }

@@ -42,8 +42,6 @@ const NO_ID: u32 = u32::MAX;
 
 #[derive(Default)]
 pub struct Workspace {
-    /// Whether the tables are likely to be out of the CPU's cache.
-    pub is_cold: bool,
     symbols: Vec<Symbol>,
     text: String,
     heap: heap::Workspace,

@@ -106,7 +106,7 @@ impl Places {
         Self {
             seeds: [fastrand::u32(..), fastrand::u32(..)],
             low_buckets: low as u32 / 3 + 1,
-            other_buckets: (merges.len() - low) as u32 * 2 / 9 + 1,
+            other_buckets: (merges.len() - low) as u32 / 4 + 1,
             filter_shift: 32 - (merges.len() / 4).next_power_of_two().max(16).ilog2(),
         }
     }

@@ -146,7 +146,9 @@ impl Rounds {
     fn filter<B: Block>(&mut self, table: Parts<'_>, waiting: usize) -> usize {
         let (words, mut count) = (&mut self.filter_words[..waiting.next_multiple_of(8)], 0);
         for eight in words.as_chunks_mut::<8>().0 {
-            eight.iter_mut().for_each(|word| *word = table.filter[*word as usize]);
+            for word in eight {
+                *word = table.filter[*word as usize];
+            }
         }
         for (first, words) in (0..).step_by(64).zip(words.chunks(64)) {
             let vectors =
@@ -154,7 +156,9 @@ impl Rounds {
             let mut passed = 0;
             for ((words, hashes), shift) in vectors.zip((0..64).step_by(8)) {
                 let mut missing = [0; 8];
-                (0..8).for_each(|lane| missing[lane] = filter_bits(hashes[lane]) & !words[lane]);
+                for lane in 0..8 {
+                    missing[lane] = filter_bits(hashes[lane]) & !words[lane];
+                }
                 passed |= u64::from(B::equal_words(&missing, 0)) << shift;
             }
             passed &= low_bits(waiting - first);

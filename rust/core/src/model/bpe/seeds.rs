@@ -118,10 +118,14 @@ impl Seeds {
             match self {
                 Self::Bytes(seeds) => {
                     let Some(Some(premerge)) = seeds.premerge.get() else { return };
-                    codes.for_each(|code| premerge.prefetch(code));
+                    for code in codes {
+                        premerge.prefetch(code);
+                    }
                 }
                 Self::Chars(seeds) => {
-                    codes.for_each(|code| prefetch(seeds.entries.as_ptr().wrapping_add(code)))
+                    for code in codes {
+                        prefetch(seeds.entries.as_ptr().wrapping_add(code));
+                    }
                 }
             }
         }
