@@ -161,22 +161,25 @@ impl Speller {
         sources: &mut Vec<u32>,
     ) {
         let prefix = self.spelling.prefix_for(word).map_or(0, char::len_utf8);
-        let has_wide_bytes = spelled_len != prefix + word.len();
-        if has_wide_bytes {
-            sources.clear();
+        // Mostly no byte but the first gets wider, and then positions follow by subtraction.
+        let extra = word.bytes().next().map_or(0, |first| self.spelling.width(first) - 1);
+        sources.clear();
+        if spelled_len != prefix + extra + word.len() {
             for (byte, at) in word.bytes().zip(0..) {
                 sources.extend(std::iter::repeat_n(at, self.spelling.width(byte)));
             }
         }
+        let source =
+            |at: u32| sources.get(at as usize).copied().unwrap_or(at.saturating_sub(extra as u32));
         for Token { span, .. } in tokens {
             if span.end as usize > spelled_len {
                 span.start |= STRAY;
                 continue;
             }
             let [start, end] = [span.start, span.end].map(|at| at.saturating_sub(prefix as u32));
-            *span = match has_wide_bytes && end > 0 {
-                true => Span { start: sources[start as usize], end: sources[end as usize - 1] + 1 },
-                false => Span { start, end },
+            *span = match end {
+                0 => Span { start, end },
+                _ => Span { start: source(start), end: source(end - 1) + 1 },
             };
         }
     }

@@ -89,13 +89,11 @@ impl Burst {
         for (key, &word) in self.keys.iter_mut().zip(words) {
             *key = text.short_key(word);
         }
-        let eights = self.homes.as_chunks_mut::<8>().0.iter_mut().zip(self.keys.as_chunks::<8>().0);
-        for (places, keys) in eights.take(words.len().div_ceil(8)) {
-            for lane in 0..8 {
-                places[lane] = homes.of(keys[lane]);
-            }
+        let padded = words.len().next_multiple_of(8).min(BURST);
+        for (home, &key) in self.homes[..padded].iter_mut().zip(&self.keys) {
+            *home = homes.of(key);
         }
-        for eight in self.homes.as_chunks::<8>().0.iter().take(words.len().div_ceil(8)) {
+        for eight in self.homes[..padded].as_chunks::<8>().0 {
             for &home in eight {
                 homes.prefetch(home);
             }

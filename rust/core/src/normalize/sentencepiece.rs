@@ -47,7 +47,11 @@ impl SentencePiece {
         let first_bytes = ByteSet::new(|byte| match byte {
             b' ' if rules.remove_extra_whitespaces => true,
             ..0x80 => has(&starts, byte.into()),
-            _ => byte >= 0xC0 && changes_text,
+            0x80..0xC0 => false,
+            0xC0..0xF0 => {
+                may_start(&starts, byte) || map.as_ref().is_some_and(|map| follows_ascii(map, byte))
+            }
+            _ => changes_text,
         });
         let trimmed: &[char] = match (rules.remove_extra_whitespaces, rules.escape_whitespaces) {
             (true, true) => &[' ', '\u{2581}'],
@@ -147,6 +151,22 @@ impl SentencePiece {
 #[inline(always)]
 fn has(characters: &[u64; 1024], code: u32) -> bool {
     characters.get(code as usize / 64).is_none_or(|word| word >> (code % 64) & 1 != 0)
+}
+
+/// Whether any of `characters` has this first byte, of two or three.
+fn may_start(characters: &[u64; 1024], lead: u8) -> bool {
+    let words = match usize::from(lead) {
+        lead @ ..0xE0 => lead - 0xC0..lead - 0xC0 + 1,
+        lead => (lead - 0xE0) * 64..(lead - 0xE0 + 1) * 64,
+    };
+    characters[words].iter().any(|&word| word != 0)
+}
+
+/// Whether any key has this byte after an ASCII character.
+fn follows_ascii(map: &Charsmap, byte: u8) -> bool {
+    (0..0x80)
+        .filter_map(|first| map.child(map.root(), first))
+        .any(|node| map.child(node, byte).is_some())
 }
 
 fn starts_key(map: &Charsmap, character: char) -> bool {

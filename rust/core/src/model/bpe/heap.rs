@@ -1,8 +1,6 @@
 //! Merging one word in n log n time: the lowest rank first, and among equals the leftmost.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
+use super::candidates::{Candidate, Candidates};
 use super::ranks::{Outcome, RankTable};
 use super::{NO_ID, Symbol};
 
@@ -14,13 +12,10 @@ struct Link {
     outcome: Option<Outcome>,
 }
 
-/// A rank above a position.
-type Candidate = Reverse<u64>;
-
 #[derive(Default)]
 pub struct Workspace {
     links: Vec<Link>,
-    queue: BinaryHeap<Candidate>,
+    queue: Candidates,
     dropped: Vec<Candidate>,
 }
 
@@ -36,9 +31,7 @@ pub fn merge(
         let pair = symbols.get(left as usize).zip(symbols.get(right as usize));
         pair.and_then(|(left, right)| ranks.get(left.id, right.id))
     };
-    let candidate = |at: u32, outcome: Option<Outcome>| {
-        outcome.map(|outcome| Reverse(u64::from(outcome.rank) << 32 | u64::from(at)))
-    };
+    let candidate = |at: u32, outcome: Option<Outcome>| outcome.map(|outcome| (outcome.rank, at));
     links.clear();
     links.extend((0..symbols.len() as u32).map(|at| Link {
         previous: at.wrapping_sub(1),
@@ -46,14 +39,19 @@ pub fn merge(
         outcome: outcome_of(symbols, at, at + 1),
     }));
     dropped.clear();
-    queue.extend(links.iter().zip(0..).filter_map(|(link, at)| candidate(at, link.outcome)));
+    queue.start(symbols.len());
+    links
+        .iter()
+        .zip(0..)
+        .filter_map(|(link, at)| candidate(at, link.outcome))
+        .for_each(|first| queue.push(first));
     while let Some(best) = queue.pop() {
         if dropout.is_some_and(|dropout| fastrand::f32() < dropout) {
             dropped.push(best);
             continue;
         }
-        queue.extend(dropped.drain(..));
-        let at = best.0 as u32;
+        dropped.drain(..).for_each(|again| queue.push(again));
+        let (_, at) = best;
         let Link { previous, next: right, outcome } = links[at as usize];
         let Some(outcome) = outcome.filter(|_| candidate(at, outcome) == Some(best)) else {
             continue;
@@ -68,7 +66,7 @@ pub fn merge(
         for (left, right) in [(previous, at), (at, next)] {
             if let Some(link) = links.get_mut(left as usize) {
                 link.outcome = outcome_of(symbols, left, right);
-                queue.extend(candidate(left, link.outcome));
+                candidate(left, link.outcome).into_iter().for_each(|new| queue.push(new));
             }
         }
     }

@@ -4,6 +4,7 @@
 //! [`Batch`] gives the same tokens for many words at once, faster.
 
 mod batch;
+mod candidates;
 mod heap;
 mod joins;
 mod packed;

@@ -4,6 +4,7 @@
 //! together, one byte per round, and what they find is sorted by start afterwards.
 
 use super::Unigram;
+use crate::model::trie::{Node, Trie};
 use crate::simd::prefetch;
 use crate::unicode::decode_at;
 
@@ -19,6 +20,25 @@ pub struct Edge {
     pub start: u32,
     pub end: u32,
     pub id: u32,
+}
+
+/// The node that one character leads to, and its place. Both are zero if there is none.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+pub struct FirstStep {
+    node: Node,
+    place: u32,
+}
+
+impl FirstStep {
+    pub fn new(trie: &Trie, character: &[u8]) -> Self {
+        let place = trie.place_of(character).unwrap_or(0);
+        Self { node: trie.nodes()[place as usize], place }
+    }
+
+    #[inline(always)]
+    pub fn is_known(&self) -> bool {
+        self.place != 0
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -83,17 +103,18 @@ impl Edges {
         let (nodes, unknown, mut walks) = (model.trie.nodes(), model.unknown(), 0);
         for (single, start) in self.singles[..starts].iter_mut().zip(0..) {
             let (code, end) = decode_at(text, single.start as usize);
-            let parent = match model.first_places.get(code as usize) {
-                Some(&place) => place,
-                None => model.trie.place_of(&text[single.start as usize..end]).unwrap_or(0),
-            };
-            let node = nodes[parent as usize];
+            let step @ FirstStep { node, place: parent } =
+                match model.first_steps.get(code as usize) {
+                    Some(&step) => step,
+                    None => FirstStep::new(&model.trie, &text[single.start as usize..end]),
+                };
             single.id = std::hint::select_unpredictable(node.ends_key(), node.value, unknown);
+            prefetch(model.scores.as_ptr().wrapping_add(single.id as usize));
             single.end = end as u32;
             let place = node.child_place(text[end]);
             prefetch(nodes.as_ptr().wrapping_add(place as usize));
             self.walks[walks % STRETCH] = Walk { place, parent, end: single.end + 1, start };
-            walks += usize::from((parent != 0) & (text[end] != WORD_END));
+            walks += usize::from(step.is_known() & (text[end] != WORD_END));
         }
         self.counts[..starts].fill(1);
         walks

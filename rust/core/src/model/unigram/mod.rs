@@ -6,10 +6,11 @@ mod sampling;
 
 use std::hint::select_unpredictable;
 
-use edges::{Edge, Edges, STRETCH, WORD_END};
+use edges::{Edge, Edges, FirstStep, STRETCH, WORD_END};
 
 use super::trie::Trie;
 use super::{ByteTokens, Token};
+use crate::simd::Pages;
 use crate::{Error, Result, Span, spec};
 
 /// How much less likely than the rarest piece an unknown character is.
@@ -21,8 +22,8 @@ const MAX_SCORE: f64 = 1e30;
 pub struct Unigram {
     pub(super) spec: spec::Unigram,
     trie: Trie,
-    /// By code point below U+10000: the node that the character leads to, or zero.
-    first_places: Vec<u32>,
+    /// By code point below U+10000, so that a walk takes its first character in one step.
+    first_steps: Pages<FirstStep>,
     /// By id, and last for an unknown character.
     scores: Vec<f64>,
     /// The size of the score furthest from zero.
@@ -111,11 +112,16 @@ impl Unigram {
         let unmatched = scoring.map_or(&[][..], |scoring| &scoring.unmatched);
         let matched = vocab.iter().filter(|(_, id)| unmatched.binary_search(id).is_err());
         let trie = Trie::new(matched.map(|(piece, id)| (piece.as_bytes(), id)).collect())?;
-        let place_of =
-            |code| trie.place_of(char::from_u32(code)?.encode_utf8(&mut [0; 4]).as_bytes());
+        let mut first_steps = Pages::zeroed(0x1_0000)?;
+        for character in '\0'..='\u{FFFF}' {
+            let step = FirstStep::new(&trie, character.encode_utf8(&mut [0; 4]).as_bytes());
+            if step.is_known() {
+                first_steps[character as usize] = step;
+            }
+        }
         Ok(Self {
             spec: spec.clone(),
-            first_places: (0..0x1_0000).map(|code| place_of(code).unwrap_or(0)).collect(),
+            first_steps,
             trie,
             largest_score: scores.iter().fold(0.0, |largest, score| score.abs().max(largest)),
             scores,
