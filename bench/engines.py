@@ -30,6 +30,11 @@ class Engine:
     def one(self, text):
         return self.tokenizer.encode(text, add_special_tokens=False).ids
 
+    @property
+    def listed(self):
+        """`one`, with a list for its result."""
+        return self.one
+
     def decode(self, ids):
         return self.tokenizer.decode(ids, skip_special_tokens=False)
 
@@ -86,6 +91,9 @@ class Gigatoken(Engine):
     def one(self, text):
         return self.tokenizer.encode(text)
 
+    def listed(self, text):
+        return self.tokenizer.encode(text).tolist()
+
     def decode(self, ids):
         return self.tokenizer.decode(ids).decode(errors="replace")
 
@@ -101,6 +109,9 @@ class Nanotoken(Engine):
 
     def one(self, text):
         return self.tokenizer.encode(text, add_special_tokens=False)
+
+    def listed(self, text):
+        return self.tokenizer.encode(text, add_special_tokens=False).tolist()
 
 
 class Fastokens(Engine):

@@ -50,7 +50,9 @@ class Race:
         for tokenizer, its_trials in _grouped(missing, lambda trial: trial.tokenizer).items():
             self._progress(f"{tokenizer}: screening")
             # Trials share a process to save loading, but small calls would meet text already seen.
-            groups = _grouped(its_trials, lambda trial: (trial.engine, trial.task == "calls"))
+            groups = _grouped(
+                its_trials, lambda trial: (trial.engine, "calls" in trial.task and trial.task)
+            )
             for trial, reading in measure(list(groups.values())):
                 self.screening.readings[trial] = [reading]
             self.screening.save()

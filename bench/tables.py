@@ -115,6 +115,14 @@ def all_tables(wide=False):
             Trial(task="offsets"),
         ),
         _small("calls", "200 characters a call", Trial(OURS, "calls", 3), "µs", 1.1),
+        Table(
+            "calls",
+            "200 characters a call, if every engine must give a list",
+            _cells(FAMILIES["byte-level BPE"][0], ["english"]),
+            [_peer(Trial(OURS, "listed_calls", 3))],
+            Trial(OURS, "calls", 3),
+            "µs",
+        ),
         _small("decode", "Decoding lists of ids", Trial(OURS, "decode", 2), "M ids/s", 1.1),
         _small("load", "Load and encode once", Trial(OURS, "first_call", 1), "ms", 1),
         Table(

@@ -17,6 +17,7 @@ from .engines import ENGINES
 CALL_CHARACTERS = 200
 KEPT_TOKENS = 512
 MB = 1_000_000
+PASSES_TO_CACHE = 5
 TIMEOUT_SECONDS = 120
 READY, READING = "ready", "reading:"
 
@@ -93,8 +94,10 @@ def document(load, source, meter):
 
 def cached(load, source, meter):
     """The one task that times text already seen: it shows the ceiling."""
-    for texts, _ in source.batches():
-        load().bulk(texts)
+    # The cache takes only a sample at a time from text whose words are mostly new.
+    for _ in range(PASSES_TO_CACHE):
+        for texts, _ in source.batches():
+            load().bulk(texts)
     bulk(load, source, meter)
 
 
@@ -106,7 +109,14 @@ def read(load, source, meter):
 
 
 def calls(load, source, meter):
-    one = load().one
+    _call_on_slices(load().one, source, meter)
+
+
+def listed_calls(load, source, meter):
+    _call_on_slices(load().listed, source, meter)
+
+
+def _call_on_slices(one, source, meter):
     meter.sample([list(map(int, one(text))) for text in slices(source.warm_up(), CALL_CHARACTERS)])
     texts = slices(source.documents(), CALL_CHARACTERS)
     with meter.timing(len(texts)):
@@ -168,7 +178,19 @@ def kept_part(load, source, meter):
     _encode_each(_truncating(load), [text[:end] for text, end in ends], source, meter)
 
 
-TASKS = (bulk, offsets, document, cached, read, calls, decode, first_call, truncated, kept_part)
+TASKS = (
+    bulk,
+    offsets,
+    document,
+    cached,
+    read,
+    calls,
+    listed_calls,
+    decode,
+    first_call,
+    truncated,
+    kept_part,
+)
 
 
 def main(job):

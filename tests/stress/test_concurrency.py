@@ -136,11 +136,14 @@ def test_data_loader_workers(method):
 
 
 @pytest.mark.parametrize("call", ["encode_flat", "encode_batch", "encode_padded", "count"])
+@pytest.mark.parametrize("shape", ["many-texts", "one-text"])
 @capped(megabytes=6000)
-def test_ctrl_c_ends_a_long_batch(call):
+def test_ctrl_c_ends_a_long_batch(call, shape):
     tokenizer = gpt2()
     tokenizer.cache_limit = 0
     texts = [run_of("random-letters", 5000)] * 100_000
+    if shape == "one-text":
+        texts = [" ".join(texts[:40_000])]
     signal.signal(signal.SIGINT, signal.default_int_handler)
     for threads in 1, 2:
         brisktok.set_num_threads(threads)

@@ -1,7 +1,7 @@
 //! Carrying Unigram's running score through the fragments of a piece.
 
 use super::Tokens;
-use super::queue::push_tokens;
+use super::output::push_tokens;
 use super::words::{Words, Workspace};
 use crate::model::Unigram;
 use crate::{Result, Span};

@@ -70,6 +70,25 @@ impl Comparison {
         self.check(is_same, "the fixed-width form differs", text);
     }
 
+    /// Encodes the texts as rows of one batch, between ids that do and don't fit in a lane.
+    pub fn check_rows(&self, texts: &[String]) {
+        let frame = (&[7, 1 << 30][..], &[8][..]);
+        let rows = texts.iter().map(|text| {
+            [frame.0, &encode(&self.general, text.as_str(), Detail::Ids, Wanted::All).ids, frame.1]
+                .concat()
+        });
+        for skipped in [0, 2] {
+            let (mut out, mut lengths) = (Tokens::default(), Vec::new());
+            let inputs: Vec<_> = texts.iter().map(|text| Text::Utf8(text)).collect();
+            let frame = (&frame.0[skipped..], frame.1);
+            self.tuned.encode_rows(&inputs, frame, false, (&mut out, &mut lengths)).unwrap();
+            let rows: Vec<_> = rows.clone().map(|row| row[skipped..].to_vec()).collect();
+            let is_same =
+                out.ids == rows.concat() && rows.iter().map(|row| row.len() as i64).eq(lengths);
+            self.check(is_same, "the rows differ", &texts.concat());
+        }
+    }
+
     /// Cuts the start of the text at each seam in turn, and says how many there were.
     pub fn check_seams(&self, text: &str) -> usize {
         let text = &text[..text.floor_char_boundary(300)];
@@ -121,6 +140,7 @@ pub fn compare_paths(input: &[u8]) {
     if random.u8(..8) == 0 {
         texts.insert(0, long_text(random, &texts));
     }
+    comparison.check_rows(&texts);
     for text in &texts {
         comparison.check_tokens(text);
         comparison.check_seams(text);

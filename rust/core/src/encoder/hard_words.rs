@@ -3,11 +3,18 @@
 //! Each pass over them starts the memory fetches that the next needs.
 
 use super::misses::{Speller, Tokenized};
+use super::queue::Queue;
 use crate::cache::{Key, KeyText, Lookup, Stored, Table};
 use crate::model::Share;
 use crate::{Result, Span};
 
 const RECENT: usize = 2048;
+
+/// Text in which over a quarter of the words are new, such as base64, would fill the table with
+/// words that never come again. So once it has this many, only a sample of such text's words go in.
+/// Those that do come again get in a little later.
+const WELL_STOCKED: usize = 80_000;
+const SAMPLE_STEP: usize = 5;
 
 /// A word that the cache lacks.
 #[derive(Clone, Copy)]
@@ -30,6 +37,8 @@ pub struct HardWords {
     recent: [u16; RECENT],
     /// Words that repeat a miss: their places among the hard words and among the misses.
     repeats: Vec<(usize, usize)>,
+    /// Where the last sample started.
+    sample_start: usize,
 }
 
 impl Default for HardWords {
@@ -43,6 +52,7 @@ impl Default for HardWords {
             missed_words: Vec::new(),
             recent: [0; _],
             repeats: Vec::new(),
+            sample_start: 0,
         }
     }
 }
@@ -50,16 +60,15 @@ impl Default for HardWords {
 impl HardWords {
     /// Sets each word's share of `tokenized`, and puts the new words in the table.
     #[inline(always)]
-    pub fn settle(
-        &mut self,
-        (table, speller): (&Table, &Speller),
-        text: &str,
-        words: &[Span],
-    ) -> Result<()> {
+    pub fn settle(&mut self, table: &Table, speller: &Speller, queue: &Queue) -> Result<()> {
+        let (text, words) = queue.hard_words();
         self.look_up(table, (text.as_bytes(), words), speller.is_slower_than_cache());
         if !self.misses.is_empty() {
+            // With few misses, the model's tables leave the CPU's cache between one lot and the next.
+            self.tokenized.model.is_cold = words.len() <= 16 + queue.len() / 8;
             speller.tokenize(text, &self.missed_words, &mut self.tokenized)?;
-            self.remember(table, text.as_bytes());
+            let is_flood = table.len() > WELL_STOCKED && self.misses.len() > queue.len() / 4;
+            self.remember(table, text.as_bytes(), if is_flood { SAMPLE_STEP } else { 1 });
         }
         Ok(())
     }
@@ -133,8 +142,9 @@ impl HardWords {
         self.missed_words.push(word);
     }
 
+    /// Hands out the model's results, and puts one in each `step` in the table.
     #[inline(always)]
-    fn remember(&mut self, table: &Table, text: &[u8]) {
+    fn remember(&mut self, table: &Table, text: &[u8], step: usize) {
         let Tokenized { all, shares, .. } = &self.tokenized;
         self.misses
             .iter()
@@ -142,12 +152,13 @@ impl HardWords {
             .for_each(|(miss, &share)| self.shares[miss.index as usize] = share);
         self.repeats.iter().for_each(|&(index, miss)| self.shares[index] = shares[miss]);
 
-        let results = self.misses.iter().zip(&self.missed_words).zip(shares);
-        let kept = results.filter_map(|((miss, word), &share)| {
+        self.sample_start = (self.sample_start + 1) % step;
+        let kept = (self.sample_start..shares.len()).step_by(step).filter_map(|nth| {
+            let (miss, word, share) = (self.misses[nth], self.missed_words[nth], shares[nth]);
             let ((key, home), Share::Lanes(lanes)) = (self.keys[miss.index as usize], share) else {
                 return None;
             };
-            (key != Key::NONE).then_some((key, (home, miss.taken as usize), *word, lanes))
+            (key != Key::NONE).then_some((key, (home, miss.taken as usize), word, lanes))
         });
         let cells = kept.clone().map(|(.., word, lanes)| Table::cells_for(word.len(), lanes.len()));
         let mut writer = table.writer(cells.sum());

@@ -3,10 +3,12 @@
 mod carried;
 #[cfg(any(test, fuzzing))]
 pub mod comparison;
+mod easy_words;
 mod fragments;
 mod hard_words;
 mod long_text;
 mod misses;
+mod output;
 mod part;
 mod plan;
 mod priming;

@@ -3,9 +3,15 @@
 use fastrand::Rng;
 
 use super::comparison::{Comparison, long_text};
-use crate::testing::hard_text;
+use crate::testing::{hard_text, pick};
 
 fn for_random_cases(seed: u64, count: u64, mut check: impl FnMut(&Comparison, &str)) {
+    for_random_batches(seed, count, |comparison, texts| {
+        texts.iter().for_each(|text| check(comparison, text))
+    });
+}
+
+fn for_random_batches(seed: u64, count: u64, mut check: impl FnMut(&Comparison, &[String])) {
     let scale: u64 = std::env::var("BRISKTOK_SEEDS").map_or(1, |scale| scale.parse().unwrap());
     for seed in (seed << 32..).take((count * scale) as usize) {
         println!("seed {seed}");
@@ -13,13 +19,31 @@ fn for_random_cases(seed: u64, count: u64, mut check: impl FnMut(&Comparison, &s
         let mut texts: Vec<String> = (0..12).map(|_| hard_text(random, 40)).collect();
         let comparison = Comparison::new(random, &texts);
         texts.insert(0, long_text(random, &texts));
-        texts.iter().for_each(|text| check(&comparison, text));
+        check(&comparison, &texts);
     }
 }
 
 #[test]
 fn the_tuned_path_equals_the_general_one() {
     for_random_cases(1, 300, Comparison::check_tokens);
+}
+
+#[test]
+fn rows_encoded_together_equal_those_encoded_alone() {
+    for_random_batches(4, 100, |comparison, texts| {
+        comparison.check_rows(&[&texts[1..], texts].concat())
+    });
+}
+
+#[test]
+fn words_and_tokens_too_long_for_lanes_are_exact() {
+    let random = &mut Rng::with_seed(5);
+    for _ in 0..40 {
+        let mut run = || pick(random, &["a", "ab", "é", "中"]).repeat(random.usize(60..700));
+        let texts: Vec<String> = (0..2).map(|_| run() + &run()).collect();
+        let comparison = Comparison::new(random, &texts);
+        texts.iter().chain(&texts).for_each(|text| comparison.check_tokens(text));
+    }
 }
 
 #[test]

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use super::easy_words::BLOCK;
 use super::hard_words::HardWords;
 use super::misses::Speller;
-use super::queue::{BLOCK, Queue, push_share};
+use super::output::push_share;
+use super::queue::Queue;
 use super::{Tokens, fragments};
 use crate::cache::Cache;
 use crate::model::{BytePairs, ID_MASK, Model};
@@ -141,14 +143,13 @@ impl Words {
     pub fn flush<const SPANS: bool>(&self, space: &mut Workspace, out: &mut Tokens) -> Result<()> {
         let Workspace { queue, hard, .. } = space;
         hard.shares.clear();
-        if !queue.hard_words.is_empty() {
-            hard.tokenized.model.is_cold = queue.is_mostly_easy();
+        if !queue.hard_words().1.is_empty() {
             let cache = self.cache.table();
             // Only a cache that has a table sets words aside, and it never loses that table.
             let Some(table) = &*cache else { return Ok(()) };
             vectorized(
                 #[inline(always)]
-                || hard.settle((table, &self.speller), &queue.hard_text, &queue.hard_words),
+                || hard.settle(table, &self.speller, queue),
             )?;
             self.cache.make_room(table);
             self.prime_if_busy(table.len());

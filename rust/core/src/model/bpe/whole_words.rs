@@ -1,6 +1,7 @@
 //! With `ignore_merges`, finding the words that are tokens as they stand.
 //!
-//! The vocabulary is far larger than the CPU's cache, so a filter turns most other words away.
+//! The vocabulary is far larger than the CPU's cache, so it is asked only about words that the merges
+//! left in pieces, and a filter turns most of those away.
 
 use std::hash::BuildHasher;
 

@@ -3,12 +3,14 @@
 //! Every character that a stage writes comes from one character of its input. A stage that
 //! changes something adds a layer: the new text, and runs that map its bytes back.
 
+mod char_map;
+
 use std::ops::Range;
+
+pub use char_map::CharMap;
 
 use super::Span;
 use crate::limits::MAX_TEXT_BYTES;
-use crate::simd::{Block, ByteSet, Kernel, dispatch, low_bits, pop_lowest};
-use crate::unicode::decode_at;
 use crate::{Error, Result};
 
 /// The source of text put in front of the whole input. Its span is empty.
@@ -224,17 +226,6 @@ impl Rewriter<'_> {
         self.write(text, range.start, text.len() == range.len());
     }
 
-    /// Rewrites all the input through `map`, or none of it if that declines a character.
-    pub fn map_each(&mut self, map: &impl CharMap) -> Option<()> {
-        let outcome = dispatch(MapEach { out: self, map });
-        if outcome.is_none() {
-            self.out.text.clear();
-            self.out.runs.clear();
-            self.read = 0;
-        }
-        outcome
-    }
-
     #[inline]
     fn write(&mut self, text: &str, source: usize, advances: bool) {
         // Past the limit `rewrite` fails, so there is no point in using more memory.
@@ -244,15 +235,6 @@ impl Rewriter<'_> {
             }
             self.out.text.push_str(text);
         }
-    }
-
-    /// Writes bytes whose runs are there already.
-    #[inline(never)]
-    fn push_checked(&mut self, bytes: &[u8]) -> Option<()> {
-        if self.written() <= MAX_TEXT_BYTES {
-            self.out.text.push_str(simdutf8::basic::from_utf8(bytes).ok()?);
-        }
-        Some(())
     }
 
     /// Gives the last character written another source.
@@ -274,68 +256,6 @@ impl Rewriter<'_> {
         if !continues {
             self.out.runs.push(run);
         }
-    }
-}
-
-/// A rewriting that goes character by character.
-pub trait CharMap {
-    /// The first bytes of the characters that need [`Self::replacement`].
-    fn special(&self) -> &ByteSet;
-    /// For each other ASCII character, the bits to flip. The rest stay as they are.
-    fn flips(&self) -> &[u8; 128];
-    /// UTF-8 and its length: copying a fixed size is faster than copying a varying one.
-    fn replacement(&self, code: u32) -> Option<(&[u8; 16], usize)>;
-}
-
-struct MapEach<'a, 'b, M> {
-    out: &'a mut Rewriter<'b>,
-    map: &'a M,
-}
-
-impl<M: CharMap> Kernel for MapEach<'_, '_, M> {
-    type Output = Option<()>;
-
-    #[inline(always)]
-    fn run<B: Block>(self) -> Option<()> {
-        const BUFFER: usize = 512;
-        let (Self { out, map }, mut buffer) = (self, [0; BUFFER + 64]);
-        let (input, mut at, mut filled) = (out.input, 0, 0);
-        let mut flipped = [0; 128];
-        while at < input.len() {
-            let (rest, len) = (&input.as_bytes()[at..], input.floor_char_boundary(at + 64) - at);
-            let block = B::load_padded(rest);
-            let flips = block.look_up(map.flips()).to_array();
-            flipped
-                .iter_mut()
-                .zip(block.to_array())
-                .zip(flips)
-                .for_each(|((to, byte), flip)| *to = byte ^ flip);
-            let (mut special, mut done) = (block.within(map.special()) & low_bits(len), 0);
-            loop {
-                if filled >= BUFFER - 64 {
-                    out.push_checked(&buffer[..std::mem::take(&mut filled)])?;
-                }
-                let place = pop_lowest(&mut special).min(len);
-                if out.tracks && place > done {
-                    out.start_run(out.written() + filled, at + done, true);
-                }
-                buffer[filled..][..64].copy_from_slice(&flipped[done % 64..][..64]);
-                filled += place - done;
-                if place == len {
-                    break;
-                }
-                let (code, end) = decode_at(rest, place);
-                let (bytes, new_len) = map.replacement(code)?;
-                if out.tracks && new_len > 0 {
-                    out.start_run(out.written() + filled, at + place, new_len == end - place);
-                }
-                buffer[filled..][..16].copy_from_slice(bytes);
-                (filled, done) = (filled + new_len, end);
-            }
-            at += len;
-        }
-        out.skip_to(at);
-        out.push_checked(&buffer[..filled])
     }
 }
 
