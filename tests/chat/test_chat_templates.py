@@ -13,6 +13,7 @@ import pytest
 
 import brisktok
 from tests.support import data_file, data_folder, hub_folder
+from tests.support.releases import needs_new_transformers
 
 
 class Unit(enum.Enum):
@@ -135,6 +136,7 @@ def tiny(tmp_path):
 
 
 @pytest.mark.parametrize("call", CALLS)
+@needs_new_transformers
 def test_renders_as_transformers_does(pair, call):
     messages, options = CALLS[call]
 
@@ -172,6 +174,7 @@ def test_ids_equal_those_of_transformers():
         assert ours.apply_chat_template(messages, **options) == expected
 
 
+@needs_new_transformers
 def test_functions_become_the_schemas_of_transformers(tiny):
     from transformers.utils import get_json_schema
 

@@ -26,6 +26,12 @@ def polars():
     return pytest.importorskip("polars")  # It has no build for free-threaded Python.
 
 
+def pandas(texts, **options):
+    return pytest.importorskip("pandas", minversion="3").Series(
+        texts, **options
+    )  # 2 offers no Arrow
+
+
 def chunked(kind):
     padded = pa.array([None, "x", None, *TEXTS[:50], None], kind)
     return pa.chunked_array([padded[3:-1], pa.array([], kind), pa.array(TEXTS[50:], kind)])
@@ -36,9 +42,9 @@ COLUMNS = {
     **{f"{kind} slices": lambda kind=kind: chunked(kind) for kind in TYPES},
     "polars": lambda: polars().Series(TEXTS),
     "polars categorical": lambda: polars().Series(TEXTS, dtype=polars().Categorical),
-    "pandas": lambda: pd.Series(TEXTS),
-    "pandas objects": lambda: pd.Series(TEXTS, dtype=object),
-    "pandas categorical": lambda: pd.Series(TEXTS, dtype="category"),
+    "pandas": lambda: pandas(TEXTS),
+    "pandas objects": lambda: pandas(TEXTS, dtype=object),
+    "pandas categorical": lambda: pandas(TEXTS, dtype="category"),
 }
 
 
@@ -61,7 +67,7 @@ def test_columns_give_what_lists_do(tok, ids_of, name):
         *(pa.chunked_array([pa.array(["a"], kind), pa.array(["b", None], kind)]) for kind in TYPES),
         pa.DictionaryArray.from_arrays([1, 1, 0], [None, "a"]),
         pytest.param(lambda: polars().Series(["a", "b", None]), id="polars"),
-        pd.Series(["a", "b", None]),
+        pytest.param(lambda: pandas(["a", "b", None]), id="pandas"),
     ],
 )
 def test_a_null_is_refused_with_its_row(tok, column):

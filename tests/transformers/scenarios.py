@@ -183,7 +183,8 @@ def _attempt(tok, inputs, options):
             outcome = shown(tok(*inputs, **options))
         except Exception as error:
             # The backend's own refusals have other words and classes; transformers' must not.
-            is_backend = "encode_batch(" in traceback.extract_tb(error.__traceback__)[-1].line
+            frames = traceback.extract_tb(error.__traceback__)
+            is_backend = any("encode_batch(" in frame.line for frame in frames)
             outcome = "refused" if is_backend else [type(error).__name__, str(error)]
     return [outcome, [str(warning.message) for warning in caught]]
 

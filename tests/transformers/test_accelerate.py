@@ -9,6 +9,7 @@ from tokenizers import models, normalizers, pre_tokenizers
 
 import brisktok
 from tests.support import hub_folder
+from tests.support.releases import needs_new_transformers
 
 
 def test_switches_in_place_and_once(plain):
@@ -18,6 +19,7 @@ def test_switches_in_place_and_once(plain):
     assert brisktok.accelerate(plain).backend_tokenizer is backend
 
 
+@needs_new_transformers
 def test_takes_the_live_pipeline(plain):
     backend = plain.backend_tokenizer
     backend.normalizer.lowercase = False

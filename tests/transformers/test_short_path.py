@@ -8,7 +8,10 @@ import sys
 import pytest
 
 import brisktok
+from tests.support.releases import needs_new_transformers
 from tests.transformers.scenarios import shown
+
+pytestmark = needs_new_transformers
 
 CALL = {"text": ["a b a b", "a"], "padding": True, "truncation": True, "max_length": 3}
 
