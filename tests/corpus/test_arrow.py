@@ -27,9 +27,8 @@ def polars():
 
 
 def pandas(texts, **options):
-    return pytest.importorskip("pandas", minversion="3").Series(
-        texts, **options
-    )  # 2 offers no Arrow
+    # An older series has no Arrow interface, and is read as any other iterable.
+    return pytest.importorskip("pandas", minversion="3").Series(texts, **options)
 
 
 def chunked(kind):

@@ -48,7 +48,7 @@ pub(super) fn for_each(
 }
 
 /// Steps are retries, and also places saved for a retry, which count a scan that never goes back.
-/// A possessive repeat makes neither, so its work goes uncounted.
+/// A repeat that is possessive, or that one fixed character must follow, makes neither.
 fn limited_to(steps: u32) -> MatchParam {
     let mut limits = MatchParam::default();
     limits.set_retry_limit_in_match(steps);
@@ -139,7 +139,7 @@ mod tests {
     #[test]
     fn quadratic_work_uses_up_the_budget() {
         // Many places that fail in one search, many searches, and a scan that never goes back.
-        for source in [r"\s+$", r"\s*\n| ", r"(?=\s*)\s"] {
+        for source in [r"\s+$", r"\s*[\r\n]| ", r"(?=\s*)\s"] {
             let (regex, text) = (compile(source).unwrap(), " ".repeat(5000) + "!\n");
             let mut search = Search::new(&regex, source, &text);
             search.budget.left = 100_000;
