@@ -17,6 +17,12 @@ import pytest
 from tests.support import ROOT, Unavailable
 
 _SKIPPED = 77
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "TOKENIZERS_PARALLELISM": "true",
+    # Free-threaded Python otherwise reserves a gigabyte at the start, which counts toward the cap.
+    "MIMALLOC_ARENA_RESERVE": "32MiB",
+}
 
 
 def capped(seconds=60, megabytes=2000):
@@ -32,7 +38,7 @@ def capped(seconds=60, megabytes=2000):
             child = subprocess.Popen(
                 [sys.executable, "-X", "faulthandler", "-m", __name__, job],
                 cwd=ROOT,
-                env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "true"},
+                env={**os.environ, **_ENVIRONMENT},
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
                 errors="replace",
