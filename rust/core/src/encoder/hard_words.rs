@@ -65,7 +65,7 @@ impl HardWords {
         self.look_up(table, (text.as_bytes(), words), speller.is_slower_than_cache());
         if !self.misses.is_empty() {
             // With few misses, the model's tables leave the CPU's cache between one lot and the next.
-            self.tokenized.model.is_cold = words.len() <= 16 + queue.len() / 8;
+            self.tokenized.model.is_cold = text.len() <= 128 + queue.len();
             speller.tokenize(text, &self.missed_words, &mut self.tokenized)?;
             let is_flood = table.len() > WELL_STOCKED && self.misses.len() > queue.len() / 4;
             self.remember(table, text.as_bytes(), if is_flood { SAMPLE_STEP } else { 1 });

@@ -35,6 +35,14 @@ impl Node {
     }
 }
 
+/// Starts fetching a node, which may lie across two cache lines.
+#[inline(always)]
+pub fn prefetch_node(nodes: &[Node], place: u32) {
+    let node = nodes.as_ptr().wrapping_add(place as usize);
+    prefetch(node);
+    prefetch(node.wrapping_byte_add(size_of::<Node>() - 1));
+}
+
 pub struct Trie {
     nodes: Pages<Node>,
 }
@@ -112,7 +120,7 @@ impl Trie {
                     let (place, parent, rest) = walks[index];
                     let node = self.nodes[place as usize];
                     let child = node.child_place(text[rest.start as usize]);
-                    prefetch(self.nodes.as_ptr().wrapping_add(child as usize));
+                    prefetch_node(&self.nodes, child);
                     walks[kept % 32] = (child, place, Span { start: rest.start + 1, ..rest });
                     kept += usize::from((node.parent == parent) & (rest.len() > 1));
                 }

@@ -23,7 +23,7 @@ pub use tiktoken::{CL100K, LLAMA3, O200K, QWEN2, QWEN35, TEKKEN};
 use window::{Cuts, Window};
 
 use crate::Span;
-use crate::simd::{Block, Kernel, dispatch, low_bits, write_places};
+use crate::simd::{Block, ByteSet, Kernel, dispatch, low_bits, write_places};
 use crate::unicode::{PATTERN, PLAIN, Table, decode_at, pattern};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +45,8 @@ pub enum Family {
 
 trait Rule: Copy {
     const TABLE: &'static Table = &PATTERN;
+    /// The first bytes of the characters that have any flag that `cuts` reads.
+    const FLAGGED: ByteSet = ByteSet::LEADS;
     /// Whether whitespace belongs to no word.
     const DROPS_SPACE: bool = false;
 
@@ -159,7 +161,11 @@ impl<R: Rule> Scan<'_, R> {
         }
         let blocks = self.buffers.classes[..room].as_chunks_mut::<64>().0;
         for (start, classes) in (0..).step_by(64).zip(blocks) {
-            R::TABLE.classify::<B>(self.text.get(start..).unwrap_or_default(), classes);
+            R::TABLE.classify::<B>(
+                self.text.get(start..).unwrap_or_default(),
+                &R::FLAGGED,
+                classes,
+            );
         }
     }
 

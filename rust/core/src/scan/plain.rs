@@ -2,9 +2,9 @@
 
 use super::window::run_starts;
 use super::{Cursor, Cuts, Rule, Window};
-use crate::simd::Block;
+use crate::simd::{Block, ByteSet};
 use crate::unicode::plain::{MAIN_HAN, PUNCTUATION, SPACE, WORD};
-use crate::unicode::{PLAIN, Table};
+use crate::unicode::{PLAIN, Table, decode_at};
 
 /// Words between whitespace, with each punctuation mark on its own.
 #[derive(Clone, Copy)]
@@ -19,6 +19,7 @@ impl Bert {
 }
 
 impl Rule for Bert {
+    const FLAGGED: ByteSet = PLAIN.first_bytes(Self::AND_HAN.alone);
     const TABLE: &'static Table = &PLAIN;
     const DROPS_SPACE: bool = true;
 
@@ -61,11 +62,18 @@ impl Rule for Whitespace {
 pub struct WhitespaceSplit;
 
 impl Rule for WhitespaceSplit {
+    const FLAGGED: ByteSet = PLAIN.first_bytes(SPACE);
     const TABLE: &'static Table = &PLAIN;
     const DROPS_SPACE: bool = true;
 
     fn word<'a>(self, start: Cursor<'a>) -> Cursor<'a> {
-        start.skip_while(|cursor| cursor.is(SPACE) == start.is(SPACE))
+        if start.is(SPACE) {
+            return start.skip(SPACE);
+        }
+        // In some scripts a word is a whole paragraph.
+        let rest = start.rest();
+        let space = Self::FLAGGED.find_where(rest, 0, |at| PLAIN.has(decode_at(rest, at).0, SPACE));
+        start.advance(space.unwrap_or(rest.len()))
     }
 
     #[inline(always)]
@@ -80,6 +88,8 @@ impl Rule for WhitespaceSplit {
 pub struct BeforeSpace;
 
 impl Rule for BeforeSpace {
+    const FLAGGED: ByteSet = ByteSet::EMPTY;
+
     fn word<'a>(self, start: Cursor<'a>) -> Cursor<'a> {
         let body = start.next();
         body.advance(memchr::memchr(b' ', body.rest()).unwrap_or(body.rest().len()))

@@ -71,9 +71,10 @@ impl Table {
     }
 
     /// Sets the flags at each character's first byte in the 64 bytes that `text` starts with, and
-    /// zero at the other bytes.
+    /// zero at the other bytes. A character outside ASCII may get none unless it starts with one of
+    /// `wanted`.
     #[inline(always)]
-    pub fn classify<B: Block>(&self, text: &[u8], flags: &mut [u8; 64]) {
+    pub fn classify<B: Block>(&self, text: &[u8], wanted: &ByteSet, flags: &mut [u8; 64]) {
         let bytes = B::load_padded(text);
         *flags = bytes.look_up(self.ascii()).to_array();
         if bytes.any_of(0x80) == 0 {
@@ -91,12 +92,14 @@ impl Table {
         });
         // A loop for each length has no branch that is hard to predict.
         let tail = |at: usize| u32::from(window[at] & 0x3F);
-        let mut leads = bytes.within(&const { ByteSet::EMPTY.with(0xC0, 0xDF) });
+        let wanted = bytes.within(wanted);
+        let mut leads = wanted & bytes.within(&const { ByteSet::EMPTY.with(0xC0, 0xDF) });
         while leads != 0 {
             let at = pop_lowest(&mut leads) % 64;
             flags[at] = self.two_bytes[usize::from(window[at] & 0x1F) << 6 | tail(at + 1) as usize];
         }
-        let mut leads = bytes.within(&const { ByteSet::EMPTY.with(0xE0, 0xE4).with(0xE9, 0xFF) });
+        let mut leads =
+            wanted & bytes.within(&const { ByteSet::EMPTY.with(0xE0, 0xE4).with(0xE9, 0xFF) });
         while leads != 0 {
             let at = pop_lowest(&mut leads) % 64;
             flags[at] = match window[at] {
@@ -138,7 +141,7 @@ mod tests {
         for table in [&PATTERN, &PLAIN, &NORMAL] {
             let mut flags = vec![0xFF; text.len().next_multiple_of(64)];
             for (start, block) in (0..).step_by(64).zip(flags.as_chunks_mut().0) {
-                table.classify::<Scalar>(&text.as_bytes()[start..], block);
+                table.classify::<Scalar>(&text.as_bytes()[start..], &ByteSet::LEADS, block);
             }
             let of_bytes = |c: char| [table.get(c), 0, 0, 0].into_iter().take(c.len_utf8());
             assert!(text.chars().flat_map(of_bytes).eq(flags[..text.len()].iter().copied()));

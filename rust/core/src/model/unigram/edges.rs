@@ -4,8 +4,8 @@
 //! together, one byte per round, and what they find is sorted by start afterwards.
 
 use super::Unigram;
-use crate::model::trie::{Node, Trie};
-use crate::simd::prefetch;
+use crate::model::trie::{Node, Trie, prefetch_node};
+use crate::simd::{Block, Kernel, dispatch, low_bits, prefetch, write_places};
 use crate::unicode::decode_at;
 
 /// Follows each word. No piece has this byte.
@@ -53,6 +53,8 @@ struct Walk {
 }
 
 pub struct Edges {
+    /// Where each character starts.
+    starts: [u32; STRETCH],
     /// For each start, its one-character piece or an unknown.
     singles: [Edge; STRETCH],
     /// For each start: how many pieces it has, and then where its next one goes.
@@ -66,7 +68,14 @@ pub struct Edges {
 impl Default for Edges {
     fn default() -> Self {
         let (singles, walks) = ([Edge::default(); _], [Walk::default(); _]);
-        Self { singles, counts: [0; _], walks, longer: Vec::new(), sorted: Vec::new() }
+        Self {
+            starts: [0; _],
+            singles,
+            counts: [0; _],
+            walks,
+            longer: Vec::new(),
+            sorted: Vec::new(),
+        }
     }
 }
 
@@ -74,10 +83,26 @@ impl Edges {
     /// The pieces that start in the [`STRETCH`] bytes from `from`, by start and then by length.
     /// `text` ends with [`WORD_END`].
     pub fn find(&mut self, model: &Unigram, text: &[u8], from: usize) -> &[Edge] {
+        struct Find<'a, 'b>(&'a mut Edges, &'b Unigram, &'b [u8], usize);
+        impl<'a> Kernel for Find<'a, '_> {
+            type Output = &'a [Edge];
+            #[inline(always)]
+            fn run<B: Block>(self) -> &'a [Edge] {
+                self.0.run::<B>(self.1, self.2, self.3)
+            }
+        }
+        dispatch(Find(self, model, text, from))
+    }
+
+    #[inline(always)]
+    fn run<B: Block>(&mut self, model: &Unigram, text: &[u8], from: usize) -> &[Edge] {
         let mut starts = 0;
-        for (&byte, at) in text[from..].iter().take(STRETCH).zip(from as u32..) {
-            self.singles[starts % STRETCH].start = at;
-            starts += usize::from(!(0x80..0xC0).contains(&byte) & (byte != WORD_END));
+        for at in (from..text.len().min(from + STRETCH)).step_by(64) {
+            let block = B::load_padded(&text[at..]);
+            let heads =
+                !(block.continuations() | block.equal(WORD_END)) & low_bits(text.len() - at);
+            let room = self.starts[starts..].first_chunk_mut();
+            starts += room.map_or(0, |room| write_places(heads, at as u32, room));
         }
         let walks = self.first_characters(model, text, starts);
         let found = self.walk(model, text, walks);
@@ -91,17 +116,18 @@ impl Edges {
         for edge in &self.longer[..found] {
             let start = edge.start as usize % STRETCH;
             prefetch(model.scores.as_ptr().wrapping_add(edge.id as usize));
-            sorted[self.counts[start] as usize] =
-                Edge { start: self.singles[start].start, ..*edge };
+            sorted[self.counts[start] as usize] = Edge { start: self.starts[start], ..*edge };
             self.counts[start] += 1;
         }
         &sorted[..starts + found]
     }
 
     /// Takes each start's first character in one step, and counts the walks that go on.
+    #[inline(always)]
     fn first_characters(&mut self, model: &Unigram, text: &[u8], starts: usize) -> usize {
         let (nodes, unknown, mut walks) = (model.trie.nodes(), model.unknown(), 0);
         for (single, start) in self.singles[..starts].iter_mut().zip(0..) {
+            single.start = self.starts[start as usize % STRETCH];
             let (code, end) = decode_at(text, single.start as usize);
             let step @ FirstStep { node, place: parent } =
                 match model.first_steps.get(code as usize) {
@@ -112,7 +138,7 @@ impl Edges {
             prefetch(model.scores.as_ptr().wrapping_add(single.id as usize));
             single.end = end as u32;
             let place = node.child_place(text[end]);
-            prefetch(nodes.as_ptr().wrapping_add(place as usize));
+            prefetch_node(nodes, place);
             self.walks[walks % STRETCH] = Walk { place, parent, end: single.end + 1, start };
             walks += usize::from(step.is_known() & (text[end] != WORD_END));
         }
@@ -121,6 +147,7 @@ impl Edges {
     }
 
     /// Follows the walks to their ends, and counts the pieces that they find.
+    #[inline(always)]
     fn walk(&mut self, model: &Unigram, text: &[u8], mut walks: usize) -> usize {
         let (nodes, mut found) = (model.trie.nodes(), 0);
         while walks > 0 {
@@ -134,7 +161,7 @@ impl Edges {
                 found += usize::from(is_child & node.ends_key());
                 let goes_on = is_child & (byte != WORD_END);
                 let next = std::hint::select_unpredictable(goes_on, node.child_place(byte), 0);
-                prefetch(nodes.as_ptr().wrapping_add(next as usize));
+                prefetch_node(nodes, next);
                 self.walks[kept % STRETCH] =
                     Walk { place: next, parent: place, end: end + 1, start };
                 kept += usize::from(goes_on);
