@@ -46,10 +46,10 @@ pub struct Tokens {
 }
 
 impl Tokens {
-    /// Makes room for about `count` more tokens.
+    /// Makes room for about `count` more tokens. That is a guess, so a refusal is no fault.
     pub fn reserve(&mut self, count: usize, detail: Detail) {
-        self.ids.reserve(count);
-        self.spans.reserve(if detail >= Detail::Spans { count } else { 0 });
+        self.ids.try_reserve(count).ok();
+        self.spans.try_reserve(if detail >= Detail::Spans { count } else { 0 }).ok();
         ask_for_huge_pages(self.ids.spare_capacity_mut());
         ask_for_huge_pages(self.spans.spare_capacity_mut());
     }

@@ -4,6 +4,7 @@ mod bert;
 mod charsmap;
 mod forms;
 mod precompiled;
+pub(crate) mod rewritten;
 mod sentencepiece;
 pub(crate) mod simple;
 
@@ -11,13 +12,13 @@ use bert::Bert;
 pub(crate) use charsmap::Charsmap;
 use forms::Form;
 use precompiled::Precompiled;
+use rewritten::char_starts;
 use sentencepiece::SentencePiece;
 
 use crate::Result;
 use crate::pattern::Matcher;
 use crate::spec::{Custom, CustomNormalizer, Normalizer, Pattern, Rewritten, SPACE_MARK};
 use crate::text::rewrite::{Layers, Rewriter, before};
-use crate::text::rewritten::char_starts;
 
 /// Refuses bytes that aren't a whole SentencePiece character map.
 pub fn check_charsmap(bytes: &[u8]) -> Result<()> {

@@ -5,6 +5,7 @@
 mod scripts;
 mod split;
 
+use crate::normalize::rewritten::char_starts;
 use crate::normalize::simple::spell_bytes;
 use crate::pattern::{Kind, Matcher};
 use crate::scan::{self, DEEPSEEK_PATTERNS, Family};
@@ -13,7 +14,6 @@ use crate::spec::{
     SplitBehavior,
 };
 use crate::text::rewrite::{Layers, Rewriter, check_size};
-use crate::text::rewritten::char_starts;
 use crate::unicode::plain;
 use crate::{Error, Result, Span};
 pub(crate) use split::Split;

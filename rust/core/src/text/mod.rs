@@ -4,7 +4,6 @@ pub mod byte_level;
 mod char_index;
 mod input;
 pub mod rewrite;
-pub mod rewritten;
 mod span;
 mod spelling;
 mod transcode;

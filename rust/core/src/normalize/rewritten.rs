@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::rewrite::{Layers, NOWHERE, Rewriter};
-use super::{CharIndex, Span};
 use crate::spec::Rewritten;
+use crate::text::rewrite::{Layers, NOWHERE, Rewriter};
+use crate::text::{CharIndex, Span};
 use crate::{Error, Result};
 
 impl Layers {
