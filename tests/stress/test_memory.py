@@ -83,6 +83,12 @@ def test_the_peak_of_a_batch(offsets, one_document):
     assert peak < allowed, (peak, allowed)
 
 
+@capped(megabytes=1500)
+def test_much_text_with_few_tokens_needs_no_room_for_more():
+    flat = load("bert-base-uncased").encode_flat([" " * 200_000] * 4000)
+    assert flat.ids.tolist() == [101, 102] * 4000
+
+
 @capped()
 def test_a_thousand_loads_leave_memory_flat():
     shapes = "byte-level", "sentencepiece-bpe", "bert", None

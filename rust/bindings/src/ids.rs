@@ -5,7 +5,6 @@ use std::sync::OnceLock;
 use pyo3::buffer::{Element, PyBuffer};
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
-
 use pyo3::types::{PyInt, PyList};
 
 use crate::arguments::each;

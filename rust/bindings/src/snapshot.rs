@@ -7,7 +7,6 @@ use brisktok::threads::{Interrupt, JOB_BYTES};
 use pyo3::prelude::*;
 
 use crate::error::OrRaise;
-
 use crate::threads::detached;
 
 /// Work smaller than this keeps the GIL: giving it up and getting it back would cost more.
@@ -16,7 +15,6 @@ const SMALL_WORK: usize = JOB_BYTES / 8;
 /// The core's tokenizer, with what the bindings remember about it.
 pub struct Snapshot {
     core: brisktok::Tokenizer,
-
     calls_python: bool,
 }
 

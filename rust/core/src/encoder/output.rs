@@ -5,7 +5,8 @@ use super::misses::STRAY;
 use crate::Span;
 use crate::model::{ID_BITS, ID_MASK, LONGEST_WORD, Lane, Share, Token, WordTokens};
 
-/// The first lane must start its word.
+/// The first lane must start its word. Starts tell the words apart, so with `SPANS` all must be
+/// from one text.
 #[inline(always)]
 pub fn push_lanes<const SPANS: bool>(lanes: &[Lane], word_starts: &[u32], out: &mut Tokens) {
     out.ids.extend(lanes.iter().map(|lane| lane & ID_MASK));

@@ -62,7 +62,6 @@ trait Sink {
 struct CollectIds<'a> {
     words: &'a Words,
     space: &'a mut Workspace,
-
     out: &'a mut Tokens,
 }
 

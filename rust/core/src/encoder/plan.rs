@@ -56,8 +56,9 @@ impl Plan {
         if let Some(normalize::Step::Bert(bert)) = normalizer.steps.last_mut()
             && let Some(Step::Scan(family @ Family::Bert)) = steps.first_mut()
             && added.normalized.is_empty()
-            && bert.leave_main_han()
+            && bert.isolates_han()
         {
+            bert.leave_main_han();
             *family = Family::BertAndHan;
         }
         Ok(Self { normalizer, steps, spelling })

@@ -1,7 +1,7 @@
 //! Tokens that are still to be appended.
 //!
-//! Hard words wait here, even from text to text, until there are enough for their memory fetches to
-//! overlap. Their tokens are then slipped in between those of the easy words.
+//! Hard words wait here, from text to text if no spans are kept, until there are enough for their
+//! memory fetches to overlap. Their tokens are then slipped in between those of the easy words.
 
 use super::Tokens;
 use super::easy_words::{BLOCK, Burst, Easy, Hard, ROOM, STRIDE};
@@ -119,6 +119,7 @@ impl Queue {
         (found, shares): (&mut WordTokens, &[Share]),
         out: &mut Tokens,
     ) {
+        debug_assert_eq!(shares.len(), self.hard.len());
         self.place_row_ends(shares, out.ids.len());
         if shares.is_empty() {
             push_lanes::<SPANS>(&self.easy.lanes[..self.easy_count], &self.easy.starts, out);

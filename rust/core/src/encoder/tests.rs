@@ -49,7 +49,7 @@ fn words_and_tokens_too_long_for_lanes_are_exact() {
 #[test]
 fn every_seam_gives_the_tokens_of_the_whole() {
     let mut seams = 0;
-    for_random_cases(2, 200, |comparison, text| seams += comparison.check_seams(text));
+    for_random_cases(2, 260, |comparison, text| seams += comparison.check_seams(text));
     assert!(seams > 5000, "only {seams} seams were tried");
 }
 

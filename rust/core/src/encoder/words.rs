@@ -143,10 +143,9 @@ impl Words {
     pub fn flush<const SPANS: bool>(&self, space: &mut Workspace, out: &mut Tokens) -> Result<()> {
         let Workspace { queue, hard, .. } = space;
         hard.shares.clear();
-        if !queue.hard_words().1.is_empty() {
-            let cache = self.cache.table();
-            // Only a cache that has a table sets words aside, and it never loses that table.
-            let Some(table) = &*cache else { return Ok(()) };
+        // Words are set aside only where there is a table, and a cache never loses its table.
+        let cache = (!queue.hard_words().1.is_empty()).then(|| self.cache.table());
+        if let Some(table) = cache.as_deref().and_then(Option::as_ref) {
             vectorized(
                 #[inline(always)]
                 || hard.settle(table, &self.speller, queue),

@@ -107,10 +107,13 @@ impl Bert {
         Self { settings, leaves_main_han: false, special, flips, pages: OnceBox::new() }
     }
 
-    /// Stops putting spaces around the main Han characters, and says whether it did so before.
-    pub fn leave_main_han(&mut self) -> bool {
-        (self.leaves_main_han, self.special) = (true, special_bytes(false));
+    pub fn isolates_han(&self) -> bool {
         self.settings.handle_chinese_chars
+    }
+
+    /// Stops putting spaces around the main Han characters.
+    pub fn leave_main_han(&mut self) {
+        (self.leaves_main_han, self.special) = (true, special_bytes(false));
     }
 
     pub fn apply(&self, base: &str, layers: &mut Layers) -> Result<()> {

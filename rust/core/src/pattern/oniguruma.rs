@@ -56,6 +56,28 @@ fn limited_to(steps: u32) -> MatchParam {
     limits
 }
 
+/// Whether trying each place in turn could differ from one search. `\G` is where the search began,
+/// `(*SKIP)` moves it on, and `(?L)` compares places. A search also skips places where `.*` must fail.
+fn needs_whole_search(source: &str) -> bool {
+    let mut rest = source.chars();
+    while let Some(character) = rest.next() {
+        let after = rest.as_str();
+        let finds_longest = || {
+            after.chars().skip(1).take_while(char::is_ascii_alphabetic).any(|option| option == 'L')
+        };
+        let is_special = match character {
+            '\\' => rest.next() == Some('G'),
+            '.' => after.starts_with(['*', '+']),
+            '(' => after.starts_with('*') || after.starts_with('?') && finds_longest(),
+            _ => false,
+        };
+        if is_special {
+            return true;
+        }
+    }
+    false
+}
+
 struct Search<'a> {
     regex: &'a Regex,
     source: &'a str,
@@ -75,10 +97,7 @@ impl<'a> Search<'a> {
             |limits| regex.search_with_param(text, from, text.len(), OPTIONS, Some(region), limits);
         let outcome = match search(limited_to(FREE_STEPS)) {
             Ok(outcome) => Ok(outcome),
-            // `\G` is where the search began, and a search skips places where `.*` must fail.
-            Err(_) if [r"\G", ".*", ".+"].iter().any(|part| source.contains(part)) => {
-                budget.spend(search)
-            }
+            Err(_) if needs_whole_search(source) => budget.spend(search),
             Err(_) => (from..=text.len())
                 .filter(|&at| text.is_char_boundary(at))
                 .find_map(|at| {
@@ -139,7 +158,7 @@ mod tests {
     #[test]
     fn quadratic_work_uses_up_the_budget() {
         // Many places that fail in one search, many searches, and a scan that never goes back.
-        for source in [r"\s+$", r"\s*[\r\n]| ", r"(?=\s*)\s"] {
+        for source in [r"\s+$", r"\s+$|\.+", r"\s*[\r\n]| ", r"(?=\s*)\s"] {
             let (regex, text) = (compile(source).unwrap(), " ".repeat(5000) + "!\n");
             let mut search = Search::new(&regex, source, &text);
             search.budget.left = 100_000;
@@ -158,6 +177,8 @@ mod tests {
             r"(a|é)\1+\b",
             r".*b",
             r"^ *|é*",
+            r"(?:a|b)+(*SKIP)(*FAIL)|\s|a",
+            r"(?L)\n|b+",
         ];
         let mut random = fastrand::Rng::with_seed(0);
         for source in patterns {

@@ -130,8 +130,8 @@ fn random_model(random: &mut Rng, words: &[String]) -> spec::Model {
             unk_token: (random.u8(..4) > 0).then(|| "<unk>".into()),
             fuse_unk: random.bool(),
             byte_fallback: random.bool(),
-            ignore_merges: random.u8(..4) == 0,
-            end_of_word_suffix: (random.u8(..10) == 0).then(|| "a".into()),
+            ignore_merges: random.u8(..3) == 0,
+            end_of_word_suffix: (random.u8(..6) == 0).then(|| "a".into()),
             ..spec::Bpe::default()
         });
     }

@@ -32,7 +32,7 @@ fn trim<T>(items: &mut Vec<T>) {
     }
 }
 
-/// A guess that is seldom too low. Room costs nothing until it is used, and growing means a copy.
+/// A guess that is seldom too low. Room takes no memory until it is used, and growing means a copy.
 fn likely_most_tokens(text: &Text<'_>) -> usize {
     match text {
         Text::Utf8(_) | Text::Latin1(_) => text.len() / 2 + 2,

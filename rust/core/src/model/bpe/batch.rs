@@ -37,7 +37,7 @@ impl Batch {
     pub fn new(bpe: &Bpe, spelling: Spelling) -> Result<Option<Self>> {
         let vocab = &bpe.spec.vocab;
         let fits = bpe.ranks.packed().is_some() && vocab.iter().all(|(_, id)| id < WIDE_ID);
-        let whole_words = bpe.spec.ignore_merges.then(|| WholeWords::new(vocab, spelling));
+        let whole_words = bpe.spec.ignore_merges.then(|| WholeWords::new(bpe, spelling));
         let seeds = if fits && bpe.dropout().is_none() { Seeds::new(bpe, spelling)? } else { None };
         Ok(seeds.map(|seeds| Self { seeds, whole_words }))
     }
@@ -64,7 +64,10 @@ impl Batch {
             let [start, end] =
                 [symbols.start, symbols.end].map(|at| batch.lanes_before[at as usize]);
             let lanes = Span { start, end }.shifted(first);
-            if let Some(whole) = self.whole_words.as_ref().filter(|_| lanes.len() > 1)
+            if let Some(whole) = self
+                .whole_words
+                .as_ref()
+                .filter(|whole| lanes.len() > 1 || !whole.agrees_with_merges)
                 && let Some(id) = whole.id(&bpe.spec.vocab, &text[word.range()], spelled)
             {
                 out.tokens.push(Token::new(id, 0, word.len()));

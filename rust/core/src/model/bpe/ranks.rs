@@ -18,15 +18,16 @@ use crate::Result;
 use crate::simd::{Block, Pages, Scalar, cold, prefetch};
 use crate::spec::Merge;
 
-const ID_BITS: u32 = 21;
+/// The bits of each id in a pair.
+const HALF_BITS: u32 = 21;
 /// The bits of a pair that its hash leaves out. An *order* is a rank above this many other bits.
-pub const SPARE_BITS: u32 = 2 * ID_BITS - 32;
+pub const SPARE_BITS: u32 = 2 * HALF_BITS - 32;
 const NO_RANK: u32 = u32::MAX >> SPARE_BITS;
 /// The order of a pair that has no merge.
 pub const NO_MERGE: u32 = NO_RANK << SPARE_BITS;
 
 /// Ids from here up don't fit. That leaves room for the low bits of the ids that mark no symbol.
-pub const WIDE_ID: u32 = (1 << ID_BITS) - 2;
+pub const WIDE_ID: u32 = (1 << HALF_BITS) - 2;
 const LOW_IDS: u32 = 1 << 10;
 
 /// The number of a bucket, and of a word of the filter, that stays empty.
@@ -122,9 +123,9 @@ impl Places {
     /// A pair's hash and bucket.
     #[inline(always)]
     pub fn of(self, left: u32, right: u32) -> (u32, u32) {
-        let (left, right) = (left % (1 << ID_BITS), right % (1 << ID_BITS));
-        let spare = left >> (ID_BITS - SPARE_BITS);
-        let mixed = ((left << ID_BITS | right) ^ self.seeds[0]).wrapping_mul(0x9E37_79B1);
+        let (left, right) = (left % (1 << HALF_BITS), right % (1 << HALF_BITS));
+        let spare = left >> (HALF_BITS - SPARE_BITS);
+        let mixed = ((left << HALF_BITS | right) ^ self.seeds[0]).wrapping_mul(0x9E37_79B1);
         let mixed =
             (mixed ^ mixed >> 15 ^ self.seeds[1]).wrapping_add(spare).wrapping_mul(0x85EB_CA6B);
         let hash = mixed ^ mixed >> 17;

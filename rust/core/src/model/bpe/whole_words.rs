@@ -1,17 +1,20 @@
 //! With `ignore_merges`, finding the words that are tokens as they stand.
 //!
-//! The vocabulary is far larger than the CPU's cache, so it is asked only about words that the merges
-//! left in pieces, and a filter turns most of those away.
+//! The vocabulary is far larger than the CPU's cache, so a filter turns most other words away.
 
 use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 
+use super::Bpe;
 use crate::simd::prefetch;
 use crate::spec::Vocab;
 use crate::text::{Spelling, byte_level};
 
 pub struct WholeWords {
+    /// Whether a word that merges into one token has that token's text, and so needs no look-up.
+    /// A suffix or a fallback byte would add to the text.
+    pub agrees_with_merges: bool,
     /// Two bits for each token's bytes. Empty unless words are spelled in the byte-level alphabet.
     filter: Vec<u64>,
     hasher: RandomState,
@@ -19,8 +22,15 @@ pub struct WholeWords {
 }
 
 impl WholeWords {
-    pub fn new(vocab: &Vocab, spelling: Spelling) -> Self {
-        let mut words = Self { filter: Vec::new(), hasher: RandomState::default(), spelling };
+    pub fn new(bpe: &Bpe, spelling: Spelling) -> Self {
+        let (vocab, agrees_with_merges) =
+            (&bpe.spec.vocab, bpe.suffix().is_empty() && !bpe.spec.byte_fallback);
+        let mut words = Self {
+            agrees_with_merges,
+            filter: Vec::new(),
+            hasher: RandomState::default(),
+            spelling,
+        };
         if spelling == Spelling::Bytes {
             words.filter = vec![0; (vocab.len() / 8).next_power_of_two()];
             let mut bytes = Vec::new();
