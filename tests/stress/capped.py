@@ -22,6 +22,8 @@ _ENVIRONMENT = {
     "TOKENIZERS_PARALLELISM": "true",
     # Free-threaded Python otherwise reserves a gigabyte at the start, which counts toward the cap.
     "MIMALLOC_ARENA_RESERVE": "32MiB",
+    # It also holds freed memory for a while, which would pass for growth.
+    "MIMALLOC_PURGE_DELAY": "0",
 }
 
 
