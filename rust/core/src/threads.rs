@@ -76,7 +76,8 @@ pub fn group_rows(sizes: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
 struct Queue<T, C> {
     next: usize,
     waiting: BTreeMap<usize, Result<T>>,
-    collect: C,
+    /// Taken out by the thread that is collecting, so that the others needn't wait for it.
+    collect: Option<C>,
     outcome: Result<()>,
 }
 
@@ -101,7 +102,8 @@ pub fn run_in_order<T: Send>(
     collect: impl FnMut(T) -> Result<()> + Send,
 ) -> Result<()> {
     let threads = threads_for(jobs);
-    let queue = Mutex::new(Queue { next: 0, waiting: BTreeMap::new(), collect, outcome: Ok(()) });
+    let (waiting, most_waiting) = (BTreeMap::new(), JOBS_AHEAD * threads);
+    let queue = Mutex::new(Queue { next: 0, waiting, collect: Some(collect), outcome: Ok(()) });
     let (progress, taken, stopped) = (Condvar::new(), AtomicUsize::new(0), AtomicBool::new(false));
     let worker = || {
         let was_sharing = IS_SHARING.replace(threads > 1 || IS_SHARING.get());
@@ -121,21 +123,25 @@ pub fn run_in_order<T: Send>(
             }
             let result = poll(interrupt).and_then(|()| work(job));
             let mut guard = lock(&queue);
-            let queue = &mut *guard;
-            let was_crowded = queue.waiting.len() >= JOBS_AHEAD * threads;
-            queue.waiting.insert(job, result);
-            while queue.outcome.is_ok()
-                && let Some(result) = queue.waiting.remove(&queue.next)
-            {
-                queue.outcome = result.and_then(&mut queue.collect);
-                queue.next += 1;
-            }
-            stopped.fetch_or(queue.outcome.is_err(), Relaxed);
-            if was_crowded {
-                progress.notify_all();
+            guard.waiting.insert(job, result);
+            if let Some(mut collect) = guard.collect.take() {
+                while let Queue { next, waiting, outcome: Ok(()), .. } = &mut *guard
+                    && let Some(result) = waiting.remove(next)
+                {
+                    let was_crowded = waiting.len() + 1 >= most_waiting;
+                    drop(guard);
+                    let outcome = result.and_then(&mut collect);
+                    guard = lock(&queue);
+                    stopped.fetch_or(outcome.is_err(), Relaxed);
+                    if was_crowded || outcome.is_err() {
+                        progress.notify_all();
+                    }
+                    (guard.next, guard.outcome) = (guard.next + 1, outcome);
+                }
+                guard.collect = Some(collect);
             }
             drop(progress.wait_while(guard, |queue| {
-                queue.waiting.len() >= JOBS_AHEAD * threads && !stopped.load(Relaxed)
+                queue.waiting.len() >= most_waiting && !stopped.load(Relaxed)
             }));
         }
     };
@@ -169,4 +175,36 @@ pub fn map_rows<R: Sync, T: Send>(
         Ok(())
     })?;
     Ok(results)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::Error;
+
+    #[test]
+    fn results_come_in_order_up_to_the_first_error() {
+        let mut random = fastrand::Rng::with_seed(10);
+        for _ in 0..60 {
+            let [slow_work, slow_collect, failing] =
+                [400, 400, 800].map(|most| random.usize(..most));
+            // A pause lets the other threads run as far ahead as they may.
+            let pause = |now: bool| std::thread::sleep(Duration::from_millis(u64::from(now) * 3));
+            let work = |job| {
+                pause(job == slow_work);
+                if job < failing { Ok(job) } else { Err(Error::invalid(job.to_string())) }
+            };
+            let mut collected = Vec::new();
+            let outcome = run_in_order(400, None, work, |job| {
+                pause(job == slow_collect);
+                collected.push(job);
+                Ok(())
+            });
+            assert!(collected.into_iter().eq(0..failing.min(400)));
+            let expected = (failing < 400).then(|| failing.to_string());
+            assert_eq!(outcome.err().map(|error| error.to_string()), expected);
+        }
+    }
 }
