@@ -1,4 +1,4 @@
-"""Reading the files of a unit as chunks: runs of whole records, a megabyte or more long."""
+"""Reading the files of a unit as chunks: runs of whole records, two megabytes or more long."""
 
 import codecs
 import gzip
@@ -88,7 +88,7 @@ def lines_before(piece: Piece, settings: Settings) -> int:
 
 def _chunk_bytes() -> int:
     """Enough to be worth starting the threads for, and little enough to stay in the CPU's cache."""
-    return max(2, min(_native.get_num_threads(), 8)) << 19
+    return max(2, min(_native.get_num_threads(), 8)) << 20
 
 
 def _is_one_document(source: Source, settings: Settings) -> bool:

@@ -29,6 +29,12 @@ def shard_name(unit: int, part: int) -> str:
     return f"{unit:07}-{part:05}"
 
 
+def sync(path: Path) -> None:
+    """Waits until a file is on the disk. Some file systems only now say that they are full."""
+    with open(path, "rb+") as file:
+        os.fsync(file.fileno())
+
+
 def describe_file(path: Path) -> dict[str, Any]:
     """A file's entry in the manifest."""
     checksum, buffer = xxhash.xxh3_128(), memoryview(bytearray(1 << 18))
@@ -107,9 +113,7 @@ class Folder:
     def publish(self, path: Path, name: str) -> None:
         """Moves a finished file out of a workspace."""
         if is_local(self.fs):
-            # Some file systems only now say that they are full.
-            with open(path, "rb+") as file:
-                os.fsync(file.fileno())
+            sync(path)
             os.replace(path, self._at(name))
         else:
             partial = self._at(f"{UNFINISHED}/partial/{path.parent.name}-{path.name}")

@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import lru_cache
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._folder import sync
 from ._settings import CorpusError, require
 
 Array = NDArray[Any]
@@ -20,6 +22,7 @@ MEGATRON_HEADER = struct.Struct("<9sQBQQ")
 MEGATRON_TYPES = {"uint16": 8, "int32": 4}
 PARQUET_COLUMN = "input_ids"
 PARQUET_GROUP_TOKENS = 1 << 21
+SYNC_TOKENS = 1 << 21
 
 
 def dtype_for(format: str, largest_id: int) -> str:
@@ -53,7 +56,9 @@ class ShardFormat(ExitStack):
         super().__init__()
         self.paths = [Path(f"{stem}{suffix}") for suffix in self.SUFFIXES]
         self.dtype = np.dtype(dtype).newbyteorder("<")
-        self.documents = self.tokens = 0
+        self.documents = self.tokens = self._synced_tokens = 0
+        self._syncer = self.enter_context(ThreadPoolExecutor(1))
+        self._syncing = self._syncer.submit(lambda: None)
 
     def add(self, ids: Array, starts: Array) -> None:
         """Adds the documents `ids[starts[i]:starts[i + 1]]`."""
@@ -61,9 +66,15 @@ class ShardFormat(ExitStack):
         self._write(ids.astype(self.dtype, copy=False), starts - starts[0])
         self.documents += len(starts) - 1
         self.tokens += len(ids)
+        # Syncing on the way leaves little to wait for once the shard is whole.
+        if self.tokens >= self._synced_tokens + SYNC_TOKENS and self._syncing.done():
+            self._syncing.result()
+            self._syncing = self._syncer.submit(sync, self.paths[0])
+            self._synced_tokens = self.tokens
 
     def finish(self) -> None:
         self._end()
+        self._syncing.result()
         self.close()
 
     def _create(self, path: Path) -> IO[bytes]:
