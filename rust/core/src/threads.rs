@@ -192,7 +192,7 @@ mod tests {
                 [400, 400, 800].map(|most| random.usize(..most));
             // A pause lets the other threads run as far ahead as they may.
             let pause = |now: bool| std::thread::sleep(Duration::from_millis(u64::from(now) * 3));
-            let work = |job| {
+            let work = |job: usize| {
                 pause(job == slow_work);
                 if job < failing { Ok(job) } else { Err(Error::invalid(job.to_string())) }
             };
