@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import lru_cache
 from pathlib import Path
@@ -58,7 +58,8 @@ class ShardFormat(ExitStack):
         self.dtype = np.dtype(dtype).newbyteorder("<")
         self.documents = self.tokens = self._synced_tokens = 0
         self._syncer = self.enter_context(ThreadPoolExecutor(1))
-        self._syncing = self._syncer.submit(lambda: None)
+        self._syncing: Future[None] = Future()
+        self._syncing.set_result(None)
 
     def add(self, ids: Array, starts: Array) -> None:
         """Adds the documents `ids[starts[i]:starts[i + 1]]`."""
