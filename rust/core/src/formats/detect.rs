@@ -1,86 +1,14 @@
-//! Telling a file's format by its content, and picking the best file of a folder.
+//! Telling a file's format by its content, and handing it to that format's reader.
 
 use std::io::{BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::config::Config;
+use super::folder::{best_file, has_usual_name, is_named, partner};
 use super::{
-    Finding, Format, Loaded, ReadOptions, file, gguf, json, mnn, plain, sentencepiece, tekken,
-    tiktoken,
+    Format, Loaded, ReadOptions, file, gguf, json, mnn, plain, sentencepiece, tekken, tiktoken,
 };
 use crate::{Error, Result};
-
-/// The files that may hold a vocabulary, as glob patterns, the most faithful kind first.
-pub const TOKENIZER_FILES: [&str; 14] = [
-    "tokenizer.json",
-    "tekken.json",
-    "tokenizer.model",
-    "spiece.model",
-    "*vocab.json",
-    "*vocab.txt",
-    "*.model",
-    "tokenizer.model.v*",
-    "tekken*.json",
-    "*.tiktoken",
-    "*.mtok",
-    "tokenizer.txt",
-    "*.gguf",
-    "*merges.txt",
-];
-
-/// The names that transformers gives to the files that its configs go with.
-const USUAL_NAMES: [&str; 7] = [
-    "tokenizer.json",
-    "tekken.json",
-    "tokenizer.model",
-    "spiece.model",
-    "*vocab.json",
-    "*vocab.txt",
-    "*merges.txt",
-];
-
-fn matches(pattern: &str, name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    match pattern.split_once('*') {
-        Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
-        None => name == pattern,
-    }
-}
-
-/// The file beside `path` whose name ends in `other` where its own ends in `ending`.
-fn partner(path: &Path, ending: &str, other: &str) -> PathBuf {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    path.with_file_name([name.strip_suffix(ending).unwrap_or_default(), other].concat())
-}
-
-fn best_file(folder: &Path, findings: &mut Vec<Finding>) -> Result<PathBuf> {
-    let mut names = file::names_in(folder)?;
-    names.retain(|name| {
-        let merges = partner(&folder.join(name), "vocab.json", "merges.txt");
-        let lacks_merges = matches("*vocab.json", name) && !merges.is_file();
-        // An `mmproj` file holds a model's image encoder, and no tokenizer.
-        !(lacks_merges || name.starts_with('.') || name.contains("mmproj"))
-    });
-    for pattern in TOKENIZER_FILES {
-        match names.iter().filter(|name| matches(pattern, name)).collect::<Vec<_>>()[..] {
-            [] => {}
-            [name] => return Ok(folder.join(name)),
-            // These are nearly always one model's shards or quantizations.
-            [name, ..] if pattern == "*.gguf" => {
-                findings
-                    .push(Finding::Assumed(format!("of several GGUF files, {name:?} was read")));
-                return Ok(folder.join(name));
-            }
-            [one, other, ..] => {
-                let problem =
-                    format!("both {one:?} and {other:?} may be the tokenizer; load one file");
-                return Err(Error::invalid(problem).at(folder.display()));
-            }
-        }
-    }
-    let problem = format!("no tokenizer is here; looked for {}", TOKENIZER_FILES.join(", "));
-    Err(Error::io(folder, std::io::Error::new(std::io::ErrorKind::NotFound, problem)))
-}
 
 /// Reads a file, telling its format by its content, or the best file in a folder.
 ///
@@ -90,10 +18,7 @@ pub fn read_path(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Loaded
     let (given, mut findings) = (path.as_ref(), Vec::new());
     let is_folder = given.is_dir();
     let path = if is_folder { best_file(given, &mut findings)? } else { given.to_owned() };
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    // A file under another name may share its folder with other models' files.
-    let is_usual = USUAL_NAMES.iter().any(|pattern| matches(pattern, &name));
-    let mut config = match is_folder || is_usual {
+    let mut config = match is_folder || has_usual_name(&path) {
         true => Config::from_folder(path.parent().unwrap_or(Path::new("")))?,
         false => Config::default(),
     };
@@ -124,15 +49,14 @@ fn read_file(path: &Path, options: &ReadOptions, config: &Config) -> Result<Load
         return gguf::read(header).and_then(|loaded| options.check(loaded)).map_err(in_file);
     }
     let bytes = file::read_rest(input, start, path)?;
-    let is_named = |pattern| matches(pattern, &path.to_string_lossy());
     let (vocab, merges) = match sniff(&bytes).map_err(in_file)? {
         Content::Ranks => {
             return read_bytes(&bytes, &tiktoken::with_sidecar(path, options)?).map_err(in_file);
         }
-        Content::Lines if bytes.starts_with(b"#version") || is_named("*merges.txt") => {
+        Content::Lines if bytes.starts_with(b"#version") || is_named(path, "*merges.txt") => {
             (plain::read_vocab_json(partner(path, "merges.txt", "vocab.json"))?, Some(path.into()))
         }
-        Content::Lines if is_named("*vocab.txt") || has_unknown_token(&bytes) => {
+        Content::Lines if is_named(path, "*vocab.txt") || has_unknown_token(&bytes) => {
             (plain::read_vocab_txt(path)?, None)
         }
         _ => match read_bytes(&bytes, options) {
@@ -141,7 +65,7 @@ fn read_file(path: &Path, options: &ReadOptions, config: &Config) -> Result<Load
                 Ok(vocab) if !vocab.is_empty() => {
                     (vocab, Some(partner(path, "vocab.json", "merges.txt")))
                 }
-                Err(error) if is_named("*vocab.json") => return Err(in_file(error)),
+                Err(error) if is_named(path, "*vocab.json") => return Err(in_file(error)),
                 _ => return Err(in_file(error)),
             },
         },

@@ -86,17 +86,14 @@ impl ReadOptions {
     /// Refuses options that the format has no use for.
     pub(super) fn check(&self, loaded: Loaded) -> Result<Loaded> {
         let unused = match loaded.format {
-            Format::Tiktoken => None,
-            _ if self.special_tokens.is_some() => Some("special_tokens"),
-            Format::MnnText => None,
-            _ => self.pattern.as_ref().map(|_| "pattern"),
+            Format::Tiktoken => return Ok(loaded),
+            _ if self.special_tokens.is_some() => "special_tokens",
+            format if self.pattern.is_some() && format != Format::MnnText => "pattern",
+            _ => return Ok(loaded),
         };
-        unused.map_or(Ok(()), |option| {
-            Err(Error::invalid(format!(
-                "{option} is for tiktoken ranks, and this file's format is {}; leave it out",
-                loaded.format.name()
-            )))
-        })?;
-        Ok(loaded)
+        Err(Error::invalid(format!(
+            "{unused} is for tiktoken ranks, and this file's format is {}; leave it out",
+            loaded.format.name()
+        )))
     }
 }

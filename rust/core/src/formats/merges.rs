@@ -1,7 +1,9 @@
-//! Merges as text, before they are looked up in a vocabulary.
+//! Between a model's merges and the ways that files state them: as text, or as ranks of tokens.
+
+use foldhash::HashSet;
 
 use crate::limits::{MAX_RANKED_TOKEN_CHARS, MAX_VOCAB_BYTES, MAX_VOCAB_ENTRIES};
-use crate::spec::{Merge, Vocab};
+use crate::spec::{Bpe, Merge, Vocab};
 use crate::{Error, Result};
 
 /// Pairs of tokens in rank order, end to end in one buffer.
@@ -142,4 +144,44 @@ fn last_cut(
         }
     }
     (starts.len() == 3).then(|| starts[1])
+}
+
+/// Keeps the last of each repeated pair, which is the one that counts.
+pub(super) fn without_repeats(merges: &[Merge]) -> Vec<Merge> {
+    let mut seen = HashSet::with_capacity_and_hasher(merges.len(), Default::default());
+    let is_last = |merge: &&Merge| seen.insert((merge.left, merge.right));
+    let mut kept: Vec<Merge> = merges.iter().rev().filter(is_last).copied().collect();
+    kept.reverse();
+    kept
+}
+
+/// Whether any two merges have the same rank, which a list of them can't say.
+pub(super) fn has_ties(merges: &[Merge]) -> bool {
+    merges.windows(2).any(|pair| pair[0].rank == pair[1].rank)
+}
+
+/// Merges are kept as ids. Where tokens share one, a merge may be spelled with the wrong token, and
+/// the file would then not load, or would give other ids.
+pub(super) fn check_shared_ids(model: &Bpe) -> Result<()> {
+    let vocab = &model.vocab;
+    let ids = || vocab.iter_by_id().map(|(_, id)| id);
+    let shared: HashSet<u32> =
+        ids().zip(ids().skip(1)).filter_map(|(id, next)| (id == next).then_some(id)).collect();
+    let prefix = model.continuing_subword_prefix.as_deref().unwrap_or_default();
+    let mut joined = String::new();
+    for merge in model.merges.iter() {
+        let Some(id) = [merge.left, merge.right].into_iter().find(|id| shared.contains(id)) else {
+            continue;
+        };
+        let text = |id| vocab.token(id).unwrap_or_default();
+        let pair = (text(merge.left), text(merge.right));
+        let reread = Merge::resolve(vocab, pair, prefix, merge.rank, &mut joined);
+        if !reread.is_ok_and(|reread| reread.merged == merge.merged) {
+            return Err(Error::invalid(format!(
+                "model.vocab: several tokens have the id {id}, so its merges can't be saved; give \
+                 each token an id of its own"
+            )));
+        }
+    }
+    Ok(())
 }

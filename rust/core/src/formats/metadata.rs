@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::parts;
-use crate::spec::{Model, Spec};
+use crate::spec::Spec;
 use crate::{Error, Result};
 
 /// Facts that don't change how text is encoded. A format fills in those that it holds.
@@ -57,7 +57,8 @@ impl Metadata {
     /// This metadata with all that follows from `spec`, which may have been edited since loading.
     pub fn completed(&self, spec: &Spec) -> Self {
         let mut full = self.clone();
-        full.unk_token = full.unk_token.or_else(|| unknown_token(&spec.model));
+        let unknown = spec.model.unk_token().filter(|token| spec.model.vocab().id(token).is_some());
+        full.unk_token = full.unk_token.or_else(|| unknown.map(str::to_owned));
         full.pad_token = full.pad_token.or_else(|| Some(spec.padding.as_ref()?.pad_token.clone()));
         full.prefix_ids = parts::surrounding_ids(spec.post_processor.as_ref()).0;
 
@@ -114,14 +115,4 @@ impl Metadata {
         let mut seen: foldhash::HashSet<u32> = self.stop_ids.iter().copied().collect();
         self.stop_ids.extend(ids.into_iter().filter(|&id| seen.insert(id)));
     }
-}
-
-fn unknown_token(model: &Model) -> Option<String> {
-    let token = match model {
-        Model::Bpe(model) => model.unk_token.as_deref()?,
-        Model::Unigram(model) => model.vocab.token(model.unk_id?)?,
-        Model::WordPiece(model) => &model.unk_token,
-        Model::WordLevel(model) => &model.unk_token,
-    };
-    model.vocab().id(token).map(|_| token.to_owned())
 }

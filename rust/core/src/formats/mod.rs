@@ -7,6 +7,7 @@ mod describe;
 mod detect;
 pub mod export;
 mod file;
+mod folder;
 mod gguf;
 pub mod json;
 mod load;
@@ -23,7 +24,8 @@ mod tiktoken;
 
 pub use config::CONFIG_FILES;
 pub(crate) use describe::Describe;
-pub use detect::{TOKENIZER_FILES, read_bytes, read_path};
+pub use detect::{read_bytes, read_path};
+pub use folder::TOKENIZER_FILES;
 pub use load::{Finding, Format, Loaded, ReadOptions};
 pub use merges::MergeList;
 pub use metadata::Metadata;

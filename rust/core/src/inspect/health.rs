@@ -88,12 +88,7 @@ fn missing_bytes(spec: &Spec) -> Option<Health> {
 }
 
 fn missing_unknown(spec: &Spec) -> Option<Health> {
-    let token = match &*spec.model {
-        Model::Bpe(model) => model.unk_token.as_ref()?,
-        Model::WordPiece(model) => &model.unk_token,
-        Model::WordLevel(model) => &model.unk_token,
-        Model::Unigram(_) => return None,
-    };
+    let token = spec.model.unk_token()?;
     let message = format!(
         "the unknown token {token:?} is not in the vocabulary, so text that needs it is refused"
     );

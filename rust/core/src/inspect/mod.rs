@@ -82,7 +82,7 @@ pub fn inspect(loaded: &Loaded) -> Result<Inspection> {
     let mut health = health::check(&tokenizer)?;
     health.extend(loaded.findings.iter().map(Health::from));
     health.sort_by_key(|finding| finding.severity);
-    let token = |&id: &u32| Some(Token { id, token: spec.token_of(id)?.into() });
+    let token = |&id: &u32| Some(Token { id, token: spec.token(id)?.into() });
     Ok(Inspection {
         format: loaded.format.name(),
         path: loaded.path.as_ref().map(|path| path.display().to_string()),
@@ -103,7 +103,7 @@ pub fn inspect(loaded: &Loaded) -> Result<Inspection> {
 pub fn token_bytes(spec: &Spec, ids: &[u32]) -> Vec<Vec<u8>> {
     let (is_byte_level, falls_back) = (spec.is_byte_level(), spec.model.has_byte_fallback());
     let bytes_of = |&id: &u32| {
-        let token = spec.token_of(id).unwrap_or_default();
+        let token = spec.token(id).unwrap_or_default();
         let mut bytes = Vec::new();
         match fallback_byte(token) {
             Some(byte) if falls_back => bytes.push(byte),

@@ -103,6 +103,11 @@ impl AddedTokens {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (u32, &AddedToken)> {
         self.by_id.iter().map(|(&id, token)| (id, token))
     }
+
+    /// Every token that is matched in text: those of [`Self::iter`], then the aliases.
+    pub(crate) fn with_aliases(&self) -> impl Iterator<Item = (u32, &AddedToken)> {
+        self.iter().chain(self.aliases())
+    }
 }
 
 #[cfg(test)]

@@ -23,6 +23,34 @@ impl Model {
         }
     }
 
+    /// Its type in tokenizer.json.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Bpe(_) => "BPE",
+            Self::Unigram(_) => "Unigram",
+            Self::WordPiece(_) => "WordPiece",
+            Self::WordLevel(_) => "WordLevel",
+        }
+    }
+
+    pub(crate) fn has_byte_fallback(&self) -> bool {
+        match self {
+            Self::Bpe(model) => model.byte_fallback,
+            Self::Unigram(model) => model.byte_fallback,
+            Self::WordPiece(_) | Self::WordLevel(_) => false,
+        }
+    }
+
+    /// The token that the model names for unknown text. It may be missing from the vocabulary.
+    pub(crate) fn unk_token(&self) -> Option<&str> {
+        match self {
+            Self::Bpe(model) => model.unk_token.as_deref(),
+            Self::Unigram(model) => model.vocab.token(model.unk_id?),
+            Self::WordPiece(model) => Some(&model.unk_token),
+            Self::WordLevel(model) => Some(&model.unk_token),
+        }
+    }
+
     /// Whether the same word may give other tokens next time.
     pub fn is_random(&self) -> bool {
         match self {
@@ -45,6 +73,14 @@ pub struct Bpe {
     pub fuse_unk: bool,
     pub byte_fallback: bool,
     pub ignore_merges: bool,
+}
+
+impl Bpe {
+    /// The suffix or prefix that marks a token's place in its word, if there is one.
+    pub(crate) fn affix(&self) -> Option<&str> {
+        let affixes = [&self.end_of_word_suffix, &self.continuing_subword_prefix];
+        affixes.into_iter().flatten().map(String::as_str).find(|affix| !affix.is_empty())
+    }
 }
 
 /// Two adjacent tokens, and the token that they become.

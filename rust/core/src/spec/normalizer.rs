@@ -40,6 +40,12 @@ pub struct BertNormalizer {
     pub lowercase: bool,
 }
 
+impl BertNormalizer {
+    pub(crate) fn strips_accents(self) -> bool {
+        self.strip_accents.unwrap_or(self.lowercase)
+    }
+}
+
 /// What to look for in a text.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Pattern {

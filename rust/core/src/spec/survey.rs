@@ -1,13 +1,12 @@
 //! Questions about a spec as a whole.
 
-use super::{Bpe, Model, Normalizer, PreTokenizer, Spec};
+use super::{Normalizer, PreTokenizer, Spec};
 use crate::byte_level;
 
 impl Spec {
-    /// A token's text as the vocabulary or the list of added tokens has it.
-    pub(crate) fn token_of(&self, id: u32) -> Option<&str> {
-        let added = self.added_tokens.get(id).map(|token| token.content.as_str());
-        added.or_else(|| self.model.vocab().token(id))
+    /// See [`Normalizer::verbatim_pieces`].
+    pub(crate) fn verbatim_pieces(&self) -> foldhash::HashSet<&str> {
+        self.normalizer.as_ref().map(Normalizer::verbatim_pieces).unwrap_or_default()
     }
 
     /// Whether the model sees bytes, written in the byte-level alphabet.
@@ -34,32 +33,4 @@ impl Spec {
 /// The token that byte fallback uses for `byte`.
 pub(crate) fn byte_token(byte: u8) -> String {
     format!("<0x{byte:02X}>")
-}
-
-impl Model {
-    /// Its type in tokenizer.json.
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Bpe(_) => "BPE",
-            Self::Unigram(_) => "Unigram",
-            Self::WordPiece(_) => "WordPiece",
-            Self::WordLevel(_) => "WordLevel",
-        }
-    }
-
-    pub(crate) fn has_byte_fallback(&self) -> bool {
-        match self {
-            Self::Bpe(model) => model.byte_fallback,
-            Self::Unigram(model) => model.byte_fallback,
-            Self::WordPiece(_) | Self::WordLevel(_) => false,
-        }
-    }
-}
-
-impl Bpe {
-    /// The suffix or prefix that marks a token's place in its word, if there is one.
-    pub(crate) fn affix(&self) -> Option<&str> {
-        let affixes = [&self.end_of_word_suffix, &self.continuing_subword_prefix];
-        affixes.into_iter().flatten().map(String::as_str).find(|affix| !affix.is_empty())
-    }
 }

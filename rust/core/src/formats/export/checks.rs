@@ -1,7 +1,8 @@
 //! Checks that several formats need, each for one trait of a runtime.
 
 use super::{Merging, Report, Source};
-use crate::formats::{json, parts};
+use crate::formats::merges::{has_ties, without_repeats};
+use crate::formats::parts;
 use crate::spec::{
     BertNormalizer, Bpe, Decoder, Model, Normalizer, PostProcessor, PreTokenizer, TemplatePiece,
 };
@@ -151,7 +152,7 @@ impl Source<'_> {
     pub fn merge_lines(&self, model: &Bpe, report: &mut Report) -> Vec<String> {
         self.report_tied_merges(report);
         let token = |id| model.vocab.token(id).unwrap_or_default();
-        let merges = json::without_repeats(&model.merges).into_iter();
+        let merges = without_repeats(&model.merges).into_iter();
         let lines = merges.map(|merge| [token(merge.left), token(merge.right)].join(" "));
         let (lines, unfit): (Vec<_>, Vec<_>) = lines.partition(|line| {
             line.matches(' ').count() == 1
@@ -171,7 +172,7 @@ impl Source<'_> {
     /// For a format that lists merges, where no two can have the same rank.
     pub fn report_tied_merges(&self, report: &mut Report) {
         let Model::Bpe(model) = &*self.spec.model else { return };
-        if model.merges.windows(2).all(|pair| pair[0].rank != pair[1].rank) {
+        if !has_ties(&model.merges) {
             return;
         }
         let merges = Merging::new(self.spec, model).merges;

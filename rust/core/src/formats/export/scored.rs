@@ -37,8 +37,7 @@ impl<'a> Scored<'a> {
         };
         let has_bytes = spec.model.has_byte_fallback()
             && (0..=u8::MAX).all(|byte| spec.model.vocab().id(&byte_token(byte)).is_some());
-        let verbatim =
-            spec.normalizer.as_ref().map(|all| all.verbatim_pieces()).unwrap_or_default();
+        let verbatim = spec.verbatim_pieces();
         let is_byte = |text: &str| fallback_byte(text).is_some_and(|byte| text == byte_token(byte));
         let kinds = table.iter().map(|(id, entry)| match entry.role {
             _ if Some(id) == unk_id => Kind::Unknown,

@@ -50,7 +50,7 @@ impl<'a> Source<'a> {
 
     /// The texts of `ids`, for a message.
     pub fn tokens(&self, ids: &[u32]) -> Vec<String> {
-        let text = |&id: &u32| self.spec.token_of(id).map_or_else(|| id.to_string(), Into::into);
+        let text = |&id: &u32| self.spec.token(id).map_or_else(|| id.to_string(), Into::into);
         ids.iter().map(text).collect()
     }
 

@@ -49,7 +49,7 @@ impl<'a> Table<'a> {
         spell: impl Fn(&'a str) -> Cow<'a, str>,
     ) -> Result<Self> {
         let vocab = spec.model.vocab();
-        let added = spec.added_tokens.iter().chain(spec.added_tokens.aliases());
+        let added = spec.added_tokens.with_aliases();
         let added = added.map(|(id, token)| (id, &*token.content, Some(token)));
         let tokens: Vec<_> = added.chain(vocab.iter().map(|(text, id)| (id, text, None))).collect();
         let length = tokens.iter().map(|&(id, ..)| id as usize + 1).max().unwrap_or(0);

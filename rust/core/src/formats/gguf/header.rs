@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Read;
 
-use super::{MAGIC, PREFIX, tag};
+use super::{MAGIC, full_key, tag};
 use crate::formats::cursor::Cursor;
 use crate::limits::MAX_VOCAB_ENTRIES;
 use crate::{Error, Result};
@@ -76,15 +76,6 @@ impl Value {
             }
         };
         Some(self.bytes.chunks_exact(size_of_tag(self.tag)?).map(number).collect())
-    }
-}
-
-/// A short name such as `tokens` stands for `tokenizer.ggml.tokens`.
-fn full_key(key: &str) -> String {
-    if key.starts_with("normalizer.") || !key.contains('.') {
-        [PREFIX, key].concat()
-    } else {
-        key.into()
     }
 }
 

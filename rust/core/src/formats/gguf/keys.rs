@@ -1,11 +1,9 @@
 //! Laying out a header's keys and values.
 
-use super::{MAGIC, PREFIX, tag};
+use super::{MAGIC, full_key, tag};
 
 const VERSION: u32 = 3;
 const ALIGNMENT: usize = 32;
-/// Keys that start so are whole. Any other is one of the tokenizer's, without its prefix.
-const NAMESPACES: [&str; 3] = ["general.", "llama.", "tokenizer."];
 
 #[derive(Default)]
 pub(super) struct Keys {
@@ -41,9 +39,8 @@ impl Keys {
     }
 
     fn start(&mut self, key: &str, tag: u32) {
-        let is_whole = NAMESPACES.iter().any(|namespace| key.starts_with(namespace));
         self.count += 1;
-        self.bytes.extend(string(&[if is_whole { "" } else { PREFIX }, key].concat()));
+        self.bytes.extend(string(&full_key(key)));
         self.bytes.extend(tag.to_le_bytes());
     }
 

@@ -28,8 +28,13 @@ mod tag {
     pub const F64: u32 = 12;
 }
 
-/// What the tokenizer's keys start with.
-const PREFIX: &str = "tokenizer.ggml.";
-
 /// The default chat template's key. A named one adds a dot and its name.
 const CHAT_TEMPLATE: &str = "tokenizer.chat_template";
+
+/// A short name such as `tokens` stands for `tokenizer.ggml.tokens`. Other keys are whole.
+fn full_key(key: &str) -> String {
+    match key.split_once('.') {
+        None | Some(("normalizer" | "metaspace", _)) => format!("tokenizer.ggml.{key}"),
+        Some(_) => key.into(),
+    }
+}

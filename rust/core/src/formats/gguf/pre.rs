@@ -4,12 +4,18 @@ use crate::formats::parts::regex::{DEEPSEEK, GPT2, LLAMA3, O200K, QWEN2, QWEN35,
 
 pub(super) struct Pre {
     /// With spaces between them, the usual one first.
-    pub names: &'static str,
+    names: &'static str,
     /// Each splits the words of the one before, and keeps the text between its matches.
     pub regexes: &'static [&'static str],
     pub ignore_merges: bool,
     /// What `add_bos_token` is when the file doesn't say.
     pub add_bos: bool,
+}
+
+impl Pre {
+    pub fn usual_name(&self) -> &'static str {
+        self.names.split(' ').next().unwrap_or_default()
+    }
 }
 
 const fn pre(names: &'static str, regexes: &'static [&'static str]) -> Pre {

@@ -54,7 +54,7 @@ fn gpt2(source: &Source<'_>, model: &Bpe, keys: &mut Keys, report: &mut Report) 
         );
     }
     keys.string("model", "gpt2");
-    keys.string("pre", pre.names.split(' ').next().unwrap_or_default());
+    keys.string("pre", pre.usual_name());
     let table = Table::new(source.spec, report)?;
     tokens(&table, &table.kinds(), keys);
     keys.strings("merges", source.merge_lines(model, report).iter());
@@ -75,7 +75,7 @@ fn choose_pre(regexes: &[String], model: &Bpe, report: &mut Report) -> &'static 
     };
     let pre = PRES.iter().min_by_key(distance).unwrap_or(&PRES[0]);
     if pre.regexes != regexes {
-        let name = pre.names.split(' ').next().unwrap_or_default();
+        let name = pre.usual_name();
         let effect =
             format_args!("llama.cpp has no such way to split built in, so {name} stands in");
         report.lose("pre_tokenizer", effect);
@@ -128,7 +128,7 @@ fn bert(
 ) -> Result<()> {
     let settings = source.bert_normalizer(RUNTIME, report);
     let lowercase = settings.lowercase;
-    let strip_accents = settings.strip_accents.unwrap_or(lowercase);
+    let strip_accents = settings.strips_accents();
     if lowercase && strip_accents {
         let effect = "llama.cpp keeps combining marks, and only the first letter of a decomposed \
                       character, so accents typed apart, Hangul and Indic text get other ids";

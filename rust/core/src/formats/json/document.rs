@@ -114,7 +114,7 @@ pub(crate) fn add_listed_tokens(
 
 pub(crate) fn write(spec: &Spec) -> Result<Tree<'_>> {
     let is_extended = !extension::extensions(spec).is_empty();
-    let added = spec.added_tokens.iter().chain(spec.added_tokens.aliases());
+    let added = spec.added_tokens.with_aliases();
     let splits = spec.saves_split_special_tokens && spec.split_special_tokens;
     let document = object!(
         "version": if is_extended { extension::VERSION } else { VERSION },

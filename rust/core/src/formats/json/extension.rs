@@ -8,14 +8,13 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::Node;
-use super::model::without_repeats;
 use super::normalizer::read_charsmap;
 use super::tree::{Tree, object};
 use crate::Result;
-use crate::formats::merges::renumber;
+use crate::formats::merges::{has_ties, renumber, without_repeats};
 use crate::formats::parts;
 use crate::spec::{
-    AddedTokens, Decoder, LeadingMarks, Merge, Model, Normalizer, Pattern, SPACE_MARK,
+    AddedTokens, Decoder, LeadingMarks, Model, Normalizer, Pattern, SPACE_MARK,
     SentencePieceDecoder, SentencePieceNormalizer, SentencePieceScoring, Spec,
 };
 
@@ -68,14 +67,10 @@ pub fn extensions(spec: &Spec) -> Vec<(&'static str, &'static str)> {
     uses.into_iter().filter(|&(is_used, ..)| is_used).map(|(_, path, loss)| (path, loss)).collect()
 }
 
-fn has_ties(merges: &[Merge]) -> bool {
-    merges.windows(2).any(|pair| pair[0].rank == pair[1].rank)
-}
-
 /// The nearest tokenizer that needs none of the [`extensions`].
 pub fn without_extensions(spec: &Spec) -> Result<Spec> {
     let mut added_tokens = AddedTokens::default();
-    let verbatim = spec.normalizer.as_ref().map(Normalizer::verbatim_pieces).unwrap_or_default();
+    let verbatim = spec.verbatim_pieces();
     for (id, token) in spec.added_tokens.iter() {
         let mut token = token.clone();
         token.normalized &= !verbatim.contains(token.content.as_str());

@@ -19,7 +19,6 @@ pub(super) use compat::export;
 pub use compat::oldest_compat;
 pub(super) use document::{add_listed_tokens, write as to_tree};
 pub use extension::{extensions, without_extensions};
-pub(super) use model::without_repeats;
 pub(super) use node::{Node, parse, syntax_error};
 pub use release::{Release, oldest_reader};
 pub(super) use stream::read_vocab;

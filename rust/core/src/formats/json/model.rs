@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
 use serde_json::Value;
 
 use super::stream::{RawModel, RawVocab};
 use super::tree::{Tree, object};
 use super::{Node, extension};
-use crate::formats::MergeList;
-use crate::spec::{Bpe, Merge, Model, Unigram, Vocab, WordLevel, WordPiece};
-use crate::{Error, Result};
+use crate::Result;
+use crate::formats::merges::{MergeList, check_shared_ids, without_repeats};
+use crate::spec::{Bpe, Model, Unigram, Vocab, WordLevel, WordPiece};
 
 pub(super) fn read(raw: RawModel) -> Result<Model> {
     let fields = Value::Object(raw.fields);
@@ -89,32 +88,6 @@ pub(super) fn write(model: &Model, is_extended: bool) -> Result<Tree<'_>> {
     Ok(write_standard(model).with(extension::model_fields(model, is_extended)))
 }
 
-/// Merges are kept as ids. Where tokens share one, a merge may be spelled with the wrong token, and
-/// the file would then not load, or would give other ids.
-fn check_shared_ids(model: &Bpe) -> Result<()> {
-    let vocab = &model.vocab;
-    let ids = || vocab.iter_by_id().map(|(_, id)| id);
-    let shared: HashSet<u32> =
-        ids().zip(ids().skip(1)).filter_map(|(id, next)| (id == next).then_some(id)).collect();
-    let prefix = model.continuing_subword_prefix.as_deref().unwrap_or_default();
-    let mut joined = String::new();
-    for merge in model.merges.iter() {
-        let Some(id) = [merge.left, merge.right].into_iter().find(|id| shared.contains(id)) else {
-            continue;
-        };
-        let text = |id| vocab.token(id).unwrap_or_default();
-        let pair = (text(merge.left), text(merge.right));
-        let reread = Merge::resolve(vocab, pair, prefix, merge.rank, &mut joined);
-        if !reread.is_ok_and(|reread| reread.merged == merge.merged) {
-            return Err(Error::invalid(format!(
-                "model.vocab: several tokens have the id {id}, so its merges can't be saved; give \
-                 each token an id of its own"
-            )));
-        }
-    }
-    Ok(())
-}
-
 fn write_standard(model: &Model) -> Tree<'_> {
     match model {
         Model::Bpe(model) => object!(
@@ -148,13 +121,4 @@ fn write_standard(model: &Model) -> Tree<'_> {
             "unk_token": &model.unk_token,
         ),
     }
-}
-
-/// Keeps the last of each repeated pair, which is the one that counts.
-pub(crate) fn without_repeats(merges: &[Merge]) -> Vec<Merge> {
-    let mut seen = HashSet::with_capacity_and_hasher(merges.len(), Default::default());
-    let is_last = |merge: &&Merge| seen.insert((merge.left, merge.right));
-    let mut kept: Vec<Merge> = merges.iter().rev().filter(is_last).copied().collect();
-    kept.reverse();
-    kept
 }

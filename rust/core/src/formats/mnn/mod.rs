@@ -4,12 +4,9 @@
 //! prefix ids; and those ids.
 
 mod read;
-mod read_mtok;
-mod read_text;
-
-pub(super) use read::{is_first_line, read};
 mod write;
 
+pub(super) use read::{is_first_line, read};
 pub(super) use write::{write_mtok, write_text};
 
 const MAGIC: &str = "430";

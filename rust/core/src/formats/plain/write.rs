@@ -94,7 +94,7 @@ fn vocab_txt(model: &WordPiece, report: &mut Report) -> Result<String> {
 
 fn config(source: &Source<'_>, (class, before, after): Class) -> Value {
     let (spec, metadata) = (source.spec, &source.metadata);
-    let token = |id: Option<&u32>| spec.token_of(*id?);
+    let token = |id: Option<&u32>| spec.token(*id?);
     let added = spec.added_tokens.iter().map(|(id, token)| {
         let flags = json!({
             "content": token.content,

@@ -5,7 +5,7 @@ use prost::Message;
 use super::proto::{ModelProto, NormalizerSpec, Piece, TrainerSpec, model_type};
 use crate::formats::export::{Files, Report, Scored, Source, Spaces};
 use crate::formats::pieces::Kind;
-use crate::spec::{Decoder, Model, Normalizer, SentencePieceDecoder, SentencePieceNormalizer};
+use crate::spec::{Decoder, Model, SentencePieceDecoder, SentencePieceNormalizer};
 use crate::{Error, Result};
 
 const RUNTIME: &str = "sentencepiece";
@@ -69,7 +69,7 @@ fn trainer_spec(
 ) -> TrainerSpec {
     let (bos, eos, pad) = (source.bos_id(), source.eos_id(), source.id(&source.metadata.pad_token));
     let number = |id: Option<u32>| Some(id.map_or(-1, |id| id as i32));
-    let piece = |id: Option<u32>| source.spec.token_of(id?).map(Into::into);
+    let piece = |id: Option<u32>| source.spec.token(id?).map(Into::into);
     let is_bpe = matches!(&*source.spec.model, Model::Bpe(_));
     TrainerSpec {
         model_type: Some(if is_bpe { model_type::BPE } else { model_type::UNIGRAM }),
@@ -117,7 +117,7 @@ fn report_added_tokens(source: &Source<'_>, spaces: &Spaces, report: &mut Report
         report.lose_tokens("added_tokens", effect, source.added(|token| token.special));
     }
     // The others become user-defined pieces, which are found in the marked text.
-    let verbatim = spec.normalizer.as_ref().map(Normalizer::verbatim_pieces).unwrap_or_default();
+    let verbatim = spec.verbatim_pieces();
     let rules = &spaces.rules;
     let restarts = rules.add_dummy_prefix || rules.remove_extra_whitespaces;
     let is_unigram = matches!(&*spec.model, Model::Unigram(_));

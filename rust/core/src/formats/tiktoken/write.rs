@@ -31,7 +31,7 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
     }
     report.lose_tokens("model.vocab", "tokens that stand for no bytes are left out", unspellable);
 
-    let added = spec.added_tokens.iter().chain(spec.added_tokens.aliases());
+    let added = spec.added_tokens.with_aliases();
     let special: BTreeMap<_, _> = added.map(|(id, token)| (&token.content, id)).collect();
     let sidecar = serde_json::json!({"pattern": pattern, "special_tokens": special});
     source.note_chat_template(report);

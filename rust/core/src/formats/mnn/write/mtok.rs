@@ -2,7 +2,7 @@
 
 use super::{RUNTIME, Section, header, normalizer, pre_tokenizer};
 use crate::formats::export::{Files, Merging, Report, Role, Source, Table};
-use crate::formats::json::without_repeats;
+use crate::formats::merges::without_repeats;
 use crate::formats::mnn::{kind, tag};
 use crate::formats::parts;
 use crate::model::UNKNOWN_PENALTY;

@@ -80,7 +80,7 @@ fn stripping(clean_text: bool) -> Normalizer {
 
 /// If accents are stripped, each character first goes through `decomposition`.
 fn bert(settings: BertNormalizer, decomposition: &Normalizer) -> Result<Section> {
-    let strips = settings.strip_accents.unwrap_or(settings.lowercase);
+    let strips = settings.strips_accents();
     let section = Section::tagged(if strips { tag::BERT_WITH_TABLE } else { tag::BERT })
         .flag(settings.clean_text)
         .flag(settings.handle_chinese_chars)
@@ -90,7 +90,7 @@ fn bert(settings: BertNormalizer, decomposition: &Normalizer) -> Result<Section>
 }
 
 fn report_bert(step: &Normalizer, settings: BertNormalizer, report: &mut Report) {
-    if settings.strip_accents.unwrap_or(settings.lowercase) {
+    if settings.strips_accents() {
         report.lose_step(
             step,
             "MNN strips spacing marks too, such as Indic vowel signs, and newer accents",

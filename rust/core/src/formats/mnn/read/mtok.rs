@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::read::{Opening, set_template};
-use super::tag;
+use super::{Opening, set_template};
 use crate::Result;
 use crate::formats::cursor::Cursor;
+use crate::formats::mnn::tag;
 use crate::formats::{Format, Loaded, Metadata, charsmap, json, parts};
 use crate::limits::MAX_NESTING;
 use crate::pattern::Matcher;

@@ -1,6 +1,9 @@
 //! Reading MNN's files as the tokenizers that they were exported from, as far as they tell.
 
-use super::{MAGIC, kind, read_mtok, read_text};
+mod mtok;
+mod text;
+
+use super::{MAGIC, kind};
 use crate::formats::parts::{self, Token};
 use crate::formats::template_size::TemplateSize;
 use crate::formats::{Loaded, ReadOptions, file};
@@ -8,21 +11,21 @@ use crate::spec::{AddedToken, Model, Spec};
 use crate::{Error, Result};
 
 /// The ids of the opening lines.
-pub(super) struct Opening {
-    pub special: Vec<u32>,
+struct Opening {
+    special: Vec<u32>,
     stop: Vec<u32>,
-    pub prefix: Vec<u32>,
+    prefix: Vec<u32>,
 }
 
 pub(crate) fn is_first_line(line: &[u8]) -> bool {
     matches!(line.trim_ascii().strip_prefix(MAGIC.as_bytes()), Some([b' ', b'0'..=b'9']))
 }
 
-pub(super) fn damaged(problem: impl std::fmt::Display) -> Error {
+fn damaged(problem: impl std::fmt::Display) -> Error {
     Error::invalid(format!("{problem}; the file is cut short or damaged, so export it again"))
 }
 
-pub(super) fn numbers(line: &[u8]) -> Option<Vec<u32>> {
+fn numbers(line: &[u8]) -> Option<Vec<u32>> {
     str::from_utf8(line).ok()?.split_ascii_whitespace().map(|word| word.parse().ok()).collect()
 }
 
@@ -45,8 +48,8 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
     let opening = Opening { prefix, stop: ids.split_off(special as usize), special: ids };
 
     let mut loaded = match kind {
-        kind::MTOK => read_mtok::read(body, &opening)?,
-        _ => read_text::read(kind, file::text(body)?, &opening, options)?,
+        kind::MTOK => mtok::read(body, &opening)?,
+        _ => text::read(kind, file::text(body)?, &opening, options)?,
     };
     let mut seen = foldhash::HashSet::default();
     for &id in opening.special.iter().filter(|&id| seen.insert(id)) {
@@ -67,7 +70,7 @@ fn text_of(spec: &Spec, id: u32) -> Result<&str> {
 }
 
 /// The files keep no template for pairs, so that follows the model's family.
-pub(super) fn set_template(spec: &mut Spec, before: &[u32], after: &[u32]) -> Result<()> {
+fn set_template(spec: &mut Spec, before: &[u32], after: &[u32]) -> Result<()> {
     let mut size = TemplateSize::default();
     let mut tokens = |ids: &[u32]| -> Result<Vec<Token>> {
         let token = |&id: &u32| {

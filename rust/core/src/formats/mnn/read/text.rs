@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::kind;
-use super::read::{Opening, damaged, numbers, set_template};
+use super::{Opening, damaged, numbers, set_template};
+use crate::formats::mnn::kind;
 use crate::formats::parts::{self, regex};
 use crate::formats::pieces::{Kind, Pieces};
 use crate::formats::{Finding, Format, Loaded, MergeList, ReadOptions, merges, tiktoken};
@@ -104,10 +104,10 @@ fn sentencepiece(lines: &[&str], findings: &mut Vec<Finding>) -> Result<Spec> {
         Metaspace { replacement: '\u{2581}', prepend_scheme: PrependScheme::Always, split: true };
     Ok(Spec {
         normalizer: Some(Normalizer::Sequence(vec![Normalizer::Nmt, Normalizer::Nfkc])),
-        pre_tokenizer: parts::in_order(
-            PreTokenizer::Sequence,
-            vec![PreTokenizer::WhitespaceSplit, PreTokenizer::Metaspace(marks)],
-        ),
+        pre_tokenizer: Some(PreTokenizer::Sequence(vec![
+            PreTokenizer::WhitespaceSplit,
+            PreTokenizer::Metaspace(marks),
+        ])),
         decoder: Some(Decoder::Metaspace(marks)),
         ..Spec::new(Model::Unigram(pieces.unigram()))
     })
