@@ -1,6 +1,7 @@
 """Files as people save them load alike, and damaged ones raise ordinary errors."""
 
 import json
+import os
 import random
 import struct
 
@@ -58,6 +59,23 @@ def test_bom_and_line_endings_change_nothing(tmp_path, name, text, beside):
         load_quietly(write(tmp_path, {name: text.encode("utf-16")}))
     with pytest.raises(ValueError, match="LFS"):
         load_quietly(write(tmp_path, {name: "version https://git-lfs.github.com/spec/v1\n"}))
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"), [("[UNK]\n[CLS]\n[SEP]\nab\n", [1, 3, 2]), ("#version: 0.2\na b\n", [2])]
+)
+def test_a_bom_does_not_hide_the_kind_of_a_renamed_file(tmp_path, text, ids):
+    path = write(tmp_path, {"renamed": "\ufeff" + text} | VOCAB) / "renamed"
+    assert load_quietly(path).encode("ab").ids == ids
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="pipes have no paths here")
+def test_a_vocabulary_can_come_through_a_pipe():
+    output, input = os.pipe()
+    os.write(input, WORDS.encode())
+    os.close(input)
+    with open(output):
+        assert load_quietly(f"/dev/fd/{output}").encode("hellos").ids == [2, 5, 6, 3]
 
 
 def test_a_carriage_return_among_ordinary_lines_is_text(tmp_path):

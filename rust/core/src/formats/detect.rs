@@ -49,37 +49,46 @@ fn read_file(path: &Path, options: &ReadOptions, config: &Config) -> Result<Load
         return gguf::read(header).and_then(|loaded| options.check(loaded)).map_err(in_file);
     }
     let bytes = file::read_rest(input, start, path)?;
-    let (vocab, merges) = match sniff(&bytes).map_err(in_file)? {
+    let content = sniff(&bytes).map_err(in_file)?;
+    let (vocab, merges) = match content {
         Content::Ranks => {
-            return read_bytes(&bytes, &tiktoken::with_sidecar(path, options)?).map_err(in_file);
+            let options = tiktoken::with_sidecar(path, options)?;
+            return read_content(&bytes, content, &options).map_err(in_file);
         }
-        Content::Lines if bytes.starts_with(b"#version") || is_named(path, "*merges.txt") => {
-            (plain::read_vocab_json(partner(path, "merges.txt", "vocab.json"))?, Some(path.into()))
+        Content::Lines if has_merges_header(&bytes) || is_named(path, "*merges.txt") => {
+            let vocab = plain::read_vocab_json(partner(path, "merges.txt", "vocab.json"))?;
+            (vocab, Some(plain::parse_merges_txt(&bytes).map_err(in_file)?))
         }
         Content::Lines if is_named(path, "*vocab.txt") || has_unknown_token(&bytes) => {
-            (plain::read_vocab_txt(path)?, None)
+            (plain::parse_vocab_txt(&bytes).map_err(in_file)?, None)
         }
-        _ => match read_bytes(&bytes, options) {
+        // A vocab.json has no mark: its keys are tokens, and may be those of any other JSON file.
+        _ => match read_content(&bytes, content, options) {
             Ok(loaded) => return Ok(loaded),
-            Err(error) => match file::text(&bytes).and_then(json::read_vocab) {
-                Ok(vocab) if !vocab.is_empty() => {
-                    (vocab, Some(partner(path, "vocab.json", "merges.txt")))
-                }
-                Err(error) if is_named(path, "*vocab.json") => return Err(in_file(error)),
+            Err(error) => match plain::parse_vocab_json(&bytes) {
+                Ok(vocab) if !vocab.is_empty() => (
+                    vocab,
+                    Some(plain::read_merges_txt(partner(path, "vocab.json", "merges.txt"))?),
+                ),
+                Err(as_vocab) if is_named(path, "*vocab.json") => return Err(in_file(as_vocab)),
                 _ => return Err(in_file(error)),
             },
         },
     };
-    let merges = merges.map(plain::read_merges_txt).transpose()?;
     plain::assemble(vocab, merges.as_ref(), config)
         .and_then(|loaded| options.check(loaded))
         .map_err(in_file)
 }
 
-fn has_unknown_token(bytes: &[u8]) -> bool {
-    bytes.split(|&byte| byte == b'\n').any(|line| line.trim_ascii() == b"[UNK]")
+fn has_merges_header(bytes: &[u8]) -> bool {
+    file::without_bom(bytes).starts_with(b"#version")
 }
 
+fn has_unknown_token(bytes: &[u8]) -> bool {
+    file::without_bom(bytes).split(|&byte| byte == b'\n').any(|line| line.trim_ascii() == b"[UNK]")
+}
+
+#[derive(Clone, Copy)]
 enum Content {
     Gguf,
     SentencePiece,
@@ -112,7 +121,11 @@ fn sniff(bytes: &[u8]) -> Result<Content> {
 pub fn read_bytes(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
     let mended = file::with_line_feeds(bytes).filter(|_| !bytes.starts_with(gguf::MAGIC));
     let bytes = mended.as_deref().unwrap_or(bytes);
-    options.check(match sniff(bytes)? {
+    read_content(bytes, sniff(bytes)?, options)
+}
+
+fn read_content(bytes: &[u8], content: Content, options: &ReadOptions) -> Result<Loaded> {
+    options.check(match content {
         Content::Gguf => gguf::read(bytes)?,
         Content::SentencePiece => sentencepiece::read(bytes)?,
         Content::Mnn => mnn::read(file::without_bom(bytes).trim_ascii_start(), options)?,

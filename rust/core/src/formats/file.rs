@@ -14,7 +14,7 @@ pub(super) fn parse<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> R
     parse(&bytes).map_err(|error| error.at(path.display()))
 }
 
-/// Appends what is left of `file` to `bytes`.
+/// Appends what is left of `file` to `bytes`, and gives the whole [`with_line_feeds`].
 pub(super) fn read_rest(file: File, mut bytes: Vec<u8>, path: &Path) -> Result<Vec<u8>> {
     let size = file.metadata().map_err(|error| Error::io(path, error))?.len();
     let size = usize::try_from(size).unwrap_or(usize::MAX);
