@@ -154,6 +154,15 @@ def test_metadata_of_a_folder(tmp_path, given, stops):
     assert templates == {"default": "a\nb", "rag": "r"}
 
 
+def test_pythons_numbers_are_read_and_the_same_words_in_strings_stay(tmp_path):
+    template = 'Infinity "NaN" Infinity\\'
+    config = {"chat_template": template, "model_max_length": float("inf")}
+    files = {"tokenizer.json": TINY, "tokenizer_config.json": config}
+    files["config.json"] = {"loss": float("nan"), "floor": float("-inf")}
+    metadata = brisktok.load(write(tmp_path, files)).metadata
+    assert (metadata.chat_template, metadata.max_length) == (template, None)
+
+
 def test_metadata_follows_edits_and_can_be_replaced(tmp_path):
     ours = brisktok.load(write(tmp_path, {"vocab.txt": WORDS}))
     ours.add_special_tokens(["<new>"])

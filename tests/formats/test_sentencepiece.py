@@ -115,3 +115,9 @@ def test_a_folder_adds_what_its_config_says(tmp_path):
     assert ours.encode("Hello</s>").ids == [1, 15043, 2]
     assert ours.token_to_id(ours.metadata.pad_token) == 32000
     assert brisktok.load(tmp_path / "tokenizer.model").encode("Hello").ids == [15043]
+
+
+def test_a_config_may_ask_for_bos_and_eos_without_naming_them(tmp_path):
+    config = {"add_bos_token": True, "add_eos_token": True}
+    files = {"tokenizer.model": REAL["llama2"]().read_bytes(), "tokenizer_config.json": config}
+    assert brisktok.load(write(tmp_path, files)).encode("Hello").ids == [1, 15043, 2]

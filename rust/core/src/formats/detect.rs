@@ -6,7 +6,8 @@ use std::path::Path;
 use super::config::Config;
 use super::folder::{best_file, has_usual_name, is_named, partner};
 use super::{
-    Format, Loaded, ReadOptions, file, gguf, json, mnn, plain, sentencepiece, tekken, tiktoken,
+    Format, Loaded, Metadata, ReadOptions, file, gguf, json, mnn, plain, sentencepiece, tekken,
+    tiktoken,
 };
 use crate::{Error, Result};
 
@@ -27,6 +28,11 @@ pub fn read_path(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Loaded
         matches!(loaded.format, Format::SentencePiece | Format::Tiktoken | Format::Tekken);
     if is_bare && is_folder && config.exists() {
         config.add_tokens(&mut loaded.spec)?;
+        // The config may ask for these, and leave their names to its class or to the file.
+        plain::name_default_tokens(&mut config, &loaded.spec);
+        let Metadata { bos_token, eos_token, .. } = &loaded.metadata;
+        bos_token.iter().for_each(|token| config.set_default("bos_token", token));
+        eos_token.iter().for_each(|token| config.set_default("eos_token", token));
         config.add_bos_and_eos(&mut loaded.spec)?;
     }
     if is_folder || !is_bare {

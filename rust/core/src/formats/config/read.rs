@@ -33,9 +33,23 @@ pub const CONFIG_FILES: [&str; 8] = [
 /// transformers writes 1e30 to mean no limit.
 const NO_MAX_LENGTH: f64 = 1e18;
 
-/// Python writes `Infinity`, which is not JSON.
 fn parse(text: &str) -> Result<Value> {
-    json::parse(text).or_else(|error| json::parse(&text.replace("Infinity", "1e30")).or(Err(error)))
+    json::parse(text).or_else(|_| json::parse(&without_python_numbers(text)))
+}
+
+/// Python writes `Infinity` and `NaN`, which are not JSON. Strings stay as they are.
+fn without_python_numbers(text: &str) -> String {
+    let (mut json, mut is_string) = (String::new(), false);
+    for part in text.split_inclusive('"') {
+        match is_string {
+            true => json += part,
+            // Each keeps its width, so that an error's column is still the file's.
+            false => json += &part.replace("Infinity", "1e30    ").replace("NaN", "0.0"),
+        }
+        let backslashes = part.bytes().rev().skip(1).take_while(|&byte| byte == b'\\').count();
+        is_string ^= backslashes.is_multiple_of(2);
+    }
+    json
 }
 
 /// Reads a text file, if it is there.
