@@ -66,6 +66,8 @@ def test_two_special_tokens_may_share_an_id(tmp_path):
         r"\p{N}{1,3}+|\pL+|\s++$|\s|.",
         r"^\s+|(?:ab){1,2}+|\w+|[^\w]{2}?|\W",
         r"(?i)[a-z]+|(?P<digits>\d\d)",
+        r"[\U0001F300-\U0001FAFF]+|\U{62}|\u0061{1,2}+|\x31{2}+",
+        r"[\x80-\xFF]+|[\x61-\x{7a}]+",
         r"[]a-f]+|\u{4f60}+|[\p{L}&&[^a-z]]+",
     ],
 )

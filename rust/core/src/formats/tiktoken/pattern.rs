@@ -112,12 +112,14 @@ fn translate(pattern: &str) -> Result<String> {
 
 /// Translates the escape that `rest` starts with, and gives its length.
 fn escape(rest: &str, out: &mut String) -> usize {
+    if let Some((digits, length)) = code_point(rest) {
+        out.extend([r"\x{", digits, "}"]);
+        return length;
+    }
     let mut chars = rest[1..].chars();
     let (kind, after) = (chars.next(), chars.next());
     let length = match (kind, after) {
-        (Some('p' | 'P' | 'x' | 'u'), Some('{')) => {
-            rest.find('}').map_or(rest.len(), |end| end + 1)
-        }
+        (Some('p' | 'P'), Some('{')) => rest.find('}').map_or(rest.len(), |end| end + 1),
         (Some('p' | 'P'), Some('A'..='Z')) => 3,
         _ => 1 + kind.map_or(0, char::len_utf8),
     };
@@ -125,10 +127,26 @@ fn escape(rest: &str, out: &mut String) -> usize {
         (Some('w'), _) => out.extend(["[", WORD, "]"]),
         (Some('W'), _) => out.extend(["[^", WORD, "]"]),
         (Some('p' | 'P'), Some('A'..='Z')) => out.extend([&rest[..2], "{", &rest[2..3], "}"]),
-        (Some('u'), Some('{')) => out.extend([r"\x", &rest[2..length]]),
         _ => out.push_str(&rest[..length]),
     }
     length
+}
+
+/// The digits and length of an escape that names a character. To Oniguruma, `\xE9` is a byte and
+/// `\U` is a letter.
+fn code_point(escape: &str) -> Option<(&str, usize)> {
+    let (width, rest) = match escape.split_at_checked(2)? {
+        (r"\x", rest) => (2, rest),
+        (r"\u", rest) => (4, rest),
+        (r"\U", rest) => (8, rest),
+        _ => return None,
+    };
+    let (digits, braces) = match rest.strip_prefix('{') {
+        Some(inside) => (inside.split_once('}')?.0, 2),
+        None => (rest.get(..width)?, 0),
+    };
+    let is_hex = digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+    is_hex.then_some((digits, 2 + digits.len() + braces))
 }
 
 /// Translates `{m,n}` with its modifier. To Oniguruma, a `+` after it would repeat it, and a `?`
