@@ -7,6 +7,7 @@ import pytest
 
 import brisktok
 from tests.formats.common import assert_encodes, assert_survives_saving, ids_of, load_quietly, write
+from tests.formats.test_damage import mtok
 from tests.support import data_file
 
 
@@ -48,3 +49,15 @@ def test_whole_scores_mean_bpe(tmp_path):
     lines = ["430 0", "2 0 1", "0 1 1 ", "6", *pieces, "4paBYQ== -2.0 1", ""]
     ours = brisktok.load(write(tmp_path, {"tokenizer.txt": "\r\n".join(lines)}))
     assert ours.encode("a aa?").tokens == ["<s>", "▁a", "▁", "aa", "<unk>"]
+
+
+def test_a_pattern_is_refused_by_the_kinds_that_would_ignore_it():
+    for name in "t5-small.kind0.txt", "bert-base-uncased.kind2.txt":
+        with pytest.raises(ValueError, match="pattern is for byte-level BPE"):
+            brisktok.load(data_file(f"mnn/{name}"), pattern=".")
+
+
+def test_a_replacement_that_lost_its_regex_is_announced(tmp_path):
+    content = mtok().replace(b"\n\6", b"\n\4\2\0\0\0" + b"\3\0\0\1\0b" + b"\6", 1)
+    with pytest.warns(UserWarning, match="lost its regex"):
+        assert brisktok.load(write(tmp_path, {"x.mtok": content})).encode("éb").tokens == ["ab"]

@@ -6,7 +6,7 @@ use super::{Opening, set_template};
 use crate::Result;
 use crate::formats::cursor::Cursor;
 use crate::formats::mnn::tag;
-use crate::formats::{Format, Loaded, Metadata, charsmap, json, parts};
+use crate::formats::{Finding, Format, Loaded, Metadata, charsmap, json, parts};
 use crate::limits::MAX_NESTING;
 use crate::pattern::Matcher;
 use crate::spec::{
@@ -16,7 +16,7 @@ use crate::spec::{
 };
 
 pub(super) fn read(body: &[u8], opening: &Opening) -> Result<Loaded> {
-    let mut input = Input { bytes: Cursor::new(body), depth: 0 };
+    let mut input = Input { bytes: Cursor::new(body), depth: 0, lacks_a_regex: false };
     let mut normalizers = input.normalizers().map_err(|error| error.at("normalizer"))?;
     let mut splits = input.pre_tokenizers().map_err(|error| error.at("pre-tokenizer"))?;
     let model = input.model(&mut splits).map_err(|error| error.at("model"))?;
@@ -31,7 +31,14 @@ pub(super) fn read(body: &[u8], opening: &Opening) -> Result<Loaded> {
         ..Spec::new(model)
     };
     let added = input.list(Input::added_token).map_err(|error| error.at("added tokens"))?;
-    let findings = json::add_listed_tokens(&mut spec, &added)?;
+    let mut findings = json::add_listed_tokens(&mut spec, &added)?;
+    if input.lacks_a_regex {
+        findings.push(Finding::Assumed(
+            "a Replace step has lost its regex, so it is left out; load the model's own \
+             tokenizer.json to keep it"
+                .into(),
+        ));
+    }
     let metadata = input.trailer().map_err(|error| error.at("trailer"))?;
     if input.bytes.remaining() > 0 {
         let (mut before, after) = input.template().map_err(|error| error.at("template"))?;
@@ -58,9 +65,11 @@ fn restore_sentencepiece(normalizers: &mut Vec<Normalizer>, splits: &mut [PreTok
     }
 }
 
+#[derive(Clone)]
 struct Input<'a> {
     bytes: Cursor<&'a [u8]>,
     depth: usize,
+    lacks_a_regex: bool,
 }
 
 impl Input<'_> {
@@ -112,6 +121,7 @@ impl Input<'_> {
     /// A literal and its replacement. MNN's exporter leaves the literal empty for a regex.
     fn replacement(&mut self) -> Result<Option<(Pattern, String)>> {
         let (literal, content) = (self.string()?, self.string()?);
+        self.lacks_a_regex |= literal.is_empty();
         Ok((!literal.is_empty()).then_some((Pattern::Literal(literal), content)))
     }
 
@@ -340,7 +350,7 @@ impl Input<'_> {
         let count = self.bytes.u16()?;
         // One template has this size too: three ids around the text, with a tag before each.
         if self.bytes.remaining() == 4 * usize::from(count) {
-            let mut trial = Input { bytes: self.bytes.clone(), depth: 0 };
+            let mut trial = self.clone();
             return match trial.template_pieces(count) {
                 Ok(sides) if trial.bytes.remaining() == 0 => Ok(sides),
                 _ => Ok((Vec::new(), self.repeat(count.into(), |input| input.bytes.u32())?)),

@@ -42,6 +42,11 @@ pub(super) fn read(
 
     let mut findings = Vec::new();
     let spec = match kind {
+        kind::SENTENCEPIECE | kind::BERT if options.pattern.is_some() => {
+            return Err(Error::invalid(format!(
+                "pattern is for byte-level BPE, and MNN's kind {kind} is not that; leave it out"
+            )));
+        }
         kind::SENTENCEPIECE => sentencepiece(entries, &mut findings)?,
         kind::BERT => bert(entries, opening)?,
         _ => {
