@@ -1,6 +1,7 @@
 """What is refused, what a lossy export lists, and that a failed write changes nothing."""
 
 import errno
+import json
 import os
 import pickle
 
@@ -9,6 +10,9 @@ import pytest
 import brisktok
 from brisktok import AddedToken, decoders, models, normalizers, pre_tokenizers
 from tests.export.samples import components
+from tests.formats.common import write
+from tests.formats.test_ranks import ranks_file
+from tests.formats.test_sentencepiece import train
 
 BYTE_LEVEL_FORMATS = ["gguf", "mtok", "tiktoken", "vocab"]
 CHANGES = {
@@ -72,6 +76,49 @@ def test_a_model_with_no_form_is_refused_even_if_losses_are_allowed(tmp_path, fo
     tokenizer = brisktok.Tokenizer(models.WordLevel({"a": 0}, "a"))
     with pytest.raises(ValueError, match="model: .* this is WordLevel"):
         brisktok.export(tokenizer, tmp_path, format, allow_lossy=True)
+
+
+def test_a_token_that_shares_its_id_gets_no_rank(tmp_path, byte_level):
+    document = json.loads(byte_level.to_str())
+    document["model"]["vocab"] |= {"<|endoftext|>": 259, "xyz": 258, "zyx": 259}
+    shared = brisktok.Tokenizer.from_str(json.dumps(document))
+    losses = brisktok.export(shared, tmp_path, "tiktoken", allow_lossy=True)
+    assert any("share an id" in loss and '"xyz", "zyx"' in loss for loss in losses)
+    assert brisktok.load(tmp_path).encode("abc<|endoftext|>").ids == [258, 259]
+
+
+def test_merges_that_a_shared_id_would_misspell_are_refused(tmp_path, byte_level):
+    document = json.loads(byte_level.to_str())
+    document["model"]["vocab"] = {"c": 0, "b": 1, "ab": 2, "a": 0}
+    document["model"]["merges"] = ["a b"]
+    with pytest.raises(ValueError, match="several tokens have the id 0"):
+        brisktok.export(brisktok.Tokenizer.from_str(json.dumps(document)), tmp_path, "vocab")
+
+
+def test_a_second_text_for_a_special_id_is_named(tmp_path):
+    path = write(tmp_path, {"ranks": ranks_file([])}) / "ranks"
+    tokenizer = brisktok.load(path, pattern=".", special_tokens={"<a>": 256, "<b>": 256})
+    with pytest.raises(brisktok.LossyExportError, match='share an id.*"<b>"'):
+        brisktok.export(tokenizer, tmp_path, "vocab")
+
+
+def test_flags_that_the_class_would_reset_are_named(tmp_path, byte_level):
+    brisktok.export(byte_level, tmp_path, "vocab")
+    write(tmp_path, {"tokenizer_config.json": {"tokenizer_class": "Qwen2Tokenizer"}})
+    qwen = brisktok.load(tmp_path)
+    assert brisktok.export(qwen, tmp_path, "vocab") == []
+    qwen.add_special_tokens([AddedToken("<|endoftext|>", lstrip=True, normalized=False)])
+    with pytest.raises(brisktok.LossyExportError, match="Qwen2Tokenizer gives these other flags"):
+        brisktok.export(qwen, tmp_path, "vocab")
+
+
+def test_denormalization_rules_are_named(tmp_path):
+    rules = write(tmp_path, {"out.tsv": "7A\t61\n"}) / "out.tsv"
+    options = {"normalization_rule_name": "identity", "denormalization_rule_tsv": str(rules)}
+    tokenizer = brisktok.load(train(tmp_path, model_type="bpe", **options))
+    for format in "gguf", "mtok", "mnn-txt":
+        with pytest.raises(brisktok.LossyExportError, match="decoder: .*denormalization"):
+            brisktok.export(tokenizer, tmp_path, format)
 
 
 def test_a_huge_id_allocates_nothing(tmp_path, byte_level):

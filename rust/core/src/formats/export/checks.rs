@@ -94,6 +94,17 @@ impl Source<'_> {
         );
     }
 
+    /// For a runtime that decodes as SentencePiece does, but rewrites nothing afterwards.
+    pub fn report_denormalizer(&self, runtime: &str, report: &mut Report) {
+        let denormalizes = |step: &&Decoder| match step {
+            Decoder::SentencePiece(rules) => rules.denormalizer.is_some(),
+            _ => false,
+        };
+        if self.decoders.iter().any(denormalizes) {
+            report.lose("decoder", format_args!("{runtime} leaves out the denormalization rules"));
+        }
+    }
+
     /// For a runtime whose BPE has no affixes. `whole_words` is its `ignore_merges`.
     pub fn report_bpe(
         &self,

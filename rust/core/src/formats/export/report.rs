@@ -31,6 +31,12 @@ impl Report {
         }
     }
 
+    /// For a format in which ids and texts pair off one to one.
+    pub fn lose_crowded_out<'a>(&mut self, tokens: impl IntoIterator<Item = &'a str>) {
+        let effect = "tokens that share an id or a spelling with another are left out";
+        self.lose_tokens("model", effect, tokens);
+    }
+
     pub fn lose_step<T: Describe>(&mut self, step: &T, effect: impl Display) {
         self.lose(format_args!("{} {}", T::STAGE, step.describe()), effect);
     }

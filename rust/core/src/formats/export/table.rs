@@ -82,8 +82,7 @@ impl<'a> Table<'a> {
                 _ => crowded_out.push(text),
             }
         }
-        let effect = "tokens that share an id or a spelling with another are left out";
-        report.lose_tokens("model", effect, crowded_out);
+        report.lose_crowded_out(crowded_out);
 
         let placeholder = |id: usize| {
             let text = unused_text(format!("[PAD{id}]"), |text| taken.contains(text));

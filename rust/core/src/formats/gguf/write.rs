@@ -32,6 +32,7 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
         |text: &&str| spec.added_tokens.id(text).is_none() && spec.token_to_id(text).is_some();
     let effect = "llama.cpp takes these for control tokens, and cuts them out of the text";
     report.lose_tokens("model.vocab", effect, ALWAYS_CONTROL.split(' ').filter(is_ordinary));
+    source.report_denormalizer(RUNTIME, report);
     source.report_templates(report);
     source.report_long_template(RUNTIME, report);
     metadata(source, &mut keys, report);

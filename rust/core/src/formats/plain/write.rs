@@ -9,8 +9,11 @@ use super::assemble;
 use crate::formats::config::Config;
 use crate::formats::export::{Files, Merging, Report, Source, Table};
 use crate::formats::json::tree::Tree;
+use crate::formats::merges::check_shared_ids;
 use crate::formats::{Describe, MergeList, Metadata};
-use crate::spec::{ByteLevel, Decoder, Model, Normalizer, PreTokenizer, Spec, Vocab, WordPiece};
+use crate::spec::{
+    AddedToken, ByteLevel, Decoder, Model, Normalizer, PreTokenizer, Spec, Vocab, WordPiece,
+};
 use crate::{Error, Result};
 
 /// Each class, and the roles of the tokens that it puts before and after a text.
@@ -31,6 +34,7 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
     let vocab = source.spec.model.vocab();
     let (mut files, classes, merges) = match &*source.spec.model {
         Model::Bpe(model) if source.spec.is_byte_level() => {
+            check_shared_ids(model)?;
             let lines = source.merge_lines(model, report);
             let text =
                 lines.iter().fold("#version: 0.2\n".to_owned(), |text, line| text + line + "\n");
@@ -69,6 +73,7 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
             source.report_unknown(model, "transformers", report);
         }
     }
+    report.lose_crowded_out(source.spec.added_tokens.aliases().map(|(_, token)| &*token.content));
     report.note("a tokenizer.json in the same folder would be loaded instead of these files");
     files.push(("tokenizer_config.json", config));
     Ok(Files::Folder(files.into_iter().map(|(name, text)| (name, text.into_bytes())).collect()))
@@ -196,6 +201,12 @@ fn differences(source: &Source<'_>, read: &Spec, class: &str) -> Report {
         effect,
         [moved(source, read), moved(&copy, source.spec)].concat(),
     );
+    let flags = |token: &AddedToken| (token.single_word, token.lstrip, token.rstrip);
+    let reflagged = source.added(|token| {
+        let copy = read.added_tokens.id(&token.content).and_then(|id| read.added_tokens.get(id));
+        copy.is_some_and(|copy| flags(copy) != flags(token))
+    });
+    report.lose_tokens("added_tokens", format_args!("{class} gives these other flags"), reflagged);
     report
 }
 

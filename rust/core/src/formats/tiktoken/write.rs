@@ -21,16 +21,7 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
     report_model(source, model, report);
     report_added_tokens(source, report);
 
-    let (mut ranks, mut unspellable) = (String::new(), Vec::new());
-    let is_ordinary = |&(token, _): &(&str, u32)| spec.added_tokens.id(token).is_none();
-    for (token, id) in model.vocab.iter_by_id().filter(is_ordinary) {
-        match byte_level::unspell(token).filter(|bytes| !bytes.is_empty()) {
-            Some(bytes) => _ = writeln!(ranks, "{} {id}", BASE64_STANDARD.encode(bytes)),
-            None => unspellable.push(token),
-        }
-    }
-    report.lose_tokens("model.vocab", "tokens that stand for no bytes are left out", unspellable);
-
+    let ranks = ranks(source, model, report);
     let added = spec.added_tokens.with_aliases();
     let special: BTreeMap<_, _> = added.map(|(id, token)| (&token.content, id)).collect();
     let sidecar = serde_json::json!({"pattern": pattern, "special_tokens": special});
@@ -40,6 +31,25 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
         bytes: ranks.into_bytes(),
         sidecar: Some(("meta.json", format!("{sidecar:#}\n").into_bytes())),
     })
+}
+
+fn ranks(source: &Source<'_>, model: &Bpe, report: &mut Report) -> String {
+    let added = &source.spec.added_tokens;
+    let (mut ranks, mut last_id) = (String::new(), None);
+    let (mut unspellable, mut crowded_out) = (Vec::new(), Vec::new());
+    for (token, id) in model.vocab.iter_by_id().filter(|(token, _)| added.id(token).is_none()) {
+        match byte_level::unspell(token).filter(|bytes| !bytes.is_empty()) {
+            None => unspellable.push(token),
+            Some(_) if last_id == Some(id) || added.get(id).is_some() => crowded_out.push(token),
+            Some(bytes) => {
+                _ = writeln!(ranks, "{} {id}", BASE64_STANDARD.encode(bytes));
+                last_id = Some(id);
+            }
+        }
+    }
+    report.lose_tokens("model.vocab", "tokens that stand for no bytes are left out", unspellable);
+    report.lose_crowded_out(crowded_out);
+    ranks
 }
 
 fn pattern(source: &Source<'_>, report: &mut Report) -> String {

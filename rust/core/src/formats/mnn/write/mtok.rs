@@ -126,6 +126,7 @@ fn decoder(source: &Source<'_>, report: &mut Report) -> Result<Section> {
     for &step in &source.decoders {
         add_decoder(step, &mut steps, report)?;
     }
+    source.report_denormalizer(RUNTIME, report);
     if source.decoders.is_empty() {
         report.note("with no decoder, MNN joins tokens without spaces");
     }

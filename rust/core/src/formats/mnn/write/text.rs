@@ -86,6 +86,7 @@ fn sentencepiece(source: &Source<'_>, report: &mut Report) -> Result<String> {
     let scored = Scored::new(source, RUNTIME, report)?;
     spaces.report_restarts(source, RUNTIME, report);
     spaces.report_rewriting(RUNTIME, report);
+    source.report_denormalizer(RUNTIME, report);
     if !spaces.rules.add_dummy_prefix {
         report.lose("normalizer", "MNN always adds a ▁ before the text");
     }
