@@ -61,6 +61,12 @@ def test_convert_with_compat(tmp_path, byte_level, save):
     assert oldest == {"tokenizer.json": "0.20.0", "old.json": "0.13.0"}
 
 
+def test_no_release_reads_a_file_of_our_own_version(save):
+    path = save(brisktok.load(data_file("tokenizers/llama2/tokenizer.model")))
+    assert json.loads(path.read_bytes())["version"] == "brisktok-1"
+    assert json.loads(run("inspect", path, "--json"))["oldest_tokenizers"] is None
+
+
 def test_inspect_describes_a_healthy_tokenizer():
     report = json.loads(run("inspect", tokenizer_path("llama2"), "--json"))
     assert (report["format"], report["fast_path"], report["health"]) == ("json", True, [])

@@ -5,6 +5,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::compat::{BARE_METASPACE, MERGE_PAIRS, oldest_compat};
+use super::{extension, v2};
 use crate::spec::Spec;
 use crate::{Error, Result};
 
@@ -65,8 +66,10 @@ struct ModelSpelling<'a> {
 /// The oldest release that reads this very tokenizer.json rightly, if any does. `spec` is its content.
 pub fn oldest_reader(file: &[u8], spec: &Spec) -> Option<Release> {
     let spelling: Spelling<'_> = serde_json::from_slice(file).ok()?;
-    if spelling.version.as_deref() == Some("2.0") {
-        return Some(Release(1, 0, 0));
+    match spelling.version.as_deref() {
+        Some(v2::VERSION) => return Some(Release(1, 0, 0)),
+        Some(extension::VERSION) => return None,
+        _ => {}
     }
     let merges = spelling.model.merges.and_then(|merges| merges.get().strip_prefix('['));
     let has_pairs = merges.is_some_and(|items| items.trim_start().starts_with('['));
