@@ -27,12 +27,14 @@ def load(
     `pattern` and `special_tokens` are tiktoken's, for ranks that aren't a well-known encoding.
     `revision` and `token` are the Hub's. It warns if a file leaves something to be assumed.
     """
-    loaded = read(source, pattern, special_tokens, revision, token)
+    return tokenizer_of(read(source, pattern, special_tokens, revision, token), source)
+
+
+def tokenizer_of(loaded: _native.Loaded, source: StrPath) -> Tokenizer:
     for assumption in loaded.assumptions:
-        warnings.warn(f"{os.fspath(source)}: {assumption}", stacklevel=2)
+        warnings.warn(f"{os.fspath(source)}: {assumption}", stacklevel=3)
     tokenizer = Tokenizer._wrap(loaded.tokenizer())
     tokenizer._stored_metadata = loaded.metadata
-    tokenizer._origin = loaded.origin
     return tokenizer
 
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from . import _native
-from ._inert import inert
+from ._printing import inert, plural
 
 if TYPE_CHECKING:
     from . import Tokenizer
@@ -117,7 +117,7 @@ def show(tokenizer: Tokenizer, text: str, *, add_special_tokens: bool = True) ->
                 ends_line=label.endswith("\n"),
             )
         )
-    return TokenView(cells, f"{_count(len(ids), 'token')}, {_count(len(text), 'character')}")
+    return TokenView(cells, f"{plural(len(ids), 'token')}, {plural(len(text), 'character')}")
 
 
 def _characters(ids: list[int], spellings: list[bytes]) -> Iterator[tuple[list[int], str]]:
@@ -145,7 +145,3 @@ def _columns(text: str) -> int:
 
 def _width(cell: _Cell) -> int:
     return max(_columns(cell.label), len(cell.ids))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import json
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
@@ -65,7 +64,6 @@ class Tokenizer(_native.Tokenizer):
     __slots__ = ("__dict__", "__weakref__", "_components")
     _components: dict[str, Component[Any] | None]
     _stored_metadata = "{}"  # what the files said, as JSON
-    _origin: tuple[str, str | None, list[str]] | None = None  # the format, file and findings
 
     normalizer = _Slot[Normalizer | None]()
     pre_tokenizer = _Slot[PreTokenizer | None]()
@@ -207,19 +205,9 @@ class Tokenizer(_native.Tokenizer):
         """`decode_batch`, on the running event loop's executor."""
         return self._in_thread(Tokenizer.decode_batch, sequences, skip_special_tokens)
 
-    def _unsaved(self) -> dict[str, Any]:
-        """The attributes that copies and pickles keep although tokenizer.json doesn't."""
-        return {
-            "encode_special_tokens": self.encode_special_tokens,
-            "cache_limit": self.cache_limit,
-            "_stored_metadata": self._stored_metadata,
-        }
-
     def __copy__(self) -> Self:
         twin = self._wrap(self)
-        for name, value in self._unsaved().items():
-            if getattr(twin, name) != value:
-                setattr(twin, name, copy.deepcopy(value))
+        twin._stored_metadata = self._stored_metadata
         return twin
 
     def __deepcopy__(self, memo: object) -> Self:
@@ -235,10 +223,14 @@ class Tokenizer(_native.Tokenizer):
             self._components = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        if not isinstance(self.model, Unigram):
-            return _pickling.reduce(self, self._unsaved())
-        sampling = {"model.alpha": self.model.alpha, "model.nbest_size": self.model.nbest_size}
-        return _pickling.reduce(self, {**self._unsaved(), **sampling})
+        not_in_json: dict[str, object] = {
+            "encode_special_tokens": self.encode_special_tokens,
+            "cache_limit": self.cache_limit,
+            "_stored_metadata": self._stored_metadata,
+        }
+        if isinstance(model := self.model, Unigram):
+            not_in_json |= {"model.alpha": model.alpha, "model.nbest_size": model.nbest_size}
+        return _pickling.reduce(self, not_in_json)
 
     def __repr__(self) -> str:
         return describe(self, self.to_str, brief=False)

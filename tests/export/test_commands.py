@@ -220,6 +220,8 @@ def test_verify_cuts_the_first_difference_down(tmp_path, byte_level, save):
         ("a.jsonl", b'{"text": "a"}\n{"text": 1}', "line 2: no string in 'text'"),
         ("a.jsonl", b'{"text": ', "line 1: Expecting value"),
         ("a.txt.gz", gzip.compress(b"ab", mtime=0)[:-5], "can't be decompressed"),
+        ("a.txt.bz2", b"plain text", "a.txt.bz2 can't be decompressed"),
+        pytest.param("a.jsonl", b"[" * 10**6, "a.jsonl, line 1: ", id="deep"),
     ],
 )
 def test_verify_explains_a_bad_file(tmp_path, byte_level, save, name, content, words):

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from .. import __version__
-from . import _convert, _corpus, _count, _decode, _encode, _inspect, _run, _show, _text, _verify
+from .. import __version__, _printing
+from . import _convert, _corpus, _count, _decode, _encode, _inspect, _run, _show, _verify
 
 __all__ = ["main"]
 
@@ -18,7 +18,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly on this one
         except (OSError, OverflowError, ValueError) as error:
-            raise click.ClickException(_text.printable(str(error))) from error
+            raise click.ClickException(_printing.printable(str(error))) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

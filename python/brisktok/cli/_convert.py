@@ -3,7 +3,7 @@
 import click
 
 from .. import _export, _native, load
-from .._inert import inert
+from .._printing import inert
 from ._text import write_line
 
 

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from ._jobs import describe, job_arguments, job_options, plural, progress_bar, warn_of_omissions
+from .._printing import plural
+from ._jobs import describe, job_arguments, job_options, progress_bar, warn_of_omissions
 from ._text import write_line
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from .. import Tokenizer, __version__, _export, load
 from .._install import API_VERSION
+from .._load import read, tokenizer_of
 
 
 @dataclasses.dataclass(frozen=True)
@@ -88,8 +89,9 @@ class _SentencePiece(Engine):
 
 def engines(source: str, against: str | None) -> tuple[Engine, Engine]:
     """brisktok with `source`, and what to compare it with. Both are warmed up."""
-    tokenizer, name = load(source), f"brisktok {__version__}"
-    format, path, _ = tokenizer._origin or (None, None, None)
+    loaded = read(source)
+    tokenizer, name = tokenizer_of(loaded, source), f"brisktok {__version__}"
+    format, path, _ = loaded.origin
     theirs: Engine
     if against is not None:
         ours = _Library(source, tokenizer, offsets=False)

@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from .. import _native
-from .._inert import inert
 from .._load import read
+from .._printing import inert
 from ._text import write_line
 
 Report = dict[str, Any]
@@ -80,8 +80,8 @@ def _tokens(report: Report) -> Rows:
     special = [f"{each['token']}={each['id']}" for each in report["special_tokens"]]
     yield "special", " ".join(_first_few(special)) or "none"
     for key, value in metadata.items():
-        if value and key.endswith("_token") or key in ("prefix_ids", "stop_ids", "max_length"):
-            yield key, " ".join(map(str, _listed(value or [])))
+        if value and (key.endswith("_token") or key in ("prefix_ids", "stop_ids", "max_length")):
+            yield key, " ".join(map(str, _listed(value)))
     yield "chat template", ", ".join(metadata["chat_templates"]) or "none"
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from ._text import printable
+from .._printing import plural, printable
 
 if TYPE_CHECKING:
     from ..corpus import Progress, Summary
@@ -122,7 +122,3 @@ def warn_of_omissions(summary: Summary, where_listed: str) -> None:
         files = plural(len(ignored), "file")
         line = f"Ignored {files} of unknown format (see --input-format): {names}"
         click.echo(printable(line), err=True)
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

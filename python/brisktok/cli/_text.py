@@ -1,10 +1,11 @@
 """Text on its way into and out of the commands."""
 
 import io
-import re
 import sys
 
 import click
+
+from .._printing import printable
 
 special_tokens_option = click.option(
     "--special-tokens/--no-special-tokens",
@@ -28,11 +29,6 @@ def read_inputs(text: str | None, *, lines: bool = False) -> list[str]:
     if not lines:
         return [text]
     return [line.removesuffix("\n") for line in io.StringIO(text, newline=None)]
-
-
-def printable(text: str) -> str:
-    """Spells out the control characters that a terminal would obey."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda match: ascii(match[0])[1:-1], text)
 
 
 def write_line(text: str) -> None:

@@ -1,33 +1,16 @@
 """`brisktok verify`."""
 
-import bz2
-import dataclasses
-import gzip
-import json
-import lzma
-import os
 import time
-import zlib
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable
 
 import click
 
-from .._inert import inert
+from .._printing import inert, plural
 from ._engines import Engine, Outcome, engines
+from ._passages import Passage, read_batches
 from ._text import write_line
 
-_OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
-_PASSAGE_CHARACTERS = 1 << 13
-_BATCH_CHARACTERS = 1 << 21
 _SHRINK_TRIES = 2000
-
-
-@dataclasses.dataclass(frozen=True)
-class _Passage:
-    path: str
-    line: int
-    text: str
 
 
 @click.command()
@@ -45,8 +28,8 @@ def verify(tokenizer: str, files: tuple[str, ...], against: str | None, field: s
     """
     ours, theirs = pair = engines(tokenizer, against)
     seconds, size, count, differing = [0.0, 0.0], 0, 0, 0
-    first: _Passage | None = None
-    for batch in _batches(passage for path in files for passage in _read(path, field)):
+    first: Passage | None = None
+    for batch in read_batches(files, field):
         texts = [passage.text for passage in batch]
         for side, engine in enumerate(pair):
             started = time.perf_counter()
@@ -61,7 +44,7 @@ def verify(tokenizer: str, files: tuple[str, ...], against: str | None, field: s
         raise ValueError(f"there is no text to compare in {', '.join(files)}")
 
     width = max(len(engine.name) for engine in pair)
-    lines = [f"{count:,} text{'s' * (count != 1)}, {size:,} bytes"]
+    lines = [f"{plural(count, 'text')}, {size:,} bytes"]
     for engine, spent in zip(pair, seconds, strict=True):
         lines.append(f"  {engine.name:{width}}  {size / spent / 1e6:8.1f} MB/s")
     lines.append(f"speed ratio: {seconds[1] / seconds[0]:.1f}x")
@@ -102,52 +85,4 @@ def _shrink(text: str, differs: Callable[[str], bool]) -> str:
                 start += stretch
         if stretch > 1 or len(text) == before:
             stretch //= 2
-    return text
-
-
-def _batches(passages: Iterator[_Passage]) -> Iterator[Sequence[_Passage]]:
-    batch: list[_Passage] = []
-    size = 0
-    for passage in passages:
-        batch.append(passage)
-        size += len(passage.text) + 1
-        if size >= _BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
-def _read(path: str, field: str) -> Iterator[_Passage]:
-    stem, extension = os.path.splitext(path.lower())
-    is_json = (stem if extension in _OPENERS else path.lower()).endswith((".jsonl", ".ndjson"))
-    try:
-        with _OPENERS.get(extension, open)(path, "rt", encoding="utf-8-sig", newline="") as file:
-            if is_json:
-                for number, line in enumerate(file, 1):
-                    if line.strip():
-                        yield _Passage(
-                            path, number, _text_of(line, field, f"{path}, line {number}")
-                        )
-            else:
-                number = 1
-                while lines := file.readlines(_PASSAGE_CHARACTERS):
-                    yield _Passage(path, number, "".join(lines))
-                    number += len(lines)
-    except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8; convert it to UTF-8 first") from None
-    except (EOFError, gzip.BadGzipFile, lzma.LZMAError, zlib.error) as error:
-        raise ValueError(f"{path} can't be decompressed ({error}); get it again") from None
-
-
-def _text_of(line: str, field: str, place: str) -> str:
-    try:
-        text: str = json.loads(line)[field]
-        text.encode()
-    except json.JSONDecodeError as error:
-        raise ValueError(f"{place}: {error.msg}; put one JSON object on each line") from None
-    except UnicodeEncodeError:
-        raise ValueError(f"{place}: the text has half of a surrogate pair; remove it") from None
-    except (AttributeError, KeyError, TypeError):
-        raise ValueError(f"{place}: no string in {field!r}; name the field with --field") from None
     return text
