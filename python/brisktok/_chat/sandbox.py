@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import datetime
 import functools
+import io
 import json
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
@@ -21,23 +22,24 @@ from jinja2.utils import Namespace
 
 @dataclasses.dataclass
 class Rendered:
-    text: str = ""
-    generated: list[tuple[int, int]] = dataclasses.field(default_factory=list)
-    """The characters that `{% generation %}` blocks wrote."""
+    text: str
+    #: The spans of characters that `{% generation %}` blocks wrote.
+    generated: list[tuple[int, int]]
 
 
-_current: ContextVar[Rendered] = ContextVar("rendered")
+# The text so far and its generated spans. Compiled templates are shared, so they can't hold these.
+_current: ContextVar[tuple[io.StringIO, list[tuple[int, int]]]] = ContextVar("rendering")
 
 
 def render(template: str, variables: Mapping[str, Any]) -> Rendered:
-    rendered = Rendered()
-    previous = _current.set(rendered)
+    output = io.StringIO()
+    generated: list[tuple[int, int]] = []
+    previous = _current.set((output, generated))
     try:
-        for part in _compile(template).generate(plain(variables)):
-            rendered.text += part
+        output.writelines(_compile(template).generate(plain(variables)))
     finally:
         _current.reset(previous)
-    return rendered
+    return Rendered(output.getvalue(), generated)
 
 
 def plain(value: Any) -> Any:
@@ -72,8 +74,8 @@ class _Generation(Extension):
         return nodes.CallBlock(self.call_method("_record"), [], [], body, lineno=line)
 
     def _record(self, caller: Callable[[], str]) -> str:
-        text, rendered = caller(), _current.get()
-        rendered.generated.append((len(rendered.text), len(rendered.text) + len(text)))
+        text, (output, generated) = caller(), _current.get()
+        generated.append((output.tell(), output.tell() + len(text)))
         return text
 
 
