@@ -142,10 +142,14 @@ def test_wrong_options_leave_nothing_behind(jsonl, tmp_path, options, message):
     assert not (tmp_path / "out").exists()
 
 
-def test_dropout_is_refused(jsonl, tmp_path):
-    tok = brisktok.Tokenizer(brisktok.models.BPE({"a": 0, "aa": 1}, [("a", "a")], dropout=0.5))
-    with pytest.raises(CorpusError, match="dropout"):
-        tokenize(tok, jsonl, tmp_path / "out")
+def test_a_model_that_samples_is_refused(jsonl, tmp_path):
+    models = {
+        "dropout": brisktok.models.BPE({"a": 0, "aa": 1}, [("a", "a")], dropout=0.5),
+        "alpha": brisktok.models.Unigram([("a", -1.0), ("aa", -2.0)], 0, alpha=0.5),
+    }
+    for option, model in models.items():
+        with pytest.raises(CorpusError, match=f"set the model's {option} to None"):
+            tokenize(brisktok.Tokenizer(model), jsonl, tmp_path / "out")
 
 
 @pytest.mark.parametrize("limit", [1, 60, 2000])

@@ -1,4 +1,4 @@
-"""Reading the files of a unit as chunks: runs of whole records, two megabytes or more long."""
+"""Reading the files of a unit as chunks: runs of whole records, up to a few megabytes long."""
 
 import codecs
 import gzip
@@ -54,7 +54,7 @@ class Chunk:
 
 def read_chunks(unit: Unit, settings: Settings, first: int = 0, at: int = 0) -> Iterator[Chunk]:
     """The unit's records from position `at` of piece `first` on."""
-    progress = sum(piece.stop - piece.start for piece in unit.pieces[:first])
+    progress = sum(piece.size for piece in unit.pieces[:first])
     files: list[bytes] = []
     filled, limit = 0, _chunk_bytes()
     for index, piece in enumerate(unit.pieces[first:], first):
@@ -62,17 +62,15 @@ def read_chunks(unit: Unit, settings: Settings, first: int = 0, at: int = 0) -> 
         if files and (not is_document or filled >= limit or len(files) >= CHUNK_RECORDS):
             yield Chunk(index - len(files), 0, progress, Files(files))
             files, filled = [], 0
-        size = piece.stop - piece.start
         if is_document:
             files.append(_read_whole(piece.source))
             filled += len(files[-1])
         else:
-            for position, done, records in _read_piece(
-                piece, settings, at if index == first else 0
-            ):
-                yield Chunk(index, position, progress + max(0, min(done, size)), records)
+            start = at if index == first else 0
+            for position, done, records in _read_piece(piece, settings, start):
+                yield Chunk(index, position, progress + max(0, min(done, piece.size)), records)
         piece.source.check_unchanged()
-        progress += size
+        progress += piece.size
     if files:
         yield Chunk(len(unit.pieces) - len(files), 0, progress, Files(files))
 

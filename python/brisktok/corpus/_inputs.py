@@ -54,6 +54,10 @@ class Piece:
     start: int
     stop: int
 
+    @property
+    def size(self) -> int:
+        return self.stop - self.start
+
 
 @dataclass(frozen=True)
 class Unit:
@@ -64,7 +68,7 @@ class Unit:
 
     @property
     def size(self) -> int:
-        return sum(piece.stop - piece.start for piece in self.pieces)
+        return sum(piece.size for piece in self.pieces)
 
 
 def is_local(fs: Any) -> bool:

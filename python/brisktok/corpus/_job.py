@@ -74,8 +74,7 @@ def tokenize(
     started = time.perf_counter()
     loaded = _snapshot(tokenizer)
     _check_threads(threads)
-    if getattr(loaded.model, "dropout", None):
-        raise CorpusError("with BPE dropout no two runs agree: set the model's dropout to None")
+    _check_repeatable(loaded)
     settings = Settings(
         input_format=input_format,
         field=field,
@@ -202,6 +201,14 @@ def _snapshot(tokenizer: Tokenizer | StrPath) -> Tokenizer:
 def _check_threads(threads: int | None) -> None:
     if threads is not None and threads < 1:
         raise CorpusError(f"threads is {threads}, but must be at least 1")
+
+
+def _check_repeatable(tokenizer: Tokenizer) -> None:
+    for option, sampling in ("dropout", "BPE dropout"), ("alpha", "Unigram sampling"):
+        if getattr(tokenizer.model, option, None):
+            raise CorpusError(
+                f"with {sampling} no two runs agree: set the model's {option} to None"
+            )
 
 
 def _listed(inputs: StrPath | Iterable[StrPath]) -> Iterable[StrPath]:
