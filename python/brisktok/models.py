@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import warnings
-from typing import Any
+from typing import Any, TypeGuard
 
 from . import _checks, _component, _files, _native, _pickling
 from ._pre_tokenized import Token
@@ -18,12 +18,8 @@ _Merges = list[tuple[str, str]]
 _optional_text = _checks.optional(_checks.text)
 
 
-def _is_path(value: object) -> bool:
+def _is_path(value: object) -> TypeGuard[_files.StrPath]:
     return isinstance(value, str | os.PathLike)
-
-
-def _compact_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 class Model(_component.Component[_native.Model], slot="model"):
@@ -58,19 +54,18 @@ class Model(_component.Component[_native.Model], slot="model"):
         if name is not None:
             warnings.warn("`name` is now called `prefix`", DeprecationWarning, stacklevel=2)
             prefix = name if prefix is None else prefix
-        paths = []
-        for file_name, content in _model_files(json.loads(self._handle.to_json())).items():
-            paths.append(
-                os.path.join(folder, file_name if prefix is None else f"{prefix}-{file_name}")
-            )
-            _files.write_atomically(paths[-1], content.encode())
-        return paths
+        start = "" if prefix is None else f"{prefix}-"
+        contents = _model_files(json.loads(self._handle.to_json()))
+        files = {os.path.join(folder, start + end): text.encode() for end, text in contents.items()}
+        _files.write_together(files)
+        return list(files)
 
     def get_trainer(self) -> Trainer:
         """A trainer for this kind of model, with the default options."""
         return _trainers.default_trainer(self._handle.type_name)
 
     def _clear_cache(self) -> None:
+        """The cache is each tokenizer's, and setting its limit empties it."""
         tokenizer: Any
         for tokenizer in list(self._owners):
             tokenizer.cache_limit = tokenizer.cache_limit
@@ -88,7 +83,7 @@ def _model_files(model: dict[str, Any]) -> dict[str, str]:
         return {"unigram.json": json.dumps(model, ensure_ascii=False, indent=2)}
     if model["type"] == "WordPiece":
         return {"vocab.txt": "".join(f"{token}\n" for token in model["vocab"])}
-    files = {"vocab.json": _compact_json(model["vocab"])}
+    files = {"vocab.json": json.dumps(model["vocab"], ensure_ascii=False, separators=(",", ":"))}
     if model["type"] == "BPE":
         lines = (f"{left} {right}\n" for left, right in model["merges"])
         files["merges.txt"] = "#version: 0.2\n" + "".join(lines)
@@ -130,7 +125,7 @@ class BPE(Model):
         _checks.optional(_checks.count)("cache_capacity", cache_capacity)
         if (vocab is None) != (merges is None):
             raise ValueError("give both `vocab` and `merges`, or neither")
-        if isinstance(vocab, str | os.PathLike) and isinstance(merges, str | os.PathLike):
+        if _is_path(vocab) and _is_path(merges):
             vocab, merges = self.read_file(vocab, merges)
         elif _is_path(vocab) or _is_path(merges):
             raise ValueError("`vocab` and `merges` must be both data or both paths")
@@ -171,7 +166,7 @@ class WordPiece(Model):
         **unknown: object,
     ) -> None:
         _checks.warn_unknown(unknown)
-        if isinstance(vocab, str | os.PathLike):
+        if _is_path(vocab):
             vocab = self.read_file(vocab)
         settings = self._checked(
             unk_token=unk_token,
@@ -197,7 +192,7 @@ class WordLevel(Model):
     def __init__(
         self, vocab: _Vocab | _files.StrPath | None = None, unk_token: str | None = None
     ) -> None:
-        if isinstance(vocab, str | os.PathLike):
+        if _is_path(vocab):
             vocab = self.read_file(vocab)
         settings = self._checked(unk_token="<unk>" if unk_token is None else unk_token)
         self._hold(_native.Model.word_level(vocab, settings))

@@ -194,6 +194,14 @@ def test_models_read_the_files_that_they_save(tmp_path):
             assert again.__getstate__() == model.__getstate__()
 
 
+def test_a_failed_save_replaces_none_of_a_models_files(tmp_path):
+    (tmp_path / "vocab.json").write_text("old")
+    (tmp_path / "merges.txt").mkdir()
+    with pytest.raises(OSError, match=r"merges\.txt"):
+        brisktok.models.BPE().save(tmp_path)
+    assert (tmp_path / "vocab.json").read_text() == "old"
+
+
 def test_sampling_settings_survive_a_pickle():
     model = brisktok.models.Unigram([("a", -1.0)], alpha=0.5, nbest_size=3)
     for twin in (
