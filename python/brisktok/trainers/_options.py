@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, Generic, TypeVar, cast
 
 from .. import _checks, _pickling
 from .._native import AddedToken
 
 T = TypeVar("T")
-
-_TOKEN_FIELDS = ("content", "single_word", "lstrip", "rstrip", "normalized", "special")
 
 
 class Option(Generic[T]):
@@ -50,10 +47,6 @@ class HasOptions:
         return _pickling.reduce(self, others)
 
 
-def to_json(fields: Mapping[str, object]) -> str:
-    return json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
-
-
 def _check_special_tokens(name: str, tokens: object) -> list[dict[str, Any]]:
     checked = []
     for token in _checks.items(name, tokens):
@@ -62,7 +55,7 @@ def _check_special_tokens(name: str, tokens: object) -> list[dict[str, Any]]:
         elif not isinstance(token, AddedToken):
             raise _checks.wrong_type(f"each of {name}", "a str or an AddedToken", token)
         token.special = True
-        checked.append({field: getattr(token, field) for field in _TOKEN_FIELDS})
+        checked.append(token.__getstate__())
     return checked
 
 

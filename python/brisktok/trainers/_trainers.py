@@ -20,7 +20,6 @@ from ._options import (
     limit_option,
     special_tokens_option,
     text_option,
-    to_json,
 )
 from ._progress import reporting
 
@@ -69,7 +68,8 @@ class Trainer(HasOptions):
         self._options = {name: value for name, value in fields.items() if name != "words"}
 
     def __getstate__(self) -> bytes:
-        return to_json({self._name: self._fields()}).encode()
+        state = {self._name: self._fields()}
+        return json.dumps(state, ensure_ascii=False, separators=(",", ":")).encode()
 
     def __setstate__(self, state: bytes) -> None:
         self._restore(json.loads(state)[self._name])
