@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import Any
 
 from . import _checks, _native
 from ._settings import Regex, check_behavior, pattern_field
@@ -20,6 +21,11 @@ _stage = lru_cache(maxsize=64)(_native.Stage)
 def check_callable(func: object) -> None:
     if not callable(func):
         raise _checks.wrong_type("func", "callable", func)
+
+
+def _pattern_field(pattern: str | Regex) -> dict[str, Any]:
+    """An empty `str` matches nowhere in these methods, though in a component it does everywhere."""
+    return pattern_field(Regex("(?!)") if pattern == "" else pattern)
 
 
 class NormalizedString:
@@ -108,7 +114,7 @@ class NormalizedString:
         self.filter(lambda _: False)
 
     def replace(self, pattern: str | Regex, content: str) -> None:
-        self._apply("Replace", **pattern_field(pattern), content=_checks.text("content", content))
+        self._apply("Replace", **_pattern_field(pattern), content=_checks.text("content", content))
 
     def filter(self, func: Callable[[str], bool]) -> None:
         """Keeps the characters for which `func` is true."""
@@ -131,7 +137,7 @@ class NormalizedString:
 
     def split(self, pattern: str | Regex, behavior: str) -> list[NormalizedString]:
         settings = {"behavior": check_behavior("behavior", behavior), "invert": False}
-        document = json.dumps({"type": "Split", **pattern_field(pattern), **settings})
+        document = json.dumps({"type": "Split", **_pattern_field(pattern), **settings})
         pieces = _stage("pre_tokenizer", document).pre_tokenize([self.normalized], False)
         return [self._piece(text, sources) for _, text, sources in pieces]
 

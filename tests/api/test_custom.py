@@ -80,6 +80,15 @@ def test_slices_count_characters_from_the_end_too():
     assert (str(text[-1]), str(text[-4:]), text[5, 2]) == ("é", "café", None)
 
 
+@agree
+@cases(*BEHAVIORS)
+def test_an_empty_pattern_matches_nowhere(library, behavior):
+    text = library.NormalizedString("ab")
+    yield [str(piece) for piece in text.split("", behavior)]
+    text.replace("", "x")
+    yield text.normalized
+
+
 def test_text_put_in_an_emptied_piece_points_at_that_piece():
     def pre_tokenize(pieces):
         pieces.split(lambda _, text: text.split(" ", "removed"))
