@@ -86,6 +86,14 @@ def test_decoders_that_multiply_the_text(kind):
         decoder.decode([LONG] * 100 if kind == "Replace" else [LONG, "a"])
 
 
+@capped(megabytes=6000)
+def test_many_ids_that_a_decoder_inflates():
+    grow = part("Replace", pattern={"String": "a"}, content="a" * 100_000)
+    tokenizer = brisktok.Tokenizer.from_str(json.dumps(spec_of(model=MODEL, decoder=grow)))
+    with pytest.raises(ValueError, match="decoder's output is past the limit"):
+        tokenizer.decode([tokenizer.token_to_id("a")] * 1_000_000)
+
+
 @capped(megabytes=500)
 def test_ranked_formats(tmp_path):
     long_token = b"YQ== 0\n" + base64.b64encode(b"a" * 2049) + b" 1\n"

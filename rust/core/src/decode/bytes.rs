@@ -21,8 +21,17 @@ pub(super) struct Ending {
     pub spoiled: bool,
 }
 
+impl Ending {
+    /// Takes an incomplete last character off `bytes`, and notes it.
+    pub fn cut_partial(&mut self, bytes: &mut Vec<u8>) {
+        let partial = partial_len(bytes);
+        bytes.truncate(bytes.len() - partial);
+        self.partial = self.partial.max(partial);
+    }
+}
+
 /// The number of bytes at the end that more bytes could make a character of.
-pub(super) fn partial_len(bytes: &[u8]) -> usize {
+fn partial_len(bytes: &[u8]) -> usize {
     let is_partial = |len: &usize| {
         let tail = str::from_utf8(&bytes[bytes.len() - len..]);
         tail.is_err_and(|error| error.valid_up_to() == 0 && error.error_len().is_none())
@@ -44,9 +53,7 @@ pub(super) fn byte_level(tokens: &Tokens<'_>, ending: Option<&mut Ending>) -> St
     let mut bytes = Vec::with_capacity(tokens.iter().map(|token| token.len()).sum());
     tokens.iter().for_each(|token| push_unspelled(token, &mut bytes));
     if let Some(ending) = ending {
-        let partial = partial_len(&bytes);
-        bytes.truncate(bytes.len() - partial);
-        ending.partial = ending.partial.max(partial);
+        ending.cut_partial(&mut bytes);
     }
     String::from_utf8(bytes)
         .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into())
@@ -75,8 +82,7 @@ pub(super) fn byte_fallback<'a>(tokens: Tokens<'a>, mut ending: Option<&mut Endi
         }
         if let (Some(ending), Err(error)) = (&mut ending, str::from_utf8(&run)) {
             if token.is_none() && error.error_len().is_none() {
-                ending.partial = ending.partial.max(run.len() - error.valid_up_to());
-                run.truncate(error.valid_up_to());
+                ending.cut_partial(&mut run);
             } else {
                 ending.any_spoiled = true;
                 ending.spoiled |= token.is_none();

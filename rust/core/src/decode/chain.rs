@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::bytes::{self, Ending, MAX_PARTIAL, REPLACEMENT};
 use super::rewrite::{Place, Rewrite, check_size, clean_up, replace, replace_with_space};
-use crate::Result;
 use crate::pattern::Matcher;
-use crate::spec::{Custom, CustomDecoder, Decoder, SentencePieceDecoder};
+use crate::spec::{Custom, CustomDecoder, Decoder, Normalizer, SentencePieceDecoder};
+use crate::{CompiledNormalizer, Result};
 
 pub(super) type Tokens<'a> = Vec<Cow<'a, str>>;
 
@@ -17,19 +17,25 @@ pub(super) enum Step {
     ByteFallback,
     Fuse,
     SentencePiece(Arc<SentencePieceDecoder>),
+    Denormalize(CompiledNormalizer),
     Ctc { pad_token: String, word_delimiter_token: String, cleanup: bool },
     Custom(Custom<dyn CustomDecoder>),
 }
 
 impl Step {
     fn compile(decoder: &Decoder, steps: &mut Vec<Self>) -> Result<()> {
-        steps.push(match decoder.clone() {
+        let step = match decoder.clone() {
             Decoder::Sequence(parts) => {
                 return parts.iter().try_for_each(|p| Self::compile(p, steps));
             }
             Decoder::ByteLevel(_) => Self::ByteLevel,
             Decoder::ByteFallback => Self::ByteFallback,
-            Decoder::SentencePiece(rules) => Self::SentencePiece(rules),
+            Decoder::SentencePiece(rules) => {
+                steps.push(Self::SentencePiece(Arc::clone(&rules)));
+                let Some(denormalizer) = rules.denormalizer.clone() else { return Ok(()) };
+                let denormalizer = Normalizer::SentencePiece(Arc::new(denormalizer));
+                Self::Denormalize(CompiledNormalizer::new(&denormalizer)?)
+            }
             Decoder::Fuse => Self::Fuse,
             Decoder::Ctc { pad_token, word_delimiter_token, cleanup } => {
                 Self::Ctc { pad_token, word_delimiter_token, cleanup }
@@ -46,7 +52,8 @@ impl Step {
             Decoder::Strip { content, start, stop } => {
                 Self::Each(Rewrite::Strip { content, start, stop })
             }
-        });
+        };
+        steps.push(step);
         Ok(())
     }
 
@@ -69,6 +76,9 @@ impl Step {
             Self::ByteFallback => tokens = bytes::byte_fallback(tokens, ending),
             Self::SentencePiece(rules) => {
                 tokens = vec![super::sentencepiece::decode(rules, &tokens, ending)?.into()]
+            }
+            Self::Denormalize(normalizer) => {
+                tokens = vec![normalizer.normalize(&concat(tokens))?.text.into()]
             }
             Self::Fuse => tokens = vec![concat(tokens).into()],
             Self::Ctc { pad_token, word_delimiter_token, cleanup } => {

@@ -1,14 +1,14 @@
 //! SentencePiece's own decoding.
 
 use std::iter::repeat_n;
-use std::sync::Arc;
 
-use super::bytes::{Ending, REPLACEMENT, fallback_byte, partial_len};
+use super::bytes::{Ending, REPLACEMENT, fallback_byte};
 use super::chain::Tokens;
 use super::rewrite::check_size;
 use crate::Result;
-use crate::spec::{LeadingMarks, Normalizer, SPACE_MARK, SentencePieceDecoder};
+use crate::spec::{LeadingMarks, SPACE_MARK, SentencePieceDecoder};
 
+/// All but the denormalizer, which is the chain's next step.
 pub(super) fn decode(
     rules: &SentencePieceDecoder,
     tokens: &Tokens<'_>,
@@ -37,17 +37,10 @@ pub(super) fn decode(
         check_size(text.len())?;
     }
     if let Some(ending) = ending {
-        let partial = partial_len(&run);
-        run.truncate(run.len() - partial);
-        ending.partial = ending.partial.max(partial);
+        ending.cut_partial(&mut run);
     }
     push_bytes(&mut run, &mut text);
-    match &rules.denormalizer {
-        Some(rules) => {
-            Ok(Normalizer::SentencePiece(Arc::new(rules.clone())).normalize(&text)?.text)
-        }
-        None => Ok(text),
-    }
+    Ok(text)
 }
 
 /// Moves a run of bytes to the text, with one U+FFFD for each that is not part of a character.

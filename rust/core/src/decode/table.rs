@@ -8,7 +8,7 @@
 
 use super::bytes::{fallback_byte, push_unspelled, run_tokens};
 use super::chain::{Chain, Step};
-use super::rewrite::Place;
+use super::rewrite::{Place, check_size};
 use super::{Decodes, Lookup};
 use crate::limits::{MAX_TOKEN_BYTES, MAX_VOCAB_BYTES};
 use crate::{Result, Span};
@@ -41,8 +41,9 @@ pub(super) struct Table {
     /// By id.
     kinds: Vec<Kind>,
     join: Join,
-    /// The number of steps before the join, and the first step after it.
+    /// The number of steps before the join.
     rewrites: usize,
+    /// The first step after the join.
     rest: usize,
     special_places: Place,
     /// Whether an empty token can end a run of fallback bytes, which the bytes wouldn't show.
@@ -96,7 +97,7 @@ impl Table {
             let piece = |token| table.push_piece(chain, token, Place::default(), &mut bytes);
             let kind = token.map_or(Ok(Kind::Missing), piece).ok()?;
             table.add(&bytes, kind, token.is_some_and(|token| spec.added_tokens.is_special(token)));
-            // The chain holds its output to a limit, so it gets the decoders that inflate tokens.
+            // A decoder that inflates tokens is left to the chain, which stores none of them.
             if bytes.len() > 2 * MAX_TOKEN_BYTES || table.pool.len() > MAX_VOCAB_BYTES {
                 return None;
             }
@@ -200,20 +201,22 @@ impl Table {
         let parts = self.split(lookup, ids)?;
         let mut bytes = Vec::with_capacity(ids.len() * 6);
         let mut is_tabled = true;
-        parts
-            .first
-            .map(|(token, place)| self.push_piece(chain, token, place, &mut bytes))
-            .transpose()?;
+        if let Some((token, place)) = parts.first {
+            self.push_piece(chain, token, place, &mut bytes)?;
+        }
         let (mut left, block) = (parts.middle, &mut [0; size_of::<Block>()]);
         while let [id, rest @ ..] = self.push_short(left, lookup.skip_special, block, &mut bytes) {
             self.push_id(chain, lookup, *id, &mut bytes)?;
+            if self.rewrites > 0 {
+                // The chain holds a rewrite's output to the limit.
+                check_size(bytes.len())?;
+            }
             is_tabled &= (*id as usize) < self.entries.len();
             left = rest;
         }
-        parts
-            .last
-            .map(|(token, place)| self.push_piece(chain, token, place, &mut bytes))
-            .transpose()?;
+        if let Some((token, place)) = parts.last {
+            self.push_piece(chain, token, place, &mut bytes)?;
+        }
 
         // Other tokens are whole characters, so if the whole is valid then so is each run of
         // fallback bytes, unless all that parts two runs is an empty token.
