@@ -76,6 +76,11 @@ def test_a_null_is_refused_with_its_row(tok, column):
             call(column)
 
 
+def test_nulls_are_refused_before_they_are_listed(tok):
+    with pytest.raises(ValueError, match="row 0: the text is null"):
+        tok.count(pa.Array.from_buffers(pa.null(), 1 << 40, [None]))
+
+
 def test_other_types_are_refused(tok):
     with pytest.raises(TypeError, match="Int64"):
         tok.count(pa.array([1]))

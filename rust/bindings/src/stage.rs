@@ -154,7 +154,9 @@ impl Stage {
             Slot::Normalizer => Any::Normalizer(Normalizer::Custom(Custom(callback))),
             Slot::PreTokenizer => Any::PreTokenizer(PreTokenizer::Custom(Custom(callback))),
             Slot::Decoder => Any::Decoder(Decoder::Custom(Custom(callback))),
-            Slot::PostProcessor => return Err(PyTypeError::new_err("it can't be custom")),
+            Slot::PostProcessor => {
+                return Err(PyTypeError::new_err("a post-processor can't be custom"));
+            }
         }))
     }
 

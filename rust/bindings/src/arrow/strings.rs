@@ -29,27 +29,32 @@ impl Strings {
 
     /// Each row's bytes, or `None` for a null.
     pub fn rows(&self) -> Result<Vec<Option<&[u8]>>> {
-        let mut rows = Vec::new();
-        for chunk in &self.chunks {
-            for index in 0..chunk.len() {
-                let broken = || Error::invalid(format!("row {}: broken Arrow array", rows.len()));
-                rows.push(self.row(Chunk(chunk), index).ok_or_else(broken)?);
-            }
-        }
-        Ok(rows)
+        self.read_rows(Ok)
     }
 
     /// Each row's text. A null is refused.
     pub fn texts(&self) -> Result<Vec<Text<'_>>> {
-        let text = |(row, bytes): (usize, Option<_>)| {
-            let fault = match bytes.map(simdutf8::basic::from_utf8) {
-                Some(Ok(text)) => return Ok(Text::Utf8(text)),
-                Some(Err(_)) => "the text is not valid UTF-8",
-                None => "the text is null; drop the nulls, or fill them with \"\"",
-            };
-            Err(Error::invalid(format!("row {row}: {fault}")))
-        };
-        self.rows()?.into_iter().enumerate().map(text).collect()
+        self.read_rows(|bytes| match bytes.map(simdutf8::basic::from_utf8) {
+            Some(Ok(text)) => Ok(Text::Utf8(text)),
+            Some(Err(_)) => Err("the text is not valid UTF-8"),
+            None => Err("the text is null; drop the nulls, or fill them with \"\""),
+        })
+    }
+
+    /// Stops at the first fault: an array of nulls has no buffers, so it may claim any length.
+    fn read_rows<'a, T>(
+        &'a self,
+        read: impl Fn(Option<&'a [u8]>) -> std::result::Result<T, &'static str>,
+    ) -> Result<Vec<T>> {
+        let mut rows = Vec::new();
+        for chunk in &self.chunks {
+            for index in 0..chunk.len() {
+                let row = self.row(Chunk(chunk), index).ok_or("broken Arrow array").and_then(&read);
+                let placed = |fault| Error::invalid(format!("row {}: {fault}", rows.len()));
+                rows.push(row.map_err(placed)?);
+            }
+        }
+        Ok(rows)
     }
 
     /// `None` if the array is broken.
