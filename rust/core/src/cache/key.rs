@@ -24,25 +24,32 @@ pub struct Key {
     pub high: u64,
 }
 
-/// By length: the bytes to set. Long words keep none of their own.
-static PADDING: [[u8; 16]; SHORT + 2] = {
-    let (mut padding, mut len) = ([[0xFF; 16]; SHORT + 2], 1);
-    while len <= SHORT {
-        padding[len] = (u128::MAX << (8 * len)).to_le_bytes();
-        len += 1;
+/// The bytes to set in a key, sixteen for each length. Long words take the first sixteen, and keep
+/// no byte of their own.
+static PADDING: [u8; 256 + 16] = {
+    let (mut padding, mut at) = ([0; _], 0);
+    while at < 256 {
+        padding[at] = if at % 16 < at / 16 { 0 } else { 0xFF };
+        at += 1;
     }
     padding
 };
+
+/// Where a word's part of [`PADDING`] starts.
+#[inline(always)]
+fn padding_of(word: Span) -> u32 {
+    let len = word.end.wrapping_sub(word.start);
+    if len <= SHORT as u32 { len * 16 } else { 0 }
+}
 
 impl Key {
     /// A key that matches nothing.
     pub const NONE: Self = Self { low: u64::MAX, high: u64::MAX };
 
-    /// The key of the word of `len` bytes that `bytes` starts with, or [`Self::NONE`] if it is long.
     #[inline(always)]
-    fn short(bytes: &[u8; 16], len: usize) -> Self {
-        let halves = |bytes: &[u8; 16]| bytemuck::cast::<_, [u64; 2]>(*bytes).map(u64::from_le);
-        let (bytes, padding) = (halves(bytes), halves(&PADDING[len.min(SHORT + 1)]));
+    fn padded(bytes: &[u8], padding: &[u8]) -> Self {
+        let halves = |bytes| bytemuck::pod_read_unaligned::<[u64; 2]>(bytes).map(u64::from_le);
+        let (bytes, padding) = (halves(bytes), halves(padding));
         Self { low: bytes[0] | padding[0], high: bytes[1] | padding[1] }
     }
 
@@ -71,16 +78,41 @@ impl<'a> KeyText<'a> {
         Self { bytes, tail }
     }
 
+    /// A word's key, or [`Key::NONE`] if it is long.
     #[inline(always)]
     pub fn short_key(&self, word: Span) -> Key {
-        let start = word.start as usize;
-        let bytes = match self.bytes.get(start..start + 16) {
-            Some(bytes) => bytes,
+        self.padded(word.start as usize, padding_of(word))
+    }
+
+    /// Sets the [`Self::short_key`] of each word.
+    #[inline(always)]
+    pub fn short_keys<const MOST: usize>(&self, words: &[Span], keys: &mut [Key; MOST]) {
+        // In a loop of their own, vectors work these out.
+        let (words, mut paddings) = (&words[..words.len().min(MOST)], [0; MOST]);
+        let (eights, rest) = words.as_chunks::<8>();
+        for (words, paddings) in eights.iter().zip(paddings.as_chunks_mut::<8>().0) {
+            *paddings = std::array::from_fn(|lane| padding_of(words[lane]));
+        }
+        let lots = keys.as_chunks_mut::<8>().0.iter_mut().zip(paddings.as_chunks::<8>().0);
+        for (words, (keys, paddings)) in eights.iter().zip(lots) {
+            for lane in 0..8 {
+                keys[lane] = self.padded(words[lane].start as usize, paddings[lane]);
+            }
+        }
+        for (key, &word) in keys[8 * eights.len()..].iter_mut().zip(rest) {
+            *key = self.short_key(word);
+        }
+    }
+
+    #[inline(always)]
+    fn padded(&self, start: usize, padding: u32) -> Key {
+        let padding = &PADDING[usize::from(padding as u8)..][..16];
+        match self.bytes.get(start..start + 16) {
+            Some(bytes) => Key::padded(bytes, padding),
             None => {
                 cold();
-                &self.tail[start.wrapping_sub(self.bytes.len()) % 16..]
+                Key::padded(&self.tail[start.wrapping_sub(self.bytes.len()) % 16..][..16], padding)
             }
-        };
-        bytes.first_chunk().map_or(Key::NONE, |bytes| Key::short(bytes, word.len()))
+        }
     }
 }

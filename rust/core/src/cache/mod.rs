@@ -5,6 +5,7 @@
 
 mod arena;
 mod key;
+mod slot;
 mod table;
 
 use std::sync::Arc;
@@ -13,8 +14,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use arc_swap::{ArcSwapOption, Guard};
 use arena::Arena;
 pub use key::{Key, KeyText, SHORT, is_worth_keeping};
+use slot::Slot;
+pub use slot::{INLINE_LANES, Stored, Value};
 use table::MOST_PROBES;
-pub use table::{Homes, INLINE_LANES, Lookup, Slot, Stored, Table, unpack};
+pub use table::{Homes, Table};
 
 const FIRST_SLOTS: usize = 1 << 12;
 

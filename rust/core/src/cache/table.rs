@@ -1,85 +1,23 @@
 //! The table of words that all threads share.
 //!
-//! A slot is 32 bytes: a [`Key`], then four lanes. The key's last byte is flipped by a tag: one less
-//! than the number of lanes, or that the slot points into the arena. There a long word's bytes
-//! come before the lanes, so that whole words are compared and never only hashes.
-//!
-//! A slot is written once. The writer claims it, fills it and stores the high half last; a reader
-//! loads the high half first. So there are no locks, and a reader never sees half an entry.
+//! A word has one [`Slot`]. If it is long or has many lanes, that points into the arena. There a long
+//! word's bytes come before the lanes, so that whole words are compared and never only hashes.
 
 use std::hash::BuildHasher;
+use std::hint::select_unpredictable;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use super::arena::Arena;
 use super::key::{Key, KeyText, SHORT, is_worth_keeping};
+use super::slot::{INLINE_LANES, Slot, Stored, Value};
 use crate::model::Lane;
-use crate::simd::{Pages, cold, prefetch};
+use crate::simd::{Block, Pages, Wrapped, mix, prefetch};
 use crate::{Result, Span};
-
-pub const INLINE_LANES: usize = 4;
-const TAG_SHIFT: u32 = 56;
-const IN_ARENA: u64 = 8;
-/// The high half of a slot that is being filled. As in an empty one, the last byte matches no tag.
-const CLAIMED: u64 = 1;
 
 /// A word that finds no room this near its home isn't kept, so collisions can't slow a look-up.
 pub const MOST_PROBES: usize = 16;
-
-#[derive(bytemuck::Zeroable)]
-#[repr(C, align(32))]
-pub struct Slot {
-    low: AtomicU64,
-    high: AtomicU64,
-    /// The lanes, or their position in the arena and their number.
-    value: [AtomicU64; 2],
-}
-
-impl Slot {
-    /// The slot's tag if it holds `key`, and otherwise a number above any tag.
-    #[inline(always)]
-    fn tag(&self, key: Key) -> u64 {
-        let tag = self.tag_for_high(key);
-        if self.low.load(Relaxed) == key.low { tag } else { u64::MAX }
-    }
-
-    #[inline(always)]
-    fn tag_for_high(&self, key: Key) -> u64 {
-        (self.high.load(Acquire) ^ key.high).rotate_right(TAG_SHIFT)
-    }
-
-    /// The slot's value and its number of lanes, if it holds `key` and the lanes are inline.
-    #[inline(always)]
-    pub fn inline_lanes(&self, key: Key) -> Option<([u64; 2], usize)> {
-        let tag = self.tag_for_high(key);
-        if tag >= INLINE_LANES as u64 || self.low.load(Relaxed) != key.low {
-            cold();
-            return None;
-        }
-        Some((self.value(), tag as usize + 1))
-    }
-
-    #[inline(always)]
-    fn value(&self) -> [u64; 2] {
-        [self.value[0].load(Relaxed), self.value[1].load(Relaxed)]
-    }
-}
-
-/// What a search for a key found.
-pub enum Lookup {
-    Inline([Lane; INLINE_LANES], usize),
-    InArena(Stored),
-    /// With the number of the probe that met an empty slot.
-    Absent(usize),
-}
-
-/// An entry in the arena.
-#[derive(Clone, Copy)]
-pub struct Stored {
-    position: u32,
-    lanes: u32,
-}
 
 pub struct Table {
     slots: Pages<Slot>,
@@ -91,37 +29,75 @@ pub struct Table {
     hasher: foldhash::fast::RandomState,
 }
 
-/// What it takes to find a key's first slot, as plain values that a loop can keep in registers.
-#[derive(Clone, Copy)]
+/// What it takes to find a key's slots, as plain values that a loop can keep in registers.
+///
+/// A key's *home* is the offset in bytes of the first line that it may be in.
 pub struct Homes<'a> {
-    slots: &'a [Slot],
+    lines: Wrapped<'a, Line>,
     seeds: [u64; 3],
 }
 
-impl<'a> Homes<'a> {
-    #[inline(always)]
-    pub fn of(self, key: Key) -> usize {
-        // Products of 32-bit halves, which vectors can do for several keys at once.
-        let product = |halves: u64| (halves >> 32) * (halves & 0xFFFF_FFFF);
-        let sum = product(key.low ^ self.seeds[0]).wrapping_add(product(key.high ^ self.seeds[1]));
-        (product(sum ^ self.seeds[2]) >> 20) as usize & (self.slots.len() - 1)
-    }
+/// The slots of one cache line.
+type Line = [Slot; 2];
 
-    #[inline(always)]
-    pub fn slot(self, place: usize) -> &'a Slot {
-        &self.slots[place]
-    }
-
-    #[inline(always)]
-    pub fn prefetch(self, place: usize) {
-        prefetch(self.slots.as_ptr().wrapping_add(place));
-    }
+/// The offset of the `nth` line that a key may be in.
+#[inline(always)]
+fn probe(home: usize, nth: usize) -> usize {
+    home ^ (nth * size_of::<Line>())
 }
 
-/// The slots that a key may be in, starting with those of its own cache line.
-#[inline(always)]
-fn probes(home: usize) -> impl Iterator<Item = usize> {
-    (0..MOST_PROBES).map(move |nth| home ^ nth)
+impl Homes<'_> {
+    #[inline(always)]
+    pub fn of(&self, key: Key) -> usize {
+        self.of_hash(mix([key.low, key.high], self.seeds))
+    }
+
+    #[inline(always)]
+    pub fn of_four<B: Block>(&self, keys: [Key; 4]) -> [usize; 4] {
+        let hashes = B::mix_four(bytemuck::cast(keys), self.seeds);
+        std::array::from_fn(|nth| self.of_hash(hashes[nth]))
+    }
+
+    /// The middle of a product is its best part.
+    #[inline(always)]
+    fn of_hash(&self, hash: u64) -> usize {
+        self.lines.wrap((hash >> 14) as usize)
+    }
+
+    /// The `nth` slot that a key may be in.
+    #[inline(always)]
+    fn slot(&self, home: usize, nth: usize) -> &Slot {
+        &self.lines.at(probe(home, nth / 2))[nth % 2]
+    }
+
+    /// Starts fetching the `nth` line that a key may be in.
+    #[inline(always)]
+    pub fn prefetch(&self, home: usize, nth: usize) {
+        self.lines.prefetch(probe(home, nth));
+    }
+
+    /// A key's lanes and their number, if they are inline in its first line.
+    #[inline(always)]
+    pub fn in_first_line(&self, key: Key, home: usize) -> Option<([Lane; INLINE_LANES], usize)> {
+        let [first, second] = self.lines.at(home);
+        select_unpredictable(first.may_hold(key), first, second).inline_lanes(key)
+    }
+
+    /// A key's value, or else how many of the slots that it may be in hold other keys.
+    #[inline(always)]
+    pub fn find(&self, key: Key, home: usize, from: usize) -> std::result::Result<Value, usize> {
+        for nth in from..MOST_PROBES {
+            let slot = self.slot(home, nth);
+            if slot.is_empty() {
+                return Err(nth);
+            } else if slot.may_hold(key)
+                && let Some(value) = slot.get(key)
+            {
+                return Ok(value);
+            }
+        }
+        Err(MOST_PROBES)
+    }
 }
 
 /// Two lanes in each cell.
@@ -131,7 +107,7 @@ fn pack(lanes: &[Lane]) -> impl Iterator<Item = u64> {
 }
 
 #[inline(always)]
-pub fn unpack(cell: u64) -> [Lane; 2] {
+fn unpack(cell: u64) -> [Lane; 2] {
     [cell as u32, (cell >> 32) as u32]
 }
 
@@ -165,18 +141,12 @@ impl Table {
         // With the same hashes the slots keep their order, so this writes memory in a few sequences.
         (next.seeds, next.hasher) = (self.seeds, self.hasher.clone());
         let mut filled = 0;
-        for slot in self.slots.iter() {
-            let high = slot.high.load(Acquire);
-            if high > CLAIMED {
-                let (low, value) = (slot.low.load(Relaxed), slot.value());
-                let home = next.homes().of(Key { low, high: high | 0xFF << TAG_SHIFT });
-                let mut places = probes(home);
-                if let Some(place) = places.find(|&place| next.slots[place].high.load(Relaxed) == 0)
-                {
-                    let value = value.map(AtomicU64::new);
-                    next.slots[place] = Slot { low: low.into(), high: high.into(), value };
-                    filled += 1;
-                }
+        for (key, value) in self.slots.iter().filter_map(Slot::entry) {
+            let home = next.homes().of(key);
+            let mut places = (0..MOST_PROBES).map(|nth| (home / size_of::<Slot>()) ^ nth);
+            if let Some(place) = places.find(|&place| next.slots[place].is_empty()) {
+                next.slots[place] = Slot::new(key, value);
+                filled += 1;
             }
         }
         next.filled = filled.into();
@@ -184,7 +154,7 @@ impl Table {
     }
 
     #[inline(always)]
-    pub fn slots(&self) -> &[Slot] {
+    pub(super) fn slots(&self) -> &[Slot] {
         &self.slots
     }
 
@@ -211,28 +181,14 @@ impl Table {
 
     #[inline(always)]
     pub fn homes(&self) -> Homes<'_> {
-        Homes { slots: &self.slots, seeds: self.seeds }
+        Homes { lines: Wrapped::new(self.slots.as_chunks().0), seeds: self.seeds }
     }
 
-    /// Finds a key, and starts fetching what its slot points to.
     #[inline(always)]
-    pub fn find(&self, key: Key, home: usize) -> Lookup {
-        for (nth, place) in probes(home).enumerate() {
-            let slot = &self.slots[place];
-            let tag = slot.tag(key);
-            if tag < INLINE_LANES as u64 {
-                return Lookup::Inline(bytemuck::cast(slot.value().map(unpack)), tag as usize + 1);
-            } else if tag == IN_ARENA {
-                let [position, lanes] = slot.value().map(|number| number as u32);
-                let cells = self.arena.from(position as usize).as_ptr();
-                prefetch(cells);
-                prefetch(cells.wrapping_add(7));
-                return Lookup::InArena(Stored { position, lanes });
-            } else if slot.high.load(Relaxed) == 0 {
-                return Lookup::Absent(nth);
-            }
-        }
-        Lookup::Absent(MOST_PROBES)
+    pub fn prefetch(&self, entry: Stored) {
+        let cells = self.arena.from(entry.position as usize).as_ptr();
+        prefetch(cells);
+        prefetch(cells.wrapping_add(7));
     }
 
     /// Appends an entry's lanes, unless it is for another word with the same hash.
@@ -269,13 +225,14 @@ impl Table {
     pub fn writer(&self, cells: usize) -> Writer<'_> {
         let room = (cells > 0).then(|| self.arena.reserve(cells)).flatten();
         let (position, cells) = room.unwrap_or_default();
-        Writer { table: self, position, cells, added: 0 }
+        Writer { table: self, homes: self.homes(), position, cells, added: 0 }
     }
 }
 
 /// Adds several words, touching the shared counters only once.
 pub struct Writer<'a> {
     table: &'a Table,
+    homes: Homes<'a>,
     position: usize,
     cells: &'a [AtomicU64],
     added: usize,
@@ -288,32 +245,22 @@ impl Writer<'_> {
     pub fn insert(&mut self, key: Key, (home, taken): (usize, usize), word: &[u8], lanes: &[Lane]) {
         let needed = Table::cells_for(word.len(), lanes.len());
         let Some((cells, rest)) = self.cells.split_at_checked(needed) else { return };
-        let mut slots = (taken..MOST_PROBES).map(|nth| &self.table.slots[home ^ nth]);
-        let ends_search = |slot: &&Slot| slot.high.load(Relaxed) == 0 || slot.tag(key) <= IN_ARENA;
-        let Some(slot) = slots.find(ends_search) else { return };
-        if slot.high.compare_exchange(0, CLAIMED, Relaxed, Relaxed).is_err() {
-            return;
-        }
-        let tag = if needed == 0 {
-            let lane = |nth: usize| u64::from(lanes[nth.min(lanes.len() - 1)]);
-            slot.value[0].store(lane(0) | lane(1) << 32, Relaxed);
-            slot.value[1].store(lane(2) | lane(3) << 32, Relaxed);
-            lanes.len() as u64 - 1
+        let Err(free @ ..MOST_PROBES) = self.homes.find(key, home, taken) else { return };
+        let value = if needed == 0 {
+            Value::Inline(std::array::from_fn(|nth| lanes[nth.min(lanes.len() - 1)]), lanes.len())
         } else {
             let (word_part, lane_part) = cells.split_at(word_cells(word).len());
-            word_part
-                .iter()
-                .zip(word_cells(word))
-                .for_each(|(cell, bytes)| cell.store(bytes, Relaxed));
-            lane_part.iter().zip(pack(lanes)).for_each(|(cell, pair)| cell.store(pair, Relaxed));
-            slot.value[0].store(self.position as u64, Relaxed);
-            slot.value[1].store(lanes.len() as u64, Relaxed);
+            for (cell, bytes) in word_part.iter().zip(word_cells(word)) {
+                cell.store(bytes, Relaxed);
+            }
+            for (cell, pair) in lane_part.iter().zip(pack(lanes)) {
+                cell.store(pair, Relaxed);
+            }
+            let stored = Stored { position: self.position as u32, lanes: lanes.len() as u32 };
             (self.position, self.cells) = (self.position + needed, rest);
-            IN_ARENA
+            Value::InArena(stored)
         };
-        slot.low.store(key.low, Relaxed);
-        slot.high.store(key.high ^ tag << TAG_SHIFT, Release);
-        self.added += 1;
+        self.added += usize::from(self.homes.slot(home, free).fill(key, value));
     }
 }
 
@@ -329,10 +276,10 @@ mod tests {
 
     fn lanes_of(table: &Table, key: Key, home: usize, word: &[u8]) -> Vec<Lane> {
         let mut lanes = Vec::new();
-        match table.find(key, home) {
-            Lookup::Inline(found, count) => lanes.extend(&found[..count]),
-            Lookup::InArena(entry) => _ = table.read(entry, word, &mut lanes),
-            Lookup::Absent(_) => {}
+        match table.homes().find(key, home, 0) {
+            Ok(Value::Inline(found, count)) => lanes.extend(&found[..count]),
+            Ok(Value::InArena(entry)) => _ = table.read(entry, word, &mut lanes),
+            Err(_) => {}
         }
         lanes
     }
@@ -355,12 +302,12 @@ mod tests {
     fn words_with_one_home_fill_only_a_few_slots() {
         let table = Table::new(1024, Arc::new(Arena::new(4096))).unwrap();
         let words = (0_u32..).map(|number| (number, number.to_string().into_bytes()));
-        let colliding = words.filter(|(_, word)| table.homes().of(key_of(&table, word)) == 60);
+        let colliding = words.filter(|(_, word)| table.homes().of(key_of(&table, word)) == 640);
         for (nth, (id, word)) in colliding.take(100).enumerate() {
             let key = key_of(&table, &word);
-            table.writer(0).insert(key, (60, 0), &word, &[id]);
+            table.writer(0).insert(key, (640, 0), &word, &[id]);
             let expected = if nth < MOST_PROBES { vec![id] } else { vec![] };
-            assert_eq!(lanes_of(&table, key, 60, &word), expected);
+            assert_eq!(lanes_of(&table, key, 640, &word), expected);
         }
         assert_eq!(table.len(), MOST_PROBES);
     }

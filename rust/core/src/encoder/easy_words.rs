@@ -4,10 +4,11 @@
 //! as *hard*. Each step is a short loop of its own, which the compiler keeps in registers.
 
 use crate::Span;
-use crate::cache::{Homes, INLINE_LANES, Key, KeyText, Slot, Table, unpack};
+use crate::cache::{Homes, INLINE_LANES, Key, KeyText, Table};
 use crate::model::Lane;
+use crate::simd::{Block, Kernel, cold};
 
-/// The most words in one call of [`Easy::serve`].
+/// The most words in one [`Serve`].
 pub const BLOCK: usize = 1024;
 /// The most easy lanes.
 pub const ROOM: usize = 1 << 14;
@@ -42,81 +43,75 @@ pub struct Easy {
 
 impl Burst {
     #[inline(always)]
-    fn fetch(&mut self, homes: Homes<'_>, text: &KeyText<'_>, words: &[Span]) {
-        for (key, &word) in self.keys.iter_mut().zip(words) {
-            *key = text.short_key(word);
-        }
+    fn fetch<B: Block>(&mut self, homes: &Homes<'_>, text: &KeyText<'_>, words: &[Span]) {
+        text.short_keys(words, &mut self.keys);
         let padded = words.len().next_multiple_of(8).min(BURST);
-        for (home, &key) in self.homes[..padded].iter_mut().zip(&self.keys) {
-            *home = homes.of(key);
+        let fours = self.homes[..padded].as_chunks_mut::<4>().0.iter_mut();
+        for (found, &keys) in fours.zip(self.keys.as_chunks::<4>().0) {
+            *found = homes.of_four::<B>(keys);
         }
         for eight in self.homes[..padded].as_chunks::<8>().0 {
             for &home in eight {
-                homes.prefetch(home);
+                homes.prefetch(home, 0);
             }
         }
     }
 }
 
-impl Easy {
-    /// Adds to `count` easy lanes. Gives their new number, and that of the words set aside.
+/// Adds `words` to `count` easy lanes. Gives their new number, and that of the words set aside.
+pub struct Serve<'a, const SPANS: bool> {
+    pub easy: &'a mut Easy,
+    pub count: usize,
+    pub bursts: &'a mut [Burst; 2],
+    pub table: &'a Table,
+    pub text: &'a [u8],
+    pub words: &'a [Span],
+}
+
+impl<const SPANS: bool> Kernel for Serve<'_, SPANS> {
+    type Output = (usize, usize);
+
     #[inline(always)]
-    pub fn serve<const SPANS: bool>(
-        &mut self,
-        (table, [mut burst, mut next]): (&Table, [&mut Burst; 2]),
-        (text, mut words): (&[u8], &[Span]),
-        mut count: usize,
-    ) -> (usize, usize) {
+    fn run<B: Block>(self) -> (usize, usize) {
+        let Self { easy, mut count, bursts, table, text, mut words } = self;
         let (homes, text, mut hard) = (table.homes(), KeyText::new(text), 0);
-        burst.fetch(homes, &text, words);
-        while !words.is_empty() {
-            let (these, later) = words.split_at(words.len().min(BURST));
-            next.fetch(homes, &text, later);
-            let mut index = 0;
-            loop {
-                while index < these.len()
-                    && self.serve_from::<SPANS>(
-                        homes.slot(burst.homes[index]),
-                        burst.keys[index],
-                        these[index],
-                        &mut count,
-                    )
-                {
-                    index += 1;
-                }
-                let Some(&word) = these.get(index) else { break };
-                if !self.serve_from::<SPANS>(
-                    homes.slot(burst.homes[index] ^ 1),
-                    burst.keys[index],
-                    word,
-                    &mut count,
-                ) {
-                    self.set_aside[hard % BLOCK] = Hard { word, after: count as u32 };
-                    hard += 1;
-                }
-                index += 1;
+        let ([mut burst, mut next], mut these) = (bursts.each_mut(), &words[..0]);
+        while !(these.is_empty() && words.is_empty()) {
+            let (fetched, later) = words.split_at(words.len().min(BURST));
+            next.fetch::<B>(&homes, &text, fetched);
+            if !these.is_empty() {
+                (count, hard) = easy.serve::<SPANS>(&homes, (these, burst), (count, hard));
             }
-            (burst, next, words) = (next, burst, later);
+            (burst, next, these, words) = (next, burst, fetched, later);
         }
         (count, hard)
     }
+}
 
-    /// Says whether the slot had the word's lanes.
-    #[inline(always)]
-    fn serve_from<const SPANS: bool>(
+impl Easy {
+    /// On its own, so that it has all the registers.
+    #[inline(never)]
+    fn serve<const SPANS: bool>(
         &mut self,
-        slot: &Slot,
-        key: Key,
-        word: Span,
-        count: &mut usize,
-    ) -> bool {
-        let Some((cells, lanes)) = slot.inline_lanes(key) else { return false };
-        let at = *count % ROOM;
-        self.lanes[at..at + INLINE_LANES].copy_from_slice(cells.map(unpack).as_flattened());
-        if SPANS {
-            self.starts[at..at + INLINE_LANES].fill(word.start);
+        homes: &Homes<'_>,
+        (words, burst): (&[Span], &Burst),
+        (mut count, mut hard): (usize, usize),
+    ) -> (usize, usize) {
+        for index in 0..words.len().min(BURST) {
+            count %= ROOM;
+            let Some((lanes, len)) = homes.in_first_line(burst.keys[index], burst.homes[index])
+            else {
+                cold();
+                self.set_aside[hard % BLOCK] = Hard { word: words[index], after: count as u32 };
+                hard += 1;
+                continue;
+            };
+            self.lanes[count..count + INLINE_LANES].copy_from_slice(&lanes);
+            if SPANS {
+                self.starts[count..count + INLINE_LANES].fill(words[index].start);
+            }
+            count += len;
         }
-        *count = at + lanes;
-        true
+        (count, hard)
     }
 }

@@ -4,9 +4,9 @@
 
 use super::misses::{Speller, Tokenized};
 use super::queue::Queue;
-use crate::cache::{Key, KeyText, Lookup, Stored, Table};
+use crate::cache::{Key, KeyText, SHORT, Stored, Table, Value};
 use crate::model::Share;
-use crate::{Result, Span};
+use crate::{Error, Result, Span};
 
 const RECENT: usize = 2048;
 
@@ -25,6 +25,15 @@ struct Miss {
     taken: u32,
 }
 
+/// A word on its way into the table.
+struct NewWord {
+    key: Key,
+    /// Its home, and how many of its slots are taken.
+    place: (usize, usize),
+    word: Span,
+    lanes: Span,
+}
+
 pub struct HardWords {
     pub tokenized: Tokenized,
     pub shares: Vec<Share>,
@@ -37,6 +46,7 @@ pub struct HardWords {
     recent: [u16; RECENT],
     /// Words that repeat a miss: their places among the hard words and among the misses.
     repeats: Vec<(usize, usize)>,
+    new_words: Vec<NewWord>,
     /// Where the last sample started.
     sample_start: usize,
 }
@@ -52,6 +62,7 @@ impl Default for HardWords {
             missed_words: Vec::new(),
             recent: [0; _],
             repeats: Vec::new(),
+            new_words: Vec::new(),
             sample_start: 0,
         }
     }
@@ -62,13 +73,15 @@ impl HardWords {
     #[inline(always)]
     pub fn settle(&mut self, table: &Table, speller: &Speller, queue: &Queue) -> Result<()> {
         let (text, words) = queue.hard_words();
-        self.look_up(table, (text.as_bytes(), words), speller.is_slower_than_cache());
+        self.look_up(table, (text, words), speller.is_slower_than_cache());
         if !self.misses.is_empty() {
             // With few misses, the model's tables leave the CPU's cache between one lot and the next.
             self.tokenized.model.is_cold = text.len() <= 128 + queue.len();
-            speller.tokenize(text, &self.missed_words, &mut self.tokenized)?;
+            let as_str = simdutf8::basic::from_utf8(text)
+                .map_err(|_| Error::invalid("a word is not whole characters"))?;
+            speller.tokenize(as_str, &self.missed_words, &mut self.tokenized)?;
             let is_flood = table.len() > WELL_STOCKED && self.misses.len() > queue.len() / 4;
-            self.remember(table, text.as_bytes(), if is_flood { SAMPLE_STEP } else { 1 });
+            self.remember(table, text, if is_flood { SAMPLE_STEP } else { 1 });
         }
         Ok(())
     }
@@ -83,8 +96,8 @@ impl HardWords {
                 let key = table.key(&key_text, word, keeps_long);
                 let home = homes.of(key);
                 if key != Key::NONE {
-                    for line in [0, 2, 4, 6] {
-                        homes.prefetch(home ^ line);
+                    for nth in 0..4 {
+                        homes.prefetch(home, nth);
                     }
                 }
                 (key, home)
@@ -102,21 +115,23 @@ impl HardWords {
                 self.add_miss(index, word, 0);
                 continue;
             }
-            match table.find(key, home) {
-                Lookup::Inline(found, count) => {
+            match homes.find(key, home, 0) {
+                Ok(Value::Inline(found, count)) => {
                     let lanes = &mut self.tokenized.all.lanes;
                     self.shares[index] = Share::Lanes(Span::new(lanes.len(), lanes.len() + count));
                     lanes.extend(found);
                 }
-                Lookup::InArena(entry) => self.in_arena.push((index, entry)),
-                Lookup::Absent(taken) => {
-                    let recent = &mut self.recent[home % RECENT];
-                    let is_same = |earlier: &Miss| {
-                        let earlier = earlier.index as usize;
-                        self.keys[earlier].0 == key
-                            && text[words[earlier].range()] == text[word.range()]
-                    };
-                    if self.misses.get(usize::from(*recent)).is_some_and(is_same) {
+                Ok(Value::InArena(entry)) => {
+                    table.prefetch(entry);
+                    self.in_arena.push((index, entry));
+                }
+                Err(taken) => {
+                    let recent = &mut self.recent[home / 64 % RECENT];
+                    if let Some(earlier) = self.misses.get(usize::from(*recent))
+                        && self.keys[earlier.index as usize].0 == key
+                        && (word.len() <= SHORT
+                            || text[words[earlier.index as usize].range()] == text[word.range()])
+                    {
                         self.repeats.push((index, usize::from(*recent)));
                     } else {
                         *recent = self.misses.len() as u16;
@@ -146,23 +161,33 @@ impl HardWords {
     #[inline(always)]
     fn remember(&mut self, table: &Table, text: &[u8], step: usize) {
         let Tokenized { all, shares, .. } = &self.tokenized;
-        self.misses
-            .iter()
-            .zip(shares)
-            .for_each(|(miss, &share)| self.shares[miss.index as usize] = share);
-        self.repeats.iter().for_each(|&(index, miss)| self.shares[index] = shares[miss]);
+        for (miss, &share) in self.misses.iter().zip(shares) {
+            self.shares[miss.index as usize] = share;
+        }
+        for &(index, miss) in &self.repeats {
+            self.shares[index] = shares[miss];
+        }
 
         self.sample_start = (self.sample_start + 1) % step;
-        let kept = (self.sample_start..shares.len()).step_by(step).filter_map(|nth| {
-            let (miss, word, share) = (self.misses[nth], self.missed_words[nth], shares[nth]);
-            let ((key, home), Share::Lanes(lanes)) = (self.keys[miss.index as usize], share) else {
-                return None;
-            };
-            (key != Key::NONE).then_some((key, (home, miss.taken as usize), word, lanes))
-        });
-        let cells = kept.clone().map(|(.., word, lanes)| Table::cells_for(word.len(), lanes.len()));
-        let mut writer = table.writer(cells.sum());
-        for (key, place, word, lanes) in kept {
+        self.new_words.clear();
+        let (mut nth, mut cells) = (self.sample_start, 0);
+        while let Some(miss) = self.misses.get(nth) {
+            let ((key, home), word) = (self.keys[miss.index as usize], self.missed_words[nth]);
+            if let Share::Lanes(lanes) = shares[nth]
+                && key != Key::NONE
+            {
+                cells += Table::cells_for(word.len(), lanes.len());
+                self.new_words.push(NewWord {
+                    key,
+                    place: (home, miss.taken as usize),
+                    word,
+                    lanes,
+                });
+            }
+            nth += step;
+        }
+        let mut writer = table.writer(cells);
+        for &NewWord { key, place, word, lanes } in &self.new_words {
             writer.insert(key, place, &text[word.range()], &all.lanes[lanes.range()]);
         }
     }

@@ -4,12 +4,12 @@
 //! memory fetches to overlap. Their tokens are then slipped in between those of the easy words.
 
 use super::Tokens;
-use super::easy_words::{BLOCK, Burst, Easy, Hard, ROOM, STRIDE};
+use super::easy_words::{BLOCK, Burst, Easy, Hard, ROOM, STRIDE, Serve};
 use super::output::{push_lanes, push_share};
 use crate::Span;
 use crate::cache::{INLINE_LANES, Table};
 use crate::model::{Lane, Share, WordTokens};
-use crate::simd::vectorized;
+use crate::simd::dispatch;
 
 /// With this many bytes of hard words, waiting for more gains nothing.
 const ENOUGH_BYTES: usize = 2048;
@@ -20,7 +20,7 @@ pub struct Queue {
     easy_count: usize,
     hard: Vec<Hard>,
     /// A copy of the hard words, since their texts may be gone by the time that they are settled.
-    hard_text: String,
+    hard_text: Vec<u8>,
     hard_words: Vec<Span>,
     /// For each row that has ended: the easy lanes and the hard words up to there.
     marks: Vec<(usize, usize)>,
@@ -39,7 +39,7 @@ impl Default for Queue {
             easy: bytemuck::zeroed_box(),
             easy_count: 0,
             hard: Vec::new(),
-            hard_text: String::new(),
+            hard_text: Vec::new(),
             hard_words: Vec::new(),
             marks: Vec::new(),
             row_ends: Vec::new(),
@@ -78,7 +78,7 @@ impl Queue {
     }
 
     #[inline]
-    pub fn hard_words(&self) -> (&str, &[Span]) {
+    pub fn hard_words(&self) -> (&[u8], &[Span]) {
         (&self.hard_text, &self.hard_words)
     }
 
@@ -97,19 +97,22 @@ impl Queue {
 
     #[inline]
     pub fn add_words<const SPANS: bool>(&mut self, table: &Table, text: &str, words: &[Span]) {
-        let (easy, bursts, count) = (&mut *self.easy, self.bursts.each_mut(), self.easy_count);
-        let (count, hard) = vectorized(
-            #[inline(always)]
-            move || easy.serve::<SPANS>((table, bursts), (text.as_bytes(), words), count),
-        );
+        let (easy, bursts, text) = (&mut *self.easy, &mut self.bursts, text.as_bytes());
+        let serve = Serve::<SPANS> { easy, count: self.easy_count, bursts, table, text, words };
+        let (count, hard) = dispatch(serve);
         self.easy_count = count;
-        let set_aside = &self.easy.set_aside[..hard];
-        self.hard.extend_from_slice(set_aside);
-        self.hard_words.extend(set_aside.iter().map(|hard| {
-            let start = self.hard_text.len();
-            self.hard_text.push_str(&text[hard.word.range()]);
-            Span::new(start, self.hard_text.len())
-        }));
+        for &hard in &self.easy.set_aside[..hard] {
+            let (start, len) = (self.hard_text.len(), hard.word.len());
+            let onwards = &text[hard.word.start as usize..];
+            // A copy of a fixed size has no branch to mispredict.
+            match onwards.first_chunk::<32>().filter(|_| len <= 32) {
+                Some(bytes) => self.hard_text.extend_from_slice(bytes),
+                None => self.hard_text.extend_from_slice(&onwards[..len]),
+            }
+            self.hard_text.truncate(start + len);
+            self.hard.push(hard);
+            self.hard_words.push(Span::new(start, start + len));
+        }
     }
 
     /// Appends everything in order, given the hard words' `shares` of `found`.

@@ -186,7 +186,11 @@ impl<R: Rule> Scan<'_, R> {
             (&mut *self.buffers, first_start, 0);
         while at < self.text.len() && count < BOUNDS {
             let window = Window::<B>::new(&self.text[at..], &classes[at..]);
-            let cuts = self.rule.cuts(&window);
+            // Compiled twice: with no tails, a third of the work folds away.
+            let cuts = match window.tails {
+                0 => self.rule.cuts(&Window { tails: 0, ..window }),
+                _ => self.rule.cuts(&window),
+            };
             let text_end = window.valid.wrapping_add(1);
             let sure = low_bits(cuts.unsure.trailing_zeros() as usize);
             let bounds = (cuts.starts & window.valid | text_end) & sure & !1;
@@ -197,9 +201,9 @@ impl<R: Rule> Scan<'_, R> {
             };
             let base = (self.base + at) as u32;
             if R::DROPS_SPACE {
-                write_places((bounds | 1) & !cuts.dropped, base, starts);
+                write_places::<B>((bounds | 1) & !cuts.dropped, base, starts);
             }
-            count += write_places(bounds & !(cuts.dropped << 1), base, ends);
+            count += write_places::<B>(bounds & !(cuts.dropped << 1), base, ends);
             at += bounds.ilog2() as usize;
         }
         self.emit(first_start, count);

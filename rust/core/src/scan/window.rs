@@ -15,11 +15,12 @@ pub struct Cuts {
     pub unsure: u64,
 }
 
+#[derive(Clone, Copy)]
 pub struct Window<'a, B> {
     /// The text from the window's start on.
-    text: &'a [u8],
+    pub text: &'a [u8],
     pub bytes: B,
-    classes: B,
+    pub classes: B,
     /// The bytes that continue a character.
     pub tails: u64,
     /// The bytes before the end of the text.

@@ -113,6 +113,43 @@ impl Block for Avx2 {
     }
 
     #[inline(always)]
+    fn add_eight(base: u32, words: [u32; 8], bytes: &[u8; 8]) -> [u32; 8] {
+        // SAFETY: `run` found AVX2.
+        unsafe {
+            let bytes = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(cast(*bytes)));
+            let words = _mm256_add_epi32(_mm256_set1_epi32(base as i32), cast(words));
+            cast(_mm256_add_epi32(words, bytes))
+        }
+    }
+
+    #[inline(always)]
+    fn mix_four(pairs: [[u64; 2]; 4], [low, high, last]: [u64; 3]) -> [u64; 4] {
+        // SAFETY: `run` found AVX2.
+        unsafe {
+            macro_rules! product {
+                ($halves:expr, $seeds:expr) => {{
+                    let halves = _mm256_xor_si256($halves, cast($seeds));
+                    _mm256_mul_epu32(halves, _mm256_shuffle_epi32::<0b11_11_01_01>(halves))
+                }};
+            }
+            let [first, second]: [__m256i; 2] = cast(pairs);
+            let first = product!(first, [low, high, low, high]);
+            let second = product!(second, [low, high, low, high]);
+            let sums = _mm256_add_epi64(
+                _mm256_unpacklo_epi64(first, second),
+                _mm256_unpackhi_epi64(first, second),
+            );
+            cast(_mm256_permute4x64_epi64::<0b11_01_10_00>(product!(sums, [last; 4])))
+        }
+    }
+
+    #[inline(always)]
+    fn continuations(self) -> u64 {
+        // SAFETY: `run` found AVX2.
+        unsafe { mask!(self, |half| _mm256_cmpgt_epi8(_mm256_set1_epi8(0xC0_u8 as i8), half)) }
+    }
+
+    #[inline(always)]
     fn look_up(self, table: &[u8; 128]) -> Self {
         // SAFETY: `run` found AVX2.
         unsafe {

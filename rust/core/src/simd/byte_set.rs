@@ -66,20 +66,37 @@ impl<F: FnMut(usize) -> bool> Kernel for Find<'_, F> {
 
     #[inline(always)]
     fn run<B: Block>(mut self) -> Option<usize> {
-        while self.from < self.bytes.len() {
-            let rest = &self.bytes[self.from..];
-            let mut members = match self.bytes.last_chunk().filter(|_| rest.len() < 64) {
-                Some(last) => B::load(last).within(self.set) >> (64 - rest.len()),
-                None => B::load_padded(rest).within(self.set) & low_bits(rest.len()),
+        let set = *self.set;
+        let (blocks, rest) = self.bytes.get(self.from..)?.as_chunks::<64>();
+        let mut blocks = blocks.iter();
+        loop {
+            let (start, mut members) = loop {
+                let start = self.bytes.len() - rest.len() - 64 * blocks.len();
+                let Some(block) = blocks.next() else { break (start, self.in_rest::<B>(rest)) };
+                if let members @ 1.. = B::load(block).within(&set) {
+                    break (start, members);
+                }
             };
             while members != 0 {
-                let at = self.from + pop_lowest(&mut members);
+                let at = start + pop_lowest(&mut members);
                 if (self.test)(at) {
                     return Some(at);
                 }
             }
-            self.from += 64;
+            if start + rest.len() == self.bytes.len() {
+                return None;
+            }
         }
-        None
+    }
+}
+
+impl<F> Find<'_, F> {
+    /// The members among the last bytes, which are fewer than 64.
+    #[inline(always)]
+    fn in_rest<B: Block>(&self, rest: &[u8]) -> u64 {
+        match self.bytes.last_chunk() {
+            Some(last) => B::load(last).within(self.set).unbounded_shr(64 - rest.len() as u32),
+            None => B::load_padded(rest).within(self.set) & low_bits(rest.len()),
+        }
     }
 }

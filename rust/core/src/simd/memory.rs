@@ -108,9 +108,50 @@ impl<T> DerefMut for Pages<T> {
     }
 }
 
+/// A slice in which any offset wraps round to an item, in one instruction and with no branch.
+pub struct Wrapped<'a, T> {
+    items: &'a [T],
+    mask: usize,
+}
+
+impl<'a, T> Wrapped<'a, T> {
+    /// The items' size and their number must be powers of two.
+    #[inline(always)]
+    pub fn new(items: &'a [T]) -> Self {
+        assert!(size_of::<T>().is_power_of_two() && items.len().is_power_of_two());
+        Self { items, mask: size_of_val(items) - size_of::<T>() }
+    }
+
+    /// The offset in bytes of the item that [`Self::at`] gives.
+    #[inline(always)]
+    pub fn wrap(&self, offset: usize) -> usize {
+        offset & self.mask
+    }
+
+    #[inline(always)]
+    pub fn at(&self, offset: usize) -> &'a T {
+        // SAFETY: the mask leaves a multiple of the items' size that is at most the last's offset.
+        unsafe { &*self.items.as_ptr().byte_add(self.wrap(offset)) }
+    }
+
+    /// Starts fetching the item at an offset that is wrapped already.
+    #[inline(always)]
+    pub fn prefetch(&self, offset: usize) {
+        prefetch(self.items.as_ptr().wrapping_byte_add(offset));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_offset_wraps_to_an_item() {
+        let items: Vec<u32> = (0..8).collect();
+        for offset in (0..100).chain([usize::MAX]) {
+            assert_eq!(*Wrapped::new(&items).at(offset) as usize, offset / 4 % 8);
+        }
+    }
 
     #[test]
     fn pages_are_zeroed_and_writable_at_every_size() {

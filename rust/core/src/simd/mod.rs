@@ -7,12 +7,14 @@
 mod avx2;
 mod byte_set;
 mod memory;
+mod mix;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 mod scalar;
 
 pub use byte_set::ByteSet;
-pub use memory::{Pages, ask_for_huge_pages, prefetch};
+pub use memory::{Pages, Wrapped, ask_for_huge_pages, prefetch};
+pub use mix::mix;
 pub use scalar::Scalar;
 
 /// Sixty-four bytes. In a mask, bit `i` stands for byte `i`.
@@ -28,6 +30,18 @@ pub trait Block: Copy {
 
     /// A bit for each of `words` that is `wanted`.
     fn equal_words(words: &[u32; 8], wanted: u32) -> u32;
+
+    /// `base` plus each of `words` and of `bytes`.
+    #[inline(always)]
+    fn add_eight(base: u32, words: [u32; 8], bytes: &[u8; 8]) -> [u32; 8] {
+        std::array::from_fn(|lane| base.wrapping_add(words[lane] + u32::from(bytes[lane])))
+    }
+
+    /// The [`mix`] of each pair.
+    #[inline(always)]
+    fn mix_four(pairs: [[u64; 2]; 4], seeds: [u64; 3]) -> [u64; 4] {
+        pairs.map(|pair| mix(pair, seeds))
+    }
 
     /// The first 64 bytes, made up with zeros if there are fewer.
     #[inline(always)]
@@ -104,29 +118,31 @@ pub fn pop_lowest(mask: &mut u64) -> usize {
     place as usize
 }
 
+/// By byte: the place of each set bit, less the number of those before it.
+static GAPS: [[u8; 8]; 256] = {
+    let (mut gaps, mut byte) = ([[0; 8]; 256], 0);
+    while byte < 256 {
+        let (mut rest, mut lane) = (byte as u8, 0);
+        while rest != 0 {
+            gaps[byte][lane] = (rest.trailing_zeros() as usize - lane) as u8;
+            (rest, lane) = (rest & (rest - 1), lane + 1);
+        }
+        byte += 1;
+    }
+    gaps
+};
+
 /// Writes `base` plus the place of each set bit, and gives their number. Each byte of the mask
 /// takes one fixed write, which beats a loop that is hard to predict.
 #[inline(always)]
-pub fn write_places(mask: u64, base: u32, out: &mut [u32; 64]) -> usize {
-    static PLACES: [[u32; 8]; 256] = {
-        let (mut places, mut byte) = ([[0; 8]; 256], 0);
-        while byte < 256 {
-            let (mut rest, mut nth) = (byte as u32, 0);
-            while rest != 0 {
-                places[byte][nth] = rest.trailing_zeros();
-                (rest, nth) = (rest & (rest - 1), nth + 1);
-            }
-            byte += 1;
-        }
-        places
-    };
-    let mut count = 0;
-    for (nth, byte) in mask.to_le_bytes().into_iter().enumerate() {
-        let (places, first) = (PLACES[usize::from(byte)], base + 8 * nth as u32);
-        out[count..count + 8].iter_mut().zip(places).for_each(|(to, place)| *to = first + place);
-        count += byte.count_ones() as usize;
+pub fn write_places<B: Block>(mask: u64, base: u32, out: &mut [u32; 64]) -> usize {
+    for first in (0..64).step_by(8) {
+        let gaps = &GAPS[usize::from((mask >> first) as u8)];
+        let before = (mask & low_bits(first)).count_ones() as usize;
+        let lanes = std::array::from_fn(|lane| (first + lane) as u32);
+        out[before..before + 8].copy_from_slice(&B::add_eight(base, lanes, gaps));
     }
-    count
+    mask.count_ones() as usize
 }
 
 #[cfg(test)]
@@ -137,13 +153,27 @@ mod tests {
     struct EveryOperation<'a>(&'a [u8; 64], &'a [u8; 128], &'a ByteSet, u8);
 
     impl Kernel for EveryOperation<'_> {
-        type Output = ([u64; 3], [u8; 64], u32);
+        type Output = ([u64; 4], [u8; 64], u32, [u64; 4]);
         fn run<B: Block>(self) -> Self::Output {
             let Self(bytes, table, set, byte) = self;
             let block = B::load(bytes);
-            let masks = [block.equal(bytes[7]), block.any_of(byte), block.within(set)];
+            let masks = [
+                block.equal(bytes[7]),
+                block.any_of(byte),
+                block.within(set),
+                block.continuations(),
+            ];
+            let seeds = bytemuck::pod_read_unaligned(&table[..24]);
+            let mixed = B::mix_four(bytemuck::cast(*bytes), seeds);
+            let mut places = [0; 64];
+            let count = write_places::<B>(masks[1], 1000, &mut places);
+            assert!(
+                (0..64)
+                    .filter(|place| masks[1] >> place & 1 != 0)
+                    .eq(places[..count].iter().map(|place| place - 1000))
+            );
             let words = std::array::from_fn(|lane| u32::from(bytes[lane] % 3) << 15);
-            (masks, block.look_up(table).to_array(), B::equal_words(&words, 1 << 16))
+            (masks, block.look_up(table).to_array(), B::equal_words(&words, 1 << 16), mixed)
         }
     }
 

@@ -102,7 +102,7 @@ impl Edges {
             let heads =
                 !(block.continuations() | block.equal(WORD_END)) & low_bits(text.len() - at);
             let room = self.starts[starts..].first_chunk_mut();
-            starts += room.map_or(0, |room| write_places(heads, at as u32, room));
+            starts += room.map_or(0, |room| write_places::<B>(heads, at as u32, room));
         }
         let walks = self.first_characters(model, text, starts);
         let found = self.walk(model, text, walks);

@@ -1,0 +1,116 @@
+//! One entry of the table, which threads read and write without a lock.
+//!
+//! A slot is 32 bytes: a [`Key`], then four lanes. The key's last byte is flipped by a tag: the
+//! number of lanes, or that the slot points into the arena.
+//!
+//! A slot is written once. The writer claims it, fills it and stores the high half last; a reader
+//! loads the high half first. So a reader never sees half an entry.
+#![allow(unsafe_code)]
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use bytemuck::cast;
+
+use super::key::Key;
+use crate::model::Lane;
+
+pub const INLINE_LANES: usize = 4;
+const TAG_SHIFT: u32 = 56;
+const IN_ARENA: u64 = 8;
+/// The high half of a slot that is being filled. As in an empty one, the last byte matches no tag.
+const CLAIMED: u64 = 1;
+
+#[derive(bytemuck::Zeroable)]
+#[repr(C, align(32))]
+pub struct Slot {
+    low: AtomicU64,
+    high: AtomicU64,
+    value: [AtomicU64; 2],
+}
+
+/// What a slot has for its key.
+#[derive(Clone, Copy)]
+pub enum Value {
+    /// With the number of lanes in use, from one up.
+    Inline([Lane; INLINE_LANES], usize),
+    InArena(Stored),
+}
+
+/// An entry in the arena.
+#[derive(Clone, Copy)]
+pub struct Stored {
+    pub(super) position: u32,
+    pub(super) lanes: u32,
+}
+
+impl Slot {
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.high.load(Relaxed) == 0
+    }
+
+    /// Whether the key's first half is here: a cheap hint.
+    #[inline(always)]
+    pub fn may_hold(&self, key: Key) -> bool {
+        self.low.load(Relaxed) == key.low
+    }
+
+    /// The lanes and their number, if the slot holds `key` and they are inline.
+    #[inline(always)]
+    pub fn inline_lanes(&self, key: Key) -> Option<([Lane; INLINE_LANES], usize)> {
+        let high = self.high.load(Acquire);
+        let tag = (high ^ key.high).rotate_right(TAG_SHIFT);
+        if tag > INLINE_LANES as u64 || !self.may_hold(key) {
+            return None;
+        }
+        // SAFETY: a key's last byte is 0xFF, so `high` was neither zero nor `CLAIMED`, and `fill`
+        // had released the slot. Nothing writes to it again, so one plain read races with nothing.
+        let lanes = unsafe { self.value.as_ptr().cast::<[Lane; INLINE_LANES]>().read() };
+        Some((lanes, tag as usize))
+    }
+
+    #[inline(always)]
+    pub fn get(&self, key: Key) -> Option<Value> {
+        self.entry().filter(|&(held, _)| held == key).map(|(_, value)| value)
+    }
+
+    #[inline(always)]
+    pub fn entry(&self) -> Option<(Key, Value)> {
+        let high = Some(self.high.load(Acquire)).filter(|&high| high > CLAIMED)?;
+        let cells = [self.value[0].load(Relaxed), self.value[1].load(Relaxed)];
+        let value = match !high >> TAG_SHIFT {
+            IN_ARENA => {
+                Value::InArena(Stored { position: cells[0] as u32, lanes: cells[1] as u32 })
+            }
+            tag => Value::Inline(cast(cells), tag as usize),
+        };
+        Some((Key { low: self.low.load(Relaxed), high: high | 0xFF << TAG_SHIFT }, value))
+    }
+
+    /// Does nothing, and says so, unless the slot is empty.
+    #[inline(always)]
+    pub fn fill(&self, key: Key, value: Value) -> bool {
+        let is_ours = self.high.compare_exchange(0, CLAIMED, Relaxed, Relaxed).is_ok();
+        if is_ours {
+            let Self { low, high, value: [first, second] } = Self::new(key, value);
+            self.value[0].store(first.into_inner(), Relaxed);
+            self.value[1].store(second.into_inner(), Relaxed);
+            self.low.store(low.into_inner(), Relaxed);
+            self.high.store(high.into_inner(), Release);
+        }
+        is_ours
+    }
+
+    #[inline(always)]
+    pub fn new(key: Key, value: Value) -> Self {
+        let (tag, cells): (u64, [u64; 2]) = match value {
+            Value::Inline(lanes, count) => (count as u64, cast(lanes)),
+            Value::InArena(Stored { position, lanes }) => {
+                (IN_ARENA, [position.into(), lanes.into()])
+            }
+        };
+        let high = key.high ^ tag << TAG_SHIFT;
+        Self { low: key.low.into(), high: high.into(), value: cells.map(AtomicU64::new) }
+    }
+}
