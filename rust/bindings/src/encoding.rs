@@ -11,7 +11,7 @@ use pyo3::types::{PyDict, PyList};
 
 use crate::arguments::{choose, warn_unknown};
 use crate::error::OrRaise;
-use crate::ids::id_list;
+use crate::id_list::id_list;
 use crate::input::HeldInput;
 use crate::length::DIRECTIONS;
 use crate::snapshot::{Snapshot, batch_size};

@@ -1,11 +1,9 @@
-//! Token ids to and from Python.
-
-use std::sync::OnceLock;
+//! Token ids from Python.
 
 use pyo3::buffer::{Element, PyBuffer};
 use pyo3::exceptions::{PyOverflowError, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::types::{PyInt, PyList};
+use pyo3::types::PyList;
 
 use crate::arguments::each;
 use crate::error::wrong_type;
@@ -43,22 +41,4 @@ fn from_buffer<T: Element + TryInto<u32>>(value: &Bound<'_, PyAny>) -> Option<Ve
         return None;
     }
     buffer.to_vec(value.py()).ok()?.into_iter().map(|id| id.try_into().ok()).collect()
-}
-
-/// Int objects are kept for the ids below this, which are the common ones. Sharing an object is
-/// quicker than making one only while it stays in the CPU's cache.
-const SHARED_IDS: u32 = 1 << 13;
-
-pub fn id_list<'py>(py: Python<'py>, ids: &[u32]) -> PyResult<Bound<'py, PyList>> {
-    static OBJECTS: OnceLock<Vec<Py<PyInt>>> = OnceLock::new();
-    let shared =
-        OBJECTS.get_or_init(|| (0..SHARED_IDS).map(|id| PyInt::new(py, id).unbind()).collect());
-    // With no branch between them, these reads wait for memory together and not in turn.
-    let touch = |&id: &u32| shared[id.min(SHARED_IDS - 1) as usize].bind(py).get_type_ptr().addr();
-    std::hint::black_box(ids.iter().take(256).map(touch).fold(0, |all, address| all | address));
-    let object = |&id: &u32| match shared.get(id as usize) {
-        Some(object) => object.bind(py).clone(),
-        None => PyInt::new(py, id),
-    };
-    PyList::new(py, ids.iter().map(object))
 }

@@ -10,6 +10,7 @@ mod encoding;
 mod error;
 mod export;
 mod files;
+mod id_list;
 mod ids;
 mod input;
 mod length;
