@@ -90,6 +90,18 @@ def test_unicode_class_edges(unbounded):
     assert_same([row.ids for row in ours.encode_batch_fast(texts)], [row.ids for row in expected])
 
 
+@pytest.mark.parametrize("words_per_text", [20, 2000])
+def test_vocabulary_as_words_in_a_primed_cache(unbounded, words_per_text):
+    """After some thousands of words the cache takes in the vocabulary: all of it for short texts."""
+    ours, reference = unbounded
+    ours.cache_limit = ours.cache_limit
+    ids = random.Random(0).choices(range(reference.get_vocab_size()), k=10_000)
+    words = reference.decode_batch([[id] for id in ids])
+    texts = [" ".join(words[at : at + words_per_text]) for at in range(0, len(ids), words_per_text)]
+    expected = [row.ids for row in reference.encode_batch_fast(texts)]
+    assert_same([ours.encode(text).ids for text in texts], expected)
+
+
 def long_text(seed, added):
     parts = [text for name in CORPORA for text in corpus_sample(name, 12, 1000)]
     parts += hard_texts(seed, 100, fragments=60, extra=added[:1])

@@ -23,8 +23,10 @@ impl Str {
         // SAFETY: `data` relies on the layout of a C bit field, which PyO3 tests on the
         // little-endian targets that we build for, and which our tests read in every width.
         let text = match unsafe { string.data() }? {
-            // Python hands out an ASCII string's own storage as its UTF-8.
-            PyStringData::Ucs1(units) if is_ascii(&string, units)? => Text::Utf8(string.to_str()?),
+            PyStringData::Ucs1(units) if is_ascii(&string, units)? => {
+                // SAFETY: ASCII is UTF-8.
+                Text::Utf8(unsafe { str::from_utf8_unchecked(units) })
+            }
             PyStringData::Ucs1(units) => Text::Latin1(units),
             PyStringData::Ucs2(units) => Text::Ucs2(units),
             PyStringData::Ucs4(units) => Text::Ucs4(units),

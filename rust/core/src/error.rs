@@ -22,6 +22,7 @@ pub enum Error {
 }
 
 impl Error {
+    #[cold]
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::Invalid(message.into())
     }

@@ -80,6 +80,37 @@ impl Pool {
     }
 }
 
+/// Writes a reference for each id to `items`, up to the first int that someone has kept, and gives
+/// their number. On its own and with no call in it, so that it has all the registers.
+///
+/// # Safety
+/// `ints` and the layout are a [`Pool`]'s, no id is over [`ONE_DIGIT`], and `items` has room for all.
+#[inline(never)]
+unsafe fn fill(
+    py: Python<'_>,
+    (ids, ints): (&[u32], &[Py<PyInt>]),
+    (digit_offset, singletons): (usize, &[Py<PyInt>]),
+    items: *mut *mut ffi::PyObject,
+) -> usize {
+    for (index, (&id, int)) in ids.iter().zip(ints).enumerate() {
+        let object = int.as_ptr();
+        if !is_ours_alone(py, int) {
+            return index;
+        }
+        let singleton = singletons.as_ptr().wrapping_add(id as usize);
+        let is_singleton = (id as usize) < singletons.len();
+        // SAFETY: the GIL is held, and nothing else refers to the int. It is positive with one
+        // digit, and stays so with any from 1 to `ONE_DIGIT`. `singleton` is read only if in bounds.
+        unsafe {
+            let item = (*select_unpredictable(is_singleton, singleton, int)).as_ptr();
+            object.byte_add(digit_offset).cast::<u32>().write(id | u32::from(is_singleton));
+            ffi::Py_INCREF(item);
+            items.add(index).write(item);
+        }
+    }
+    ids.len()
+}
+
 /// The list, unless there are no ints to reuse. `shared` has an int for each of the lowest ids.
 #[inline]
 pub fn list<'py>(
@@ -96,24 +127,19 @@ pub fn list<'py>(
     let pool = pool.get_or_insert_with(|| Pool::new(py, shared)).as_mut()?;
     let (digit_offset, singletons) = (pool.digit_offset, &shared[..pool.singletons]);
     let ints = pool.free_ints(py, ids.len())?;
-    // SAFETY: the GIL is held. Each of `ints` is positive with one digit, and stays so with any
-    // digit from 1 to `ONE_DIGIT`. It is changed only if nothing else refers to it. Each place in
-    // the new list gets one reference, and no Python code runs until all have.
+    // SAFETY: the ids were checked above. Each place in the new list gets one reference, and no
+    // Python code runs until all have.
     unsafe {
         let list = Bound::from_owned_ptr_or_err(py, ffi::PyList_New(ids.len() as isize));
         Some(list.map(|list| {
             let items = (*list.as_ptr().cast::<ffi::PyListObject>()).ob_item;
-            for (index, (&id, int)) in ids.iter().zip(ints).enumerate() {
-                if !is_ours_alone(py, int) {
-                    std::mem::replace(int, new_int(py)).drop_ref(py);
-                }
-                int.as_ptr().byte_add(digit_offset).cast::<u32>().write(id.max(1));
-                let singleton = singletons.as_ptr().wrapping_add(id as usize);
-                let is_singleton = (id as usize) < singletons.len();
-                let item =
-                    (*select_unpredictable(is_singleton, singleton, &raw const *int)).as_ptr();
-                ffi::Py_INCREF(item);
-                items.add(index).write(item);
+            let mut done = 0;
+            loop {
+                let (ids, ints) = (&ids[done..], &mut ints[done..]);
+                let count = fill(py, (ids, ints), (digit_offset, singletons), items.add(done));
+                let Some(kept) = ints.get_mut(count) else { break };
+                std::mem::replace(kept, new_int(py)).drop_ref(py);
+                done += count;
             }
             list.cast_into_unchecked()
         }))

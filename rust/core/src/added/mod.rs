@@ -6,7 +6,7 @@ use crate::limits::MAX_TOKEN_BYTES;
 use crate::model::trie::{ROOT, Trie};
 use crate::normalize::Chain;
 use crate::simd::ByteSet;
-use crate::spec::{AddedToken, Normalizer, Spec};
+use crate::spec::{AddedToken, Spec};
 use crate::unicode::{PLAIN, plain};
 use crate::{Error, Result, Span};
 
@@ -22,12 +22,11 @@ pub struct Added {
 
 impl Added {
     pub fn new(spec: &Spec) -> Result<Self> {
-        let tokens = || spec.added_tokens.iter().chain(spec.added_tokens.aliases());
+        let tokens = || spec.added_tokens.with_aliases();
         let mut forms = HashMap::default();
         if tokens().any(|(_, token)| token.normalized) {
             let normalizer = Chain::new(&spec.normalizer)?;
-            let verbatim =
-                spec.normalizer.as_ref().map(Normalizer::verbatim_pieces).unwrap_or_default();
+            let verbatim = spec.verbatim_pieces();
             let changes =
                 |token: &AddedToken| token.normalized && !verbatim.contains(token.content.as_str());
             for (id, token) in spec.added_tokens.iter().filter(|(_, token)| changes(token)) {
@@ -77,6 +76,8 @@ pub struct Finder {
     trie: Trie,
     rules: Vec<Rule>,
     first_bytes: ByteSet,
+    /// Mostly all start alike, as with `<`, and one byte is quicker to find than a set.
+    only_first_byte: Option<u8>,
     /// Every byte that is in some token.
     bytes: ByteSet,
     longest: usize,
@@ -95,6 +96,10 @@ impl Finder {
             trie: Trie::new(entries.collect())?,
             rules,
             first_bytes: texts.iter().map(|text| &text[0]).fold(ByteSet::EMPTY, add),
+            only_first_byte: texts
+                .first()
+                .map(|text| text[0])
+                .filter(|&first| texts.iter().all(|text| text[0] == first)),
             bytes: texts.iter().copied().flatten().fold(ByteSet::EMPTY, add),
             longest: texts.iter().map(|text| text.len()).max().unwrap_or(0),
         })
@@ -130,6 +135,10 @@ impl Finder {
 
     fn next_match(&self, text: &[u8], from: usize) -> Option<(usize, usize, Rule)> {
         let mut found = None;
+        let from = match self.only_first_byte {
+            Some(byte) => from + memchr::memchr(byte, &text[from..])?,
+            None => from,
+        };
         let start = self.first_bytes.find_where(text, from, |at| {
             found = self.trie.longest(ROOT, &text[at..]);
             found.is_some()

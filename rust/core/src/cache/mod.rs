@@ -24,6 +24,9 @@ const FIRST_SLOTS: usize = 1 << 12;
 /// Tables this large grow by doubling, since fresh memory then costs more than moving the words.
 const LARGE_SLOTS: usize = 1 << 18;
 
+/// The table in use, kept alive even if it is replaced. There is none if the limit is too small.
+pub type HeldTable = Guard<Option<Arc<Table>>>;
+
 pub struct Cache {
     current: ArcSwapOption<Table>,
     limit: usize,
@@ -44,9 +47,8 @@ impl Cache {
         self.table().as_ref().map_or(0, |table| table.bytes())
     }
 
-    /// There is none if the limit is too small for one.
     #[inline]
-    pub fn table(&self) -> Guard<Option<Arc<Table>>> {
+    pub fn table(&self) -> HeldTable {
         self.current.load()
     }
 
@@ -64,19 +66,29 @@ impl Cache {
     #[inline]
     pub fn make_room(&self, table: &Table) {
         if table.len() > table.slots().len() / 4 * 3 || table.arena.is_full() {
-            self.replace(table);
+            let slots = table.slots().len();
+            self.replace(table, (4 * slots).min(LARGE_SLOTS).max(2 * slots));
+        }
+    }
+
+    /// Makes ample room for `words` more at once. Those that are in already, which are the common
+    /// ones, then have the first choice of slots.
+    pub fn reserve(&self, words: usize) {
+        let Some(table) = &*self.table() else { return };
+        let slots = ((table.len() + words) * 5 / 2).next_power_of_two();
+        if slots.min(self.most_slots()) > table.slots().len() {
+            self.replace(table, slots);
         }
     }
 
     #[cold]
-    fn replace(&self, table: &Table) {
+    fn replace(&self, table: &Table, slots: usize) {
         // After a fork the thread that began this is gone, and the child takes over.
         let process = std::process::id();
         if table.replacer.swap(process, Relaxed) == process {
             return;
         }
-        let growth = if table.slots().len() < LARGE_SLOTS { 4 } else { 2 };
-        let slots = (table.slots().len() * growth).min(self.most_slots());
+        let slots = slots.min(self.most_slots());
         let can_grow = slots > table.slots().len() && !table.arena.is_full();
         let next = can_grow.then(|| table.grown(slots).ok()).flatten();
         // With no memory for another, this one stays.

@@ -2,7 +2,8 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::{framing::without_bom, json};
+use super::json;
+use crate::text::without_bom;
 use crate::{Error, Result, Text, threads};
 
 /// How a record holds its text.

@@ -2,7 +2,7 @@
 
 use memchr::{memchr_iter, memmem, memrchr};
 
-const BOM: &[u8] = "\u{feff}".as_bytes();
+use crate::text::without_bom;
 
 /// What ends a record. A line end is LF or CRLF.
 #[derive(Clone, Debug)]
@@ -108,10 +108,6 @@ impl<'a> Framed<'a> {
             self.lines.push(line);
         }
     }
-}
-
-pub(super) fn without_bom(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix(BOM).unwrap_or(bytes)
 }
 
 #[cfg(test)]

@@ -90,19 +90,16 @@ impl HardWords {
     fn look_up(&mut self, table: &Table, (text, words): (&[u8], &[Span]), keeps_long: bool) {
         let (homes, key_text) = (table.homes(), KeyText::new(text));
         self.keys.clear();
-        self.keys.extend(words.iter().map(
-            #[inline(always)]
-            |&word| {
-                let key = table.key(&key_text, word, keeps_long);
-                let home = homes.of(key);
-                if key != Key::NONE {
-                    for nth in 0..4 {
-                        homes.prefetch(home, nth);
-                    }
+        for &word in words {
+            let key = table.key(&key_text, word, keeps_long);
+            let home = homes.of(key);
+            if key != Key::NONE {
+                for nth in 0..4 {
+                    homes.prefetch(home, nth);
                 }
-                (key, home)
-            },
-        ));
+            }
+            self.keys.push((key, home));
+        }
         self.tokenized.all.clear();
         self.shares.resize(words.len(), Share::Missing);
         self.in_arena.clear();

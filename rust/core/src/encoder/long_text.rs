@@ -12,17 +12,28 @@ pub const SHARED_TEXT: usize = 8 * JOB_BYTES;
 
 impl Encoder {
     /// Where a part of about `size` units from `start` ends.
-    pub(super) fn part_end(
-        &self,
-        text: Text<'_>,
-        start: usize,
-        size: usize,
-        scratch: &mut Scratch,
-    ) -> usize {
+    fn part_end(&self, text: Text<'_>, start: usize, size: usize, scratch: &mut Scratch) -> usize {
         if !self.cuts_texts || text.len() - start <= size.saturating_add(size / 2) {
             return text.len();
         }
         self.next_seam(text, start + size, &mut scratch.utf8)
+    }
+
+    /// Calls `work` with each part of about `size` units, and whether it follows a seam.
+    #[inline]
+    pub(super) fn for_each_part(
+        &self,
+        (text, size): (Text<'_>, usize),
+        scratch: &mut Scratch,
+        mut work: impl FnMut(Text<'_>, bool, &mut Scratch) -> Result<()>,
+    ) -> Result<()> {
+        let mut start = 0;
+        while start < text.len() {
+            let end = self.part_end(text, start, size, scratch);
+            work(text.slice(start..end), start > 0, scratch)?;
+            start = end;
+        }
+        Ok(())
     }
 
     pub(super) fn encode_text(

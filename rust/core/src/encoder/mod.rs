@@ -163,16 +163,12 @@ impl Encoder {
         skip_special: bool,
         word: &mut dyn FnMut(&str),
     ) -> Result<()> {
+        // A seam inside a piece would make two words of it.
+        let size = if self.words.byte_pairs.is_some() { text.len() } else { JOB_BYTES };
         with_scratch(|scratch| {
-            let mut start = 0;
-            while start < text.len() {
-                // A seam inside a piece would make two words of it.
-                let step = if self.words.byte_pairs.is_some() { text.len() } else { JOB_BYTES };
-                let end = self.part_end(text, start, step, scratch);
-                self.spell_part(text.slice(start..end), start > 0, skip_special, scratch, word)?;
-                start = end;
-            }
-            Ok(())
+            self.for_each_part((text, size), scratch, |part, continues, scratch| {
+                self.spell_part(part, continues, skip_special, scratch, word)
+            })
         })
     }
 }

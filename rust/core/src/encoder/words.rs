@@ -9,7 +9,7 @@ use super::misses::Speller;
 use super::output::push_share;
 use super::queue::Queue;
 use super::{Tokens, fragments};
-use crate::cache::Cache;
+use crate::cache::{Cache, HeldTable};
 use crate::model::{BytePairs, ID_MASK, Model};
 use crate::simd::vectorized;
 use crate::text::Spelling;
@@ -19,15 +19,18 @@ use crate::{Result, Span};
 #[derive(Default)]
 pub struct Workspace {
     pub queue: Queue,
+    /// Held from the first word that is added until the flush, since taking it is slow.
+    table: Option<HeldTable>,
     pub hard: HardWords,
     pub carried: Tokens,
     fragments: Vec<Span>,
 }
 
 impl Workspace {
-    /// Drops whatever an error left behind.
+    /// Drops what the last text left behind, even if it ended in an error.
     #[inline]
     pub fn reset(&mut self) {
+        self.table = None;
         self.queue.clear();
         self.queue.row_ends.clear();
         self.queue.strays.clear();
@@ -107,7 +110,7 @@ impl Words {
             if space.queue.is_full() {
                 self.flush::<SPANS>(space, out)?;
             }
-            match &*self.cache.table() {
+            match &**space.table.get_or_insert_with(|| self.cache.table()) {
                 Some(table) => space.queue.add_words::<SPANS>(table, text, block),
                 None => self.encode_uncached::<SPANS>((text, block), space, out)?,
             }
@@ -129,6 +132,11 @@ impl Words {
         Ok(())
     }
 
+    #[inline]
+    pub fn add_ids(&self, ids: &[u32], space: &mut Workspace, out: &mut Tokens) -> Result<()> {
+        ids.iter().try_for_each(|&id| self.add_id(id, space, out))
+    }
+
     /// Notes in the queue's `row_ends`, by the next flush, how many tokens there are up to here.
     #[inline]
     pub fn end_row(&self, space: &mut Workspace, out: &Tokens) {
@@ -141,17 +149,17 @@ impl Words {
 
     /// Appends all that was added.
     pub fn flush<const SPANS: bool>(&self, space: &mut Workspace, out: &mut Tokens) -> Result<()> {
-        let Workspace { queue, hard, .. } = space;
+        let Workspace { queue, hard, table, .. } = space;
         hard.shares.clear();
-        // Words are set aside only where there is a table, and a cache never loses its table.
-        let cache = (!queue.hard_words().1.is_empty()).then(|| self.cache.table());
-        if let Some(table) = cache.as_deref().and_then(Option::as_ref) {
+        if let Some(Some(table)) = table.take().as_deref()
+            && !queue.hard_words().1.is_empty()
+        {
             vectorized(
                 #[inline(always)]
                 || hard.settle(table, &self.speller, queue),
             )?;
             self.cache.make_room(table);
-            self.prime_if_busy(table.len());
+            self.prime_if_busy(table.len(), queue.len());
         }
         vectorized(
             #[inline(always)]

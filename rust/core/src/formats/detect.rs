@@ -9,6 +9,7 @@ use super::{
     Format, Loaded, Metadata, ReadOptions, file, gguf, json, mnn, plain, sentencepiece, tekken,
     tiktoken,
 };
+use crate::text::without_bom;
 use crate::{Error, Result};
 
 /// Reads a file, telling its format by its content, or the best file in a folder.
@@ -87,11 +88,11 @@ fn read_file(path: &Path, options: &ReadOptions, config: &Config) -> Result<Load
 }
 
 fn has_merges_header(bytes: &[u8]) -> bool {
-    file::without_bom(bytes).starts_with(b"#version")
+    without_bom(bytes).starts_with(b"#version")
 }
 
 fn has_unknown_token(bytes: &[u8]) -> bool {
-    file::without_bom(bytes).split(|&byte| byte == b'\n').any(|line| line.trim_ascii() == b"[UNK]")
+    without_bom(bytes).split(|&byte| byte == b'\n').any(|line| line.trim_ascii() == b"[UNK]")
 }
 
 #[derive(Clone, Copy)]
@@ -110,7 +111,7 @@ fn sniff(bytes: &[u8]) -> Result<Content> {
     } else if sentencepiece::is_model(bytes) {
         return Ok(Content::SentencePiece);
     }
-    let start = file::without_bom(bytes).trim_ascii_start();
+    let start = without_bom(bytes).trim_ascii_start();
     let line = &start[..memchr::memchr(b'\n', start).unwrap_or(start.len())];
     Ok(match start.first() {
         None => return Err(Error::invalid("the file is empty; download or copy it again")),
@@ -134,7 +135,7 @@ fn read_content(bytes: &[u8], content: Content, options: &ReadOptions) -> Result
     options.check(match content {
         Content::Gguf => gguf::read(bytes)?,
         Content::SentencePiece => sentencepiece::read(bytes)?,
-        Content::Mnn => mnn::read(file::without_bom(bytes).trim_ascii_start(), options)?,
+        Content::Mnn => mnn::read(without_bom(bytes).trim_ascii_start(), options)?,
         Content::Ranks => tiktoken::read(file::text(bytes)?, options)?,
         Content::Json => json::load(bytes).or_else(|error| match tekken::is_tekken(bytes) {
             true => tekken::read(file::text(bytes)?),

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use crate::limits::MAX_FILE_BYTES;
+use crate::text::without_bom;
 use crate::{Error, Result};
 
 /// Parses a whole file. Errors name it.
@@ -46,10 +47,6 @@ fn check_size(bytes: usize) -> Result<()> {
         )));
     }
     Ok(())
-}
-
-pub(super) fn without_bom(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
 /// The text of a UTF-8 file, without its byte order mark.

@@ -124,10 +124,6 @@ impl Bert {
         self.by_passes(base, layers)
     }
 
-    fn strips_accents(&self) -> bool {
-        self.settings.strip_accents.unwrap_or(self.settings.lowercase)
-    }
-
     fn by_passes(&self, base: &str, layers: &mut Layers) -> Result<()> {
         if self.settings.clean_text {
             layers.rewrite(base, clean)?;
@@ -135,7 +131,7 @@ impl Bert {
         if self.settings.handle_chinese_chars {
             layers.rewrite(base, |out| isolate_han(out, self.leaves_main_han))?;
         }
-        if self.strips_accents() {
+        if self.settings.strips_accents() {
             layers.rewrite(base, |out| Form::Nfd.apply(out))?;
             layers.rewrite(base, |out| simple::remove_marks(out, char::is_mark_nonspacing))?;
         }
@@ -163,7 +159,7 @@ impl Bert {
             let is_done = self.by_passes(text, &mut layers).is_ok();
             let result = layers.text(text);
             // NFD sorts adjacent marks, which shows only in those that are not stripped after it.
-            let may_move = self.strips_accents()
+            let may_move = self.settings.strips_accents()
                 && result.chars().any(|character| NORMAL.has(character, normal::NON_STARTER));
             if is_done && !may_move && result.len() < SLOT {
                 entry[..result.len()].copy_from_slice(result.as_bytes());

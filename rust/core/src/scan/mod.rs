@@ -159,14 +159,11 @@ impl<R: Rule> Scan<'_, R> {
         if self.buffers.classes.len() < room {
             self.buffers.classes.resize(room, 0);
         }
-        let blocks = self.buffers.classes[..room].as_chunks_mut::<64>().0;
-        for (start, classes) in (0..).step_by(64).zip(blocks) {
-            R::TABLE.classify::<B>(
-                self.text.get(start..).unwrap_or_default(),
-                &R::FLAGGED,
-                classes,
-            );
+        let (blocks, beyond) = self.buffers.classes[..room].split_at_mut(room - 64);
+        for (start, classes) in (0..).step_by(64).zip(blocks.as_chunks_mut::<64>().0) {
+            R::TABLE.classify::<B>(&self.text[start..], &R::FLAGGED, classes);
         }
+        beyond.fill(R::TABLE.get('\0'));
     }
 
     /// Appends the words whose bounds were found.

@@ -130,8 +130,8 @@ impl Tokenizer {
         let (mut out, mut done) = (Rows::default(), 0);
         make_room(&mut out, texts);
         // A large text goes alone, and the encoder shares it between the threads.
-        let is_large = |text: &Text<'_>| is_large(text, options);
-        for run in texts.chunk_by(|first, second| !is_large(first) && !is_large(second)) {
+        let is_small = |text: &Text<'_>| !is_large(text, options);
+        for run in texts.chunk_by(|first, second| is_small(first) && is_small(second)) {
             let jobs = group_rows(run.iter().map(|text| text.len()));
             let rows_of = |job: usize| done + jobs[job].start..done + jobs[job].end;
             if threads_for(jobs.len()) == 1 {

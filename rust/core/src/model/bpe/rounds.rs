@@ -12,11 +12,18 @@ use crate::simd::{Block, Kernel, dispatch, low_bits, pop_lowest};
 /// A place takes the spare bits of an order.
 const PLACES: usize = 1 << SPARE_BITS;
 
+/// Columns a whole number of pages apart would make the CPU take their loads and stores for each
+/// other's. The room also lets a search read [`LANES`] from any place.
+const COLUMN: usize = PLACES + 6 * LANES;
+
 /// The most symbols in one call, with a place to spare at each end.
 pub const MOST_SYMBOLS: usize = PLACES - 2;
 
 /// Pairs that one step of the search for the lowest rank reads.
 pub const LANES: usize = 16;
+
+/// The CPU overlaps about this many look-ups by itself, with no prefetching.
+const OVERLAPPED: usize = 16;
 
 /// Read from `LANES - n`, it hides all lanes but the first `n`.
 const HIDDEN: [u32; 2 * LANES] = {
@@ -40,24 +47,24 @@ pub struct Run {
 pub struct Rounds {
     /// A filter that is out of the CPU's cache only adds a wait before the wait for the bucket.
     pub skips_filter: bool,
-    symbols: [Packed; PLACES],
-    previous: [u16; PLACES],
-    next: [u16; PLACES],
+    symbols: [Packed; COLUMN],
+    previous: [u16; COLUMN],
+    next: [u16; COLUMN],
     /// Each pair's rank above its place, so the lowest is the next to merge.
-    order: [u32; PLACES + LANES],
-    entries: [Entry; PLACES],
+    order: [u32; COLUMN],
+    entries: [Entry; COLUMN],
     /// The order of the pair that each run merges in this round.
-    chosen: [u32; PLACES],
+    chosen: [u32; COLUMN],
     /// The pairs that wait to be looked up, in columns so that vectors can hash them.
-    lefts: [Packed; PLACES],
-    rights: [Packed; PLACES],
-    places: [u16; PLACES],
-    hashes: [u32; PLACES],
-    homes: [u32; PLACES],
+    lefts: [Packed; COLUMN],
+    rights: [Packed; COLUMN],
+    places: [u16; COLUMN],
+    hashes: [u32; COLUMN],
+    homes: [u32; COLUMN],
     /// The number of each pair's word in the filter, and then that word.
-    filter_words: [u32; PLACES],
+    filter_words: [u32; COLUMN],
     /// The pairs that the filter let through.
-    passed: [u16; PLACES],
+    passed: [u16; COLUMN],
 }
 
 impl Default for Rounds {
@@ -69,22 +76,36 @@ impl Default for Rounds {
 impl Rounds {
     /// Makes every merge in `runs`, which is left empty.
     pub fn merge(&mut self, ranks: &RankTable, symbols: &mut [Packed], runs: &mut Vec<Run>) {
-        struct Merge<'a>(&'a mut Rounds, Parts<'a>, &'a mut [Packed], &'a mut [Run]);
-        impl Kernel for Merge<'_> {
+        struct Merge<'a, const FILTERS: bool>(
+            &'a mut Rounds,
+            &'a RankTable,
+            &'a mut [Packed],
+            &'a mut [Run],
+        );
+        impl<const FILTERS: bool> Kernel for Merge<'_, FILTERS> {
             type Output = ();
             #[inline(always)]
             fn run<B: Block>(self) {
-                self.0.run::<B>(self.1, self.2, self.3);
+                if let Some(table) = self.1.packed() {
+                    self.0.run::<B, FILTERS>(table, self.2, self.3);
+                }
             }
         }
-        if let Some(table) = ranks.packed().filter(|_| !runs.is_empty()) {
-            dispatch(Merge(self, table, symbols, runs));
+        match self.skips_filter {
+            _ if runs.is_empty() => {}
+            true => dispatch(Merge::<false>(self, ranks, symbols, runs)),
+            false => dispatch(Merge::<true>(self, ranks, symbols, runs)),
         }
         runs.clear();
     }
 
     #[inline(always)]
-    fn run<B: Block>(&mut self, table: Parts<'_>, symbols: &mut [Packed], mut runs: &mut [Run]) {
+    fn run<B: Block, const FILTERS: bool>(
+        &mut self,
+        table: Parts<'_>,
+        symbols: &mut [Packed],
+        mut runs: &mut [Run],
+    ) {
         let count = symbols.len();
         (self.symbols[0], self.symbols[count + 1]) = (DEAD, DEAD);
         self.symbols[1..=count].copy_from_slice(symbols);
@@ -97,7 +118,7 @@ impl Rounds {
         self.rights[..count].copy_from_slice(symbols);
         let mut waiting = count;
         while !runs.is_empty() {
-            self.look_up::<B>(table, waiting);
+            self.look_up::<B, FILTERS>(table, waiting);
             // Runs that are finished drop out, and the others keep their lowest pair's order.
             let mut kept = 0;
             for index in 0..runs.len() {
@@ -116,7 +137,7 @@ impl Rounds {
 
     /// Sets the order of each waiting pair that has a merge.
     #[inline(always)]
-    fn look_up<B: Block>(&mut self, table: Parts<'_>, waiting: usize) {
+    fn look_up<B: Block, const FILTERS: bool>(&mut self, table: Parts<'_>, waiting: usize) {
         let padded = waiting.next_multiple_of(8).min(PLACES);
         for first in (0..padded).step_by(8) {
             for index in first..first + 8 {
@@ -125,18 +146,22 @@ impl Rounds {
                 let is_pair = packed::id(left).max(packed::id(right)) < WORD_END;
                 self.hashes[index] = hash;
                 self.homes[index] = select_unpredictable(is_pair, home, EMPTY);
-                self.filter_words[index] =
-                    select_unpredictable(is_pair, table.places.filter_word(hash), EMPTY);
+                if FILTERS {
+                    self.filter_words[index] =
+                        select_unpredictable(is_pair, table.places.filter_word(hash), EMPTY);
+                }
             }
         }
-        if self.skips_filter {
-            self.homes[..waiting].iter().for_each(|&home| table.prefetch(home));
-            for index in 0..waiting.min(PLACES) {
-                self.answer::<B>(table, index);
-            }
-        } else {
+        if FILTERS {
             for nth in 0..self.filter::<B>(table, waiting).min(PLACES) {
                 self.answer::<B>(table, usize::from(self.passed[nth]) % PLACES);
+            }
+        } else {
+            if waiting > OVERLAPPED {
+                self.homes[..waiting].iter().for_each(|&home| table.prefetch(home));
+            }
+            for index in 0..waiting.min(PLACES) {
+                self.answer::<B>(table, index);
             }
         }
     }
