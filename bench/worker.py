@@ -156,6 +156,8 @@ def _truncating(load):
 def _encode_each(tokenizer, texts, source, meter):
     for text in source.warm_up():
         tokenizer.encode_flat([text], truncation=False)
+    for text in slices(source.warm_up(), CALL_CHARACTERS):
+        tokenizer.encode(text)
     with meter.timing(len(texts)):
         rows = [tokenizer.encode(text).ids for text in texts]
     meter.sample(list(map(len, rows)))

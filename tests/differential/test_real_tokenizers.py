@@ -92,7 +92,7 @@ def test_unicode_class_edges(unbounded):
 
 @pytest.mark.parametrize("words_per_text", [20, 2000])
 def test_vocabulary_as_words_in_a_primed_cache(unbounded, words_per_text):
-    """After some thousands of words the cache takes in the vocabulary: all of it for short texts."""
+    """After 4,000 words the cache takes in the vocabulary, whole if texts are short."""
     ours, reference = unbounded
     ours.cache_limit = ours.cache_limit
     ids = random.Random(0).choices(range(reference.get_vocab_size()), k=10_000)

@@ -20,12 +20,12 @@ pub fn is_worth_keeping(word: &[u8]) -> bool {
 #[derive(Clone, Copy, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(16))]
 pub struct Key {
-    pub low: u64,
-    pub high: u64,
+    pub(super) low: u64,
+    pub(super) high: u64,
 }
 
 /// The bytes to set in a key, sixteen for each length. Long words take the first sixteen, and keep
-/// no byte of their own.
+/// no byte of their own. Sixteen more at the end spare a bounds check.
 static PADDING: [u8; 256 + 16] = {
     let (mut padding, mut at) = ([0; _], 0);
     while at < 256 {
@@ -78,7 +78,7 @@ impl<'a> KeyText<'a> {
         Self { bytes, tail }
     }
 
-    /// A word's key, or [`Key::NONE`] if it is long.
+    /// A word's key, or [`Key::NONE`] if it is long or empty.
     #[inline(always)]
     pub fn short_key(&self, word: Span) -> Key {
         self.padded(word.start as usize, padding_of(word))

@@ -2,6 +2,7 @@
 //!
 //! Half the limit is for slots, a quarter for the table being replaced, and a quarter for the
 //! arena. When either is full the cache starts again, so it follows the text that it is given.
+//! A table that was replaced lives on until the calls that were using it have settled their words.
 
 mod arena;
 mod key;
@@ -17,12 +18,17 @@ pub use key::{Key, KeyText, SHORT, is_worth_keeping};
 use slot::Slot;
 pub use slot::{INLINE_LANES, Stored, Value};
 use table::MOST_PROBES;
-pub use table::{Homes, Table};
+pub use table::{Homes, LINE_BYTES, Table};
 
 const FIRST_SLOTS: usize = 1 << 12;
 
 /// Tables this large grow by doubling, since fresh memory then costs more than moving the words.
 const LARGE_SLOTS: usize = 1 << 18;
+
+/// The size to grow to, from this many slots.
+fn ample(slots: usize) -> usize {
+    (4 * slots).min(LARGE_SLOTS).max(2 * slots).next_power_of_two()
+}
 
 /// The table in use, kept alive even if it is replaced. There is none if the limit is too small.
 pub type HeldTable = Guard<Option<Arc<Table>>>;
@@ -37,10 +43,6 @@ impl Cache {
         let cache = Self { current: ArcSwapOption::empty(), limit };
         cache.current.store(cache.first_table().map(Arc::new));
         cache
-    }
-
-    pub fn limit(&self) -> usize {
-        self.limit
     }
 
     pub fn bytes(&self) -> usize {
@@ -66,8 +68,7 @@ impl Cache {
     #[inline]
     pub fn make_room(&self, table: &Table) {
         if table.len() > table.slots().len() / 4 * 3 || table.arena.is_full() {
-            let slots = table.slots().len();
-            self.replace(table, (4 * slots).min(LARGE_SLOTS).max(2 * slots));
+            self.replace(table, ample(table.slots().len()));
         }
     }
 
@@ -75,7 +76,7 @@ impl Cache {
     /// ones, then have the first choice of slots.
     pub fn reserve(&self, words: usize) {
         let Some(table) = &*self.table() else { return };
-        let slots = ((table.len() + words) * 5 / 2).next_power_of_two();
+        let slots = ample((table.len() + words) * 5 / 4);
         if slots.min(self.most_slots()) > table.slots().len() {
             self.replace(table, slots);
         }

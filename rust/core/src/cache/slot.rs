@@ -64,6 +64,7 @@ impl Slot {
         if tag > INLINE_LANES as u64 || !self.may_hold(key) {
             return None;
         }
+        debug_assert_eq!(key.high >> TAG_SHIFT, 0xFF);
         // SAFETY: a key's last byte is 0xFF, so `high` was neither zero nor `CLAIMED`, and `fill`
         // had released the slot. Nothing writes to it again, so one plain read races with nothing.
         let lanes = unsafe { self.value.as_ptr().cast::<[Lane; INLINE_LANES]>().read() };

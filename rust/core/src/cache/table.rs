@@ -39,11 +39,12 @@ pub struct Homes<'a> {
 
 /// The slots of one cache line.
 type Line = [Slot; 2];
+pub const LINE_BYTES: usize = size_of::<Line>();
 
-/// The offset of the `nth` line that a key may be in.
+/// The offset of the `nth` slot that a key may be in.
 #[inline(always)]
 fn probe(home: usize, nth: usize) -> usize {
-    home ^ (nth * size_of::<Line>())
+    home ^ (nth * size_of::<Slot>())
 }
 
 impl Homes<'_> {
@@ -67,13 +68,13 @@ impl Homes<'_> {
     /// The `nth` slot that a key may be in.
     #[inline(always)]
     fn slot(&self, home: usize, nth: usize) -> &Slot {
-        &self.lines.at(probe(home, nth / 2))[nth % 2]
+        &self.lines.at(probe(home, nth))[nth % 2]
     }
 
     /// Starts fetching the `nth` line that a key may be in.
     #[inline(always)]
     pub fn prefetch(&self, home: usize, nth: usize) {
-        self.lines.prefetch(probe(home, nth));
+        self.lines.prefetch(probe(home, 2 * nth));
     }
 
     /// A key's lanes and their number, if they are inline in its first line.
@@ -111,11 +112,16 @@ fn unpack(cell: u64) -> [Lane; 2] {
     [cell as u32, (cell >> 32) as u32]
 }
 
-/// A long word's bytes as cells, the last overlapping the one before. A short word has none.
+/// A short word has none, since it is all in its key.
+#[inline(always)]
+fn word_cell_count(word_len: usize) -> usize {
+    if word_len > SHORT { word_len.div_ceil(8) } else { 0 }
+}
+
+/// A word's bytes as cells, the last overlapping the one before.
 #[inline(always)]
 fn word_cells(word: &[u8]) -> impl ExactSizeIterator<Item = u64> {
-    let count = if word.len() > SHORT { word.len().div_ceil(8) } else { 0 };
-    (0..count).map(move |cell| {
+    (0..word_cell_count(word.len())).map(move |cell| {
         word[(cell * 8).min(word.len() - 8)..]
             .first_chunk()
             .map_or(0, |&bytes| u64::from_le_bytes(bytes))
@@ -143,7 +149,7 @@ impl Table {
         let mut filled = 0;
         for (key, value) in self.slots.iter().filter_map(Slot::entry) {
             let home = next.homes().of(key);
-            let mut places = (0..MOST_PROBES).map(|nth| (home / size_of::<Slot>()) ^ nth);
+            let mut places = (0..MOST_PROBES).map(|nth| probe(home, nth) / size_of::<Slot>());
             if let Some(place) = places.find(|&place| next.slots[place].is_empty()) {
                 next.slots[place] = Slot::new(key, value);
                 filled += 1;
@@ -217,7 +223,7 @@ impl Table {
     /// The cells of the arena that a word needs.
     #[inline(always)]
     pub fn cells_for(word_len: usize, lanes: usize) -> usize {
-        let word_cells = if word_len > SHORT { word_len.div_ceil(8) } else { 0 };
+        let word_cells = word_cell_count(word_len);
         if word_cells == 0 && lanes <= INLINE_LANES { 0 } else { word_cells + lanes.div_ceil(2) }
     }
 

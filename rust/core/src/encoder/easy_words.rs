@@ -97,18 +97,18 @@ impl Easy {
         (words, burst): (&[Span], &Burst),
         (mut count, mut hard): (usize, usize),
     ) -> (usize, usize) {
-        for index in 0..words.len().min(BURST) {
+        for (index, word) in words[..words.len().min(BURST)].iter().enumerate() {
             count %= ROOM;
             let Some((lanes, len)) = homes.in_first_line(burst.keys[index], burst.homes[index])
             else {
                 cold();
-                self.set_aside[hard % BLOCK] = Hard { word: words[index], after: count as u32 };
+                self.set_aside[hard % BLOCK] = Hard { word: *word, after: count as u32 };
                 hard += 1;
                 continue;
             };
             self.lanes[count..count + INLINE_LANES].copy_from_slice(&lanes);
             if SPANS {
-                self.starts[count..count + INLINE_LANES].fill(words[index].start);
+                self.starts[count..count + INLINE_LANES].fill(word.start);
             }
             count += len;
         }

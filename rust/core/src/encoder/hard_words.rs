@@ -4,7 +4,7 @@
 
 use super::misses::{Speller, Tokenized};
 use super::queue::Queue;
-use crate::cache::{Key, KeyText, SHORT, Stored, Table, Value};
+use crate::cache::{Key, KeyText, LINE_BYTES, SHORT, Stored, Table, Value};
 use crate::model::Share;
 use crate::{Error, Result, Span};
 
@@ -37,6 +37,8 @@ struct NewWord {
 pub struct HardWords {
     pub tokenized: Tokenized,
     pub shares: Vec<Share>,
+    /// Whether even a flood of new words is worth keeping whole.
+    pub keeps_all: bool,
     /// Each word's key and home.
     keys: Vec<(Key, usize)>,
     in_arena: Vec<(usize, Stored)>,
@@ -56,6 +58,7 @@ impl Default for HardWords {
         Self {
             tokenized: Tokenized::default(),
             shares: Vec::new(),
+            keeps_all: false,
             keys: Vec::new(),
             in_arena: Vec::new(),
             misses: Vec::new(),
@@ -81,7 +84,7 @@ impl HardWords {
                 .map_err(|_| Error::invalid("a word is not whole characters"))?;
             speller.tokenize(as_str, &self.missed_words, &mut self.tokenized)?;
             let is_flood = table.len() > WELL_STOCKED && self.misses.len() > queue.len() / 4;
-            self.remember(table, text, if is_flood { SAMPLE_STEP } else { 1 });
+            self.remember(table, text, if is_flood && !self.keeps_all { SAMPLE_STEP } else { 1 });
         }
         Ok(())
     }
@@ -123,7 +126,7 @@ impl HardWords {
                     self.in_arena.push((index, entry));
                 }
                 Err(taken) => {
-                    let recent = &mut self.recent[home / 64 % RECENT];
+                    let recent = &mut self.recent[home / LINE_BYTES % RECENT];
                     if let Some(earlier) = self.misses.get(usize::from(*recent))
                         && self.keys[earlier.index as usize].0 == key
                         && (word.len() <= SHORT

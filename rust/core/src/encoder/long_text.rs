@@ -43,6 +43,9 @@ impl Encoder {
         out: &mut Tokens,
     ) -> Result<()> {
         check_size(text.len())?;
+        if request.detail == Detail::Ids {
+            self.words.prime_if_short(text.len());
+        }
         with_scratch(|scratch| match request.wanted {
             // Words are numbered from the start, and are wanted too seldom to be worth more code.
             _ if request.detail == Detail::Words || text.len() < 256 => {

@@ -28,6 +28,7 @@ pub fn with_scratch<R>(work: impl FnOnce(&mut Scratch) -> R) -> R {
     thread_local!(static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) });
     let mut scratch = SCRATCH.try_with(Cell::take).ok().flatten().unwrap_or_default();
     let result = work(&mut scratch);
+    // The next borrower may have another tokenizer, and an idle thread must hold no table.
     scratch.words.reset();
     if scratch.most_bytes <= 4 * JOB_BYTES {
         SCRATCH.try_with(|kept| kept.set(Some(scratch))).ok();

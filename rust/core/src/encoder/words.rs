@@ -1,12 +1,12 @@
 //! From pieces to tokens: the cache, with the model behind it.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use super::easy_words::BLOCK;
 use super::hard_words::HardWords;
 use super::misses::Speller;
 use super::output::push_share;
+use super::priming::Priming;
 use super::queue::Queue;
 use super::{Tokens, fragments};
 use crate::cache::{Cache, HeldTable};
@@ -27,7 +27,7 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// Drops what the last text left behind, even if it ended in an error.
+    /// Lets go of the table, and drops whatever the last text left behind, even after an error.
     #[inline]
     pub fn reset(&mut self) {
         self.table = None;
@@ -41,7 +41,7 @@ impl Workspace {
 pub struct Words {
     pub speller: Speller,
     pub cache: Cache,
-    pub is_primed: AtomicBool,
+    pub priming: Priming,
     /// Where pieces can be cut further, if the pre-tokenizer leaves them long.
     pub byte_pairs: Option<BytePairs>,
 }
@@ -53,7 +53,7 @@ impl Words {
         Self {
             speller: Speller::general(model, Spelling::Plain),
             cache: Cache::new(0),
-            is_primed: false.into(),
+            priming: Priming::default(),
             byte_pairs: None,
         }
     }
@@ -66,9 +66,9 @@ impl Words {
     ) -> Result<Self> {
         let byte_pairs = cuts_pieces.then(|| model.byte_pairs(spelling)).flatten();
         Ok(Self {
+            priming: Priming::new(model.vocab().len(), cache_limit),
             speller: Speller::tuned(model, spelling, byte_pairs.is_some())?,
             cache: Cache::new(cache_limit),
-            is_primed: false.into(),
             byte_pairs,
         })
     }
@@ -159,7 +159,7 @@ impl Words {
                 || hard.settle(table, &self.speller, queue),
             )?;
             self.cache.make_room(table);
-            self.prime_if_busy(table.len(), queue.len());
+            self.prime_if_busy(table.len());
         }
         vectorized(
             #[inline(always)]
