@@ -98,7 +98,7 @@ def test_vocabulary_as_words_in_a_primed_cache(unbounded, words_per_text):
     ids = random.Random(0).choices(range(reference.get_vocab_size()), k=10_000)
     words = reference.decode_batch([[id] for id in ids])
     texts = [" ".join(words[at : at + words_per_text]) for at in range(0, len(ids), words_per_text)]
-    expected = [row.ids for row in reference.encode_batch_fast(texts)]
+    expected = [reference.encode(text).ids for text in texts]
     assert_same([ours.encode(text).ids for text in texts], expected)
 
 
