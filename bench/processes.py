@@ -29,7 +29,7 @@ def _python(engine):
 class Worker:
     """A fresh process for trials of one engine and tokenizer. It loads, then waits to be told."""
 
-    def __init__(self, trials, turn=0):
+    def __init__(self, trials, turn=0, place=0):
         self.trials, first = trials, trials[0]
         cpus = sorted(os.sched_getaffinity(0))
         if len(cpus) < first.cores:
@@ -37,6 +37,7 @@ class Worker:
         job = {
             "engine": first.engine,
             "tokenizer": str(tokenizer_file(first.tokenizer)),
+            "loading_cpus": [cpus[(place + core) % len(cpus)] for core in range(first.cores)],
             "cpus": [cpus[(turn + core) % len(cpus)] for core in range(first.cores)],
             "tasks": [[each.task, str(text_file(each.text)), each.megabytes] for each in trials],
         }
@@ -75,13 +76,13 @@ def measure(groups, turn=0):
     """Yields each trial with its reading. The trials in a group share a process.
 
     Loading takes most of a race, so workers load side by side. They are timed one at a time, while
-    the others sleep.
+    the others sleep, and on the same core, since a shared host's cores differ in speed.
     """
     for start in range(0, len(groups), WAITING_WORKERS):
         wave, workers = groups[start : start + WAITING_WORKERS], {}
         # Taking them by engine spreads the slow loads evenly over the cores.
         for place, at in enumerate(sorted(range(len(wave)), key=lambda at: wave[at][0].engine)):
-            workers[at] = Worker(wave[at], turn + place)
+            workers[at] = Worker(wave[at], turn, place)
         for worker in workers.values():
             worker.wait_until_loaded()
         for at, group in enumerate(wave):

@@ -10,8 +10,10 @@ from .processes import measure
 from .tables import BEST_PEER
 
 SCREENING_MEGABYTES = 1.5
-# A slice understates an engine whose cache warms slowly, so the first margin is wide.
-SCREENING_MARGIN, ROUND_MARGIN = 1.6, 1.15
+# A slice understates an engine whose cache warms slowly, and one or two readings may be unlucky. So
+# the margin is wide until there are three rounds to go by.
+WIDE_MARGIN, NARROW_MARGIN = 1.6, 1.15
+FINALISTS = 3
 
 
 def screening_trial(trial, engine):
@@ -58,7 +60,7 @@ class Race:
             self.screening.save()
 
     def _finalists(self, trial):
-        """The fastest peer, exact or not, and the next if it comes close."""
+        """The fastest peer, exact or not, and the next ones if they come close."""
         # Processor time, so that a screening done on a busy machine still picks well.
         rates = {
             trial._replace(engine=engine): self.screening.rate(
@@ -67,7 +69,7 @@ class Race:
             for engine in PEERS
             if engine in self.engines
         }
-        return _leaders(rates, SCREENING_MARGIN)[:2]
+        return _leaders(rates, WIDE_MARGIN)[:FINALISTS]
 
     def _run_rounds(self, tokenizer, trials):
         named = [trial for trial in trials if trial.engine in self.engines]
@@ -84,8 +86,9 @@ class Race:
                 self.results.readings[trial].append(reading)
             # Outside a contest, the reference is only there for scale.
             named = [trial for trial in named if trial.engine != REFERENCE]
+            margin = WIDE_MARGIN if round_ < 2 else NARROW_MARGIN
             contests = [
-                _leaders({t: self.results.rate(t, self.clock) for t in finalists}, ROUND_MARGIN)
+                _leaders({t: self.results.rate(t, self.clock) for t in finalists}, margin)
                 for finalists in contests
             ]
 

@@ -197,7 +197,7 @@ TASKS = (
 
 def main(job):
     # Before any import, since libraries size their thread pools when they load.
-    os.sched_setaffinity(0, job["cpus"])
+    os.sched_setaffinity(0, job["loading_cpus"])
     engine = ENGINES[job["engine"]]
     importlib.import_module("numpy")
     module = importlib.import_module(engine.module)
@@ -210,6 +210,9 @@ def main(job):
     signal.alarm(0)
     print(READY, flush=True)
     sys.stdin.read()
+    for thread in os.listdir("/proc/self/task"):
+        with contextlib.suppress(ProcessLookupError):
+            os.sched_setaffinity(int(thread), job["cpus"])
     for task, text, megabytes in job["tasks"]:
         signal.alarm(TIMEOUT_SECONDS)
         meter = Meter()
