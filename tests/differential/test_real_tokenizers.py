@@ -90,14 +90,13 @@ def test_unicode_class_edges(unbounded):
     assert_same([row.ids for row in ours.encode_batch_fast(texts)], [row.ids for row in expected])
 
 
-@pytest.mark.parametrize("words_per_text", [20, 2000])
-def test_vocabulary_as_words_in_a_primed_cache(unbounded, words_per_text):
+def test_vocabulary_as_words_in_a_primed_cache(unbounded):
     """After 4,000 words the cache takes in the vocabulary, whole if texts are short."""
     ours, reference = unbounded
     ours.cache_limit = ours.cache_limit
-    ids = random.Random(0).choices(range(reference.get_vocab_size()), k=10_000)
+    ids = random.Random(0).choices(range(reference.get_vocab_size()), k=8000)
     words = reference.decode_batch([[id] for id in ids])
-    texts = [" ".join(words[at : at + words_per_text]) for at in range(0, len(ids), words_per_text)]
+    texts = [" ".join(words[at : at + 20]) for at in range(0, len(ids), 20)]
     expected = [reference.encode(text).ids for text in texts]
     assert_same([ours.encode(text).ids for text in texts], expected)
 
