@@ -22,8 +22,11 @@ const COMMON_TOKENS: usize = 1 << 16;
 /// In a text this short a miss has no others to overlap with, so even rare tokens repay their room.
 const SHORT_TEXT: usize = 2048;
 
-/// Tokens taken at a time, so that no call pauses for long.
+/// Tokens taken at a time, so that no small call pauses for long.
 const STEP: usize = 4096;
+
+/// With this many words queued, the call is a large one. It gains more from having all at once.
+const BULK_WORDS: usize = 1024;
 
 /// What the cache takes for each, with room to spare.
 const BYTES_PER_TOKEN: usize = 512;
@@ -45,10 +48,10 @@ impl Priming {
 
 impl Words {
     #[inline]
-    pub(super) fn prime_if_busy(&self, words_seen: usize) {
+    pub(super) fn prime_if_busy(&self, words_seen: usize, words_queued: usize) {
         let goal = self.priming.most.min(COMMON_TOKENS);
         if words_seen >= WORDS_SEEN && self.priming.done.load(Relaxed) < goal {
-            self.step_towards(goal);
+            self.step_towards(goal, if words_queued < BULK_WORDS { STEP } else { goal });
         }
     }
 
@@ -57,26 +60,26 @@ impl Words {
     pub(super) fn prime_if_short(&self, text_len: usize) {
         let Priming { done, most, .. } = &self.priming;
         if (1..*most).contains(&done.load(Relaxed)) && text_len < SHORT_TEXT {
-            self.step_towards(*most);
+            self.step_towards(*most, STEP);
         }
     }
 
     #[cold]
-    fn step_towards(&self, goal: usize) {
+    fn step_towards(&self, goal: usize, step: usize) {
         let Priming { done, is_stepping, .. } = &self.priming;
         if !is_stepping.swap(true, Acquire) {
             let start = done.load(Relaxed);
+            let end = goal.clamp(start, start + step);
             self.cache.reserve(goal.saturating_sub(start));
-            self.prime(start..start + STEP);
-            done.store(start + STEP, Relaxed);
+            self.prime(start..end);
+            done.store(end, Relaxed);
             is_stepping.store(false, Release);
         }
     }
 
     fn prime(&self, places: Range<usize>) {
         let (mut text, mut words) = (String::new(), Vec::new());
-        let tokens = self.speller.model.vocab().iter().take(places.end.min(self.priming.most));
-        for (token, _) in tokens.skip(places.start) {
+        for (token, _) in self.speller.model.vocab().iter_from(places.start).take(places.len()) {
             let word = self.speller.spelling.word_for(token);
             if let Some(word) = word.filter(|word| (1..=SHORT).contains(&word.len())) {
                 words.push(Span::new(text.len(), text.len() + word.len()));
@@ -109,7 +112,7 @@ mod tests {
         let words = Words::new(model, Spelling::Plain, false, 128 << 20).unwrap();
         let cached_after = |words_seen, text_len| {
             for _ in 0..=LEN / STEP {
-                words.prime_if_busy(words_seen);
+                words.prime_if_busy(words_seen, text_len);
                 words.prime_if_short(text_len);
             }
             words.cache.table().as_ref().unwrap().len()

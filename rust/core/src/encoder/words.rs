@@ -159,7 +159,7 @@ impl Words {
                 || hard.settle(table, &self.speller, queue),
             )?;
             self.cache.make_room(table);
-            self.prime_if_busy(table.len());
+            self.prime_if_busy(table.len(), queue.len());
         }
         vectorized(
             #[inline(always)]

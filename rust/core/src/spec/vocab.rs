@@ -172,7 +172,15 @@ impl Vocab {
 
     /// Every entry, in the order given.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, u32)> + Clone {
-        self.entries.iter().map(|entry| (entry.text(&self.pool), entry.id))
+        self.iter_from(0)
+    }
+
+    /// Skips the first `count` entries without reading them.
+    pub(crate) fn iter_from(
+        &self,
+        count: usize,
+    ) -> impl ExactSizeIterator<Item = (&str, u32)> + Clone {
+        self.entries.iter().skip(count).map(|entry| (entry.text(&self.pool), entry.id))
     }
 
     /// Every entry, in id order.
