@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use crate::Result;
 
@@ -30,14 +31,32 @@ pub fn set_num_threads(count: usize) {
 /// The most threads that one call may use: the setting, else one if `TOKENIZERS_PARALLELISM` is
 /// off, else the CPUs that this process may run on.
 pub fn num_threads() -> usize {
+    allowed_threads(count_cpus)
+}
+
+fn allowed_threads(cpus: fn() -> usize) -> usize {
     let is_off = |value: String| {
         ["", "0", "f", "false", "n", "no", "off"].iter().any(|off| value.eq_ignore_ascii_case(off))
     };
     match SETTING.load(Relaxed) {
         0 if std::env::var("TOKENIZERS_PARALLELISM").is_ok_and(is_off) => 1,
-        0 => std::thread::available_parallelism().map_or(1, usize::from),
+        0 => cpus(),
         count => count,
     }
+}
+
+thread_local!(static CPUS: Cell<Option<(usize, Instant)>> = const { Cell::new(None) });
+
+fn count_cpus() -> usize {
+    let count = std::thread::available_parallelism().map_or(1, usize::from);
+    CPUS.set(Some((count, Instant::now())));
+    count
+}
+
+/// Counting reads several files on Linux, which takes as long as encoding most of a job.
+fn cpus_lately() -> usize {
+    let recent = CPUS.get().filter(|(_, counted)| counted.elapsed() < Duration::from_secs(1));
+    recent.map_or_else(count_cpus, |(count, _)| count)
 }
 
 thread_local!(static IS_SHARING: Cell<bool> = const { Cell::new(false) });
@@ -51,7 +70,7 @@ pub(crate) fn poll(interrupt: Interrupt<'_>) -> Result<()> {
 
 /// How many threads are worth starting for `jobs` jobs. Work that is already shared starts none.
 pub fn threads_for(jobs: usize) -> usize {
-    if jobs < 2 || IS_SHARING.get() { 1 } else { num_threads().min(jobs) }
+    if jobs < 2 || IS_SHARING.get() { 1 } else { allowed_threads(cpus_lately).min(jobs) }
 }
 
 /// Groups consecutive rows, given their sizes, into jobs of about [`JOB_BYTES`].

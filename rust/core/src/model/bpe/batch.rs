@@ -52,12 +52,11 @@ impl Batch {
         (out, shares): (&mut WordTokens, &mut [Share]),
     ) {
         let super::Workspace { text: spelled, symbols: long_run, heap, batch } = &mut space.bpe;
-        batch.rounds.skips_filter = space.is_cold;
         if let Some(whole) = &self.whole_words {
             words.iter().for_each(|word| whole.prefetch(&text.as_bytes()[word.range()]));
         }
         let used = self.seed(bpe, (text.as_bytes(), words), batch);
-        batch.merge(bpe, long_run, heap);
+        batch.merge(bpe, space.is_cold, (long_run, heap));
         let first = out.lanes.len() as u32;
         out.lanes.extend_from_slice(collect(&mut batch.symbols[..used], &mut batch.lanes_before));
         for ((word, symbols), share) in words.iter().zip(&batch.words).zip(shares) {
@@ -114,7 +113,12 @@ impl Batch {
 }
 
 impl Workspace {
-    fn merge(&mut self, bpe: &Bpe, long_run: &mut Vec<Symbol>, heap: &mut heap::Workspace) {
+    fn merge(
+        &mut self,
+        bpe: &Bpe,
+        is_cold: bool,
+        (long_run, heap): (&mut Vec<Symbol>, &mut heap::Workspace),
+    ) {
         let Self { symbols, mergeable: words, runs, rounds, .. } = self;
         // The symbols that `runs` covers.
         let mut group = 0..0;
@@ -127,7 +131,7 @@ impl Workspace {
                 } else {
                     if start > group.end + 2 * LANES || end - group.start > MOST_SYMBOLS {
                         rounds.merge(
-                            &bpe.ranks,
+                            (&bpe.ranks, is_cold),
                             &mut symbols[std::mem::replace(&mut group, start..end)],
                             runs,
                         );
@@ -141,7 +145,7 @@ impl Workspace {
                 start = end;
             }
         }
-        rounds.merge(&bpe.ranks, &mut symbols[group], runs);
+        rounds.merge((&bpe.ranks, is_cold), &mut symbols[group], runs);
     }
 }
 

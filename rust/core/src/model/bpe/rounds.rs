@@ -45,8 +45,6 @@ pub struct Run {
 /// The symbols as a linked list. A pair belongs to its right symbol, which survives their merge.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 pub struct Rounds {
-    /// A filter that is out of the CPU's cache only adds a wait before the wait for the bucket.
-    pub skips_filter: bool,
     symbols: [Packed; COLUMN],
     previous: [u16; COLUMN],
     next: [u16; COLUMN],
@@ -74,8 +72,14 @@ impl Default for Rounds {
 }
 
 impl Rounds {
-    /// Makes every merge in `runs`, which is left empty.
-    pub fn merge(&mut self, ranks: &RankTable, symbols: &mut [Packed], runs: &mut Vec<Run>) {
+    /// Makes every merge in `runs`, which is left empty. If `ranks` `is_cold`, or out of the CPU's
+    /// cache, its filter is skipped: it would only add a wait before the wait for the bucket.
+    pub fn merge(
+        &mut self,
+        (ranks, is_cold): (&RankTable, bool),
+        symbols: &mut [Packed],
+        runs: &mut Vec<Run>,
+    ) {
         struct Merge<'a, const FILTERS: bool>(
             &'a mut Rounds,
             &'a RankTable,
@@ -91,7 +95,7 @@ impl Rounds {
                 }
             }
         }
-        match self.skips_filter {
+        match is_cold {
             _ if runs.is_empty() => {}
             true => dispatch(Merge::<false>(self, ranks, symbols, runs)),
             false => dispatch(Merge::<true>(self, ranks, symbols, runs)),
