@@ -262,8 +262,19 @@ def tuned_seeds():
         yield rng.randbytes(4) + bytes(rng.choices(alphabet, k=rng.choice([20, 200])))
 
 
+def pattern_seeds():
+    patterns = [
+        r"(?i:'s|'t|[dm]|ss)| ?\p{L}++|\d{1,3}|\s+(?!\S)",
+        r"[a-c&&[^b]]*(a|\x62)?\s+$|(?>\w{2,})(?=\.)|.",
+        r"[^\]\-\x{e9}]?+\u4e2d{2}\z|(?:a|)b*",
+    ]
+    for pattern in patterns:
+        yield b"\xff".join(text.encode() for text in [pattern, "It's 1234  aab. \n", "ßé]中中"])
+
+
 if __name__ == "__main__":
     targets = {"json": json_seeds(), "formats": format_seeds(), "tuned": tuned_seeds()}
+    targets["pattern"] = pattern_seeds()
     for target, seeds in targets.items():
         corpus = HERE / "corpus" / target
         corpus.mkdir(parents=True, exist_ok=True)

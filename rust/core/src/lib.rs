@@ -52,6 +52,8 @@ pub use decode::DecodeStream;
 pub use encoder::comparison::compare_paths;
 pub use error::{Error, Result};
 pub use normalize::CompiledNormalizer;
+#[cfg(fuzzing)]
+pub use pattern::comparison::compare_matchers;
 pub use post::{Encoding, Row};
 pub use pre_tokenize::CompiledPreTokenizer;
 pub use text::{Input, Sequence, Span, Text, byte_level};

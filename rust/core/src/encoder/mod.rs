@@ -122,8 +122,9 @@ impl Encoder {
             _ => None,
         });
         let regexes = replaced.chain(split).filter_map(|matcher| match matcher {
-            Matcher(Kind::Regex(regex, _)) => {
-                Some(format!("the pattern {regex:?} runs on Oniguruma"))
+            Matcher(Kind::Regex(regex)) => {
+                let how = if regex.is_simple() { "has no scanner" } else { "runs on Oniguruma" };
+                Some(format!("the pattern {:?} {how}", regex.source))
             }
             _ => None,
         });

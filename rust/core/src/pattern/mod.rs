@@ -1,12 +1,14 @@
 //! Finding a pattern's matches.
 
+#[cfg(any(test, fuzzing))]
+pub(crate) mod comparison;
 mod oniguruma;
+mod regex;
+mod simple;
 
 use memchr::memmem;
-use once_cell::race::OnceBox;
-use onig::Regex;
 
-use self::oniguruma::compile;
+pub(crate) use self::regex::Regex;
 use crate::scan::Family;
 use crate::simd::ByteSet;
 use crate::spec::Pattern;
@@ -24,7 +26,7 @@ pub(crate) enum Kind {
     Whitespace(Class),
     /// ` {2,}`
     Spaces,
-    Regex(String, OnceBox<Regex>),
+    Regex(Regex),
 }
 
 pub(crate) struct Class {
@@ -54,9 +56,7 @@ impl Matcher {
             Pattern::Regex(regex) if regex == " {2,}" => Ok(Self(Kind::Spaces)),
             // A known pattern is valid, takes milliseconds to compile, and is seldom run this way.
             Pattern::Regex(regex) if Family::recognize(regex).is_some() => Ok(Self::lazy(regex)),
-            Pattern::Regex(regex) => {
-                Ok(Self(Kind::Regex(regex.clone(), OnceBox::with_value(compile(regex)?))))
-            }
+            Pattern::Regex(regex) => Ok(Self(Kind::Regex(Regex::new(regex)?))),
         }
     }
 
@@ -71,9 +71,8 @@ impl Matcher {
         Self(Kind::Class(Class::new(flag)))
     }
 
-    /// Oniguruma's reading of a regex, with no shortcut.
-    pub(crate) fn lazy(regex: &str) -> Self {
-        Self(Kind::Regex(regex.to_owned(), OnceBox::new()))
+    fn lazy(regex: &str) -> Self {
+        Self(Kind::Regex(Regex::lazy(regex)))
     }
 
     /// Whether `character` is a match, for a pattern whose matches are single characters.
@@ -102,10 +101,7 @@ impl Matcher {
                     .map(|at| run_from(at.start as usize, char::is_whitespace)),
                 Kind::Spaces => memmem::find(&text.as_bytes()[from..], b"  ")
                     .map(|at| run_from(from + at, |character| character == ' ')),
-                Kind::Regex(source, regex) => {
-                    let regex = regex.get_or_try_init(|| compile(source))?;
-                    return oniguruma::for_each(regex, source, text, found);
-                }
+                Kind::Regex(regex) => return regex.for_each(text, found),
             };
             let Some(span) = next else { return Ok(()) };
             found(span);

@@ -7,7 +7,7 @@
 use onig::{MatchParam, Regex, Region, SearchOptions};
 
 use crate::limits::{MAX_PATTERN_STEPS, MAX_PATTERN_STEPS_AT_ONE_PLACE, PATTERN_STEPS_PER_BYTE};
-use crate::{Error, Result, Span};
+use crate::{Error, Result};
 
 const FREE_STEPS: u32 = 256;
 const OPTIONS: SearchOptions = SearchOptions::SEARCH_OPTION_NONE;
@@ -19,32 +19,6 @@ pub(super) fn compile(regex: &str) -> Result<Box<Regex>> {
             error.description()
         ))
     })
-}
-
-pub(super) fn for_each(
-    regex: &Regex,
-    source: &str,
-    text: &str,
-    mut found: impl FnMut(Span),
-) -> Result<()> {
-    let mut search = Search::new(regex, source, text);
-    let (mut from, mut last_end) = (0, None);
-    while from <= text.len() && !text.is_empty() {
-        let Some((start, end)) = search.find(from)? else { break };
-        if start < from || text.get(start..end).is_none() {
-            return Err(Error::invalid(format!(
-                "the pattern {source:?} matches part of a character or reaches backwards; \
-                 remove its byte escapes or \\K"
-            )));
-        }
-        if start == end && last_end == Some(end) {
-            from += text[from..].chars().next().map_or(1, char::len_utf8);
-        } else {
-            found(Span::new(start, end));
-            (from, last_end) = (end, Some(end));
-        }
-    }
-    Ok(())
 }
 
 /// Steps are retries, and also places saved for a retry, which count a scan that never goes back.
@@ -78,7 +52,7 @@ fn needs_whole_search(source: &str) -> bool {
     false
 }
 
-struct Search<'a> {
+pub(super) struct Search<'a> {
     regex: &'a Regex,
     source: &'a str,
     text: &'a str,
@@ -87,11 +61,11 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(regex: &'a Regex, source: &'a str, text: &'a str) -> Self {
+    pub fn new(regex: &'a Regex, source: &'a str, text: &'a str) -> Self {
         Self { regex, source, text, region: Region::new(), budget: Budget::new(text.len()) }
     }
 
-    fn find(&mut self, from: usize) -> Result<Option<(usize, usize)>> {
+    pub fn find(&mut self, from: usize) -> Result<Option<(usize, usize)>> {
         let Self { regex, source, text, ref mut region, ref mut budget } = *self;
         let mut search =
             |limits| regex.search_with_param(text, from, text.len(), OPTIONS, Some(region), limits);
@@ -154,6 +128,9 @@ impl Budget {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Span;
+    use crate::pattern::comparison::matches;
+    use crate::pattern::regex;
 
     #[test]
     fn quadratic_work_uses_up_the_budget() {
@@ -182,15 +159,14 @@ mod tests {
         ];
         let mut random = fastrand::Rng::with_seed(0);
         for source in patterns {
-            let regex = compile(source).unwrap();
+            let (regex, limited) = (compile(source).unwrap(), regex::Regex::general(source));
             for _ in 0..10 {
                 let mut run = || {
                     let length = if random.bool() { 1 } else { random.usize(200..400) };
                     [" ", "\n", "a", "b", "é"][random.usize(..5)].repeat(length)
                 };
                 let text: String = (0..6).map(|_| run()).collect();
-                let mut found = Vec::new();
-                for_each(&regex, source, &text, |span| found.push(span)).unwrap();
+                let found = matches(&limited, &text).unwrap();
                 let unlimited = regex.find_iter(&text).map(|(start, end)| Span::new(start, end));
                 assert_eq!(found, unlimited.collect::<Vec<_>>(), "{source} in {text:?}");
             }

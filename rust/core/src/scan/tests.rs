@@ -1,7 +1,7 @@
 //! Vector against scalar, windows against the definition, and the definition against Oniguruma.
 
 use super::*;
-use crate::pattern::Matcher;
+use crate::pattern::Regex;
 use crate::simd::Scalar;
 use crate::testing::hard_text;
 
@@ -33,7 +33,7 @@ fn split(family: Family, text: &str) -> Vec<Span> {
     words
 }
 
-fn by_regexes(family: Family, matchers: &[Matcher], text: &str) -> Vec<Span> {
+fn by_regexes(family: Family, matchers: &[Regex], text: &str) -> Vec<Span> {
     let mut pieces = vec![Span::new(0, text.len())];
     for matcher in matchers {
         let mut next = Vec::new();
@@ -58,7 +58,7 @@ fn by_regexes(family: Family, matchers: &[Matcher], text: &str) -> Vec<Span> {
 fn every_way_of_scanning_agrees() {
     let mut random = fastrand::Rng::with_seed(2);
     for (family, patterns) in families() {
-        let matchers: Vec<_> = patterns.iter().map(|regex| Matcher::lazy(regex)).collect();
+        let matchers: Vec<_> = patterns.iter().map(|regex| Regex::general(regex)).collect();
         for _ in 0..1500 {
             let source = hard_text(&mut random, 90);
             let (text, buffers) = (source.as_bytes(), &mut Buffers::default());
@@ -114,7 +114,7 @@ fn the_table_has_onigurumas_classes() {
         (pattern::SYMBOL, r"[\p{P}\p{S}]+"),
     ] {
         let mut matched = String::new();
-        Matcher::lazy(class).for_each(&text, |span| matched += &text[span.range()]).unwrap();
+        Regex::general(class).for_each(&text, |span| matched += &text[span.range()]).unwrap();
         assert!(matched.chars().eq(text.chars().filter(|&c| PATTERN.has(c, flag))), "{class}");
     }
 }

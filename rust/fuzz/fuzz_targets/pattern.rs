@@ -1,0 +1,5 @@
+//! Simple regexes against Oniguruma.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| brisktok::compare_matchers(input));
