@@ -33,6 +33,11 @@ SPLITS = {
     "qwen3.5": [_llama3(r"\p{N}", r"[\p{L}\p{M}]", r"[^\s\p{L}\p{M}\p{N}]")],
     "o200k": [_cased(r"\p{N}{1,3}", f"(?i:{_CONTRACTIONS})?")],
     "tekken": [_cased(r"\p{N}", "")],
+    # Kimi's, but for the slash. No scanner knows it.
+    "han-apart": [
+        r"[\p{Han}]+|"
+        + _cased(r"\p{N}{1,3}", f"(?i:{_CONTRACTIONS})?").replace(r"{M}]", r"{M}&&[^\p{Han}]]")
+    ],
     "deepseek": [
         r"\p{N}{1,3}",
         "[一-龥\u3040-ゟ゠-ヿ]+",

@@ -78,6 +78,17 @@ def test_inspect_describes_a_healthy_tokenizer():
     assert exact == ["json", "gguf", "mtok", "mnn-txt"]
 
 
+@pytest.mark.parametrize(
+    ("pattern", "reason"), [("a+|b", "has no scanner"), ("(ab)+", "runs on Oniguruma")]
+)
+def test_inspect_names_a_slow_pattern(pattern, reason, byte_level, save):
+    tokenizer = brisktok.Tokenizer(byte_level.model)
+    tokenizer.pre_tokenizer = pre_tokenizers.Split(brisktok.Regex(pattern), "isolated")
+    report = json.loads(run("inspect", save(tokenizer), "--json"))
+    assert not report["fast_path"]
+    assert report["slow_parts"] == [f'the pattern "{pattern}" {reason}']
+
+
 def test_inspect_finds_a_vocabulary_ruined_by_iconv(tmp_path, byte_level, save):
     aquila = brisktok.Tokenizer(byte_level.model)
     aquila.pre_tokenizer = byte_level.pre_tokenizer

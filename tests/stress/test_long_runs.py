@@ -45,9 +45,9 @@ def test_real_patterns_stay_within_the_limit_on_backtracking(character):
     text = f"x{character * runs.BYTES * SCALE}x"
     for name in "llama3", "o200k":
         (pattern,) = SPLITS[name]
-        # The brackets hide the pattern from the scanners, so Oniguruma runs it.
-        scanned, searched = (
+        # Brackets hide the pattern from the scanners, and an option leaves it to Oniguruma.
+        scanned, simple, searched = (
             small(pre_tokenizer=split(each)).encode(text).offsets
-            for each in (pattern, f"(?:{pattern})")
+            for each in (pattern, f"(?:{pattern})", f"(?m:{pattern})")
         )
-        assert searched == scanned
+        assert searched == simple == scanned
