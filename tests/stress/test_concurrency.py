@@ -83,16 +83,20 @@ def encode_in_worker(tokenizer, texts):
     return ids, False
 
 
+def assert_child_ends_well(work):
+    process = multiprocessing.get_context("fork").Process(target=work)
+    process.start()
+    process.join()
+    assert process.exitcode == 0
+
+
 def assert_forked_child_works(tokenizer, texts, expected):
     def child():
         ids, is_parallel = encode_in_worker(tokenizer, texts)
         assert numpy.array_equal(ids, expected) and is_parallel
         assert tokenizer.decode(tokenizer.encode("Hello again").ids) == "Hello again"
 
-    process = multiprocessing.get_context("fork").Process(target=child)
-    process.start()
-    process.join()
-    assert process.exitcode == 0
+    assert_child_ends_well(child)
 
 
 @capped()
@@ -122,6 +126,31 @@ def test_fork_during_a_batch():
             finally:
                 stop.set()
         busy.result()
+
+
+@capped()
+def test_fork_while_a_pattern_is_compiled():
+    """A first batch compiles parts of its pattern with the GIL released, under a global lock."""
+    text, stop = "Hello again " * 1000, threading.Event()
+    pattern = "|".join(rf"[\p{{L}}\p{{N}}{chr(code)}]+" for code in range(0x2500, 0x2520))
+
+    def load_and_count():
+        tokenizer = brisktok.Tokenizer(brisktok.models.WordLevel({"?": 0}, "?"))
+        tokenizer.pre_tokenizer = brisktok.pre_tokenizers.Split(brisktok.Regex(pattern), "isolated")
+        assert tokenizer.count([text]).tolist() == [4000]
+
+    def keep_loading():
+        while not stop.is_set():
+            load_and_count()
+
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
+        busy = pool.submit(keep_loading)
+        try:
+            for _ in range(20):
+                assert_child_ends_well(load_and_count)
+        finally:
+            stop.set()
+    busy.result()
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])

@@ -2,6 +2,8 @@
 
 #[cfg(any(test, fuzzing))]
 pub(crate) mod comparison;
+#[cfg(unix)]
+mod fork;
 mod oniguruma;
 mod regex;
 mod simple;

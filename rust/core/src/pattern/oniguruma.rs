@@ -12,8 +12,11 @@ use crate::{Error, Result};
 const FREE_STEPS: u32 = 256;
 const OPTIONS: SearchOptions = SearchOptions::SEARCH_OPTION_NONE;
 
-pub(super) fn compile(regex: &str) -> Result<Box<Regex>> {
-    Regex::new(regex).map(Box::new).map_err(|error| {
+/// Every regex is compiled here, out of the way of forks.
+pub(super) fn compile(regex: &str) -> Result<Regex> {
+    #[cfg(unix)]
+    let _forks_wait = super::fork::hold_off();
+    Regex::new(regex).map_err(|error| {
         Error::invalid(format!(
             "the pattern {regex:?} is not valid ({}); write it in Oniguruma's syntax",
             error.description()

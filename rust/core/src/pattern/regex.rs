@@ -14,7 +14,7 @@ pub(crate) struct Regex {
 
 impl Regex {
     pub fn new(source: &str) -> Result<Self> {
-        let compiled = OnceBox::with_value(oniguruma::compile(source)?);
+        let compiled = OnceBox::with_value(Box::new(oniguruma::compile(source)?));
         Ok(Self { compiled, ..Self::lazy(source) })
     }
 
@@ -39,12 +39,17 @@ impl Regex {
 
     pub fn for_each(&self, text: &str, mut found: impl FnMut(Span)) -> Result<()> {
         let (source, program) = (&self.source, self.program());
-        let compiled = self.compiled.get_or_try_init(|| oniguruma::compile(source))?;
+        let compiled =
+            self.compiled.get_or_try_init(|| oniguruma::compile(source).map(Box::new))?;
         let mut search = Search::new(compiled, source, text);
         let (mut from, mut last_end) = (0, None);
         while from <= text.len() && !text.is_empty() {
-            let quick = program.map_or(Err(Undecided { from }), |program| program.find(text, from));
-            let Some((start, end)) = quick.or_else(|rest| search.find(rest.from))? else { break };
+            let next = match program.map(|program| program.find(text, from)) {
+                Some(Ok(next)) => next,
+                Some(Err(Undecided { from })) => search.find(from)?,
+                None => search.find(from)?,
+            };
+            let Some((start, end)) = next else { break };
             if start < from || text.get(start..end).is_none() {
                 return Err(Error::invalid(format!(
                     "the pattern {source:?} matches part of a character or reaches backwards; \

@@ -12,8 +12,8 @@ use parse::{Op, Run};
 use sets::{ANY, BEYOND_ASCII, Sets};
 
 /// The characters read and retries made from one place, past which a retry is left to Oniguruma.
-/// This keeps a search linear, and leaves the limits on work to one engine.
-const MOST_STEPS: usize = 256;
+/// So little work is wasted here, and one engine enforces the limits on it.
+const MOST_WORK: usize = 256;
 
 pub struct Program {
     steps: Vec<Step>,
@@ -145,6 +145,6 @@ impl Attempt<'_> {
 
     fn fail(&mut self) -> Outcome {
         self.work += 1;
-        if self.work > MOST_STEPS { Outcome::GivesUp } else { Outcome::Fails }
+        if self.work > MOST_WORK { Outcome::GivesUp } else { Outcome::Fails }
     }
 }

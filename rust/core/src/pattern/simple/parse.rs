@@ -1,8 +1,9 @@
 //! Reading the simple part of Oniguruma's syntax. Anything else gives `None`.
 //!
 //! An *atom* matches one character: a literal, an escape, a class or `.`. It is only delimited
-//! here, and Oniguruma says what it means. Atoms may be repeated, greedily or possessively, and
-//! looked ahead for. Groups may hold alternatives, be optional, or ignore the case of ASCII letters.
+//! here, and Oniguruma says what it means. Atoms may be looked ahead for, and repeated: greedily,
+//! possessively or in `(?>…)`. Groups may hold alternatives, be optional, or ignore the case of
+//! ASCII letters. The only anchors are `$` and `\z`.
 
 use super::sets::{MOST_ATOMS, TEXT_END};
 
@@ -12,7 +13,7 @@ const MOST_OPS: usize = 256;
 #[derive(PartialEq)]
 pub enum Op {
     Run(Run),
-    /// One letter in either case.
+    /// One of a set of ASCII letters, in either case.
     Caseless(u64),
     Ahead {
         set: u64,
@@ -38,6 +39,7 @@ pub fn parse(source: &str) -> Option<(Vec<Op>, Vec<String>)> {
     parser.alternatives(false)?;
     let Parser { rest, mut ops, atoms } = parser;
     ops.push(Op::Done);
+    // A jump to the end is the end, which tells a run before it that it needn't give back.
     for at in (0..ops.len()).rev() {
         if matches!(ops[at], Op::Jump(to) if ops[to] == Op::Done) {
             ops[at] = Op::Done;
@@ -64,6 +66,7 @@ impl<'a> Parser<'a> {
 
     /// Reads up to a closing bracket, and gives the place of the `Choice`.
     fn alternatives(&mut self, ignores_case: bool) -> Option<usize> {
+        // `Done` holds the places of the choice and its jumps, until their targets are known.
         let choice = self.push(Op::Done)?;
         let (mut starts, mut exits) = (Vec::new(), Vec::new());
         while starts.is_empty() || self.eat("|") {
@@ -91,12 +94,10 @@ impl<'a> Parser<'a> {
         } else if self.eat("(?>") {
             let run = Run { gives_back: false, ..self.run()? };
             self.eat(")").then_some(Op::Run(run))?
-        } else if let is_wanted = self.eat("(?=")
-            && (is_wanted || self.eat("(?!"))
-        {
-            let atom = self.atom()?;
-            let set = self.set(atom)?;
-            self.eat(")").then_some(Op::Ahead { set, is_wanted })?
+        } else if self.eat("(?=") {
+            self.ahead(true)?
+        } else if self.eat("(?!") {
+            self.ahead(false)?
         } else if self.eat("$") {
             Op::Ahead { set: self.set(r"\n")? | TEXT_END, is_wanted: true }
         } else if self.eat(r"\z") {
@@ -119,6 +120,12 @@ impl<'a> Parser<'a> {
         Some(())
     }
 
+    fn ahead(&mut self, is_wanted: bool) -> Option<Op> {
+        let atom = self.atom()?;
+        let set = self.set(atom)?;
+        self.eat(")").then_some(Op::Ahead { set, is_wanted })
+    }
+
     /// An ASCII literal, or a class of ASCII letters.
     fn caseless(&mut self) -> Option<Op> {
         let atom = self.atom()?;
@@ -130,6 +137,7 @@ impl<'a> Parser<'a> {
         Some(Op::Run(Run { set, min: 1, max: 1, gives_back: false }))
     }
 
+    /// A sign left unread, as in `a+?`, `a{2}+` or `(ab)+`, is no atom, so the next item fails.
     fn run(&mut self) -> Option<Run> {
         let atom = self.atom()?;
         let repeats = [("?", 0, 1), ("*", 0, usize::MAX), ("+", 1, usize::MAX)];
@@ -200,7 +208,7 @@ fn class_length(text: &str) -> Option<usize> {
     let (mut length, mut depth) = (0, 0);
     while length == 0 || depth > 0 {
         let rest = &text[length..];
-        // After these, a bracket may not be what it seems.
+        // A leading `]` is a literal, and `[:` may start a POSIX bracket.
         if ["[]", "[^]", "[:"].iter().any(|start| rest.starts_with(start)) {
             return None;
         }

@@ -90,6 +90,15 @@ fn the_patterns_of_real_models_are_simple() {
 }
 
 #[test]
+fn characters_that_share_a_slot_keep_their_own_sets() {
+    // A Han character, a hieroglyph, a private one and an unassigned one, a plane or more apart.
+    let alphabet = "\u{4400}\u{14400}\u{24400}\u{104400}\u{54400}";
+    let random = &mut Rng::with_seed(0);
+    let texts = (0..50).map(|_| text_from(random, alphabet, 1..=20));
+    assert!(compare(r"\x{4400}|\p{Han}+|\p{L}+|\p{Co}+", texts));
+}
+
+#[test]
 fn other_syntax_is_left_to_oniguruma() {
     let deep = "(".repeat(300) + &")".repeat(300);
     let many: String = ('一'..).take(70).collect();

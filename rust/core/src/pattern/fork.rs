@@ -1,0 +1,39 @@
+//! Keeping a fork from landing in the middle of compiling a regex.
+//!
+//! The `onig` crate compiles under one lock for the whole process. A child that was forked while
+//! another thread held it would wait for ever, so `fork` is made to wait for that thread.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+type Guard = MutexGuard<'static, ()>;
+
+thread_local!(static HELD_ACROSS_FORK: Cell<Option<Guard>> = const { Cell::new(None) });
+
+/// No thread forks until the guard is dropped.
+pub fn hold_off() -> Guard {
+    // A `Once` could itself be caught by a fork. So racing threads may each add the handlers.
+    static HAS_HANDLERS: AtomicBool = AtomicBool::new(false);
+    if !HAS_HANDLERS.load(Acquire) {
+        // SAFETY: the handlers take no arguments, don't unwind, and last as long as the library.
+        let status = unsafe { libc::pthread_atfork(Some(before), Some(after), Some(after)) };
+        HAS_HANDLERS.store(status == 0, Release);
+    }
+    lock()
+}
+
+fn lock() -> Guard {
+    static LOCK: Mutex<()> = Mutex::new(());
+    LOCK.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+extern "C" fn before() {
+    let _ = HELD_ACROSS_FORK.try_with(|held| held.set(held.take().or_else(|| Some(lock()))));
+}
+
+extern "C" fn after() {
+    let _ = HELD_ACROSS_FORK.try_with(Cell::take);
+}
