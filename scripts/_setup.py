@@ -41,13 +41,13 @@ def together(*jobs):
             started.result()
 
 
-def install(*groups):
-    """Installs a release build of this checkout, and dependency groups from pyproject.toml."""
+def install(*groups, profile="release"):
+    """Installs a build of this checkout, and dependency groups from pyproject.toml."""
     if not PYTHON.exists():
         venv.create(VENV, with_pip=True)
     run(PYTHON, "-m", "pip", "install", "--quiet", "maturin>=1.9.4,<2", "uv")
     shutil.rmtree(WHEELS, ignore_errors=True)
-    build = [PYTHON, "-m", "maturin", "build", "--release", "--interpreter", PYTHON]
+    build = [PYTHON, "-m", "maturin", "build", f"--profile={profile}", "--interpreter", PYTHON]
     add = [PYTHON, "-m", "uv", "pip", "install", "--quiet"]
     wanted = ["--requirement=pyproject.toml", *(f"--group={group}" for group in groups)]
     together(lambda: run(*build, "--out", WHEELS), lambda: run(*add, *wanted))

@@ -6,19 +6,22 @@ from _setup import PYTHON, install, run, together
 
 
 def test_rust():
-    test = ["cargo", "test", "--quiet", "--package", "brisktok"]
-    run(*test, "--lib")
-    # These need the library compiled once more, and are too small to repay optimizing it.
-    run(*test, "--doc", "--config", "profile.dev.package.brisktok.opt-level=0")
+    # With the wheel's profile and packages, these reuse what was compiled for it.
+    test = ["cargo", "test", "--quiet", "--profile=quick", "--workspace"]
+    run(*test, "--doc")
+    checked = ["opt-level=1", "debug-assertions=true", "overflow-checks=true"]
+    run(*test, "--tests", *(f"--config=profile.quick.package.brisktok.{each}" for each in checked))
 
 
 def test_python(*arguments):
-    install("test")
     run(PYTHON, "-m", "pytest", *arguments)
 
 
-if sys.argv[1:]:
-    test_python(*sys.argv[1:])
+arguments = sys.argv[1:]
+is_benchmark = any(argument.startswith("bench") for argument in arguments)
+install("test", profile="release" if is_benchmark else "quick")
+if arguments:
+    test_python(*arguments)
 else:
     workers = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup"]
     together(test_rust, lambda: test_python("--quiet", "--durations=10", *workers))
