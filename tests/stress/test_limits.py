@@ -131,6 +131,30 @@ def test_unigram_settings():
 
 
 @capped(megabytes=500)
+def test_a_score_that_a_format_cannot_hold_is_not_saved(tmp_path):
+    def with_score(score):
+        tokenizer = brisktok.Tokenizer(brisktok.models.Unigram([("<unk>", 0.0), ("a", score)], 0))
+        tokenizer.pre_tokenizer = brisktok.pre_tokenizers.Metaspace()
+        return tokenizer
+
+    def export(tokenizer, format):
+        return lambda: brisktok.export(tokenizer, Path(tmp_path, "out"), format, allow_lossy=True)
+
+    narrow = ["gguf", "sentencepiece", "mnn-txt"]
+    for format in narrow:
+        assert_refused(export(with_score(-1e60), format), "score", "-1e60")
+    document = json.loads(with_score(-1e60).to_str())
+    document["version"], document["model"]["f32_scores"] = "brisktok-1", True
+    overflowed = brisktok.Tokenizer.from_str(json.dumps(document))
+    for tokenizer in [overflowed, with_score(float("inf")), with_score(float("nan"))]:
+        assert_refused(tokenizer.to_str, "score")
+        for format in ["json", "mtok", *narrow]:
+            assert_refused(export(tokenizer, format), "score")
+        assert repr(tokenizer) == object.__repr__(tokenizer)
+    assert not any(Path(tmp_path).iterdir())
+
+
+@capped(megabytes=500)
 def test_corpus_units(tmp_path):
     path = Path(tmp_path, "a.jsonl")
     path.write_text('{"text": "a"}\n' * 200_000)

@@ -140,6 +140,20 @@ pub struct Unigram {
     pub sentencepiece: Option<Arc<SentencePieceScoring>>,
 }
 
+impl Unigram {
+    /// Refuses a score that is not a number within `limit` of zero.
+    pub(crate) fn check_scores(&self, limit: f64) -> Result<()> {
+        let unknown = self.sentencepiece.as_ref().map(|scoring| f64::from(scoring.unk_score));
+        let mut scores = self.scores.iter().copied().chain(unknown);
+        scores.find(|score| score.is_nan() || score.abs() > limit).map_or(Ok(()), |score| {
+            Err(Error::invalid(format!(
+                "the Unigram score {score:e} is past the limit of {limit:e}; scores are log \
+                 probabilities"
+            )))
+        })
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct WordPiece {
     pub vocab: Arc<Vocab>,

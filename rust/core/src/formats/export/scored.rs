@@ -28,6 +28,7 @@ impl<'a> Scored<'a> {
                 (merging.scores(table.len()), source.id(&model.unk_token), &[][..])
             }
             Model::Unigram(model) => {
+                model.check_scores(f32::MAX.into())?;
                 let mut scores: Vec<_> = model.scores.iter().map(|&score| score as f32).collect();
                 scores.resize(table.len(), 0.0);
                 let unmatched = model.sentencepiece.as_ref().map(|scoring| &scoring.unmatched[..]);

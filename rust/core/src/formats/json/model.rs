@@ -82,8 +82,11 @@ fn read_unigram(node: &Node<'_>, vocab: Arc<Vocab>, scores: Vec<f64>) -> Result<
 
 /// `is_extended` says whether the file is one that only brisktok reads.
 pub(super) fn write(model: &Model, is_extended: bool) -> Result<Tree<'_>> {
-    if let Model::Bpe(model) = model {
-        check_shared_ids(model)?;
+    match model {
+        Model::Bpe(model) => check_shared_ids(model)?,
+        // JSON has no infinity, and the file would not load.
+        Model::Unigram(model) => model.check_scores(f64::MAX)?,
+        Model::WordPiece(_) | Model::WordLevel(_) => {}
     }
     Ok(write_standard(model).with(extension::model_fields(model, is_extended)))
 }

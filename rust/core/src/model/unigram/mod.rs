@@ -90,6 +90,7 @@ impl Unigram {
                 "a Unigram model needs a score for each id, unk_id included",
             ));
         }
+        spec.check_scores(MAX_SCORE)?;
         let scores: Vec<f64> = match scoring {
             Some(scoring) => spec
                 .scores
@@ -103,12 +104,6 @@ impl Unigram {
                 spec.scores.iter().copied().chain([lowest - UNKNOWN_PENALTY]).collect()
             }
         };
-        if let Some(score) = scores.iter().find(|score| score.is_nan() || score.abs() > MAX_SCORE) {
-            return Err(Error::invalid(format!(
-                "the Unigram score {score:e} is past the limit of {MAX_SCORE:e}; scores are log \
-                 probabilities"
-            )));
-        }
         let unmatched = scoring.map_or(&[][..], |scoring| &scoring.unmatched);
         let matched = vocab.iter().filter(|(_, id)| unmatched.binary_search(id).is_err());
         let trie = Trie::new(matched.map(|(piece, id)| (piece.as_bytes(), id)).collect())?;

@@ -105,6 +105,7 @@ fn unigram(model: &Unigram, table: &Table<'_>, report: &mut Report) -> Result<Se
     }
     let bytes = bytes.filter(|_| model.byte_fallback);
 
+    model.check_scores(f64::MAX)?;
     // MNN takes every entry's score as it stands, even for those that no text should match.
     let lowest = model.scores.iter().copied().fold(0.0, f64::min) - UNKNOWN_PENALTY;
     let mut scores = model.scores.to_vec();
