@@ -6,6 +6,7 @@ pub(crate) mod comparison;
 mod fork;
 mod oniguruma;
 mod regex;
+mod retries;
 mod simple;
 
 use memchr::memmem;

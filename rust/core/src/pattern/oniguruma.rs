@@ -6,6 +6,7 @@
 
 use onig::{MatchParam, Regex, Region, SearchOptions};
 
+use super::retries::limit_search;
 use crate::limits::{MAX_PATTERN_STEPS, MAX_PATTERN_STEPS_AT_ONE_PLACE, PATTERN_STEPS_PER_BYTE};
 use crate::{Error, Result};
 
@@ -74,12 +75,18 @@ impl<'a> Search<'a> {
             |limits| regex.search_with_param(text, from, text.len(), OPTIONS, Some(region), limits);
         let outcome = match search(limited_to(FREE_STEPS)) {
             Ok(outcome) => Ok(outcome),
-            Err(_) if needs_whole_search(source) => budget.spend(search),
+            // All its places then count as one.
+            Err(_) if needs_whole_search(source) => budget.spend(|steps| {
+                let mut limits = limited_to(steps);
+                limit_search(&mut limits, steps);
+                search(limits)
+            }),
             Err(_) => (from..=text.len())
                 .filter(|&at| text.is_char_boundary(at))
                 .find_map(|at| {
-                    let attempt =
-                        |limits| regex.match_with_param(text, at, OPTIONS, Some(region), limits);
+                    let attempt = |steps| {
+                        regex.match_with_param(text, at, OPTIONS, Some(region), limited_to(steps))
+                    };
                     budget.spend(attempt).transpose()
                 })
                 .transpose(),
@@ -114,11 +121,11 @@ impl Budget {
     /// Repeats `attempt` with growing limits until one is enough.
     fn spend<T>(
         &mut self,
-        mut attempt: impl FnMut(MatchParam) -> Result<T, onig::Error>,
+        mut attempt: impl FnMut(u32) -> Result<T, onig::Error>,
     ) -> Result<T, TooMuchWork> {
         let mut steps = FREE_STEPS;
         loop {
-            match attempt(limited_to(steps)) {
+            match attempt(steps) {
                 Ok(outcome) => return Ok(outcome),
                 Err(_) if steps == self.at_one_place => return Err(TooMuchWork),
                 Err(_) => self.left = self.left.checked_sub(steps.into()).ok_or(TooMuchWork)?,
