@@ -45,6 +45,8 @@ def read(
     revision: str = "main",
     token: str | None = None,
 ) -> _native.Loaded:
+    if not isinstance(source, str | bytes | os.PathLike):
+        raise TypeError(f"source must be a path or a Hub name, not {type(source).__name__}")
     special = None if special_tokens is None else list(special_tokens.items())
     if os.path.exists(source):
         return _native.read_path(source, pattern, special)

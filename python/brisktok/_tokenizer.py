@@ -93,7 +93,9 @@ class Tokenizer(_native.Tokenizer):
     @classmethod
     def from_str(cls, json: str) -> Self:
         """Reads the text of a tokenizer.json."""
-        return cls._wrap(_native.read_json(str.encode(json)))
+        if not isinstance(json, str):
+            raise TypeError(f"json must be str, not {type(json).__name__}; from_buffer takes bytes")
+        return cls._wrap(_native.read_json(json.encode()))
 
     @classmethod
     def from_buffer(cls, buffer: bytes) -> Self:

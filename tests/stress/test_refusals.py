@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import partial
 
 import pytest
 
@@ -114,6 +115,15 @@ def test_endless_backtracking(pattern):
         assert_refused(lambda t=tokenizer: t.encode_flat(["b", text]), "row 1")
 
 
+@pytest.mark.parametrize("tail", ["x.+", r"\Gx", "x(*SKIP)"])
+@capped()
+def test_backtracking_that_is_spread_over_many_places(tail):
+    # No one place reaches its limit, and these patterns can't be tried a place at a time.
+    tokenizer = small(pre_tokenizer=split(rf"(a|aa)+b\b|{tail}"))
+    assert tokenizer.encode("a" * 20 + "!ab").offsets == [(0, 21), (21, 23)]
+    assert_refused(lambda: tokenizer.encode(("a" * 26 + "!") * 40_000 + "b"), "backtrack")
+
+
 @capped()
 def test_backtracking_that_is_quadratic():
     tokenizer = small(pre_tokenizer=split(r"\s*[\r\n]"))
@@ -156,6 +166,26 @@ def test_a_bad_id_is_named():
         assert_refused(lambda id=id: tokenizer.id_to_token(id), id, kind=OverflowError)
     assert_refused(lambda: tokenizer.decode([1, "a"]), "str", kind=TypeError)
     assert tokenizer.decode([1, 2**32 - 1, 2]) == "a b"
+
+
+@capped()
+def test_a_bad_argument_is_named():
+    tokenizer = small()
+    encoding = tokenizer.encode("a b")
+    for call, name in [
+        (encoding.pad, "length"),
+        (partial(encoding.pad, 4), "pad_id"),
+        (partial(encoding.pad, 4), "pad_type_id"),
+        (encoding.truncate, "max_length"),
+        (partial(encoding.truncate, 4), "stride"),
+        (tokenizer.enable_padding, "pad_id"),
+        (tokenizer.enable_truncation, "max_length"),
+    ]:
+        for value in -1, 2**70:
+            assert_refused(partial(call, **{name: value}), name, value, kind=OverflowError)
+    assert_refused(lambda: brisktok.Tokenizer.from_str(b"{}"), "json", "bytes", kind=TypeError)
+    assert_refused(lambda: brisktok.load(None), "source", "nonetype", kind=TypeError)
+    assert_refused(lambda: brisktok.models.WordLevel({"a" * 70_000: 0}), "vocab", "limit")
 
 
 @capped()

@@ -12,7 +12,7 @@ def _parse_ids(text: str, tokenizer: Tokenizer) -> list[int]:
     ids = []
     for word in re.findall(r"[^\s,\[\]]+", text):
         if not re.fullmatch(r"[0-9]{1,10}", word):
-            raise ValueError(f"{word[:40]!r} is not a token id; give whole numbers from 0 up")
+            raise ValueError(f"{word[:40]!r} is not a token id; ids are from 0 to 4294967294")
         ids.append(int(word))
         if tokenizer.id_to_token(ids[-1]) is None:
             raise ValueError(f"no token has the id {word}; use the tokenizer that made the ids")

@@ -72,13 +72,24 @@ pub fn warn_unknown(options: Option<&Bound<'_, PyDict>>) -> PyResult<()> {
 /// Readers of numbers whose errors name the argument. PyO3 names it only in an exception note,
 /// which Python 3.10 lacks and `str(error)` leaves out.
 pub mod named {
+    use pyo3::exceptions::PyOverflowError;
     use pyo3::prelude::*;
+
+    use crate::error::{brief, locate};
+
+    #[cold]
+    fn explain(name: &str, value: &Bound<'_, PyAny>, error: PyErr) -> PyErr {
+        if !error.is_instance_of::<PyOverflowError>(value.py()) {
+            return locate(value.py(), name, error);
+        }
+        let fault = if value.lt(0).unwrap_or(false) { "negative" } else { "too large" };
+        PyOverflowError::new_err(format!("{name}: {} is {fault}", brief(value)))
+    }
 
     macro_rules! readers {
         ($($name:ident)*) => {$(
             pub fn $name<'py, T: FromPyObjectOwned<'py>>(value: &Bound<'py, PyAny>) -> PyResult<T> {
-                let locate = |error| crate::error::locate(value.py(), stringify!($name), error);
-                value.extract::<T>().map_err(Into::into).map_err(locate)
+                value.extract::<T>().map_err(|error| explain(stringify!($name), value, error.into()))
             }
         )*};
     }

@@ -9,7 +9,7 @@ use pyo3::exceptions::{PyDeprecationWarning, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 
-use crate::arguments::{choose, warn_unknown};
+use crate::arguments::{choose, named, warn_unknown};
 use crate::error::OrRaise;
 use crate::id_list::id_list;
 use crate::input::HeldInput;
@@ -368,10 +368,10 @@ impl Encoding {
     #[pyo3(signature = (length, direction="right", pad_id=0, pad_type_id=0, pad_token="[PAD]", **unknown))]
     fn pad(
         mut slf: PyRefMut<'_, Self>,
-        length: usize,
+        #[pyo3(from_py_with = named::length)] length: usize,
         direction: &str,
-        pad_id: u32,
-        pad_type_id: u32,
+        #[pyo3(from_py_with = named::pad_id)] pad_id: u32,
+        #[pyo3(from_py_with = named::pad_type_id)] pad_type_id: u32,
         pad_token: &str,
         unknown: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<()> {
@@ -393,8 +393,8 @@ impl Encoding {
     fn truncate(
         &mut self,
         py: Python<'_>,
-        max_length: usize,
-        stride: usize,
+        #[pyo3(from_py_with = named::max_length)] max_length: usize,
+        #[pyo3(from_py_with = named::stride)] stride: usize,
         direction: &str,
     ) -> PyResult<()> {
         // Callers compare this message, word for word.

@@ -58,6 +58,16 @@ pub fn wrong_type(name: impl Display, wanted: &str, value: &Bound<'_, PyAny>) ->
     }
 }
 
+/// A value's `repr`, cut to fit in a message.
+#[cold]
+pub fn brief(value: &Bound<'_, PyAny>) -> String {
+    let shown = value.repr().map_or_else(|_| "the value".into(), |text| text.to_string());
+    match shown.char_indices().nth(60) {
+        Some((end, _)) => format!("{}…", &shown[..end]),
+        None => shown,
+    }
+}
+
 /// Says which item a failed conversion was about.
 #[cold]
 pub fn locate(py: Python<'_>, place: impl Display, error: PyErr) -> PyErr {

@@ -10,7 +10,7 @@ use pyo3::types::{PyDict, PyString, PyTuple};
 
 use crate::arguments::{each, items};
 use crate::encoding::pair_of;
-use crate::error::{OrRaise, locate, wrong_type};
+use crate::error::{OrRaise, brief, locate, wrong_type};
 use crate::ids::read_id;
 
 /// Held as a tokenizer with no other stage, which keeps what `tokenize` compiles.
@@ -83,7 +83,8 @@ fn read_vocab(value: Option<&Bound<'_, PyAny>>) -> PyResult<Arc<Vocab>> {
     // Iterating over a dict that changes meanwhile is a panic, and nothing can change a copy.
     for (token, id) in entries.copy()? {
         let mut insert = || vocab.insert(token_text(&token)?, read_id(&id)?).or_raise();
-        insert().map_err(|error| locate(value.py(), format_args!("vocab[{token:?}]"), error))?;
+        insert()
+            .map_err(|error| locate(value.py(), format_args!("vocab[{}]", brief(&token)), error))?;
     }
     vocab.shrink_to_fit();
     Ok(Arc::new(vocab))
