@@ -1,12 +1,14 @@
-"""The Python examples in the docs run, and what they assert holds."""
+"""The examples in the docs run, and what they assert or print holds."""
 
 import re
+import shlex
+import shutil
 import subprocess
 import sys
 
 import pytest
 
-from tests.support import ROOT, hub_folder
+from tests.support import ROOT, hub_file, hub_folder, tokenizer_path
 
 PAGES = [
     page
@@ -49,3 +51,27 @@ def test_examples(page, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)
     (tmp_path / "examples.py").write_text("\n".join([SET_UP.get(page.name, ""), *blocks]), "utf-8")
     subprocess.run([sys.executable, "examples.py"], cwd=tmp_path, check=True)
+
+
+def run_command(line, folder):
+    command = [sys.executable, "-m", *shlex.split(line, comments=True)]
+    return subprocess.check_output(command, cwd=folder, encoding="utf-8")
+
+
+def test_commands_print_what_is_shown(tmp_path):
+    hub_folder("gpt2")  # may skip
+    page = (ROOT / "docs/cli.md").read_text("utf-8")
+    shown = re.findall(r"^\$ ([^\n]*gpt2[^\n]*)\n(.*?)^(?=\$ |```)", page, re.S | re.M)
+    assert len(shown) == 4
+    for line, output in shown:
+        assert run_command(line, tmp_path) == output
+
+
+def test_the_readmes_commands(tmp_path):
+    shutil.copy(tokenizer_path("gpt2"), tmp_path / "tokenizer.json")
+    shutil.copy(hub_file("t5-small", "spiece.model"), tmp_path / "tokenizer.model")
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/a.jsonl").write_text('{"text": "Hello, world!"}\n')
+    for line in re.findall(r"^brisktok .*", (ROOT / "README.md").read_text("utf-8"), re.M):
+        run_command(line, tmp_path)
+    assert (tmp_path / "vocab.gguf").exists() and any((tmp_path / "shards").iterdir())

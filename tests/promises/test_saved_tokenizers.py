@@ -1,6 +1,7 @@
 """Tokenizers saved by a release open in every later one. The samples must never be rewritten."""
 
 import json
+import pickle
 from pathlib import Path
 
 import pytest
@@ -19,3 +20,13 @@ def test_a_saved_tokenizer_opens_whole(version):
     assert json.loads(tokenizer.to_str())["version"] == version
     assert tokenizer.encode(expected["text"]).ids == expected["ids"]
     assert tokenizer.decode(expected["ids"]) == expected["decoded"]
+
+
+def test_a_pickle_keeps_what_the_json_lacks():
+    tokenizer, metadata, trainer = pickle.loads((SAMPLES / "with_metadata.pickle").read_bytes())
+    assert tokenizer.to_str() == brisktok.load(SAMPLES / "1.0.json").to_str()
+    assert (tokenizer.cache_limit, tokenizer.encode_special_tokens) == (1 << 20, True)
+    assert tokenizer.metadata == metadata
+    assert (metadata.eos_token, metadata.stop_ids) == ("[UNK]", [1])
+    assert metadata.chat_template == "{{ messages[0].content }}{{ eos_token }}"
+    assert (trainer.vocab_size, trainer.special_tokens[0].content) == (77, "<s>")

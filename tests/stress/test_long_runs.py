@@ -16,7 +16,23 @@ from .test_refusals import small
 SCALE = 10 if os.environ.get("BRISKTOK_FULL_STRESS") else 1
 # Ten times the text takes 12 times the steps at n log n, and 100 times if the work is quadratic.
 # Between the two lies room for a working set that outgrows the processor's caches.
-MOST_GROWTH = 45
+MOST_GROWTH = 30
+
+
+def encode_at_two_sizes(tokenizer, kind):
+    """Bounds the growth of time and memory, and gives the result for the stored size."""
+    tokenizer.encode_flat([runs.run_of(kind, 1000)], offsets=True)
+    costs = []
+    for size in runs.BYTES * SCALE // 10, runs.BYTES * SCALE:
+        flat, *spent = cost(tokenizer.encode_flat, [runs.run_of(kind, size)], offsets=True)
+        costs.append(spent)
+        if size == runs.BYTES:
+            result = flat
+    print("seconds and bytes:", costs)
+    (short_time, short_memory), (long_time, long_memory) = costs
+    assert long_time < MOST_GROWTH * short_time + 0.2
+    assert long_memory < 12 * short_memory + 10 * size
+    return result
 
 
 @pytest.mark.parametrize("kind", runs.ALPHABETS)
@@ -24,19 +40,24 @@ MOST_GROWTH = 45
 @capped(seconds=90 * SCALE, megabytes=1000 * SCALE)
 def test_long_run(model, kind):
     tokenizer = brisktok.Tokenizer.from_str(runs.tokenizer_json(model))
-    tokenizer.encode_flat([runs.run_of(kind, 1000)], offsets=True)
+    flat = encode_at_two_sizes(tokenizer, kind)
     expected = json.loads(runs.ANSWERS.read_bytes())[f"{model}/{kind}"]
-    costs = []
-    for size in runs.BYTES * SCALE // 10, runs.BYTES * SCALE:
-        flat, *spent = cost(tokenizer.encode_flat, [runs.run_of(kind, size)], offsets=True)
-        costs.append(spent)
-        if size == runs.BYTES:
-            found = runs.checksums(flat.ids, flat.offsets)
-            assert found == expected, (found, expected)
-    print("seconds and bytes:", costs)
-    (short_time, short_memory), (long_time, long_memory) = costs
-    assert long_time < MOST_GROWTH * short_time + 0.2
-    assert long_memory < 12 * short_memory + 10 * size
+    assert runs.checksums(flat.ids, flat.offsets) == expected
+
+
+@pytest.mark.parametrize("kind", ["one-letter", "digits", "random-letters"])
+@capped(seconds=90 * SCALE, megabytes=1000 * SCALE)
+def test_wordpiece_with_no_cap_on_word_length(kind):
+    import tokenizers
+
+    spec = json.loads(runs.tokenizer_json("wordpiece"))
+    spec["model"]["max_input_chars_per_word"] = 10**9
+    flat = encode_at_two_sizes(brisktok.Tokenizer.from_str(json.dumps(spec)), kind)
+    # The reference's time is cubic in a word's length, so it is asked about the start alone.
+    start = tokenizers.Tokenizer.from_str(json.dumps(spec)).encode(runs.run_of(kind, 500)).ids
+    assert flat.ids[:100].tolist() == start[:100]
+    starts, ends = flat.offsets[1:-1].T
+    assert (starts[1:] == ends[:-1]).all() and ends[-1] == runs.BYTES
 
 
 @pytest.mark.parametrize("character", "aA \n")
