@@ -1,4 +1,4 @@
-"""Goes through the bindings' unsafe code, briefly enough to run under valgrind."""
+"""Goes through the unsafe code that needs Python, briefly enough to run under valgrind."""
 
 import os
 from contextlib import suppress
@@ -50,6 +50,14 @@ def arrow(tokenizer, expected):
             tokenizer.count(padded)
 
 
+def fork(tokenizer, expected):
+    brisktok.Regex("a+")
+    if not (child := os.fork()):
+        brisktok.Regex("b+")
+        os._exit(tokenizer.encode(TEXTS[9]).ids != expected[9])
+    assert os.waitpid(child, 0)[1] == 0
+
+
 def main():
     alphabet = sorted(brisktok.pre_tokenizers.ByteLevel.alphabet())
     vocab = {token: id for id, token in enumerate([*alphabet, "ab", "Ġab"])}
@@ -57,7 +65,7 @@ def main():
     tokenizer.pre_tokenizer = brisktok.pre_tokenizers.ByteLevel(add_prefix_space=False)
     tokenizer.decoder = brisktok.decoders.ByteLevel()
     expected = [encoding.ids for encoding in tokenizer.encode_batch(TEXTS)]
-    for part in strings, lists, reused_ints, arrow:
+    for part in strings, lists, reused_ints, fork, arrow:
         part(tokenizer, expected)
         print(part.__name__, "done", flush=True)
 

@@ -72,22 +72,27 @@ impl Encoding {
         self.attention_mask.extend_from_slice(&other.attention_mask[range]);
     }
 
+    /// The number of tokens, padding included.
     pub fn len(&self) -> usize {
         self.ids.len()
     }
 
+    /// Whether there are no tokens.
     pub fn is_empty(&self) -> bool {
         self.ids.is_empty()
     }
 
+    /// Each token's id.
     pub fn ids(&self) -> &[u32] {
         &self.ids
     }
 
+    /// Each token's segment, as the post-processor numbers them.
     pub fn type_ids(&self) -> &[u32] {
         &self.type_ids
     }
 
+    /// Each token's text, as the vocabulary spells it.
     pub fn tokens(&self) -> &[CompactString] {
         &self.tokens
     }
@@ -117,6 +122,7 @@ impl Encoding {
         &self.overflowing
     }
 
+    /// Two for a pair, and otherwise one.
     pub fn n_sequences(&self) -> usize {
         count_sequences(&self.sequences)
     }
@@ -131,6 +137,7 @@ impl Encoding {
         self.sequences.insert(sequence, 0..self.len());
     }
 
+    /// Which sequence a token is from.
     pub fn token_to_sequence(&self, token: usize) -> Option<usize> {
         if self.sequences.is_empty() {
             // The reference answers for the place just past the end too.
@@ -139,14 +146,17 @@ impl Encoding {
         self.sequences.iter().find(|(_, range)| range.contains(&token)).map(|(&id, _)| id)
     }
 
+    /// A token's [offsets](Self::offsets), which count characters and not bytes.
     pub fn token_to_chars(&self, token: usize) -> Option<Span> {
         self.token_to_sequence(token).and(self.offsets.get(token).copied())
     }
 
+    /// A token's word in its sequence.
     pub fn token_to_word(&self, token: usize) -> Option<u32> {
         self.token_to_sequence(token).and(*self.word_ids.get(token)?)
     }
 
+    /// The tokens of a word of that sequence.
     pub fn word_to_tokens(&self, word: u32, sequence: usize) -> Option<Range<usize>> {
         let mut tokens = sequence_range(&self.sequences, sequence, self.len())
             .take_while(|&token| self.word_ids[token] <= Some(word))
@@ -155,6 +165,7 @@ impl Encoding {
         Some(first..tokens.last().unwrap_or(first) + 1)
     }
 
+    /// The characters that a word's tokens cover.
     pub fn word_to_chars(&self, word: u32, sequence: usize) -> Option<Span> {
         let tokens = self.word_to_tokens(word, sequence)?;
         Some(Span {
@@ -163,11 +174,13 @@ impl Encoding {
         })
     }
 
+    /// The first token that covers the nth character of that sequence.
     pub fn char_to_token(&self, character: usize, sequence: usize) -> Option<usize> {
         sequence_range(&self.sequences, sequence, self.len())
             .find(|&token| self.offsets[token].range().contains(&character))
     }
 
+    /// The word that covers the nth character of that sequence.
     pub fn char_to_word(&self, character: usize, sequence: usize) -> Option<u32> {
         self.token_to_word(self.char_to_token(character, sequence)?)
     }

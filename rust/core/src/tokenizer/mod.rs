@@ -60,6 +60,7 @@ impl Tokenizer {
         }
     }
 
+    /// What it was made from. To change that, see [`Self::edited`].
     pub fn spec(&self) -> &Spec {
         &self.spec
     }
