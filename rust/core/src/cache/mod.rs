@@ -73,21 +73,19 @@ impl Cache {
     }
 
     /// Makes ample room for `words` more at once. Those that are in already, which are the common
-    /// ones, then have the first choice of slots.
-    pub fn reserve(&self, words: usize) {
-        let Some(table) = &*self.table() else { return };
+    /// ones, then have the first choice of slots. False if another thread is replacing the table.
+    pub fn reserve(&self, words: usize) -> bool {
+        let Some(table) = &*self.table() else { return true };
         let slots = ample((table.len() + words) * 5 / 4);
-        if slots.min(self.most_slots()) > table.slots().len() {
-            self.replace(table, slots);
-        }
+        slots.min(self.most_slots()) <= table.slots().len() || self.replace(table, slots)
     }
 
     #[cold]
-    fn replace(&self, table: &Table, slots: usize) {
+    fn replace(&self, table: &Table, slots: usize) -> bool {
         // After a fork the thread that began this is gone, and the child takes over.
         let process = std::process::id();
         if table.replacer.swap(process, Relaxed) == process {
-            return;
+            return false;
         }
         let slots = slots.min(self.most_slots());
         let can_grow = slots > table.slots().len() && !table.arena.is_full();
@@ -96,5 +94,22 @@ impl Cache {
         if let Some(next) = next.or_else(|| self.first_table()) {
             self.current.store(Some(Arc::new(next)));
         }
+        true
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reserving_says_when_another_thread_is_in_the_way() {
+        let cache = Cache::new(128 << 20);
+        let set_replacer = |id| cache.table().as_ref().unwrap().replacer.store(id, Relaxed);
+        set_replacer(std::process::id());
+        assert!(cache.reserve(10) && !cache.reserve(50_000));
+        set_replacer(0);
+        assert!(cache.reserve(50_000));
+        assert_eq!(cache.table().as_ref().unwrap().slots().len(), LARGE_SLOTS);
     }
 }

@@ -70,9 +70,11 @@ impl Words {
         if !is_stepping.swap(true, Acquire) {
             let start = done.load(Relaxed);
             let end = goal.clamp(start, start + step);
-            self.cache.reserve(goal.saturating_sub(start));
-            self.prime(start..end);
-            done.store(end, Relaxed);
+            // Without the room, the table would be copied again later. The next flush retries.
+            if self.cache.reserve(goal.saturating_sub(start)) {
+                self.prime(start..end);
+                done.store(end, Relaxed);
+            }
             is_stepping.store(false, Release);
         }
     }
