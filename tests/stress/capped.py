@@ -66,12 +66,17 @@ def resident_bytes(field="VmRSS"):
     return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
 
 
+def bytes_in_use():
+    """Resident bytes, less the freed memory that glibc holds, which varies with threads' timing."""
+    getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
+    return resident_bytes()
+
+
 def cost(call, *arguments, **options):
     """A call's result, its processor seconds, and how far it raised the memory in use."""
-    # Freed memory that glibc still holds would be reused unseen.
-    getattr(ctypes.CDLL(None), "malloc_trim", int)(0)
+    before = bytes_in_use()
     Path("/proc/self/clear_refs").write_text("5")  # Resets this process's high-water mark.
-    before, start = resident_bytes(), time.process_time()
+    start = time.process_time()
     result = call(*arguments, **options)
     return result, time.process_time() - start, resident_bytes("VmHWM") - before
 

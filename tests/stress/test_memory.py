@@ -15,7 +15,7 @@ import brisktok
 from tests.differential.pipelines import RandomTokenizer
 from tests.support import ROOT, corpus, hard_texts, tokenizer_path
 
-from .capped import capped, cost, resident_bytes
+from .capped import bytes_in_use, capped, cost, resident_bytes
 
 MB = 1 << 20
 FAMILIES = ["gpt2", "llama2", "bert-base-uncased", "t5-small"]
@@ -62,11 +62,11 @@ def test_the_cache_starts_small_and_stays_under_its_limit(name):
     tokenizer.count(fresh_words(0, MB))
     assert tokenizer.cache_size == 0
     tokenizer.cache_limit = limit
-    before = resident_bytes()
+    before = bytes_in_use()
     for seed in range(1, 13):
         tokenizer.count(fresh_words(seed, MB))
         assert 0 < tokenizer.cache_size <= limit, tokenizer.cache_size
-        assert resident_bytes() - before < limit + 8 * MB, resident_bytes() - before
+        assert bytes_in_use() - before < limit + 6 * MB, bytes_in_use() - before
 
 
 @pytest.mark.parametrize("offsets", [False, True])
