@@ -1,6 +1,7 @@
 """Builds brisktok, and runs the Rust and Python tests. Given arguments, it runs pytest alone."""
 
 import sys
+import sysconfig
 
 from _setup import PYTHON, install, run, together
 
@@ -19,7 +20,8 @@ def test_python(*arguments):
 
 arguments = sys.argv[1:]
 is_benchmark = any(argument.startswith("bench") for argument in arguments)
-install("test", profile="release" if is_benchmark else "quick")
+groups = ["test"] if sysconfig.get_config_var("Py_GIL_DISABLED") else ["test", "polars"]
+install(*groups, profile="release" if is_benchmark else "quick")
 if arguments:
     test_python(*arguments)
 else:
