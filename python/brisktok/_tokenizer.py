@@ -95,7 +95,7 @@ class Tokenizer(_native.Tokenizer):
         """Reads the text of a tokenizer.json."""
         if not isinstance(json, str):
             raise TypeError(f"json must be str, not {type(json).__name__}; from_buffer takes bytes")
-        return cls._wrap(_native.read_json(json.encode()))
+        return cls._wrap(_native.read_json(str.encode(json)))
 
     @classmethod
     def from_buffer(cls, buffer: bytes) -> Self:

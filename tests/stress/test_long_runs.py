@@ -42,7 +42,8 @@ def test_long_run(model, kind):
     tokenizer = brisktok.Tokenizer.from_str(runs.tokenizer_json(model))
     flat = encode_at_two_sizes(tokenizer, kind)
     expected = json.loads(runs.ANSWERS.read_bytes())[f"{model}/{kind}"]
-    assert runs.checksums(flat.ids, flat.offsets) == expected
+    found = runs.checksums(flat.ids, flat.offsets)
+    assert found == expected, (found, expected)
 
 
 @pytest.mark.parametrize("kind", ["one-letter", "digits", "random-letters"])
