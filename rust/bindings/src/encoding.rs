@@ -101,8 +101,25 @@ macro_rules! cheap {
 }
 
 impl Encoding {
-    #[inline]
+    #[inline(always)]
     pub fn of_one(
+        py: Python<'_>,
+        tokenizer: Arc<Snapshot>,
+        held: HeldInput,
+        add_special_tokens: bool,
+    ) -> PyResult<Self> {
+        let input = held.get();
+        if !(tokenizer.keeps_gil(input.size()) && tokenizer.is_repeatable()) {
+            return Self::of_any_one(py, tokenizer, held, add_special_tokens);
+        }
+        let options = stored_options(&tokenizer, add_special_tokens, None);
+        let row = tokenizer.encode_row(input, &options).or_raise()?;
+        Ok(Self::lazy(row, tokenizer, held, add_special_tokens))
+    }
+
+    /// Apart, so that a small call doesn't pay for its code and its copies.
+    #[inline(never)]
+    fn of_any_one(
         py: Python<'_>,
         tokenizer: Arc<Snapshot>,
         held: HeldInput,

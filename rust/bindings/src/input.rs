@@ -25,11 +25,16 @@ enum HeldSequence {
 }
 
 impl HeldSequence {
-    #[inline]
+    #[inline(always)]
     fn read(value: Bound<'_, PyAny>, is_words: bool) -> PyResult<Self> {
         if !is_words {
             return read_str("TextInputSequence", value).map(Self::Text);
         }
+        Self::read_words(value)
+    }
+
+    #[inline(never)]
+    fn read_words(value: Bound<'_, PyAny>) -> PyResult<Self> {
         if value.is_instance_of::<PyString>() {
             let wanted = "Union[List[str], Tuple[str]]";
             return Err(wrong_type("PreTokenizedInputSequence", wanted, &value));
@@ -54,7 +59,7 @@ pub struct HeldInput {
 }
 
 impl HeldInput {
-    #[inline]
+    #[inline(always)]
     pub fn read(
         first: Bound<'_, PyAny>,
         second: Option<Bound<'_, PyAny>>,

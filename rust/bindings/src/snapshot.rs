@@ -25,6 +25,12 @@ impl From<brisktok::Tokenizer> for Snapshot {
 }
 
 impl Snapshot {
+    #[inline]
+    pub fn keeps_gil(&self, size: usize) -> bool {
+        // A thread in a custom stage needs the GIL, so none may hold it while waiting for that one.
+        size < SMALL_WORK && !self.calls_python
+    }
+
     /// Runs work of about `size` bytes or ids, without the GIL unless it is small.
     #[inline]
     pub fn run<T: Send>(
@@ -33,12 +39,7 @@ impl Snapshot {
         size: usize,
         work: impl Send + FnOnce(Interrupt<'_>) -> brisktok::Result<T>,
     ) -> PyResult<T> {
-        // A thread in a custom stage needs the GIL, so none may hold it while waiting for that one.
-        if size < SMALL_WORK && !self.calls_python {
-            work(None).or_raise()
-        } else {
-            detached(py, work)
-        }
+        if self.keeps_gil(size) { work(None).or_raise() } else { detached(py, work) }
     }
 }
 

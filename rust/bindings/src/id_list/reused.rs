@@ -20,6 +20,9 @@ const ONE_DIGIT: u32 = (1 << 30) - 1;
 /// After this many lists that found every set in use, a set is left to the caller who keeps it.
 const PATIENCE: usize = 32;
 
+/// The ints that tell whether a set is free. One that isn't empty has at least as many.
+const SAMPLED: usize = 8;
+
 struct Pool {
     /// Two, since a variable holds the last list while the next is made. Each int is positive and
     /// has one digit.
@@ -64,7 +67,10 @@ impl Pool {
     /// `len` ints, of which the first few are ours alone and so most likely all.
     #[inline]
     fn free_ints(&mut self, py: Python<'_>, len: usize) -> Option<&mut [Py<PyInt>]> {
-        let seems_free = |set: &Vec<_>| set.iter().take(8).all(|int| is_ours_alone(py, int));
+        let seems_free = |set: &Vec<_>| {
+            let all_free = |ints: &[_; SAMPLED]| ints.iter().all(|int| is_ours_alone(py, int));
+            set.first_chunk().is_none_or(all_free)
+        };
         let Some(free) = self.sets.iter().position(seems_free) else {
             self.refusals = self.refusals.wrapping_add(1);
             if self.refusals.is_multiple_of(PATIENCE) {
@@ -74,7 +80,7 @@ impl Pool {
         };
         let set = &mut self.sets[free];
         if set.len() < len {
-            set.resize_with(len, || new_int(py));
+            set.resize_with(len.max(SAMPLED), || new_int(py));
         }
         Some(&mut set[..len])
     }

@@ -146,6 +146,12 @@ impl Finder {
         found.map(|(len, index)| (start, start + len, self.rules[index as usize]))
     }
 
+    /// False only if [`Self::split`] would find no token.
+    #[inline]
+    pub fn may_split(&self, text: &str) -> bool {
+        !self.is_empty() && self.next_match(text.as_bytes(), 0).is_some()
+    }
+
     /// Calls `part` with each token found, and with each stretch between them and no id.
     #[inline]
     pub fn split(

@@ -228,6 +228,7 @@ impl Table {
     }
 
     /// A writer with `cells` cells of the arena to itself, if they are to be had.
+    #[inline(always)]
     pub fn writer(&self, cells: usize) -> Writer<'_> {
         let room = (cells > 0).then(|| self.arena.reserve(cells)).flatten();
         let (position, cells) = room.unwrap_or_default();

@@ -70,6 +70,24 @@ impl Comparison {
         self.check(is_same, "the fixed-width form differs", text);
     }
 
+    /// Encodes the text by the path for short ones, and says whether that took it.
+    pub fn check_short(&self, text: &str) -> bool {
+        let expected = encode(&self.general, text, Detail::Ids, Wanted::All).ids;
+        let units: Vec<u32> = text.chars().map(u32::from).collect();
+        // The second finds the words cached.
+        let forms =
+            [(Text::Utf8(text), (&[7, 1 << 30][..], &[8][..])), (Text::Ucs4(&units), (&[], &[]))];
+        forms.into_iter().fold(false, |was_taken, (form, frame)| {
+            let Some(ids) = self.tuned.encode_short(form, frame).unwrap() else { return was_taken };
+            self.check(
+                ids == [frame.0, &expected, frame.1].concat(),
+                "the short path differs",
+                text,
+            );
+            true
+        })
+    }
+
     /// Encodes the texts as rows of one batch, between ids that do and don't fit in a lane.
     pub fn check_rows(&self, texts: &[String]) {
         let frame = (&[7, 1 << 30][..], &[8][..]);
@@ -140,6 +158,7 @@ pub fn compare_paths(input: &[u8]) {
     if random.u8(..8) == 0 {
         texts.insert(0, long_text(random, &texts));
     }
+    texts.iter().step_by(2).for_each(|text| _ = comparison.check_short(text));
     comparison.check_rows(&texts);
     for text in &texts {
         comparison.check_tokens(text);

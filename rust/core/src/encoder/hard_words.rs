@@ -3,10 +3,9 @@
 //! Each pass over them starts the memory fetches that the next needs.
 
 use super::misses::{Speller, Tokenized};
-use super::queue::Queue;
 use crate::cache::{Key, KeyText, LINE_BYTES, SHORT, Stored, Table, Value};
 use crate::model::Share;
-use crate::{Error, Result, Span};
+use crate::{Result, Span};
 
 const RECENT: usize = 2048;
 
@@ -72,19 +71,25 @@ impl Default for HardWords {
 }
 
 impl HardWords {
-    /// Sets each word's share of `tokenized`, and puts the new words in the table.
+    /// Sets each word's share of `tokenized`, and puts the new words in the table. `words` are the
+    /// hard ones among about `queued` words.
     #[inline(always)]
-    pub fn settle(&mut self, table: &Table, speller: &Speller, queue: &Queue) -> Result<()> {
-        let (text, words) = queue.hard_words();
-        self.look_up(table, (text, words), speller.is_slower_than_cache());
+    pub fn settle(
+        &mut self,
+        table: &Table,
+        speller: &Speller,
+        (text, words): (&str, &[Span]),
+        queued: usize,
+    ) -> Result<()> {
+        self.look_up(table, (text.as_bytes(), words), speller.is_slower_than_cache());
         if !self.misses.is_empty() {
             // With few misses, the model's tables leave the CPU's cache between one lot and the next.
-            self.tokenized.model.is_cold = text.len() <= 128 + queue.len();
-            let as_str = simdutf8::basic::from_utf8(text)
-                .map_err(|_| Error::invalid("a word is not whole characters"))?;
-            speller.tokenize(as_str, &self.missed_words, &mut self.tokenized)?;
-            let is_flood = table.len() > WELL_STOCKED && self.misses.len() > queue.len() / 4;
-            self.remember(table, text, if is_flood && !self.keeps_all { SAMPLE_STEP } else { 1 });
+            let bytes: usize = words.iter().map(|word| word.len()).sum();
+            self.tokenized.model.is_cold = bytes <= 128 + queued;
+            speller.tokenize(text, &self.missed_words, &mut self.tokenized)?;
+            let is_flood = table.len() > WELL_STOCKED && self.misses.len() > queued / 4;
+            let step = if is_flood && !self.keeps_all { SAMPLE_STEP } else { 1 };
+            self.remember(table, text.as_bytes(), step);
         }
         Ok(())
     }
@@ -168,7 +173,7 @@ impl HardWords {
             self.shares[index] = shares[miss];
         }
 
-        self.sample_start = (self.sample_start + 1) % step;
+        self.sample_start = if self.sample_start + 1 < step { self.sample_start + 1 } else { 0 };
         self.new_words.clear();
         let (mut nth, mut cells) = (self.sample_start, 0);
         while let Some(miss) = self.misses.get(nth) {

@@ -60,6 +60,16 @@ impl Speller {
             }
             _ => {}
         }
+        if out.shares.contains(&Share::Missing) {
+            self.by_definition(text, words, out)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Tokenizes the words that have no share yet.
+    #[inline(never)]
+    fn by_definition(&self, text: &str, words: &[Span], out: &mut Tokenized) -> Result<()> {
         for (word, share) in
             words.iter().zip(&mut out.shares).filter(|(_, share)| **share == Share::Missing)
         {
@@ -82,6 +92,7 @@ impl Speller {
     }
 
     /// Puts all the words in one lattice, so that their searches overlap.
+    #[inline(never)]
     fn through_lattice(
         &self,
         unigram: &Unigram,

@@ -16,6 +16,7 @@ mod queue;
 mod request;
 mod rows;
 mod seams;
+mod short_text;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -26,6 +27,7 @@ pub use long_text::SHARED_TEXT;
 use part::with_scratch;
 use plan::Plan;
 pub use request::{Detail, Request, Tokens, Wanted};
+use short_text::ShortPlan;
 use words::Words;
 
 use crate::added::Added;
@@ -47,6 +49,7 @@ pub struct Encoder {
     trims_spans: bool,
     /// Whether long texts are cut at seams.
     cuts_texts: bool,
+    short_plan: Option<ShortPlan>,
 }
 
 /// The compiled parts that an encoder can take over from an earlier one, its cache included.
@@ -97,6 +100,7 @@ impl Encoder {
             trims_spans: spec.post_processor.iter().flat_map(PostProcessor::steps).any(trims),
             cuts_texts: !plan.has_custom_step()
                 && !words.speller.model.as_bpe().is_some_and(|bpe| bpe.may_overshoot()),
+            short_plan: ShortPlan::new(&plan, &words),
             added,
             plan,
             words,

@@ -16,7 +16,7 @@ use crate::{Error, Result, Span, Text};
 #[derive(Default)]
 pub struct Scratch {
     pub utf8: Vec<u8>,
-    stages: Stages,
+    pub stages: Stages,
     pub words: Workspace,
     chars: CharIndex,
     /// The longest stretch that has been through them.
@@ -24,9 +24,10 @@ pub struct Scratch {
 }
 
 /// Lends the thread's buffers. A custom component that encodes in its turn gets fresh ones.
+#[inline]
 pub fn with_scratch<R>(work: impl FnOnce(&mut Scratch) -> R) -> R {
     thread_local!(static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) });
-    let mut scratch = SCRATCH.try_with(Cell::take).ok().flatten().unwrap_or_default();
+    let mut scratch = SCRATCH.try_with(Cell::take).ok().flatten().unwrap_or_else(new_scratch);
     let result = work(&mut scratch);
     // The next borrower may have another tokenizer, and an idle thread must hold no table.
     scratch.words.reset();
@@ -36,10 +37,17 @@ pub fn with_scratch<R>(work: impl FnOnce(&mut Scratch) -> R) -> R {
     result
 }
 
+/// On its own, since it takes several pages of stack, which a caller would probe on every call.
+#[cold]
+#[inline(never)]
+fn new_scratch() -> Box<Scratch> {
+    Box::default()
+}
+
 #[derive(Default)]
-struct Stages {
-    normalized: Layers,
-    pieces: Pieces,
+pub struct Stages {
+    pub normalized: Layers,
+    pub pieces: Pieces,
 }
 
 /// What encoding a stretch says about the text after it.

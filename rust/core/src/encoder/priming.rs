@@ -65,6 +65,7 @@ impl Words {
     }
 
     #[cold]
+    #[inline(never)]
     fn step_towards(&self, goal: usize, step: usize) {
         let Priming { done, is_stepping, .. } = &self.priming;
         if !is_stepping.swap(true, Acquire) {

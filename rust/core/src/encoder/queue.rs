@@ -115,6 +115,22 @@ impl Queue {
         }
     }
 
+    /// Serves a block of words at once. Gives the easy lanes, with [`STRIDE`] more to spare, and the
+    /// hard words, alone and with their places. The queue must be cleared both before and after.
+    #[inline]
+    pub fn serve_now(
+        &mut self,
+        table: &Table,
+        text: &str,
+        words: &[Span],
+    ) -> (&[Lane], &[Span], &[Hard]) {
+        let (easy, bursts, text) = (&mut *self.easy, &mut self.bursts, text.as_bytes());
+        let (count, hard) = dispatch(Serve::<false> { easy, count: 0, bursts, table, text, words });
+        let hard = &self.easy.set_aside[..hard];
+        self.hard_words.extend(hard.iter().map(|hard| hard.word));
+        (&self.easy.lanes[..count + STRIDE], &self.hard_words, hard)
+    }
+
     /// Appends everything in order, given the hard words' `shares` of `found`.
     #[inline(always)]
     pub fn empty_into<const SPANS: bool>(

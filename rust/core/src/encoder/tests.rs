@@ -29,6 +29,18 @@ fn the_tuned_path_equals_the_general_one() {
 }
 
 #[test]
+fn the_path_for_short_texts_equals_the_general_one() {
+    let mut taken = 0;
+    for_random_cases(6, 400, |comparison, text| {
+        // Texts of a few words each, so that their new words are few.
+        let chars: Vec<char> = text.chars().take(1100).collect();
+        let texts = chars.chunks(30).take(8).chain([&chars[..chars.len().min(1000)], &chars]);
+        taken += texts.filter(|chars| comparison.check_short(&String::from_iter(*chars))).count();
+    });
+    assert!(taken > 2000, "only {taken} texts took it");
+}
+
+#[test]
 fn rows_encoded_together_equal_those_encoded_alone() {
     for_random_batches(4, 100, |comparison, texts| {
         comparison.check_rows(&[&texts[1..], texts].concat())

@@ -9,11 +9,11 @@ use super::output::push_share;
 use super::priming::Priming;
 use super::queue::Queue;
 use super::{Tokens, fragments};
-use crate::cache::{Cache, HeldTable};
+use crate::cache::{Cache, HeldTable, Table};
 use crate::model::{BytePairs, ID_MASK, Model};
 use crate::simd::vectorized;
 use crate::text::Spelling;
-use crate::{Result, Span};
+use crate::{Error, Result, Span};
 
 /// Buffers that a thread reuses. While its queue holds anything, it serves one output alone.
 #[derive(Default)]
@@ -154,17 +154,33 @@ impl Words {
         if let Some(Some(table)) = table.take().as_deref()
             && !queue.hard_words().1.is_empty()
         {
-            vectorized(
-                #[inline(always)]
-                || hard.settle(table, &self.speller, queue),
-            )?;
-            self.cache.make_room(table);
-            self.prime_if_busy(table.len(), queue.len());
+            let (text, words) = queue.hard_words();
+            let text = simdutf8::basic::from_utf8(text)
+                .map_err(|_| Error::invalid("a word is not whole characters"))?;
+            self.settle(table, (text, words), queue.len(), hard)?;
         }
         vectorized(
             #[inline(always)]
             || queue.empty_into::<SPANS>((&mut hard.tokenized.all, &hard.shares), out),
         );
+        Ok(())
+    }
+
+    /// Works out the shares of the hard `words` among about `queued` words.
+    #[inline(always)]
+    pub(super) fn settle(
+        &self,
+        table: &Table,
+        words: (&str, &[Span]),
+        queued: usize,
+        hard: &mut HardWords,
+    ) -> Result<()> {
+        vectorized(
+            #[inline(always)]
+            || hard.settle(table, &self.speller, words, queued),
+        )?;
+        self.cache.make_room(table);
+        self.prime_if_busy(table.len(), queued);
         Ok(())
     }
 

@@ -36,6 +36,13 @@ impl Row {
         Self { ids, layout, lengths, left_padding: 0, pad_type_id: 0, pad_target: 0 }
     }
 
+    /// The row of one sequence, whose `ids` have the layout's frame around them already.
+    #[inline]
+    pub(crate) fn framed(layout: &Arc<Layout>, ids: Vec<u32>) -> Self {
+        let (lengths, layout) = ([ids.len() + 1 - layout.slots.ids.len(), 0], Arc::clone(layout));
+        Self { ids, layout, lengths, left_padding: 0, pad_type_id: 0, pad_target: 0 }
+    }
+
     pub(super) fn pad_to(&mut self, target: usize, padding: &Padding) {
         let count = target.saturating_sub(self.len());
         pad_column(&mut self.ids, padding.pad_id, count, padding.direction);

@@ -113,6 +113,19 @@ impl Block for Avx2 {
     }
 
     #[inline(always)]
+    fn lowest(words: &[u32; 32]) -> u32 {
+        // SAFETY: `run` found AVX2.
+        unsafe {
+            let [a, b, c, d]: [__m256i; 4] = cast(*words);
+            let eight = _mm256_min_epu32(_mm256_min_epu32(a, b), _mm256_min_epu32(c, d));
+            let four =
+                _mm_min_epu32(_mm256_castsi256_si128(eight), _mm256_extracti128_si256::<1>(eight));
+            let two = _mm_min_epu32(four, _mm_shuffle_epi32::<0b11_10>(four));
+            _mm_cvtsi128_si32(_mm_min_epu32(two, _mm_shuffle_epi32::<1>(two))) as u32
+        }
+    }
+
+    #[inline(always)]
     fn add_eight(base: u32, words: [u32; 8], bytes: &[u8; 8]) -> [u32; 8] {
         // SAFETY: `run` found AVX2.
         unsafe {

@@ -31,6 +31,11 @@ pub trait Block: Copy {
     /// A bit for each of `words` that is `wanted`.
     fn equal_words(words: &[u32; 8], wanted: u32) -> u32;
 
+    #[inline(always)]
+    fn lowest(words: &[u32; 32]) -> u32 {
+        words.iter().fold(u32::MAX, |lowest, &word| lowest.min(word))
+    }
+
     /// `base` plus each of `words` and of `bytes`.
     #[inline(always)]
     fn add_eight(base: u32, words: [u32; 8], bytes: &[u8; 8]) -> [u32; 8] {
@@ -172,6 +177,8 @@ mod tests {
                     .filter(|place| masks[1] >> place & 1 != 0)
                     .eq(places[..count].iter().map(|place| place - 1000))
             );
+            let many = bytemuck::cast(*table);
+            assert_eq!(Some(&B::lowest(&many)), many.iter().min());
             let words = std::array::from_fn(|lane| u32::from(bytes[lane] % 3) << 15);
             (masks, block.look_up(table).to_array(), B::equal_words(&words, 1 << 16), mixed)
         }

@@ -105,6 +105,7 @@ impl Tokenizer {
     }
 
     /// Whether a text always gives the same tokens, so details can be worked out again later.
+    #[inline]
     pub fn is_repeatable(&self) -> bool {
         self.encoder().is_ok_and(Encoder::is_repeatable)
     }

@@ -18,6 +18,7 @@ pub struct Options<'a> {
 
 impl Tokenizer {
     /// The stored settings, with special tokens added.
+    #[inline]
     pub fn options(&self) -> Options<'_> {
         let spec = self.spec();
         Options {

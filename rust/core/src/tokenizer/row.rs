@@ -9,7 +9,7 @@ use super::{Options, Tokenizer};
 use crate::encoder::{Detail, Request, Tokens, Wanted};
 use crate::post::{Layout, Room, Row, Trim, pad_rows};
 use crate::threads::map_rows;
-use crate::{Input, Result, Span, Text};
+use crate::{Input, Result, Sequence, Span, Text};
 
 /// The most ids that a thread keeps room for between calls.
 const SCRATCH_IDS: usize = 1 << 16;
@@ -21,6 +21,7 @@ thread_local! {
 
 impl Tokenizer {
     /// The ids and masks that [`Self::encode`] gives. Text that truncation cuts off may go unread.
+    #[inline(always)]
     pub fn encode_row<'a>(
         &self,
         input: impl Into<Input<'a>>,
@@ -49,8 +50,26 @@ impl Tokenizer {
         map_rows(inputs, |input| input.size(), options.interrupt, encode)
     }
 
+    #[inline(always)]
     fn unpadded_row(&self, input: Input<'_>, options: &Options<'_>) -> Result<Row> {
         let layout = self.layout(input.second.is_some(), options)?;
+        if let Input { first: Sequence::Text(text), second: None } = input
+            && options.truncation.is_none()
+            && let Some(frame) = layout.frame()
+            && let Some(ids) = self.encoder()?.encode_short(text, frame)?
+        {
+            return Ok(Row::framed(layout, ids));
+        }
+        self.any_row(input, layout, options)
+    }
+
+    #[inline(never)]
+    fn any_row(
+        &self,
+        input: Input<'_>,
+        layout: &Arc<Layout>,
+        options: &Options<'_>,
+    ) -> Result<Row> {
         let room = layout.room(options.truncation)?;
         let mut tokens = Tokens { ids: SCRATCH.take(), ..Tokens::default() };
         let kept = self.encode_kept(input, room, options, Detail::Ids, &mut tokens)?;

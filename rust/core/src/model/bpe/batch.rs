@@ -1,5 +1,7 @@
 //! Tokenizing many unspelled words at once.
 
+use super::ascii_pairs::AsciiPairs;
+use super::few::{self, FEW, InTurns};
 use super::packed::{self, DEAD, Packed, WORD_END};
 use super::ranks::WIDE_ID;
 use super::rounds::{LANES, MOST_SYMBOLS, Rounds, Run};
@@ -7,7 +9,7 @@ use super::seeds::Seeds;
 use super::whole_words::WholeWords;
 use super::{Bpe, NO_ID, Symbol, heap};
 use crate::model::{self, ID_BITS, ID_MASK, LONGEST_WORD, Lane, Share, Token, WordTokens};
-use crate::simd::vectorized;
+use crate::simd::{dispatch, vectorized};
 use crate::text::Spelling;
 use crate::{Result, Span};
 
@@ -17,6 +19,7 @@ const LONGEST_RUN: usize = 128;
 /// The tables for [`Batch::tokenize`], which depend on how words are spelled.
 pub struct Batch {
     seeds: Seeds,
+    ascii_pairs: Option<Box<AsciiPairs>>,
     whole_words: Option<WholeWords>,
 }
 
@@ -31,6 +34,7 @@ pub struct Workspace {
     lanes_before: Vec<u32>,
     runs: Vec<Run>,
     rounds: Box<Rounds>,
+    few: Box<[few::Word; FEW]>,
 }
 
 impl Batch {
@@ -39,11 +43,14 @@ impl Batch {
         let fits = bpe.ranks.packed().is_some() && vocab.iter().all(|(_, id)| id < WIDE_ID);
         let whole_words = bpe.spec.ignore_merges.then(|| WholeWords::new(bpe, spelling));
         let seeds = if fits && bpe.dropout().is_none() { Seeds::new(bpe, spelling)? } else { None };
-        Ok(seeds.map(|seeds| Self { seeds, whole_words }))
+        let byte_ids = bpe.ranks.packed().zip(seeds.as_ref().and_then(Seeds::byte_ids));
+        let ascii_pairs = byte_ids.and_then(|(table, ids)| AsciiPairs::new(table, ids));
+        Ok(seeds.map(|seeds| Self { seeds, ascii_pairs, whole_words }))
     }
 
     /// Appends the words' tokens to `out`, and sets their `shares`. Spans count unspelled bytes.
     /// A word with an unknown character is left [`Share::Missing`].
+    #[inline]
     pub fn tokenize(
         &self,
         bpe: &Bpe,
@@ -51,11 +58,39 @@ impl Batch {
         space: &mut model::Workspace,
         (out, shares): (&mut WordTokens, &mut [Share]),
     ) {
-        let super::Workspace { text: spelled, symbols: long_run, heap, batch } = &mut space.bpe;
         if let Some(whole) = &self.whole_words {
             words.iter().for_each(|word| whole.prefetch(&text.as_bytes()[word.range()]));
         }
-        let used = self.seed(bpe, (text.as_bytes(), words), batch);
+        let (unspelled, results) = ((text.as_bytes(), words), (&mut *out, &mut *shares));
+        if words.len() <= FEW && words.iter().all(|word| word.len() <= few::LONGEST) {
+            let merging = &mut space.bpe.batch.few[..words.len()];
+            let (seeds, ascii_pairs) = (&self.seeds, self.ascii_pairs.as_deref());
+            dispatch(InTurns { seeds, ascii_pairs, bpe, unspelled, merging, results });
+        } else {
+            self.in_rounds(bpe, unspelled, space, results);
+        }
+        let Some(whole) = &self.whole_words else { return };
+        for (word, share) in words.iter().zip(shares) {
+            if (share.len() != 1 || !whole.agrees_with_merges)
+                && let Some(id) =
+                    whole.id(&bpe.spec.vocab, &text[word.range()], &mut space.bpe.text)
+            {
+                out.tokens.push(Token::new(id, 0, word.len()));
+                *share = out.pack(out.tokens.len() - 1);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn in_rounds(
+        &self,
+        bpe: &Bpe,
+        (text, words): (&[u8], &[Span]),
+        space: &mut model::Workspace,
+        (out, shares): (&mut WordTokens, &mut [Share]),
+    ) {
+        let super::Workspace { symbols: long_run, heap, batch, .. } = &mut space.bpe;
+        let used = self.seed(bpe, (text, words), batch);
         batch.merge(bpe, space.is_cold, (long_run, heap));
         let first = out.lanes.len() as u32;
         out.lanes.extend_from_slice(collect(&mut batch.symbols[..used], &mut batch.lanes_before));
@@ -63,15 +98,7 @@ impl Batch {
             let [start, end] =
                 [symbols.start, symbols.end].map(|at| batch.lanes_before[at as usize]);
             let lanes = Span { start, end }.shifted(first);
-            if let Some(whole) = self
-                .whole_words
-                .as_ref()
-                .filter(|whole| lanes.len() > 1 || !whole.agrees_with_merges)
-                && let Some(id) = whole.id(&bpe.spec.vocab, &text[word.range()], spelled)
-            {
-                out.tokens.push(Token::new(id, 0, word.len()));
-                *share = out.pack(out.tokens.len() - 1);
-            } else if word.len() > LONGEST_WORD {
+            if word.len() > LONGEST_WORD {
                 *share = unwrap_ends(&out.lanes[lanes.range()], word.len(), &mut out.tokens);
             } else if !lanes.is_empty() {
                 *share = Share::Lanes(lanes);

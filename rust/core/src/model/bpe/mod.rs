@@ -3,8 +3,10 @@
 //! [`Bpe::tokenize`] is the definition: one symbol for each character, then merges from a heap.
 //! [`Batch`] gives the same tokens for many words at once, faster.
 
+mod ascii_pairs;
 mod batch;
 mod candidates;
+mod few;
 mod heap;
 mod joins;
 mod packed;

@@ -95,16 +95,22 @@ impl Seeds {
         }))))
     }
 
+    /// Each byte's id, if that is the same anywhere in a word.
+    pub fn byte_ids(&self) -> Option<&[u32; 256]> {
+        match self {
+            Self::Bytes(seeds) if seeds.last_ids.is_none() => Some(&seeds.ids),
+            _ => None,
+        }
+    }
+
     /// Notes that `bytes` of words are about to be merged.
+    #[inline]
     pub fn prepare(&self, bpe: &Bpe, bytes: usize) {
         if let Self::Bytes(seeds) = self
             && seeds.premerge.get().is_none()
             && seeds.bytes_seen.fetch_add(bytes, Relaxed) + bytes > PREMERGE_AFTER
         {
-            let applies = bpe.suffix().is_empty() && bpe.joins().is_some();
-            seeds.premerge.get_or_init(|| {
-                Box::new(applies.then(|| Premerge::new(&bpe.spec, &bpe.ranks)).flatten())
-            });
+            seeds.build_premerge(bpe);
         }
     }
 
@@ -148,6 +154,14 @@ fn code_of([lead, middle, last]: [u8; 3]) -> u16 {
 }
 
 impl ByteSeeds {
+    #[cold]
+    fn build_premerge(&self, bpe: &Bpe) {
+        let applies = bpe.suffix().is_empty() && bpe.joins().is_some();
+        self.premerge.get_or_init(|| {
+            Box::new(applies.then(|| Premerge::new(&bpe.spec, &bpe.ranks)).flatten())
+        });
+    }
+
     #[inline(always)]
     fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [Packed]) -> Option<usize> {
         let count = match self.premerge.get() {
