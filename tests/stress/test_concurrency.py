@@ -4,6 +4,7 @@ import concurrent.futures
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 
@@ -151,6 +152,31 @@ def test_fork_while_a_pattern_is_compiled():
         finally:
             stop.set()
     busy.result()
+
+
+@capped()
+def test_fork_during_a_first_call():
+    """The first call of its kind sets things up, and lets other threads run as it does."""
+    tokenizer = brisktok.Tokenizer(brisktok.models.WordLevel({"?": 0}, "?"))
+    context = multiprocessing.get_context("fork")
+
+    def call_each():
+        assert tokenizer.count(("a" * 600,)).tolist() == [1]
+        assert tokenizer.encode_padded(["a"])["input_ids"].tolist() == [[0]]
+
+    def fork_at_every_chance():
+        sys.setswitchinterval(1e-6)
+        caller, children = threading.Thread(target=call_each), []
+        caller.start()
+        while caller.is_alive() and len(children) < 40:
+            children.append(context.Process(target=call_each))
+            children[-1].start()
+        for child in children:
+            child.join()
+            assert child.exitcode == 0
+
+    for _ in range(10):
+        assert_child_ends_well(fork_at_every_chance)
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])

@@ -1,15 +1,16 @@
 //! Batches as NumPy arrays, which take over the core's buffers without a copy.
 
 use brisktok::{Columns, Flat, Input, Options, Padded, Text};
-use numpy::{IntoPyArray, PyArrayMethods};
+use numpy::PyArrayMethods;
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyIndexError, PyUserWarning};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PySlice};
-use pyo3::{IntoPyObjectExt, intern};
 
 use crate::arrow::{Capsules, list_capsules};
 use crate::input::Column;
 use crate::length::{CallOptions, PadOptions};
+use crate::numpy_api::array;
 use crate::snapshot::{Snapshot, batch_size};
 
 /// A batch's rows end to end. Row `i` is `ids[starts[i]:starts[i + 1]]`, or `batch[i]`.
@@ -27,11 +28,11 @@ impl FlatBatch {
     pub fn from_core(py: Python<'_>, flat: Flat) -> PyResult<Self> {
         let offsets = flat.offsets.map(|spans| {
             let shape = [spans.len(), 2];
-            bytemuck::cast_vec::<_, u32>(spans).into_pyarray(py).reshape(shape)?.into_py_any(py)
+            array(py, bytemuck::cast_vec::<_, u32>(spans)).reshape(shape)?.into_py_any(py)
         });
         Ok(Self {
-            ids: flat.ids.into_pyarray(py).into_py_any(py)?,
-            starts: flat.starts.into_pyarray(py).into_py_any(py)?,
+            ids: array(py, flat.ids).into_py_any(py)?,
+            starts: array(py, flat.starts).into_py_any(py)?,
             offsets: offsets.transpose()?,
         })
     }
@@ -106,7 +107,7 @@ pub fn encode_padded<'py>(
 ) -> PyResult<Bound<'py, PyDict>> {
     let (py, spec) = (owner.py(), tokenizer.spec());
     let pad_id = match pad.pad_id.or(spec.padding.as_ref().map(|stored| stored.pad_id)) {
-        None => owner.call_method0(intern!(py, "_default_pad_id"))?.extract()?,
+        None => owner.call_method0("_default_pad_id")?.extract()?,
         known => known,
     };
     let padding = pad.resolve(spec, pad_id.unwrap_or(0))?;
@@ -132,20 +133,20 @@ fn padded_dict(py: Python<'_>, padded: Padded) -> PyResult<Bound<'_, PyDict>> {
     let Padded { rows, width, .. } = padded;
     let dict = PyDict::new(py);
     for (key, values) in [
-        (intern!(py, "input_ids"), Some(padded.ids)),
-        (intern!(py, "token_type_ids"), padded.type_ids),
-        (intern!(py, "attention_mask"), padded.attention_mask),
-        (intern!(py, "special_tokens_mask"), padded.special_tokens_mask),
+        ("input_ids", Some(padded.ids)),
+        ("token_type_ids", padded.type_ids),
+        ("attention_mask", padded.attention_mask),
+        ("special_tokens_mask", padded.special_tokens_mask),
     ] {
         if let Some(values) = values {
-            dict.set_item(key, values.into_pyarray(py).reshape([rows, width])?)?;
+            dict.set_item(key, array(py, values).reshape([rows, width])?)?;
         }
     }
     if let Some(offsets) = padded.offsets {
-        dict.set_item("offset_mapping", offsets.into_pyarray(py).reshape([rows, width, 2])?)?;
+        dict.set_item("offset_mapping", array(py, offsets).reshape([rows, width, 2])?)?;
     }
     if let Some(samples) = padded.overflow_to_sample_mapping {
-        dict.set_item("overflow_to_sample_mapping", samples.into_pyarray(py))?;
+        dict.set_item("overflow_to_sample_mapping", array(py, samples))?;
     }
     Ok(dict)
 }

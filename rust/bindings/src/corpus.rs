@@ -4,13 +4,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use brisktok::corpus::{Documents, Fault, Framing, Ids, Packing, Syntax};
 use brisktok::{Options, Result};
-use numpy::IntoPyArray;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 
 use crate::arrow::Strings;
 use crate::error::{OrRaise, wrong_type};
+use crate::numpy_api::array;
 use crate::snapshot::Snapshot;
 use crate::tokenizer::Tokenizer;
 
@@ -114,10 +114,10 @@ impl CorpusEncoder {
         self.scratch().push(scratch);
         let ((ids, starts), faults) = encoded.or_raise()?;
         let ids = match ids {
-            Ids::U16(ids) => ids.into_pyarray(py).into_py_any(py)?,
-            Ids::U32(ids) => ids.into_pyarray(py).into_py_any(py)?,
+            Ids::U16(ids) => array(py, ids).into_py_any(py)?,
+            Ids::U32(ids) => array(py, ids).into_py_any(py)?,
         };
-        let starts = starts.into_pyarray(py).into_py_any(py)?;
+        let starts = array(py, starts).into_py_any(py)?;
         Ok((ids, starts, faults.into_iter().map(place).collect(), lines))
     }
 

@@ -16,6 +16,7 @@ mod input;
 mod length;
 mod loaded;
 mod model;
+mod numpy_api;
 mod raw;
 mod snapshot;
 mod stack;
@@ -65,6 +66,7 @@ mod _native {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         crate::threads::read_environment()?;
+        crate::numpy_api::guard_forks(module.py())?;
         module.add("CONFIG_FILES", brisktok::formats::CONFIG_FILES)?;
         module.add("TOKENIZER_FILES", brisktok::formats::TOKENIZER_FILES)?;
         module.add("MAX_TEXT_BYTES", brisktok::limits::MAX_TEXT_BYTES)?;

@@ -2,13 +2,14 @@
 
 #![allow(unsafe_code)]
 
+use std::sync::OnceLock;
+
 use brisktok::Text;
+use pyo3::ffi;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::sync::critical_section::with_critical_section;
 use pyo3::types::string::PyStringData;
 use pyo3::types::{PyList, PyString};
-use pyo3::{ffi, intern};
 
 /// A `str`, readable from any thread without the GIL.
 pub struct Str {
@@ -46,13 +47,19 @@ impl Str {
 /// Python knows the answer, but scanning a short string is quicker than asking.
 #[inline]
 fn is_ascii(string: &Bound<'_, PyString>, units: &[u8]) -> PyResult<bool> {
-    static IS_ASCII: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    static IS_ASCII: OnceLock<Py<PyAny>> = OnceLock::new();
     if units.len() < 512 {
         return Ok(units.is_ascii());
     }
     let py = string.py();
-    let method = || py.get_type::<PyString>().getattr(intern!(py, "isascii")).map(Bound::unbind);
-    IS_ASCII.get_or_try_init(py, method)?.bind(py).call1((string,))?.is_truthy()
+    let method = match IS_ASCII.get() {
+        Some(method) => method,
+        None => {
+            let method = py.get_type::<PyString>().getattr("isascii")?.unbind();
+            IS_ASCII.get_or_init(|| method)
+        }
+    };
+    method.bind(py).call1((string,))?.is_truthy()
 }
 
 /// Several [`Str`]s, with their texts side by side.

@@ -1,11 +1,12 @@
 //! Encodings as arrays, with no Python list in between.
 
-use numpy::{IntoPyArray, PyArrayDyn, PyArrayMethods};
+use numpy::{PyArrayDyn, PyArrayMethods};
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 
 use crate::arguments::choose;
 use crate::encoding::{Encoding, Field};
+use crate::numpy_api::array;
 
 const FIELDS: &[(&str, Field)] = &[
     ("ids", Field::Ids),
@@ -36,5 +37,5 @@ pub fn stack_column<'py>(
     for encoding in &encodings {
         encoding.append_field(py, field, &mut values)?;
     }
-    values.into_pyarray(py).reshape(shape).map(Some)
+    array(py, values).reshape(shape).map(Some)
 }

@@ -7,7 +7,7 @@ use arc_swap::ArcSwap;
 use brisktok::Columns;
 use brisktok::formats::json;
 use brisktok::spec::{self, Bpe, PadLength, Padding, Spec, Truncation};
-use numpy::{IntoPyArray, PyArray1};
+use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyString};
@@ -23,6 +23,7 @@ use crate::length::{
     CallOptions, DIRECTIONS, PadOptions, STRATEGIES, Switch, padding_dict, truncation_dict,
 };
 use crate::model::Model;
+use crate::numpy_api::array;
 use crate::snapshot::{Snapshot, batch_size};
 use crate::stage::{Slot, Stage};
 
@@ -167,8 +168,8 @@ impl Tokenizer {
             stride,
             truncation_side,
         };
-        Ok(run_on_column(&self.snapshot(), texts, &call, brisktok::Tokenizer::count)?
-            .into_pyarray(texts.py()))
+        let counts = run_on_column(&self.snapshot(), texts, &call, brisktok::Tokenizer::count)?;
+        Ok(array(texts.py(), counts))
     }
 
     /// Encodes texts or pairs into rectangular int64 arrays, under the keys that transformers uses.

@@ -5,7 +5,6 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 use arrow_data::ffi::FFI_ArrowArray;
 use arrow_schema::ffi::FFI_ArrowSchema;
 use pyo3::exceptions::{PyOSError, PyValueError};
-use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
@@ -24,8 +23,7 @@ pub(super) fn import<T>(
     object: &Bound<'_, PyAny>,
     read_schema: impl FnOnce(&FFI_ArrowSchema) -> PyResult<T>,
 ) -> PyResult<Option<(T, Vec<FFI_ArrowArray>)>> {
-    let py = object.py();
-    if let Some(export) = object.getattr_opt(intern!(py, "__arrow_c_array__"))? {
+    if let Some(export) = object.getattr_opt("__arrow_c_array__")? {
         let (schema, array): (Bound<'_, PyCapsule>, Bound<'_, PyCapsule>) =
             export.call0()?.extract()?;
         let schema = schema.pointer_checked(Some(c"arrow_schema"))?;
@@ -43,7 +41,7 @@ pub(super) fn import<T>(
         }
         return Ok(Some((read_schema(&schema)?, vec![array])));
     }
-    let Some(export) = object.getattr_opt(intern!(py, "__arrow_c_stream__"))? else {
+    let Some(export) = object.getattr_opt("__arrow_c_stream__")? else {
         return Ok(None);
     };
     let capsule = export.call0()?.cast_into::<PyCapsule>()?;
@@ -80,7 +78,7 @@ pub(super) fn import<T>(
             return Ok(Some((kind, chunks)));
         }
         chunks.push(chunk);
-        py.check_signals()?;
+        object.py().check_signals()?;
     }
 }
 

@@ -1,0 +1,37 @@
+//! Making NumPy arrays, in a way that a fork can't catch half done.
+//!
+//! The first array loads NumPy's C interface. That holds a lock while other threads run, and a child
+//! forked meanwhile would wait for it for ever. PyO3's `intern!` and `PyOnceLock` have the same fault,
+//! so this crate uses neither.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use numpy::{Element, PyArray1, PyArrayMethods};
+use pyo3::prelude::*;
+use pyo3::types::IntoPyDict;
+
+static IS_WANTED: AtomicBool = AtomicBool::new(false);
+
+/// An array that takes over `values` without a copy.
+pub fn array<T: Element>(py: Python<'_>, values: Vec<T>) -> Bound<'_, PyArray1<T>> {
+    IS_WANTED.store(true, Relaxed);
+    PyArray1::from_vec(py, values)
+}
+
+/// Loads the interface, or waits for the thread that is doing so, unless NumPy isn't in use.
+#[pyfunction]
+fn finish_loading(py: Python<'_>) -> PyResult<()> {
+    if IS_WANTED.load(Relaxed) || py.import("sys")?.getattr("modules")?.contains("numpy")? {
+        py.import("numpy")?;
+        array(py, vec![0_u32]).reshape([1, 1])?.try_readonly()?;
+    }
+    Ok(())
+}
+
+pub fn guard_forks(py: Python<'_>) -> PyResult<()> {
+    if let Some(register) = py.import("os")?.getattr_opt("register_at_fork")? {
+        let hooks = [("before", wrap_pyfunction!(finish_loading, py)?)].into_py_dict(py)?;
+        register.call((), Some(&hooks))?;
+    }
+    Ok(())
+}
