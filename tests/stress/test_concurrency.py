@@ -1,12 +1,14 @@
 """Threads, processes and signals."""
 
 import concurrent.futures
+import contextlib
 import multiprocessing
 import os
 import signal
 import sys
 import threading
 import time
+from pathlib import Path
 
 import numpy
 import pytest
@@ -104,6 +106,38 @@ def assert_forked_child_works(tokenizer, texts, expected):
 def test_fork_after_a_batch():
     tokenizer, texts = gpt2(), batch()
     assert_forked_child_works(tokenizer, texts, encode_in_worker(tokenizer, texts)[0])
+
+
+@capped()
+def test_workers_are_reused_and_end_when_idle_or_before_a_fork():
+    """Python 3.12 and later warn of a fork by a process that has other threads."""
+
+    def workers():
+        names = {}
+        for thread in Path("/proc/self/task").iterdir():
+            with contextlib.suppress(OSError):
+                names[thread.name] = (thread / "comm").read_text()
+        return {thread for thread, name in names.items() if name == "brisktok\n"}
+
+    def workers_after(step):
+        tokenizer.count(texts)
+        before = workers()
+        step()
+        return before, workers()
+
+    def fork():
+        if not (child := os.fork()):
+            os._exit(0)
+        os.waitpid(child, 0)
+
+    brisktok.set_num_threads(3)
+    tokenizer, texts = gpt2(), batch()
+    # A stalled machine can let them end between any two steps, so each has several tries.
+    tries = [workers_after(lambda: tokenizer.count(texts)) for _ in range(5)]
+    assert any(len(before) == 2 and after == before for before, after in tries)
+    for step in fork, lambda: time.sleep(0.3):
+        tries = (workers_after(step) for _ in range(5))
+        assert any(before and not after for before, after in tries)
 
 
 @capped(seconds=120)

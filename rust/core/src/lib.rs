@@ -28,6 +28,8 @@ pub mod corpus;
 mod decode;
 mod encoder;
 mod error;
+#[cfg(unix)]
+mod fork;
 pub mod formats;
 pub mod inspect;
 pub mod limits;

@@ -2,12 +2,11 @@
 //!
 //! The `onig` crate compiles under one lock for the whole process. A child that was forked while
 //! another thread held it would wait for ever, so `fork` is made to wait for that thread.
-#![allow(unsafe_code)]
 
 use std::cell::Cell;
-use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use crate::fork::Handlers;
 
 type Guard = MutexGuard<'static, ()>;
 
@@ -15,13 +14,8 @@ thread_local!(static HELD_ACROSS_FORK: Cell<Option<Guard>> = const { Cell::new(N
 
 /// No thread forks until the guard is dropped.
 pub fn hold_off() -> Guard {
-    // A `Once` could itself be caught by a fork. So racing threads may each add the handlers.
-    static HAS_HANDLERS: AtomicBool = AtomicBool::new(false);
-    if !HAS_HANDLERS.load(Acquire) {
-        // SAFETY: the handlers take no arguments, don't unwind, and last as long as the library.
-        let status = unsafe { libc::pthread_atfork(Some(before), Some(after), Some(after)) };
-        HAS_HANDLERS.store(status == 0, Release);
-    }
+    static HANDLERS: Handlers = Handlers::new(before, after);
+    HANDLERS.add();
     lock()
 }
 

@@ -1,7 +1,8 @@
 //! The thread count, and the one way that work is shared between threads.
 //!
-//! Threads live for one call. That costs some tens of microseconds, so small jobs stay on the
-//! caller's thread. In return there is no pool to go stale after a fork.
+//! The caller works too, and work of one job wakes no other thread.
+
+mod pool;
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -61,14 +62,14 @@ fn cpus_lately() -> usize {
 
 thread_local!(static IS_SHARING: Cell<bool> = const { Cell::new(false) });
 
-thread_local!(static IS_SPAWNED: Cell<bool> = const { Cell::new(false) });
+thread_local!(static IS_HELPER: Cell<bool> = const { Cell::new(false) });
 
-/// Polls `interrupt`, unless this is a thread that a call has started.
+/// Polls `interrupt`, unless this thread is one of the pool's.
 pub(crate) fn poll(interrupt: Interrupt<'_>) -> Result<()> {
-    interrupt.filter(|_| !IS_SPAWNED.get()).map_or(Ok(()), |check| check())
+    interrupt.filter(|_| !IS_HELPER.get()).map_or(Ok(()), |check| check())
 }
 
-/// How many threads are worth starting for `jobs` jobs. Work that is already shared starts none.
+/// How many threads are worth using for `jobs` jobs. Work that is already shared gets no more.
 pub fn threads_for(jobs: usize) -> usize {
     if jobs < 2 || IS_SHARING.get() { 1 } else { allowed_threads(cpus_lately).min(jobs) }
 }
@@ -164,16 +165,11 @@ pub fn run_in_order<T: Send>(
             }));
         }
     };
-    std::thread::scope(|scope| {
-        for _ in 1..threads {
-            // If the system has no thread to give, the others do its share.
-            drop(std::thread::Builder::new().spawn_scoped(scope, || {
-                IS_SPAWNED.set(true);
-                worker()
-            }));
-        }
+    let help = || {
+        IS_HELPER.set(true);
         worker();
-    });
+    };
+    pool::with_helpers(threads - 1, &help, worker);
     queue.into_inner().unwrap_or_else(PoisonError::into_inner).outcome
 }
 
