@@ -3,6 +3,7 @@
 import dataclasses
 import pickle
 import shutil
+from types import SimpleNamespace
 
 import pytest
 import transformers
@@ -96,6 +97,29 @@ def test_a_hub_repository_without_tokenizer_json(tmp_path, monkeypatch):
 
     monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
     assert brisktok.load("some/model").encode("Hellos").ids == [2, 5, 6, 3]
+
+
+@pytest.mark.parametrize("status", [404, 503])
+def test_a_mirror_that_lists_only_branches(tmp_path, monkeypatch, status):
+    files = {"vocab.txt": WORDS, "tokenizer_config.json": {"do_lower_case": False}, "weights": ""}
+
+    def snapshot_download(*_, **__):
+        refusal = OSError()
+        refusal.response = SimpleNamespace(status_code=status)
+        raise FileNotFoundError("no listing") from refusal
+
+    def hf_hub_download(name, file, **options):
+        return str(write(tmp_path, {file: files[file]}) / file)
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
+    monkeypatch.setattr("huggingface_hub.list_repo_files", lambda *_, **__: list(files))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", hf_hub_download)
+    if status == 404:
+        assert brisktok.load("some/model").encode("hellos Hello").ids == [2, 5, 6, 1, 3]
+        assert not (tmp_path / "weights").exists()
+    else:
+        with pytest.raises(FileNotFoundError, match="no listing"):
+            brisktok.load("some/model")
 
 
 def test_a_hub_repository_of_gguf_files_gives_its_header(tmp_path, monkeypatch):

@@ -116,11 +116,11 @@ def hub_file(repo, filename="tokenizer.json"):
 @functools.cache
 def hub_folder(repo):
     """A folder with all the tokenizer files of a hub repository, and no weights."""
-    import huggingface_hub
+    from brisktok._hub import download
 
     repo = HUB_TOKENIZERS.get(repo, repo)
     try:
-        return Path(huggingface_hub.snapshot_download(repo, allow_patterns=_HUB_TOKENIZER_FILES))
+        return Path(download(repo, _HUB_TOKENIZER_FILES))
     except Exception as error:
         raise Unavailable(f"the hub didn't give {repo}: {error!r:.200}") from error
 
