@@ -5,6 +5,7 @@ import contextlib
 import multiprocessing
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -109,21 +110,21 @@ def test_fork_after_a_batch():
 
 
 @capped()
-def test_workers_are_reused_and_end_when_idle_or_before_a_fork():
+def test_helpers_are_reused_and_end_when_idle_or_before_a_fork():
     """Python 3.12 and later warn of a fork by a process that has other threads."""
 
-    def workers():
+    def helpers():
         names = {}
         for thread in Path("/proc/self/task").iterdir():
             with contextlib.suppress(OSError):
                 names[thread.name] = (thread / "comm").read_text()
         return {thread for thread, name in names.items() if name == "brisktok\n"}
 
-    def workers_after(step):
+    def helpers_after(step):
         tokenizer.count(texts)
-        before = workers()
+        before = helpers()
         step()
-        return before, workers()
+        return before, helpers()
 
     def fork():
         if not (child := os.fork()):
@@ -133,10 +134,10 @@ def test_workers_are_reused_and_end_when_idle_or_before_a_fork():
     brisktok.set_num_threads(3)
     tokenizer, texts = gpt2(), batch()
     # A stalled machine can let them end between any two steps, so each has several tries.
-    tries = [workers_after(lambda: tokenizer.count(texts)) for _ in range(5)]
+    tries = [helpers_after(lambda: tokenizer.count(texts)) for _ in range(5)]
     assert any(len(before) == 2 and after == before for before, after in tries)
     for step in fork, lambda: time.sleep(0.3):
-        tries = (workers_after(step) for _ in range(5))
+        tries = (helpers_after(step) for _ in range(5))
         assert any(before and not after for before, after in tries)
 
 
@@ -211,6 +212,13 @@ def test_fork_during_a_first_call():
 
     for _ in range(10):
         assert_child_ends_well(fork_at_every_chance)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")
+@pytest.mark.parametrize("stand_in", ["None", "unittest.mock.MagicMock()"])
+def test_a_fork_is_quiet_when_numpy_is_blocked(stand_in):
+    code = f"import brisktok, os, sys, unittest.mock; sys.modules['numpy'] = {stand_in}; os.fork()"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).stderr == b""
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])

@@ -85,7 +85,7 @@ def lines_before(piece: Piece, settings: Settings) -> int:
 
 
 def _chunk_bytes() -> int:
-    """Enough to be worth starting the threads for, and little enough to stay in the CPU's cache."""
+    """Enough to be worth sharing between threads, and little enough to stay in the CPU's cache."""
     return max(2, min(_native.get_num_threads(), 8)) << 20
 
 

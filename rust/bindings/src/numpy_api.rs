@@ -1,4 +1,4 @@
-//! Making NumPy arrays, in a way that a fork can't catch half done.
+//! Making NumPy arrays, and having a fork wait for the first one.
 //!
 //! The first array loads NumPy's C interface. That holds a lock while other threads run, and a child
 //! forked meanwhile would wait for it for ever. PyO3's `intern!` and `PyOnceLock` have the same fault,
@@ -21,7 +21,9 @@ pub fn array<T: Element>(py: Python<'_>, values: Vec<T>) -> Bound<'_, PyArray1<T
 /// Loads the interface, or waits for the thread that is doing so, unless NumPy isn't in use.
 #[pyfunction]
 fn finish_loading(py: Python<'_>) -> PyResult<()> {
-    if IS_WANTED.load(Relaxed) || py.import("sys")?.getattr("modules")?.contains("numpy")? {
+    // A program may have put `None` or a mock in NumPy's place.
+    let module = py.import("sys")?.getattr("modules")?.get_item("numpy");
+    if IS_WANTED.load(Relaxed) || module.is_ok_and(|it| it.is_exact_instance_of::<PyModule>()) {
         py.import("numpy")?;
         array(py, vec![0_u32]).reshape([1, 1])?.try_readonly()?;
     }

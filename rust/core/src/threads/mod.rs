@@ -1,6 +1,6 @@
 //! The thread count, and the one way that work is shared between threads.
 //!
-//! The caller works too, and work of one job wakes no other thread.
+//! The caller works too, and a call with only one job uses no helper.
 
 mod pool;
 

@@ -81,6 +81,7 @@ impl Desk {
 
 struct Helper {
     desk: Arc<Desk>,
+    #[cfg_attr(not(unix), allow(dead_code))]
     thread: JoinHandle<()>,
 }
 
