@@ -53,8 +53,15 @@ impl Spelling {
         buffer.extend(self.prefix_for(word));
         match self.marker() {
             None => buffer.extend(word.bytes().map(byte_level::char_of)),
-            Some(_) if self.adds_prefix() && !word.contains(' ') => buffer.push_str(word),
-            Some(marker) => buffer.extend(word.chars().map(|c| if c == ' ' { marker } else { c })),
+            Some(marker) => {
+                // Few words have a space after their first byte.
+                let rest = word.strip_prefix(' ').inspect(|_| buffer.push(marker)).unwrap_or(word);
+                if rest.contains(' ') {
+                    buffer.extend(rest.chars().map(|c| if c == ' ' { marker } else { c }));
+                } else {
+                    buffer.push_str(rest);
+                }
+            }
         }
         buffer
     }

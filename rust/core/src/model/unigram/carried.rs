@@ -4,7 +4,7 @@
 //! from the score so far, and their rounding can decide a near tie. So a fragment's tokens are
 //! *certain*, and may be cached, only if its best path wins by more than rounding can undo.
 
-use super::{Edge, Lattice, Unigram};
+use super::{Best, Lattice, Unigram};
 use crate::Result;
 use crate::model::BytePairs;
 use crate::model::trie::ROOT;
@@ -46,19 +46,14 @@ impl Unigram {
 
     /// Finds the best paths, and what [`Self::is_certain`] needs to know about them.
     pub fn solve_with_margins(&self, lattice: &mut Lattice) -> Result<()> {
-        self.find_best::<false>(lattice, 0.0)?;
-        // For each position, how far its best path is ahead of the next best.
-        let mut leads = std::mem::take(&mut lattice.leads);
-        leads.clear();
-        leads.resize(lattice.best.len(), f64::INFINITY);
-        lattice.for_each_edge(self, |best, Edge { start, end, id }| {
-            let winner = best[end as usize];
-            let lead = winner.score - (best[start as usize].score + self.scores[id as usize]);
-            let lead = if winner.last[0] == start { f64::INFINITY } else { lead };
-            leads[end as usize] = leads[end as usize].min(lead);
+        let mut seconds = std::mem::take(&mut lattice.seconds);
+        seconds.clear();
+        seconds.resize(lattice.text.len(), f64::NEG_INFINITY);
+        let outcome = self.find_best::<false>(lattice, 0.0, |end, loser| {
+            seconds[end] = if loser > seconds[end] { loser } else { seconds[end] };
         });
-        lattice.leads = leads;
-        Ok(())
+        lattice.seconds = seconds;
+        outcome
     }
 
     /// Whether a word's best path has no unknowns, and each of its pieces beat its rivals clearly.
@@ -68,8 +63,8 @@ impl Unigram {
         let margin = 2.0 * chars.count() as f64 * self.range().1;
         let mut end = word.end as usize;
         while end > word.start as usize {
-            let [start, id] = lattice.best[end].last;
-            if self.is_unknown(id) || lattice.leads[end] <= margin {
+            let Best { score, last: [start, id] } = lattice.best[end];
+            if self.is_unknown(id) || score - lattice.seconds[end] <= margin {
                 return false;
             }
             end = start as usize;

@@ -37,7 +37,8 @@ pub struct Lattice {
     text: Vec<u8>,
     words: Vec<Span>,
     best: Vec<Best>,
-    leads: Vec<f64>,
+    /// The score of the next best path to each position, if margins were asked for.
+    seconds: Vec<f64>,
     edges: Box<Edges>,
 }
 
@@ -149,8 +150,8 @@ impl Unigram {
     pub fn solve(&self, lattice: &mut Lattice, score: f64) -> Result<()> {
         match (self.alpha(), &self.spec.sentencepiece) {
             (Some(alpha), _) => self.sample(lattice, alpha),
-            (None, Some(_)) => self.find_best::<true>(lattice, score),
-            (None, None) => self.find_best::<false>(lattice, score),
+            (None, Some(_)) => self.find_best::<true>(lattice, score, |_, _| ()),
+            (None, None) => self.find_best::<false>(lattice, score, |_, _| ()),
         }
     }
 
@@ -161,7 +162,13 @@ impl Unigram {
     }
 
     /// With `F32`, sums are SentencePiece's: rounded to `f32`, and started again when they get large.
-    fn find_best<const F32: bool>(&self, lattice: &mut Lattice, score: f64) -> Result<()> {
+    /// `beaten` gets the end and the score of each path that loses.
+    fn find_best<const F32: bool>(
+        &self,
+        lattice: &mut Lattice,
+        score: f64,
+        mut beaten: impl FnMut(usize, f64),
+    ) -> Result<()> {
         let round = |sum: f64| if F32 { f64::from(sum as f32) } else { sum };
         let (scores, unknown) = (self.scores.as_slice(), self.unknown());
         let (mut reached, mut has_unknown) = (0, false);
@@ -178,6 +185,7 @@ impl Unigram {
             let (score, rival) = (round(scores[id as usize] + best[from].score), &mut best[to]);
             // An equal score doesn't win, so ties keep the longest last piece.
             let wins = score > rival.score;
+            beaten(to, if score < rival.score { score } else { rival.score });
             rival.last = select_unpredictable(wins, [start, id], rival.last);
             rival.score = if wins { score } else { rival.score };
             has_unknown |= wins & (id == unknown);
