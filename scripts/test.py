@@ -11,7 +11,7 @@ def test_rust():
     test = ["cargo", "test", "--quiet", "--profile=quick", "--workspace"]
     run(*test, "--doc")
     checked = ["opt-level=1", "debug-assertions=true", "overflow-checks=true"]
-    run(*test, "--tests", *(f"--config=profile.quick.package.brisktok.{each}" for each in checked))
+    run(*test, "--tests", *(f"--config=profile.quick.package.brisktok-core.{each}" for each in checked))
 
 
 def test_python(*arguments):

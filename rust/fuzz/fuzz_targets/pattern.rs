@@ -2,4 +2,4 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| brisktok::compare_matchers(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| brisktok_core::compare_matchers(input));

@@ -2,4 +2,4 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| brisktok::compare_paths(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| brisktok_core::compare_paths(input));

@@ -40,7 +40,7 @@ fn partial_len(bytes: &[u8]) -> usize {
 }
 
 /// Appends a byte-level token's bytes. One that isn't in the alphabet stands for its own text.
-pub(crate) fn push_unspelled(token: &str, bytes: &mut Vec<u8>) {
+pub fn push_unspelled(token: &str, bytes: &mut Vec<u8>) {
     let start = bytes.len();
     if token.chars().try_for_each(|c| byte_level::byte_of(c).map(|byte| bytes.push(byte))).is_none()
     {
@@ -60,7 +60,7 @@ pub(super) fn byte_level(tokens: &Tokens<'_>, ending: Option<&mut Ending>) -> St
 }
 
 /// The byte that a token such as `<0x0A>` stands for.
-pub(crate) fn fallback_byte(token: &str) -> Option<u8> {
+pub fn fallback_byte(token: &str) -> Option<u8> {
     let digits = token.strip_prefix("<0x")?.strip_suffix('>').filter(|digits| digits.len() == 2)?;
     u8::from_str_radix(digits, 16).ok()
 }

@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use once_cell::race::OnceBox;
 
-pub(crate) use bytes::{fallback_byte, push_unspelled};
+pub use bytes::{fallback_byte, push_unspelled};
 use chain::Chain;
 pub use stream::DecodeStream;
 use table::Table;

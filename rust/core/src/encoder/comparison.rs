@@ -148,7 +148,7 @@ pub fn long_text(random: &mut Rng, texts: &[String]) -> String {
 }
 
 /// Runs every check. Four bytes choose the pipeline, and the rest are texts with 0xFF between them.
-#[cfg(fuzzing)]
+#[cfg(feature = "testing")]
 pub fn compare_paths(input: &[u8]) {
     let Some((&seed, rest)) = input.split_first_chunk() else { return };
     let random = &mut Rng::with_seed(u32::from_le_bytes(seed).into());

@@ -1,7 +1,7 @@
 //! From one sequence to its tokens, before truncation, special tokens and padding.
 
 mod carried;
-#[cfg(any(test, fuzzing))]
+#[cfg(any(test, feature = "testing"))]
 pub mod comparison;
 mod easy_words;
 mod fragments;

@@ -19,7 +19,7 @@ pub struct Plan {
 
 impl Plan {
     /// Every step, in full.
-    #[cfg(any(test, fuzzing))]
+    #[cfg(any(test, feature = "testing"))]
     pub fn general(spec: &Spec) -> Result<Self> {
         let pre_tokenizers: Vec<_> = spec.pre_tokenizer.iter().collect();
         Ok(Self {

@@ -48,7 +48,7 @@ pub struct Words {
 
 impl Words {
     /// No cache and no shortcut: the definition that the tests compare with.
-    #[cfg(any(test, fuzzing))]
+    #[cfg(any(test, feature = "testing"))]
     pub fn general(model: Arc<Model>) -> Self {
         Self {
             speller: Speller::general(model, Spelling::Plain),

@@ -9,7 +9,7 @@ mod sentencepiece;
 pub(crate) mod simple;
 
 use bert::Bert;
-pub(crate) use charsmap::Charsmap;
+pub use charsmap::Charsmap;
 use forms::Form;
 use precompiled::Precompiled;
 use rewritten::char_starts;

@@ -22,7 +22,7 @@ pub(super) fn compare(source: &str, texts: impl IntoIterator<Item = String>) -> 
 }
 
 /// A regex and then texts, with 0xFF between them.
-#[cfg(fuzzing)]
+#[cfg(feature = "testing")]
 pub fn compare_matchers(input: &[u8]) {
     let mut parts = input.split(|&byte| byte == 0xFF).map(crate::testing::text_of);
     compare(&parts.next().unwrap_or_default(), parts);

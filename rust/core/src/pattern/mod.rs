@@ -1,6 +1,6 @@
 //! Finding a pattern's matches.
 
-#[cfg(any(test, fuzzing))]
+#[cfg(any(test, feature = "testing"))]
 pub(crate) mod comparison;
 #[cfg(unix)]
 mod fork;

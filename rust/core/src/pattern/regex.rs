@@ -24,7 +24,7 @@ impl Regex {
     }
 
     /// Oniguruma's reading, with no shortcut.
-    #[cfg(any(test, fuzzing))]
+    #[cfg(any(test, feature = "testing"))]
     pub fn general(source: &str) -> Self {
         Self { program: OnceBox::with_value(Box::new(None)), ..Self::lazy(source) }
     }

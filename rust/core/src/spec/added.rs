@@ -105,7 +105,7 @@ impl AddedTokens {
     }
 
     /// Every token that is matched in text: those of [`Self::iter`], then the aliases.
-    pub(crate) fn with_aliases(&self) -> impl Iterator<Item = (u32, &AddedToken)> {
+    pub fn with_aliases(&self) -> impl Iterator<Item = (u32, &AddedToken)> {
         self.iter().chain(self.aliases())
     }
 }

@@ -23,9 +23,9 @@ pub use pre_tokenizer::{ByteLevel, Metaspace, PreTokenizer, PrependScheme, Split
 pub use sentencepiece::{
     LeadingMarks, SPACE_MARK, SentencePieceDecoder, SentencePieceNormalizer, SentencePieceScoring,
 };
-pub(crate) use survey::byte_token;
+pub use survey::byte_token;
 pub use vocab::Vocab;
-pub(crate) use vocab::VocabBuilder;
+pub use vocab::VocabBuilder;
 
 use std::sync::Arc;
 

@@ -33,7 +33,7 @@ impl Model {
         }
     }
 
-    pub(crate) fn has_byte_fallback(&self) -> bool {
+    pub fn has_byte_fallback(&self) -> bool {
         match self {
             Self::Bpe(model) => model.byte_fallback,
             Self::Unigram(model) => model.byte_fallback,
@@ -42,7 +42,7 @@ impl Model {
     }
 
     /// The token that the model names for unknown text. It may be missing from the vocabulary.
-    pub(crate) fn unk_token(&self) -> Option<&str> {
+    pub fn unk_token(&self) -> Option<&str> {
         match self {
             Self::Bpe(model) => model.unk_token.as_deref(),
             Self::Unigram(model) => model.vocab.token(model.unk_id?),
@@ -77,7 +77,7 @@ pub struct Bpe {
 
 impl Bpe {
     /// The suffix or prefix that marks a token's place in its word, if there is one.
-    pub(crate) fn affix(&self) -> Option<&str> {
+    pub fn affix(&self) -> Option<&str> {
         let affixes = [&self.end_of_word_suffix, &self.continuing_subword_prefix];
         affixes.into_iter().flatten().map(String::as_str).find(|affix| !affix.is_empty())
     }
@@ -142,7 +142,7 @@ pub struct Unigram {
 
 impl Unigram {
     /// Refuses a score that is not a number within `limit` of zero.
-    pub(crate) fn check_scores(&self, limit: f64) -> Result<()> {
+    pub fn check_scores(&self, limit: f64) -> Result<()> {
         let unknown = self.sentencepiece.as_ref().map(|scoring| f64::from(scoring.unk_score));
         let mut scores = self.scores.iter().copied().chain(unknown);
         scores.find(|score| score.is_nan() || score.abs() > limit).map_or(Ok(()), |score| {

@@ -41,7 +41,7 @@ pub struct BertNormalizer {
 }
 
 impl BertNormalizer {
-    pub(crate) fn strips_accents(self) -> bool {
+    pub fn strips_accents(self) -> bool {
         self.strip_accents.unwrap_or(self.lowercase)
     }
 }

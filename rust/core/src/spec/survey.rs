@@ -5,12 +5,12 @@ use crate::byte_level;
 
 impl Spec {
     /// See [`Normalizer::verbatim_pieces`].
-    pub(crate) fn verbatim_pieces(&self) -> foldhash::HashSet<&str> {
+    pub fn verbatim_pieces(&self) -> foldhash::HashSet<&str> {
         self.normalizer.as_ref().map(Normalizer::verbatim_pieces).unwrap_or_default()
     }
 
     /// Whether the model sees bytes, written in the byte-level alphabet.
-    pub(crate) fn is_byte_level(&self) -> bool {
+    pub fn is_byte_level(&self) -> bool {
         let mut normalizers = self.normalizer.iter().flat_map(Normalizer::steps);
         let mut pre_tokenizers = self.pre_tokenizer.iter().flat_map(PreTokenizer::steps);
         normalizers.any(|step| *step == Normalizer::ByteLevel)
@@ -18,7 +18,7 @@ impl Spec {
     }
 
     /// The bytes that UTF-8 uses and that no single token stands for, written as `<0x0A>`.
-    pub(crate) fn missing_bytes(&self) -> Vec<String> {
+    pub fn missing_bytes(&self) -> Vec<String> {
         let (vocab, is_byte_level) = (self.model.vocab(), self.is_byte_level());
         let has = |byte| {
             let token = if is_byte_level { byte_level::spell(&[byte]) } else { byte_token(byte) };
@@ -31,6 +31,6 @@ impl Spec {
 }
 
 /// The token that byte fallback uses for `byte`.
-pub(crate) fn byte_token(byte: u8) -> String {
+pub fn byte_token(byte: u8) -> String {
     format!("<0x{byte:02X}>")
 }

@@ -137,7 +137,7 @@ impl Vocab {
     }
 
     #[inline]
-    pub(crate) fn id_of_bytes(&self, token: &[u8]) -> Option<u32> {
+    pub fn id_of_bytes(&self, token: &[u8]) -> Option<u32> {
         let is_token = |&number: &u32| self.entries[number as usize].bytes(&self.pool) == token;
         let &number = self.by_text.find(self.hasher.hash_one(token), is_token)?;
         Some(self.entries[number as usize].id)
@@ -176,7 +176,7 @@ impl Vocab {
     }
 
     /// Skips the first `count` entries without reading them.
-    pub(crate) fn iter_from(
+    pub fn iter_from(
         &self,
         count: usize,
     ) -> impl ExactSizeIterator<Item = (&str, u32)> + Clone {
@@ -192,7 +192,7 @@ impl Vocab {
 
 /// Gathers entries and indexes them at the end, which spares the table from growing many times.
 #[derive(Default)]
-pub(crate) struct VocabBuilder(Vocab);
+pub struct VocabBuilder(Vocab);
 
 impl VocabBuilder {
     #[inline]

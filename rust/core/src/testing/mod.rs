@@ -25,7 +25,6 @@ pub fn hard_text(random: &mut Rng, most: usize) -> String {
 }
 
 /// A text of the characters of `alphabet`.
-#[cfg(test)]
 pub fn text_from(
     random: &mut Rng,
     alphabet: &str,
@@ -40,7 +39,7 @@ pub fn pick<T: Clone>(random: &mut Rng, items: &[T]) -> T {
 }
 
 /// The bytes as text, with a fragment for each byte that isn't UTF-8.
-#[cfg(fuzzing)]
+#[cfg(feature = "testing")]
 pub fn text_of(bytes: &[u8]) -> String {
     let fragment = |&byte: &u8| FRAGMENTS[usize::from(byte) % FRAGMENTS.len()];
     let chunks = bytes.utf8_chunks();

@@ -1,0 +1,210 @@
+//! Reading the config files, in their present and older forms.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::{ADDED_TOKENS, Config, ROLES, TOKENIZER_CONFIG};
+use brisktok_core::Result;
+use crate::json::{self, Node};
+use crate::{Metadata, file};
+use brisktok_core::spec::AddedToken;
+
+const SPECIAL_TOKENS_MAP: &str = "special_tokens_map.json";
+const MODEL_CONFIG: &str = "config.json";
+const GENERATION_CONFIG: &str = "generation_config.json";
+const CHAT_TEMPLATE: &str = "chat_template.jinja";
+const CHAT_TEMPLATE_JSON: &str = "chat_template.json";
+const NAMED_TEMPLATES: &str = "additional_chat_templates";
+
+/// The files that are read beside a tokenizer, as glob patterns.
+pub const CONFIG_FILES: [&str; 8] = [
+    TOKENIZER_CONFIG,
+    SPECIAL_TOKENS_MAP,
+    ADDED_TOKENS,
+    MODEL_CONFIG,
+    GENERATION_CONFIG,
+    CHAT_TEMPLATE,
+    CHAT_TEMPLATE_JSON,
+    "additional_chat_templates/*.jinja",
+];
+
+/// transformers writes 1e30 to mean no limit.
+const NO_MAX_LENGTH: f64 = 1e18;
+
+fn parse(text: &str) -> Result<Value> {
+    json::parse(text).or_else(|_| json::parse(&without_python_numbers(text)))
+}
+
+/// Python writes `Infinity` and `NaN`, which are not JSON. Strings stay as they are.
+fn without_python_numbers(text: &str) -> String {
+    let (mut json, mut is_string) = (String::new(), false);
+    for part in text.split_inclusive('"') {
+        match is_string {
+            true => json += part,
+            // Each keeps its width, so that an error's column is still the file's.
+            false => json += &part.replace("Infinity", "1e30    ").replace("NaN", "0.0"),
+        }
+        let backslashes = part.bytes().rev().skip(1).take_while(|&byte| byte == b'\\').count();
+        is_string ^= backslashes.is_multiple_of(2);
+    }
+    json
+}
+
+/// Reads a text file, if it is there.
+fn read_text<T>(path: &Path, read: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
+    path.is_file().then(|| file::parse(path, |bytes| read(file::text(bytes)?))).transpose()
+}
+
+fn read_json(path: &Path, read: impl FnOnce(&Node<'_>) -> Result<()>) -> Result<()> {
+    read_text(path, |text| read(&Node::root(&parse(text)?, ""))).map(drop)
+}
+
+/// A token given as its text, or as an object with flags.
+fn read_token(node: &Node<'_>, special: bool) -> Result<AddedToken> {
+    if !node.has("content") {
+        return Ok(AddedToken::new(node.str()?, special));
+    }
+    let special = special || node.get("special").flag_or(false)?;
+    Ok(AddedToken {
+        content: node.get("content").string()?,
+        single_word: node.get("single_word").flag_or(false)?,
+        lstrip: node.get("lstrip").flag_or(false)?,
+        rstrip: node.get("rstrip").flag_or(false)?,
+        normalized: node.get("normalized").flag_or(!special)?,
+        special,
+    })
+}
+
+fn read_ids(node: &Node<'_>) -> Result<Vec<u32>> {
+    match node.value() {
+        Some(Value::Array(_)) => node.list(|id| id.whole()),
+        // Some models write -1 for none.
+        Some(id) if id.as_i64().is_none_or(|id| id >= 0) => Ok(vec![node.whole()?]),
+        _ => Ok(Vec::new()),
+    }
+}
+
+impl Config {
+    /// Reads the text of a tokenizer_config.json.
+    pub fn from_json(text: &str) -> Result<Self> {
+        let settings = parse(text)?;
+        let root = Node::root(&settings, "");
+        let max_length = root.get("model_max_length").optional(Node::number)?;
+        let mut config = Self {
+            class: root.get("tokenizer_class").optional(Node::string)?,
+            max_length: max_length.filter(|&n| (1.0..NO_MAX_LENGTH).contains(&n)).map(|n| n as u64),
+            clean_up: root.get("clean_up_tokenization_spaces").optional(Node::flag)?,
+            ..Self::default()
+        };
+        config.read_roles(&root)?;
+        config.read_unnamed(&root)?;
+        config.read_chat_templates(&root)?;
+        let list = root.get("added_tokens_decoder");
+        let tokens = list.optional(|list| list.entries(|token| read_token(token, false)))?;
+        for (id, token) in tokens.unwrap_or_default() {
+            let bad_id = |_| list.error(format_args!("the key {id:?} is not an id; make it one"));
+            config.by_id.insert(id.parse().map_err(bad_id)?, token);
+        }
+        Ok(Self { settings, ..config })
+    }
+
+    pub fn from_folder(folder: &Path) -> Result<Self> {
+        let config = read_text(&folder.join(TOKENIZER_CONFIG), Self::from_json)?;
+        let mut config = config.unwrap_or_default();
+        // Two older files count only where tokenizer_config.json doesn't list the added tokens.
+        if config.settings.get("added_tokens_decoder").is_none() {
+            read_json(&folder.join(SPECIAL_TOKENS_MAP), |root| config.read_roles(root))?;
+            read_json(&folder.join(ADDED_TOKENS), |root| config.read_added_tokens(root))?;
+            // Last, because the map's unnamed tokens don't make those of added_tokens.json special.
+            read_json(&folder.join(SPECIAL_TOKENS_MAP), |root| config.read_unnamed(root))?;
+        }
+        for name in [MODEL_CONFIG, GENERATION_CONFIG] {
+            read_json(&folder.join(name), |root| config.read_model_config(root))?;
+        }
+        if config.chat_templates.is_empty() {
+            read_json(&folder.join(CHAT_TEMPLATE_JSON), |root| config.read_chat_templates(root))?;
+        }
+        config.read_template_files(folder)?;
+        Ok(config)
+    }
+
+    fn read_roles(&mut self, root: &Node<'_>) -> Result<()> {
+        let extra = root.get("extra_special_tokens");
+        for object in [root, &extra] {
+            let Some(Value::Object(fields)) = object.value() else { continue };
+            for (key, value) in fields.iter().filter(|(key, _)| key.ends_with("_token")) {
+                let is_token = value.is_string() || value.get("content").is_some();
+                if is_token || ROLES.contains(&key.as_str()) {
+                    let token = object.get(key).optional(|token| read_token(token, true))?;
+                    self.roles.insert(key.clone(), token);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn read_unnamed(&mut self, root: &Node<'_>) -> Result<()> {
+        for key in ["extra_special_tokens", "additional_special_tokens"] {
+            if self.unnamed.is_empty() && root.get(key).value().is_some_and(Value::is_array) {
+                self.unnamed = root.get(key).list(|token| read_token(token, true))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_added_tokens(&mut self, root: &Node<'_>) -> Result<()> {
+        let special: foldhash::HashSet<_> = self.special_tokens().map(str::to_owned).collect();
+        for (token, id) in root.entries(|id| id.whole())? {
+            let is_special = special.contains(&token);
+            self.by_id.insert(id, AddedToken::new(token, is_special));
+        }
+        Ok(())
+    }
+
+    fn read_model_config(&mut self, root: &Node<'_>) -> Result<()> {
+        let name = |key| root.get(key).str().ok().map(str::to_owned);
+        self.class = self.class.take().or_else(|| name("tokenizer_class"));
+        self.model_type = self.model_type.take().or_else(|| name("model_type"));
+        if root.has("eos_token_id") {
+            self.stop_ids = read_ids(&root.get("eos_token_id"))?;
+        }
+        Ok(())
+    }
+
+    fn read_chat_templates(&mut self, root: &Node<'_>) -> Result<()> {
+        let node = root.get("chat_template");
+        let named =
+            |entry: &Node<'_>| Ok((entry.get("name").string()?, entry.get("template").string()?));
+        self.chat_templates.extend(match node.value() {
+            None => Vec::new(),
+            Some(Value::Array(_)) => node.list(named)?,
+            Some(Value::Object(_)) => node.entries(|source| source.string())?,
+            Some(_) => vec![(Metadata::DEFAULT_TEMPLATE.into(), node.string()?)],
+        });
+        Ok(())
+    }
+
+    /// Templates in files of their own replace all those in the JSON.
+    fn read_template_files(&mut self, folder: &Path) -> Result<()> {
+        let mut paths = vec![(Metadata::DEFAULT_TEMPLATE.to_owned(), folder.join(CHAT_TEMPLATE))];
+        let named = folder.join(NAMED_TEMPLATES);
+        if named.is_dir() {
+            for name in file::names_in(&named)? {
+                paths.extend(
+                    name.strip_suffix(".jinja").map(|stem| (stem.into(), named.join(&name))),
+                );
+            }
+        }
+        let mut templates = BTreeMap::new();
+        for (name, path) in paths {
+            let source = read_text(&path, |text| Ok(text.replace("\r\n", "\n")))?;
+            templates.extend(source.map(|source| (name, source)));
+        }
+        if !templates.is_empty() {
+            self.chat_templates = templates;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,91 @@
+//! Reading little-endian fields from a file that may be cut short or may lie about its counts.
+
+use std::io::{ErrorKind, Read};
+
+use brisktok_core::limits::MAX_FILE_BYTES;
+use brisktok_core::{Error, Result};
+
+#[derive(Clone)]
+pub(crate) struct Cursor<R> {
+    input: R,
+    position: u64,
+}
+
+impl<R: Read> Cursor<R> {
+    pub fn new(input: R) -> Self {
+        Self { input, position: 0 }
+    }
+
+    pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+        let mut bytes = [0; N];
+        self.check_room(N as u64)?;
+        self.input.read_exact(&mut bytes).map_err(|error| self.failure(&error))?;
+        self.position += N as u64;
+        Ok(bytes)
+    }
+
+    pub fn u8(&mut self) -> Result<u8> {
+        self.array().map(u8::from_le_bytes)
+    }
+
+    pub fn u16(&mut self) -> Result<u16> {
+        self.array().map(u16::from_le_bytes)
+    }
+
+    pub fn u32(&mut self) -> Result<u32> {
+        self.array().map(u32::from_le_bytes)
+    }
+
+    pub fn u64(&mut self) -> Result<u64> {
+        self.array().map(u64::from_le_bytes)
+    }
+
+    /// Appends `length` bytes to `out`, which grows only as they arrive.
+    pub fn append(&mut self, length: u64, out: &mut Vec<u8>) -> Result<()> {
+        const STEP: u64 = 1 << 16;
+        self.check_room(length)?;
+        let end = self.position + length;
+        while self.position < end {
+            let (start, step) = (out.len(), STEP.min(end - self.position));
+            out.resize(start + step as usize, 0);
+            self.input.read_exact(&mut out[start..]).map_err(|error| self.failure(&error))?;
+            self.position += step;
+        }
+        Ok(())
+    }
+
+    pub fn string(&mut self, length: u64) -> Result<String> {
+        let mut bytes = Vec::new();
+        self.append(length, &mut bytes)?;
+        String::from_utf8(bytes).map_err(|_| self.damaged("a string is not UTF-8"))
+    }
+
+    pub fn damaged(&self, problem: impl std::fmt::Display) -> Error {
+        Error::invalid(format!(
+            "{problem} near byte {}; download, copy or export the file again",
+            self.position
+        ))
+    }
+
+    fn check_room(&self, length: u64) -> Result<()> {
+        if length > MAX_FILE_BYTES as u64 - self.position {
+            return Err(self.damaged(format_args!(
+                "a length of {length} bytes goes past the limit of {MAX_FILE_BYTES}"
+            )));
+        }
+        Ok(())
+    }
+
+    fn failure(&self, error: &std::io::Error) -> Error {
+        match error.kind() {
+            ErrorKind::UnexpectedEof => self.damaged("the file is cut short"),
+            _ => self.damaged(error),
+        }
+    }
+}
+
+impl Cursor<&[u8]> {
+    pub fn remaining(&self) -> usize {
+        self.input.len()
+    }
+}

@@ -1,0 +1,194 @@
+//! Checks that several formats need, each for one trait of a runtime.
+
+use super::{Merging, Report, Source};
+use crate::merges::{has_ties, without_repeats};
+use crate::parts;
+use brisktok_core::spec::{
+    BertNormalizer, Bpe, Decoder, Model, Normalizer, PostProcessor, PreTokenizer, TemplatePiece,
+};
+
+impl Source<'_> {
+    /// For a runtime that encodes one whole text at a time, the same way every time.
+    pub fn report_call_settings(&self, report: &mut Report) {
+        if let Some(truncation) = self.spec.truncation {
+            let length = truncation.max_length;
+            report.lose("truncation", format_args!("texts are no longer cut to {length} tokens"));
+        }
+        if self.spec.padding.is_some() {
+            report.lose("padding", "rows are no longer padded");
+        }
+        if self.spec.model.is_random() {
+            report.lose("model", "dropout and sampling are left out");
+        }
+    }
+
+    /// For a format with no place for a chat template.
+    pub fn note_chat_template(&self, report: &mut Report) {
+        if !self.metadata.chat_templates.is_empty() {
+            report.note("the format has no chat template; keep the model's config files beside it");
+        }
+    }
+
+    /// For a runtime that can only put tokens around one text.
+    pub fn report_templates(&self, report: &mut Report) {
+        let is_text = |piece: &&TemplatePiece| matches!(piece, TemplatePiece::Sequence { .. });
+        for step in self.spec.post_processor.iter().flat_map(PostProcessor::steps) {
+            match step {
+                PostProcessor::ByteLevel(_) => {}
+                PostProcessor::Template(template)
+                    if template.single.iter().filter(is_text).count() != 1 =>
+                {
+                    report.lose_step(step, "the text appears exactly once");
+                }
+                _ => report.note("the format has no template for pairs, and no type ids"),
+            }
+        }
+    }
+
+    /// For a runtime that puts at most one token on each side of the text.
+    pub fn report_long_template(&self, runtime: &str, report: &mut Report) {
+        let inner_suffix = self.suffix_ids.split_last().map(|(_, inner)| inner);
+        let inner =
+            [self.metadata.prefix_ids.get(1..), inner_suffix].map(Option::unwrap_or_default);
+        let effect = format_args!("{runtime} puts one token on each side, and leaves out the rest");
+        report.lose_tokens("post_processor", effect, self.tokens(&inner.concat()));
+    }
+
+    /// For a runtime that finds added tokens in the raw text, wherever they stand.
+    pub fn report_added_matching(&self, runtime: &str, report: &mut Report) {
+        let effect = format_args!("{runtime} has no single_word, and finds them inside words too");
+        report.lose_tokens("added_tokens", effect, self.added(|token| token.single_word));
+        if !self.normalizers.is_empty() {
+            let effect = format_args!("{runtime} looks for them before normalizing, not after");
+            report.lose_tokens("added_tokens", effect, self.added(|token| token.normalized));
+        }
+    }
+
+    /// As [`Self::report_added_matching`], for one that also leaves the spaces beside them.
+    pub fn report_added_flags(&self, runtime: &str, report: &mut Report) {
+        self.report_added_matching(runtime, report);
+        let effect = format_args!("{runtime} has no lstrip or rstrip, and keeps nearby spaces");
+        let stripping = self.added(|token| token.lstrip || token.rstrip);
+        // Spaces that the pipeline drops anyway make no difference.
+        if !self.drops_whitespace() {
+            report.lose_tokens("added_tokens", effect, stripping);
+        }
+    }
+
+    pub fn drops_whitespace(&self) -> bool {
+        use PreTokenizer::{Bert, Whitespace, WhitespaceSplit};
+        matches!(self.pre_tokenizers.first(), Some(Bert | Whitespace | WhitespaceSplit))
+    }
+
+    /// For a runtime with one way to decode, which does the work of the steps that `is_built_in`.
+    pub fn report_decoders(
+        &self,
+        runtime: &str,
+        is_built_in: impl Fn(&Decoder) -> bool,
+        report: &mut Report,
+    ) {
+        let others = self.decoders.iter().copied();
+        report.drop_steps(
+            others.filter(|&step| *step != Decoder::Fuse && !is_built_in(step)),
+            runtime,
+        );
+    }
+
+    /// For a runtime that decodes as SentencePiece does, but rewrites nothing afterwards.
+    pub fn report_denormalizer(&self, runtime: &str, report: &mut Report) {
+        let denormalizes = |step: &&Decoder| match step {
+            Decoder::SentencePiece(rules) => rules.denormalizer.is_some(),
+            _ => false,
+        };
+        if self.decoders.iter().any(denormalizes) {
+            report.lose("decoder", format_args!("{runtime} leaves out the denormalization rules"));
+        }
+    }
+
+    /// For a runtime whose BPE has no affixes. `whole_words` is its `ignore_merges`.
+    pub fn report_bpe(
+        &self,
+        model: &Bpe,
+        merging: &Merging<'_>,
+        whole_words: bool,
+        runtime: &str,
+        report: &mut Report,
+    ) {
+        if let Some(affix) = model.affix() {
+            let effect =
+                format_args!("{runtime} can't mark words with {affix:?}, so most ids change");
+            return report.lose("model", effect);
+        }
+        if model.ignore_merges != whole_words {
+            let effect = if whole_words {
+                format!(
+                    "{runtime} takes a word whole if it is a token, even one that no merge makes"
+                )
+            } else {
+                format!("{runtime} has no ignore_merges here, so it never gives some tokens")
+            };
+            report.lose_tokens("model", effect, &merging.unreachable);
+        }
+    }
+
+    /// For a runtime whose BPE drops the characters that it has no token for.
+    pub fn report_unknown(&self, model: &Bpe, runtime: &str, report: &mut Report) {
+        let knows_bytes = self.spec.is_byte_level() || model.byte_fallback;
+        if model.unk_token.is_some() && !(knows_bytes && self.spec.missing_bytes().is_empty()) {
+            report.lose("model.unk_token", format_args!("{runtime} drops unknown characters"));
+        }
+    }
+
+    /// For a runtime with BERT's pipeline built in. Gives the settings of its normalizer.
+    pub fn bert_normalizer(&self, runtime: &str, report: &mut Report) -> BertNormalizer {
+        let mut settings = None;
+        for &step in &self.normalizers {
+            match step {
+                Normalizer::Bert(bert) if settings.is_none() => settings = Some(*bert),
+                _ => report.drop_steps([step], runtime),
+            }
+        }
+        if !settings.is_some_and(|bert| bert.clean_text && bert.handle_chinese_chars) {
+            let effect = "always removes control characters and sets Han characters apart";
+            report.lose("normalizer", format_args!("{runtime} {effect}"));
+        }
+        if self.pre_tokenizers != [&PreTokenizer::Bert] {
+            report.lose("pre_tokenizer", format_args!("{runtime} always splits as BERT does"));
+        }
+        self.report_decoders(runtime, |step| matches!(step, Decoder::WordPiece { .. }), report);
+        settings.unwrap_or(BertNormalizer { lowercase: false, ..parts::BERT_NORMALIZER })
+    }
+
+    /// The merges as `left right`, each once and in rank order.
+    pub fn merge_lines(&self, model: &Bpe, report: &mut Report) -> Vec<String> {
+        self.report_tied_merges(report);
+        let token = |id| model.vocab.token(id).unwrap_or_default();
+        let merges = without_repeats(&model.merges).into_iter();
+        let lines = merges.map(|merge| [token(merge.left), token(merge.right)].join(" "));
+        let (lines, unfit): (Vec<_>, Vec<_>) = lines.partition(|line| {
+            line.matches(' ').count() == 1
+                && !line.contains(['\n', '\r'])
+                && !line.starts_with("#version")
+        });
+        report.lose_tokens("model.merges", "those that don't fit a line are left out", unfit);
+        lines
+    }
+
+    /// For a runtime that ranks tokens where the model lists merges.
+    pub fn report_ranking(&self, merging: &Merging<'_>, runtime: &str, report: &mut Report) {
+        let effect = format_args!("{runtime} joins any two parts of a token, even with no merge");
+        report.lose_tokens("model.merges", effect, &merging.one_merge_short);
+    }
+
+    /// For a format that lists merges, where no two can have the same rank.
+    pub fn report_tied_merges(&self, report: &mut Report) {
+        let Model::Bpe(model) = &*self.spec.model else { return };
+        if !has_ties(&model.merges) {
+            return;
+        }
+        let merges = Merging::new(self.spec, model).merges;
+        let ties = merges.chunk_by(|one, other| one.rank == other.rank).filter(|tie| tie.len() > 1);
+        let tokens = ties.flatten().filter_map(|merge| model.vocab.token(merge.merged));
+        report.lose_tokens("model.merges", "tokens with equal scores get a fixed order", tokens);
+    }
+}

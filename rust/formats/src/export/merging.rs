@@ -1,0 +1,124 @@
+//! What a list of merges makes of each token's own text.
+//!
+//! Runtimes state BPE in two ways. Some list the pairs that merge. Others (tiktoken,
+//! SentencePiece) rank the tokens, and join any two neighbours whose text is a token. Merges inside
+//! a stretch of text happen in the same order whatever surrounds it, so a token can only ever be
+//! made by the last merge of its own text. Giving each token that merge's rank therefore turns a
+//! list into an equal ranking, unless some token's text ends up as two parts that don't merge.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use foldhash::HashMap;
+
+use brisktok_core::decode::fallback_byte;
+use brisktok_core::spec::{Bpe, Merge, Spec};
+
+#[derive(Default)]
+pub(crate) struct Merging<'a> {
+    /// The one merge that makes each token, in rank order.
+    pub merges: Vec<Merge>,
+    /// Ordinary tokens that the merges never make.
+    pub unreachable: Vec<&'a str>,
+    /// Those of them that a ranking of tokens could make.
+    pub one_merge_short: Vec<&'a str>,
+}
+
+type Pairs = HashMap<(u32, u32), Merge>;
+
+impl<'a> Merging<'a> {
+    pub fn new(spec: &Spec, model: &'a Bpe) -> Self {
+        let pairs: Pairs =
+            model.merges.iter().map(|&merge| ((merge.left, merge.right), merge)).collect();
+        let mut merging = Self::default();
+        let mut word = Word::default();
+        for (token, id) in model.vocab.iter().filter(|(token, _)| token.chars().nth(1).is_some()) {
+            let is_spelled = word.start(token, model);
+            match is_spelled.then(|| word.merge(&pairs)) {
+                Some((1, Some(last))) if last.merged == id => merging.merges.push(last),
+                _ if spec.added_tokens.id(token).is_some() => {}
+                _ if model.byte_fallback && fallback_byte(token).is_some() => {}
+                _ if model.unk_token.as_deref() == Some(token) => {}
+                outcome => {
+                    merging.unreachable.push(token);
+                    merging
+                        .one_merge_short
+                        .extend(matches!(outcome, None | Some((2, _))).then_some(token));
+                }
+            }
+        }
+        merging.merges.sort_by_key(|merge| merge.rank);
+        merging
+    }
+
+    /// For each id, a score that is higher the earlier the token is merged.
+    pub fn scores(&self, ids: usize) -> Vec<f32> {
+        let mut scores = vec![-(self.merges.len() as f32 + 1.0); ids];
+        let same_rank = self.merges.chunk_by(|one, other| one.rank == other.rank);
+        for (merges, place) in same_rank.zip(1..) {
+            for merge in merges {
+                scores[merge.merged as usize] = -(place as f32);
+            }
+        }
+        scores
+    }
+}
+
+/// A word being merged. Unlike the engine, it tells which merge came last.
+#[derive(Default)]
+struct Word {
+    parts: Vec<Part>,
+    queue: BinaryHeap<Reverse<(u32, usize)>>,
+}
+
+#[derive(Clone, Copy)]
+struct Part {
+    /// None once merged into the part before it.
+    id: Option<u32>,
+    previous: usize,
+    next: usize,
+}
+
+impl Word {
+    /// False if some character is no token.
+    fn start(&mut self, text: &str, model: &Bpe) -> bool {
+        self.parts.clear();
+        self.parts.extend(text.chars().enumerate().map(|(place, character)| Part {
+            id: model.vocab.id(character.encode_utf8(&mut [0; 4])),
+            previous: place.wrapping_sub(1),
+            next: place + 1,
+        }));
+        self.parts.iter().all(|part| part.id.is_some())
+    }
+
+    fn merge_at(&self, place: usize, pairs: &Pairs) -> Option<Merge> {
+        let left = self.parts.get(place)?;
+        pairs.get(&(left.id?, self.parts.get(left.next)?.id?)).copied()
+    }
+
+    fn offer(&mut self, place: usize, pairs: &Pairs) {
+        self.queue.extend(self.merge_at(place, pairs).map(|merge| Reverse((merge.rank, place))));
+    }
+
+    /// The number of parts that remain, and the last merge.
+    fn merge(&mut self, pairs: &Pairs) -> (usize, Option<Merge>) {
+        let (mut remaining, mut last) = (self.parts.len(), None);
+        (0..remaining).for_each(|place| self.offer(place, pairs));
+        while let Some(Reverse((rank, place))) = self.queue.pop() {
+            let Some(merge) = self.merge_at(place, pairs).filter(|merge| merge.rank == rank) else {
+                continue;
+            };
+            let Part { previous, next: right, .. } = self.parts[place];
+            let next = self.parts[right].next;
+            self.parts[right].id = None;
+            self.parts[place] = Part { id: Some(merge.merged), previous, next };
+            if let Some(after) = self.parts.get_mut(next) {
+                after.previous = place;
+            }
+            self.offer(previous, pairs);
+            self.offer(place, pairs);
+            (remaining, last) = (remaining - 1, Some(merge));
+        }
+        (remaining, last)
+    }
+}

@@ -1,0 +1,81 @@
+//! A file's bytes and text, within the size limit.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use brisktok_core::limits::MAX_FILE_BYTES;
+use brisktok_core::text::without_bom;
+use brisktok_core::{Error, Result};
+
+/// Parses a whole file. Errors name it.
+pub(crate) fn parse<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
+    let file = File::open(path).map_err(|error| Error::io(path, error))?;
+    let bytes = read_rest(file, Vec::new(), path)?;
+    parse(&bytes).map_err(|error| error.at(path.display()))
+}
+
+/// Appends what is left of `file` to `bytes`, and gives the whole [`with_line_feeds`].
+pub(crate) fn read_rest(file: File, mut bytes: Vec<u8>, path: &Path) -> Result<Vec<u8>> {
+    let size = file.metadata().map_err(|error| Error::io(path, error))?.len();
+    let size = usize::try_from(size).unwrap_or(usize::MAX);
+    check_size(size).map_err(|error| error.at(path.display()))?;
+    bytes.reserve(size);
+    // A pipe has no size, so the limit also applies while reading.
+    let mut limited = file.take(MAX_FILE_BYTES as u64 + 1);
+    limited.read_to_end(&mut bytes).map_err(|error| Error::io(path, error))?;
+    check_size(bytes.len()).map_err(|error| error.at(path.display()))?;
+    Ok(with_line_feeds(&bytes).unwrap_or(bytes))
+}
+
+/// The same text with ordinary line ends, if its lines end in carriage returns alone. Where any
+/// line but the last ends in a line feed, a carriage return may be a token, and stays.
+pub(crate) fn with_line_feeds(bytes: &[u8]) -> Option<Vec<u8>> {
+    let has = |byte, bytes| memchr::memchr(byte, bytes).is_some();
+    if has(b'\n', bytes.trim_ascii_end()) || !has(b'\r', bytes) {
+        return None;
+    }
+    let lines = str::from_utf8(bytes).ok()?;
+    Some(lines.replace("\r\n", "\n").replace('\r', "\n").into_bytes())
+}
+
+fn check_size(bytes: usize) -> Result<()> {
+    if bytes > MAX_FILE_BYTES {
+        return Err(Error::invalid(format!(
+            "the file is past the limit of {MAX_FILE_BYTES} bytes; check that it is a tokenizer \
+             and not a model's weights"
+        )));
+    }
+    Ok(())
+}
+
+/// The text of a UTF-8 file, without its byte order mark.
+pub(crate) fn text(bytes: &[u8]) -> Result<&str> {
+    check_size(bytes.len())?;
+    let bytes = without_bom(bytes);
+    if bytes.starts_with(b"version https://git-lfs.") {
+        return Err(Error::invalid(
+            "this is a Git LFS pointer, not the file that it stands for; run `git lfs pull`",
+        ));
+    }
+    simdutf8::compat::from_utf8(bytes).map_err(|error| {
+        let (valid, rest) = bytes.split_at(error.valid_up_to());
+        let line = memchr::memchr_iter(b'\n', valid).count() + 1;
+        Error::invalid(format!(
+            "the file is not UTF-8 (byte {:#04x} on line {line}); get the original, or save it \
+             as UTF-8",
+            rest[0]
+        ))
+    })
+}
+
+/// The names of a folder's files, sorted.
+pub(crate) fn names_in(folder: &Path) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in folder.read_dir().map_err(|error| Error::io(folder, error))? {
+        let entry = entry.map_err(|error| Error::io(folder, error))?;
+        names.extend(entry.file_name().into_string().ok().filter(|_| entry.path().is_file()));
+    }
+    names.sort();
+    Ok(names)
+}

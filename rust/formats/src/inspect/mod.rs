@@ -1,0 +1,190 @@
+//! Describing a tokenizer: what it does, whether it is healthy, and what each export would lose.
+
+mod health;
+
+use serde::Serialize;
+
+pub use health::{Health, Severity};
+
+use brisktok_core::decode::{fallback_byte, push_unspelled};
+use crate::export::{Target, export};
+use crate::{Describe, Finding, Format, Loaded, Metadata, json};
+use brisktok_core::spec::{Decoder, Model, Normalizer, PadLength, PostProcessor, PreTokenizer, Spec};
+use brisktok_core::{Error, Result, Tokenizer};
+
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Inspection {
+    pub format: &'static str,
+    pub path: Option<String>,
+    pub pipeline: Pipeline,
+    pub sizes: Sizes,
+    pub special_tokens: Vec<Token>,
+    pub metadata: Metadata,
+    pub fast_path: bool,
+    pub slow_parts: Vec<String>,
+    /// The oldest `tokenizers` that reads the file as it is. None does, if it isn't tokenizer.json.
+    pub oldest_tokenizers: Option<String>,
+    /// The oldest that it can be exported for.
+    pub oldest_compat: String,
+    pub exports: Vec<Outlook>,
+    pub health: Vec<Health>,
+}
+
+impl Inspection {
+    pub fn to_json(&self) -> Result<String> {
+        serde_json::to_string(self).map_err(|error| Error::invalid(error.to_string()))
+    }
+}
+
+/// Each stage's steps, in words.
+#[derive(Clone, Debug, Serialize)]
+pub struct Pipeline {
+    pub normalizer: Vec<String>,
+    pub pre_tokenizer: Vec<String>,
+    pub model: String,
+    pub post_processor: Vec<String>,
+    pub decoder: Vec<String>,
+    pub truncation: Option<String>,
+    pub padding: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Sizes {
+    /// With the added tokens.
+    pub vocab: usize,
+    pub added_tokens: usize,
+    pub merges: usize,
+    pub file_bytes: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Token {
+    pub id: u32,
+    pub token: String,
+}
+
+/// How an export would turn out.
+#[derive(Clone, Debug, Serialize)]
+pub struct Outlook {
+    pub format: &'static str,
+    /// False if even a lossy export fails. The only loss is then the reason.
+    pub possible: bool,
+    pub losses: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+pub fn inspect(loaded: &Loaded) -> Result<Inspection> {
+    let spec = &loaded.spec;
+    let tokenizer = Tokenizer::new(spec.clone());
+    let metadata = loaded.metadata.completed(spec);
+    let slow_parts = tokenizer.slow_parts()?;
+    let mut health = health::check(&tokenizer)?;
+    health.extend(loaded.findings.iter().map(Health::from));
+    health.sort_by_key(|finding| finding.severity);
+    let token = |&id: &u32| Some(Token { id, token: spec.token(id)?.into() });
+    Ok(Inspection {
+        format: loaded.format.name(),
+        path: loaded.path.as_ref().map(|path| path.display().to_string()),
+        pipeline: pipeline(spec),
+        sizes: sizes(loaded),
+        special_tokens: metadata.special_ids.iter().filter_map(token).collect(),
+        metadata,
+        fast_path: slow_parts.is_empty(),
+        slow_parts,
+        oldest_tokenizers: oldest_reader(loaded)?.map(|release| release.to_string()),
+        oldest_compat: json::oldest_compat(spec).to_string(),
+        exports: Target::ALL.map(|(format, target)| outlook(loaded, format, target)).into(),
+        health,
+    })
+}
+
+/// The bytes that each token stands for, with markers such as `▁` and `##` left in.
+pub fn token_bytes(spec: &Spec, ids: &[u32]) -> Vec<Vec<u8>> {
+    let (is_byte_level, falls_back) = (spec.is_byte_level(), spec.model.has_byte_fallback());
+    let bytes_of = |&id: &u32| {
+        let token = spec.token(id).unwrap_or_default();
+        let mut bytes = Vec::new();
+        match fallback_byte(token) {
+            Some(byte) if falls_back => bytes.push(byte),
+            _ if is_byte_level && spec.added_tokens.get(id).is_none() => {
+                push_unspelled(token, &mut bytes);
+            }
+            _ => bytes.extend(token.bytes()),
+        }
+        bytes
+    };
+    ids.iter().map(bytes_of).collect()
+}
+
+impl From<&Finding> for Health {
+    fn from(finding: &Finding) -> Self {
+        let (severity, check) = match finding {
+            Finding::AddedIdDiffers { .. } => (Severity::Warning, "added_id_differs"),
+            Finding::AddedIdRepeats { .. } => (Severity::Warning, "added_id_repeats"),
+            Finding::AddedTokenRepeats { .. } => (Severity::Warning, "added_token_repeats"),
+            Finding::ConfigContradicts { .. } => (Severity::Warning, "config_contradicts"),
+            Finding::Assumed(_) => (Severity::Note, "assumed"),
+        };
+        Self::new(severity, check, finding.to_string())
+    }
+}
+
+fn pipeline(spec: &Spec) -> Pipeline {
+    fn describe<T: Describe>(stage: &Option<T>, steps: fn(&T) -> Vec<&T>) -> Vec<String> {
+        stage.iter().flat_map(steps).map(T::describe).collect()
+    }
+    Pipeline {
+        normalizer: describe(&spec.normalizer, Normalizer::steps),
+        pre_tokenizer: describe(&spec.pre_tokenizer, PreTokenizer::steps),
+        model: describe_model(&spec.model),
+        post_processor: describe(&spec.post_processor, PostProcessor::steps),
+        decoder: describe(&spec.decoder, Decoder::steps),
+        truncation: spec
+            .truncation
+            .map(|truncation| format!("to {} tokens", truncation.max_length)),
+        padding: spec.padding.as_ref().map(|padding| match padding.length {
+            PadLength::Fixed(length) => format!("to {length} tokens"),
+            PadLength::BatchLongest => "to the longest row".into(),
+        }),
+    }
+}
+
+fn describe_model(model: &Model) -> String {
+    let mut settings = Vec::new();
+    settings.extend(model.has_byte_fallback().then(|| "byte_fallback".to_owned()));
+    if let Model::Bpe(model) = model {
+        settings.extend(model.ignore_merges.then(|| "ignore_merges".into()));
+        settings.extend(model.affix().map(|affix| format!("affix={affix:?}")));
+        settings.extend(model.dropout.map(|dropout| format!("dropout={dropout}")));
+    }
+    let name = model.name();
+    if settings.is_empty() { name.into() } else { format!("{name}({})", settings.join(", ")) }
+}
+
+fn sizes(Loaded { spec, path, .. }: &Loaded) -> Sizes {
+    Sizes {
+        vocab: spec.vocab_size(),
+        added_tokens: spec.added_tokens.iter().len(),
+        merges: if let Model::Bpe(model) = &*spec.model { model.merges.len() } else { 0 },
+        file_bytes: path.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len()),
+    }
+}
+
+fn oldest_reader(loaded: &Loaded) -> Result<Option<json::Release>> {
+    match (&loaded.path, loaded.format) {
+        (Some(path), Format::Json | Format::Json2) if path.is_file() => {
+            let file = std::fs::read(path).map_err(|error| Error::io(path, error))?;
+            Ok(json::oldest_reader(&file, &loaded.spec))
+        }
+        _ => Ok(None),
+    }
+}
+
+fn outlook(loaded: &Loaded, format: &'static str, target: Target) -> Outlook {
+    let (possible, losses, notes) = match export(&loaded.spec, &loaded.metadata, target) {
+        Ok(export) => (true, export.losses, export.notes),
+        Err(error) => (false, vec![error.to_string()], Vec::new()),
+    };
+    Outlook { format, possible, losses, notes }
+}

@@ -1,0 +1,193 @@
+//! Which release of `tokenizers` reads what, and writing for the older ones.
+
+use std::sync::Arc;
+
+use super::release::Release;
+use super::tree::Tree;
+use super::{extensions, to_tree, without_extensions};
+use brisktok_core::Result;
+use crate::Describe;
+use crate::export::{Files, Merging, Report, Source};
+use brisktok_core::spec::{
+    AddedTokens, Decoder, Metaspace, Model, Normalizer, PreTokenizer, PrependScheme, Spec,
+};
+
+/// The first release that reads merges as pairs, and not only as `left right`.
+pub(super) const MERGE_PAIRS: Release = Release(0, 20, 0);
+/// The first release that reads a Metaspace without `add_prefix_space`.
+pub(super) const BARE_METASPACE: Release = Release(0, 19, 0);
+
+pub(crate) fn export(
+    source: &Source<'_>,
+    release: Option<Release>,
+    report: &mut Report,
+) -> Result<Files> {
+    report_spec(source, report)?;
+    let mut spec = without_extensions(source.spec)?;
+    if let Some(release) = release {
+        Downgrade { release, needed: release, report }.apply(&mut spec);
+    }
+    let mut tree = to_tree(&spec)?;
+    if let Some(release) = release {
+        respell(&mut tree, release);
+    }
+    Ok(Files::single("tokenizer.json", tree.to_json(true)?.into_bytes()))
+}
+
+/// The oldest release that `spec` can be written for without a loss that newer ones are spared.
+pub fn oldest_compat(spec: &Spec) -> Release {
+    let report = &mut Report::default();
+    let mut downgrade = Downgrade { release: Release::OLDEST, needed: Release::OLDEST, report };
+    downgrade.apply(&mut spec.clone());
+    downgrade.needed
+}
+
+/// What the other formats can say, and tokenizer.json can't.
+fn report_spec(source: &Source<'_>, report: &mut Report) -> Result<()> {
+    let spec = source.spec;
+    // Ties are looked at more closely here, and `export` tells of special tokens for every format.
+    source.report_tied_merges(report);
+    let unchecked = Spec { split_special_tokens: false, ..spec.clone() };
+    for (path, effect) in
+        extensions(&unchecked).into_iter().filter(|(path, _)| *path != "model.merges")
+    {
+        report.lose(path, effect);
+    }
+    source.note_chat_template(report);
+    if matches!(&*spec.model, Model::Unigram(_)) && spec.model.is_random() {
+        report.lose("model", "sampling is left out");
+    }
+    let mut reloaded = AddedTokens::default();
+    for (_, token) in spec.added_tokens.iter() {
+        reloaded.add(token.clone(), spec.model.vocab())?;
+    }
+    let moved =
+        source.added(|token| reloaded.id(&token.content) != spec.token_to_id(&token.content));
+    report.lose_tokens("added_tokens", "readers number them afresh, giving other ids", moved);
+    Ok(())
+}
+
+/// Takes out of a spec what `release` would refuse or, worse, ignore.
+struct Downgrade<'a> {
+    release: Release,
+    /// The oldest release that has everything met so far.
+    needed: Release,
+    report: &'a mut Report,
+}
+
+impl Downgrade<'_> {
+    /// Whether the release lacks something that arrived in `first`.
+    fn lacks(&mut self, first: Release, component: impl std::fmt::Display) -> bool {
+        self.needed = self.needed.max(first);
+        let release = self.release;
+        if release < first {
+            let effect = format_args!("tokenizers {release} lacks it; it needs {first} or later");
+            self.report.lose(component, effect);
+        }
+        release < first
+    }
+
+    fn keeps<T: Describe>(&mut self, step: &T, first: Release) -> bool {
+        !self.lacks(first, format_args!("{} {}", T::STAGE, step.describe()))
+    }
+
+    fn apply(&mut self, spec: &mut Spec) {
+        spec.normalizer.take_if(|step| !self.normalizer(step));
+        spec.pre_tokenizer.take_if(|step| !self.pre_tokenizer(step));
+        spec.decoder.take_if(|step| !self.decoder(step));
+        spec.model = Arc::new(self.model(spec));
+    }
+
+    fn normalizer(&mut self, step: &mut Normalizer) -> bool {
+        match step {
+            Normalizer::Sequence(parts) => parts.retain_mut(|part| self.normalizer(part)),
+            Normalizer::Prepend(_) => return self.keeps(step, Release(0, 13, 3)),
+            Normalizer::ByteLevel => return self.keeps(step, Release(0, 20, 0)),
+            _ => {}
+        }
+        true
+    }
+
+    fn pre_tokenizer(&mut self, step: &mut PreTokenizer) -> bool {
+        match step {
+            PreTokenizer::Sequence(parts) => parts.retain_mut(|part| self.pre_tokenizer(part)),
+            PreTokenizer::FixedLength(_) => return self.keeps(step, Release(0, 21, 4)),
+            PreTokenizer::Metaspace(Metaspace { prepend_scheme, split, .. }) => {
+                if *prepend_scheme == PrependScheme::First {
+                    self.lacks(Release(0, 15, 0), "pre_tokenizer Metaspace(prepend_scheme=first)");
+                }
+                if !*split {
+                    self.lacks(Release(0, 19, 0), "pre_tokenizer Metaspace(split=false)");
+                }
+            }
+            _ => {}
+        }
+        true
+    }
+
+    fn decoder(&mut self, step: &mut Decoder) -> bool {
+        use Decoder::{ByteFallback, Fuse, Replace, Sequence, Strip};
+        match step {
+            Sequence(parts) => parts.retain_mut(|part| self.decoder(part)),
+            ByteFallback | Fuse | Replace { .. } | Strip { .. } => {
+                return self.keeps(step, Release(0, 13, 3));
+            }
+            _ => {}
+        }
+        true
+    }
+
+    fn model(&mut self, spec: &Spec) -> Model {
+        let mut model = Model::clone(&spec.model);
+        match &mut model {
+            Model::Bpe(bpe) => {
+                if bpe.byte_fallback {
+                    self.lacks(Release(0, 13, 3), "model.byte_fallback");
+                }
+                // It changes nothing where the merges make every token anyway.
+                if bpe.ignore_merges && !Merging::new(spec, bpe).unreachable.is_empty() {
+                    self.lacks(Release(0, 19, 1), "model.ignore_merges");
+                }
+                let token = |id| bpe.vocab.token(id).unwrap_or_default();
+                let fits_a_line = |left: &str, right: &str| {
+                    !(left.contains(' ') || right.contains(' ') || left.starts_with("#version"))
+                };
+                let mut merges = bpe.merges.to_vec();
+                merges.retain(|merge| fits_a_line(token(merge.left), token(merge.right)));
+                let component = "model.merges with a space or #version in a token";
+                if merges.len() < bpe.merges.len() && self.lacks(MERGE_PAIRS, component) {
+                    bpe.merges = Arc::new(merges);
+                }
+            }
+            Model::Unigram(unigram) if unigram.byte_fallback => {
+                self.lacks(Release(0, 14, 1), "model.byte_fallback");
+            }
+            _ => {}
+        }
+        model
+    }
+}
+
+/// Says the same things in the spelling that `release` expects, and later ones still accept.
+fn respell(tree: &mut Tree<'_>, release: Release) {
+    match tree {
+        Tree::Merges(vocab, merges) if release < MERGE_PAIRS => {
+            let token = |id| vocab.token(id).unwrap_or_default();
+            let lines =
+                merges.iter().map(|merge| [token(merge.left), token(merge.right)].join(" "));
+            *tree = Tree::list(lines);
+        }
+        Tree::List(items) => items.iter_mut().for_each(|item| respell(item, release)),
+        Tree::Object(fields) => {
+            fields.iter_mut().for_each(|(_, value)| respell(value, release));
+            let scheme = fields.iter().find_map(|field| match field {
+                ("prepend_scheme", Tree::Text(scheme)) => Some(scheme != "never"),
+                _ => None,
+            });
+            if let Some(adds_space) = scheme.filter(|_| release < BARE_METASPACE) {
+                fields.push(("add_prefix_space", adds_space.into()));
+            }
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,90 @@
+//! tokenizer.json. Each stage's file holds both directions, so that its spelling is in one place.
+
+mod compat;
+mod decoder;
+mod document;
+mod extension;
+mod length;
+mod model;
+mod node;
+mod normalizer;
+mod post_processor;
+mod pre_tokenizer;
+mod release;
+mod stream;
+pub(super) mod tree;
+mod v2;
+
+pub(super) use compat::export;
+pub use compat::oldest_compat;
+pub(super) use document::{add_listed_tokens, write as to_tree};
+pub use extension::{extensions, without_extensions};
+pub(super) use node::{Node, parse, syntax_error};
+pub use release::{Release, oldest_reader};
+pub(super) use stream::read_vocab;
+
+use super::{Loaded, file};
+use brisktok_core::spec::{Decoder, Model, Normalizer, PostProcessor, PreTokenizer, Spec};
+use brisktok_core::{Error, Result};
+
+/// Reads a tokenizer.json.
+pub fn read(bytes: &[u8]) -> Result<Spec> {
+    Ok(load(bytes)?.spec)
+}
+
+/// Reads a tokenizer.json from a file. Errors name it.
+pub fn read_file(path: impl AsRef<std::path::Path>) -> Result<Spec> {
+    file::parse(path.as_ref(), read)
+}
+
+pub(super) fn load(bytes: &[u8]) -> Result<Loaded> {
+    document::read(stream::read_document(file::text(bytes)?)?)
+}
+
+/// Writes a tokenizer.json, byte for byte as `tokenizers` does.
+pub fn write(spec: &Spec, pretty: bool) -> Result<String> {
+    to_tree(spec)?.to_json(pretty)
+}
+
+/// A part of a tokenizer that has a JSON form of its own.
+pub trait Component: Sized {
+    fn from_json(json: &str) -> Result<Self>;
+    fn to_json(&self) -> Result<String>;
+}
+
+macro_rules! components {
+    ($($component:ty => $stage:ident),*) => {$(
+        impl Component for $component {
+            fn from_json(json: &str) -> Result<Self> {
+                $stage::read(&Node::root(&node::parse(json)?, stringify!($stage)))
+            }
+
+            fn to_json(&self) -> Result<String> {
+                $stage::write(self)?.to_json(false)
+            }
+        }
+    )*};
+}
+
+components!(
+    Normalizer => normalizer,
+    PreTokenizer => pre_tokenizer,
+    PostProcessor => post_processor,
+    Decoder => decoder
+);
+
+impl Component for Model {
+    fn from_json(json: &str) -> Result<Self> {
+        model::read(stream::read_model(json)?)
+    }
+
+    fn to_json(&self) -> Result<String> {
+        model::write(self, false)?.to_json(false)
+    }
+}
+
+fn custom_error(stage: &str) -> Error {
+    Error::invalid(format!(
+        "Custom {stage} cannot be serialized; replace it with a built-in one before saving"
+    ))
+}

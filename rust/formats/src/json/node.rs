@@ -1,0 +1,180 @@
+//! A JSON value that knows its path, so that every error can name it.
+
+use std::fmt::Display;
+
+use serde_json::Value;
+
+use brisktok_core::limits::MAX_NESTING;
+use brisktok_core::{Error, Result};
+
+pub(crate) fn parse(json: &str) -> Result<Value> {
+    serde_json::from_str(json).map_err(|error| syntax_error(&error))
+}
+
+pub(crate) fn syntax_error(error: &serde_json::Error) -> Error {
+    let remedy = if error.is_eof() {
+        "the file is cut short, so download or copy it again"
+    } else {
+        "correct it there, or get the original file"
+    };
+    Error::invalid(format!("invalid JSON: {error}; {remedy}"))
+}
+
+#[derive(Clone, Copy)]
+enum Step<'a> {
+    Key(&'a str),
+    Index(usize),
+}
+
+/// A value, or the place where one is missing.
+#[derive(Clone, Copy)]
+pub(crate) struct Node<'a> {
+    value: Option<&'a Value>,
+    step: Step<'a>,
+    parent: Option<&'a Node<'a>>,
+}
+
+impl<'a> Node<'a> {
+    /// `name` starts every path, and may be empty.
+    pub fn root(value: &'a Value, name: &'a str) -> Self {
+        Self { value: Some(value), step: Step::Key(name), parent: None }
+    }
+
+    pub fn get<'b>(&'b self, key: &'b str) -> Node<'b> {
+        let value = self.value.and_then(|value| value.get(key));
+        Node { value, step: Step::Key(key), parent: Some(self) }
+    }
+
+    pub fn at(&self, index: usize) -> Node<'_> {
+        let value = self.value.and_then(|value| value.get(index));
+        Node { value, step: Step::Index(index), parent: Some(self) }
+    }
+
+    /// Whether `key` is there and not null.
+    pub fn has(&self, key: &str) -> bool {
+        self.get(key).value().is_some()
+    }
+
+    /// The value, unless it is missing or null.
+    pub fn value(&self) -> Option<&'a Value> {
+        self.value.filter(|value| !value.is_null())
+    }
+
+    /// Reads the value unless it is missing or null.
+    pub fn optional<T>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<Option<T>> {
+        self.value().map(|_| read(self)).transpose()
+    }
+
+    pub fn flag(&self) -> Result<bool> {
+        self.value.and_then(Value::as_bool).ok_or_else(|| self.expected("true or false"))
+    }
+
+    pub fn flag_or(&self, default: bool) -> Result<bool> {
+        Ok(self.optional(Self::flag)?.unwrap_or(default))
+    }
+
+    pub fn str(&self) -> Result<&'a str> {
+        self.value.and_then(Value::as_str).ok_or_else(|| self.expected("a string"))
+    }
+
+    pub fn string(&self) -> Result<String> {
+        self.str().map(str::to_owned)
+    }
+
+    pub fn char(&self) -> Result<char> {
+        let text = self.value.and_then(Value::as_str);
+        text.and_then(|text| text.parse().ok()).ok_or_else(|| self.expected("one character"))
+    }
+
+    pub fn whole<T: TryFrom<u64>>(&self) -> Result<T> {
+        let number = self.value.and_then(Value::as_u64).and_then(|number| number.try_into().ok());
+        number.ok_or_else(|| {
+            self.expected(format_args!("a whole number from 0 to 2^{} - 1", size_of::<T>() * 8))
+        })
+    }
+
+    pub fn number(&self) -> Result<f64> {
+        self.value.and_then(Value::as_f64).ok_or_else(|| self.expected("a number"))
+    }
+
+    pub fn list<T>(&self, mut read: impl FnMut(&Node<'_>) -> Result<T>) -> Result<Vec<T>> {
+        let items = self.value.and_then(Value::as_array).ok_or_else(|| self.expected("a list"))?;
+        (0..items.len()).map(|index| read(&self.at(index))).collect()
+    }
+
+    /// Reads each of an object's values.
+    pub fn entries<T>(
+        &self,
+        mut read: impl FnMut(&Node<'_>) -> Result<T>,
+    ) -> Result<Vec<(String, T)>> {
+        let map =
+            self.value.and_then(Value::as_object).ok_or_else(|| self.expected("an object"))?;
+        map.keys().map(|key| Ok((key.clone(), read(&self.get(key))?))).collect()
+    }
+
+    /// The choice that this string names.
+    pub fn one_of<T: Copy>(&self, choices: &[(&str, T)]) -> Result<T> {
+        let name = self.value.and_then(Value::as_str);
+        let found = choices.iter().find(|(choice, _)| Some(*choice) == name);
+        found.map(|&(_, choice)| choice).ok_or_else(|| {
+            let names: Vec<_> = choices.iter().map(|&(name, _)| name).collect();
+            self.expected(format_args!("one of {}", names.join(", ")))
+        })
+    }
+
+    /// A component's `type`. Old files leave it out, and then the first of `shapes` whose key is
+    /// present gives it.
+    pub fn component_type(&self, shapes: &[(&str, &'a str)]) -> Result<&'a str> {
+        let ancestors = std::iter::successors(Some(self), |node| node.parent);
+        if ancestors.filter(|node| matches!(node.step, Step::Index(_))).count() > MAX_NESTING {
+            return Err(self.error(format_args!(
+                "sequences are nested past the limit of {MAX_NESTING} levels; flatten them"
+            )));
+        }
+        let Some(Value::Object(fields)) = self.value else {
+            return Err(self.expected("an object with a \"type\""));
+        };
+        let by_shape = || shapes.iter().find(|(key, _)| self.has(key)).map(|&(_, name)| name);
+        let name = fields.get("type").map_or_else(by_shape, Value::as_str);
+        name.ok_or_else(|| self.get("type").expected("the component's name"))
+    }
+
+    pub fn unknown_type(&self, name: &str, known: &str) -> Error {
+        self.get("type").error(format_args!(
+            "unknown component {name:?}; use one of {known}, or upgrade brisktok if the file comes \
+             from a newer library"
+        ))
+    }
+
+    pub fn expected(&self, wanted: impl Display) -> Error {
+        const SHOWN_CHARS: usize = 80;
+        let Some(value) = self.value else {
+            return self.error(format_args!("is missing; set it to {wanted}"));
+        };
+        let mut shown = value.to_string();
+        if let Some((end, _)) = shown.char_indices().nth(SHOWN_CHARS) {
+            shown.replace_range(end.., "...");
+        }
+        self.error(format_args!("found {shown}; change it to {wanted}"))
+    }
+
+    pub fn error(&self, problem: impl Display) -> Error {
+        self.locate(Error::invalid(problem.to_string()))
+    }
+
+    pub fn locate(&self, error: Error) -> Error {
+        match self.path() {
+            path if path.is_empty() => error,
+            path => error.at(path),
+        }
+    }
+
+    fn path(&self) -> String {
+        let before = self.parent.map(Node::path).unwrap_or_default();
+        match self.step {
+            Step::Key(key) if before.is_empty() => key.escape_debug().to_string(),
+            Step::Key(key) => format!("{before}.{}", key.escape_debug()),
+            Step::Index(index) => format!("{before}[{index}]"),
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Reading and writing tokenizer files.
+
+mod charsmap;
+mod config;
+mod cursor;
+mod describe;
+mod detect;
+pub mod export;
+mod file;
+mod folder;
+mod gguf;
+pub mod json;
+pub mod inspect;
+mod load;
+mod merges;
+mod metadata;
+mod mnn;
+mod parts;
+mod pieces;
+pub mod plain;
+mod sentencepiece;
+mod tekken;
+mod template_size;
+mod tiktoken;
+
+pub use config::CONFIG_FILES;
+pub(crate) use describe::Describe;
+pub use detect::{read_bytes, read_path};
+pub use folder::TOKENIZER_FILES;
+pub use load::{Finding, Format, Loaded, ReadOptions};
+pub use merges::MergeList;
+pub use metadata::Metadata;

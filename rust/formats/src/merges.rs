@@ -1,0 +1,187 @@
+//! Between a model's merges and the ways that files state them: as text, or as ranks of tokens.
+
+use foldhash::HashSet;
+
+use brisktok_core::limits::{MAX_RANKED_TOKEN_CHARS, MAX_VOCAB_BYTES, MAX_VOCAB_ENTRIES};
+use brisktok_core::spec::{Bpe, Merge, Vocab};
+use brisktok_core::{Error, Result};
+
+/// Pairs of tokens in rank order, end to end in one buffer.
+#[derive(Clone, Debug, Default)]
+pub struct MergeList {
+    pool: String,
+    /// Where each token ends, two to a merge.
+    ends: Vec<u32>,
+}
+
+impl MergeList {
+    /// Appends one side of a merge: left and right take turns.
+    #[inline]
+    pub(crate) fn push_token(&mut self, token: &str) -> Result<()> {
+        if self.len() >= MAX_VOCAB_ENTRIES || self.pool.len() + token.len() > MAX_VOCAB_BYTES {
+            return Err(Error::invalid(format!(
+                "the merges are past the limit of {MAX_VOCAB_ENTRIES} pairs or {MAX_VOCAB_BYTES} \
+                 bytes; check that the file is not damaged"
+            )));
+        }
+        self.pool.push_str(token);
+        self.ends.push(self.pool.len() as u32);
+        Ok(())
+    }
+
+    /// Appends a merge written as `left right`, and skips a `#version` line.
+    pub(crate) fn push_line(&mut self, line: &str) -> Result<()> {
+        if line.starts_with("#version") {
+            return Ok(());
+        }
+        let mut spaces = line.bytes().enumerate().filter(|&(_, byte)| byte == b' ');
+        let (Some((space, _)), None) = (spaces.next(), spaces.next()) else {
+            return Err(Error::invalid(format!(
+                "{line:?} is not a merge; write two tokens with one space between them"
+            )));
+        };
+        self.push_token(&line[..space])?;
+        self.push_token(&line[space + 1..])
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len() / 2
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &str)> {
+        let mut start = 0;
+        self.ends.chunks_exact(2).map(move |ends| {
+            let (middle, end) = (ends[0] as usize, ends[1] as usize);
+            (&self.pool[std::mem::replace(&mut start, end)..middle], &self.pool[middle..end])
+        })
+    }
+
+    /// Looks each merge up. `prefix` is the model's continuing-subword prefix.
+    pub fn resolve(&self, vocab: &Vocab, prefix: &str) -> Result<Vec<Merge>> {
+        let mut joined = String::new();
+        let mut merges = Vec::with_capacity(self.len());
+        for (pair, rank) in self.iter().zip(0..) {
+            merges.push(Merge::resolve(vocab, pair, prefix, rank, &mut joined)?);
+        }
+        Ok(merges)
+    }
+}
+
+/// The merges of a format that ranks tokens and joins any two neighbours that spell one.
+#[derive(Default)]
+pub(crate) struct Derived {
+    pub merges: Vec<Merge>,
+    /// Tokens that are made from a character outside the vocabulary, which no merge can name.
+    pub inexpressible: Vec<u32>,
+}
+
+/// `rank` gives each id's rank, lowest first, or `None` if merging never makes it.
+///
+/// Merges inside a stretch of text happen in the same order whatever surrounds it. So a token is
+/// only ever made by the last merge of its own text, and that one merge is all it needs.
+pub(crate) fn derive(vocab: &Vocab, rank: impl Fn(u32) -> Option<u32>) -> Result<Derived> {
+    let mut derived = Derived::default();
+    let (mut starts, mut ranks) = (Vec::new(), Vec::new());
+    for (token, merged) in vocab.iter() {
+        let Some(own_rank) = rank(merged) else { continue };
+        starts.clear();
+        starts.extend(token.char_indices().map(|(start, _)| start).chain([token.len()]));
+        if starts.len() > MAX_RANKED_TOKEN_CHARS + 1 {
+            return Err(Error::invalid(format!(
+                "token {merged} is past the limit of {MAX_RANKED_TOKEN_CHARS} characters; check \
+                 that the file is not damaged"
+            )));
+        }
+        let rank_of = |start: usize, end: usize| vocab.id(&token[start..end]).and_then(&rank);
+        let Some(cut) = last_cut(&mut starts, &mut ranks, rank_of) else { continue };
+        match (vocab.id(&token[..cut]), vocab.id(&token[cut..])) {
+            (Some(left), Some(right)) => {
+                derived.merges.push(Merge { left, right, merged, rank: own_rank });
+            }
+            _ => derived.inexpressible.push(merged),
+        }
+    }
+    renumber(&mut derived.merges);
+    Ok(derived)
+}
+
+/// Sorts merges by rank, and makes each rank the place of the first merge that has it.
+pub(crate) fn renumber(merges: &mut [Merge]) {
+    merges.sort_by_key(|merge| merge.rank);
+    let mut place = 0;
+    for tied in merges.chunk_by_mut(|one, other| one.rank == other.rank) {
+        tied.iter_mut().for_each(|merge| merge.rank = place);
+        place += tied.len() as u32;
+    }
+}
+
+/// Merges the parts between `starts` until two are left, and gives the place between those.
+fn last_cut(
+    starts: &mut Vec<usize>,
+    ranks: &mut Vec<u32>,
+    rank_of: impl Fn(usize, usize) -> Option<u32>,
+) -> Option<usize> {
+    const NO_MERGE: u32 = u32::MAX;
+    let pair_rank =
+        |starts: &[usize], left: usize| rank_of(starts[left], starts[left + 2]).unwrap_or(NO_MERGE);
+    if starts.len() > 3 {
+        ranks.clear();
+        ranks.extend((0..starts.len() - 2).map(|left| pair_rank(starts, left)));
+    }
+    while starts.len() > 3 {
+        let lowest = ranks.iter().copied().min().filter(|&rank| rank != NO_MERGE)?;
+        let left = ranks.iter().position(|&rank| rank == lowest)?;
+        starts.remove(left + 1);
+        ranks.remove(left);
+        if starts.len() > 3 {
+            for changed in left.saturating_sub(1)..(left + 1).min(ranks.len()) {
+                ranks[changed] = pair_rank(starts, changed);
+            }
+        }
+    }
+    (starts.len() == 3).then(|| starts[1])
+}
+
+/// Keeps the last of each repeated pair, which is the one that counts.
+pub(crate) fn without_repeats(merges: &[Merge]) -> Vec<Merge> {
+    let mut seen = HashSet::with_capacity_and_hasher(merges.len(), Default::default());
+    let is_last = |merge: &&Merge| seen.insert((merge.left, merge.right));
+    let mut kept: Vec<Merge> = merges.iter().rev().filter(is_last).copied().collect();
+    kept.reverse();
+    kept
+}
+
+/// Whether any two merges have the same rank, which a list of them can't say.
+pub(crate) fn has_ties(merges: &[Merge]) -> bool {
+    merges.windows(2).any(|pair| pair[0].rank == pair[1].rank)
+}
+
+/// Merges are kept as ids. Where tokens share one, a merge may be spelled with the wrong token, and
+/// the file would then not load, or would give other ids.
+pub(crate) fn check_shared_ids(model: &Bpe) -> Result<()> {
+    let vocab = &model.vocab;
+    let ids = || vocab.iter_by_id().map(|(_, id)| id);
+    let shared: HashSet<u32> =
+        ids().zip(ids().skip(1)).filter_map(|(id, next)| (id == next).then_some(id)).collect();
+    let prefix = model.continuing_subword_prefix.as_deref().unwrap_or_default();
+    let mut joined = String::new();
+    for merge in model.merges.iter() {
+        let Some(id) = [merge.left, merge.right].into_iter().find(|id| shared.contains(id)) else {
+            continue;
+        };
+        let text = |id| vocab.token(id).unwrap_or_default();
+        let pair = (text(merge.left), text(merge.right));
+        let reread = Merge::resolve(vocab, pair, prefix, merge.rank, &mut joined);
+        if !reread.is_ok_and(|reread| reread.merged == merge.merged) {
+            return Err(Error::invalid(format!(
+                "model.vocab: several tokens have the id {id}, so its merges can't be saved; give \
+                 each token an id of its own"
+            )));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,118 @@
+//! What a model's files say about using its tokenizer.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::parts;
+use brisktok_core::spec::Spec;
+use brisktok_core::{Error, Result};
+
+/// Facts that don't change how text is encoded. A format fills in those that it holds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Metadata {
+    pub bos_token: Option<String>,
+    pub eos_token: Option<String>,
+    pub pad_token: Option<String>,
+    pub unk_token: Option<String>,
+    pub sep_token: Option<String>,
+    pub cls_token: Option<String>,
+    pub mask_token: Option<String>,
+    /// In ascending order.
+    pub special_ids: Vec<u32>,
+    /// The ids that start every encoding with special tokens.
+    pub prefix_ids: Vec<u32>,
+    /// The ids that end generation.
+    pub stop_ids: Vec<u32>,
+    /// The most tokens that the model takes.
+    pub max_length: Option<u64>,
+    pub clean_up_tokenization_spaces: Option<bool>,
+    /// Jinja sources by name. A model's only template is named [`Self::DEFAULT_TEMPLATE`].
+    pub chat_templates: BTreeMap<String, String>,
+    /// Other named tokens that a chat template may use, such as `image_token`.
+    pub extra_tokens: BTreeMap<String, String>,
+}
+
+/// Special tokens that end a turn in the common chat formats.
+const END_OF_TURN: [&str; 9] = [
+    "<|eot_id|>",
+    "<|eom_id|>",
+    "<|eot|>",
+    "<|im_end|>",
+    "<|end|>",
+    "<end_of_turn>",
+    "<turn|>",
+    "<|return|>",
+    "<|call|>",
+];
+
+impl Metadata {
+    pub const DEFAULT_TEMPLATE: &str = "default";
+
+    pub fn chat_template(&self) -> Option<&str> {
+        self.chat_templates.get(Self::DEFAULT_TEMPLATE).map(String::as_str)
+    }
+
+    /// This metadata with all that follows from `spec`, which may have been edited since loading.
+    pub fn completed(&self, spec: &Spec) -> Self {
+        let mut full = self.clone();
+        let unknown = spec.model.unk_token().filter(|token| spec.model.vocab().id(token).is_some());
+        full.unk_token = full.unk_token.or_else(|| unknown.map(str::to_owned));
+        full.pad_token = full.pad_token.or_else(|| Some(spec.padding.as_ref()?.pad_token.clone()));
+        full.prefix_ids = parts::surrounding_ids(spec.post_processor.as_ref()).0;
+
+        let special = spec.added_tokens.iter().filter(|(_, token)| token.special);
+        let named = [
+            &full.bos_token,
+            &full.eos_token,
+            &full.pad_token,
+            &full.unk_token,
+            &full.sep_token,
+            &full.cls_token,
+            &full.mask_token,
+        ];
+        let named = named.into_iter().flatten().filter_map(|token| spec.token_to_id(token));
+        full.special_ids.extend(special.map(|(id, _)| id).chain(named));
+        full.special_ids.sort_unstable();
+        full.special_ids.dedup();
+
+        // Where `<|return|>` ends the turn, `<|end|>` only ends one of its messages.
+        let has_messages = spec.added_tokens.id("<|return|>").is_some();
+        let ends = END_OF_TURN.into_iter().filter(|&token| !(has_messages && token == "<|end|>"));
+        let eos = full.eos_token.as_ref().and_then(|token| spec.token_to_id(token));
+        full.add_stop_ids(
+            eos.into_iter().chain(ends.filter_map(|token| spec.added_tokens.id(token))),
+        );
+        full
+    }
+
+    pub fn from_json(json: &str) -> Result<Self> {
+        serde_json::from_str(json).map_err(|error| Error::invalid(error.to_string()).at("metadata"))
+    }
+
+    pub fn to_json(&self) -> Result<String> {
+        serde_json::to_string(self).map_err(|error| Error::invalid(error.to_string()))
+    }
+
+    /// Names the token for a role such as `bos_token`.
+    pub(crate) fn set_token(&mut self, role: &str, token: String) {
+        let field = match role {
+            "bos_token" => &mut self.bos_token,
+            "eos_token" => &mut self.eos_token,
+            "pad_token" => &mut self.pad_token,
+            "unk_token" => &mut self.unk_token,
+            "sep_token" => &mut self.sep_token,
+            "cls_token" => &mut self.cls_token,
+            "mask_token" => &mut self.mask_token,
+            _ => return drop(self.extra_tokens.insert(role.into(), token)),
+        };
+        *field = Some(token);
+    }
+
+    /// Appends those of `ids` that are not stop ids yet.
+    pub(crate) fn add_stop_ids(&mut self, ids: impl IntoIterator<Item = u32>) {
+        let mut seen: foldhash::HashSet<u32> = self.stop_ids.iter().copied().collect();
+        self.stop_ids.extend(ids.into_iter().filter(|&id| seen.insert(id)));
+    }
+}

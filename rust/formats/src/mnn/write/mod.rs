@@ -1,0 +1,97 @@
+//! Writing for MNN. What it does with a file is described as of release 3.6.1.
+
+mod mtok;
+mod normalizer;
+mod pre_tokenizer;
+mod text;
+
+use std::cmp::Reverse;
+
+pub(crate) use mtok::write as write_mtok;
+pub(crate) use text::write as write_text;
+
+use super::MAGIC;
+use crate::Metadata;
+use crate::export::{Report, Source};
+use brisktok_core::spec::AddedToken;
+use brisktok_core::{Error, Result};
+
+const RUNTIME: &str = "MNN";
+
+/// The opening lines. MNN cuts the `special` tokens out of the text before all else.
+fn header(
+    source: &Source<'_>,
+    kind: u32,
+    special: impl Fn(&AddedToken) -> bool,
+    report: &mut Report,
+) -> String {
+    let mut special: Vec<_> =
+        source.spec.added_tokens.iter().filter(|(_, token)| special(token)).collect();
+    // At each place in the text, the first one listed wins.
+    special.sort_by_key(|(_, token)| Reverse(token.content.len()));
+    let special: Vec<_> = special.into_iter().map(|(id, _)| id).collect();
+
+    let Metadata { stop_ids, prefix_ids, chat_templates, .. } = &source.metadata;
+    let stop_ids =
+        if stop_ids.is_empty() { source.eos_id().as_slice().to_vec() } else { stop_ids.clone() };
+    let ids = [&special[..], &stop_ids, prefix_ids].concat();
+    let ids: Vec<_> = ids.iter().map(u32::to_string).collect();
+
+    source.report_templates(report);
+    let effect = "MNN 3.6.1 puts no tokens after the text";
+    report.lose_tokens("post_processor", effect, source.tokens(&source.suffix_ids));
+    let named = chat_templates.keys().filter(|&name| name != Metadata::DEFAULT_TEMPLATE);
+    report.lose_tokens("chat_template", "MNN keeps only the default one", named);
+
+    let counts = format!("{} {} {}", special.len(), stop_ids.len(), prefix_ids.len());
+    format!("{MAGIC} {kind}\n{counts}\n{}\n", ids.join(" "))
+}
+
+/// A part of an mtok file.
+#[derive(Default)]
+struct Section(Vec<u8>);
+
+impl Section {
+    fn tagged(tag: u8) -> Self {
+        Self(vec![tag])
+    }
+
+    /// One step as it is, and any other number of them under the tag of a `sequence`.
+    fn of_steps(sequence: u8, mut steps: Vec<Self>) -> Self {
+        match steps.len() {
+            1 => steps.remove(0),
+            count => {
+                steps.iter().fold(Self::tagged(sequence).count(count), |all, step| all.raw(&step.0))
+            }
+        }
+    }
+
+    fn raw(mut self, bytes: &[u8]) -> Self {
+        self.0.extend_from_slice(bytes);
+        self
+    }
+
+    fn flag(self, flag: bool) -> Self {
+        self.raw(&[flag.into()])
+    }
+
+    fn id(self, id: u32) -> Self {
+        self.raw(&id.to_le_bytes())
+    }
+
+    /// MNN reads it as a signed number.
+    fn count(self, count: usize) -> Self {
+        self.id(count.min(i32::MAX as usize) as u32)
+    }
+
+    fn text(self, text: &str) -> Result<Self> {
+        let length = u16::try_from(text.len()).map_err(|_| {
+            Error::invalid(format!(
+                "a token or pattern of {} bytes is past mtok's limit of {}; choose another format",
+                text.len(),
+                u16::MAX
+            ))
+        })?;
+        Ok(self.raw(&length.to_le_bytes()).raw(text.as_bytes()))
+    }
+}

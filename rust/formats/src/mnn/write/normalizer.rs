@@ -1,0 +1,165 @@
+//! Normalizers as the steps of an mtok file.
+
+use super::{RUNTIME, Section};
+use brisktok_core::Result;
+use crate::export::{Report, Source, is_space_run};
+use crate::mnn::tag::normalizer as tag;
+use brisktok_core::spec::{BertNormalizer, Normalizer, Pattern, SPACE_MARK, SentencePieceNormalizer};
+
+const NOTHING: BertNormalizer = BertNormalizer {
+    clean_text: false,
+    handle_chinese_chars: false,
+    strip_accents: Some(false),
+    lowercase: false,
+};
+
+/// Each pass halves a run of spaces, so this many leave one of 65,536.
+const HALVINGS: usize = 16;
+
+pub(super) fn steps(source: &Source<'_>, report: &mut Report) -> Result<Vec<Section>> {
+    let mut steps = Vec::new();
+    let mut remaining = source.normalizers.iter().copied().peekable();
+    while let Some(step) = remaining.next() {
+        match step {
+            Normalizer::Prepend(text) => steps.push(Section::tagged(tag::PREPEND).text(text)?),
+            Normalizer::Replace { pattern: Pattern::Literal(text), content }
+                if !text.is_empty() =>
+            {
+                steps.push(replace(text, content)?);
+            }
+            Normalizer::Replace { pattern, content } if is_space_run(pattern) && content == " " => {
+                steps.extend(collapse_spaces()?);
+            }
+            &Normalizer::Strip { left, right } => {
+                if right {
+                    report.lose_step(step, "MNN doesn't reliably strip the end of a text");
+                }
+                steps.push(Section::tagged(tag::STRIP).flag(left).flag(right));
+            }
+            &Normalizer::Bert(settings) => {
+                report_bert(step, settings, report);
+                steps.push(bert(settings, &stripping(settings.clean_text))?);
+            }
+            Normalizer::Lowercase => {
+                report.lose_step(step, "MNN maps a letter to one letter, so İ differs");
+                steps.push(bert(BertNormalizer { lowercase: true, ..NOTHING }, step)?);
+            }
+            // MNN strips marks only together with a table, which may as well decompose.
+            Normalizer::Nfd | Normalizer::Nfkd
+                if remaining.next_if_eq(&&Normalizer::StripAccents).is_some() =>
+            {
+                steps.push(bert(BertNormalizer { strip_accents: Some(true), ..NOTHING }, step)?);
+            }
+            Normalizer::StripAccents => {
+                steps.push(bert(BertNormalizer { strip_accents: Some(true), ..NOTHING }, step)?);
+            }
+            Normalizer::Nfd
+            | Normalizer::Nfkc
+            | Normalizer::Nfkd
+            | Normalizer::Nmt
+            | Normalizer::Precompiled(_) => steps.extend(by_character(step, report)?),
+            Normalizer::SentencePiece(rules) => steps.extend(sentencepiece(step, rules, report)?),
+            _ => report.drop_steps([step], RUNTIME),
+        }
+    }
+    Ok(steps)
+}
+
+pub(super) fn replace(text: &str, content: &str) -> Result<Section> {
+    Section::tagged(tag::REPLACE).text(text)?.text(content)
+}
+
+fn collapse_spaces() -> Result<Vec<Section>> {
+    (0..HALVINGS).map(|_| replace("  ", " ")).collect()
+}
+
+/// What BERT does to each character when it strips accents.
+fn stripping(clean_text: bool) -> Normalizer {
+    Normalizer::Bert(BertNormalizer { clean_text, strip_accents: Some(true), ..NOTHING })
+}
+
+/// If accents are stripped, each character first goes through `decomposition`.
+fn bert(settings: BertNormalizer, decomposition: &Normalizer) -> Result<Section> {
+    let strips = settings.strips_accents();
+    let section = Section::tagged(if strips { tag::BERT_WITH_TABLE } else { tag::BERT })
+        .flag(settings.clean_text)
+        .flag(settings.handle_chinese_chars)
+        .flag(strips)
+        .flag(settings.lowercase);
+    if strips { table(section, &changes(decomposition)?) } else { Ok(section) }
+}
+
+fn report_bert(step: &Normalizer, settings: BertNormalizer, report: &mut Report) {
+    if settings.strips_accents() {
+        report.lose_step(
+            step,
+            "MNN strips spacing marks too, such as Indic vowel signs, and newer accents",
+        );
+    } else if settings.clean_text {
+        report.lose_step(step, "MNN keeps format and private-use characters, such as U+200B");
+    } else if settings.lowercase {
+        report.lose_step(step, "MNN maps a letter to one letter, so İ differs");
+    }
+}
+
+/// The characters that MNN's table step turns into spaces, whatever the table says.
+fn is_blanked(character: char) -> bool {
+    (character.is_control() && !matches!(character, '\0' | '\t' | '\n' | '\r'))
+        || matches!(u32::from(character),
+            0x200B..=0x200F | 0x202A..=0x202E | 0x2060..=0x2069 | 0xFEFF | 0xFFF0..=0xFFF8)
+}
+
+fn by_character(step: &Normalizer, report: &mut Report) -> Result<Vec<Section>> {
+    let effect = "MNN maps one character at a time, so marks are never composed or reordered, and \
+                  it turns control and zero-width characters into spaces";
+    report.lose_step(step, effect);
+    let changes = changes(step)?;
+    let early = changes.iter().filter(|(character, text)| is_blanked(*character) && text != " ");
+    let early = early.map(|(character, text)| replace(&character.to_string(), text));
+    early.chain([table(Section::tagged(tag::TABLE), &changes)]).collect()
+}
+
+fn sentencepiece(
+    step: &Normalizer,
+    rules: &SentencePieceNormalizer,
+    report: &mut Report,
+) -> Result<Vec<Section>> {
+    let mut steps = Vec::new();
+    if !rules.charsmap.is_empty() {
+        steps.extend(by_character(&Normalizer::Precompiled(rules.charsmap.clone()), report)?);
+    }
+    if rules.remove_extra_whitespaces {
+        report.lose_step(step, "MNN doesn't reliably strip the end of a text");
+        steps.extend(collapse_spaces()?);
+        steps.push(Section::tagged(tag::STRIP).flag(true).flag(true));
+    }
+    if rules.add_dummy_prefix && rules.whitespace_as_suffix {
+        report.lose_step(step, "MNN can't add a space after the text");
+    } else if rules.add_dummy_prefix {
+        steps.push(Section::tagged(tag::PREPEND).text(" ")?);
+    }
+    if rules.escape_whitespaces {
+        steps.push(replace(" ", SPACE_MARK)?);
+    }
+    Ok(steps)
+}
+
+/// Each character that `normalizer` changes when it stands alone, and what it becomes.
+fn changes(normalizer: &Normalizer) -> Result<Vec<(char, String)>> {
+    // A noncharacter, which nothing maps or combines with, lets one call do for all.
+    const SEPARATOR: char = '\u{10FFFF}';
+    // The other planes are unassigned or private.
+    let characters = || ('\0'..'\u{34000}').chain('\u{E0000}'..'\u{E0200}');
+    let text: String = characters().flat_map(|character| [character, SEPARATOR]).collect();
+    let normalized = normalizer.normalize(&text)?.text;
+    let pairs = characters().zip(normalized.split(SEPARATOR));
+    let changed = pairs.filter(|&(character, text)| !text.chars().eq([character]));
+    Ok(changed.map(|(character, text)| (character, text.into())).collect())
+}
+
+fn table(section: Section, changes: &[(char, String)]) -> Result<Section> {
+    let mut entries = changes.iter();
+    entries.try_fold(section.count(changes.len()), |section, (character, text)| {
+        section.id((*character).into()).text(text)
+    })
+}

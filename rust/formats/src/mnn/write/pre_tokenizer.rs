@@ -1,0 +1,191 @@
+//! Pre-tokenizers as the steps of an mtok file. Most become splits, which MNN runs faithfully.
+
+use super::{RUNTIME, Section, normalizer};
+use brisktok_core::Result;
+use crate::export::{Report, Source, regex, words};
+use crate::mnn::tag::{behavior, pre_tokenizer as tag};
+use crate::parts::regex::{CL100K, LLAMA3};
+use brisktok_core::spec::{Metaspace, Pattern, PreTokenizer, PrependScheme, SplitBehavior};
+
+/// May append to the `normalizers`.
+pub(super) fn steps(
+    source: &Source<'_>,
+    normalizers: &mut Vec<Section>,
+    report: &mut Report,
+) -> Result<Vec<Section>> {
+    let mut writer = Writer { steps: Vec::new(), report };
+    for (place, &step) in source.pre_tokenizers.iter().enumerate() {
+        match step {
+            PreTokenizer::Metaspace(settings) => {
+                writer.metaspace(step, *settings, place, source, normalizers)?;
+            }
+            _ => writer.add(step)?,
+        }
+    }
+    Ok(writer.steps)
+}
+
+struct Writer<'a> {
+    steps: Vec<Section>,
+    report: &'a mut Report,
+}
+
+impl Writer<'_> {
+    fn add(&mut self, step: &PreTokenizer) -> Result<()> {
+        if let Some(regex) = words::isolating_regex(step) {
+            return self.split(step, &regex, behavior::ISOLATED, false);
+        }
+        match step {
+            PreTokenizer::ByteLevel(settings) => {
+                if settings.add_prefix_space {
+                    self.steps.push(metaspace(" ", true)?);
+                }
+                if settings.use_regex {
+                    self.note_classes();
+                }
+                self.steps.push(Section::tagged(tag::BYTE_LEVEL).flag(settings.use_regex));
+            }
+            PreTokenizer::Bert => self.steps.push(Section::tagged(tag::BERT)),
+            PreTokenizer::WhitespaceSplit => self.split(step, r"\s+", behavior::REMOVED, false)?,
+            PreTokenizer::Whitespace => {
+                self.report.lose_step(step, "MNN counts ² and ½ as letters, and joiners not");
+                self.split(
+                    step,
+                    r"[\p{L}\p{N}\p{M}_]+|[^\p{L}\p{N}\p{M}_\s]+",
+                    behavior::REMOVED,
+                    true,
+                )?;
+            }
+            PreTokenizer::FixedLength(length) => {
+                let regex = format!(r"[\s\S]{{1,{}}}", (*length).min(i32::MAX as usize));
+                self.split(step, &regex, behavior::ISOLATED, false)?;
+            }
+            PreTokenizer::CharDelimiterSplit(delimiter) => {
+                let regex = regex::escape(&delimiter.to_string());
+                self.split(step, &regex, behavior::REMOVED, false)?;
+            }
+            PreTokenizer::Punctuation(how) => {
+                self.split_by(step, &Pattern::Regex(words::PUNCTUATION.into()), *how, false)?;
+            }
+            PreTokenizer::Split { pattern, behavior, invert } => {
+                self.split_by(step, pattern, *behavior, *invert)?;
+            }
+            _ => self.report.drop_steps([step], RUNTIME),
+        }
+        Ok(())
+    }
+
+    fn split_by(
+        &mut self,
+        step: &PreTokenizer,
+        pattern: &Pattern,
+        how: SplitBehavior,
+        invert: bool,
+    ) -> Result<()> {
+        let regex = words::as_regex(pattern);
+        let is_character = matches!(pattern, Pattern::Literal(text) if text.chars().count() == 1);
+        let (regex, how, invert) = match (how, is_character && !invert) {
+            (SplitBehavior::Removed, _) => (regex, behavior::REMOVED, invert),
+            (SplitBehavior::MergedWithNext, true) => {
+                (format!("{regex}[^{regex}]*"), behavior::ISOLATED, false)
+            }
+            (SplitBehavior::MergedWithPrevious, true) => {
+                (format!("[^{regex}]+{regex}?|{regex}"), behavior::ISOLATED, false)
+            }
+            (SplitBehavior::MergedWithPrevious, false) => {
+                self.report
+                    .lose_step(step, "MNN merges a whole run of matches, and not only the first");
+                (regex, behavior::MERGED_WITH_PREVIOUS, invert)
+            }
+            _ => {
+                self.report.lose_step(step, "MNN lacks this behavior, so matches stand alone");
+                (regex, behavior::ISOLATED, false)
+            }
+        };
+        self.split(step, &regex, how, invert)
+    }
+
+    fn split(&mut self, step: &PreTokenizer, regex: &str, how: u8, invert: bool) -> Result<()> {
+        let effect = "MNN's regex engine misreads parts of it";
+        let mut misread = misread_parts(regex);
+        misread.sort_unstable();
+        misread.dedup();
+        self.report.lose_tokens("pre_tokenizer Split", effect, &misread);
+        // Such a regex goes to std::wregex, which throws on syntax that it doesn't know.
+        if uses_wide_engine(regex) && !misread.is_empty() {
+            self.report.drop_steps([step], RUNTIME);
+            return Ok(());
+        }
+        self.note_classes();
+        let regex = if regex == CL100K { LLAMA3 } else { regex };
+        self.steps.push(Section::tagged(tag::SPLIT).text(regex)?.flag(invert).raw(&[how]));
+        Ok(())
+    }
+
+    fn note_classes(&mut self) {
+        self.report.note(
+            "MNN's regexes take U+0001 to U+0007 for letters, digits and the like, and don't \
+             count U+0085, U+2028 or U+2029 as whitespace",
+        );
+    }
+
+    /// MNN's Metaspace never splits, and looks for a leading space but not for a leading mark.
+    fn metaspace(
+        &mut self,
+        step: &PreTokenizer,
+        Metaspace { replacement, prepend_scheme, split }: Metaspace,
+        place: usize,
+        source: &Source<'_>,
+        normalizers: &mut Vec<Section>,
+    ) -> Result<()> {
+        let mark = replacement.to_string();
+        let normalized = source.spec.normalizer.as_ref().map(|all| all.normalize(&mark));
+        let may_hold_marks = normalized.transpose()?.is_none_or(|text| text.text.contains(&mark));
+        if may_hold_marks && place == 0 {
+            normalizers.push(normalizer::replace(&mark, " ")?);
+        } else if may_hold_marks {
+            self.report
+                .lose_step(step, format_args!("MNN takes a {mark} in the text for a letter"));
+        }
+        let has_more_starts = place > 0 || source.spec.added_tokens.iter().len() > 0;
+        if prepend_scheme == PrependScheme::First && has_more_starts {
+            self.report
+                .lose_step(step, format_args!("MNN adds a {mark} after each added token too"));
+        }
+        if split && (place == 0 || !source.drops_whitespace()) {
+            self.steps
+                .push(Section::tagged(tag::SPLIT).text(" [^ ]*")?.raw(&[0, behavior::ISOLATED]));
+        }
+        self.steps.push(metaspace(&mark, prepend_scheme != PrependScheme::Never)?);
+        Ok(())
+    }
+}
+
+fn metaspace(mark: &str, prepends: bool) -> Result<Section> {
+    Ok(Section::tagged(tag::METASPACE).text(mark)?.flag(prepends))
+}
+
+fn uses_wide_engine(regex: &str) -> bool {
+    !regex.is_ascii() && !regex.contains(r"\p{") && !regex.contains(r"\P{")
+}
+
+/// MNN's own engine sees a non-ASCII character only as its general category's first letter.
+fn misread_parts(regex: &str) -> Vec<&str> {
+    let is_wide = uses_wide_engine(regex);
+    let is_misread = |&regex::Lexeme { text, in_class }: &regex::Lexeme<'_>| match text.as_bytes() {
+        [b'\\', b'p' | b'P', b'{', name @ .., b'}'] => {
+            !matches!(name, [b'L' | b'N' | b'M' | b'P' | b'S'])
+        }
+        [b'\\', b's' | b'S'] => is_wide,
+        [b'\\', b'x', high, _] => *high > b'7',
+        [b'\\', letter, ..] => letter.is_ascii_alphanumeric() && !b"rntfv".contains(letter),
+        [b'[', ..] | b"&&" => in_class,
+        _ if in_class || !text.is_ascii() => !text.is_ascii() && !is_wide,
+        b"(?i:" => is_wide,
+        [b'(', b'?', rest @ ..] => !matches!(rest, b":" | b"!"),
+        b"^" | b"$" => true,
+        [b'*' | b'+' | b'?' | b'{', .., b'+' | b'?'] => true,
+        _ => false,
+    };
+    regex::lexemes(regex).filter(is_misread).map(|lexeme| lexeme.text).collect()
+}

@@ -1,0 +1,109 @@
+//! Writing `tokenizer.txt`, whose kinds each have a fixed pipeline.
+
+use std::fmt::Write;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::{RUNTIME, header};
+use crate::export::{Files, Merging, Report, Role, Scored, Source, Spaces, Table, words};
+use crate::mnn::kind;
+use brisktok_core::spec::{Bpe, Model, Normalizer, SPACE_MARK, WordPiece};
+use brisktok_core::{Result, byte_level};
+
+const MODELS: &str = "WordPiece, byte-level BPE, and BPE or Unigram with ▁ for a space";
+
+pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
+    let (kind, entries) = match &*source.spec.model {
+        Model::Bpe(model) if source.spec.is_byte_level() => {
+            (kind::BYTE_LEVEL, byte_level(source, model, report)?)
+        }
+        Model::WordPiece(model) => (kind::BERT, bert(source, model, report)?),
+        _ => (kind::SENTENCEPIECE, sentencepiece(source, report)?),
+    };
+    source.report_added_flags(RUNTIME, report);
+    // The header is the only place for added tokens.
+    let bytes = (header(source, kind, |_| true, report) + &entries).into_bytes();
+    Ok(Files::Single { usual_name: "tokenizer.txt", bytes, sidecar: config(source, report) })
+}
+
+/// With a text file, MNN takes the chat template from the model's config.
+fn config(source: &Source<'_>, report: &mut Report) -> Option<(&'static str, Vec<u8>)> {
+    let metadata = &source.metadata;
+    let config = serde_json::json!({"jinja": {
+        "chat_template": metadata.chat_template()?,
+        "bos": metadata.bos_token.as_deref().unwrap_or_default(),
+        "eos": metadata.eos_token.as_deref().unwrap_or_default(),
+    }});
+    report.note("the chat template is in the .config.json; merge that into MNN's config.json");
+    Some(("config.json", format!("{config:#}\n").into_bytes()))
+}
+
+fn byte_level(source: &Source<'_>, model: &Bpe, report: &mut Report) -> Result<String> {
+    words::word_regexes(source, RUNTIME, report);
+    let effect = "MNN splits by a fixed regex, which knows only ASCII letters and single digits";
+    report.lose("pre_tokenizer", effect);
+    source.report_bpe(model, &Merging::new(source.spec, model), false, RUNTIME, report);
+    let effect = "MNN fails on text with a byte that has no token";
+    report.lose_tokens("model.vocab", effect, source.spec.missing_bytes());
+
+    let (table, merges) = (Table::new(source.spec, report)?, source.merge_lines(model, report));
+    let mut text = format!("{} {}\n", table.len(), merges.len());
+    for (_, entry) in table.iter() {
+        // MNN decodes every line from the byte-level alphabet, added tokens included.
+        let is_spelled = entry.role == Role::Ordinary && byte_level::unspell(&entry.text).is_some();
+        text += &if is_spelled {
+            entry.text.to_string()
+        } else {
+            byte_level::spell(entry.text.as_bytes())
+        };
+        text.push('\n');
+    }
+    merges.iter().for_each(|line| _ = writeln!(text, "{line}"));
+    Ok(text)
+}
+
+fn bert(source: &Source<'_>, model: &WordPiece, report: &mut Report) -> Result<String> {
+    let settings = source.bert_normalizer(RUNTIME, report);
+    let effect =
+        "MNN lowercases ASCII, strips no accents, and takes any other character for a word";
+    report.lose_step(&Normalizer::Bert(settings), effect);
+    report.lose("model", "MNN keeps the known start of an unknown word, which it calls [UNK]");
+    let spell = |token| match str::strip_prefix(token, &model.continuing_subword_prefix) {
+        Some(rest) => format!("##{rest}").into(),
+        None => token.into(),
+    };
+    let table = Table::spelled(source.spec, report, spell)?;
+    let mut text = format!("{}\n", table.len());
+    table
+        .iter()
+        .for_each(|(_, entry)| _ = writeln!(text, "{}", BASE64_STANDARD.encode(&*entry.text)));
+    Ok(text)
+}
+
+fn sentencepiece(source: &Source<'_>, report: &mut Report) -> Result<String> {
+    let spaces = Spaces::new(source, RUNTIME, report)
+        .ok_or_else(|| source.wrong_model("mnn-txt", MODELS))?;
+    let scored = Scored::new(source, RUNTIME, report)?;
+    spaces.report_restarts(source, RUNTIME, report);
+    spaces.report_rewriting(RUNTIME, report);
+    source.report_denormalizer(RUNTIME, report);
+    if !spaces.rules.add_dummy_prefix {
+        report.lose("normalizer", "MNN always adds a ▁ before the text");
+    }
+    if matches!(&*source.spec.model, Model::Unigram(_)) {
+        report.lose("model", "MNN runs these pieces as BPE and not as Unigram, so many ids change");
+    }
+    if !scored.has_bytes {
+        report.lose("model.byte_fallback", "MNN gives an id for each byte of an unknown character");
+    }
+    let marked = source.added(|token| token.content.contains(SPACE_MARK));
+    report.lose_tokens("added_tokens", "MNN looks for these with a space for their ▁", marked);
+
+    let mut text = format!("{}\n", scored.table.len());
+    for ((_, entry), (score, &kind)) in
+        scored.table.iter().zip(scored.scores.iter().zip(&scored.kinds))
+    {
+        _ = writeln!(text, "{} {score} {}", BASE64_STANDARD.encode(&*entry.text), kind as u8);
+    }
+    Ok(text)
+}

@@ -1,0 +1,242 @@
+//! Writing the plain vocabulary files, with the config that tells transformers how to use them.
+//!
+//! The files hold no pipeline, only the name of a class that has one. So each class is tried by
+//! reading the files back, and the one that loses least is kept.
+
+use serde_json::{Map, Value, json};
+
+use super::assemble;
+use crate::config::Config;
+use crate::export::{Files, Merging, Report, Source, Table};
+use crate::json::tree::Tree;
+use crate::merges::check_shared_ids;
+use crate::{Describe, MergeList, Metadata};
+use brisktok_core::spec::{
+    AddedToken, ByteLevel, Decoder, Model, Normalizer, PreTokenizer, Spec, Vocab, WordPiece,
+};
+use brisktok_core::{Error, Result};
+
+/// Each class, and the roles of the tokens that it puts before and after a text.
+type Class = (&'static str, &'static str, &'static str);
+
+const WITH_MERGES: &[Class] = &[
+    ("GPT2Tokenizer", "bos_token", "eos_token"),
+    ("Qwen2Tokenizer", "bos_token", "eos_token"),
+    ("GPTNeoXTokenizer", "bos_token", "eos_token"),
+    ("RobertaTokenizer", "cls_token", "sep_token"),
+    ("CLIPTokenizer", "bos_token", "eos_token"),
+    ("WhisperTokenizer", "bos_token", "eos_token"),
+];
+const WITHOUT_MERGES: &[Class] =
+    &[("BertTokenizer", "cls_token", "sep_token"), ("MPNetTokenizer", "cls_token", "sep_token")];
+
+pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
+    let vocab = source.spec.model.vocab();
+    let (mut files, classes, merges) = match &*source.spec.model {
+        Model::Bpe(model) if source.spec.is_byte_level() => {
+            check_shared_ids(model)?;
+            let lines = source.merge_lines(model, report);
+            let text =
+                lines.iter().fold("#version: 0.2\n".to_owned(), |text, line| text + line + "\n");
+            let files =
+                vec![("vocab.json", Tree::Vocab(vocab).to_json(false)?), ("merges.txt", text)];
+            // The trials differ in the pipeline alone, so they need no real merges.
+            (files, WITH_MERGES, Some(MergeList::default()))
+        }
+        Model::WordPiece(model) => {
+            (vec![("vocab.txt", vocab_txt(model, report)?)], WITHOUT_MERGES, None)
+        }
+        _ => return Err(source.wrong_model("a plain vocabulary", "byte-level BPE or WordPiece")),
+    };
+
+    let trials = classes.iter().filter_map(|&class| {
+        let config = format!("{:#}\n", config(source, class));
+        let read = Config::from_json(&config)
+            .and_then(|config| assemble(Vocab::clone(vocab), merges.as_ref(), &config));
+        Some((differences(source, &read.ok()?.spec, class.0), config))
+    });
+    let (losses, config) = trials.min_by_key(|(losses, _)| losses.weight()).ok_or_else(|| {
+        Error::invalid("post_processor: BERT's files need tokens such as [CLS] and [SEP]; add them")
+    })?;
+    report.extend(losses);
+    if let Model::Bpe(model) = &*source.spec.model {
+        if model.ignore_merges {
+            source.report_bpe(
+                model,
+                &Merging::new(source.spec, model),
+                false,
+                "transformers",
+                report,
+            );
+        }
+        if model.affix().is_none() {
+            source.report_unknown(model, "transformers", report);
+        }
+    }
+    report.lose_crowded_out(source.spec.added_tokens.aliases().map(|(_, token)| &*token.content));
+    report.note("a tokenizer.json in the same folder would be loaded instead of these files");
+    files.push(("tokenizer_config.json", config));
+    Ok(Files::Folder(files.into_iter().map(|(name, text)| (name, text.into_bytes())).collect()))
+}
+
+/// A token on each line, so that its id is the line's number.
+fn vocab_txt(model: &WordPiece, report: &mut Report) -> Result<String> {
+    let bare = Spec::new(Model::WordPiece(model.clone()));
+    let table = Table::new(&bare, report)?;
+    let mut text = String::new();
+    for (id, entry) in table.iter() {
+        if entry.text.contains('\n') || entry.text.trim_end() != entry.text {
+            return Err(Error::invalid(format!(
+                "model.vocab: token {id}, {:?}, doesn't fit a line of vocab.txt; export as json",
+                entry.text
+            )));
+        }
+        text += &entry.text;
+        text.push('\n');
+    }
+    Ok(text)
+}
+
+fn config(source: &Source<'_>, (class, before, after): Class) -> Value {
+    let (spec, metadata) = (source.spec, &source.metadata);
+    let token = |id: Option<&u32>| spec.token(*id?);
+    let added = spec.added_tokens.iter().map(|(id, token)| {
+        let flags = json!({
+            "content": token.content,
+            "single_word": token.single_word,
+            "lstrip": token.lstrip,
+            "rstrip": token.rstrip,
+            "normalized": token.normalized,
+            "special": token.special,
+        });
+        (id.to_string(), flags)
+    });
+    let known = |token| source.id(token).and(token.as_ref());
+    // A role that is left out would get the class's own token, added to the vocabulary if need be.
+    let mut config = json!({
+        "tokenizer_class": class,
+        "added_tokens_decoder": added.collect::<Map<_, _>>(),
+        "bos_token": known(&metadata.bos_token),
+        "eos_token": token(source.eos_id().as_ref()),
+        "unk_token": known(&metadata.unk_token),
+        "sep_token": known(&metadata.sep_token),
+        "pad_token": known(&metadata.pad_token),
+        "cls_token": known(&metadata.cls_token),
+        "mask_token": known(&metadata.mask_token),
+    });
+    let mut set = |key: &str, value: Value| {
+        if !value.is_null() {
+            config[key] = value;
+        }
+    };
+    set(before, json!(token(metadata.prefix_ids.first())));
+    set(after, json!(token(source.suffix_ids.last())));
+    metadata.extra_tokens.iter().for_each(|(role, token)| set(role, json!(token)));
+    set("model_max_length", json!(metadata.max_length));
+    set("clean_up_tokenization_spaces", json!(metadata.clean_up_tokenization_spaces));
+    set("split_special_tokens", json!(spec.split_special_tokens.then_some(true)));
+    set("chat_template", chat_template(metadata));
+    if spec.is_byte_level() {
+        let adds_space = source.pre_tokenizers.iter().any(|step| {
+            matches!(step, PreTokenizer::ByteLevel(ByteLevel { add_prefix_space: true, .. }))
+        });
+        set("add_prefix_space", json!(adds_space));
+        set("add_bos_token", json!(!metadata.prefix_ids.is_empty()));
+        set("add_eos_token", json!(!source.suffix_ids.is_empty()));
+    } else {
+        let bert = source.bert_normalizer("", &mut Report::default());
+        set("do_lower_case", json!(bert.lowercase));
+        set("strip_accents", json!(bert.strip_accents));
+        set("tokenize_chinese_chars", json!(bert.handle_chinese_chars));
+    }
+    config
+}
+
+fn chat_template(metadata: &Metadata) -> Value {
+    let named = metadata.chat_templates.iter();
+    match (named.len(), metadata.chat_template()) {
+        (0, _) => Value::Null,
+        (1, Some(only)) => json!(only),
+        _ => named.map(|(name, template)| json!({"name": name, "template": template})).collect(),
+    }
+}
+
+/// What `read`, the tokenizer that `class` makes of the files, does otherwise than the source.
+fn differences(source: &Source<'_>, read: &Spec, class: &str) -> Report {
+    let mut report = Report::default();
+    let copy = Source::new(read, &Metadata::default());
+    compare(&source.normalizers, &copy.normalizers, Normalizer::eq, class, &mut report);
+    compare(&source.pre_tokenizers, &copy.pre_tokenizers, splits_alike, class, &mut report);
+    let is_built_in = |step: &Decoder| {
+        copy.decoders
+            .iter()
+            .any(|&other| std::mem::discriminant(step) == std::mem::discriminant(other))
+    };
+    source.report_decoders(class, is_built_in, &mut report);
+
+    let frame = |side: &Source<'_>| {
+        let (before, after) =
+            (side.tokens(&side.metadata.prefix_ids), side.tokens(&side.suffix_ids));
+        [before, vec!["$A".into()], after].concat().join(" ")
+    };
+    if frame(source) != frame(&copy) {
+        report.lose("post_processor", format_args!("{class} gives {:?}", frame(&copy)));
+    } else if source.spec.post_processor != read.post_processor {
+        report.note(format_args!("pairs and offsets follow {class}'s own post-processor"));
+    }
+    let is_same_model = match (&*source.spec.model, &*read.model) {
+        (Model::Bpe(one), Model::Bpe(other)) => one.affix() == other.affix(),
+        (one, other) => one == other,
+    };
+    if !is_same_model {
+        report.lose("model", format_args!("{class} has its own affixes and limit on word length"));
+    }
+    let moved = |one: &Source<'_>, other: &Spec| -> Vec<String> {
+        let is_moved = |text: &&str| one.spec.token_to_id(text) != other.added_tokens.id(text);
+        one.added(|_| true).filter(is_moved).map(Into::into).collect()
+    };
+    let effect = format_args!("{class} adds or renumbers tokens");
+    report.lose_tokens(
+        "added_tokens",
+        effect,
+        [moved(source, read), moved(&copy, source.spec)].concat(),
+    );
+    let flags = |token: &AddedToken| (token.single_word, token.lstrip, token.rstrip);
+    let reflagged = source.added(|token| {
+        let copy = read.added_tokens.id(&token.content).and_then(|id| read.added_tokens.get(id));
+        copy.is_some_and(|copy| flags(copy) != flags(token))
+    });
+    report.lose_tokens("added_tokens", format_args!("{class} gives these other flags"), reflagged);
+    report
+}
+
+fn compare<T: Describe>(
+    wanted: &[&T],
+    built_in: &[&T],
+    alike: fn(&T, &T) -> bool,
+    class: &str,
+    report: &mut Report,
+) {
+    let is_in = |steps: &[&T], step: &T| steps.iter().any(|other| alike(step, other));
+    report.drop_steps(wanted.iter().copied().filter(|step| !is_in(built_in, step)), class);
+    for &step in built_in.iter().filter(|step| !is_in(wanted, step)) {
+        report.lose_step(step, format_args!("{class} runs this as well"));
+    }
+    let shared: Vec<_> = wanted.iter().filter(|step| is_in(built_in, step)).collect();
+    let theirs: Vec<_> = built_in.iter().filter(|step| is_in(wanted, step)).collect();
+    if shared.len() != theirs.len()
+        || shared.iter().zip(theirs).any(|(one, other)| !alike(one, other))
+    {
+        report.lose(T::STAGE, format_args!("{class} runs each step once, in another order"));
+    }
+}
+
+/// A pre-tokenizer's `trim_offsets` has no effect.
+fn splits_alike(one: &PreTokenizer, other: &PreTokenizer) -> bool {
+    match (one, other) {
+        (PreTokenizer::ByteLevel(one), PreTokenizer::ByteLevel(other)) => {
+            (one.add_prefix_space, one.use_regex) == (other.add_prefix_space, other.use_regex)
+        }
+        _ => one == other,
+    }
+}

@@ -1,0 +1,177 @@
+//! Reading a SentencePiece model, to encode and decode as `sentencepiece` does.
+
+use std::sync::Arc;
+
+use prost::Message;
+
+use super::proto::{ModelProto, NormalizerSpec, TrainerSpec, model_type};
+use crate::pieces::{Kind, Pieces};
+use crate::{Finding, Format, Loaded, Metadata, parts};
+use brisktok_core::model::UNKNOWN_PENALTY;
+use brisktok_core::normalize::check_charsmap;
+use brisktok_core::spec::{
+    AddedToken, Bpe, Decoder, LeadingMarks, Model, Normalizer, SentencePieceDecoder,
+    SentencePieceNormalizer, SentencePieceScoring, Spec, Unigram,
+};
+use brisktok_core::{Error, Result};
+
+/// Whether the bytes start as a model does: with a piece, whose text comes before its score.
+pub(crate) fn is_model(bytes: &[u8]) -> bool {
+    matches!(bytes, [0x0A, size, 0x0A, length, rest @ ..]
+        if length < size && matches!(rest.get(usize::from(*length)), Some(0x15 | 0x18)))
+}
+
+fn damaged(problem: impl std::fmt::Display) -> Error {
+    Error::invalid(format!(
+        "this SentencePiece model is cut short or damaged ({problem}); download or copy it again"
+    ))
+}
+
+pub(crate) fn read(bytes: &[u8]) -> Result<Loaded> {
+    let proto = ModelProto::decode(bytes).map_err(damaged)?;
+    // These follow the pieces, so a file cut between two pieces lacks them.
+    let (Some(trainer), Some(normalizer)) = (&proto.trainer_spec, &proto.normalizer_spec) else {
+        return Err(damaged("it has no trainer_spec or no normalizer_spec"));
+    };
+    let pieces = read_pieces(&proto, trainer)?;
+    let mut rules = read_normalizer(normalizer).map_err(|error| error.at("normalizer_spec"))?;
+    rules.whitespace_as_suffix = trainer.treat_whitespace_as_suffix();
+    rules.user_defined = pieces.of_kind(Kind::UserDefined).map(|(piece, _)| piece.into()).collect();
+
+    let mut findings = Vec::new();
+    let model = match trainer.model_type() {
+        model_type::UNIGRAM => Model::Unigram(unigram(&pieces)),
+        model_type::BPE => Model::Bpe(bpe(&pieces, &mut findings)?),
+        model_type::CHAR => Model::Bpe(pieces.bpe(&[], &mut findings)?),
+        other => {
+            return Err(Error::invalid(format!(
+                "trainer_spec.model_type is {other}; only unigram (1), BPE (2) and character (4) \
+                 models can be read, so use sentencepiece for this one"
+            )));
+        }
+    };
+    let mut added_tokens = pieces.added_tokens(&[Kind::Control])?;
+    if matches!(model, Model::Bpe(_)) {
+        // BPE takes these whole. In a Unigram model they compete by score instead.
+        for (piece, id) in pieces.of_kind(Kind::UserDefined) {
+            added_tokens.insert(id, AddedToken::new(piece, false))?;
+        }
+    }
+    let spec = Spec {
+        added_tokens: Arc::new(added_tokens),
+        decoder: Some(decoder(&proto, trainer, &rules, &pieces)?),
+        normalizer: Some(simplest(rules)),
+        split_special_tokens: true,
+        saves_split_special_tokens: true,
+        ..Spec::new(model)
+    };
+    let control = |piece: &str| spec.added_tokens.is_special(piece).then(|| piece.to_owned());
+    let metadata = Metadata {
+        bos_token: control(trainer.bos_piece()),
+        eos_token: control(trainer.eos_piece()),
+        pad_token: control(trainer.pad_piece()),
+        ..Metadata::default()
+    };
+    Ok(Loaded { metadata, findings, ..Loaded::new(spec, Format::SentencePiece) })
+}
+
+fn read_pieces(proto: &ModelProto, trainer: &TrainerSpec) -> Result<Pieces> {
+    let pieces =
+        Pieces::new(proto.pieces.iter().map(|piece| {
+            Ok((&piece.piece, piece.score(), Kind::from_number(piece.kind().into())?))
+        }))?;
+    let is_bad =
+        |&(piece, id): &(&str, u32)| piece.is_empty() || pieces.vocab.id(piece) != Some(id);
+    if let Some((piece, id)) = pieces.vocab.iter().find(is_bad) {
+        return Err(damaged(format_args!("piece {id}, {piece:?}, is empty or repeated")));
+    }
+    let (unknown, bytes) =
+        (pieces.of_kind(Kind::Unknown).count(), pieces.of_kind(Kind::Byte).count());
+    if unknown > 1 || unknown + bytes == 0 {
+        return Err(damaged(format_args!("it has {unknown} unknown pieces and needs one")));
+    }
+    let wanted = if trainer.byte_fallback() { 256 } else { 0 };
+    if bytes != wanted {
+        return Err(damaged(format_args!("it has {bytes} byte pieces and needs {wanted}")));
+    }
+    Ok(pieces)
+}
+
+fn read_normalizer(spec: &NormalizerSpec) -> Result<SentencePieceNormalizer> {
+    if !spec.precompiled_charsmap().is_empty() {
+        check_charsmap(spec.precompiled_charsmap())?;
+    }
+    Ok(SentencePieceNormalizer {
+        charsmap: spec.precompiled_charsmap().into(),
+        add_dummy_prefix: spec.add_dummy_prefix(),
+        remove_extra_whitespaces: spec.remove_extra_whitespaces(),
+        escape_whitespaces: spec.escape_whitespaces(),
+        ..SentencePieceNormalizer::default()
+    })
+}
+
+/// Ordinary components, where those do exactly the same.
+fn simplest(rules: SentencePieceNormalizer) -> Normalizer {
+    let only_marks_spaces = SentencePieceNormalizer {
+        add_dummy_prefix: rules.add_dummy_prefix,
+        escape_whitespaces: true,
+        ..SentencePieceNormalizer::default()
+    };
+    match rules == only_marks_spaces {
+        true => parts::mark_spaces(rules.add_dummy_prefix),
+        false => Normalizer::SentencePiece(Arc::new(rules)),
+    }
+}
+
+fn unigram(pieces: &Pieces) -> Unigram {
+    let mut model = pieces.unigram();
+    for (piece, id) in pieces.of_kind(Kind::UserDefined) {
+        let score = (0.1 * (piece.len() - 1) as f64) as f32;
+        Arc::make_mut(&mut model.scores)[id as usize] = score.into();
+    }
+    let normal = pieces.of_kind(Kind::Normal).map(|(_, id)| pieces.scores[id as usize]);
+    let unk_score = normal.fold(f32::MAX, f32::min) - UNKNOWN_PENALTY as f32;
+    let is_matched =
+        |id: u32| matches!(pieces.kinds[id as usize], Kind::Normal | Kind::UserDefined);
+    let unmatched = (0..pieces.kinds.len() as u32).filter(|&id| !is_matched(id)).collect();
+    Unigram {
+        sentencepiece: Some(Arc::new(SentencePieceScoring { unk_score, unmatched })),
+        ..model
+    }
+}
+
+fn bpe(pieces: &Pieces, findings: &mut Vec<Finding>) -> Result<Bpe> {
+    let model = pieces.bpe(&[Kind::Normal], findings)?;
+    let is_character = |&(piece, _): &(&str, u32)| piece.chars().nth(1).is_none();
+    let reserved = pieces.of_kind(Kind::Control).filter(is_character);
+    let odd: Vec<_> = pieces.of_kind(Kind::Unused).chain(reserved).map(|(_, id)| id).collect();
+    findings.extend(pieces.finding(
+        &odd,
+        "are unused or are one-character control pieces; text that spells one may get other ids \
+         than in sentencepiece",
+    ));
+    Ok(model)
+}
+
+fn decoder(
+    proto: &ModelProto,
+    trainer: &TrainerSpec,
+    rules: &SentencePieceNormalizer,
+    pieces: &Pieces,
+) -> Result<Decoder> {
+    let leading_marks = match (rules.remove_extra_whitespaces, rules.add_dummy_prefix) {
+        (true, _) => LeadingMarks::AllDropped,
+        (false, true) => LeadingMarks::FirstDropped,
+        (false, false) => LeadingMarks::Kept,
+    };
+    let unknown = pieces.of_kind(Kind::Unknown).next();
+    let denormalizer = proto.denormalizer_spec.as_ref();
+    let denormalizer = denormalizer.filter(|spec| !spec.precompiled_charsmap().is_empty());
+    let denormalizer = denormalizer.map(read_normalizer).transpose();
+    Ok(Decoder::SentencePiece(Arc::new(SentencePieceDecoder {
+        leading_marks,
+        unknown: unknown.map(|(piece, _)| (piece.into(), trainer.unk_surface().into())),
+        byte_fallback: trainer.byte_fallback(),
+        denormalizer: denormalizer.map_err(|error| error.at("denormalizer_spec"))?,
+    })))
+}

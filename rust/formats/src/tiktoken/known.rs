@@ -1,0 +1,120 @@
+//! The published encodings, whose patterns and special tokens live in their makers' code.
+
+use crate::parts::{Token, regex};
+use brisktok_core::spec::Vocab;
+use Run::{Gap, Named, Numbered};
+
+pub(super) struct Encoding {
+    fingerprint: u64,
+    pub regex: &'static str,
+    pub nfc: bool,
+    first_special_id: u32,
+    special: &'static [Run],
+}
+
+/// Consecutive ids. A special token's text is its name between `<|` and `|>`.
+enum Run {
+    /// Names with spaces between them.
+    Named(&'static str),
+    /// A name followed by each number of a range.
+    Numbered(&'static str, std::ops::Range<u32>),
+    Gap(u32),
+}
+
+const fn openai(
+    fingerprint: u64,
+    regex: &'static str,
+    first: u32,
+    special: &'static [Run],
+) -> Encoding {
+    Encoding { fingerprint, regex, nfc: false, first_special_id: first, special }
+}
+
+static ENCODINGS: [Encoding; 7] = [
+    // r50k_base, p50k_base, cl100k_base and o200k_base
+    openai(0x23ce_5f63_f7b1_d38f, regex::GPT2, 50_256, &[Named("endoftext")]),
+    openai(0x7023_827d_e806_829b, regex::GPT2, 50_256, &[Named("endoftext")]),
+    openai(
+        0xbd36_87e1_2788_f775,
+        regex::CL100K,
+        100_257,
+        &[Named("endoftext fim_prefix fim_middle fim_suffix"), Gap(15), Named("endofprompt")],
+    ),
+    openai(
+        0x9378_df30_cab4_5e17,
+        regex::O200K,
+        199_999,
+        &[Named("endoftext"), Gap(18), Named("endofprompt")],
+    ),
+    // Llama 3
+    Encoding {
+        fingerprint: 0xc4da_3b9e_3ff5_e580,
+        regex: regex::LLAMA3,
+        nfc: false,
+        first_special_id: 128_000,
+        special: &[
+            Named("begin_of_text end_of_text"),
+            Numbered("reserved_special_token_", 0..2),
+            Named("finetune_right_pad_id step_id start_header_id end_header_id"),
+            Named("eom_id eot_id python_tag image"),
+            Numbered("reserved_special_token_", 2..246),
+        ],
+    },
+    // Llama 4
+    Encoding {
+        fingerprint: 0xf684_9d5f_ffa0_6279,
+        regex: regex::O200K,
+        nfc: false,
+        first_special_id: 200_000,
+        special: &[
+            Named("begin_of_text end_of_text fim_prefix fim_middle fim_suffix"),
+            Named("header_start header_end eom eot step"),
+            Numbered("text_post_train_reserved_special_token_", 0..6),
+            Named("python_start python_end finetune_right_pad"),
+            Numbered("text_post_train_reserved_special_token_", 8..69),
+            Named("image_start image_end"),
+            Numbered("vision_reserved_special_token_", 0..2),
+            Named("tile_x_separator tile_y_separator"),
+            Numbered("vision_reserved_special_token_", 2..6),
+            Named("image vision_reserved_special_token_6 patch"),
+            Numbered("vision_reserved_special_token_", 7..1048),
+            Numbered("reasoning_reserved_special_token_", 0..8),
+            Named("reasoning_thinking_start reasoning_thinking_end"),
+            Numbered("reserved_special_token_", 0..904),
+        ],
+    },
+    // Qwen
+    Encoding {
+        fingerprint: 0x7ea0_1605_400f_2b83,
+        regex: regex::QWEN2,
+        nfc: true,
+        first_special_id: 151_643,
+        special: &[Named("endoftext im_start im_end"), Numbered("extra_", 0..205)],
+    },
+];
+
+/// Goes by the tokens and ranks, so line endings and line order don't matter.
+pub(super) fn recognize(vocab: &Vocab) -> Option<&'static Encoding> {
+    let fingerprint = vocab.iter().map(|(token, id)| fnv1a(token, id)).fold(0, u64::wrapping_add);
+    ENCODINGS.iter().find(|encoding| encoding.fingerprint == fingerprint)
+}
+
+fn fnv1a(token: &str, id: u32) -> u64 {
+    let bytes = id.to_le_bytes().into_iter().chain(token.bytes());
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
+}
+
+impl Encoding {
+    pub fn special_tokens(&self) -> Vec<Token> {
+        let slots = self.special.iter().flat_map(|run| match run {
+            Named(names) => names.split(' ').map(|name| Some(format!("<|{name}|>"))).collect(),
+            Numbered(name, range) => {
+                range.clone().map(|n| Some(format!("<|{name}{n}|>"))).collect()
+            }
+            Gap(ids) => vec![None; *ids as usize],
+        });
+        slots.zip(self.first_special_id..).filter_map(|(token, id)| Some((token?, id))).collect()
+    }
+}

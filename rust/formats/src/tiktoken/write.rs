@@ -1,0 +1,100 @@
+//! Writing a ranks file, and beside it the pattern and special tokens that tiktoken also needs.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use crate::export::{Files, Merging, Report, Source, regex, words};
+use brisktok_core::spec::{Bpe, Model};
+use brisktok_core::{Result, byte_level};
+
+const RUNTIME: &str = "tiktoken";
+
+pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
+    let spec = source.spec;
+    let model = match &*spec.model {
+        Model::Bpe(model) if spec.is_byte_level() => model,
+        _ => return Err(source.wrong_model(RUNTIME, "byte-level BPE")),
+    };
+    let pattern = pattern(source, report);
+    report_model(source, model, report);
+    report_added_tokens(source, report);
+
+    let ranks = ranks(source, model, report);
+    let added = spec.added_tokens.with_aliases();
+    let special: BTreeMap<_, _> = added.map(|(id, token)| (&token.content, id)).collect();
+    let sidecar = serde_json::json!({"pattern": pattern, "special_tokens": special});
+    source.note_chat_template(report);
+    Ok(Files::Single {
+        usual_name: "tokenizer.tiktoken",
+        bytes: ranks.into_bytes(),
+        sidecar: Some(("meta.json", format!("{sidecar:#}\n").into_bytes())),
+    })
+}
+
+fn ranks(source: &Source<'_>, model: &Bpe, report: &mut Report) -> String {
+    let added = &source.spec.added_tokens;
+    let (mut ranks, mut last_id) = (String::new(), None);
+    let (mut unspellable, mut crowded_out) = (Vec::new(), Vec::new());
+    for (token, id) in model.vocab.iter_by_id().filter(|(token, _)| added.id(token).is_none()) {
+        match byte_level::unspell(token).filter(|bytes| !bytes.is_empty()) {
+            None => unspellable.push(token),
+            Some(_) if last_id == Some(id) || added.get(id).is_some() => crowded_out.push(token),
+            Some(bytes) => {
+                _ = writeln!(ranks, "{} {id}", BASE64_STANDARD.encode(bytes));
+                last_id = Some(id);
+            }
+        }
+    }
+    report.lose_tokens("model.vocab", "tokens that stand for no bytes are left out", unspellable);
+    report.lose_crowded_out(crowded_out);
+    ranks
+}
+
+fn pattern(source: &Source<'_>, report: &mut Report) -> String {
+    let mut regexes = words::word_regexes(source, RUNTIME, report);
+    let Some(regex) = regexes.pop() else { return r"[\s\S]+".into() };
+    for earlier in regexes {
+        let effect =
+            format_args!("tiktoken takes one regex, so the split at /{earlier}/ is left out");
+        report.lose("pre_tokenizer", effect);
+    }
+    let differing = regex::lexemes(&regex).filter(|lexeme| match lexeme.text {
+        r"\h" | r"\H" | r"\Z" => true,
+        "^" | "$" => !lexeme.in_class,
+        text if text.starts_with("(?") => text.contains('m'),
+        text => text.starts_with('{') && text.ends_with("}+"),
+    });
+    let effect = "parts of the regex mean something else to tiktoken";
+    report.lose_tokens("pre_tokenizer", effect, differing.map(|lexeme| lexeme.text));
+    // tiktoken drops the text between matches.
+    if words::leaves_no_gaps(&regex) { regex } else { format!(r"{regex}|(?:(?!{regex})[\s\S])+") }
+}
+
+fn report_model(source: &Source<'_>, model: &Bpe, report: &mut Report) {
+    let merging = Merging::new(source.spec, model);
+    source.report_bpe(model, &merging, true, RUNTIME, report);
+    source.report_ranking(&merging, RUNTIME, report);
+    source.report_tied_merges(report);
+    let early = merging.merges.windows(2).filter(|pair| pair[0].merged > pair[1].merged);
+    let early = early.filter_map(|pair| model.vocab.token(pair[1].merged));
+    report.lose_tokens("model.merges", "tiktoken merges in id order, which differs", early);
+    let effect = "tiktoken fails on text with a byte that has no token";
+    report.lose_tokens("model.vocab", effect, source.spec.missing_bytes());
+}
+
+fn report_added_tokens(source: &Source<'_>, report: &mut Report) {
+    source.report_added_flags(RUNTIME, report);
+    let mut added: Vec<_> = source.added(|_| true).collect();
+    added.sort_unstable();
+    let starts = added.windows(2).filter(|pair| pair[1].starts_with(pair[0])).map(|pair| pair[0]);
+    let effect = "tiktoken may match these where they start a longer one";
+    report.lose_tokens("added_tokens", effect, starts);
+    if !added.is_empty() {
+        report.note("added tokens become special tokens: encode with allowed_special=\"all\"");
+    }
+    source.report_templates(report);
+    let around = source.tokens(&[&source.metadata.prefix_ids[..], &source.suffix_ids].concat());
+    report.lose_tokens("post_processor", "tiktoken puts no tokens around the text", around);
+}
