@@ -30,18 +30,32 @@ fn main() {
     write_table("pattern", &pattern_classes, |_| 0);
     write_table(
         "plain",
-        &[(plain::SPACE, r"\s"), (plain::WORD, r"\w"), (plain::MAIN_HAN, r"[\u5000-\u9FFF]")],
+        &[
+            (plain::SPACE, r"\s"),
+            (plain::WORD, r"\w"),
+            (plain::MAIN_HAN, r"[\u5000-\u9FFF]"),
+        ],
         |c| {
-            flag(plain::PUNCTUATION, c.is_ascii_punctuation() || c.is_punctuation())
-                | flag(plain::NUMERIC, c.is_numeric())
+            flag(
+                plain::PUNCTUATION,
+                c.is_ascii_punctuation() || c.is_punctuation(),
+            ) | flag(plain::NUMERIC, c.is_numeric())
         },
     );
     write_table("normal", &[], |c| {
-        flag(normal::NOT_NFC, forms::is_nfc_quick(once(c)) != IsNormalized::Yes)
-            | flag(normal::NOT_NFD, forms::is_nfd_quick(once(c)) != IsNormalized::Yes)
-            | flag(normal::NOT_NFKC, forms::is_nfkc_quick(once(c)) != IsNormalized::Yes)
-            | flag(normal::NOT_NFKD, forms::is_nfkd_quick(once(c)) != IsNormalized::Yes)
-            | flag(normal::NON_STARTER, canonical_combining_class(c) != 0)
+        flag(
+            normal::NOT_NFC,
+            forms::is_nfc_quick(once(c)) != IsNormalized::Yes,
+        ) | flag(
+            normal::NOT_NFD,
+            forms::is_nfd_quick(once(c)) != IsNormalized::Yes,
+        ) | flag(
+            normal::NOT_NFKC,
+            forms::is_nfkc_quick(once(c)) != IsNormalized::Yes,
+        ) | flag(
+            normal::NOT_NFKD,
+            forms::is_nfkd_quick(once(c)) != IsNormalized::Yes,
+        ) | flag(normal::NON_STARTER, canonical_combining_class(c) != 0)
             | flag(normal::ATTACHES, attaches(c))
     });
 }
@@ -67,7 +81,9 @@ fn write_table(name: &str, classes: &[(u8, &str)], flags_of: impl Fn(char) -> u8
     }
     for (bit, class) in classes {
         let parsed = regex_syntax::parse(class).unwrap();
-        let HirKind::Class(Class::Unicode(ranges)) = parsed.kind() else { unreachable!() };
+        let HirKind::Class(Class::Unicode(ranges)) = parsed.kind() else {
+            unreachable!()
+        };
         for c in ranges.iter().flat_map(|range| range.start()..=range.end()) {
             table[c as usize] |= bit;
         }

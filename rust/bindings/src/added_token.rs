@@ -32,9 +32,22 @@ pub struct AddedToken {
 
 impl AddedToken {
     pub fn to_spec(&self) -> spec::AddedToken {
-        let Self { single_word, lstrip, rstrip, special, .. } = *self;
+        let Self {
+            single_word,
+            lstrip,
+            rstrip,
+            special,
+            ..
+        } = *self;
         let (content, normalized) = (self.content.clone(), self.normalized());
-        spec::AddedToken { content, single_word, lstrip, rstrip, normalized, special }
+        spec::AddedToken {
+            content,
+            single_word,
+            lstrip,
+            rstrip,
+            normalized,
+            special,
+        }
     }
 
     /// Reads a `str` or an `AddedToken`. `make_special` changes the caller's token too.
@@ -53,8 +66,22 @@ impl AddedToken {
 
 impl From<spec::AddedToken> for AddedToken {
     fn from(token: spec::AddedToken) -> Self {
-        let spec::AddedToken { content, single_word, lstrip, rstrip, normalized, special } = token;
-        Self { content, single_word, lstrip, rstrip, normalized: Some(normalized), special }
+        let spec::AddedToken {
+            content,
+            single_word,
+            lstrip,
+            rstrip,
+            normalized,
+            special,
+        } = token;
+        Self {
+            content,
+            single_word,
+            lstrip,
+            rstrip,
+            normalized: Some(normalized),
+            special,
+        }
     }
 }
 
@@ -76,7 +103,14 @@ impl AddedToken {
     ) -> PyResult<Self> {
         warn_unknown(unknown)?;
         let content = content.unwrap_or_default();
-        Ok(Self { content, single_word, lstrip, rstrip, normalized, special })
+        Ok(Self {
+            content,
+            single_word,
+            lstrip,
+            rstrip,
+            normalized,
+            special,
+        })
     }
 
     /// Whether it is matched in the normalized text. By default, only special tokens are not.
@@ -102,14 +136,25 @@ impl AddedToken {
     }
 
     fn __setstate__(slf: &Bound<'_, Self>, state: &Bound<'_, PyDict>) -> PyResult<()> {
-        for name in ["content", "single_word", "lstrip", "rstrip", "normalized", "special"] {
-            state.get_item(name)?.map_or(Ok(()), |value| slf.setattr(name, value))?;
+        for name in [
+            "content",
+            "single_word",
+            "lstrip",
+            "rstrip",
+            "normalized",
+            "special",
+        ] {
+            state
+                .get_item(name)?
+                .map_or(Ok(()), |value| slf.setattr(name, value))?;
         }
         Ok(())
     }
 
     fn __reduce__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        slf.py().import("brisktok._pickling")?.call_method1("reduce", (slf,))
+        slf.py()
+            .import("brisktok._pickling")?
+            .call_method1("reduce", (slf,))
     }
 
     fn __str__(&self) -> &str {
@@ -117,9 +162,14 @@ impl AddedToken {
     }
 
     fn __repr__(&self) -> String {
-        let [rstrip, lstrip, single_word, normalized, special] =
-            [self.rstrip, self.lstrip, self.single_word, self.normalized(), self.special]
-                .map(|flag| if flag { "True" } else { "False" });
+        let [rstrip, lstrip, single_word, normalized, special] = [
+            self.rstrip,
+            self.lstrip,
+            self.single_word,
+            self.normalized(),
+            self.special,
+        ]
+        .map(|flag| if flag { "True" } else { "False" });
         format!(
             "AddedToken(\"{}\", rstrip={rstrip}, lstrip={lstrip}, single_word={single_word}, \
              normalized={normalized}, special={special})",

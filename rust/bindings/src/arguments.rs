@@ -51,20 +51,31 @@ pub fn choose<T: Copy>(name: &str, given: &str, choices: &[(&str, T)]) -> PyResu
     let found = choices.iter().find(|(choice, _)| *choice == given);
     found.map(|&(_, value)| value).ok_or_else(|| {
         let names: Vec<&str> = choices.iter().map(|&(choice, _)| choice).collect();
-        PyValueError::new_err(format!("{name} must be one of {}, not {given:?}", names.join(", ")))
+        PyValueError::new_err(format!(
+            "{name} must be one of {}, not {given:?}",
+            names.join(", ")
+        ))
     })
 }
 
 /// The inverse of [`choose`].
 pub fn name_of<T: PartialEq>(value: T, choices: &[(&'static str, T)]) -> Option<&'static str> {
-    choices.iter().find(|(_, choice)| *choice == value).map(|&(name, _)| name)
+    choices
+        .iter()
+        .find(|(_, choice)| *choice == value)
+        .map(|&(name, _)| name)
 }
 
 /// For calls that accept any keyword, because old configuration files pass retired ones.
 pub fn warn_unknown(options: Option<&Bound<'_, PyDict>>) -> PyResult<()> {
     for (name, _) in options.into_iter().flatten() {
         let message = CString::new(format!("ignoring the unknown option {}", name.repr()?))?;
-        PyErr::warn(name.py(), &name.py().get_type::<PyUserWarning>(), &message, 1)?;
+        PyErr::warn(
+            name.py(),
+            &name.py().get_type::<PyUserWarning>(),
+            &message,
+            1,
+        )?;
     }
     Ok(())
 }
@@ -82,7 +93,11 @@ pub mod named {
         if !error.is_instance_of::<PyOverflowError>(value.py()) {
             return locate(value.py(), name, error);
         }
-        let fault = if value.lt(0).unwrap_or(false) { "negative" } else { "too large" };
+        let fault = if value.lt(0).unwrap_or(false) {
+            "negative"
+        } else {
+            "too large"
+        };
         PyOverflowError::new_err(format!("{name}: {} is {fault}", brief(value)))
     }
 

@@ -28,7 +28,9 @@ impl FlatBatch {
     pub fn from_core(py: Python<'_>, flat: Flat) -> PyResult<Self> {
         let offsets = flat.offsets.map(|spans| {
             let shape = [spans.len(), 2];
-            array(py, bytemuck::cast_vec::<_, u32>(spans)).reshape(shape)?.into_py_any(py)
+            array(py, bytemuck::cast_vec::<_, u32>(spans))
+                .reshape(shape)?
+                .into_py_any(py)
         });
         Ok(Self {
             ids: array(py, flat.ids).into_py_any(py)?,
@@ -43,7 +45,11 @@ impl FlatBatch {
     #[new]
     #[pyo3(signature = (ids, starts, offsets=None))]
     fn new(ids: Py<PyAny>, starts: Py<PyAny>, offsets: Option<Py<PyAny>>) -> Self {
-        Self { ids, starts, offsets }
+        Self {
+            ids,
+            starts,
+            offsets,
+        }
     }
 
     fn __getnewargs__(&self) -> (&Py<PyAny>, &Py<PyAny>, Option<&Py<PyAny>>) {
@@ -57,11 +63,15 @@ impl FlatBatch {
     fn __getitem__<'py>(&self, py: Python<'py>, row: isize) -> PyResult<Bound<'py, PyAny>> {
         let rows = self.__len__(py)? as isize;
         if !(-rows..rows).contains(&row) {
-            return Err(PyIndexError::new_err(format!("there is no row {row} among {rows}")));
+            return Err(PyIndexError::new_err(format!(
+                "there is no row {row} among {rows}"
+            )));
         }
         let start = |row: isize| self.starts.bind(py).get_item(row)?.extract::<isize>();
         let row = row.rem_euclid(rows);
-        self.ids.bind(py).get_item(PySlice::new(py, start(row)?, start(row + 1)?, 1))
+        self.ids
+            .bind(py)
+            .get_item(PySlice::new(py, start(row)?, start(row + 1)?, 1))
     }
 
     /// The ids as an Arrow `large_list<uint32>`, sharing their memory. A consumer that asks for
@@ -76,7 +86,11 @@ impl FlatBatch {
     }
 
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
-        Ok(format!("FlatBatch(rows={}, tokens={})", self.__len__(py)?, self.ids.bind(py).len()?))
+        Ok(format!(
+            "FlatBatch(rows={}, tokens={})",
+            self.__len__(py)?,
+            self.ids.bind(py).len()?
+        ))
     }
 }
 
@@ -89,11 +103,15 @@ pub fn run_on_column<T: Send>(
 ) -> PyResult<T> {
     let (py, column) = (texts.py(), Column::read("texts", texts)?);
     let (texts, options) = (column.texts()?, call.resolve(tokenizer, false)?);
-    tokenizer.run(py, batch_size(texts.iter().map(|text| text.len())), |interrupt| {
-        let mut options = options;
-        options.interrupt = interrupt;
-        work(tokenizer, &texts, &options)
-    })
+    tokenizer.run(
+        py,
+        batch_size(texts.iter().map(|text| text.len())),
+        |interrupt| {
+            let mut options = options;
+            options.interrupt = interrupt;
+            work(tokenizer, &texts, &options)
+        },
+    )
 }
 
 /// `owner` is the Python tokenizer, which is asked for a pad id if there is no other.
@@ -106,7 +124,10 @@ pub fn encode_padded<'py>(
     columns: Columns,
 ) -> PyResult<Bound<'py, PyDict>> {
     let (py, spec) = (owner.py(), tokenizer.spec());
-    let pad_id = match pad.pad_id.or(spec.padding.as_ref().map(|stored| stored.pad_id)) {
+    let pad_id = match pad
+        .pad_id
+        .or(spec.padding.as_ref().map(|stored| stored.pad_id))
+    {
         None => owner.call_method0("_default_pad_id")?.extract()?,
         known => known,
     };
@@ -119,7 +140,12 @@ pub fn encode_padded<'py>(
         options.interrupt = interrupt;
         tokenizer.encode_padded(inputs, &options, columns)
     })?;
-    let may_be_padded = || padded.attention_mask.as_ref().is_none_or(|mask| mask.contains(&0));
+    let may_be_padded = || {
+        padded
+            .attention_mask
+            .as_ref()
+            .is_none_or(|mask| mask.contains(&0))
+    };
     if pad_id.is_none() && padding.is_some() && may_be_padded() {
         let message = c"this tokenizer has no padding token, so rows are padded with the id 0; \
                         pass pad_id to choose";
@@ -143,7 +169,10 @@ fn padded_dict(py: Python<'_>, padded: Padded) -> PyResult<Bound<'_, PyDict>> {
         }
     }
     if let Some(offsets) = padded.offsets {
-        dict.set_item("offset_mapping", array(py, offsets).reshape([rows, width, 2])?)?;
+        dict.set_item(
+            "offset_mapping",
+            array(py, offsets).reshape([rows, width, 2])?,
+        )?;
     }
     if let Some(samples) = padded.overflow_to_sample_mapping {
         dict.set_item("overflow_to_sample_mapping", array(py, samples))?;

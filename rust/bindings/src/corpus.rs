@@ -20,7 +20,8 @@ type Packed = (Ids, Vec<i64>);
 /// Where the last `separator` in `data` ends, or zero.
 #[pyfunction]
 pub fn last_cut(py: Python<'_>, data: &[u8], separator: &str) -> PyResult<usize> {
-    py.detach(|| Ok(Framing::new(separator)?.last_cut(data))).or_raise()
+    py.detach(|| Ok(Framing::new(separator)?.last_cut(data)))
+        .or_raise()
 }
 
 /// A fault's file among those given, its line or row counted from zero, and its reason.
@@ -54,9 +55,18 @@ impl CorpusEncoder {
     ) -> PyResult<Self> {
         let tokenizer = tokenizer.snapshot();
         let options = options(&tokenizer, add_special_tokens, split_special_tokens);
-        let packing = py.detach(|| Packing::new(&tokenizer, &options, eos_id)).or_raise()?;
+        let packing = py
+            .detach(|| Packing::new(&tokenizer, &options, eos_id))
+            .or_raise()?;
         let scratch = Mutex::default();
-        Ok(Self { tokenizer, add_special_tokens, split_special_tokens, packing, keep_ids, scratch })
+        Ok(Self {
+            tokenizer,
+            add_special_tokens,
+            split_special_tokens,
+            packing,
+            keep_ids,
+            scratch,
+        })
     }
 
     #[getter]
@@ -122,11 +132,20 @@ impl CorpusEncoder {
     }
 
     fn pack(&self, documents: Documents<'_>) -> Result<(Packed, Vec<Fault>)> {
-        let Self { tokenizer, packing, .. } = self;
-        let options = options(tokenizer, self.add_special_tokens, self.split_special_tokens);
+        let Self {
+            tokenizer, packing, ..
+        } = self;
+        let options = options(
+            tokenizer,
+            self.add_special_tokens,
+            self.split_special_tokens,
+        );
         documents.encode(|texts| match self.keep_ids {
             true => Ok(packing.pack(tokenizer.encode_flat(texts, &options, false)?)),
-            false => Ok((Ids::U16(Vec::new()), packing.starts(&tokenizer.count(texts, &options)?))),
+            false => Ok((
+                Ids::U16(Vec::new()),
+                packing.starts(&tokenizer.count(texts, &options)?),
+            )),
         })
     }
 

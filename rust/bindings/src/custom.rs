@@ -36,7 +36,10 @@ impl CustomNormalizer for Callback {
 impl CustomPreTokenizer for Callback {
     fn pre_tokenize(&self, pieces: &[&str]) -> Result<Vec<Piece>> {
         let parts: Vec<InputTextAndSources> = self.call(pieces.to_vec())?;
-        let piece = |(input, text, sources)| Piece { input, content: Rewritten { text, sources } };
+        let piece = |(input, text, sources)| Piece {
+            input,
+            content: Rewritten { text, sources },
+        };
         Ok(parts.into_iter().map(piece).collect())
     }
 }

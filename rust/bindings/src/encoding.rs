@@ -48,7 +48,11 @@ impl Lazy {
     fn details(&self, py: Python<'_>, needs_overflow: bool) -> PyResult<&brisktok::Encoding> {
         let tokenizer = &self.tokenizer;
         let is_whole = needs_overflow || tokenizer.spec().truncation.is_none();
-        let kept = if is_whole { &self.whole } else { &self.without_overflow };
+        let kept = if is_whole {
+            &self.whole
+        } else {
+            &self.without_overflow
+        };
         if let Some(encoding) = self.whole.get().or(kept.get()) {
             return Ok(encoding);
         }
@@ -286,13 +290,22 @@ impl Encoding {
 
     #[getter]
     fn tokens<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        PyList::new(py, self.main_row(py)?.tokens().iter().map(|token| token.as_str()))
+        PyList::new(
+            py,
+            self.main_row(py)?
+                .tokens()
+                .iter()
+                .map(|token| token.as_str()),
+        )
     }
 
     /// Each token's start and end, in characters of its text.
     #[getter]
     fn offsets<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        PyList::new(py, self.main_row(py)?.offsets().iter().copied().map(pair_of))
+        PyList::new(
+            py,
+            self.main_row(py)?.offsets().iter().copied().map(pair_of),
+        )
     }
 
     /// Which word of its text each token is from.
@@ -305,7 +318,12 @@ impl Encoding {
     #[getter]
     fn words(&self, py: Python<'_>) -> PyResult<&[Option<u32>]> {
         let category = py.get_type::<PyDeprecationWarning>();
-        PyErr::warn(py, &category, c"Encoding.words is now called Encoding.word_ids", 1)?;
+        PyErr::warn(
+            py,
+            &category,
+            c"Encoding.words is now called Encoding.word_ids",
+            1,
+        )?;
         self.word_ids(py)
     }
 
@@ -315,7 +333,13 @@ impl Encoding {
         if matches!(&self.0, State::Lazy(lazy) if lazy.tokenizer.spec().truncation.is_none()) {
             return Ok(Vec::new());
         }
-        Ok(self.details(py, true)?.overflowing().iter().cloned().map(Self::from).collect())
+        Ok(self
+            .details(py, true)?
+            .overflowing()
+            .iter()
+            .cloned()
+            .map(Self::from)
+            .collect())
     }
 
     /// The start and end of a word's tokens.
@@ -326,7 +350,9 @@ impl Encoding {
         word_index: u32,
         sequence_index: usize,
     ) -> PyResult<Option<(usize, usize)>> {
-        let tokens = self.main_row(py)?.word_to_tokens(word_index, sequence_index);
+        let tokens = self
+            .main_row(py)?
+            .word_to_tokens(word_index, sequence_index);
         Ok(tokens.map(|tokens| (tokens.start, tokens.end)))
     }
 
@@ -338,7 +364,10 @@ impl Encoding {
         word_index: u32,
         sequence_index: usize,
     ) -> PyResult<Option<(u32, u32)>> {
-        Ok(self.main_row(py)?.word_to_chars(word_index, sequence_index).map(pair_of))
+        Ok(self
+            .main_row(py)?
+            .word_to_chars(word_index, sequence_index)
+            .map(pair_of))
     }
 
     fn token_to_sequence(&self, py: Python<'_>, token_index: usize) -> PyResult<Option<usize>> {
@@ -418,7 +447,9 @@ impl Encoding {
         let direction = choose("direction", direction, DIRECTIONS).map_err(|_| {
             PyValueError::new_err(format!("Invalid truncation direction value : {direction}"))
         })?;
-        self.edit(py, |encoding| encoding.truncate(max_length, stride, direction))
+        self.edit(py, |encoding| {
+            encoding.truncate(max_length, stride, direction)
+        })
     }
 
     /// Joins encodings. With `growing_offsets`, each one's offsets go on from the one before.
@@ -430,7 +461,9 @@ impl Encoding {
         growing_offsets: bool,
     ) -> PyResult<Self> {
         let parts: PyResult<Vec<_>> = encodings.iter().map(|part| part.to_core(py)).collect();
-        brisktok::Encoding::merge(parts?, growing_offsets).or_raise().map(Self::from)
+        brisktok::Encoding::merge(parts?, growing_offsets)
+            .or_raise()
+            .map(Self::from)
     }
 
     fn __getstate__(&self, py: Python<'_>) -> PyResult<Vec<u8>> {

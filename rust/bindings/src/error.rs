@@ -30,7 +30,9 @@ fn exception(error: Error) -> PyErr {
         return match source.raw_os_error().filter(|_| cfg!(unix)) {
             // Python picks the subclass by the number.
             Some(number) => {
-                let reason = source.to_string().replace(&format!(" (os error {number})"), "");
+                let reason = source
+                    .to_string()
+                    .replace(&format!(" (os error {number})"), "");
                 PyOSError::new_err((number, reason, path.clone().into_os_string()))
             }
             None => std::io::Error::new(source.kind(), error.to_string()).into(),
@@ -61,7 +63,9 @@ pub fn wrong_type(name: impl Display, wanted: &str, value: &Bound<'_, PyAny>) ->
 /// A value's `repr`, cut to fit in a message.
 #[cold]
 pub fn brief(value: &Bound<'_, PyAny>) -> String {
-    let shown = value.repr().map_or_else(|_| "the value".into(), |text| text.to_string());
+    let shown = value
+        .repr()
+        .map_or_else(|_| "the value".into(), |text| text.to_string());
     match shown.char_indices().nth(60) {
         Some((end, _)) => format!("{}…", &shown[..end]),
         None => shown,

@@ -56,7 +56,8 @@ pub fn export_formats() -> Vec<&'static str> {
 /// The report as JSON.
 #[pyfunction]
 pub fn inspect(py: Python<'_>, loaded: &Loaded) -> PyResult<String> {
-    py.detach(|| brisktok::inspect::inspect(&loaded.0)?.to_json()).or_raise()
+    py.detach(|| brisktok::inspect::inspect(&loaded.0)?.to_json())
+        .or_raise()
 }
 
 #[pyfunction]

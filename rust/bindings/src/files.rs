@@ -11,25 +11,40 @@ use crate::tokenizer::Tokenizer;
 
 #[pyfunction]
 pub fn read_json(py: Python<'_>, buffer: &[u8]) -> PyResult<Tokenizer> {
-    py.detach(|| json::read(buffer)).or_raise().map(Tokenizer::from)
+    py.detach(|| json::read(buffer))
+        .or_raise()
+        .map(Tokenizer::from)
 }
 
 #[pyfunction]
 pub fn read_json_file(py: Python<'_>, path: PathBuf) -> PyResult<Tokenizer> {
-    py.detach(|| json::read_file(path)).or_raise().map(Tokenizer::from)
+    py.detach(|| json::read_file(path))
+        .or_raise()
+        .map(Tokenizer::from)
 }
 
 #[pyfunction]
 pub fn read_vocab_json(py: Python<'_>, path: PathBuf) -> PyResult<Bound<'_, PyDict>> {
-    py.detach(|| plain::read_vocab_json(path)).or_raise()?.iter().into_py_dict(py)
+    py.detach(|| plain::read_vocab_json(path))
+        .or_raise()?
+        .iter()
+        .into_py_dict(py)
 }
 
 #[pyfunction]
 pub fn read_vocab_txt(py: Python<'_>, path: PathBuf) -> PyResult<Bound<'_, PyDict>> {
-    py.detach(|| plain::read_vocab_txt(path)).or_raise()?.iter().into_py_dict(py)
+    py.detach(|| plain::read_vocab_txt(path))
+        .or_raise()?
+        .iter()
+        .into_py_dict(py)
 }
 
 #[pyfunction]
 pub fn read_merges_txt(py: Python<'_>, path: PathBuf) -> PyResult<Bound<'_, PyList>> {
-    PyList::new(py, py.detach(|| plain::read_merges_txt(path)).or_raise()?.iter())
+    PyList::new(
+        py,
+        py.detach(|| plain::read_merges_txt(path))
+            .or_raise()?
+            .iter(),
+    )
 }

@@ -13,7 +13,9 @@ use crate::raw::plain_ids;
 pub fn read_id(value: &Bound<'_, PyAny>) -> PyResult<u32> {
     value.extract().map_err(|error: PyErr| {
         if error.is_instance_of::<PyOverflowError>(value.py()) {
-            let shown = value.str().map_or_else(|_| "that large".into(), |text| text.to_string());
+            let shown = value
+                .str()
+                .map_or_else(|_| "that large".into(), |text| text.to_string());
             PyOverflowError::new_err(format!("an id must be from 0 to {}, not {shown}", u32::MAX))
         } else if error.is_instance_of::<PyTypeError>(value.py()) {
             wrong_type("an id", "an integer", value)
@@ -40,5 +42,10 @@ fn from_buffer<T: Element + TryInto<u32>>(value: &Bound<'_, PyAny>) -> Option<Ve
     if buffer.dimensions() != 1 || buffer.format().count_bytes() != 1 {
         return None;
     }
-    buffer.to_vec(value.py()).ok()?.into_iter().map(|id| id.try_into().ok()).collect()
+    buffer
+        .to_vec(value.py())
+        .ok()?
+        .into_iter()
+        .map(|id| id.try_into().ok())
+        .collect()
 }

@@ -39,7 +39,9 @@ impl HeldSequence {
             let wanted = "Union[List[str], Tuple[str]]";
             return Err(wrong_type("PreTokenizedInputSequence", wanted, &value));
         }
-        let words = each("a pre-tokenized text", "word", &value, |word| read_str("a word", word))?;
+        let words = each("a pre-tokenized text", "word", &value, |word| {
+            read_str("a word", word)
+        })?;
         Ok(Self::Words(Box::new(Strs::new(words))))
     }
 
@@ -66,7 +68,10 @@ impl HeldInput {
         is_words: bool,
     ) -> PyResult<Self> {
         let second = second.map(|second| HeldSequence::read(second, is_words));
-        Ok(Self { first: HeldSequence::read(first, is_words)?, second: second.transpose()? })
+        Ok(Self {
+            first: HeldSequence::read(first, is_words)?,
+            second: second.transpose()?,
+        })
     }
 
     /// Reads a row of a batch, where a pair is a list or tuple of two sequences.
@@ -93,7 +98,10 @@ impl HeldInput {
 
     #[inline]
     pub fn get(&self) -> Input<'_> {
-        Input { first: self.first.get(), second: self.second.as_ref().map(HeldSequence::get) }
+        Input {
+            first: self.first.get(),
+            second: self.second.as_ref().map(HeldSequence::get),
+        }
     }
 }
 
@@ -115,7 +123,9 @@ impl Column {
                 _ => {}
             }
         }
-        Ok(Self::Python(Strs::new(each(name, "row", value, |text| read_str("a text", text))?)))
+        Ok(Self::Python(Strs::new(each(name, "row", value, |text| {
+            read_str("a text", text)
+        })?)))
     }
 
     pub fn texts(&self) -> PyResult<Vec<Text<'_>>> {
@@ -155,14 +165,20 @@ impl Sequences {
     /// Each row, with the same row of `pairs`.
     pub fn inputs<'a>(&'a self, pairs: Option<&'a Self>) -> PyResult<Vec<Input<'a>>> {
         let (firsts, seconds) = (self.get()?, pairs.map(Self::get).transpose()?);
-        if let Some(seconds) = seconds.as_ref().filter(|seconds| seconds.len() != firsts.len()) {
+        if let Some(seconds) = seconds
+            .as_ref()
+            .filter(|seconds| seconds.len() != firsts.len())
+        {
             return Err(PyValueError::new_err(format!(
                 "there are {} texts and {} pairs; give one pair for each text",
                 firsts.len(),
                 seconds.len()
             )));
         }
-        let input = |(row, first)| Input { first, second: seconds.as_ref().map(|all| all[row]) };
+        let input = |(row, first)| Input {
+            first,
+            second: seconds.as_ref().map(|all| all[row]),
+        };
         Ok(firsts.into_iter().enumerate().map(input).collect())
     }
 }

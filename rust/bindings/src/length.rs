@@ -59,13 +59,17 @@ impl FromPyObject<'_, '_> for Switch {
         if let Ok(is_on) = value.extract::<bool>() {
             return Ok(if is_on { Self::On } else { Self::Off });
         }
-        let name = value.extract().map_err(|_| wrong_type("it", "a bool or a str", &value))?;
+        let name = value
+            .extract()
+            .map_err(|_| wrong_type("it", "a bool or a str", &value))?;
         Ok(Self::Named(name))
     }
 }
 
 fn side(name: &str, given: Option<&str>, stored: Option<Direction>) -> PyResult<Direction> {
-    given.map_or(Ok(stored.unwrap_or(Direction::Right)), |given| choose(name, given, DIRECTIONS))
+    given.map_or(Ok(stored.unwrap_or(Direction::Right)), |given| {
+        choose(name, given, DIRECTIONS)
+    })
 }
 
 /// The options that every call which gives arrays takes. None stands for the stored setting.
@@ -88,8 +92,9 @@ impl CallOptions<'_> {
     ) -> PyResult<Options<'t>> {
         let mut options = tokenizer.options();
         options.add_special_tokens = self.add_special_tokens;
-        options.split_special_tokens =
-            self.split_special_tokens.unwrap_or(options.split_special_tokens);
+        options.split_special_tokens = self
+            .split_special_tokens
+            .unwrap_or(options.split_special_tokens);
         options.truncation = self.truncation(options.truncation, pads_to_max_length)?;
         options.padding = None;
         Ok(options)
@@ -100,7 +105,11 @@ impl CallOptions<'_> {
         stored: Option<Truncation>,
         pads_to_max_length: bool,
     ) -> PyResult<Option<Truncation>> {
-        let direction = side("truncation_side", self.truncation_side, stored.map(|s| s.direction))?;
+        let direction = side(
+            "truncation_side",
+            self.truncation_side,
+            stored.map(|s| s.direction),
+        )?;
         let strategy = match (&self.truncation, stored) {
             (Some(Switch::Off), _) => return Ok(None),
             (Some(Switch::Named(name)), _) if name == "do_not_truncate" => return Ok(None),
@@ -111,13 +120,23 @@ impl CallOptions<'_> {
         };
         let max_length = self.max_length.or(stored.map(|stored| stored.max_length));
         let max_length = max_length.ok_or_else(|| needs_max_length("truncation"))?;
-        let stride = self.stride.or(stored.map(|stored| stored.stride)).unwrap_or(0);
-        Ok(Some(Truncation { max_length, strategy, stride, direction }))
+        let stride = self
+            .stride
+            .or(stored.map(|stored| stored.stride))
+            .unwrap_or(0);
+        Ok(Some(Truncation {
+            max_length,
+            strategy,
+            stride,
+            direction,
+        }))
     }
 }
 
 fn needs_max_length(what: &str) -> PyErr {
-    PyValueError::new_err(format!("{what} needs a length, and none is stored; pass max_length"))
+    PyValueError::new_err(format!(
+        "{what} needs a length, and none is stored; pass max_length"
+    ))
 }
 
 /// The padding options of one call. None stands for the stored setting.
@@ -137,10 +156,17 @@ impl PadOptions<'_> {
 
     /// With nothing stored or asked for, rows are padded to the longest.
     pub fn resolve(&self, spec: &Spec, pad_id: u32) -> PyResult<Option<Padding>> {
-        const NAMES: &[(&str, bool)] =
-            &[("longest", true), ("max_length", true), ("do_not_pad", false)];
+        const NAMES: &[(&str, bool)] = &[
+            ("longest", true),
+            ("max_length", true),
+            ("do_not_pad", false),
+        ];
         let stored = spec.padding.as_ref();
-        let direction = side("padding_side", self.padding_side, stored.map(|s| s.direction))?;
+        let direction = side(
+            "padding_side",
+            self.padding_side,
+            stored.map(|s| s.direction),
+        )?;
         let stored_length = stored.and_then(fixed_length);
         let length = match &self.padding {
             Some(Switch::Off) => return Ok(None),
@@ -160,7 +186,10 @@ impl PadOptions<'_> {
                 .pad_to_multiple_of
                 .or(stored.and_then(|s| s.pad_to_multiple_of)),
             pad_id,
-            pad_type_id: self.pad_type_id.or(stored.map(|s| s.pad_type_id)).unwrap_or(0),
+            pad_type_id: self
+                .pad_type_id
+                .or(stored.map(|s| s.pad_type_id))
+                .unwrap_or(0),
             pad_token: String::new(),
         }))
     }

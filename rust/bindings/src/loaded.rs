@@ -28,13 +28,21 @@ impl Loaded {
     #[getter]
     fn origin(&self) -> (&'static str, Option<std::ffi::OsString>, Vec<String>) {
         let findings = self.0.findings.iter().map(Finding::to_string).collect();
-        (self.0.format.name(), self.0.path.clone().map(Into::into), findings)
+        (
+            self.0.format.name(),
+            self.0.path.clone().map(Into::into),
+            findings,
+        )
     }
 
     /// The findings that bear on the ids, and so deserve a warning.
     #[getter]
     fn assumptions(&self) -> Vec<String> {
-        let assumed = self.0.findings.iter().filter(|each| matches!(each, Finding::Assumed(_)));
+        let assumed = self
+            .0
+            .findings
+            .iter()
+            .filter(|each| matches!(each, Finding::Assumed(_)));
         assumed.map(Finding::to_string).collect()
     }
 }
@@ -46,20 +54,32 @@ pub fn read_path(
     pattern: Option<String>,
     special_tokens: Option<Vec<(String, u32)>>,
 ) -> PyResult<Loaded> {
-    let options = ReadOptions { pattern, special_tokens, nfc: false };
-    py.detach(|| formats::read_path(path, &options)).or_raise().map(Loaded)
+    let options = ReadOptions {
+        pattern,
+        special_tokens,
+        nfc: false,
+    };
+    py.detach(|| formats::read_path(path, &options))
+        .or_raise()
+        .map(Loaded)
 }
 
 /// Reads a file's content. `name` is for errors.
 #[pyfunction]
 pub fn read_bytes(py: Python<'_>, content: &[u8], name: &str) -> PyResult<Loaded> {
     let loaded = py.detach(|| formats::read_bytes(content, &ReadOptions::default()));
-    loaded.map_err(|error| error.at(name)).or_raise().map(Loaded)
+    loaded
+        .map_err(|error| error.at(name))
+        .or_raise()
+        .map(Loaded)
 }
 
 /// Adds what follows from the tokenizer as it is now to stored metadata. Both are JSON.
 #[pyfunction]
 pub fn complete_metadata(tokenizer: &Tokenizer, stored: &str) -> PyResult<String> {
     let stored = Metadata::from_json(stored).or_raise()?;
-    stored.completed(tokenizer.snapshot().spec()).to_json().or_raise()
+    stored
+        .completed(tokenizer.snapshot().spec())
+        .to_json()
+        .or_raise()
 }

@@ -72,13 +72,19 @@ settings! {
 }
 
 fn token_text<'a>(token: &'a Bound<'_, PyAny>) -> PyResult<&'a str> {
-    token.cast::<PyString>().map_err(|_| wrong_type("a token", "a str", token))?.to_str()
+    token
+        .cast::<PyString>()
+        .map_err(|_| wrong_type("a token", "a str", token))?
+        .to_str()
 }
 
 fn read_vocab(value: Option<&Bound<'_, PyAny>>) -> PyResult<Arc<Vocab>> {
-    let Some(value) = value else { return Ok(Arc::default()) };
-    let entries =
-        value.cast::<PyDict>().map_err(|_| wrong_type("vocab", "a dict or a path", value))?;
+    let Some(value) = value else {
+        return Ok(Arc::default());
+    };
+    let entries = value
+        .cast::<PyDict>()
+        .map_err(|_| wrong_type("vocab", "a dict or a path", value))?;
     let mut vocab = Vocab::with_capacity(entries.len());
     // Iterating over a dict that changes meanwhile is a panic, and nothing can change a copy.
     for (token, id) in entries.copy()? {
@@ -93,8 +99,10 @@ fn read_vocab(value: Option<&Bound<'_, PyAny>>) -> PyResult<Arc<Vocab>> {
 fn read_two<'py>(name: &str, value: &Bound<'py, PyAny>) -> PyResult<[Bound<'py, PyAny>; 2]> {
     match value.cast_exact::<PyTuple>() {
         Ok(tuple) if tuple.len() == 2 => Ok([tuple.get_item(0)?, tuple.get_item(1)?]),
-        _ => (items(name, value).ok().and_then(|items| items.try_into().ok()))
-            .ok_or_else(|| wrong_type(name, "a tuple of two items", value)),
+        _ => (items(name, value)
+            .ok()
+            .and_then(|items| items.try_into().ok()))
+        .ok_or_else(|| wrong_type(name, "a tuple of two items", value)),
     }
 }
 
@@ -122,11 +130,20 @@ impl Model {
         settings: &Bound<'_, PyDict>,
     ) -> PyResult<Self> {
         let vocab = read_vocab(vocab)?;
-        let prefix: Option<String> =
-            settings.as_any().get_item("continuing_subword_prefix")?.extract()?;
+        let prefix: Option<String> = settings
+            .as_any()
+            .get_item("continuing_subword_prefix")?
+            .extract()?;
         let merges = merges.map(|merges| read_merges(merges, &vocab, &prefix.unwrap_or_default()));
         let merges = Arc::new(merges.transpose()?.unwrap_or_default());
-        Self::configured(spec::Model::Bpe(Bpe { vocab, merges, ..Bpe::default() }), settings)
+        Self::configured(
+            spec::Model::Bpe(Bpe {
+                vocab,
+                merges,
+                ..Bpe::default()
+            }),
+            settings,
+        )
     }
 
     #[staticmethod]
@@ -148,7 +165,10 @@ impl Model {
         vocab: Option<&Bound<'_, PyAny>>,
         settings: &Bound<'_, PyDict>,
     ) -> PyResult<Self> {
-        let model = WordLevel { vocab: read_vocab(vocab)?, unk_token: String::new() };
+        let model = WordLevel {
+            vocab: read_vocab(vocab)?,
+            unk_token: String::new(),
+        };
         Self::configured(spec::Model::WordLevel(model), settings)
     }
 
@@ -173,7 +193,13 @@ impl Model {
             )));
         }
         let (vocab, scores) = (Arc::new(vocab), Arc::new(scores));
-        let model = Unigram { vocab, scores, unk_id, byte_fallback, ..Unigram::default() };
+        let model = Unigram {
+            vocab,
+            scores,
+            unk_id,
+            byte_fallback,
+            ..Unigram::default()
+        };
         Self::configured(spec::Model::Unigram(model), settings)
     }
 
@@ -202,7 +228,10 @@ impl Model {
     #[expect(clippy::type_complexity, reason = "it is the tuple that Python gets")]
     fn tokenize(&self, sequence: &str) -> PyResult<Vec<(u32, String, (u32, u32))>> {
         let tokens = self.0.tokenize_word(sequence).or_raise()?;
-        Ok(tokens.into_iter().map(|(id, text, bytes)| (id, text, pair_of(bytes))).collect())
+        Ok(tokens
+            .into_iter()
+            .map(|(id, text, bytes)| (id, text, pair_of(bytes)))
+            .collect())
     }
 
     fn token_to_id(&self, token: &str) -> Option<u32> {

@@ -35,7 +35,10 @@ impl Str {
         // SAFETY: only the lifetime changes. A string's storage neither moves nor changes while
         // we hold a reference to it, and that reference lives as long as the text is reachable.
         let text = unsafe { std::mem::transmute::<Text<'_>, Text<'static>>(text) };
-        Ok(Self { _owner: string.unbind(), text })
+        Ok(Self {
+            _owner: string.unbind(),
+            text,
+        })
     }
 
     #[inline]
@@ -70,7 +73,10 @@ pub struct Strs {
 
 impl Strs {
     pub fn new(strings: Vec<Str>) -> Self {
-        Self { texts: strings.iter().map(|string| string.text).collect(), _owners: strings }
+        Self {
+            texts: strings.iter().map(|string| string.text).collect(),
+            _owners: strings,
+        }
     }
 
     pub fn texts(&self) -> &[Text<'_>] {

@@ -20,7 +20,10 @@ pub struct Snapshot {
 
 impl From<brisktok::Tokenizer> for Snapshot {
     fn from(core: brisktok::Tokenizer) -> Self {
-        Self { calls_python: has_custom_stage(core.spec()), core }
+        Self {
+            calls_python: has_custom_stage(core.spec()),
+            core,
+        }
     }
 }
 
@@ -39,7 +42,11 @@ impl Snapshot {
         size: usize,
         work: impl Send + FnOnce(Interrupt<'_>) -> brisktok::Result<T>,
     ) -> PyResult<T> {
-        if self.keeps_gil(size) { work(None).or_raise() } else { detached(py, work) }
+        if self.keeps_gil(size) {
+            work(None).or_raise()
+        } else {
+            detached(py, work)
+        }
     }
 }
 

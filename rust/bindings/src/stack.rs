@@ -29,7 +29,11 @@ pub fn stack_column<'py>(
         return Ok(None);
     }
     let shape = [encodings.len(), width, 2];
-    let shape = if field == Field::Offsets { &shape[..] } else { &shape[..2] };
+    let shape = if field == Field::Offsets {
+        &shape[..]
+    } else {
+        &shape[..2]
+    };
     let mut values = Vec::new();
     values
         .try_reserve_exact(shape.iter().product())

@@ -105,7 +105,9 @@ impl Slot {
 
 impl Any {
     fn depth(&self) -> usize {
-        self.steps().map_or(0, |steps| 1 + steps.iter().map(Self::depth).max().unwrap_or(0))
+        self.steps().map_or(0, |steps| {
+            1 + steps.iter().map(Self::depth).max().unwrap_or(0)
+        })
     }
 }
 
@@ -118,14 +120,20 @@ pub struct Stage {
 
 impl From<Any> for Stage {
     fn from(spec: Any) -> Self {
-        Self { spec, normalizer: OnceLock::new(), pre_tokenizer: OnceLock::new() }
+        Self {
+            spec,
+            normalizer: OnceLock::new(),
+            pre_tokenizer: OnceLock::new(),
+        }
     }
 }
 
 fn compiled<T>(kept: &OnceLock<T>, compile: impl FnOnce() -> brisktok::Result<T>) -> PyResult<&T> {
     match kept.get() {
         Some(compiled) => Ok(compiled),
-        None => compile().or_raise().map(|compiled| kept.get_or_init(|| compiled)),
+        None => compile()
+            .or_raise()
+            .map(|compiled| kept.get_or_init(|| compiled)),
     }
 }
 
@@ -211,9 +219,19 @@ impl Stage {
     fn pre_tokenize_str(&self, sequence: String) -> PyResult<Vec<(String, (usize, usize))>> {
         let word = |(_, text, sources): InputTextAndSources| {
             let start = sources.first().copied().flatten().unwrap_or(0);
-            (text, (start, sources.last().copied().flatten().map_or(0, |last| last + 1)))
+            (
+                text,
+                (
+                    start,
+                    sources.last().copied().flatten().map_or(0, |last| last + 1),
+                ),
+            )
         };
-        Ok(self.pre_tokenize(vec![sequence], true)?.into_iter().map(word).collect())
+        Ok(self
+            .pre_tokenize(vec![sequence], true)?
+            .into_iter()
+            .map(word)
+            .collect())
     }
 
     fn added_tokens(&self, is_pair: bool) -> PyResult<usize> {
@@ -227,8 +245,10 @@ impl Stage {
         pair: Option<&Encoding>,
         add_special_tokens: bool,
     ) -> PyResult<Encoding> {
-        let (first, second) =
-            (encoding.to_core(py)?, pair.map(|pair| pair.to_core(py)).transpose()?);
+        let (first, second) = (
+            encoding.to_core(py)?,
+            pair.map(|pair| pair.to_core(py)).transpose()?,
+        );
         self.post_processor()?
             .process(first, second, add_special_tokens)
             .or_raise()
@@ -255,5 +275,7 @@ pub fn byte_level_alphabet() -> String {
 /// Python's own tables follow its version, and so differ from those that `Lowercase` uses.
 #[pyfunction]
 pub fn uppercase_each(text: &str) -> Vec<String> {
-    text.chars().map(|character| character.to_uppercase().collect()).collect()
+    text.chars()
+        .map(|character| character.to_uppercase().collect())
+        .collect()
 }

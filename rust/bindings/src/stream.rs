@@ -19,14 +19,21 @@ impl DecodeStream {
     #[pyo3(text_signature = "(ids=None, skip_special_tokens=False)")]
     fn new(ids: Option<&Bound<'_, PyAny>>, skip_special_tokens: Option<bool>) -> PyResult<Self> {
         let prompt = ids.map(read_ids).transpose()?.unwrap_or_default();
-        Ok(Self(brisktok::DecodeStream::new(prompt, skip_special_tokens.unwrap_or(false))))
+        Ok(Self(brisktok::DecodeStream::new(
+            prompt,
+            skip_special_tokens.unwrap_or(false),
+        )))
     }
 
     /// Takes one id or a list of them, and gives the text that they complete, or None.
     fn step(&mut self, tokenizer: &Tokenizer, id: &Bound<'_, PyAny>) -> PyResult<Option<String>> {
         let is_many =
             !id.is_instance_of::<PyInt>() && (id.is_instance_of::<PyList>() || id.len().is_ok());
-        let ids: &[u32] = if is_many { &read_ids(id)? } else { &[read_id(id)?] };
+        let ids: &[u32] = if is_many {
+            &read_ids(id)?
+        } else {
+            &[read_id(id)?]
+        };
         let tokenizer = tokenizer.snapshot();
         tokenizer.run(id.py(), ids.len(), |_| self.0.step(&tokenizer, ids))
     }

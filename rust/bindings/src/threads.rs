@@ -54,7 +54,9 @@ pub fn detached<T: Send>(
             return Ok(());
         }
         last_poll.store(now, Relaxed);
-        Python::try_attach(|py| py.check_signals()).unwrap_or(Ok(())).map_err(carry)
+        Python::try_attach(|py| py.check_signals())
+            .unwrap_or(Ok(()))
+            .map_err(carry)
     };
     py.detach(|| work(Some(&poll))).or_raise()
 }

@@ -65,13 +65,18 @@ impl Tokenizer {
     }
 
     fn add(&self, tokens: &Bound<'_, PyAny>, special: bool) -> PyResult<usize> {
-        let tokens = each("tokens", "token", tokens, |token| AddedToken::read(&token, special))?;
+        let tokens = each("tokens", "token", tokens, |token| {
+            AddedToken::read(&token, special)
+        })?;
         self.edit(|spec| spec.add_tokens(tokens.iter().cloned()).or_raise())
     }
 }
 
 #[pymethods]
-#[expect(clippy::too_many_arguments, reason = "they are Python's keyword arguments")]
+#[expect(
+    clippy::too_many_arguments,
+    reason = "they are Python's keyword arguments"
+)]
 impl Tokenizer {
     #[new]
     fn new() -> Self {
@@ -100,7 +105,9 @@ impl Tokenizer {
         is_pretokenized: bool,
         add_special_tokens: bool,
     ) -> PyResult<Vec<Encoding>> {
-        let held = each("input", "row", input, |row| HeldInput::read_row(row, is_pretokenized))?;
+        let held = each("input", "row", input, |row| {
+            HeldInput::read_row(row, is_pretokenized)
+        })?;
         Encoding::of_batch(input.py(), &self.snapshot(), held, add_special_tokens)
     }
 
@@ -227,8 +234,9 @@ impl Tokenizer {
             overflow: return_overflowing_tokens,
         };
         let texts = Sequences::read("texts", texts, is_split_into_words)?;
-        let pairs =
-            pairs.map(|pairs| Sequences::read_pairs(pairs, is_split_into_words)).transpose()?;
+        let pairs = pairs
+            .map(|pairs| Sequences::read_pairs(pairs, is_split_into_words))
+            .transpose()?;
         encode_padded(
             slf,
             &slf.get().snapshot(),
@@ -243,7 +251,9 @@ impl Tokenizer {
     #[pyo3(signature = (ids, skip_special_tokens=true))]
     fn decode(&self, ids: &Bound<'_, PyAny>, skip_special_tokens: bool) -> PyResult<String> {
         let (py, ids, tokenizer) = (ids.py(), read_ids(ids)?, self.snapshot());
-        tokenizer.run(py, ids.len(), |_| tokenizer.decode(&ids, skip_special_tokens))
+        tokenizer.run(py, ids.len(), |_| {
+            tokenizer.decode(&ids, skip_special_tokens)
+        })
     }
 
     /// Decodes rows of ids on several threads.
@@ -255,9 +265,11 @@ impl Tokenizer {
     ) -> PyResult<Vec<String>> {
         let rows = each("sequences", "row", sequences, |row| read_ids(&row))?;
         let tokenizer = self.snapshot();
-        tokenizer.run(sequences.py(), batch_size(rows.iter().map(Vec::len)), |interrupt| {
-            tokenizer.decode_batch(&rows, skip_special_tokens, interrupt)
-        })
+        tokenizer.run(
+            sequences.py(),
+            batch_size(rows.iter().map(Vec::len)),
+            |interrupt| tokenizer.decode_batch(&rows, skip_special_tokens, interrupt),
+        )
     }
 
     /// Truncates one or two encodings, joins them with the special tokens, and pads the result.
@@ -269,7 +281,10 @@ impl Tokenizer {
         pair: Option<&Encoding>,
         add_special_tokens: bool,
     ) -> PyResult<Encoding> {
-        let (tokenizer, second) = (self.snapshot(), pair.map(|pair| pair.to_core(py)).transpose()?);
+        let (tokenizer, second) = (
+            self.snapshot(),
+            pair.map(|pair| pair.to_core(py)).transpose()?,
+        );
         let mut options = tokenizer.options();
         options.add_special_tokens = add_special_tokens;
         tokenizer
@@ -279,7 +294,12 @@ impl Tokenizer {
     }
 
     fn num_special_tokens_to_add(&self, is_pair: bool) -> usize {
-        self.0.load().spec().post_processor.as_ref().map_or(0, |stage| stage.added_tokens(is_pair))
+        self.0
+            .load()
+            .spec()
+            .post_processor
+            .as_ref()
+            .map_or(0, |stage| stage.added_tokens(is_pair))
     }
 
     fn token_to_id(&self, token: &str) -> Option<u32> {
@@ -300,22 +320,41 @@ impl Tokenizer {
         with_added_tokens: bool,
     ) -> PyResult<Bound<'py, PyDict>> {
         let tokenizer = self.snapshot();
-        let added = tokenizer.spec().added_tokens.iter().filter(|_| with_added_tokens);
+        let added = tokenizer
+            .spec()
+            .added_tokens
+            .iter()
+            .filter(|_| with_added_tokens);
         let added = added.map(|(id, token)| (token.content.as_str(), id));
-        tokenizer.spec().model.vocab().iter().chain(added).into_py_dict(py)
+        tokenizer
+            .spec()
+            .model
+            .vocab()
+            .iter()
+            .chain(added)
+            .into_py_dict(py)
     }
 
     #[pyo3(signature = (with_added_tokens=true))]
     fn get_vocab_size(&self, with_added_tokens: bool) -> usize {
         let tokenizer = self.0.load();
         let spec = tokenizer.spec();
-        if with_added_tokens { spec.vocab_size() } else { spec.model.vocab().len() }
+        if with_added_tokens {
+            spec.vocab_size()
+        } else {
+            spec.model.vocab().len()
+        }
     }
 
     /// A copy of each added token, by id.
     fn get_added_tokens_decoder(&self) -> BTreeMap<u32, AddedToken> {
         let tokenizer = self.0.load();
-        tokenizer.spec().added_tokens.iter().map(|(id, token)| (id, token.clone().into())).collect()
+        tokenizer
+            .spec()
+            .added_tokens
+            .iter()
+            .map(|(id, token)| (id, token.clone().into()))
+            .collect()
     }
 
     /// Adds tokens, and counts those that were new or changed.
@@ -352,7 +391,12 @@ impl Tokenizer {
         warn_unknown(unknown)?;
         let strategy = choose("strategy", strategy, STRATEGIES)?;
         let direction = choose("direction", direction, DIRECTIONS)?;
-        let truncation = Truncation { max_length, strategy, stride, direction };
+        let truncation = Truncation {
+            max_length,
+            strategy,
+            stride,
+            direction,
+        };
         self.0.load().check_truncation(&truncation).or_raise()?;
         self.set(|spec| spec.truncation = Some(truncation))
     }
@@ -364,7 +408,12 @@ impl Tokenizer {
     /// The arguments of `enable_truncation` that are stored, or None.
     #[getter]
     fn truncation<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
-        self.0.load().spec().truncation.map(|stored| truncation_dict(py, stored)).transpose()
+        self.0
+            .load()
+            .spec()
+            .truncation
+            .map(|stored| truncation_dict(py, stored))
+            .transpose()
     }
 
     /// Stores a padding setting. Without `length`, a batch is padded to its longest row.
@@ -385,7 +434,9 @@ impl Tokenizer {
     ) -> PyResult<()> {
         warn_unknown(unknown)?;
         let padding = Padding {
-            length: length.or(max_length).map_or(PadLength::BatchLongest, PadLength::Fixed),
+            length: length
+                .or(max_length)
+                .map_or(PadLength::BatchLongest, PadLength::Fixed),
             direction: choose("direction", direction, DIRECTIONS)?,
             pad_to_multiple_of,
             pad_id,
@@ -402,7 +453,13 @@ impl Tokenizer {
     /// The arguments of `enable_padding` that are stored, or None.
     #[getter]
     fn padding<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
-        self.0.load().spec().padding.as_ref().map(|stored| padding_dict(py, stored)).transpose()
+        self.0
+            .load()
+            .spec()
+            .padding
+            .as_ref()
+            .map(|stored| padding_dict(py, stored))
+            .transpose()
     }
 
     /// The most bytes that the word cache may take. Setting it empties the cache; zero turns it off.
@@ -413,7 +470,8 @@ impl Tokenizer {
 
     #[setter]
     fn set_cache_limit(&self, bytes: usize) {
-        self.0.rcu(|old| Snapshot::from(old.with_cache_limit(bytes)));
+        self.0
+            .rcu(|old| Snapshot::from(old.with_cache_limit(bytes)));
     }
 
     /// The bytes that the word cache takes now.
@@ -426,7 +484,8 @@ impl Tokenizer {
     #[pyo3(signature = (pretty=false))]
     fn to_str(&self, py: Python<'_>, pretty: bool) -> PyResult<String> {
         let tokenizer = self.snapshot();
-        py.detach(|| json::write(tokenizer.spec(), pretty)).or_raise()
+        py.detach(|| json::write(tokenizer.spec(), pretty))
+            .or_raise()
     }
 
     fn _become(&self, other: &Self) {
@@ -441,7 +500,9 @@ impl Tokenizer {
     fn _get_component(&self, py: Python<'_>, slot: &str) -> PyResult<Py<PyAny>> {
         match slot {
             "model" => Model::of(&self.snapshot()).into_py_any(py),
-            _ => Slot::named(slot)?.get(self.snapshot().spec()).into_py_any(py),
+            _ => Slot::named(slot)?
+                .get(self.snapshot().spec())
+                .into_py_any(py),
         }
     }
 

@@ -12,7 +12,10 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
     #[error("{}: {source}", path.display())]
-    Io { path: PathBuf, source: std::io::Error },
+    Io {
+        path: PathBuf,
+        source: std::io::Error,
+    },
     /// Another error, with where it happened: a file, a JSON path or a row of a batch.
     #[error("{place}: {source}")]
     At { place: String, source: Box<Error> },
@@ -28,14 +31,20 @@ impl Error {
     }
 
     pub fn io(path: &Path, source: std::io::Error) -> Self {
-        Self::Io { path: path.to_owned(), source }
+        Self::Io {
+            path: path.to_owned(),
+            source,
+        }
     }
 
     /// Says where the error happened. The caller's own errors pass through untouched.
     pub fn at(self, place: impl std::fmt::Display) -> Self {
         match self {
             Self::Callback(_) => self,
-            _ => Self::At { place: place.to_string(), source: Box::new(self) },
+            _ => Self::At {
+                place: place.to_string(),
+                source: Box::new(self),
+            },
         }
     }
 

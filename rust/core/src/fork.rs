@@ -13,7 +13,11 @@ pub struct Handlers {
 
 impl Handlers {
     pub const fn new(before: extern "C" fn(), after: extern "C" fn()) -> Self {
-        Self { before, after, are_added: AtomicBool::new(false) }
+        Self {
+            before,
+            after,
+            are_added: AtomicBool::new(false),
+        }
     }
 
     /// A `Once` could itself be caught by a fork. So racing threads may each add the handlers, and

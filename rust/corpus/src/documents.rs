@@ -42,7 +42,13 @@ impl<'a> Documents<'a> {
         scratch: &'a mut Vec<u8>,
     ) -> Result<Self> {
         let size = |record: &R| (*record).into().map_or(0, <[u8]>::len);
-        let room = |record: &R| if let Syntax::Verbatim = syntax { 0 } else { size(record) };
+        let room = |record: &R| {
+            if let Syntax::Verbatim = syntax {
+                0
+            } else {
+                size(record)
+            }
+        };
         scratch.resize(scratch.len().max(records.iter().map(room).sum()), 0);
         let mut unshared = &mut scratch[..];
         let jobs: Vec<_> = threads::group_rows(records.iter().map(size))
@@ -56,18 +62,30 @@ impl<'a> Documents<'a> {
         let read_job = |job: usize| {
             let (rows, share) = &jobs[job];
             let mut share = share.lock().unwrap_or_else(PoisonError::into_inner);
-            let mut part = Self { texts: Vec::with_capacity(rows.len()), faults: Vec::new() };
+            let mut part = Self {
+                texts: Vec::with_capacity(rows.len()),
+                faults: Vec::new(),
+            };
             for record in rows.clone() {
                 let out = take(&mut share, room(&records[record]));
-                let bytes = records[record].into().ok_or_else(|| (0, "the text is null".into()));
+                let bytes = records[record]
+                    .into()
+                    .ok_or_else(|| (0, "the text is null".into()));
                 match bytes.and_then(|bytes| syntax.text(bytes, out)) {
                     Ok(text) => part.texts.push(text.into()),
-                    Err((line, reason)) => part.faults.push(Fault { record, line, reason }),
+                    Err((line, reason)) => part.faults.push(Fault {
+                        record,
+                        line,
+                        reason,
+                    }),
                 }
             }
             Ok(part)
         };
-        let mut all = Self { texts: Vec::with_capacity(records.len()), faults: Vec::new() };
+        let mut all = Self {
+            texts: Vec::with_capacity(records.len()),
+            faults: Vec::new(),
+        };
         threads::run_in_order(jobs.len(), None, read_job, |part| {
             all.texts.extend(part.texts);
             all.faults.extend(part.faults);
@@ -95,7 +113,11 @@ impl<'a> Documents<'a> {
             match encode(&[text]) {
                 Ok(_) => accepted.push(text),
                 Err(error @ Error::Callback(_)) => return Err(error),
-                Err(error) => refused.push(Fault { record, line: 0, reason: without_row(error) }),
+                Err(error) => refused.push(Fault {
+                    record,
+                    line: 0,
+                    reason: without_row(error),
+                }),
             }
         }
         self.faults.extend(refused);

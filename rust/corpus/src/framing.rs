@@ -30,7 +30,9 @@ impl Framing {
             return Err(brisktok_core::Error::invalid("the separator is empty"));
         }
         let separator = separator.replace("\r\n", "\n");
-        Ok(Self { parts: separator.split('\n').map(|part| part.into()).collect() })
+        Ok(Self {
+            parts: separator.split('\n').map(|part| part.into()).collect(),
+        })
     }
 
     /// Where the last separator in `block` ends, or zero. A file can be cut there.
@@ -78,9 +80,14 @@ impl Framing {
     }
 
     fn strip_separator<'a>(&self, bytes: &'a [u8]) -> Option<&'a [u8]> {
-        self.parts[1..].iter().try_fold(bytes.strip_prefix(&self.parts[0][..])?, |rest, part| {
-            rest.strip_prefix(b"\r").unwrap_or(rest).strip_prefix(b"\n")?.strip_prefix(&part[..])
-        })
+        self.parts[1..]
+            .iter()
+            .try_fold(bytes.strip_prefix(&self.parts[0][..])?, |rest, part| {
+                rest.strip_prefix(b"\r")
+                    .unwrap_or(rest)
+                    .strip_prefix(b"\n")?
+                    .strip_prefix(&part[..])
+            })
     }
 }
 
@@ -123,7 +130,11 @@ mod tests {
         while end < file.len() {
             end = file.len().min(end + step);
             let block = &file.as_bytes()[start..end];
-            let cut = if end == file.len() { block.len() } else { framing.last_cut(block) };
+            let cut = if end == file.len() {
+                block.len()
+            } else {
+                framing.last_cut(block)
+            };
             let framed = framing.split(&block[..cut]);
             for (record, before) in framed.records.iter().zip(framed.lines) {
                 found.push((String::from_utf8(record.to_vec()).unwrap(), line + before));
@@ -153,7 +164,9 @@ mod tests {
             let texts: Vec<_> = whole.iter().map(|(text, _)| text).collect();
             assert_eq!(texts, expected, "{separator:?} in {file:?}");
             let mut windows = read(&separator, &file.replace('\n', "\r\n"), random.usize(1..9));
-            windows.iter_mut().for_each(|(text, _)| *text = text.replace("\r\n", "\n"));
+            windows
+                .iter_mut()
+                .for_each(|(text, _)| *text = text.replace("\r\n", "\n"));
             assert_eq!(windows, whole, "{separator:?} in {file:?}");
         }
     }

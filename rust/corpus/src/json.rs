@@ -35,10 +35,22 @@ pub(crate) fn read_field(line: &[u8], field: &str, out: &mut [u8]) -> Result<usi
         });
     }
     match (text, other_kind) {
-        (Some(Unescaped { length, lone_surrogate: None }), _) => Ok(length),
-        (Some(Unescaped { lone_surrogate: Some(unit), .. }), _) => {
-            Err(format!("field {field:?} has the lone surrogate \\u{unit:04x}"))
-        }
+        (
+            Some(Unescaped {
+                length,
+                lone_surrogate: None,
+            }),
+            _,
+        ) => Ok(length),
+        (
+            Some(Unescaped {
+                lone_surrogate: Some(unit),
+                ..
+            }),
+            _,
+        ) => Err(format!(
+            "field {field:?} has the lone surrogate \\u{unit:04x}"
+        )),
         (None, Some(b'n')) => Err(format!("field {field:?} is null")),
         (None, Some(_)) => Err(format!("field {field:?} is not a string")),
         (None, None) => Err(format!("field {field:?} is missing")),
@@ -95,7 +107,11 @@ impl Reader<'_> {
             return Err(self.expected("a name in double quotes"));
         }
         let key = self.string(out)?;
-        if self.eat(b':') { Ok(key) } else { Err(self.expected("':'")) }
+        if self.eat(b':') {
+            Ok(key)
+        } else {
+            Err(self.expected("':'"))
+        }
     }
 
     /// Keeps its own stack, so that no depth of nesting overflows the thread's.
@@ -136,7 +152,10 @@ impl Reader<'_> {
             match line[at..] {
                 [b'"', ..] => {
                     self.at = at + 1;
-                    return Ok(Unescaped { length, lone_surrogate });
+                    return Ok(Unescaped {
+                        length,
+                        lone_surrogate,
+                    });
                 }
                 [b'\\', b'u', ..] => {
                     let Some((code, used)) = code_point(&line[at..]) else {
@@ -196,7 +215,9 @@ const HEX: [u32; 256] = {
 fn code_point(bytes: &[u8]) -> Option<(u32, usize)> {
     let unit = |bytes: &[u8]| {
         let digits = bytes.strip_prefix(b"\\u")?.first_chunk::<4>()?;
-        let value = digits.iter().fold(0, |value, &digit| value << 4 | HEX[usize::from(digit)]);
+        let value = digits
+            .iter()
+            .fold(0, |value, &digit| value << 4 | HEX[usize::from(digit)]);
         (value <= 0xffff).then_some(value)
     };
     let first = unit(bytes)?;
@@ -214,7 +235,12 @@ fn code_point(bytes: &[u8]) -> Option<(u32, usize)> {
 fn copy_plain(from: &[u8], to: &mut [u8]) -> usize {
     const ONES: u64 = u64::MAX / 0xff;
     let mut copied = 0;
-    for (word, slot) in from.as_chunks::<8>().0.iter().zip(to.as_chunks_mut::<8>().0) {
+    for (word, slot) in from
+        .as_chunks::<8>()
+        .0
+        .iter()
+        .zip(to.as_chunks_mut::<8>().0)
+    {
         *slot = *word;
         // A byte that is too small borrows, which sets its top bit. Flipping bit 1 puts the quote
         // right after the control characters. Borrows only spoil bytes after the first find.
@@ -227,7 +253,9 @@ fn copy_plain(from: &[u8], to: &mut [u8]) -> usize {
         }
         copied += 8;
     }
-    while let Some(&byte) = from.get(copied).filter(|byte| !matches!(byte, b'"' | b'\\' | 0..0x20))
+    while let Some(&byte) = from
+        .get(copied)
+        .filter(|byte| !matches!(byte, b'"' | b'\\' | 0..0x20))
     {
         to[copied] = byte;
         copied += 1;
@@ -238,7 +266,10 @@ fn copy_plain(from: &[u8], to: &mut [u8]) -> usize {
 /// What follows a number or a literal.
 fn skip_scalar(bytes: &[u8]) -> Option<&[u8]> {
     fn skip_digits(bytes: &[u8]) -> Option<&[u8]> {
-        let digits = bytes.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        let digits = bytes
+            .iter()
+            .take_while(|byte| byte.is_ascii_digit())
+            .count();
         (digits > 0).then(|| &bytes[digits..])
     }
     let mut rest = match bytes.strip_prefix(b"-").unwrap_or(bytes) {
@@ -246,7 +277,9 @@ fn skip_scalar(bytes: &[u8]) -> Option<&[u8]> {
         digits @ [b'1'..=b'9', ..] => skip_digits(digits)?,
         _ => {
             let literals = ["null", "true", "false", "NaN", "Infinity", "-Infinity"];
-            return literals.iter().find_map(|literal| bytes.strip_prefix(literal.as_bytes()));
+            return literals
+                .iter()
+                .find_map(|literal| bytes.strip_prefix(literal.as_bytes()));
         }
     };
     if let [b'.', fraction @ ..] = rest {
@@ -281,13 +314,21 @@ mod tests {
 
     #[test]
     fn deep_nesting_is_fine() {
-        let line = format!(r#"{{"a":{}{},"text":"b"}}"#, "[".repeat(999_999), "]".repeat(999_999));
+        let line = format!(
+            r#"{{"a":{}{},"text":"b"}}"#,
+            "[".repeat(999_999),
+            "]".repeat(999_999)
+        );
         assert_eq!(read(line.as_bytes()).unwrap(), b"b");
     }
 
     #[test]
     fn a_carriage_return_between_records_is_named() {
-        assert!(read(b"{\"text\":\"a\"}\r{}").unwrap_err().contains("carriage return"));
+        assert!(
+            read(b"{\"text\":\"a\"}\r{}")
+                .unwrap_err()
+                .contains("carriage return")
+        );
     }
 
     #[test]

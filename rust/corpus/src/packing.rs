@@ -24,7 +24,12 @@ impl Packing {
         let template = tokenizer.encode_flat(&["".into()], options, false)?.ids;
         let vocab = spec.model.vocab().iter().map(|(_, id)| id);
         let added = spec.added_tokens.iter().map(|(id, _)| id);
-        let largest_id = vocab.chain(added).chain(template).chain(end).max().unwrap_or(0);
+        let largest_id = vocab
+            .chain(added)
+            .chain(template)
+            .chain(end)
+            .max()
+            .unwrap_or(0);
         Ok(Self { end, largest_id })
     }
 
@@ -33,7 +38,12 @@ impl Packing {
     }
 
     /// The ids end to end, and where each row starts.
-    pub fn pack(self, Flat { ids, mut starts, .. }: Flat) -> (Ids, Vec<i64>) {
+    pub fn pack(
+        self,
+        Flat {
+            ids, mut starts, ..
+        }: Flat,
+    ) -> (Ids, Vec<i64>) {
         let ids = match (u16::try_from(self.largest_id), self.end) {
             (Ok(_), _) => Ids::U16(self.copy_rows(&ids, &mut starts, |id| id as u16)),
             (Err(_), Some(_)) => Ids::U32(self.copy_rows(&ids, &mut starts, |id| id)),

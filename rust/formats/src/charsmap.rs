@@ -18,12 +18,18 @@ pub(crate) fn build(table: &[(char, String)]) -> Result<Vec<u8>> {
     let mut texts = Vec::new();
     let mut entries = BTreeMap::new();
     // A zero byte ends both keys and replacements.
-    for (from, to) in table.iter().filter(|(from, to)| *from != '\0' && !to.contains('\0')) {
+    for (from, to) in table
+        .iter()
+        .filter(|(from, to)| *from != '\0' && !to.contains('\0'))
+    {
         entries.insert(from.to_string().into_bytes(), texts.len() as u32);
         texts.extend(to.bytes().chain([0]));
     }
     let entries: Vec<_> = entries.into_iter().collect();
-    let mut trie = Trie { units: vec![IS_VALUE; BLOCK], next_value: 0 };
+    let mut trie = Trie {
+        units: vec![IS_VALUE; BLOCK],
+        next_value: 0,
+    };
     trie.units[0] = 0;
     trie.place(0, &entries, 0);
     if trie.units.len() > MAX_UNITS {

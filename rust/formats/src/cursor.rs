@@ -19,7 +19,9 @@ impl<R: Read> Cursor<R> {
     pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
         let mut bytes = [0; N];
         self.check_room(N as u64)?;
-        self.input.read_exact(&mut bytes).map_err(|error| self.failure(&error))?;
+        self.input
+            .read_exact(&mut bytes)
+            .map_err(|error| self.failure(&error))?;
         self.position += N as u64;
         Ok(bytes)
     }
@@ -48,7 +50,9 @@ impl<R: Read> Cursor<R> {
         while self.position < end {
             let (start, step) = (out.len(), STEP.min(end - self.position));
             out.resize(start + step as usize, 0);
-            self.input.read_exact(&mut out[start..]).map_err(|error| self.failure(&error))?;
+            self.input
+                .read_exact(&mut out[start..])
+                .map_err(|error| self.failure(&error))?;
             self.position += step;
         }
         Ok(())

@@ -11,15 +11,26 @@ pub(crate) trait Describe: Component {
 
     /// Its type and settings as tokenizer.json names them, such as `Prepend(prepend="▁")`.
     fn describe(&self) -> String {
-        let json = self.to_json().ok().and_then(|json| serde_json::from_str(&json).ok());
-        let Some(Value::Object(mut fields)) = json else { return "Custom".into() };
+        let json = self
+            .to_json()
+            .ok()
+            .and_then(|json| serde_json::from_str(&json).ok());
+        let Some(Value::Object(mut fields)) = json else {
+            return "Custom".into();
+        };
         let name = fields.remove("type");
         let name = name.as_ref().and_then(Value::as_str).unwrap_or_default();
         let mut fields: Vec<_> = fields.iter().collect();
         fields.sort_by_key(|(key, _)| !["pattern", "single"].contains(&key.as_str()));
-        let settings: Vec<_> =
-            fields.iter().filter_map(|(key, value)| setting(key, value)).collect();
-        if settings.is_empty() { name.into() } else { format!("{name}({})", settings.join(", ")) }
+        let settings: Vec<_> = fields
+            .iter()
+            .filter_map(|(key, value)| setting(key, value))
+            .collect();
+        if settings.is_empty() {
+            name.into()
+        } else {
+            format!("{name}({})", settings.join(", "))
+        }
     }
 }
 
@@ -35,9 +46,15 @@ fn setting(key: &str, value: &Value) -> Option<String> {
         ("single" | "pair", Value::Array(pieces)) => {
             let name = |piece: &Value| match piece["Sequence"]["id"].as_str() {
                 Some(sequence) => format!("${sequence}"),
-                None => piece["SpecialToken"]["id"].as_str().unwrap_or_default().into(),
+                None => piece["SpecialToken"]["id"]
+                    .as_str()
+                    .unwrap_or_default()
+                    .into(),
             };
-            Some(format!("{key}={:?}", pieces.iter().map(name).collect::<Vec<_>>().join(" ")))
+            Some(format!(
+                "{key}={:?}",
+                pieces.iter().map(name).collect::<Vec<_>>().join(" ")
+            ))
         }
         _ => Some(format!("{key}={value}")),
     }

@@ -19,21 +19,35 @@ use brisktok_core::{Error, Result};
 pub fn read_path(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Loaded> {
     let (given, mut findings) = (path.as_ref(), Vec::new());
     let is_folder = given.is_dir();
-    let path = if is_folder { best_file(given, &mut findings)? } else { given.to_owned() };
+    let path = if is_folder {
+        best_file(given, &mut findings)?
+    } else {
+        given.to_owned()
+    };
     let mut config = match is_folder || has_usual_name(&path) {
         true => Config::from_folder(path.parent().unwrap_or(Path::new("")))?,
         false => Config::default(),
     };
     let mut loaded = read_file(&path, options, &config)?;
-    let is_bare =
-        matches!(loaded.format, Format::SentencePiece | Format::Tiktoken | Format::Tekken);
+    let is_bare = matches!(
+        loaded.format,
+        Format::SentencePiece | Format::Tiktoken | Format::Tekken
+    );
     if is_bare && is_folder && config.exists() {
         config.add_tokens(&mut loaded.spec)?;
         // The config may ask for these, and leave their names to its class or to the file.
         plain::name_default_tokens(&mut config, &loaded.spec);
-        let Metadata { bos_token, eos_token, .. } = &loaded.metadata;
-        bos_token.iter().for_each(|token| config.set_default("bos_token", token));
-        eos_token.iter().for_each(|token| config.set_default("eos_token", token));
+        let Metadata {
+            bos_token,
+            eos_token,
+            ..
+        } = &loaded.metadata;
+        bos_token
+            .iter()
+            .for_each(|token| config.set_default("bos_token", token));
+        eos_token
+            .iter()
+            .for_each(|token| config.set_default("eos_token", token));
         config.add_bos_and_eos(&mut loaded.spec)?;
     }
     if is_folder || !is_bare {
@@ -42,7 +56,10 @@ pub fn read_path(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Loaded
     plain::name_default_tokens(&mut config, &loaded.spec);
     config.describe(&mut loaded.metadata);
     loaded.findings.extend(findings);
-    Ok(Loaded { path: Some(path), ..loaded })
+    Ok(Loaded {
+        path: Some(path),
+        ..loaded
+    })
 }
 
 fn read_file(path: &Path, options: &ReadOptions, config: &Config) -> Result<Loaded> {
@@ -50,10 +67,14 @@ fn read_file(path: &Path, options: &ReadOptions, config: &Config) -> Result<Load
     let mut input = std::fs::File::open(path).map_err(|error| Error::io(path, error))?;
     let mut start = Vec::new();
     let mut magic = input.by_ref().take(gguf::MAGIC.len() as u64);
-    magic.read_to_end(&mut start).map_err(|error| Error::io(path, error))?;
+    magic
+        .read_to_end(&mut start)
+        .map_err(|error| Error::io(path, error))?;
     if start == gguf::MAGIC {
         let header = BufReader::new(start.as_slice().chain(input));
-        return gguf::read(header).and_then(|loaded| options.check(loaded)).map_err(in_file);
+        return gguf::read(header)
+            .and_then(|loaded| options.check(loaded))
+            .map_err(in_file);
     }
     let bytes = file::read_rest(input, start, path)?;
     let content = sniff(&bytes).map_err(in_file)?;
@@ -64,7 +85,10 @@ fn read_file(path: &Path, options: &ReadOptions, config: &Config) -> Result<Load
         }
         Content::Lines if has_merges_header(&bytes) || is_named(path, "*merges.txt") => {
             let vocab = plain::read_vocab_json(partner(path, "merges.txt", "vocab.json"))?;
-            (vocab, Some(plain::parse_merges_txt(&bytes).map_err(in_file)?))
+            (
+                vocab,
+                Some(plain::parse_merges_txt(&bytes).map_err(in_file)?),
+            )
         }
         Content::Lines if is_named(path, "*vocab.txt") || has_unknown_token(&bytes) => {
             (plain::parse_vocab_txt(&bytes).map_err(in_file)?, None)
@@ -75,7 +99,11 @@ fn read_file(path: &Path, options: &ReadOptions, config: &Config) -> Result<Load
             Err(error) => match plain::parse_vocab_json(&bytes) {
                 Ok(vocab) if !vocab.is_empty() => (
                     vocab,
-                    Some(plain::read_merges_txt(partner(path, "vocab.json", "merges.txt"))?),
+                    Some(plain::read_merges_txt(partner(
+                        path,
+                        "vocab.json",
+                        "merges.txt",
+                    ))?),
                 ),
                 Err(as_vocab) if is_named(path, "*vocab.json") => return Err(in_file(as_vocab)),
                 _ => return Err(in_file(error)),
@@ -92,7 +120,9 @@ fn has_merges_header(bytes: &[u8]) -> bool {
 }
 
 fn has_unknown_token(bytes: &[u8]) -> bool {
-    without_bom(bytes).split(|&byte| byte == b'\n').any(|line| line.trim_ascii() == b"[UNK]")
+    without_bom(bytes)
+        .split(|&byte| byte == b'\n')
+        .any(|line| line.trim_ascii() == b"[UNK]")
 }
 
 #[derive(Clone, Copy)]
@@ -114,7 +144,11 @@ fn sniff(bytes: &[u8]) -> Result<Content> {
     let start = without_bom(bytes).trim_ascii_start();
     let line = &start[..memchr::memchr(b'\n', start).unwrap_or(start.len())];
     Ok(match start.first() {
-        None => return Err(Error::invalid("the file is empty; download or copy it again")),
+        None => {
+            return Err(Error::invalid(
+                "the file is empty; download or copy it again",
+            ));
+        }
         Some(b'{') => Content::Json,
         _ if mnn::is_first_line(line) => Content::Mnn,
         _ if str::from_utf8(line).is_ok_and(tiktoken::is_ranks) => Content::Ranks,

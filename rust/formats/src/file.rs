@@ -17,13 +17,18 @@ pub(crate) fn parse<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> R
 
 /// Appends what is left of `file` to `bytes`, and gives the whole [`with_line_feeds`].
 pub(crate) fn read_rest(file: File, mut bytes: Vec<u8>, path: &Path) -> Result<Vec<u8>> {
-    let size = file.metadata().map_err(|error| Error::io(path, error))?.len();
+    let size = file
+        .metadata()
+        .map_err(|error| Error::io(path, error))?
+        .len();
     let size = usize::try_from(size).unwrap_or(usize::MAX);
     check_size(size).map_err(|error| error.at(path.display()))?;
     bytes.reserve(size);
     // A pipe has no size, so the limit also applies while reading.
     let mut limited = file.take(MAX_FILE_BYTES as u64 + 1);
-    limited.read_to_end(&mut bytes).map_err(|error| Error::io(path, error))?;
+    limited
+        .read_to_end(&mut bytes)
+        .map_err(|error| Error::io(path, error))?;
     check_size(bytes.len()).map_err(|error| error.at(path.display()))?;
     Ok(with_line_feeds(&bytes).unwrap_or(bytes))
 }
@@ -72,9 +77,18 @@ pub(crate) fn text(bytes: &[u8]) -> Result<&str> {
 /// The names of a folder's files, sorted.
 pub(crate) fn names_in(folder: &Path) -> Result<Vec<String>> {
     let mut names = Vec::new();
-    for entry in folder.read_dir().map_err(|error| Error::io(folder, error))? {
+    for entry in folder
+        .read_dir()
+        .map_err(|error| Error::io(folder, error))?
+    {
         let entry = entry.map_err(|error| Error::io(folder, error))?;
-        names.extend(entry.file_name().into_string().ok().filter(|_| entry.path().is_file()));
+        names.extend(
+            entry
+                .file_name()
+                .into_string()
+                .ok()
+                .filter(|_| entry.path().is_file()),
+        );
     }
     names.sort();
     Ok(names)

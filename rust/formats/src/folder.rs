@@ -40,13 +40,18 @@ pub(crate) fn has_usual_name(path: &Path) -> bool {
 }
 
 pub(crate) fn is_named(path: &Path, pattern: &str) -> bool {
-    matches(pattern, &path.file_name().unwrap_or_default().to_string_lossy())
+    matches(
+        pattern,
+        &path.file_name().unwrap_or_default().to_string_lossy(),
+    )
 }
 
 fn matches(pattern: &str, name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     match pattern.split_once('*') {
-        Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        Some((start, end)) => name
+            .strip_prefix(start)
+            .is_some_and(|rest| rest.ends_with(end)),
         None => name == pattern,
     }
 }
@@ -66,13 +71,18 @@ pub(crate) fn best_file(folder: &Path, findings: &mut Vec<Finding>) -> Result<Pa
         !(lacks_merges || name.starts_with('.') || name.contains("mmproj"))
     });
     for pattern in TOKENIZER_FILES {
-        match names.iter().filter(|name| matches(pattern, name)).collect::<Vec<_>>()[..] {
+        match names
+            .iter()
+            .filter(|name| matches(pattern, name))
+            .collect::<Vec<_>>()[..]
+        {
             [] => {}
             [name] => return Ok(folder.join(name)),
             // These are nearly always one model's shards or quantizations.
             [name, ..] if pattern == "*.gguf" => {
-                findings
-                    .push(Finding::Assumed(format!("of several GGUF files, {name:?} was read")));
+                findings.push(Finding::Assumed(format!(
+                    "of several GGUF files, {name:?} was read"
+                )));
                 return Ok(folder.join(name));
             }
             [one, other, ..] => {
@@ -82,6 +92,12 @@ pub(crate) fn best_file(folder: &Path, findings: &mut Vec<Finding>) -> Result<Pa
             }
         }
     }
-    let problem = format!("no tokenizer is here; looked for {}", TOKENIZER_FILES.join(", "));
-    Err(Error::io(folder, std::io::Error::new(std::io::ErrorKind::NotFound, problem)))
+    let problem = format!(
+        "no tokenizer is here; looked for {}",
+        TOKENIZER_FILES.join(", ")
+    );
+    Err(Error::io(
+        folder,
+        std::io::Error::new(std::io::ErrorKind::NotFound, problem),
+    ))
 }

@@ -52,9 +52,17 @@ pub struct ReadOptions {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Finding {
     #[error("the added token {token:?} has the id {written} in the file, but gets {actual}")]
-    AddedIdDiffers { token: String, written: u32, actual: u32 },
+    AddedIdDiffers {
+        token: String,
+        written: u32,
+        actual: u32,
+    },
     #[error("the added tokens {first:?} and {second:?} both have the id {id} in the file")]
-    AddedIdRepeats { id: u32, first: String, second: String },
+    AddedIdRepeats {
+        id: u32,
+        first: String,
+        second: String,
+    },
     #[error("the added token {token:?} is listed more than once")]
     AddedTokenRepeats { token: String },
     #[error("{file} contradicts the tokenizer: {detail}")]
@@ -78,7 +86,13 @@ pub struct Loaded {
 
 impl Loaded {
     pub(crate) fn new(spec: Spec, format: Format) -> Self {
-        Self { spec, metadata: Metadata::default(), format, path: None, findings: Vec::new() }
+        Self {
+            spec,
+            metadata: Metadata::default(),
+            format,
+            path: None,
+            findings: Vec::new(),
+        }
     }
 }
 

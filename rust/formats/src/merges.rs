@@ -56,7 +56,10 @@ impl MergeList {
         let mut start = 0;
         self.ends.chunks_exact(2).map(move |ends| {
             let (middle, end) = (ends[0] as usize, ends[1] as usize);
-            (&self.pool[std::mem::replace(&mut start, end)..middle], &self.pool[middle..end])
+            (
+                &self.pool[std::mem::replace(&mut start, end)..middle],
+                &self.pool[middle..end],
+            )
         })
     }
 
@@ -87,9 +90,16 @@ pub(crate) fn derive(vocab: &Vocab, rank: impl Fn(u32) -> Option<u32>) -> Result
     let mut derived = Derived::default();
     let (mut starts, mut ranks) = (Vec::new(), Vec::new());
     for (token, merged) in vocab.iter() {
-        let Some(own_rank) = rank(merged) else { continue };
+        let Some(own_rank) = rank(merged) else {
+            continue;
+        };
         starts.clear();
-        starts.extend(token.char_indices().map(|(start, _)| start).chain([token.len()]));
+        starts.extend(
+            token
+                .char_indices()
+                .map(|(start, _)| start)
+                .chain([token.len()]),
+        );
         if starts.len() > MAX_RANKED_TOKEN_CHARS + 1 {
             return Err(Error::invalid(format!(
                 "token {merged} is past the limit of {MAX_RANKED_TOKEN_CHARS} characters; check \
@@ -97,10 +107,17 @@ pub(crate) fn derive(vocab: &Vocab, rank: impl Fn(u32) -> Option<u32>) -> Result
             )));
         }
         let rank_of = |start: usize, end: usize| vocab.id(&token[start..end]).and_then(&rank);
-        let Some(cut) = last_cut(&mut starts, &mut ranks, rank_of) else { continue };
+        let Some(cut) = last_cut(&mut starts, &mut ranks, rank_of) else {
+            continue;
+        };
         match (vocab.id(&token[..cut]), vocab.id(&token[cut..])) {
             (Some(left), Some(right)) => {
-                derived.merges.push(Merge { left, right, merged, rank: own_rank });
+                derived.merges.push(Merge {
+                    left,
+                    right,
+                    merged,
+                    rank: own_rank,
+                });
             }
             _ => derived.inexpressible.push(merged),
         }
@@ -133,7 +150,11 @@ fn last_cut(
         ranks.extend((0..starts.len() - 2).map(|left| pair_rank(starts, left)));
     }
     while starts.len() > 3 {
-        let lowest = ranks.iter().copied().min().filter(|&rank| rank != NO_MERGE)?;
+        let lowest = ranks
+            .iter()
+            .copied()
+            .min()
+            .filter(|&rank| rank != NO_MERGE)?;
         let left = ranks.iter().position(|&rank| rank == lowest)?;
         starts.remove(left + 1);
         ranks.remove(left);
@@ -165,12 +186,20 @@ pub(crate) fn has_ties(merges: &[Merge]) -> bool {
 pub(crate) fn check_shared_ids(model: &Bpe) -> Result<()> {
     let vocab = &model.vocab;
     let ids = || vocab.iter_by_id().map(|(_, id)| id);
-    let shared: HashSet<u32> =
-        ids().zip(ids().skip(1)).filter_map(|(id, next)| (id == next).then_some(id)).collect();
-    let prefix = model.continuing_subword_prefix.as_deref().unwrap_or_default();
+    let shared: HashSet<u32> = ids()
+        .zip(ids().skip(1))
+        .filter_map(|(id, next)| (id == next).then_some(id))
+        .collect();
+    let prefix = model
+        .continuing_subword_prefix
+        .as_deref()
+        .unwrap_or_default();
     let mut joined = String::new();
     for merge in model.merges.iter() {
-        let Some(id) = [merge.left, merge.right].into_iter().find(|id| shared.contains(id)) else {
+        let Some(id) = [merge.left, merge.right]
+            .into_iter()
+            .find(|id| shared.contains(id))
+        else {
             continue;
         };
         let text = |id| vocab.token(id).unwrap_or_default();

@@ -51,15 +51,22 @@ impl Metadata {
     pub const DEFAULT_TEMPLATE: &str = "default";
 
     pub fn chat_template(&self) -> Option<&str> {
-        self.chat_templates.get(Self::DEFAULT_TEMPLATE).map(String::as_str)
+        self.chat_templates
+            .get(Self::DEFAULT_TEMPLATE)
+            .map(String::as_str)
     }
 
     /// This metadata with all that follows from `spec`, which may have been edited since loading.
     pub fn completed(&self, spec: &Spec) -> Self {
         let mut full = self.clone();
-        let unknown = spec.model.unk_token().filter(|token| spec.model.vocab().id(token).is_some());
+        let unknown = spec
+            .model
+            .unk_token()
+            .filter(|token| spec.model.vocab().id(token).is_some());
         full.unk_token = full.unk_token.or_else(|| unknown.map(str::to_owned));
-        full.pad_token = full.pad_token.or_else(|| Some(spec.padding.as_ref()?.pad_token.clone()));
+        full.pad_token = full
+            .pad_token
+            .or_else(|| Some(spec.padding.as_ref()?.pad_token.clone()));
         full.prefix_ids = parts::surrounding_ids(spec.post_processor.as_ref()).0;
 
         let special = spec.added_tokens.iter().filter(|(_, token)| token.special);
@@ -72,17 +79,27 @@ impl Metadata {
             &full.cls_token,
             &full.mask_token,
         ];
-        let named = named.into_iter().flatten().filter_map(|token| spec.token_to_id(token));
-        full.special_ids.extend(special.map(|(id, _)| id).chain(named));
+        let named = named
+            .into_iter()
+            .flatten()
+            .filter_map(|token| spec.token_to_id(token));
+        full.special_ids
+            .extend(special.map(|(id, _)| id).chain(named));
         full.special_ids.sort_unstable();
         full.special_ids.dedup();
 
         // Where `<|return|>` ends the turn, `<|end|>` only ends one of its messages.
         let has_messages = spec.added_tokens.id("<|return|>").is_some();
-        let ends = END_OF_TURN.into_iter().filter(|&token| !(has_messages && token == "<|end|>"));
-        let eos = full.eos_token.as_ref().and_then(|token| spec.token_to_id(token));
+        let ends = END_OF_TURN
+            .into_iter()
+            .filter(|&token| !(has_messages && token == "<|end|>"));
+        let eos = full
+            .eos_token
+            .as_ref()
+            .and_then(|token| spec.token_to_id(token));
         full.add_stop_ids(
-            eos.into_iter().chain(ends.filter_map(|token| spec.added_tokens.id(token))),
+            eos.into_iter()
+                .chain(ends.filter_map(|token| spec.added_tokens.id(token))),
         );
         full
     }
@@ -113,6 +130,7 @@ impl Metadata {
     /// Appends those of `ids` that are not stop ids yet.
     pub(crate) fn add_stop_ids(&mut self, ids: impl IntoIterator<Item = u32>) {
         let mut seen: foldhash::HashSet<u32> = self.stop_ids.iter().copied().collect();
-        self.stop_ids.extend(ids.into_iter().filter(|&id| seen.insert(id)));
+        self.stop_ids
+            .extend(ids.into_iter().filter(|&id| seen.insert(id)));
     }
 }

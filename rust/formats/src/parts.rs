@@ -21,43 +21,70 @@ pub(crate) mod regex {
     #[test]
     fn each_has_a_scanner() {
         for regex in [CL100K, CLIP, GPT2, LLAMA3, O200K, QWEN2, QWEN35, TEKKEN] {
-            assert!(brisktok_core::scan::Family::recognize(regex).is_some(), "{regex}");
+            assert!(
+                brisktok_core::scan::Family::recognize(regex).is_some(),
+                "{regex}"
+            );
         }
     }
 }
 
-pub(crate) const BYTE_LEVEL_DECODER: Decoder =
-    Decoder::ByteLevel(ByteLevel { add_prefix_space: true, trim_offsets: true, use_regex: true });
+pub(crate) const BYTE_LEVEL_DECODER: Decoder = Decoder::ByteLevel(ByteLevel {
+    add_prefix_space: true,
+    trim_offsets: true,
+    use_regex: true,
+});
 
 pub(crate) fn byte_level(use_regex: bool) -> PreTokenizer {
-    PreTokenizer::ByteLevel(ByteLevel { add_prefix_space: false, trim_offsets: true, use_regex })
+    PreTokenizer::ByteLevel(ByteLevel {
+        add_prefix_space: false,
+        trim_offsets: true,
+        use_regex,
+    })
 }
 
 /// Makes words of a regex's matches, and of the text between them.
 pub(crate) fn isolate(regex: &str) -> PreTokenizer {
     let pattern = Pattern::Regex(regex.into());
-    PreTokenizer::Split { pattern, behavior: SplitBehavior::Isolated, invert: false }
+    PreTokenizer::Split {
+        pattern,
+        behavior: SplitBehavior::Isolated,
+        invert: false,
+    }
 }
 
 /// Makes words of a regex's matches, and drops the text between them.
 pub(crate) fn keep_matches(regex: &str) -> PreTokenizer {
     let pattern = Pattern::Regex(regex.into());
-    PreTokenizer::Split { pattern, behavior: SplitBehavior::Removed, invert: true }
+    PreTokenizer::Split {
+        pattern,
+        behavior: SplitBehavior::Removed,
+        invert: true,
+    }
 }
 
 /// Splits by each regex in turn, then spells the words in the byte-level alphabet.
 pub(crate) fn split_into_bytes(regexes: &[&str]) -> PreTokenizer {
     // GPT-2's regex is built into the byte-level step.
     let before_gpt2 = regexes.strip_suffix(&[regex::GPT2]);
-    let splits = before_gpt2.unwrap_or(regexes).iter().map(|regex| isolate(regex));
+    let splits = before_gpt2
+        .unwrap_or(regexes)
+        .iter()
+        .map(|regex| isolate(regex));
     let mut steps: Vec<_> = splits.chain([byte_level(before_gpt2.is_some())]).collect();
-    if steps.len() == 1 { steps.remove(0) } else { PreTokenizer::Sequence(steps) }
+    if steps.len() == 1 {
+        steps.remove(0)
+    } else {
+        PreTokenizer::Sequence(steps)
+    }
 }
 
 /// Writes spaces as `▁`, with one more in front if `prepend` is set.
 pub(crate) fn mark_spaces(prepend: bool) -> Normalizer {
-    let replace =
-        Normalizer::Replace { pattern: Pattern::Literal(" ".into()), content: SPACE_MARK.into() };
+    let replace = Normalizer::Replace {
+        pattern: Pattern::Literal(" ".into()),
+        content: SPACE_MARK.into(),
+    };
     match prepend {
         true => Normalizer::Sequence(vec![Normalizer::Prepend(SPACE_MARK.into()), replace]),
         false => replace,
@@ -66,11 +93,20 @@ pub(crate) fn mark_spaces(prepend: bool) -> Normalizer {
 
 /// Undoes [`mark_spaces`] and byte fallback.
 pub(crate) fn unmark_spaces(prepended: bool) -> Decoder {
-    let replace =
-        Decoder::Replace { pattern: Pattern::Literal(SPACE_MARK.into()), content: " ".into() };
-    let strip = prepended.then_some(Decoder::Strip { content: ' ', start: 1, stop: 0 });
+    let replace = Decoder::Replace {
+        pattern: Pattern::Literal(SPACE_MARK.into()),
+        content: " ".into(),
+    };
+    let strip = prepended.then_some(Decoder::Strip {
+        content: ' ',
+        start: 1,
+        stop: 0,
+    });
     Decoder::Sequence(
-        [replace, Decoder::ByteFallback, Decoder::Fuse].into_iter().chain(strip).collect(),
+        [replace, Decoder::ByteFallback, Decoder::Fuse]
+            .into_iter()
+            .chain(strip)
+            .collect(),
     )
 }
 
@@ -98,7 +134,10 @@ pub(crate) fn bert(model: WordPiece, normalizer: BertNormalizer) -> Spec {
     Spec {
         normalizer: Some(Normalizer::Bert(normalizer)),
         pre_tokenizer: Some(PreTokenizer::Bert),
-        decoder: Some(Decoder::WordPiece { prefix, cleanup: true }),
+        decoder: Some(Decoder::WordPiece {
+            prefix,
+            cleanup: true,
+        }),
         ..Spec::new(Model::WordPiece(model))
     }
 }
@@ -127,19 +166,42 @@ pub(crate) fn classify(cls: Token, sep: Token) -> PostProcessor {
 
 fn template(before_first: &[Token], before_second: &[Token], after: &[Token]) -> PostProcessor {
     let side = |before: &[Token], id, type_id| -> Vec<_> {
-        let piece = |(token, _): &Token| TemplatePiece::SpecialToken { id: token.clone(), type_id };
+        let piece = |(token, _): &Token| TemplatePiece::SpecialToken {
+            id: token.clone(),
+            type_id,
+        };
         let text = TemplatePiece::Sequence { id, type_id };
-        before.iter().map(piece).chain([text]).chain(after.iter().map(piece)).collect()
+        before
+            .iter()
+            .map(piece)
+            .chain([text])
+            .chain(after.iter().map(piece))
+            .collect()
     };
     let single = side(before_first, SequenceId::A, 0);
     let pair = [single.clone(), side(before_second, SequenceId::B, 1)].concat();
-    let special_tokens = before_first.iter().chain(after).map(special_token).collect();
-    PostProcessor::Template(Template { single, pair, special_tokens })
+    let special_tokens = before_first
+        .iter()
+        .chain(after)
+        .map(special_token)
+        .collect();
+    PostProcessor::Template(Template {
+        single,
+        pair,
+        special_tokens,
+    })
 }
 
 /// An entry of a template's special tokens, named by its own text.
 pub(crate) fn special_token((token, id): &Token) -> (String, SpecialToken) {
-    (token.clone(), SpecialToken { id: token.clone(), ids: vec![*id], tokens: vec![token.clone()] })
+    (
+        token.clone(),
+        SpecialToken {
+            id: token.clone(),
+            ids: vec![*id],
+            tokens: vec![token.clone()],
+        },
+    )
 }
 
 /// The ids that a post-processor puts before and after one text.
@@ -171,17 +233,26 @@ pub(crate) fn surrounding_ids(processor: Option<&PostProcessor>) -> (Vec<u32>, V
 }
 
 pub(crate) fn lowercases(spec: &Spec) -> bool {
-    spec.normalizer.iter().flat_map(Normalizer::steps).any(|step| {
-        matches!(
-            step,
-            Normalizer::Lowercase | Normalizer::Bert(BertNormalizer { lowercase: true, .. })
-        )
-    })
+    spec.normalizer
+        .iter()
+        .flat_map(Normalizer::steps)
+        .any(|step| {
+            matches!(
+                step,
+                Normalizer::Lowercase
+                    | Normalizer::Bert(BertNormalizer {
+                        lowercase: true,
+                        ..
+                    })
+            )
+        })
 }
 
 /// Whether a WordPiece vocabulary has capital letters outside its bracketed special tokens.
 pub(crate) fn is_cased(vocab: &Vocab) -> bool {
-    let mut words = vocab.iter().filter(|(token, _)| !token.starts_with(['[', '<']));
+    let mut words = vocab
+        .iter()
+        .filter(|(token, _)| !token.starts_with(['[', '<']));
     words.any(|(token, _)| token.bytes().any(|byte| byte.is_ascii_uppercase()))
 }
 
@@ -196,5 +267,9 @@ pub(crate) fn byte_level_bpe(model: Bpe, pre_tokenizer: PreTokenizer) -> Spec {
 
 /// One component that runs `steps` in order.
 pub(crate) fn in_order<T>(sequence: fn(Vec<T>) -> T, mut steps: Vec<T>) -> Option<T> {
-    if steps.len() > 1 { Some(sequence(steps)) } else { steps.pop() }
+    if steps.len() > 1 {
+        Some(sequence(steps))
+    } else {
+        steps.pop()
+    }
 }

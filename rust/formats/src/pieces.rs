@@ -21,11 +21,14 @@ impl Kind {
     pub fn from_number(number: i64) -> Result<Self> {
         use Kind::{Byte, Control, Normal, Unknown, Unused, UserDefined};
         let kinds = [Normal, Unknown, Control, UserDefined, Unused, Byte];
-        kinds.into_iter().find(|&kind| kind as i64 == number).ok_or_else(|| {
-            Error::invalid(format!(
-                "{number} is not a token type (1 to 6); check that the file is not damaged"
-            ))
-        })
+        kinds
+            .into_iter()
+            .find(|&kind| kind as i64 == number)
+            .ok_or_else(|| {
+                Error::invalid(format!(
+                    "{number} is not a token type (1 to 6); check that the file is not damaged"
+                ))
+            })
     }
 }
 
@@ -54,11 +57,17 @@ impl Pieces {
             });
             added.map_err(|error| error.at(format_args!("token {id}")))?;
         }
-        Ok(Self { vocab: Arc::new(vocab.into_list()), scores, kinds })
+        Ok(Self {
+            vocab: Arc::new(vocab.into_list()),
+            scores,
+            kinds,
+        })
     }
 
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = (&str, u32)> {
-        self.vocab.iter().filter(move |&(_, id)| self.kinds[id as usize] == kind)
+        self.vocab
+            .iter()
+            .filter(move |&(_, id)| self.kinds[id as usize] == kind)
     }
 
     /// The pieces of these kinds as added tokens that match raw text. All are special, except
@@ -68,7 +77,13 @@ impl Pieces {
         for &kind in kinds {
             for (piece, id) in self.of_kind(kind).filter(|(piece, _)| !piece.is_empty()) {
                 let token = AddedToken::new(piece, kind != Kind::UserDefined);
-                added.insert(id, AddedToken { normalized: false, ..token })?;
+                added.insert(
+                    id,
+                    AddedToken {
+                        normalized: false,
+                        ..token
+                    },
+                )?;
             }
         }
         Ok(added)
@@ -92,7 +107,10 @@ impl Pieces {
         Ok(Bpe {
             vocab: Arc::clone(&self.vocab),
             merges: Arc::new(derived.merges),
-            unk_token: self.of_kind(Kind::Unknown).next().map(|(piece, _)| piece.to_owned()),
+            unk_token: self
+                .of_kind(Kind::Unknown)
+                .next()
+                .map(|(piece, _)| piece.to_owned()),
             fuse_unk: true,
             byte_fallback: self.kinds.contains(&Kind::Byte),
             ..Bpe::default()
@@ -102,7 +120,10 @@ impl Pieces {
     /// Reports the pieces `ids`, if there are any.
     pub fn finding(&self, ids: &[u32], problem: &str) -> Option<Finding> {
         let example = self.vocab.token(*ids.first()?)?;
-        Some(Finding::Assumed(format!("{} pieces, such as {example:?}, {problem}", ids.len())))
+        Some(Finding::Assumed(format!(
+            "{} pieces, such as {example:?}, {problem}",
+            ids.len()
+        )))
     }
 
     pub fn unigram(&self) -> Unigram {

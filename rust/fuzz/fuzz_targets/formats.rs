@@ -12,7 +12,11 @@ fn read_folder(names: &[&str], input: &[u8]) -> Result<Loaded> {
     let folder = std::env::temp_dir().join(format!("brisktok-fuzz-{}", std::process::id()));
     fs::create_dir_all(&folder).unwrap();
     let configs = CONFIG_FILES.iter().filter(|name| !name.contains('*'));
-    for (name, content) in names.iter().chain(configs).zip(input.split(|&byte| byte == 0xFE)) {
+    for (name, content) in names
+        .iter()
+        .chain(configs)
+        .zip(input.split(|&byte| byte == 0xFE))
+    {
         fs::write(folder.join(name), content).unwrap();
     }
     let loaded = read_path(&folder, &ReadOptions::default());
@@ -22,9 +26,13 @@ fn read_folder(names: &[&str], input: &[u8]) -> Result<Loaded> {
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let loaded = match input {
-        [b'p', rest @ ..] => {
-            read_bytes(rest, &ReadOptions { pattern: Some(r"\s+".into()), ..Default::default() })
-        }
+        [b'p', rest @ ..] => read_bytes(
+            rest,
+            &ReadOptions {
+                pattern: Some(r"\s+".into()),
+                ..Default::default()
+            },
+        ),
         [b'r', rest @ ..] => read_folder(&["ranks.tiktoken", "ranks.meta.json"], rest),
         [b'm', rest @ ..] => read_folder(&["vocab.json", "merges.txt"], rest),
         [b'v', rest @ ..] => read_folder(&["vocab.txt"], rest),

@@ -16,7 +16,9 @@ fn options(tokenizer: &Tokenizer) -> Options<'_> {
     let mut options = tokenizer.options();
     options.padding = options.padding.filter(|padding| {
         !matches!(padding.length, PadLength::Fixed(1000..))
-            && padding.pad_to_multiple_of.is_none_or(|multiple| multiple < 1000)
+            && padding
+                .pad_to_multiple_of
+                .is_none_or(|multiple| multiple < 1000)
     });
     options
 }
@@ -33,12 +35,22 @@ fn decode(tokenizer: &Tokenizer, ids: &[u32]) {
 
 fn encode(tokenizer: &Tokenizer, text: &str) -> Option<Encoding> {
     let mut options = options(tokenizer);
-    _ = tokenizer.encode(Input { first: text.into(), second: Some("b a".into()) }, &options);
+    _ = tokenizer.encode(
+        Input {
+            first: text.into(),
+            second: Some("b a".into()),
+        },
+        &options,
+    );
     options.padding = None;
     let flat = tokenizer.encode_flat(&[text.into()], &options, false);
     let encoding = tokenizer.encode(text, &options).ok()?;
     if tokenizer.is_repeatable() {
-        assert_eq!(flat.unwrap().ids, encoding.ids(), "encode_flat differs for {text:?}");
+        assert_eq!(
+            flat.unwrap().ids,
+            encoding.ids(),
+            "encode_flat differs for {text:?}"
+        );
     }
     Some(encoding)
 }
@@ -48,12 +60,21 @@ pub fn exercise(spec: Spec) {
     let tokenizer = Tokenizer::new(spec);
     let spec = tokenizer.spec();
     let own: String = (0..24).filter_map(|id| spec.token(id)).collect();
-    let texts = || TEXTS.into_iter().chain([&own[..own.floor_char_boundary(100)]]);
+    let texts = || {
+        TEXTS
+            .into_iter()
+            .chain([&own[..own.floor_char_boundary(100)]])
+    };
     let encodings: Vec<_> = texts().map(|text| encode(&tokenizer, text)).collect();
-    encodings.iter().flatten().for_each(|encoding| decode(&tokenizer, encoding.ids()));
+    encodings
+        .iter()
+        .flatten()
+        .for_each(|encoding| decode(&tokenizer, encoding.ids()));
     decode(&tokenizer, &Vec::from_iter((0..24).rev().chain([u32::MAX])));
 
-    let Ok(written) = json::write(spec, false) else { return };
+    let Ok(written) = json::write(spec, false) else {
+        return;
+    };
     let again = Tokenizer::new(json::read(written.as_bytes()).expect("what was written is read"));
     // Which of two tokens with one id is saved is left open, as in the reference.
     let vocab = spec.model.vocab();
@@ -64,7 +85,10 @@ pub fn exercise(spec: Spec) {
         for (text, before) in texts().zip(&encodings) {
             let after = encode(&again, text);
             let [before, after] = [before, &after].map(|found| found.as_ref().map(Encoding::ids));
-            assert_eq!(before, after, "saving changes the ids of {text:?}: {written}");
+            assert_eq!(
+                before, after,
+                "saving changes the ids of {text:?}: {written}"
+            );
         }
     }
 }

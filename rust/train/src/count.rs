@@ -40,7 +40,10 @@ impl Words {
     /// The length of all words laid end to end, with a gap before, between and after them.
     /// Any place in that text fits in a `u32`.
     pub(crate) fn joined_length(&self) -> Result<usize> {
-        let length = 1 + self.iter().map(|(word, _)| word.chars().count() + 1).sum::<usize>();
+        let length = 1 + self
+            .iter()
+            .map(|(word, _)| word.chars().count() + 1)
+            .sum::<usize>();
         if length > MAX_TRAINING_CHARS {
             return Err(Error::invalid(format!(
                 "the distinct words have {length} characters in all, past the limit of \
@@ -53,7 +56,8 @@ impl Words {
     pub(crate) fn char_counts(&self) -> BTreeMap<char, u64> {
         let mut counts = HashMap::default();
         for (word, count) in self.iter() {
-            word.chars().for_each(|character| *counts.entry(character).or_default() += count);
+            word.chars()
+                .for_each(|character| *counts.entry(character).or_default() += count);
         }
         counts.into_iter().collect()
     }
@@ -69,7 +73,9 @@ impl Words {
 impl<T: AsRef<str>> FromIterator<T> for Words {
     fn from_iter<I: IntoIterator<Item = T>>(words: I) -> Self {
         let mut counts = Counts::default();
-        words.into_iter().for_each(|word| count_one(&mut counts, word.as_ref()));
+        words
+            .into_iter()
+            .for_each(|word| count_one(&mut counts, word.as_ref()));
         Self::sorted(counts)
     }
 }
@@ -116,12 +122,18 @@ impl<'a> WordCounter<'a> {
     pub fn add_files(&mut self, paths: &[impl AsRef<Path>], observer: Observer<'_>) -> Result<()> {
         let mut progress = Stage::ReadFiles.at(0, 0);
         for path in paths.iter().map(AsRef::as_ref) {
-            progress.total += path.metadata().map_err(|error| Error::io(path, error))?.len();
+            progress.total += path
+                .metadata()
+                .map_err(|error| Error::io(path, error))?
+                .len();
         }
         for path in paths {
             self.add_file(path.as_ref(), &mut progress, observer)?;
         }
-        observer(Progress { total: progress.done, ..progress })
+        observer(Progress {
+            total: progress.done,
+            ..progress
+        })
     }
 
     pub fn finish(mut self) -> Words {
@@ -189,7 +201,8 @@ impl<'a> WordCounter<'a> {
 fn read_lines(file: &mut impl BufRead, bytes: usize, block: &mut Vec<u8>) -> std::io::Result<()> {
     block.clear();
     file.take(bytes as u64).read_to_end(block)?;
-    file.take(MAX_TEXT_BYTES as u64 + 1).read_until(b'\n', block)?;
+    file.take(MAX_TEXT_BYTES as u64 + 1)
+        .read_until(b'\n', block)?;
     Ok(())
 }
 
@@ -215,7 +228,13 @@ mod tests {
     fn too_many_characters_are_refused() {
         // Every word borrows the same megabyte.
         let word = CompactString::const_new("a".repeat((1 << 20) - 1).leak());
-        let error = Words(vec![(word, 1); 1 << 12]).joined_length().unwrap_err().to_string();
-        assert!(error.contains("4294967297 characters") && error.contains("4294967294"), "{error}");
+        let error = Words(vec![(word, 1); 1 << 12])
+            .joined_length()
+            .unwrap_err()
+            .to_string();
+        assert!(
+            error.contains("4294967297 characters") && error.contains("4294967294"),
+            "{error}"
+        );
     }
 }

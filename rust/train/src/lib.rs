@@ -71,7 +71,10 @@ impl Trainer {
             }
             (&Method::WordLevel { min_frequency }, Model::WordLevel(old)) => {
                 let vocab = Arc::new(word_level::train(self, min_frequency, words)?);
-                Model::WordLevel(WordLevel { vocab, ..old.clone() })
+                Model::WordLevel(WordLevel {
+                    vocab,
+                    ..old.clone()
+                })
             }
             (Method::Unigram(options), Model::Unigram(_)) => {
                 Model::Unigram(unigram::train(self, options, words, observer)?)
@@ -97,7 +100,11 @@ impl Trainer {
 /// A copy of `spec` with a trained model and its trainer's special tokens. Earlier added tokens are
 /// numbered afresh, as their old ids now belong to other tokens.
 pub fn with_model(spec: &Spec, model: Arc<Model>, special_tokens: &[AddedToken]) -> Result<Spec> {
-    let mut trained = Spec { model, added_tokens: Arc::default(), ..spec.clone() };
+    let mut trained = Spec {
+        model,
+        added_tokens: Arc::default(),
+        ..spec.clone()
+    };
     let earlier = spec.added_tokens.iter().map(|(_, token)| token);
     trained.add_tokens(earlier.chain(special_tokens).cloned())?;
     Ok(trained)

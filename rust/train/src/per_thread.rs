@@ -18,6 +18,8 @@ impl<T: Default> PerThread<T> {
 
     /// Which job went to which tally is chance, so combine them in a way that ignores order.
     pub(crate) fn into_all(self) -> Vec<T> {
-        self.idle.into_inner().unwrap_or_else(PoisonError::into_inner)
+        self.idle
+            .into_inner()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }

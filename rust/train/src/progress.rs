@@ -43,7 +43,11 @@ impl Stage {
     }
 
     pub fn at(self, done: usize, total: usize) -> Progress {
-        Progress { stage: self, done: done as u64, total: total as u64 }
+        Progress {
+            stage: self,
+            done: done as u64,
+            total: total as u64,
+        }
     }
 
     pub fn finished(self, done: usize) -> Progress {
@@ -53,6 +57,10 @@ impl Stage {
     /// Reports now and then, for a loop whose steps are too short to report each.
     #[inline]
     pub(crate) fn tick(self, done: usize, total: usize, observer: Observer<'_>) -> Result<()> {
-        if done.is_multiple_of(1 << 10) { observer(self.at(done, total)) } else { Ok(()) }
+        if done.is_multiple_of(1 << 10) {
+            observer(self.at(done, total))
+        } else {
+            Ok(())
+        }
     }
 }

@@ -22,12 +22,22 @@ pub fn list_capsules<'py>(
     starts: PyReadonlyArray1<'py, i64>,
 ) -> PyResult<Capsules<'py>> {
     let refuse = |error: ArrowError| PyValueError::new_err(error.to_string());
-    let (tokens, rows) = (ids.as_slice()?.len(), starts.as_slice()?.len().saturating_sub(1));
-    let values = ArrayData::builder(DataType::UInt32).len(tokens).add_buffer(lend(&ids)?);
+    let (tokens, rows) = (
+        ids.as_slice()?.len(),
+        starts.as_slice()?.len().saturating_sub(1),
+    );
+    let values = ArrayData::builder(DataType::UInt32)
+        .len(tokens)
+        .add_buffer(lend(&ids)?);
     let kind = DataType::new_large_list(DataType::UInt32, true);
     let schema = FFI_ArrowSchema::try_from(Field::new("", kind.clone(), true)).map_err(refuse)?;
-    let lists = ArrayData::builder(kind).len(rows).add_buffer(lend(&starts)?);
-    let lists = lists.add_child_data(values.build().map_err(refuse)?).build().map_err(refuse)?;
+    let lists = ArrayData::builder(kind)
+        .len(rows)
+        .add_buffer(lend(&starts)?);
+    let lists = lists
+        .add_child_data(values.build().map_err(refuse)?)
+        .build()
+        .map_err(refuse)?;
     Ok((
         PyCapsule::new_with_value(ids.py(), schema, c"arrow_schema")?,
         PyCapsule::new_with_value(ids.py(), FFI_ArrowArray::new(&lists), c"arrow_array")?,

@@ -45,10 +45,17 @@ pub(super) fn import<T>(
         return Ok(None);
     };
     let capsule = export.call0()?.cast_into::<PyCapsule>()?;
-    let stream = capsule.pointer_checked(Some(c"arrow_array_stream"))?.as_ptr().cast::<Stream>();
+    let stream = capsule
+        .pointer_checked(Some(c"arrow_array_stream"))?
+        .as_ptr()
+        .cast::<Stream>();
     // SAFETY: a capsule of this name holds a stream, which lives as long as the capsule does.
-    let Stream { get_schema: Some(get_schema), get_next: Some(get_next), release: Some(_), .. } =
-        (unsafe { stream.read() })
+    let Stream {
+        get_schema: Some(get_schema),
+        get_next: Some(get_next),
+        release: Some(_),
+        ..
+    } = (unsafe { stream.read() })
     else {
         return Err(used_up());
     };
@@ -64,7 +71,10 @@ pub(super) fn import<T>(
                 .filter(|text| !text.is_null())
                 .map(|text| CStr::from_ptr(text).to_string_lossy())
         };
-        Err(PyOSError::new_err(format!("the Arrow stream failed: {}", reason.unwrap_or_default())))
+        Err(PyOSError::new_err(format!(
+            "the Arrow stream failed: {}",
+            reason.unwrap_or_default()
+        )))
     };
     let mut schema = FFI_ArrowSchema::empty();
     // SAFETY: the stream is not released, and `schema` is a place for it to write to.

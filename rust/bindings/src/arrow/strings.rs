@@ -24,7 +24,11 @@ impl Strings {
     /// `None` if the object doesn't have the PyCapsule interface.
     pub fn import(object: &Bound<'_, PyAny>) -> PyResult<Option<Self>> {
         let imported = import(object, string_type)?;
-        Ok(imported.map(|((keys, values), chunks)| Self { keys, values, chunks }))
+        Ok(imported.map(|((keys, values), chunks)| Self {
+            keys,
+            values,
+            chunks,
+        }))
     }
 
     /// Each row's bytes, or `None` for a null.
@@ -49,7 +53,10 @@ impl Strings {
         let mut rows = Vec::new();
         for chunk in &self.chunks {
             for index in 0..chunk.len() {
-                let row = self.row(Chunk(chunk), index).ok_or("broken Arrow array").and_then(&read);
+                let row = self
+                    .row(Chunk(chunk), index)
+                    .ok_or("broken Arrow array")
+                    .and_then(&read);
                 let placed = |fault| Error::invalid(format!("row {}: {fault}", rows.len()));
                 rows.push(row.map_err(placed)?);
             }
@@ -91,7 +98,9 @@ fn string_type(schema: &FFI_ArrowSchema) -> PyResult<(Option<DataType>, DataType
         _ if values.is_string() => Ok((keys, values)),
         DataType::Struct(fields) => {
             let names: Vec<_> = fields.iter().map(|field| field.name()).collect();
-            Err(refuse(format!("a table: pass one of its columns, {names:?}")))
+            Err(refuse(format!(
+                "a table: pass one of its columns, {names:?}"
+            )))
         }
         _ => Err(refuse(format!("Arrow's {values}"))),
     }

@@ -15,15 +15,28 @@ const SHARED_IDS: u32 = 1 << 13;
 #[inline]
 pub fn id_list<'py>(py: Python<'py>, ids: &[u32]) -> PyResult<Bound<'py, PyList>> {
     static OBJECTS: OnceLock<Vec<Py<PyInt>>> = OnceLock::new();
-    let shared =
-        OBJECTS.get_or_init(|| (0..SHARED_IDS).map(|id| PyInt::new(py, id).unbind()).collect());
+    let shared = OBJECTS.get_or_init(|| {
+        (0..SHARED_IDS)
+            .map(|id| PyInt::new(py, id).unbind())
+            .collect()
+    });
     #[cfg(not(Py_GIL_DISABLED))]
     if let Some(list) = reused::list(py, ids, shared) {
         return list;
     }
     // With no branch between them, these reads wait for memory together and not in turn.
-    let touch = |&id: &u32| shared[id.min(SHARED_IDS - 1) as usize].bind(py).get_type_ptr().addr();
-    std::hint::black_box(ids.iter().take(256).map(touch).fold(0, |all, address| all | address));
+    let touch = |&id: &u32| {
+        shared[id.min(SHARED_IDS - 1) as usize]
+            .bind(py)
+            .get_type_ptr()
+            .addr()
+    };
+    std::hint::black_box(
+        ids.iter()
+            .take(256)
+            .map(touch)
+            .fold(0, |all, address| all | address),
+    );
     let object = |&id: &u32| match shared.get(id as usize) {
         Some(object) => object.bind(py).clone(),
         None => PyInt::new(py, id),

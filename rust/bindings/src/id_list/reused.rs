@@ -49,11 +49,17 @@ impl Pool {
     #[cold]
     fn new(py: Python<'_>, shared: &[Py<PyInt>]) -> Option<Self> {
         let is_singleton = |&id: &usize| shared[id].is(PyInt::new(py, id));
-        let singletons = (0..shared.len()).find(|id| !is_singleton(id)).filter(|&id| id > 0)?;
+        let singletons = (0..shared.len())
+            .find(|id| !is_singleton(id))
+            .filter(|&id| id > 0)?;
         let sample = PyInt::new(py, ONE_DIGIT);
         // SAFETY: the type's sizes never change, and a nonzero int has an item after its base.
         unsafe {
-            let ffi::PyTypeObject { tp_basicsize, tp_itemsize, .. } = *sample.get_type_ptr();
+            let ffi::PyTypeObject {
+                tp_basicsize,
+                tp_itemsize,
+                ..
+            } = *sample.get_type_ptr();
             let digit = sample.as_ptr().byte_offset(tp_basicsize).cast::<u32>();
             (tp_itemsize == 4 && digit.is_aligned() && digit.read() == ONE_DIGIT).then(|| Self {
                 sets: Default::default(),
@@ -109,7 +115,10 @@ unsafe fn fill(
         // digit, and stays so with any from 1 to `ONE_DIGIT`. `singleton` is read only if in bounds.
         unsafe {
             let item = (*select_unpredictable(is_singleton, singleton, int)).as_ptr();
-            object.byte_add(digit_offset).cast::<u32>().write(id | u32::from(is_singleton));
+            object
+                .byte_add(digit_offset)
+                .cast::<u32>()
+                .write(id | u32::from(is_singleton));
             ffi::Py_INCREF(item);
             items.add(index).write(item);
         }
@@ -143,7 +152,9 @@ pub fn list<'py>(
             loop {
                 let (ids, ints) = (&ids[done..], &mut ints[done..]);
                 let count = fill(py, (ids, ints), (digit_offset, singletons), items.add(done));
-                let Some(kept) = ints.get_mut(count) else { break };
+                let Some(kept) = ints.get_mut(count) else {
+                    break;
+                };
                 std::mem::replace(kept, new_int(py)).drop_ref(py);
                 done += count;
             }

@@ -26,8 +26,15 @@ pub fn train_model(
     length: usize,
     report: Option<Py<PyAny>>,
 ) -> PyResult<(Model, usize)> {
-    let (py, snapshot, watch) = (tokenizer.py(), tokenizer.get().snapshot(), Watch::new(report));
-    let (trainer, old) = (settings::trainer(trainer_name, settings)?, &snapshot.spec().model);
+    let (py, snapshot, watch) = (
+        tokenizer.py(),
+        tokenizer.get().snapshot(),
+        Watch::new(report),
+    );
+    let (trainer, old) = (
+        settings::trainer(trainer_name, settings)?,
+        &snapshot.spec().model,
+    );
     trainer.check(old).or_raise()?;
     let mut counter = WordCounter::new(&snapshot);
     match files {
@@ -49,7 +56,11 @@ pub fn train_parity_model(
     held_out: Vec<Bound<'_, PyAny>>,
     report: Option<Py<PyAny>>,
 ) -> PyResult<Model> {
-    let (py, snapshot, watch) = (tokenizer.py(), tokenizer.get().snapshot(), Watch::new(report));
+    let (py, snapshot, watch) = (
+        tokenizer.py(),
+        tokenizer.get().snapshot(),
+        Watch::new(report),
+    );
     let trainer = settings::parity_trainer(settings)?;
     let ratios: Option<Vec<f64>> = settings.get_item("ratio")?.extract()?;
     trainer.check(corpora.len(), ratios.as_deref()).or_raise()?;
@@ -65,7 +76,9 @@ pub fn train_parity_model(
         Some(ratios) => Balance::Ratios(ratios),
         None => Balance::TrainingLength,
     };
-    watch.run(py, |observer| Ok(trainer.train(&corpora, balance, observer)?.into()))
+    watch.run(py, |observer| {
+        Ok(trainer.train(&corpora, balance, observer)?.into())
+    })
 }
 
 /// Puts a trained model and its trainer's special tokens into the tokenizer, in one edit.

@@ -15,7 +15,9 @@ pub fn trainer(name: &str, settings: &Bound<'_, PyAny>) -> PyResult<Trainer> {
     let method = match name {
         "BpeTrainer" => Method::Bpe(bpe_options(settings)?),
         "WordPieceTrainer" => Method::WordPiece(bpe_options(settings)?),
-        "WordLevelTrainer" => Method::WordLevel { min_frequency: get(settings, "min_frequency")? },
+        "WordLevelTrainer" => Method::WordLevel {
+            min_frequency: get(settings, "min_frequency")?,
+        },
         "UnigramTrainer" => Method::Unigram(UnigramOptions {
             initial_alphabet: get(settings, "initial_alphabet")?,
             unk_token: get(settings, "unk_token")?,
@@ -24,14 +26,25 @@ pub fn trainer(name: &str, settings: &Bound<'_, PyAny>) -> PyResult<Trainer> {
             shrinking_factor: get(settings, "shrinking_factor")?,
             n_sub_iterations: get(settings, "n_sub_iterations")?,
         }),
-        _ => return Err(PyValueError::new_err(format!("there is no trainer called {name:?}"))),
+        _ => {
+            return Err(PyValueError::new_err(format!(
+                "there is no trainer called {name:?}"
+            )));
+        }
     };
     let vocab_size = get(settings, "vocab_size")?;
-    Ok(Trainer { method, vocab_size, special_tokens: special_tokens(settings)? })
+    Ok(Trainer {
+        method,
+        vocab_size,
+        special_tokens: special_tokens(settings)?,
+    })
 }
 
 pub fn parity_trainer(settings: &Bound<'_, PyAny>) -> PyResult<ParityTrainer> {
-    let window = Window { size: get(settings, "window_size")?, alpha: get(settings, "alpha")? };
+    let window = Window {
+        size: get(settings, "window_size")?,
+        alpha: get(settings, "alpha")?,
+    };
     Ok(ParityTrainer {
         options: bpe_options(settings)?,
         special_tokens: special_tokens(settings)?,
@@ -44,7 +57,10 @@ pub fn parity_trainer(settings: &Bound<'_, PyAny>) -> PyResult<ParityTrainer> {
 
 pub fn special_tokens(settings: &Bound<'_, PyAny>) -> PyResult<Vec<spec::AddedToken>> {
     let tokens = settings.get_item("special_tokens")?;
-    tokens.try_iter()?.map(|token| AddedToken::read(&token?, true)).collect()
+    tokens
+        .try_iter()?
+        .map(|token| AddedToken::read(&token?, true))
+        .collect()
 }
 
 fn bpe_options(settings: &Bound<'_, PyAny>) -> PyResult<BpeOptions> {

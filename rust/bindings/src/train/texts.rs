@@ -19,7 +19,14 @@ pub fn count(
     counter: &mut WordCounter<'_>,
     watch: &Watch,
 ) -> PyResult<()> {
-    let mut feed = Feed { counter, watch, held: Vec::new(), held_bytes: 0, drawn: 0, length };
+    let mut feed = Feed {
+        counter,
+        watch,
+        held: Vec::new(),
+        held_bytes: 0,
+        drawn: 0,
+        length,
+    };
     for item in texts.try_iter()? {
         let item = item?;
         watch.observe(feed.progress()).or_raise()?;
@@ -33,7 +40,9 @@ pub fn count(
         }
     }
     feed.count_held(texts.py())?;
-    watch.observe(Stage::ReadTexts.finished(feed.drawn)).or_raise()
+    watch
+        .observe(Stage::ReadTexts.finished(feed.drawn))
+        .or_raise()
 }
 
 struct Feed<'a, 'tokenizer> {
@@ -47,24 +56,41 @@ struct Feed<'a, 'tokenizer> {
 
 impl Feed<'_, '_> {
     fn progress(&self) -> Progress {
-        Stage::ReadTexts.at(self.drawn, if self.drawn <= self.length { self.length } else { 0 })
+        Stage::ReadTexts.at(
+            self.drawn,
+            if self.drawn <= self.length {
+                self.length
+            } else {
+                0
+            },
+        )
     }
 
     fn hold(&mut self, text: Bound<'_, PyAny>) -> PyResult<()> {
         let py = text.py();
         let text = Str::new(text.cast_into::<PyString>().map_err(|error| {
-            wrong_type(format_args!("text {}", self.drawn), "a str", &error.into_inner())
+            wrong_type(
+                format_args!("text {}", self.drawn),
+                "a str",
+                &error.into_inner(),
+            )
         })?)?;
         self.drawn += 1;
         self.held_bytes += text.text().len() + STR_OVERHEAD;
         self.held.push(text);
-        if self.held_bytes >= self.counter.batch_bytes() { self.count_held(py) } else { Ok(()) }
+        if self.held_bytes >= self.counter.batch_bytes() {
+            self.count_held(py)
+        } else {
+            Ok(())
+        }
     }
 
     fn count_held(&mut self, py: Python<'_>) -> PyResult<()> {
         let (held, progress) = (Strs::new(std::mem::take(&mut self.held)), self.progress());
         self.held_bytes = 0;
         let counter = &mut *self.counter;
-        self.watch.run(py, |observer| counter.add_texts(held.texts(), Some(&|| observer(progress))))
+        self.watch.run(py, |observer| {
+            counter.add_texts(held.texts(), Some(&|| observer(progress)))
+        })
     }
 }

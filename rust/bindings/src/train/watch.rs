@@ -17,7 +17,10 @@ pub struct Watch {
 
 impl Watch {
     pub fn new(report: Option<Py<PyAny>>) -> Self {
-        Self { report, last: Mutex::new(None) }
+        Self {
+            report,
+            last: Mutex::new(None),
+        }
     }
 
     /// Runs `work` without the GIL.
@@ -26,7 +29,8 @@ impl Watch {
         py: Python<'_>,
         work: impl Send + FnOnce(Observer<'_>) -> brisktok::Result<T>,
     ) -> PyResult<T> {
-        py.detach(|| work(&|progress| self.observe(progress))).or_raise()
+        py.detach(|| work(&|progress| self.observe(progress)))
+            .or_raise()
     }
 
     pub fn observe(&self, progress: Progress) -> brisktok::Result<()> {

@@ -47,7 +47,11 @@ impl Added {
                 (forms.get(&id).unwrap_or(&token.content).as_str(), rule)
             }))
         };
-        Ok(Self { raw: finder(false)?, normalized: finder(true)?, forms })
+        Ok(Self {
+            raw: finder(false)?,
+            normalized: finder(true)?,
+            forms,
+        })
     }
 
     pub fn normalized_form(&self, id: u32) -> Option<&str> {
@@ -66,8 +70,19 @@ struct Rule {
 
 impl Rule {
     fn new(id: u32, token: &AddedToken, special: bool) -> Self {
-        let &AddedToken { single_word, lstrip, rstrip, .. } = token;
-        Self { id, single_word, lstrip, rstrip, special }
+        let &AddedToken {
+            single_word,
+            lstrip,
+            rstrip,
+            ..
+        } = token;
+        Self {
+            id,
+            single_word,
+            lstrip,
+            rstrip,
+            special,
+        }
     }
 }
 
@@ -91,7 +106,11 @@ impl Finder {
             .unzip();
         let add = |set: ByteSet, &byte: &u8| set.with(byte, byte);
         // Reversed, so that the lowest id wins where tokens normalize to the same text.
-        let entries = texts.iter().enumerate().rev().map(|(index, &text)| (text, index as u32));
+        let entries = texts
+            .iter()
+            .enumerate()
+            .rev()
+            .map(|(index, &text)| (text, index as u32));
         Ok(Self {
             trie: Trie::new(entries.collect())?,
             rules,
@@ -111,7 +130,9 @@ impl Finder {
 
     /// Whether any token's match depends on the text around it.
     pub fn looks_around(&self) -> bool {
-        self.rules.iter().any(|rule| rule.single_word || rule.lstrip || rule.rstrip)
+        self.rules
+            .iter()
+            .any(|rule| rule.single_word || rule.lstrip || rule.rstrip)
     }
 
     /// The bytes in the longest token.
@@ -121,16 +142,24 @@ impl Finder {
 
     /// False only if `character` is in none of the tokens.
     pub fn may_contain(&self, character: char) -> bool {
-        character.encode_utf8(&mut [0; 4]).bytes().all(|byte| self.bytes.contains(byte))
+        character
+            .encode_utf8(&mut [0; 4])
+            .bytes()
+            .all(|byte| self.bytes.contains(byte))
     }
 
     /// Whether any token occurs in `text` so that it shares a byte with `span`.
     pub fn touches(&self, text: &str, span: Span) -> bool {
         let (start, text) = (span.start as usize, text.as_bytes());
-        let reaches =
-            |at| self.trie.longest(ROOT, &text[at..]).is_some_and(|(len, _)| at + len > start);
+        let reaches = |at| {
+            self.trie
+                .longest(ROOT, &text[at..])
+                .is_some_and(|(len, _)| at + len > start)
+        };
         let from = start.saturating_sub(self.longest);
-        self.first_bytes.find_where(&text[..span.end as usize], from, reaches).is_some()
+        self.first_bytes
+            .find_where(&text[..span.end as usize], from, reaches)
+            .is_some()
     }
 
     fn next_match(&self, text: &[u8], from: usize) -> Option<(usize, usize, Rule)> {
@@ -186,6 +215,10 @@ impl Finder {
             }
             done = end;
         }
-        if done < text.len() { part(Span::new(done, text.len()), None) } else { Ok(()) }
+        if done < text.len() {
+            part(Span::new(done, text.len()), None)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -19,9 +19,19 @@ impl Arena {
     pub fn new(bytes: usize) -> Self {
         let capacity = bytes.min(1 << 31) / size_of::<u64>();
         // A huge page counts whole, however little of it is used.
-        let capacity = if capacity > CHUNK { capacity / CHUNK * CHUNK } else { capacity };
-        let chunks = (0..capacity.div_ceil(CHUNK)).map(|_| OnceBox::new()).collect();
-        Self { chunks, capacity, used: AtomicUsize::new(0) }
+        let capacity = if capacity > CHUNK {
+            capacity / CHUNK * CHUNK
+        } else {
+            capacity
+        };
+        let chunks = (0..capacity.div_ceil(CHUNK))
+            .map(|_| OnceBox::new())
+            .collect();
+        Self {
+            chunks,
+            capacity,
+            used: AtomicUsize::new(0),
+        }
     }
 
     pub fn bytes_used(&self) -> usize {
@@ -39,12 +49,17 @@ impl Arena {
         // The first chunk is just too small for a huge page, so that a little use costs little.
         let allocate = || Pages::zeroed(CHUNK - usize::from(number == 0)).map(Box::new);
         let chunk = self.chunks.get(number)?.get_or_try_init(allocate).ok()?;
-        Some((position, chunk.get(position % CHUNK..position % CHUNK + len)?))
+        Some((
+            position,
+            chunk.get(position % CHUNK..position % CHUNK + len)?,
+        ))
     }
 
     /// The cells from `position` to the end of its chunk.
     #[inline(always)]
     pub fn from(&self, position: usize) -> &[AtomicU64] {
-        self.chunks[position / CHUNK].get().map_or(&[], |chunk| &chunk[position % CHUNK..])
+        self.chunks[position / CHUNK]
+            .get()
+            .map_or(&[], |chunk| &chunk[position % CHUNK..])
     }
 }

@@ -44,19 +44,28 @@ fn padding_of(word: Span) -> u32 {
 
 impl Key {
     /// A key that matches nothing.
-    pub const NONE: Self = Self { low: u64::MAX, high: u64::MAX };
+    pub const NONE: Self = Self {
+        low: u64::MAX,
+        high: u64::MAX,
+    };
 
     #[inline(always)]
     fn padded(bytes: &[u8], padding: &[u8]) -> Self {
         let halves = |bytes| bytemuck::pod_read_unaligned::<[u64; 2]>(bytes).map(u64::from_le);
         let (bytes, padding) = (halves(bytes), halves(padding));
-        Self { low: bytes[0] | padding[0], high: bytes[1] | padding[1] }
+        Self {
+            low: bytes[0] | padding[0],
+            high: bytes[1] | padding[1],
+        }
     }
 
     /// Zeros follow a padding byte here, so it is no short word's key.
     #[inline(always)]
     pub(super) fn long(hash: u64, len: usize) -> Self {
-        Self { low: hash, high: 0xFF << 56 | (len as u64) << 8 | 0xFF }
+        Self {
+            low: hash,
+            high: 0xFF << 56 | (len as u64) << 8 | 0xFF,
+        }
     }
 }
 
@@ -93,7 +102,11 @@ impl<'a> KeyText<'a> {
         for (words, paddings) in eights.iter().zip(paddings.as_chunks_mut::<8>().0) {
             *paddings = std::array::from_fn(|lane| padding_of(words[lane]));
         }
-        let lots = keys.as_chunks_mut::<8>().0.iter_mut().zip(paddings.as_chunks::<8>().0);
+        let lots = keys
+            .as_chunks_mut::<8>()
+            .0
+            .iter_mut()
+            .zip(paddings.as_chunks::<8>().0);
         for (words, (keys, paddings)) in eights.iter().zip(lots) {
             for lane in 0..8 {
                 keys[lane] = self.padded(words[lane].start as usize, paddings[lane]);
@@ -111,7 +124,10 @@ impl<'a> KeyText<'a> {
             Some(bytes) => Key::padded(bytes, padding),
             None => {
                 cold();
-                Key::padded(&self.tail[start.wrapping_sub(self.bytes.len()) % 16..][..16], padding)
+                Key::padded(
+                    &self.tail[start.wrapping_sub(self.bytes.len()) % 16..][..16],
+                    padding,
+                )
             }
         }
     }

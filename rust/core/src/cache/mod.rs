@@ -27,7 +27,10 @@ const LARGE_SLOTS: usize = 1 << 18;
 
 /// The size to grow to, from this many slots.
 fn ample(slots: usize) -> usize {
-    (4 * slots).min(LARGE_SLOTS).max(2 * slots).next_power_of_two()
+    (4 * slots)
+        .min(LARGE_SLOTS)
+        .max(2 * slots)
+        .next_power_of_two()
 }
 
 /// The table in use, kept alive even if it is replaced. There is none if the limit is too small.
@@ -40,7 +43,10 @@ pub struct Cache {
 
 impl Cache {
     pub fn new(limit: usize) -> Self {
-        let cache = Self { current: ArcSwapOption::empty(), limit };
+        let cache = Self {
+            current: ArcSwapOption::empty(),
+            limit,
+        };
         cache.current.store(cache.first_table().map(Arc::new));
         cache
     }
@@ -75,7 +81,9 @@ impl Cache {
     /// Makes ample room for `words` more at once. Those that are in already, which are the common
     /// ones, then have the first choice of slots. False if another thread is replacing the table.
     pub fn reserve(&self, words: usize) -> bool {
-        let Some(table) = &*self.table() else { return true };
+        let Some(table) = &*self.table() else {
+            return true;
+        };
         let slots = ample((table.len() + words) * 5 / 4);
         slots.min(self.most_slots()) <= table.slots().len() || self.replace(table, slots)
     }

@@ -73,7 +73,9 @@ impl Slot {
 
     #[inline(always)]
     pub fn get(&self, key: Key) -> Option<Value> {
-        self.entry().filter(|&(held, _)| held == key).map(|(_, value)| value)
+        self.entry()
+            .filter(|&(held, _)| held == key)
+            .map(|(_, value)| value)
     }
 
     #[inline(always)]
@@ -81,20 +83,34 @@ impl Slot {
         let high = Some(self.high.load(Acquire)).filter(|&high| high > CLAIMED)?;
         let cells = [self.value[0].load(Relaxed), self.value[1].load(Relaxed)];
         let value = match !high >> TAG_SHIFT {
-            IN_ARENA => {
-                Value::InArena(Stored { position: cells[0] as u32, lanes: cells[1] as u32 })
-            }
+            IN_ARENA => Value::InArena(Stored {
+                position: cells[0] as u32,
+                lanes: cells[1] as u32,
+            }),
             tag => Value::Inline(cast(cells), tag as usize),
         };
-        Some((Key { low: self.low.load(Relaxed), high: high | 0xFF << TAG_SHIFT }, value))
+        Some((
+            Key {
+                low: self.low.load(Relaxed),
+                high: high | 0xFF << TAG_SHIFT,
+            },
+            value,
+        ))
     }
 
     /// Does nothing, and says so, unless the slot is empty.
     #[inline(always)]
     pub fn fill(&self, key: Key, value: Value) -> bool {
-        let is_ours = self.high.compare_exchange(0, CLAIMED, Relaxed, Relaxed).is_ok();
+        let is_ours = self
+            .high
+            .compare_exchange(0, CLAIMED, Relaxed, Relaxed)
+            .is_ok();
         if is_ours {
-            let Self { low, high, value: [first, second] } = Self::new(key, value);
+            let Self {
+                low,
+                high,
+                value: [first, second],
+            } = Self::new(key, value);
             self.value[0].store(first.into_inner(), Relaxed);
             self.value[1].store(second.into_inner(), Relaxed);
             self.low.store(low.into_inner(), Relaxed);
@@ -112,6 +128,10 @@ impl Slot {
             }
         };
         let high = key.high ^ tag << TAG_SHIFT;
-        Self { low: key.low.into(), high: high.into(), value: cells.map(AtomicU64::new) }
+        Self {
+            low: key.low.into(),
+            high: high.into(),
+            value: cells.map(AtomicU64::new),
+        }
     }
 }

@@ -104,7 +104,9 @@ impl Homes<'_> {
 /// Two lanes in each cell.
 #[inline(always)]
 fn pack(lanes: &[Lane]) -> impl Iterator<Item = u64> {
-    lanes.chunks(2).map(|pair| u64::from(pair[0]) | u64::from(pair[pair.len() - 1]) << 32)
+    lanes
+        .chunks(2)
+        .map(|pair| u64::from(pair[0]) | u64::from(pair[pair.len() - 1]) << 32)
 }
 
 #[inline(always)]
@@ -115,7 +117,11 @@ fn unpack(cell: u64) -> [Lane; 2] {
 /// A short word has none, since it is all in its key.
 #[inline(always)]
 fn word_cell_count(word_len: usize) -> usize {
-    if word_len > SHORT { word_len.div_ceil(8) } else { 0 }
+    if word_len > SHORT {
+        word_len.div_ceil(8)
+    } else {
+        0
+    }
 }
 
 /// A word's bytes as cells, the last overlapping the one before.
@@ -187,7 +193,10 @@ impl Table {
 
     #[inline(always)]
     pub fn homes(&self) -> Homes<'_> {
-        Homes { lines: Wrapped::new(self.slots.as_chunks().0), seeds: self.seeds }
+        Homes {
+            lines: Wrapped::new(self.slots.as_chunks().0),
+            seeds: self.seeds,
+        }
     }
 
     #[inline(always)]
@@ -201,8 +210,15 @@ impl Table {
     #[inline(always)]
     pub fn read(&self, entry: Stored, word: &[u8], lanes: &mut Vec<Lane>) -> bool {
         let (expected, first, count) = (word_cells(word), lanes.len(), entry.lanes as usize);
-        let (stored, cells) = self.arena.from(entry.position as usize).split_at(expected.len());
-        if stored.iter().zip(expected).any(|(cell, bytes)| cell.load(Relaxed) != bytes) {
+        let (stored, cells) = self
+            .arena
+            .from(entry.position as usize)
+            .split_at(expected.len());
+        if stored
+            .iter()
+            .zip(expected)
+            .any(|(cell, bytes)| cell.load(Relaxed) != bytes)
+        {
             return false;
         }
         // Copying a fixed number of cells, most of them needed, beats a loop that is hard to predict.
@@ -224,7 +240,11 @@ impl Table {
     #[inline(always)]
     pub fn cells_for(word_len: usize, lanes: usize) -> usize {
         let word_cells = word_cell_count(word_len);
-        if word_cells == 0 && lanes <= INLINE_LANES { 0 } else { word_cells + lanes.div_ceil(2) }
+        if word_cells == 0 && lanes <= INLINE_LANES {
+            0
+        } else {
+            word_cells + lanes.div_ceil(2)
+        }
     }
 
     /// A writer with `cells` cells of the arena to itself, if they are to be had.
@@ -232,7 +252,13 @@ impl Table {
     pub fn writer(&self, cells: usize) -> Writer<'_> {
         let room = (cells > 0).then(|| self.arena.reserve(cells)).flatten();
         let (position, cells) = room.unwrap_or_default();
-        Writer { table: self, homes: self.homes(), position, cells, added: 0 }
+        Writer {
+            table: self,
+            homes: self.homes(),
+            position,
+            cells,
+            added: 0,
+        }
     }
 }
 
@@ -251,10 +277,17 @@ impl Writer<'_> {
     #[inline(always)]
     pub fn insert(&mut self, key: Key, (home, taken): (usize, usize), word: &[u8], lanes: &[Lane]) {
         let needed = Table::cells_for(word.len(), lanes.len());
-        let Some((cells, rest)) = self.cells.split_at_checked(needed) else { return };
-        let Err(free @ ..MOST_PROBES) = self.homes.find(key, home, taken) else { return };
+        let Some((cells, rest)) = self.cells.split_at_checked(needed) else {
+            return;
+        };
+        let Err(free @ ..MOST_PROBES) = self.homes.find(key, home, taken) else {
+            return;
+        };
         let value = if needed == 0 {
-            Value::Inline(std::array::from_fn(|nth| lanes[nth.min(lanes.len() - 1)]), lanes.len())
+            Value::Inline(
+                std::array::from_fn(|nth| lanes[nth.min(lanes.len() - 1)]),
+                lanes.len(),
+            )
         } else {
             let (word_part, lane_part) = cells.split_at(word_cells(word).len());
             for (cell, bytes) in word_part.iter().zip(word_cells(word)) {
@@ -263,7 +296,10 @@ impl Writer<'_> {
             for (cell, pair) in lane_part.iter().zip(pack(lanes)) {
                 cell.store(pair, Relaxed);
             }
-            let stored = Stored { position: self.position as u32, lanes: lanes.len() as u32 };
+            let stored = Stored {
+                position: self.position as u32,
+                lanes: lanes.len() as u32,
+            };
             (self.position, self.cells) = (self.position + needed, rest);
             Value::InArena(stored)
         };
@@ -300,7 +336,9 @@ mod tests {
         let table = Table::new(64, Arc::new(Arena::new(4096))).unwrap();
         let (word, other) = (b"a word of some length", b"a word of same length");
         let key = key_of(&table, word);
-        table.writer(Table::cells_for(word.len(), 3)).insert(key, (0, 0), word, &[7, 8, 9]);
+        table
+            .writer(Table::cells_for(word.len(), 3))
+            .insert(key, (0, 0), word, &[7, 8, 9]);
         assert_eq!(lanes_of(&table, key, 0, word), [7, 8, 9]);
         assert!(lanes_of(&table, key, 0, other).is_empty());
     }

@@ -36,13 +36,18 @@ fn partial_len(bytes: &[u8]) -> usize {
         let tail = str::from_utf8(&bytes[bytes.len() - len..]);
         tail.is_err_and(|error| error.valid_up_to() == 0 && error.error_len().is_none())
     };
-    (1..=bytes.len().min(MAX_PARTIAL)).find(is_partial).unwrap_or(0)
+    (1..=bytes.len().min(MAX_PARTIAL))
+        .find(is_partial)
+        .unwrap_or(0)
 }
 
 /// Appends a byte-level token's bytes. One that isn't in the alphabet stands for its own text.
 pub fn push_unspelled(token: &str, bytes: &mut Vec<u8>) {
     let start = bytes.len();
-    if token.chars().try_for_each(|c| byte_level::byte_of(c).map(|byte| bytes.push(byte))).is_none()
+    if token
+        .chars()
+        .try_for_each(|c| byte_level::byte_of(c).map(|byte| bytes.push(byte)))
+        .is_none()
     {
         bytes.truncate(start);
         bytes.extend_from_slice(token.as_bytes());
@@ -51,7 +56,9 @@ pub fn push_unspelled(token: &str, bytes: &mut Vec<u8>) {
 
 pub(super) fn byte_level(tokens: &Tokens<'_>, ending: Option<&mut Ending>) -> String {
     let mut bytes = Vec::with_capacity(tokens.iter().map(|token| token.len()).sum());
-    tokens.iter().for_each(|token| push_unspelled(token, &mut bytes));
+    tokens
+        .iter()
+        .for_each(|token| push_unspelled(token, &mut bytes));
     if let Some(ending) = ending {
         ending.cut_partial(&mut bytes);
     }
@@ -61,7 +68,10 @@ pub(super) fn byte_level(tokens: &Tokens<'_>, ending: Option<&mut Ending>) -> St
 
 /// The byte that a token such as `<0x0A>` stands for.
 pub fn fallback_byte(token: &str) -> Option<u8> {
-    let digits = token.strip_prefix("<0x")?.strip_suffix('>').filter(|digits| digits.len() == 2)?;
+    let digits = token
+        .strip_prefix("<0x")?
+        .strip_suffix('>')
+        .filter(|digits| digits.len() == 2)?;
     u8::from_str_radix(digits, 16).ok()
 }
 
@@ -88,7 +98,11 @@ pub(super) fn byte_fallback<'a>(tokens: Tokens<'a>, mut ending: Option<&mut Endi
                 ending.spoiled |= token.is_none();
             }
         }
-        decoded.extend(run_tokens(&run).map(|text| Cow::Owned(text.to_owned())).chain(token));
+        decoded.extend(
+            run_tokens(&run)
+                .map(|text| Cow::Owned(text.to_owned()))
+                .chain(token),
+        );
         run.clear();
     }
     decoded

@@ -18,7 +18,11 @@ pub(super) enum Step {
     Fuse,
     SentencePiece(Arc<SentencePieceDecoder>),
     Denormalize(CompiledNormalizer),
-    Ctc { pad_token: String, word_delimiter_token: String, cleanup: bool },
+    Ctc {
+        pad_token: String,
+        word_delimiter_token: String,
+        cleanup: bool,
+    },
     Custom(Custom<dyn CustomDecoder>),
 }
 
@@ -32,33 +36,52 @@ impl Step {
             Decoder::ByteFallback => Self::ByteFallback,
             Decoder::SentencePiece(rules) => {
                 steps.push(Self::SentencePiece(Arc::clone(&rules)));
-                let Some(denormalizer) = rules.denormalizer.clone() else { return Ok(()) };
+                let Some(denormalizer) = rules.denormalizer.clone() else {
+                    return Ok(());
+                };
                 let denormalizer = Normalizer::SentencePiece(Arc::new(denormalizer));
                 Self::Denormalize(CompiledNormalizer::new(&denormalizer)?)
             }
             Decoder::Fuse => Self::Fuse,
-            Decoder::Ctc { pad_token, word_delimiter_token, cleanup } => {
-                Self::Ctc { pad_token, word_delimiter_token, cleanup }
-            }
+            Decoder::Ctc {
+                pad_token,
+                word_delimiter_token,
+                cleanup,
+            } => Self::Ctc {
+                pad_token,
+                word_delimiter_token,
+                cleanup,
+            },
             Decoder::Custom(custom) => Self::Custom(custom),
             Decoder::Metaspace(settings) => Self::Each(Rewrite::Metaspace(settings)),
             Decoder::WordPiece { prefix, cleanup } => {
                 Self::Each(Rewrite::WordPiece { prefix, cleanup })
             }
             Decoder::Bpe { suffix } => Self::Each(Rewrite::Bpe { suffix }),
-            Decoder::Replace { pattern, content } => {
-                Self::Each(Rewrite::Replace { matcher: Matcher::new(&pattern)?, content })
-            }
-            Decoder::Strip { content, start, stop } => {
-                Self::Each(Rewrite::Strip { content, start, stop })
-            }
+            Decoder::Replace { pattern, content } => Self::Each(Rewrite::Replace {
+                matcher: Matcher::new(&pattern)?,
+                content,
+            }),
+            Decoder::Strip {
+                content,
+                start,
+                stop,
+            } => Self::Each(Rewrite::Strip {
+                content,
+                start,
+                stop,
+            }),
         };
         steps.push(step);
         Ok(())
     }
 
     pub fn rewrite(&self) -> Option<&Rewrite> {
-        if let Self::Each(rewrite) = self { Some(rewrite) } else { None }
+        if let Self::Each(rewrite) = self {
+            Some(rewrite)
+        } else {
+            None
+        }
     }
 
     fn run<'a>(&self, mut tokens: Tokens<'a>, ending: Option<&mut Ending>) -> Result<Tokens<'a>> {
@@ -66,7 +89,10 @@ impl Step {
             Self::Each(rewrite) => {
                 let (count, mut bytes) = (tokens.len(), 0);
                 for (index, token) in tokens.iter_mut().enumerate() {
-                    let place = Place { first: index == 0, last: index + 1 == count };
+                    let place = Place {
+                        first: index == 0,
+                        last: index + 1 == count,
+                    };
                     *token = rewrite.apply(std::mem::take(token), place)?;
                     bytes += token.len();
                     check_size(bytes)?;
@@ -81,7 +107,11 @@ impl Step {
                 tokens = vec![normalizer.normalize(&concat(tokens))?.text.into()]
             }
             Self::Fuse => tokens = vec![concat(tokens).into()],
-            Self::Ctc { pad_token, word_delimiter_token, cleanup } => {
+            Self::Ctc {
+                pad_token,
+                word_delimiter_token,
+                cleanup,
+            } => {
                 tokens.dedup();
                 let mut bytes = 0;
                 for token in &mut tokens {
@@ -96,8 +126,9 @@ impl Step {
                 tokens.retain(|token| !token.is_empty());
             }
             Self::Custom(custom) => {
-                let decoded =
-                    custom.0.decode_chain(tokens.into_iter().map(Cow::into_owned).collect())?;
+                let decoded = custom
+                    .0
+                    .decode_chain(tokens.into_iter().map(Cow::into_owned).collect())?;
                 tokens = decoded.into_iter().map(Cow::Owned).collect();
             }
         }
@@ -106,7 +137,11 @@ impl Step {
 }
 
 fn concat(mut tokens: Tokens<'_>) -> String {
-    if tokens.len() == 1 { tokens.swap_remove(0).into_owned() } else { tokens.concat() }
+    if tokens.len() == 1 {
+        tokens.swap_remove(0).into_owned()
+    } else {
+        tokens.concat()
+    }
 }
 
 pub(super) struct Chain {
@@ -136,7 +171,11 @@ impl Chain {
     pub fn decode_open(&self, tokens: Tokens<'_>) -> Result<(String, Ending)> {
         let mut ending = Ending::default();
         let mut text = concat(run(&self.steps, tokens, Some(&mut ending))?);
-        if self.steps.iter().any(|step| matches!(step, Step::Custom(_))) {
+        if self
+            .steps
+            .iter()
+            .any(|step| matches!(step, Step::Custom(_)))
+        {
             // A custom decoder's bytes can't be seen, so a last U+FFFD may be half a character.
             for _ in 0..MAX_PARTIAL {
                 if text.ends_with(REPLACEMENT) {
@@ -154,7 +193,9 @@ fn run<'a>(
     tokens: Tokens<'a>,
     mut ending: Option<&mut Ending>,
 ) -> Result<Tokens<'a>> {
-    steps.iter().try_fold(tokens, |tokens, step| step.run(tokens, ending.as_deref_mut()))
+    steps.iter().try_fold(tokens, |tokens, step| {
+        step.run(tokens, ending.as_deref_mut())
+    })
 }
 
 impl Decoder {

@@ -44,7 +44,11 @@ pub(crate) struct CompiledDecoder {
 impl CompiledDecoder {
     pub fn new(spec: &Spec) -> Result<Self> {
         let chain = Chain::new(spec.decoder.as_ref()).map_err(|error| error.at("decoder"))?;
-        Ok(Self { chain, table: OnceBox::new(), ids_without_table: AtomicUsize::new(0) })
+        Ok(Self {
+            chain,
+            table: OnceBox::new(),
+            ids_without_table: AtomicUsize::new(0),
+        })
     }
 
     pub fn decode(
@@ -53,7 +57,10 @@ impl CompiledDecoder {
         ids: &[u32],
         skip_special: bool,
     ) -> Result<String> {
-        let lookup = Lookup { tokenizer, skip_special };
+        let lookup = Lookup {
+            tokenizer,
+            skip_special,
+        };
         match self.table(tokenizer, ids.len()) {
             Some(table) => table.decode(&self.chain, lookup, ids),
             None => self.chain.decode(lookup.tokens(ids)?),
@@ -68,7 +75,9 @@ impl CompiledDecoder {
         if decoded < tokenizer.spec().model.vocab().len() / TABLE_AFTER_ONE_IN {
             return None;
         }
-        self.table.get_or_init(|| Box::new(Table::new(&self.chain, tokenizer))).as_ref()
+        self.table
+            .get_or_init(|| Box::new(Table::new(&self.chain, tokenizer)))
+            .as_ref()
     }
 }
 

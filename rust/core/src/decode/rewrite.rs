@@ -40,7 +40,10 @@ impl Rewrite {
     /// The places where a token may come out otherwise than in the middle.
     pub fn special_places(&self) -> Place {
         Place {
-            first: matches!(self, Self::Spaced | Self::Metaspace(_) | Self::WordPiece { .. }),
+            first: matches!(
+                self,
+                Self::Spaced | Self::Metaspace(_) | Self::WordPiece { .. }
+            ),
             last: matches!(self, Self::Bpe { .. }),
         }
     }
@@ -49,7 +52,11 @@ impl Rewrite {
         Ok(match self {
             Self::Spaced if place.first => token,
             Self::Spaced => spaced(&token),
-            Self::Metaspace(Metaspace { replacement, prepend_scheme, .. }) => {
+            Self::Metaspace(Metaspace {
+                replacement,
+                prepend_scheme,
+                ..
+            }) => {
                 let was_prepended = place.first && *prepend_scheme != PrependScheme::Never;
                 let space = if was_prepended { "" } else { " " };
                 replace(token, replacement.encode_utf8(&mut [0; 4]), space)
@@ -66,11 +73,20 @@ impl Rewrite {
             Self::Bpe { suffix } if place.last => replace(token, suffix, ""),
             Self::Bpe { suffix } => replace_with_space(token, suffix)?,
             Self::Replace { matcher, content } => replace_matches(token, matcher, content)?,
-            Self::Strip { content, start, stop } => {
+            Self::Strip {
+                content,
+                start,
+                stop,
+            } => {
                 let is_content = |character: &char| character == content;
                 let width = content.len_utf8();
                 let from = token.chars().take(*start).take_while(is_content).count() * width;
-                let cut = token[from..].chars().rev().take(*stop).take_while(is_content).count();
+                let cut = token[from..]
+                    .chars()
+                    .rev()
+                    .take(*stop)
+                    .take_while(is_content)
+                    .count();
                 let to = token.len() - cut * width;
                 narrow(token, from, to)
             }
@@ -94,7 +110,11 @@ fn narrow(token: Cow<'_, str>, from: usize, to: usize) -> Cow<'_, str> {
 }
 
 pub(super) fn replace<'a>(token: Cow<'a, str>, old: &str, new: &str) -> Cow<'a, str> {
-    if token.contains(old) { token.replace(old, new).into() } else { token }
+    if token.contains(old) {
+        token.replace(old, new).into()
+    } else {
+        token
+    }
 }
 
 /// An empty `old` matches around every character, so a row of such steps keeps doubling the text.
@@ -128,7 +148,11 @@ fn replace_matches<'a>(
         (copied, is_changed) = (found.end as usize, true);
     })?;
     check_size(replaced.len())?;
-    Ok(if is_changed { (replaced + &token[copied..]).into() } else { token })
+    Ok(if is_changed {
+        (replaced + &token[copied..]).into()
+    } else {
+        token
+    })
 }
 
 /// Takes out the spaces that splitting put before punctuation and English contractions.
@@ -150,5 +174,7 @@ pub(super) fn clean_up(token: Cow<'_, str>) -> Cow<'_, str> {
     if !token.bytes().skip(1).any(|byte| b" .?!,'".contains(&byte)) {
         return token;
     }
-    FIXES.iter().fold(token, |token, (old, new)| replace(token, old, new))
+    FIXES
+        .iter()
+        .fold(token, |token, (old, new)| replace(token, old, new))
 }

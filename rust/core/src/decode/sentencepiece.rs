@@ -23,16 +23,20 @@ pub(super) fn decode(
         }
         push_bytes(&mut run, &mut text);
         let mut piece: &str = token;
-        if let Some(rest) = piece.strip_prefix(SPACE_MARK).filter(|_| drops_mark && text.is_empty())
+        if let Some(rest) = piece
+            .strip_prefix(SPACE_MARK)
+            .filter(|_| drops_mark && text.is_empty())
         {
             piece = rest;
             drops_mark = rules.leading_marks == LeadingMarks::AllDropped;
         }
         match &rules.unknown {
             Some((unknown, surface)) if unknown == token => text.push_str(surface),
-            _ => {
-                text.extend(piece.chars().map(|c| if SPACE_MARK.starts_with(c) { ' ' } else { c }))
-            }
+            _ => text.extend(
+                piece
+                    .chars()
+                    .map(|c| if SPACE_MARK.starts_with(c) { ' ' } else { c }),
+            ),
         }
         check_size(text.len())?;
     }

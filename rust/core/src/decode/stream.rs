@@ -47,7 +47,10 @@ impl DecodeStream {
         tokenizer: &dyn Decodes,
         ids: &[u32],
     ) -> Result<Option<String>> {
-        let lookup = Lookup { tokenizer, skip_special: self.skip_special_tokens };
+        let lookup = Lookup {
+            tokenizer,
+            skip_special: self.skip_special_tokens,
+        };
         if !self.prompt.is_empty() {
             let last = decodable(lookup, self.prompt.iter().rev()).take(CONTEXT + MAX_PARTIAL);
             self.window = last.collect::<Result<_>>()?;
@@ -135,9 +138,18 @@ fn decodable<'a>(
     lookup: Lookup<'a>,
     ids: impl Iterator<Item = &'a u32>,
 ) -> impl Iterator<Item = Result<u32>> {
-    ids.filter_map(move |&id| lookup.token(id).map(|token| token.and(Some(id))).transpose())
+    ids.filter_map(move |&id| {
+        lookup
+            .token(id)
+            .map(|token| token.and(Some(id)))
+            .transpose()
+    })
 }
 
 fn decode(lookup: Lookup<'_>, ids: &[u32]) -> Result<(String, Ending)> {
-    lookup.tokenizer.compiled_decoder()?.chain.decode_open(lookup.tokens(ids)?)
+    lookup
+        .tokenizer
+        .compiled_decoder()?
+        .chain
+        .decode_open(lookup.tokens(ids)?)
 }

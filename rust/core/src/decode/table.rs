@@ -60,7 +60,11 @@ enum Kind {
 impl Table {
     /// Gives nothing if the chain has another shape, or fails on some token.
     pub fn new(chain: &Chain, tokenizer: &dyn Decodes) -> Option<Self> {
-        let rewrites = chain.steps.iter().take_while(|step| matches!(step, Step::Each(_))).count();
+        let rewrites = chain
+            .steps
+            .iter()
+            .take_while(|step| matches!(step, Step::Each(_)))
+            .count();
         let (join, joining_steps) = match chain.steps[rewrites..] {
             [] => (Join::Text, 0),
             [Step::Fuse, ..] => (Join::Text, 1),
@@ -69,8 +73,12 @@ impl Table {
             [Step::ByteFallback, Step::Fuse, ..] => (Join::ByteFallback, 2),
             _ => return None,
         };
-        let places =
-            || chain.steps[..rewrites].iter().filter_map(Step::rewrite).map(|r| r.special_places());
+        let places = || {
+            chain.steps[..rewrites]
+                .iter()
+                .filter_map(Step::rewrite)
+                .map(|r| r.special_places())
+        };
         let mut table = Self {
             entries: Vec::new(),
             pool: Vec::new(),
@@ -88,7 +96,10 @@ impl Table {
         let ids = spec.model.vocab().iter().map(|(_, id)| id);
         let ids = ids.chain(spec.added_tokens.iter().map(|(id, _)| id));
         let bound = 2 * (spec.model.vocab().len() + spec.added_tokens.iter().len());
-        let count = ids.filter(|&id| (id as usize) < bound).max().map_or(0, |id| id + 1);
+        let count = ids
+            .filter(|&id| (id as usize) < bound)
+            .max()
+            .map_or(0, |id| id + 1);
         table.entries.reserve_exact(count as usize);
         let mut bytes = Vec::new();
         for id in 0..count {
@@ -96,7 +107,11 @@ impl Table {
             let token = tokenizer.id_to_token(id).ok()?;
             let piece = |token| table.push_piece(chain, token, Place::default(), &mut bytes);
             let kind = token.map_or(Ok(Kind::Missing), piece).ok()?;
-            table.add(&bytes, kind, token.is_some_and(|token| spec.added_tokens.is_special(token)));
+            table.add(
+                &bytes,
+                kind,
+                token.is_some_and(|token| spec.added_tokens.is_special(token)),
+            );
             // A decoder that inflates tokens is left to the chain, which stores none of them.
             if bytes.len() > 2 * MAX_TOKEN_BYTES || table.pool.len() > MAX_VOCAB_BYTES {
                 return None;
@@ -130,7 +145,9 @@ impl Table {
         place: Place,
         out: &mut Vec<u8>,
     ) -> Result<Kind> {
-        let mut rewrites = chain.steps[..self.rewrites].iter().filter_map(Step::rewrite);
+        let mut rewrites = chain.steps[..self.rewrites]
+            .iter()
+            .filter_map(Step::rewrite);
         let token =
             rewrites.try_fold(token.into(), |token, rewrite| rewrite.apply(token, place))?;
         match (self.join, fallback_byte(&token)) {
@@ -181,8 +198,10 @@ impl Table {
         for ids in ids.chunks(BLOCK) {
             let (mut filled, goal) = (0, done + ids.len());
             for &id in ids {
-                let entry =
-                    self.entries.get(id as usize).filter(|entry| entry.0[TAG] & POOLED == 0);
+                let entry = self
+                    .entries
+                    .get(id as usize)
+                    .filter(|entry| entry.0[TAG] & POOLED == 0);
                 let Some(Entry(entry)) = entry else { break };
                 // The remainder changes nothing, and spares a bounds check.
                 block[filled % (BLOCK * WIDTH)..][..WIDTH].copy_from_slice(entry);
@@ -251,13 +270,19 @@ impl Table {
             }
         };
         if let Some((token, place)) = parts.first {
-            settle(self.push_piece(chain, token, place, &mut bytes)?, &mut bytes);
+            settle(
+                self.push_piece(chain, token, place, &mut bytes)?,
+                &mut bytes,
+            );
         }
         for &id in parts.middle {
             settle(self.push_id(chain, lookup, id, &mut bytes)?, &mut bytes);
         }
         if let Some((token, place)) = parts.last {
-            settle(self.push_piece(chain, token, place, &mut bytes)?, &mut bytes);
+            settle(
+                self.push_piece(chain, token, place, &mut bytes)?,
+                &mut bytes,
+            );
         }
         settle(Kind::Text, &mut bytes);
         Ok(text)
@@ -266,7 +291,10 @@ impl Table {
     /// Sets apart the first and the last token, if the chain treats them differently.
     fn split<'a>(&self, lookup: Lookup<'a>, mut middle: &'a [u32]) -> Result<Parts<'a>> {
         let (mut first, mut last) = (None, None);
-        let Place { first: takes_first, last: takes_last } = self.special_places;
+        let Place {
+            first: takes_first,
+            last: takes_last,
+        } = self.special_places;
         while takes_first
             && first.is_none()
             && let Some(&id) = middle.split_off_first()
@@ -280,9 +308,25 @@ impl Table {
             last = lookup.token(id)?;
         }
         Ok(Parts {
-            first: first.map(|token| (token, Place { first: true, last: last.is_none() })),
+            first: first.map(|token| {
+                (
+                    token,
+                    Place {
+                        first: true,
+                        last: last.is_none(),
+                    },
+                )
+            }),
             middle,
-            last: last.map(|token| (token, Place { first: false, last: true })),
+            last: last.map(|token| {
+                (
+                    token,
+                    Place {
+                        first: false,
+                        last: true,
+                    },
+                )
+            }),
         })
     }
 }

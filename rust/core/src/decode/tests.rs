@@ -16,36 +16,74 @@ const TOKENS: [&str; 27] = [
 ];
 const FAR_ID: u32 = 4_000_000_000;
 const UNKNOWN_ID: u32 = 1000;
-const BYTE_LEVEL: Decoder =
-    Decoder::ByteLevel(ByteLevel { add_prefix_space: true, trim_offsets: true, use_regex: true });
+const BYTE_LEVEL: Decoder = Decoder::ByteLevel(ByteLevel {
+    add_prefix_space: true,
+    trim_offsets: true,
+    use_regex: true,
+});
 
 fn tokenizer(decoder: Option<Decoder>) -> Tokenizer {
     let mut vocab = Vocab::from_list(TOKENS).unwrap();
     vocab.insert("past a gap", TOKENS.len() as u32 + 1).unwrap();
     vocab.insert("##▁", FAR_ID).unwrap();
-    let model = Model::WordLevel(WordLevel { vocab: Arc::new(vocab), unk_token: "a".into() });
-    let mut spec = Spec { decoder, ..Spec::new(model) };
+    let model = Model::WordLevel(WordLevel {
+        vocab: Arc::new(vocab),
+        unk_token: "a".into(),
+    });
+    let mut spec = Spec {
+        decoder,
+        ..Spec::new(model)
+    };
     spec.add_tokens([AddedToken::new("<s>", true)]).unwrap();
     Tokenizer::new(spec)
 }
 
 fn replace(old: &str, new: &str) -> Decoder {
-    Decoder::Replace { pattern: Pattern::Literal(old.into()), content: new.into() }
+    Decoder::Replace {
+        pattern: Pattern::Literal(old.into()),
+        content: new.into(),
+    }
 }
 
 fn llama() -> Decoder {
-    let strip = Decoder::Strip { content: ' ', start: 1, stop: 0 };
-    Decoder::Sequence(vec![replace("▁", " "), Decoder::ByteFallback, Decoder::Fuse, strip])
+    let strip = Decoder::Strip {
+        content: ' ',
+        start: 1,
+        stop: 0,
+    };
+    Decoder::Sequence(vec![
+        replace("▁", " "),
+        Decoder::ByteFallback,
+        Decoder::Fuse,
+        strip,
+    ])
 }
 
 fn random_rewrite(rng: &mut Rng) -> Decoder {
-    let prepend_scheme = if rng.bool() { PrependScheme::Always } else { PrependScheme::Never };
+    let prepend_scheme = if rng.bool() {
+        PrependScheme::Always
+    } else {
+        PrependScheme::Never
+    };
     match rng.u8(..5) {
-        0 => Decoder::Metaspace(Metaspace { replacement: '▁', prepend_scheme, split: true }),
-        1 => Decoder::WordPiece { prefix: "##".into(), cleanup: rng.bool() },
-        2 => Decoder::Bpe { suffix: "</w>".into() },
+        0 => Decoder::Metaspace(Metaspace {
+            replacement: '▁',
+            prepend_scheme,
+            split: true,
+        }),
+        1 => Decoder::WordPiece {
+            prefix: "##".into(),
+            cleanup: rng.bool(),
+        },
+        2 => Decoder::Bpe {
+            suffix: "</w>".into(),
+        },
         3 => replace("▁", if rng.bool() { " " } else { "" }),
-        _ => Decoder::Strip { content: '▁', start: rng.usize(..3), stop: rng.usize(..3) },
+        _ => Decoder::Strip {
+            content: '▁',
+            start: rng.usize(..3),
+            stop: rng.usize(..3),
+        },
     }
 }
 
@@ -64,11 +102,19 @@ fn random_tabled_decoder(rng: &mut Rng) -> Decoder {
 
 fn random_ids(rng: &mut Rng) -> Vec<u32> {
     let mut ids = Vec::new();
-    let (count, least) = (if rng.u8(..8) == 0 { 300 } else { 6 }, rng.choice([0, 12]).unwrap());
+    let (count, least) = (
+        if rng.u8(..8) == 0 { 300 } else { 6 },
+        rng.choice([0, 12]).unwrap(),
+    );
     for _ in 0..rng.usize(..count) {
         match rng.u8(..12) {
             0 => ids.extend([0, 1, 2]),
-            1 => ids.extend([0, rng.choice([13, 16, 26, FAR_ID, UNKNOWN_ID]).unwrap(), 1, 2]),
+            1 => ids.extend([
+                0,
+                rng.choice([13, 16, 26, FAR_ID, UNKNOWN_ID]).unwrap(),
+                1,
+                2,
+            ]),
             _ => ids.push(rng.u32(least..TOKENS.len() as u32 + 3)),
         }
     }
@@ -91,7 +137,13 @@ fn the_table_equals_the_chain() {
         let chain = Chain::new(decoder).unwrap();
         let table = Table::new(&chain, tokenizer).unwrap();
         for _ in 0..60 {
-            let (ids, lookup) = (random_ids(rng), Lookup { tokenizer, skip_special: rng.bool() });
+            let (ids, lookup) = (
+                random_ids(rng),
+                Lookup {
+                    tokenizer,
+                    skip_special: rng.bool(),
+                },
+            );
             let expected = chain.decode(lookup.tokens(&ids).unwrap()).unwrap();
             assert_eq!(
                 table.decode(&chain, lookup, &ids).unwrap(),
@@ -104,7 +156,11 @@ fn the_table_equals_the_chain() {
 
 #[test]
 fn stripping_more_than_a_token_has_leaves_it_empty() {
-    let strip = Decoder::Strip { content: '▁', start: 2, stop: 2 };
+    let strip = Decoder::Strip {
+        content: '▁',
+        start: 2,
+        stop: 2,
+    };
     let tokens = ["", "▁", "▁▁▁", "▁▁▁▁▁"].map(String::from).to_vec();
     assert_eq!(strip.decode_chain(tokens).unwrap(), ["", "", "", "▁"]);
 }
@@ -121,7 +177,10 @@ fn chunks(decoder: Decoder, prompt: &[&str], tokens: &[&str]) -> Vec<String> {
 
 #[test]
 fn a_prompt_may_end_inside_a_character() {
-    assert_eq!(chunks(BYTE_LEVEL, &["a", "aä"], &["¸", "Ģ", "a"]), ["", "一", "a"]);
+    assert_eq!(
+        chunks(BYTE_LEVEL, &["a", "aä"], &["¸", "Ģ", "a"]),
+        ["", "一", "a"]
+    );
     let character = ["<0xE4>", "<0xB8>", "<0x80>"];
     for len in 0..40 {
         let bytes = character.repeat(20);
@@ -131,21 +190,38 @@ fn a_prompt_may_end_inside_a_character() {
             expected.collect::<Vec<_>>()
         );
     }
-    assert_eq!(chunks(llama(), &["<0x41>", "<0xE4>"], &["▁b"]), ["\u{FFFD} b"]);
+    assert_eq!(
+        chunks(llama(), &["<0x41>", "<0xE4>"], &["▁b"]),
+        ["\u{FFFD} b"]
+    );
 }
 
 #[test]
 fn invalid_bytes_and_replacement_characters_come_out_at_once() {
-    assert_eq!(chunks(BYTE_LEVEL, &[], &["ÿ", "a", "\u{FFFD}"]), ["\u{FFFD}", "a", "\u{FFFD}"]);
-    let tokens = ["<0xE4>", "<0xB8>", "<0x80>", "<0xFF>", "<0x41>", "▁b", "<0x41>"];
-    assert_eq!(chunks(llama(), &[], &tokens), ["", "", "一", "\u{FFFD}", "\u{FFFD}", " b", "A"]);
+    assert_eq!(
+        chunks(BYTE_LEVEL, &[], &["ÿ", "a", "\u{FFFD}"]),
+        ["\u{FFFD}", "a", "\u{FFFD}"]
+    );
+    let tokens = [
+        "<0xE4>", "<0xB8>", "<0x80>", "<0xFF>", "<0x41>", "▁b", "<0x41>",
+    ];
+    assert_eq!(
+        chunks(llama(), &[], &tokens),
+        ["", "", "一", "\u{FFFD}", "\u{FFFD}", " b", "A"]
+    );
 }
 
 #[test]
 fn chunks_add_up_to_the_decoded_text() {
-    let word_piece = Decoder::WordPiece { prefix: "##".into(), cleanup: true };
-    let ctc =
-        Decoder::Ctc { pad_token: "a".into(), word_delimiter_token: "▁".into(), cleanup: true };
+    let word_piece = Decoder::WordPiece {
+        prefix: "##".into(),
+        cleanup: true,
+    };
+    let ctc = Decoder::Ctc {
+        pad_token: "a".into(),
+        word_delimiter_token: "▁".into(),
+        cleanup: true,
+    };
     for decoder in [BYTE_LEVEL, word_piece, ctc, llama()] {
         let is_llama = decoder == llama();
         let tokenizer = tokenizer(Some(decoder));
@@ -153,7 +229,10 @@ fn chunks_add_up_to_the_decoded_text() {
             let rng = &mut Rng::with_seed(seed);
             let mut ids = [ids_of(&["."]), random_ids(rng), ids_of(&["."])].concat();
             let at = rng.usize(1..ids.len());
-            ids.splice(at..at, vec![rng.u32(..TOKENS.len() as u32); rng.usize(..80)]);
+            ids.splice(
+                at..at,
+                vec![rng.u32(..TOKENS.len() as u32); rng.usize(..80)],
+            );
             if is_llama {
                 // A run of bytes that is spoiled from its start takes nothing back.
                 ids = ids
@@ -162,8 +241,9 @@ fn chunks_add_up_to_the_decoded_text() {
                     .collect();
             }
             let mut stream = DecodeStream::new(Vec::new(), true);
-            let steps =
-                ids.chunks(rng.usize(1..4)).map(|ids| stream.step(&tokenizer, ids).unwrap());
+            let steps = ids
+                .chunks(rng.usize(1..4))
+                .map(|ids| stream.step(&tokenizer, ids).unwrap());
             assert_eq!(
                 steps.flatten().collect::<String>(),
                 tokenizer.decode(&ids, true).unwrap(),

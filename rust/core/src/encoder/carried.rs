@@ -24,7 +24,8 @@ impl Words {
             let (mut copied, mut next) = (0, 0);
             let copy = |range: std::ops::Range<usize>, out: &mut Tokens| {
                 out.ids.extend_from_slice(&cached.ids[range.clone()]);
-                out.spans.extend_from_slice(if SPANS { &cached.spans[range] } else { &[] });
+                out.spans
+                    .extend_from_slice(if SPANS { &cached.spans[range] } else { &[] });
             };
             for &fragment in block {
                 let first = next;

@@ -19,7 +19,12 @@ impl Encoder {
 }
 
 fn request(detail: Detail, wanted: Wanted) -> Request<'static> {
-    Request { detail, wanted, split_special_tokens: false, interrupt: None }
+    Request {
+        detail,
+        wanted,
+        split_special_tokens: false,
+        interrupt: None,
+    }
 }
 
 fn encode<'a>(
@@ -29,7 +34,9 @@ fn encode<'a>(
     wanted: Wanted,
 ) -> Tokens {
     let mut tokens = Tokens::default();
-    encoder.encode(text.into(), request(detail, wanted), &mut tokens).unwrap();
+    encoder
+        .encode(text.into(), request(detail, wanted), &mut tokens)
+        .unwrap();
     tokens
 }
 
@@ -44,16 +51,31 @@ impl Comparison {
     /// The model is trained on `texts`.
     pub fn new(random: &mut Rng, texts: &[String]) -> Self {
         let spec = random_spec(random, texts);
-        let parts =
-            (Arc::new(Added::new(&spec).unwrap()), Arc::new(Model::new(&spec.model).unwrap()));
-        let tuned =
-            Encoder::new(&spec, parts, pick(random, &[0, 4096, 1 << 20, 1 << 20]), None).unwrap();
-        Self { general: Encoder::general(&spec), tuned, spec }
+        let parts = (
+            Arc::new(Added::new(&spec).unwrap()),
+            Arc::new(Model::new(&spec.model).unwrap()),
+        );
+        let tuned = Encoder::new(
+            &spec,
+            parts,
+            pick(random, &[0, 4096, 1 << 20, 1 << 20]),
+            None,
+        )
+        .unwrap();
+        Self {
+            general: Encoder::general(&spec),
+            tuned,
+            spec,
+        }
     }
 
     #[track_caller]
     fn check(&self, holds: bool, claim: &str, text: &str) {
-        let steps = (&self.spec.normalizer, &self.spec.pre_tokenizer, &self.spec.added_tokens);
+        let steps = (
+            &self.spec.normalizer,
+            &self.spec.pre_tokenizer,
+            &self.spec.added_tokens,
+        );
         assert!(holds, "{claim} for {text:.200?} with {steps:?}");
     }
 
@@ -61,11 +83,19 @@ impl Comparison {
         let expected = encode(&self.general, text, Detail::Words, Wanted::All);
         let tuned = |detail| encode(&self.tuned, text, detail, Wanted::All);
         self.check(tuned(Detail::Words) == expected, "the tokens differ", text);
-        self.check(tuned(Detail::Ids).ids == expected.ids, "the ids differ", text);
+        self.check(
+            tuned(Detail::Ids).ids == expected.ids,
+            "the ids differ",
+            text,
+        );
 
         let units: Vec<u32> = text.chars().map(u32::from).collect();
-        let wide =
-            encode(&self.tuned, Sequence::Text(Text::Ucs4(&units)), Detail::Spans, Wanted::All);
+        let wide = encode(
+            &self.tuned,
+            Sequence::Text(Text::Ucs4(&units)),
+            Detail::Spans,
+            Wanted::All,
+        );
         let is_same = (wide.ids, wide.spans) == (expected.ids, expected.spans);
         self.check(is_same, "the fixed-width form differs", text);
     }
@@ -75,10 +105,14 @@ impl Comparison {
         let expected = encode(&self.general, text, Detail::Ids, Wanted::All).ids;
         let units: Vec<u32> = text.chars().map(u32::from).collect();
         // The second finds the words cached.
-        let forms =
-            [(Text::Utf8(text), (&[7, 1 << 30][..], &[8][..])), (Text::Ucs4(&units), (&[], &[]))];
+        let forms = [
+            (Text::Utf8(text), (&[7, 1 << 30][..], &[8][..])),
+            (Text::Ucs4(&units), (&[], &[])),
+        ];
         forms.into_iter().fold(false, |was_taken, (form, frame)| {
-            let Some(ids) = self.tuned.encode_short(form, frame).unwrap() else { return was_taken };
+            let Some(ids) = self.tuned.encode_short(form, frame).unwrap() else {
+                return was_taken;
+            };
             self.check(
                 ids == [frame.0, &expected, frame.1].concat(),
                 "the short path differs",
@@ -92,14 +126,20 @@ impl Comparison {
     pub fn check_rows(&self, texts: &[String]) {
         let frame = (&[7, 1 << 30][..], &[8][..]);
         let rows = texts.iter().map(|text| {
-            [frame.0, &encode(&self.general, text.as_str(), Detail::Ids, Wanted::All).ids, frame.1]
-                .concat()
+            [
+                frame.0,
+                &encode(&self.general, text.as_str(), Detail::Ids, Wanted::All).ids,
+                frame.1,
+            ]
+            .concat()
         });
         for skipped in [0, 2] {
             let (mut out, mut lengths) = (Tokens::default(), Vec::new());
             let inputs: Vec<_> = texts.iter().map(|text| Text::Utf8(text)).collect();
             let frame = (&frame.0[skipped..], frame.1);
-            self.tuned.encode_rows(&inputs, frame, false, (&mut out, &mut lengths)).unwrap();
+            self.tuned
+                .encode_rows(&inputs, frame, false, (&mut out, &mut lengths))
+                .unwrap();
             let rows: Vec<_> = rows.clone().map(|row| row[skipped..].to_vec()).collect();
             let is_same =
                 out.ids == rows.concat() && rows.iter().map(|row| row.len() as i64).eq(lengths);
@@ -114,13 +154,18 @@ impl Comparison {
         let part = |text: &str, continues| {
             let (request, mut out) = (request(Detail::Spans, Wanted::All), Tokens::default());
             let outcome = with_scratch(|scratch| {
-                self.tuned.encode_part(text.into(), continues, request, scratch, &mut out)
+                self.tuned
+                    .encode_part(text.into(), continues, request, scratch, &mut out)
             });
             (out, outcome.unwrap())
         };
         let is_seam =
             |&at: &usize| self.tuned.cuts_texts && self.tuned.check_seam(text, at).is_some();
-        let seams: Vec<_> = text.char_indices().map(|(at, _)| at).filter(is_seam).collect();
+        let seams: Vec<_> = text
+            .char_indices()
+            .map(|(at, _)| at)
+            .filter(is_seam)
+            .collect();
         for &at in &seams {
             let (mut joined, left) = part(&text[..at], false);
             joined.append(part(&text[at..], true).0, left.chars as u32);
@@ -136,29 +181,46 @@ impl Comparison {
         let last = encode(&self.tuned, text, Detail::Ids, Wanted::Last(count));
         let is_start = all.ids.starts_with(&first.ids) && all.spans.starts_with(&first.spans);
         self.check(is_start, &format!("the first {count} differ"), text);
-        self.check(all.ids.ends_with(&last.ids), &format!("the last {count} differ"), text);
+        self.check(
+            all.ids.ends_with(&last.ids),
+            &format!("the last {count} differ"),
+            text,
+        );
         let is_enough = first.ids.len().min(last.ids.len()) >= all.ids.len().min(count + 1);
-        self.check(is_enough, &format!("there are no more than {count} tokens"), text);
+        self.check(
+            is_enough,
+            &format!("there are no more than {count} tokens"),
+            text,
+        );
     }
 }
 
 /// A text like `texts`, long enough to bring in the tables that are built late.
 pub fn long_text(random: &mut Rng, texts: &[String]) -> String {
-    (0..150).map(|_| pick(random, texts) + &hard_text(random, 3)).collect()
+    (0..150)
+        .map(|_| pick(random, texts) + &hard_text(random, 3))
+        .collect()
 }
 
 /// Runs every check. Four bytes choose the pipeline, and the rest are texts with 0xFF between them.
 #[cfg(feature = "testing")]
 pub fn compare_paths(input: &[u8]) {
-    let Some((&seed, rest)) = input.split_first_chunk() else { return };
+    let Some((&seed, rest)) = input.split_first_chunk() else {
+        return;
+    };
     let random = &mut Rng::with_seed(u32::from_le_bytes(seed).into());
-    let mut texts: Vec<_> =
-        rest.splitn(12, |&byte| byte == 0xFF).map(crate::testing::text_of).collect();
+    let mut texts: Vec<_> = rest
+        .splitn(12, |&byte| byte == 0xFF)
+        .map(crate::testing::text_of)
+        .collect();
     let comparison = Comparison::new(random, &texts);
     if random.u8(..8) == 0 {
         texts.insert(0, long_text(random, &texts));
     }
-    texts.iter().step_by(2).for_each(|text| _ = comparison.check_short(text));
+    texts
+        .iter()
+        .step_by(2)
+        .for_each(|text| _ = comparison.check_short(text));
     comparison.check_rows(&texts);
     for text in &texts {
         comparison.check_tokens(text);

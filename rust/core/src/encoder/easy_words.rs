@@ -73,7 +73,14 @@ impl<const SPANS: bool> Kernel for Serve<'_, SPANS> {
 
     #[inline(always)]
     fn run<B: Block>(self) -> (usize, usize) {
-        let Self { easy, mut count, bursts, table, text, mut words } = self;
+        let Self {
+            easy,
+            mut count,
+            bursts,
+            table,
+            text,
+            mut words,
+        } = self;
         let (homes, text, mut hard) = (table.homes(), KeyText::new(text), 0);
         let ([mut burst, mut next], mut these) = (bursts.each_mut(), &words[..0]);
         while !(these.is_empty() && words.is_empty()) {
@@ -102,7 +109,10 @@ impl Easy {
             let Some((lanes, len)) = homes.in_first_line(burst.keys[index], burst.homes[index])
             else {
                 cold();
-                self.set_aside[hard % BLOCK] = Hard { word: *word, after: count as u32 };
+                self.set_aside[hard % BLOCK] = Hard {
+                    word: *word,
+                    after: count as u32,
+                };
                 hard += 1;
                 continue;
             };

@@ -8,12 +8,20 @@ use crate::model::BytePairs;
 use crate::simd::{Block, ByteSet, Kernel, dispatch, low_bits, pop_lowest};
 
 /// Letters, and all outside ASCII but the block with `▁`, quotation marks and dashes.
-const LETTERS: ByteSet =
-    ByteSet::EMPTY.with(b'A', b'Z').with(b'a', b'z').with(0x80, 0xE1).with(0xE3, 0xFF);
+const LETTERS: ByteSet = ByteSet::EMPTY
+    .with(b'A', b'Z')
+    .with(b'a', b'z')
+    .with(0x80, 0xE1)
+    .with(0xE3, 0xFF);
 
 /// Appends the fragments of `text[piece]`.
 pub fn cut(pairs: &BytePairs, text: &str, piece: Span, out: &mut Vec<Span>) {
-    dispatch(Cut { pairs, text: &text.as_bytes()[piece.range()], base: piece.start as usize, out });
+    dispatch(Cut {
+        pairs,
+        text: &text.as_bytes()[piece.range()],
+        base: piece.start as usize,
+        out,
+    });
 }
 
 struct Cut<'a> {
@@ -28,7 +36,12 @@ impl Kernel for Cut<'_> {
 
     #[inline(always)]
     fn run<B: Block>(self) {
-        let Self { pairs, text, base, out } = self;
+        let Self {
+            pairs,
+            text,
+            base,
+            out,
+        } = self;
         let mut start = base;
         let mut found = [Span::default(); 64];
         // Blocks overlap by a byte, so each place is seen with the byte before it.

@@ -81,14 +81,22 @@ impl HardWords {
         (text, words): (&str, &[Span]),
         queued: usize,
     ) -> Result<()> {
-        self.look_up(table, (text.as_bytes(), words), speller.is_slower_than_cache());
+        self.look_up(
+            table,
+            (text.as_bytes(), words),
+            speller.is_slower_than_cache(),
+        );
         if !self.misses.is_empty() {
             // With few misses, the model's tables leave the CPU's cache between one lot and the next.
             let bytes: usize = words.iter().map(|word| word.len()).sum();
             self.tokenized.model.is_cold = bytes <= 128 + queued;
             speller.tokenize(text, &self.missed_words, &mut self.tokenized)?;
             let is_flood = table.len() > WELL_STOCKED && self.misses.len() > queued / 4;
-            let step = if is_flood && !self.keeps_all { SAMPLE_STEP } else { 1 };
+            let step = if is_flood && !self.keeps_all {
+                SAMPLE_STEP
+            } else {
+                1
+            };
             self.remember(table, text.as_bytes(), step);
         }
         Ok(())
@@ -158,7 +166,10 @@ impl HardWords {
 
     #[inline(always)]
     fn add_miss(&mut self, index: usize, word: Span, taken: usize) {
-        self.misses.push(Miss { index: index as u32, taken: taken as u32 });
+        self.misses.push(Miss {
+            index: index as u32,
+            taken: taken as u32,
+        });
         self.missed_words.push(word);
     }
 
@@ -173,7 +184,11 @@ impl HardWords {
             self.shares[index] = shares[miss];
         }
 
-        self.sample_start = if self.sample_start + 1 < step { self.sample_start + 1 } else { 0 };
+        self.sample_start = if self.sample_start + 1 < step {
+            self.sample_start + 1
+        } else {
+            0
+        };
         self.new_words.clear();
         let (mut nth, mut cells) = (self.sample_start, 0);
         while let Some(miss) = self.misses.get(nth) {
@@ -192,7 +207,13 @@ impl HardWords {
             nth += step;
         }
         let mut writer = table.writer(cells);
-        for &NewWord { key, place, word, lanes } in &self.new_words {
+        for &NewWord {
+            key,
+            place,
+            word,
+            lanes,
+        } in &self.new_words
+        {
             writer.insert(key, place, &text[word.range()], &all.lanes[lanes.range()]);
         }
     }

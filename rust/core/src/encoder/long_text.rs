@@ -48,9 +48,9 @@ impl Encoder {
         }
         with_scratch(|scratch| match request.wanted {
             // Words are numbered from the start, and are wanted too seldom to be worth more code.
-            _ if request.detail == Detail::Words || text.len() < 256 => {
-                self.encode_part(text, false, request, scratch, out).map(drop)
-            }
+            _ if request.detail == Detail::Words || text.len() < 256 => self
+                .encode_part(text, false, request, scratch, out)
+                .map(drop),
             Wanted::Last(count) if request.detail == Detail::Ids => {
                 self.encode_tail(text, count, request, scratch, out)
             }
@@ -93,7 +93,9 @@ impl Encoder {
                 self.encode_part(text.slice(start..end), start > 0, request, scratch, out)?;
             }
             if chars > 0 {
-                out.spans[part_first..].iter_mut().for_each(|span| *span = span.shifted(chars));
+                out.spans[part_first..]
+                    .iter_mut()
+                    .for_each(|span| *span = span.shifted(chars));
             }
             (start, chars) = (end, chars + outcome.chars as u32);
         }
@@ -137,20 +139,27 @@ impl Encoder {
         }
         let (first, mut chars, mut lags) = (out.ids.len(), 0, false);
         let work = |part: usize| {
-            let (text, mut tokens) =
-                (text.slice(bounds[part]..bounds[part + 1]), Tokens::default());
+            let (text, mut tokens) = (
+                text.slice(bounds[part]..bounds[part + 1]),
+                Tokens::default(),
+            );
             tokens.reserve(text.len() / 3, request.detail);
             let outcome = with_scratch(|scratch| {
                 self.encode_part(text, part > 0, request, scratch, &mut tokens)
             })?;
             Ok((tokens, outcome))
         };
-        threads::run_in_order(bounds.len() - 1, request.interrupt, work, |(tokens, outcome)| {
-            out.append(tokens, chars);
-            chars += outcome.chars as u32;
-            lags |= outcome.alignment == Alignment::Lagging;
-            Ok(())
-        })?;
+        threads::run_in_order(
+            bounds.len() - 1,
+            request.interrupt,
+            work,
+            |(tokens, outcome)| {
+                out.append(tokens, chars);
+                chars += outcome.chars as u32;
+                lags |= outcome.alignment == Alignment::Lagging;
+                Ok(())
+            },
+        )?;
         if lags {
             out.truncate(first);
             return self.encode_in_turn(text, None, request, scratch, out);

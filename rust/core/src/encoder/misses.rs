@@ -37,12 +37,27 @@ pub struct Tokenized {
 impl Speller {
     /// Runs the model's definition on each word.
     pub fn general(model: Arc<Model>, spelling: Spelling) -> Self {
-        Self { model, spelling, batch: None, is_tuned: false, has_fragments: false }
+        Self {
+            model,
+            spelling,
+            batch: None,
+            is_tuned: false,
+            has_fragments: false,
+        }
     }
 
     pub fn tuned(model: Arc<Model>, spelling: Spelling, has_fragments: bool) -> Result<Self> {
-        let batch = model.as_bpe().map(|bpe| Batch::new(bpe, spelling)).transpose()?.flatten();
-        Ok(Self { batch, is_tuned: true, has_fragments, ..Self::general(model, spelling) })
+        let batch = model
+            .as_bpe()
+            .map(|bpe| Batch::new(bpe, spelling))
+            .transpose()?
+            .flatten();
+        Ok(Self {
+            batch,
+            is_tuned: true,
+            has_fragments,
+            ..Self::general(model, spelling)
+        })
     }
 
     /// Adds the words' tokens to `out`. No word is empty.
@@ -70,13 +85,21 @@ impl Speller {
     /// Tokenizes the words that have no share yet.
     #[inline(never)]
     fn by_definition(&self, text: &str, words: &[Span], out: &mut Tokenized) -> Result<()> {
-        for (word, share) in
-            words.iter().zip(&mut out.shares).filter(|(_, share)| **share == Share::Missing)
+        for (word, share) in words
+            .iter()
+            .zip(&mut out.shares)
+            .filter(|(_, share)| **share == Share::Missing)
         {
             let (word, first) = (&text[word.range()], out.all.tokens.len());
             let spelled = self.spelling.of_word(word, &mut out.spelled);
-            self.model.tokenize(spelled, &mut out.model, &mut out.all.tokens)?;
-            self.unspell(word, spelled.len(), &mut out.all.tokens[first..], &mut out.sources);
+            self.model
+                .tokenize(spelled, &mut out.model, &mut out.all.tokens)?;
+            self.unspell(
+                word,
+                spelled.len(),
+                &mut out.all.tokens[first..],
+                &mut out.sources,
+            );
             *share = if self.is_tuned {
                 out.all.pack(first)
             } else {
@@ -100,8 +123,13 @@ impl Speller {
         words: &[Span],
         out: &mut Tokenized,
     ) -> Result<()> {
-        let Tokenized { all, shares, model: model::Workspace { lattice, .. }, spelled, sources } =
-            out;
+        let Tokenized {
+            all,
+            shares,
+            model: model::Workspace { lattice, .. },
+            spelled,
+            sources,
+        } = out;
         lattice.clear();
         for word in words {
             // A fragment too long for the cache will be worked out from the running score anyway.
@@ -173,15 +201,22 @@ impl Speller {
     ) {
         let prefix = self.spelling.prefix_for(word).map_or(0, char::len_utf8);
         // Mostly no byte but the first gets wider, and then positions follow by subtraction.
-        let extra = word.bytes().next().map_or(0, |first| self.spelling.width(first) - 1);
+        let extra = word
+            .bytes()
+            .next()
+            .map_or(0, |first| self.spelling.width(first) - 1);
         sources.clear();
         if spelled_len != prefix + extra + word.len() {
             for (byte, at) in word.bytes().zip(0..) {
                 sources.extend(std::iter::repeat_n(at, self.spelling.width(byte)));
             }
         }
-        let source =
-            |at: u32| sources.get(at as usize).copied().unwrap_or(at.saturating_sub(extra as u32));
+        let source = |at: u32| {
+            sources
+                .get(at as usize)
+                .copied()
+                .unwrap_or(at.saturating_sub(extra as u32))
+        };
         for Token { span, .. } in tokens {
             if span.end as usize > spelled_len {
                 span.start |= STRAY;
@@ -190,7 +225,10 @@ impl Speller {
             let [start, end] = [span.start, span.end].map(|at| at.saturating_sub(prefix as u32));
             *span = match end {
                 0 => Span { start, end },
-                _ => Span { start: source(start), end: source(end - 1) + 1 },
+                _ => Span {
+                    start: source(start),
+                    end: source(end - 1) + 1,
+                },
             };
         }
     }

@@ -81,8 +81,17 @@ impl Encoder {
         let words = match earlier.filter(fits) {
             Some(earlier) => Arc::clone(&earlier.words),
             None => {
-                let cache_limit = if spec.model.is_random() { 0 } else { cache_limit };
-                Arc::new(Words::new(model, plan.spelling, !plan.cuts_words(), cache_limit)?)
+                let cache_limit = if spec.model.is_random() {
+                    0
+                } else {
+                    cache_limit
+                };
+                Arc::new(Words::new(
+                    model,
+                    plan.spelling,
+                    !plan.cuts_words(),
+                    cache_limit,
+                )?)
             }
         };
         Ok(Self::assemble(spec, added, plan, words))
@@ -97,9 +106,17 @@ impl Encoder {
         Self {
             is_repeatable: !spec.model.is_random() && !plan.has_custom_step(),
             looks_for_start: plan.looks_for_start(),
-            trims_spans: spec.post_processor.iter().flat_map(PostProcessor::steps).any(trims),
+            trims_spans: spec
+                .post_processor
+                .iter()
+                .flat_map(PostProcessor::steps)
+                .any(trims),
             cuts_texts: !plan.has_custom_step()
-                && !words.speller.model.as_bpe().is_some_and(|bpe| bpe.may_overshoot()),
+                && !words
+                    .speller
+                    .model
+                    .as_bpe()
+                    .is_some_and(|bpe| bpe.may_overshoot()),
             short_plan: ShortPlan::new(&plan, &words),
             added,
             plan,
@@ -108,7 +125,10 @@ impl Encoder {
     }
 
     pub fn reusable(&self) -> Reusable {
-        Reusable { words: Arc::clone(&self.words), cuts_words: self.plan.cuts_words() }
+        Reusable {
+            words: Arc::clone(&self.words),
+            cuts_words: self.plan.cuts_words(),
+        }
     }
 
     pub fn is_repeatable(&self) -> bool {
@@ -117,29 +137,52 @@ impl Encoder {
 
     /// The parts of the pipeline that miss the tuned path, each with the reason.
     pub fn slow_parts(&self) -> Vec<String> {
-        let replaced = self.plan.normalizer.steps.iter().filter_map(|step| match step {
-            normalize::Step::Replace { matcher, .. } => Some(matcher),
-            _ => None,
-        });
+        let replaced = self
+            .plan
+            .normalizer
+            .steps
+            .iter()
+            .filter_map(|step| match step {
+                normalize::Step::Replace { matcher, .. } => Some(matcher),
+                _ => None,
+            });
         let split = self.plan.steps.iter().filter_map(|step| match step {
             Step::Split(Split { matcher, .. }) => Some(matcher),
             _ => None,
         });
         let regexes = replaced.chain(split).filter_map(|matcher| match matcher {
             Matcher(Kind::Regex(regex)) => {
-                let how = if regex.is_simple() { "has no scanner" } else { "runs on Oniguruma" };
+                let how = if regex.is_simple() {
+                    "has no scanner"
+                } else {
+                    "runs on Oniguruma"
+                };
                 Some(format!("the pattern {:?} {how}", regex.source))
             }
             _ => None,
         });
         let is_one_word = !self.plan.cuts_words() && self.words.byte_pairs.is_none();
         let others = [
-            (self.plan.has_custom_step(), "a custom component runs its own code"),
-            (is_one_word, "the model sees each text as one word, which the cache can't hold"),
-            (self.words.cache.table().is_none(), "the cache is off, or the model is random"),
+            (
+                self.plan.has_custom_step(),
+                "a custom component runs its own code",
+            ),
+            (
+                is_one_word,
+                "the model sees each text as one word, which the cache can't hold",
+            ),
+            (
+                self.words.cache.table().is_none(),
+                "the cache is off, or the model is random",
+            ),
         ];
         regexes
-            .chain(others.iter().filter(|(is_slow, _)| *is_slow).map(|(_, why)| why.to_string()))
+            .chain(
+                others
+                    .iter()
+                    .filter(|(is_slow, _)| *is_slow)
+                    .map(|(_, why)| why.to_string()),
+            )
             .collect()
     }
 
@@ -154,7 +197,14 @@ impl Encoder {
             Sequence::Text(text) => self.encode_text(text, request, out),
             Sequence::Words(words) => words.iter().zip(0..).try_for_each(|(&word, number)| {
                 let first = out.words.len();
-                self.encode_text(word, Request { wanted: Wanted::All, ..request }, out)?;
+                self.encode_text(
+                    word,
+                    Request {
+                        wanted: Wanted::All,
+                        ..request
+                    },
+                    out,
+                )?;
                 out.words[first..].fill(number);
                 Ok(())
             }),
@@ -169,7 +219,11 @@ impl Encoder {
         word: &mut dyn FnMut(&str),
     ) -> Result<()> {
         // A seam inside a piece would make two words of it.
-        let size = if self.words.byte_pairs.is_some() { text.len() } else { JOB_BYTES };
+        let size = if self.words.byte_pairs.is_some() {
+            text.len()
+        } else {
+            JOB_BYTES
+        };
         with_scratch(|scratch| {
             self.for_each_part((text, size), scratch, |part, continues, scratch| {
                 self.spell_part(part, continues, skip_special, scratch, word)

@@ -27,7 +27,11 @@ pub struct Scratch {
 #[inline]
 pub fn with_scratch<R>(work: impl FnOnce(&mut Scratch) -> R) -> R {
     thread_local!(static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) });
-    let mut scratch = SCRATCH.try_with(Cell::take).ok().flatten().unwrap_or_else(new_scratch);
+    let mut scratch = SCRATCH
+        .try_with(Cell::take)
+        .ok()
+        .flatten()
+        .unwrap_or_else(new_scratch);
     let result = work(&mut scratch);
     // The next borrower may have another tokenizer, and an idle thread must hold no table.
     scratch.words.reset();
@@ -81,7 +85,8 @@ impl Sink for CollectIds<'_> {
     }
 
     fn pieces(&mut self, text: &str, pieces: &[Span]) -> Result<()> {
-        self.words.add_pieces::<false>((text, pieces), self.space, self.out)
+        self.words
+            .add_pieces::<false>((text, pieces), self.space, self.out)
     }
 }
 
@@ -119,7 +124,9 @@ impl Sink for CollectSpans<'_> {
 
     fn pieces(&mut self, text: &str, pieces: &[Span]) -> Result<()> {
         let first = self.out.ids.len();
-        self.encoder.words.add_pieces::<true>((text, pieces), self.space, self.out)?;
+        self.encoder
+            .words
+            .add_pieces::<true>((text, pieces), self.space, self.out)?;
         self.encoder.words.flush::<true>(self.space, self.out)?;
         self.describe(text, pieces, first);
         Ok(())
@@ -138,30 +145,47 @@ impl CollectSpans<'_> {
     /// Fills in what the word loop leaves out for the tokens from `first` on.
     fn describe(&mut self, text: &str, pieces: &[Span], first: usize) {
         let (speller, needs_texts) = (&self.encoder.words.speller, self.needs_texts());
-        let Tokens { ids, spans, words, texts } = &mut *self.out;
+        let Tokens {
+            ids,
+            spans,
+            words,
+            texts,
+        } = &mut *self.out;
         let mut piece = 0;
         let mut piece_of = |span: Span| {
-            piece += pieces[piece..].iter().take_while(|piece| piece.end <= span.start).count();
+            piece += pieces[piece..]
+                .iter()
+                .take_while(|piece| piece.end <= span.start)
+                .count();
             piece
         };
         if let Some(word) = &mut self.word {
-            words.extend(spans[first..].iter().map(|&span| *word + piece_of(span) as u32));
+            words.extend(
+                spans[first..]
+                    .iter()
+                    .map(|&span| *word + piece_of(span) as u32),
+            );
             *word += pieces.len() as u32;
         }
 
         if let Some(verbatim) = speller.model.verbatim_id().filter(|_| needs_texts) {
             for index in (first..ids.len()).filter(|&index| ids[index] == verbatim) {
                 let span = spans[index];
-                let starts_word =
-                    pieces.binary_search_by_key(&span.start, |piece| piece.start).is_ok()
-                        && (index == first || spans[index - 1].start != span.start);
-                let spelled = speller.spelling.of_part(&text.as_bytes()[span.range()], starts_word);
+                let starts_word = pieces
+                    .binary_search_by_key(&span.start, |piece| piece.start)
+                    .is_ok()
+                    && (index == first || spans[index - 1].start != span.start);
+                let spelled = speller
+                    .spelling
+                    .of_part(&text.as_bytes()[span.range()], starts_word);
                 texts.push((index, spelled.into()));
             }
         }
         if speller.spelling.adds_prefix() {
             // The prefix comes from the word's first character.
-            spans[first..].iter_mut().for_each(|span| span.end = span.end.max(span.start + 1));
+            spans[first..]
+                .iter_mut()
+                .for_each(|span| span.end = span.end.max(span.start + 1));
         }
     }
 }
@@ -181,7 +205,12 @@ impl Sink for Spell<'_> {
 
     fn pieces(&mut self, text: &str, pieces: &[Span]) -> Result<()> {
         for piece in pieces {
-            (self.word)(self.encoder.plan.spelling.of_word(&text[piece.range()], &mut self.buffer));
+            (self.word)(
+                self.encoder
+                    .plan
+                    .spelling
+                    .of_word(&text[piece.range()], &mut self.buffer),
+            );
         }
         Ok(())
     }
@@ -192,7 +221,11 @@ fn map_back(layers: &Layers, start: u32, spans: &mut [Span]) {
     if layers.depth() > 0 || start > 0 {
         layers.map_back(spans);
         for span in spans {
-            span.start = if span.start == NOWHERE as u32 { 0 } else { span.start };
+            span.start = if span.start == NOWHERE as u32 {
+                0
+            } else {
+                span.start
+            };
             *span = span.shifted(start);
         }
     }
@@ -234,11 +267,26 @@ impl Encoder {
             self.words.flush::<false>(&mut scratch.words, out)?;
             return Ok(Outcome::default());
         }
-        let Scratch { utf8, stages, words: space, chars, most_bytes } = scratch;
+        let Scratch {
+            utf8,
+            stages,
+            words: space,
+            chars,
+            most_bytes,
+        } = scratch;
         *most_bytes = text.len().max(*most_bytes);
         let text = text.to_utf8(utf8)?;
-        let (first, word) = (out.ids.len(), (request.detail == Detail::Words).then_some(0));
-        let mut sink = CollectSpans { encoder: self, space, word, text_bytes: 0, out };
+        let (first, word) = (
+            out.ids.len(),
+            (request.detail == Detail::Words).then_some(0),
+        );
+        let mut sink = CollectSpans {
+            encoder: self,
+            space,
+            word,
+            text_bytes: 0,
+            out,
+        };
         let alignment = self.run(text, continues, skip_special, stages, &mut sink)?;
         let chars = chars.convert(text, &mut out.spans[first..]);
         if !space.queue.strays.is_empty() {
@@ -257,9 +305,20 @@ impl Encoder {
         out: &mut Tokens,
     ) -> Result<()> {
         scratch.most_bytes = text.len().max(scratch.most_bytes);
-        let mut sink = CollectIds { words: &self.words, space: &mut scratch.words, out };
+        let mut sink = CollectIds {
+            words: &self.words,
+            space: &mut scratch.words,
+            out,
+        };
         let text = text.to_utf8(&mut scratch.utf8)?;
-        self.run(text, continues, skip_special, &mut scratch.stages, &mut sink).map(drop)
+        self.run(
+            text,
+            continues,
+            skip_special,
+            &mut scratch.stages,
+            &mut sink,
+        )
+        .map(drop)
     }
 
     pub(super) fn spell_part(
@@ -271,9 +330,20 @@ impl Encoder {
         word: &mut dyn FnMut(&str),
     ) -> Result<()> {
         scratch.most_bytes = text.len().max(scratch.most_bytes);
-        let mut sink = Spell { encoder: self, buffer: String::new(), word };
+        let mut sink = Spell {
+            encoder: self,
+            buffer: String::new(),
+            word,
+        };
         let text = text.to_utf8(&mut scratch.utf8)?;
-        self.run(text, continues, skip_special, &mut scratch.stages, &mut sink).map(drop)
+        self.run(
+            text,
+            continues,
+            skip_special,
+            &mut scratch.stages,
+            &mut sink,
+        )
+        .map(drop)
     }
 
     fn run<S: Sink>(
@@ -281,7 +351,10 @@ impl Encoder {
         text: &str,
         continues: bool,
         skip_special: bool,
-        Stages { normalized: layers, pieces }: &mut Stages,
+        Stages {
+            normalized: layers,
+            pieces,
+        }: &mut Stages,
         sink: &mut S,
     ) -> Result<Alignment> {
         check_size(text.len())?;
@@ -294,24 +367,36 @@ impl Encoder {
             let finds_start = self.looks_for_start && outer.start == 0 && !continues;
             let (tracks, segment_first) = (S::SPANS || finds_start, sink.spans().len());
             layers.reset(tracks);
-            alignment = self.plan.normalizer.run(segment, continues && outer.start == 0, layers)?;
-            let leading =
-                if finds_start { layers.map_prefix(segment.ceil_char_boundary(1)) } else { 0 };
+            alignment = self
+                .plan
+                .normalizer
+                .run(segment, continues && outer.start == 0, layers)?;
+            let leading = if finds_start {
+                layers.map_prefix(segment.ceil_char_boundary(1))
+            } else {
+                0
+            };
             let normalized = layers.text(segment);
-            self.added.normalized.split(normalized, skip_special, |inner, id| {
-                let base = &normalized[inner.range()];
-                if let Some(id) = id {
-                    return sink.added(id, base, inner);
-                }
-                let first = sink.spans().len();
-                pieces.reset(base.len(), tracks);
-                pieces.run(&self.plan.steps, base, leading.saturating_sub(inner.start as usize))?;
-                sink.pieces(pieces.layers.text(base), &pieces.spans)?;
-                if S::SPANS {
-                    map_back(&pieces.layers, inner.start, &mut sink.spans()[first..]);
-                }
-                Ok(())
-            })?;
+            self.added
+                .normalized
+                .split(normalized, skip_special, |inner, id| {
+                    let base = &normalized[inner.range()];
+                    if let Some(id) = id {
+                        return sink.added(id, base, inner);
+                    }
+                    let first = sink.spans().len();
+                    pieces.reset(base.len(), tracks);
+                    pieces.run(
+                        &self.plan.steps,
+                        base,
+                        leading.saturating_sub(inner.start as usize),
+                    )?;
+                    sink.pieces(pieces.layers.text(base), &pieces.spans)?;
+                    if S::SPANS {
+                        map_back(&pieces.layers, inner.start, &mut sink.spans()[first..]);
+                    }
+                    Ok(())
+                })?;
             if S::SPANS {
                 map_back(layers, outer.start, &mut sink.spans()[segment_first..]);
             }

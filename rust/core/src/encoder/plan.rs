@@ -32,11 +32,20 @@ impl Plan {
     /// The same words, with a last rewriting step put off where there is one.
     pub fn tuned(spec: &Spec, added: &Added) -> Result<Self> {
         let mut normalizer = Chain::new(&spec.normalizer)?;
-        let pre_tokenizers = spec.pre_tokenizer.as_ref().map_or(Vec::new(), PreTokenizer::steps);
+        let pre_tokenizers = spec
+            .pre_tokenizer
+            .as_ref()
+            .map_or(Vec::new(), PreTokenizer::steps);
         let (mut steps, spelling) =
             if let Some(marker) = marker_of(&normalizer, &added.normalized, &pre_tokenizers) {
                 normalizer.steps.pop();
-                (Vec::new(), Spelling::Marked { marker, prefixed: false })
+                (
+                    Vec::new(),
+                    Spelling::Marked {
+                        marker,
+                        prefixed: false,
+                    },
+                )
             } else if let [earlier @ .., PreTokenizer::Metaspace(metaspace)] = &pre_tokenizers[..] {
                 let mut steps = pre_tokenize::lower(earlier)?;
                 // With no spaces left to cut at, the prefix can wait too.
@@ -47,11 +56,24 @@ impl Plan {
                     steps.extend(metaspace.split.then_some(Step::Scan(Family::BeforeSpace)));
                 }
                 steps.extend(metaspace.split_step());
-                (steps, Spelling::Marked { marker: metaspace.replacement, prefixed })
+                (
+                    steps,
+                    Spelling::Marked {
+                        marker: metaspace.replacement,
+                        prefixed,
+                    },
+                )
             } else {
                 let mut steps = pre_tokenize::lower(&pre_tokenizers)?;
                 let last = steps.pop_if(|step| matches!(step, Step::SpellBytes));
-                (steps, if last.is_some() { Spelling::Bytes } else { Spelling::Plain })
+                (
+                    steps,
+                    if last.is_some() {
+                        Spelling::Bytes
+                    } else {
+                        Spelling::Plain
+                    },
+                )
             };
         if let Some(normalize::Step::Bert(bert)) = normalizer.steps.last_mut()
             && let Some(Step::Scan(family @ Family::Bert)) = steps.first_mut()
@@ -61,22 +83,42 @@ impl Plan {
             bert.leave_main_han();
             *family = Family::BertAndHan;
         }
-        Ok(Self { normalizer, steps, spelling })
+        Ok(Self {
+            normalizer,
+            steps,
+            spelling,
+        })
     }
 
     /// Whether any step cuts the text into words.
     pub fn cuts_words(&self) -> bool {
-        self.steps.iter().any(|step| !matches!(step, Step::Prefix { .. } | Step::Mark(_)))
+        self.steps
+            .iter()
+            .any(|step| !matches!(step, Step::Prefix { .. } | Step::Mark(_)))
     }
 
     pub fn has_custom_step(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step, Step::Custom(_)))
-            || self.normalizer.steps.iter().any(|step| matches!(step, normalize::Step::Custom(_)))
+        self.steps
+            .iter()
+            .any(|step| matches!(step, Step::Custom(_)))
+            || self
+                .normalizer
+                .steps
+                .iter()
+                .any(|step| matches!(step, normalize::Step::Custom(_)))
     }
 
     /// Whether any step needs to know what came from the start of the original text.
     pub fn looks_for_start(&self) -> bool {
-        self.steps.iter().any(|step| matches!(step, Step::Prefix { only_first: true, .. }))
+        self.steps.iter().any(|step| {
+            matches!(
+                step,
+                Step::Prefix {
+                    only_first: true,
+                    ..
+                }
+            )
+        })
     }
 }
 

@@ -42,7 +42,10 @@ pub struct Priming {
 
 impl Priming {
     pub fn new(vocab_len: usize, cache_limit: usize) -> Self {
-        Self { most: vocab_len.min(cache_limit / BYTES_PER_TOKEN), ..Self::default() }
+        Self {
+            most: vocab_len.min(cache_limit / BYTES_PER_TOKEN),
+            ..Self::default()
+        }
     }
 }
 
@@ -51,7 +54,14 @@ impl Words {
     pub(super) fn prime_if_busy(&self, words_seen: usize, words_queued: usize) {
         let goal = self.priming.most.min(COMMON_TOKENS);
         if words_seen >= WORDS_SEEN && self.priming.done.load(Relaxed) < goal {
-            self.step_towards(goal, if words_queued < BULK_WORDS { STEP } else { goal });
+            self.step_towards(
+                goal,
+                if words_queued < BULK_WORDS {
+                    STEP
+                } else {
+                    goal
+                },
+            );
         }
     }
 
@@ -67,7 +77,9 @@ impl Words {
     #[cold]
     #[inline(never)]
     fn step_towards(&self, goal: usize, step: usize) {
-        let Priming { done, is_stepping, .. } = &self.priming;
+        let Priming {
+            done, is_stepping, ..
+        } = &self.priming;
         if !is_stepping.swap(true, Acquire) {
             let start = done.load(Relaxed);
             let end = goal.clamp(start, start + step);
@@ -82,7 +94,13 @@ impl Words {
 
     fn prime(&self, places: Range<usize>) {
         let (mut text, mut words) = (String::new(), Vec::new());
-        for (token, _) in self.speller.model.vocab().iter_from(places.start).take(places.len()) {
+        for (token, _) in self
+            .speller
+            .model
+            .vocab()
+            .iter_from(places.start)
+            .take(places.len())
+        {
             let word = self.speller.spelling.word_for(token);
             if let Some(word) = word.filter(|word| (1..=SHORT).contains(&word.len())) {
                 words.push(Span::new(text.len(), text.len() + word.len()));
@@ -110,7 +128,10 @@ mod tests {
     fn long_texts_bring_in_the_common_tokens_and_short_ones_all() {
         const LEN: usize = 150_000;
         let vocab = Arc::new(spec::Vocab::from_list((0..LEN).map(|id| id.to_string())).unwrap());
-        let spec = spec::Model::WordLevel(spec::WordLevel { vocab, unk_token: "0".into() });
+        let spec = spec::Model::WordLevel(spec::WordLevel {
+            vocab,
+            unk_token: "0".into(),
+        });
         let model = Arc::new(Model::new(&spec).unwrap());
         let words = Words::new(model, Spelling::Plain, false, 128 << 20).unwrap();
         let cached_after = |words_seen, text_len| {

@@ -98,7 +98,14 @@ impl Queue {
     #[inline]
     pub fn add_words<const SPANS: bool>(&mut self, table: &Table, text: &str, words: &[Span]) {
         let (easy, bursts, text) = (&mut *self.easy, &mut self.bursts, text.as_bytes());
-        let serve = Serve::<SPANS> { easy, count: self.easy_count, bursts, table, text, words };
+        let serve = Serve::<SPANS> {
+            easy,
+            count: self.easy_count,
+            bursts,
+            table,
+            text,
+            words,
+        };
         let (count, hard) = dispatch(serve);
         self.easy_count = count;
         for &hard in &self.easy.set_aside[..hard] {
@@ -125,7 +132,14 @@ impl Queue {
         words: &[Span],
     ) -> (&[Lane], &[Span], &[Hard]) {
         let (easy, bursts, text) = (&mut *self.easy, &mut self.bursts, text.as_bytes());
-        let (count, hard) = dispatch(Serve::<false> { easy, count: 0, bursts, table, text, words });
+        let (count, hard) = dispatch(Serve::<false> {
+            easy,
+            count: 0,
+            bursts,
+            table,
+            text,
+            words,
+        });
         let hard = &self.easy.set_aside[..hard];
         self.hard_words.extend(hard.iter().map(|hard| hard.word));
         (&self.easy.lanes[..count + STRIDE], &self.hard_words, hard)
@@ -153,7 +167,10 @@ impl Queue {
     fn place_row_ends(&mut self, shares: &[Share], mut others: usize) {
         let mut done = 0;
         for &(easy, hard) in &self.marks {
-            others += shares[done..hard].iter().map(|share| share.len()).sum::<usize>();
+            others += shares[done..hard]
+                .iter()
+                .map(|share| share.len())
+                .sum::<usize>();
             self.row_ends.push(easy + others);
             done = hard;
         }
@@ -166,14 +183,22 @@ impl Queue {
         shares: &[Share],
         out: &mut Tokens,
     ) {
-        let in_lanes =
-            |share: &Share| if let Share::Lanes(lanes) = share { lanes.len() } else { 0 };
+        let in_lanes = |share: &Share| {
+            if let Share::Lanes(lanes) = share {
+                lanes.len()
+            } else {
+                0
+            }
+        };
         let room = self.easy_count + shares.iter().map(in_lanes).sum::<usize>() + STRIDE;
         if self.merged_lanes.len() < room {
             self.merged_lanes.resize(room, 0);
             self.merged_starts.resize(room, 0);
         }
-        let (lanes, starts) = (self.merged_lanes.as_mut_slice(), self.merged_starts.as_mut_slice());
+        let (lanes, starts) = (
+            self.merged_lanes.as_mut_slice(),
+            self.merged_starts.as_mut_slice(),
+        );
         let (easy, mut done, mut count) = (&*self.easy, 0, 0);
         for (&Hard { word, after }, &share) in self.hard.iter().zip(shares) {
             let len = after as usize - done;
@@ -201,7 +226,11 @@ impl Queue {
             }
         }
         push_lanes::<SPANS>(&lanes[..count], starts, out);
-        push_lanes::<SPANS>(&easy.lanes[done..self.easy_count], &easy.starts[done..], out);
+        push_lanes::<SPANS>(
+            &easy.lanes[done..self.easy_count],
+            &easy.starts[done..],
+            out,
+        );
     }
 }
 

@@ -49,7 +49,9 @@ impl Tokens {
     /// Makes room for about `count` more tokens. That is a guess, so a refusal is no fault.
     pub fn reserve(&mut self, count: usize, detail: Detail) {
         self.ids.try_reserve(count).ok();
-        self.spans.try_reserve(if detail >= Detail::Spans { count } else { 0 }).ok();
+        self.spans
+            .try_reserve(if detail >= Detail::Spans { count } else { 0 })
+            .ok();
         ask_for_huge_pages(self.ids.spare_capacity_mut());
         ask_for_huge_pages(self.spans.spare_capacity_mut());
     }
@@ -58,15 +60,22 @@ impl Tokens {
         self.ids.truncate(len);
         self.spans.truncate(len);
         self.words.truncate(len);
-        self.texts.truncate(self.texts.partition_point(|(index, _)| *index < len));
+        self.texts
+            .truncate(self.texts.partition_point(|(index, _)| *index < len));
     }
 
     /// Appends `other`, with its spans moved on by `shift`.
     pub fn append(&mut self, other: Self, shift: u32) {
         let first = self.ids.len();
         self.ids.extend(other.ids);
-        self.spans.extend(other.spans.iter().map(|span| span.shifted(shift)));
+        self.spans
+            .extend(other.spans.iter().map(|span| span.shifted(shift)));
         self.words.extend(other.words);
-        self.texts.extend(other.texts.into_iter().map(|(index, text)| (first + index, text)));
+        self.texts.extend(
+            other
+                .texts
+                .into_iter()
+                .map(|(index, text)| (first + index, text)),
+        );
     }
 }

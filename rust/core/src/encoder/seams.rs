@@ -65,8 +65,16 @@ impl Encoder {
     /// `text` reaches far enough to hold any added token that comes near `at`.
     pub(super) fn check_seam(&self, text: &str, at: usize) -> Option<()> {
         let start = text[..at].char_indices().rev().take(SIDE).last()?.0;
-        let end = at + text[at..].chars().take(SIDE).map(char::len_utf8).sum::<usize>();
-        let mut seam = Seam { left: text[start..at].to_owned(), right: text[at..end].to_owned() };
+        let end = at
+            + text[at..]
+                .chars()
+                .take(SIDE)
+                .map(char::len_utf8)
+                .sum::<usize>();
+        let mut seam = Seam {
+            left: text[start..at].to_owned(),
+            right: text[at..end].to_owned(),
+        };
         seam.check_solid()?;
         require(!self.added.raw.touches(text, Span::new(start, end)))?;
         // A token further off may still strip whitespace up to here.
@@ -121,21 +129,32 @@ impl Seam {
     }
 
     fn trim_outer(&mut self, is_trimmed: fn(char) -> bool) {
-        self.left.drain(..self.left.len() - self.left.trim_start_matches(is_trimmed).len());
-        self.right.truncate(self.right.trim_end_matches(is_trimmed).len());
+        self.left
+            .drain(..self.left.len() - self.left.trim_start_matches(is_trimmed).len());
+        self.right
+            .truncate(self.right.trim_end_matches(is_trimmed).len());
     }
 
     /// Keeps only what lies between the seam and the nearest characters that `stops` accepts.
     fn narrow(&mut self, stops: impl Fn(char) -> bool) {
-        self.left.drain(..self.left.trim_end_matches(|character| !stops(character)).len());
-        self.right.truncate(self.right.find(stops).unwrap_or(self.right.len()));
+        self.left.drain(
+            ..self
+                .left
+                .trim_end_matches(|character| !stops(character))
+                .len(),
+        );
+        self.right
+            .truncate(self.right.find(stops).unwrap_or(self.right.len()));
     }
 
     fn normalize(&mut self, step: &normalize::Step) -> Option<()> {
         use normalize::Step::*;
         match step {
             Lowercase | StripAccents | Nmt | ByteLevel => {}
-            Replace { matcher: Matcher(Kind::Literal(literal, _)), .. } => {
+            Replace {
+                matcher: Matcher(Kind::Literal(literal, _)),
+                ..
+            } => {
                 if literal.chars().nth(1).is_some() {
                     self.narrow(|character| literal.contains(character));
                 }
@@ -149,14 +168,21 @@ impl Seam {
                 let first = &self.right[..self.right.ceil_char_boundary(1)];
                 require(!normalized(step, first)?.is_empty())?;
             }
-            Strip { .. } | Replace { matcher: Matcher(Kind::Whitespace(_) | Kind::Spaces), .. } => {
+            Strip { .. }
+            | Replace {
+                matcher: Matcher(Kind::Whitespace(_) | Kind::Spaces),
+                ..
+            } => {
                 self.check_solid()?;
                 self.trim_outer(char::is_whitespace);
             }
             Prepend(_) => {}
             Replace { .. } | SentencePiece(_) | Custom(_) => return None,
         }
-        (self.left, self.right) = (normalized(step, &self.left)?, normalized(step, &self.right)?);
+        (self.left, self.right) = (
+            normalized(step, &self.left)?,
+            normalized(step, &self.right)?,
+        );
         self.edges().map(drop)
     }
 }
@@ -172,20 +198,31 @@ fn judge(step: &Step, before: &mut char, after: &mut char) -> Verdict {
     match *step {
         Step::Scan(family) if family.always_cuts(*before, *after) => Verdict::BetweenPieces,
         Step::Scan(family) => verdict(family == Family::BeforeSpace, Verdict::StillInside),
-        Step::Split(Split { ref matcher, behavior, invert: false }) => {
-            match [*before, *after].map(|character| matcher.matches_alone(character)) {
-                [Some(false), Some(false)] => Verdict::StillInside,
-                [Some(false), Some(true)] => {
-                    verdict(behavior != SplitBehavior::MergedWithPrevious, Verdict::BetweenPieces)
-                }
-                _ => Verdict::Unsafe,
-            }
-        }
-        Step::Prefix { prefix, alias, only_first } => {
-            verdict(only_first || [prefix, alias].contains(after), Verdict::StillInside)
-        }
+        Step::Split(Split {
+            ref matcher,
+            behavior,
+            invert: false,
+        }) => match [*before, *after].map(|character| matcher.matches_alone(character)) {
+            [Some(false), Some(false)] => Verdict::StillInside,
+            [Some(false), Some(true)] => verdict(
+                behavior != SplitBehavior::MergedWithPrevious,
+                Verdict::BetweenPieces,
+            ),
+            _ => Verdict::Unsafe,
+        },
+        Step::Prefix {
+            prefix,
+            alias,
+            only_first,
+        } => verdict(
+            only_first || [prefix, alias].contains(after),
+            Verdict::StillInside,
+        ),
         Step::Mark(marker) => {
-            [before, after].into_iter().filter(|c| **c == ' ').for_each(|space| *space = marker);
+            [before, after]
+                .into_iter()
+                .filter(|c| **c == ' ')
+                .for_each(|space| *space = marker);
             Verdict::StillInside
         }
         _ => Verdict::Unsafe,

@@ -24,11 +24,16 @@ pub struct ShortPlan {
 impl ShortPlan {
     /// There is none with a custom step, which mustn't run again if the general path takes over.
     pub fn new(plan: &Plan, words: &Words) -> Option<Self> {
-        let [Step::Scan(scanner)] = plan.steps[..] else { return None };
+        let [Step::Scan(scanner)] = plan.steps[..] else {
+            return None;
+        };
         let is_form = |step| matches!(step, &normalize::Step::Form(_));
         let keeps_ascii = plan.normalizer.steps.iter().all(is_form);
         let applies = words.cache.table().is_some() && !plan.has_custom_step();
-        applies.then_some(Self { scanner, keeps_ascii })
+        applies.then_some(Self {
+            scanner,
+            keeps_ascii,
+        })
     }
 }
 
@@ -40,7 +45,9 @@ impl Encoder {
         text: Text<'_>,
         frame: (&[u32], &[u32]),
     ) -> Result<Option<Vec<u32>>> {
-        let Some(plan) = self.short_plan.filter(|_| text.len() <= BLOCK) else { return Ok(None) };
+        let Some(plan) = self.short_plan.filter(|_| text.len() <= BLOCK) else {
+            return Ok(None);
+        };
         with_scratch(|scratch| {
             let Stages { normalized, pieces } = &mut scratch.stages;
             let (units, mut text) = (text.len(), text.to_utf8(&mut scratch.utf8)?);
@@ -57,7 +64,8 @@ impl Encoder {
                 return Ok(None);
             }
             self.words.prime_if_short(units);
-            self.words.ids_of_block((text, words), frame, &mut scratch.words)
+            self.words
+                .ids_of_block((text, words), frame, &mut scratch.words)
         })
     }
 }
@@ -71,7 +79,9 @@ impl Words {
         Workspace { queue, hard, .. }: &mut Workspace,
     ) -> Result<Option<Vec<u32>>> {
         let table = self.cache.table();
-        let Some(table) = table.as_deref() else { return Ok(None) };
+        let Some(table) = table.as_deref() else {
+            return Ok(None);
+        };
         let (easy, hard_words, places) = queue.serve_now(table, text, words);
         hard.shares.clear();
         if !hard_words.is_empty() {
@@ -114,7 +124,9 @@ impl Words {
 fn push_strides(lanes: &[Lane], len: usize, ids: &mut Vec<u32>) {
     let end = ids.len() + len;
     for stride in lanes.as_chunks::<STRIDE>().0 {
-        ids.extend_from_slice(&std::array::from_fn::<_, STRIDE, _>(|lane| stride[lane] & ID_MASK));
+        ids.extend_from_slice(&std::array::from_fn::<_, STRIDE, _>(|lane| {
+            stride[lane] & ID_MASK
+        }));
         if ids.len() >= end {
             break;
         }

@@ -34,8 +34,13 @@ fn the_path_for_short_texts_equals_the_general_one() {
     for_random_cases(6, 400, |comparison, text| {
         // Texts of a few words each, so that their new words are few.
         let chars: Vec<char> = text.chars().take(1100).collect();
-        let texts = chars.chunks(30).take(8).chain([&chars[..chars.len().min(1000)], &chars]);
-        taken += texts.filter(|chars| comparison.check_short(&String::from_iter(*chars))).count();
+        let texts = chars
+            .chunks(30)
+            .take(8)
+            .chain([&chars[..chars.len().min(1000)], &chars]);
+        taken += texts
+            .filter(|chars| comparison.check_short(&String::from_iter(*chars)))
+            .count();
     });
     assert!(taken > 2000, "only {taken} texts took it");
 }
@@ -54,20 +59,27 @@ fn words_and_tokens_too_long_for_lanes_are_exact() {
         let mut run = || pick(random, &["a", "ab", "é", "中"]).repeat(random.usize(60..700));
         let texts: Vec<String> = (0..2).map(|_| run() + &run()).collect();
         let comparison = Comparison::new(random, &texts);
-        texts.iter().chain(&texts).for_each(|text| comparison.check_tokens(text));
+        texts
+            .iter()
+            .chain(&texts)
+            .for_each(|text| comparison.check_tokens(text));
     }
 }
 
 #[test]
 fn every_seam_gives_the_tokens_of_the_whole() {
     let mut seams = 0;
-    for_random_cases(2, 260, |comparison, text| seams += comparison.check_seams(text));
+    for_random_cases(2, 260, |comparison, text| {
+        seams += comparison.check_seams(text)
+    });
     assert!(seams > 5000, "only {seams} seams were tried");
 }
 
 #[test]
 fn stopping_early_gives_enough_of_the_same_tokens() {
     for_random_cases(3, 100, |comparison, text| {
-        [0, 7, 200].into_iter().for_each(|count| comparison.check_stopping_early(text, count));
+        [0, 7, 200]
+            .into_iter()
+            .for_each(|count| comparison.check_stopping_early(text, count));
     });
 }

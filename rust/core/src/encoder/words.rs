@@ -149,7 +149,9 @@ impl Words {
 
     /// Appends all that was added.
     pub fn flush<const SPANS: bool>(&self, space: &mut Workspace, out: &mut Tokens) -> Result<()> {
-        let Workspace { queue, hard, table, .. } = space;
+        let Workspace {
+            queue, hard, table, ..
+        } = space;
         hard.shares.clear();
         if let Some(Some(table)) = table.take().as_deref()
             && !queue.hard_words().1.is_empty()

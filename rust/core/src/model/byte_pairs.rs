@@ -11,7 +11,10 @@ pub struct BytePairs {
 
 impl BytePairs {
     pub(super) fn new(spelling: Spelling) -> Self {
-        Self { joined: Box::new([[0; 4]; 256]), spelling }
+        Self {
+            joined: Box::new([[0; 4]; 256]),
+            spelling,
+        }
     }
 
     #[inline(always)]
@@ -31,13 +34,15 @@ impl BytePairs {
             Spelling::Bytes => byte_level::byte_of(character).map(|byte| (byte, byte)),
             _ => Some((bytes[0], bytes[bytes.len() - 1])),
         };
-        own.into_iter().chain((self.spelling.marker() == Some(character)).then_some((b' ', b' ')))
+        own.into_iter()
+            .chain((self.spelling.marker() == Some(character)).then_some((b' ', b' ')))
     }
 
     /// Forbids a cut between two spelled characters.
     pub(super) fn join(&mut self, left: char, right: char) {
         for (_, last) in self.edges(left) {
-            self.edges(right).for_each(|(first, _)| self.join_bytes(last, first));
+            self.edges(right)
+                .for_each(|(first, _)| self.join_bytes(last, first));
         }
     }
 

@@ -50,11 +50,12 @@ impl WordTokens {
     pub fn pack(&mut self, first: usize) -> Share {
         let (first_lane, mut end, mut misfit) = (self.lanes.len(), 0, 0);
         if self.tokens.len() - first <= LONGEST_WORD {
-            self.lanes.extend(self.tokens[first..].iter().map(|&Token { id, span }| {
-                misfit |= id >> ID_BITS | span.end >> (32 - ID_BITS) | span.start ^ end;
-                end = span.end;
-                id | end << ID_BITS
-            }));
+            self.lanes
+                .extend(self.tokens[first..].iter().map(|&Token { id, span }| {
+                    misfit |= id >> ID_BITS | span.end >> (32 - ID_BITS) | span.start ^ end;
+                    end = span.end;
+                    id | end << ID_BITS
+                }));
         }
         if misfit != 0 || self.lanes.len() == first_lane {
             self.lanes.truncate(first_lane);

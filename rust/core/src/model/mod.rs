@@ -28,7 +28,10 @@ pub struct Token {
 impl Token {
     #[inline(always)]
     pub fn new(id: u32, start: usize, end: usize) -> Self {
-        Self { id, span: Span::new(start, end) }
+        Self {
+            id,
+            span: Span::new(start, end),
+        }
     }
 }
 

@@ -112,7 +112,10 @@ impl Trie {
         for words in words.chunks(32).filter(|words| words.len() > 1) {
             // Each walk's next node, that node's rightful parent, and the rest of its word.
             let mut walks = [(ROOT, 0, Span::default()); 32];
-            walks.iter_mut().zip(words).for_each(|(walk, &word)| walk.2 = word);
+            walks
+                .iter_mut()
+                .zip(words)
+                .for_each(|(walk, &word)| walk.2 = word);
             let mut count = words.len();
             while count > 0 {
                 let mut kept = 0;
@@ -121,7 +124,14 @@ impl Trie {
                     let node = self.nodes[place as usize];
                     let child = node.child_place(text[rest.start as usize]);
                     prefetch_node(&self.nodes, child);
-                    walks[kept % 32] = (child, place, Span { start: rest.start + 1, ..rest });
+                    walks[kept % 32] = (
+                        child,
+                        place,
+                        Span {
+                            start: rest.start + 1,
+                            ..rest
+                        },
+                    );
                     kept += usize::from((node.parent == parent) & (rest.len() > 1));
                 }
                 count = kept;
@@ -173,7 +183,10 @@ impl SortedKeys {
             pool.extend_from_slice(entries[entry].0);
             [start, pool.len() as u32, entry as u32]
         });
-        Self { keys: keys.collect(), pool }
+        Self {
+            keys: keys.collect(),
+            pool,
+        }
     }
 
     fn get(&self, key: usize) -> &[u8] {
@@ -196,7 +209,10 @@ struct Places {
 
 impl Default for Places {
     fn default() -> Self {
-        Self { free: vec![!0 << (ROOT + 1), !0, !0, !0], first_open: 0 }
+        Self {
+            free: vec![!0 << (ROOT + 1), !0, !0, !0],
+            first_open: 0,
+        }
     }
 }
 
@@ -210,7 +226,9 @@ impl Places {
     fn claim(&mut self, bytes: impl Iterator<Item = u8> + Clone) -> u32 {
         let mut bytes = bytes.map(usize::from);
         let Some(first) = bytes.next() else { return 0 };
-        self.first_open = self.first_open.max(self.free.len().saturating_sub(Self::OPEN_WORDS));
+        self.first_open = self
+            .first_open
+            .max(self.free.len().saturating_sub(Self::OPEN_WORDS));
         while self.free.get(self.first_open) == Some(&0) {
             self.first_open += 1;
         }
@@ -246,7 +264,11 @@ mod tests {
     fn it_finds_the_prefixes_that_a_map_has() {
         let mut random = fastrand::Rng::with_seed(6);
         for (count, alphabet) in [(0, 1), (5, 2), (3000, 3), (3000, 255)] {
-            let mut key = || (0..random.usize(..12)).map(|_| random.u8(..=alphabet)).collect();
+            let mut key = || {
+                (0..random.usize(..12))
+                    .map(|_| random.u8(..=alphabet))
+                    .collect()
+            };
             let keys: Vec<Vec<u8>> = (0..count + 500).map(|_| key()).collect();
             let entries: Vec<_> = keys[..count].iter().map(Vec::as_slice).zip(0..).collect();
             let map: BTreeMap<&[u8], u32> = entries.iter().copied().collect();

@@ -14,10 +14,19 @@ pub struct WordPiece {
 
 impl WordPiece {
     pub fn new(spec: &spec::WordPiece) -> Result<Self> {
-        let trie =
-            Trie::new(spec.vocab.iter().map(|(token, id)| (token.as_bytes(), id)).collect())?;
+        let trie = Trie::new(
+            spec.vocab
+                .iter()
+                .map(|(token, id)| (token.as_bytes(), id))
+                .collect(),
+        )?;
         let continuations = trie.place_of(spec.continuing_subword_prefix.as_bytes());
-        Ok(Self { spec: spec.clone(), trie, continuations, unk_id: spec.vocab.id(&spec.unk_token) })
+        Ok(Self {
+            spec: spec.clone(),
+            trie,
+            continuations,
+            unk_id: spec.vocab.id(&spec.unk_token),
+        })
     }
 
     pub fn tokenize(&self, word: &str, out: &mut Vec<Token>) -> Result<()> {
@@ -27,7 +36,11 @@ impl WordPiece {
         if is_too_long || self.for_each_piece(word.as_bytes(), push).is_none() {
             let missing = || unknown_id(&self.spec.vocab, &self.spec.unk_token, word);
             out.truncate(first);
-            out.push(Token::new(self.unk_id.map_or_else(missing, Ok)?, 0, word.len()));
+            out.push(Token::new(
+                self.unk_id.map_or_else(missing, Ok)?,
+                0,
+                word.len(),
+            ));
         }
         Ok(())
     }
@@ -44,7 +57,11 @@ impl WordPiece {
             self.trie.prefetch_paths(text, words);
         }
         let limit = self.spec.max_input_chars_per_word.min(LONGEST_WORD);
-        for (word, share) in words.iter().zip(shares).filter(|(word, _)| word.len() <= limit) {
+        for (word, share) in words
+            .iter()
+            .zip(shares)
+            .filter(|(word, _)| word.len() <= limit)
+        {
             let (first, mut all_ids) = (out.lanes.len(), 0);
             let push = |id, _, end: usize| {
                 all_ids |= id;

@@ -79,7 +79,10 @@ fn clean(out: &mut Rewriter<'_>) {
 fn isolate_han(out: &mut Rewriter<'_>, leaves_main: bool) {
     for (range, character) in chars_in(out.input, &ByteSet::LEADS) {
         if is_han(character) && !(leaves_main && PLAIN.has(character, plain::MAIN_HAN)) {
-            out.replace(range, &compact_str::CompactString::from_iter([' ', character, ' ']));
+            out.replace(
+                range,
+                &compact_str::CompactString::from_iter([' ', character, ' ']),
+            );
         }
     }
 }
@@ -104,7 +107,13 @@ impl Bert {
             _ => 0,
         });
         let special = special_bytes(settings.handle_chinese_chars);
-        Self { settings, leaves_main_han: false, special, flips, pages: OnceBox::new() }
+        Self {
+            settings,
+            leaves_main_han: false,
+            special,
+            flips,
+            pages: OnceBox::new(),
+        }
     }
 
     pub fn isolates_han(&self) -> bool {
@@ -133,7 +142,9 @@ impl Bert {
         }
         if self.settings.strips_accents() {
             layers.rewrite(base, |out| Form::Nfd.apply(out))?;
-            layers.rewrite(base, |out| simple::remove_marks(out, char::is_mark_nonspacing))?;
+            layers.rewrite(base, |out| {
+                simple::remove_marks(out, char::is_mark_nonspacing)
+            })?;
         }
         if self.settings.lowercase {
             layers.rewrite(base, simple::lowercase)?;
@@ -143,7 +154,9 @@ impl Bert {
 
     /// Gives up on meeting a character that the table can't answer for.
     fn by_table(&self, out: &mut Rewriter<'_>) -> Option<()> {
-        let pages = self.pages.get_or_init(|| Box::new(vec![OnceBox::new(); 0x11_0000 / PAGE]));
+        let pages = self
+            .pages
+            .get_or_init(|| Box::new(vec![OnceBox::new(); 0x11_0000 / PAGE]));
         out.map_each(&ByTable { bert: self, pages })
     }
 
@@ -160,7 +173,9 @@ impl Bert {
             let result = layers.text(text);
             // NFD sorts adjacent marks, which shows only in those that are not stripped after it.
             let may_move = self.settings.strips_accents()
-                && result.chars().any(|character| NORMAL.has(character, normal::NON_STARTER));
+                && result
+                    .chars()
+                    .any(|character| NORMAL.has(character, normal::NON_STARTER));
             if is_done && !may_move && result.len() < SLOT {
                 entry[..result.len()].copy_from_slice(result.as_bytes());
                 entry[SLOT - 1] = result.len() as u8;

@@ -31,7 +31,12 @@ impl Charsmap {
             .filter(|(array, _)| !array.is_empty())
             .ok_or_else(|| damaged("is cut short"))?;
         Ok(Self {
-            units: array.as_chunks().0.iter().map(|&unit| u32::from_le_bytes(unit)).collect(),
+            units: array
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&unit| u32::from_le_bytes(unit))
+                .collect(),
             replacements: String::from_utf8(replacements.to_vec())
                 .map_err(|_| damaged("has replacements that aren't UTF-8"))?,
         })
@@ -39,7 +44,10 @@ impl Charsmap {
 
     fn node(place: usize, unit: u32) -> Node {
         let offset = (unit >> 10 << ((unit & 1 << 9) >> 6)) as usize;
-        Node { children: place ^ offset, ends_key: unit & 1 << 8 != 0 }
+        Node {
+            children: place ^ offset,
+            ends_key: unit & 1 << 8 != 0,
+        }
     }
 
     pub fn root(&self) -> Node {
@@ -56,7 +64,10 @@ impl Charsmap {
     /// The replacement for the key that ends at `node`.
     pub fn replacement(&self, node: Node) -> Option<&str> {
         let &unit = self.units.get(node.children).filter(|_| node.ends_key)?;
-        self.replacements.get((unit & 0x7FFF_FFFF) as usize..)?.split('\0').next()
+        self.replacements
+            .get((unit & 0x7FFF_FFFF) as usize..)?
+            .split('\0')
+            .next()
     }
 
     /// The length and replacement of each key that `text` starts with, shortest first.
@@ -65,6 +76,8 @@ impl Charsmap {
             *node = self.child(*node, byte)?;
             Some(*node)
         });
-        (1..).zip(nodes).filter_map(|(len, node)| Some((len, self.replacement(node)?)))
+        (1..)
+            .zip(nodes)
+            .filter_map(|(len, node)| Some((len, self.replacement(node)?)))
     }
 }

@@ -41,7 +41,9 @@ impl Form {
         };
         let mut from = 0;
         while let Some(at) = first_bytes.find_where(text.as_bytes(), from, may_change) {
-            from = text[at..].find(is_stable).map_or(text.len(), |len| at + len);
+            from = text[at..]
+                .find(is_stable)
+                .map_or(text.len(), |len| at + len);
             let marks = &text[at..from];
             if marks.chars().any(|character| NORMAL.has(character, fails))
                 || !marks.chars().map(canonical_combining_class).is_sorted()

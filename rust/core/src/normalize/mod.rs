@@ -69,9 +69,10 @@ impl Chain {
                 Normalizer::Lowercase => Step::Lowercase,
                 &Normalizer::Strip { left, right } => Step::Strip { left, right },
                 Normalizer::StripAccents => Step::StripAccents,
-                Normalizer::Replace { pattern, content } => {
-                    Step::Replace { matcher: Matcher::new(pattern)?, content: content.clone() }
-                }
+                Normalizer::Replace { pattern, content } => Step::Replace {
+                    matcher: Matcher::new(pattern)?,
+                    content: content.clone(),
+                },
                 Normalizer::Prepend(prefix) => Step::Prepend(prefix.clone()),
                 Normalizer::Nmt => Step::Nmt,
                 Normalizer::ByteLevel => Step::ByteLevel,
@@ -82,7 +83,10 @@ impl Chain {
                         continue;
                     }
                     let matcher = Matcher::new(&Pattern::Literal(" ".into()))?;
-                    Step::Replace { matcher, content: SPACE_MARK.into() }
+                    Step::Replace {
+                        matcher,
+                        content: SPACE_MARK.into(),
+                    }
                 }
                 Normalizer::Sequence(parts) => {
                     steps.append(&mut Self::new(parts)?.steps);
@@ -176,6 +180,9 @@ impl CompiledNormalizer {
         let mut layers = Layers::default();
         layers.reset(true);
         self.0.run(text, false, &mut layers)?;
-        Ok(Rewritten { text: layers.text(text).to_owned(), sources: layers.char_sources(text) })
+        Ok(Rewritten {
+            text: layers.text(text).to_owned(),
+            sources: layers.char_sources(text),
+        })
     }
 }

@@ -41,11 +41,18 @@ impl Precompiled {
             }
         }
         let swaps =
-            std::array::from_fn(|byte| match map.matches(&[byte as u8]).next()?.1.as_bytes() {
-                &[new] if !attaches(Some(char::from(byte as u8))) => Some(new),
-                _ => None,
-            });
-        Ok(Self { map, mapped, first_bytes, swaps })
+            std::array::from_fn(
+                |byte| match map.matches(&[byte as u8]).next()?.1.as_bytes() {
+                    &[new] if !attaches(Some(char::from(byte as u8))) => Some(new),
+                    _ => None,
+                },
+            );
+        Ok(Self {
+            map,
+            mapped,
+            first_bytes,
+            swaps,
+        })
     }
 
     /// If the text starts with characters that are deleted, the reference forgets them, and each
@@ -61,7 +68,10 @@ impl Precompiled {
             let starts = out.input.char_indices().map(|(at, _)| at);
             let sources = std::iter::repeat_n(0, lag).chain(starts);
             out.skip_to(out.input.len());
-            out.input.chars().zip(sources).for_each(|(character, at)| out.push_char(character, at));
+            out.input
+                .chars()
+                .zip(sources)
+                .for_each(|(character, at)| out.push_char(character, at));
         })?;
         layers.rewrite(base, |out| self.rewrite(out))?;
         Ok(Alignment::Lagging)
@@ -71,9 +81,13 @@ impl Precompiled {
     #[inline(always)]
     fn swap(&self, out: &mut Rewriter<'_>, at: usize) -> bool {
         let text = out.input.as_bytes();
-        let Some(&Some(new)) = self.swaps.get(usize::from(text[at])) else { return false };
-        let is_plain =
-            |at: usize| text.get(at).is_none_or(|&byte| byte.is_ascii() && byte != b'\r');
+        let Some(&Some(new)) = self.swaps.get(usize::from(text[at])) else {
+            return false;
+        };
+        let is_plain = |at: usize| {
+            text.get(at)
+                .is_none_or(|&byte| byte.is_ascii() && byte != b'\r')
+        };
         let is_alone = is_plain(at.wrapping_sub(1)) && is_plain(at + 1);
         if is_alone {
             out.replace(at..at + 1, char::from(new % 128).encode_utf8(&mut [0; 4]));
@@ -137,7 +151,9 @@ impl Precompiled {
         let text = &out.input[range.clone()];
         let mut try_replace = |at: usize, old: &str| {
             let found = self.map.matches(old.as_bytes()).next();
-            found.map(|(_, new)| state.replace(out, range.start + at, old, new)).is_some()
+            found
+                .map(|(_, new)| state.replace(out, range.start + at, old, new))
+                .is_some()
         };
         if text.chars().nth(1).is_none() {
             try_replace(0, text);

@@ -13,15 +13,24 @@ impl Layers {
         let starts = self.text(base).char_indices();
         let mut spans: Vec<Span> = starts.map(|(at, _)| Span::new(at, at + 1)).collect();
         self.map_back(&mut spans);
-        spans.iter_mut().filter(|span| span.end == 0).for_each(|span| span.start = 0);
+        spans
+            .iter_mut()
+            .filter(|span| span.end == 0)
+            .for_each(|span| span.start = 0);
         CharIndex::default().convert(base, &mut spans);
-        spans.iter().map(|span| (!span.is_empty()).then_some(span.start as usize)).collect()
+        spans
+            .iter()
+            .map(|span| (!span.is_empty()).then_some(span.start as usize))
+            .collect()
     }
 }
 
 /// Where each character of `text[range]` starts in `text`.
 pub fn char_starts(text: &str, range: Range<usize>) -> Vec<usize> {
-    text[range.clone()].char_indices().map(|(at, _)| range.start + at).collect()
+    text[range.clone()]
+        .char_indices()
+        .map(|(at, _)| range.start + at)
+        .collect()
 }
 
 impl Rewriter<'_> {

@@ -28,17 +28,23 @@ pub struct SentencePiece {
 
 impl SentencePiece {
     pub fn new(rules: &SentencePieceNormalizer) -> Result<Self> {
-        let map =
-            (!rules.charsmap.is_empty()).then(|| Charsmap::new(&rules.charsmap)).transpose()?;
+        let map = (!rules.charsmap.is_empty())
+            .then(|| Charsmap::new(&rules.charsmap))
+            .transpose()?;
         let changes_text = map.is_some() || rules.remove_extra_whitespaces;
-        let pieces = rules.user_defined.iter().filter(|piece| changes_text && !piece.is_empty());
+        let pieces = rules
+            .user_defined
+            .iter()
+            .filter(|piece| changes_text && !piece.is_empty());
         let verbatim: HashSet<String> = pieces.cloned().collect();
         let mut verbatim_lengths: Vec<_> = verbatim.iter().map(String::len).collect();
         verbatim_lengths.sort_unstable_by(|one, other| other.cmp(one));
         verbatim_lengths.dedup();
 
         let mut starts = Box::new([0; 1024]);
-        let keys = map.iter().flat_map(|map| ('\0'..='\u{FFFF}').filter(|&c| starts_key(map, c)));
+        let keys = map
+            .iter()
+            .flat_map(|map| ('\0'..='\u{FFFF}').filter(|&c| starts_key(map, c)));
         for character in keys.chain(verbatim.iter().filter_map(|piece| piece.chars().next())) {
             if let Some(word) = starts.get_mut(character as usize / 64) {
                 *word |= 1 << (character as usize % 64);
@@ -97,14 +103,21 @@ impl SentencePiece {
                 (after_space, is_blank) = (text.as_bytes()[at - 1] == b' ', false);
             }
             let (length, mapped) = self.longest_match(&text[at..]);
-            let kept =
-                if squeezes && after_space { mapped.trim_start_matches(' ') } else { mapped };
+            let kept = if squeezes && after_space {
+                mapped.trim_start_matches(' ')
+            } else {
+                mapped
+            };
             from = at + length;
             if kept != &text[at..from] {
                 out.remove(at..from);
                 out.push(kept, at);
             }
-            after_space = if kept.is_empty() { after_space } else { kept.ends_with(' ') };
+            after_space = if kept.is_empty() {
+                after_space
+            } else {
+                kept.ends_with(' ')
+            };
             is_blank &= mapped == " ";
         }
         is_blank && from == text.len()
@@ -133,7 +146,10 @@ impl SentencePiece {
 
     /// The length of what is taken from the start of `rest`, and what it becomes.
     fn longest_match<'a>(&'a self, rest: &'a str) -> (usize, &'a str) {
-        let mut prefixes = self.verbatim_lengths.iter().filter_map(|&length| rest.get(..length));
+        let mut prefixes = self
+            .verbatim_lengths
+            .iter()
+            .filter_map(|&length| rest.get(..length));
         if let Some(piece) = prefixes.find(|&prefix| self.verbatim.contains(prefix)) {
             return (piece.len(), piece);
         }
@@ -141,16 +157,20 @@ impl SentencePiece {
         const LONGEST_KEY: usize = 256;
         let start = &rest.as_bytes()[..rest.len().min(LONGEST_KEY)];
         let keys = self.map.iter().flat_map(|map| map.matches(start));
-        keys.filter(|&(length, _)| rest.is_char_boundary(length)).last().unwrap_or_else(|| {
-            let length = rest.ceil_char_boundary(1);
-            (length, &rest[..length])
-        })
+        keys.filter(|&(length, _)| rest.is_char_boundary(length))
+            .last()
+            .unwrap_or_else(|| {
+                let length = rest.ceil_char_boundary(1);
+                (length, &rest[..length])
+            })
     }
 }
 
 #[inline(always)]
 fn has(characters: &[u64; 1024], code: u32) -> bool {
-    characters.get(code as usize / 64).is_none_or(|word| word >> (code % 64) & 1 != 0)
+    characters
+        .get(code as usize / 64)
+        .is_none_or(|word| word >> (code % 64) & 1 != 0)
 }
 
 /// Whether any of `characters` has this first byte, of two or three.
@@ -172,9 +192,11 @@ fn follows_ascii(map: &Charsmap, byte: u8) -> bool {
 fn starts_key(map: &Charsmap, character: char) -> bool {
     let mut buffer = [0; 4];
     let mut bytes = character.encode_utf8(&mut buffer).bytes();
-    bytes.try_fold(map.root(), |node, byte| map.child(node, byte)).is_some_and(|node| {
-        !character.is_ascii()
-            || map.replacement(node).is_some()
-            || (0..0x80).any(|next| map.child(node, next).is_some())
-    })
+    bytes
+        .try_fold(map.root(), |node, byte| map.child(node, byte))
+        .is_some_and(|node| {
+            !character.is_ascii()
+                || map.replacement(node).is_some()
+                || (0..0x80).any(|next| map.child(node, next).is_some())
+        })
 }

@@ -42,9 +42,17 @@ pub fn lowercase(out: &mut Rewriter<'_>) {
 
 pub fn strip(out: &mut Rewriter<'_>, left: bool, right: bool) {
     let input = out.input;
-    let start = if left { input.len() - input.trim_start().len() } else { 0 };
+    let start = if left {
+        input.len() - input.trim_start().len()
+    } else {
+        0
+    };
     out.skip_to(start);
-    let end = if right { input.trim_end().len().max(start) } else { input.len() };
+    let end = if right {
+        input.trim_end().len().max(start)
+    } else {
+        input.len()
+    };
     if end < input.len() {
         out.remove(end..input.len());
     }

@@ -40,7 +40,10 @@ pub(crate) struct Class {
 impl Class {
     fn new(flag: u8) -> Self {
         let may_start = |byte: u8| byte >= 0xC0 || (byte.is_ascii() && PLAIN.has(byte, flag));
-        Self { flag, first_bytes: ByteSet::new(may_start) }
+        Self {
+            flag,
+            first_bytes: ByteSet::new(may_start),
+        }
     }
 
     fn find(&self, text: &str, from: usize) -> Option<Span> {
@@ -67,7 +70,10 @@ impl Matcher {
         if text.is_empty() {
             return Self::lazy("");
         }
-        Self(Kind::Literal(text.to_owned(), Box::new(memmem::Finder::new(text).into_owned())))
+        Self(Kind::Literal(
+            text.to_owned(),
+            Box::new(memmem::Finder::new(text).into_owned()),
+        ))
     }
 
     pub(crate) fn class(flag: u8) -> Self {
@@ -91,7 +97,10 @@ impl Matcher {
     pub fn for_each(&self, text: &str, mut found: impl FnMut(Span)) -> Result<()> {
         let mut from = 0;
         let run_from = |start: usize, is_in_run: fn(char) -> bool| {
-            Span::new(start, text.len() - text[start..].trim_start_matches(is_in_run).len())
+            Span::new(
+                start,
+                text.len() - text[start..].trim_start_matches(is_in_run).len(),
+            )
         };
         loop {
             let next = match &self.0 {

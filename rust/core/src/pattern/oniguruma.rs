@@ -41,7 +41,11 @@ fn needs_whole_search(source: &str) -> bool {
     while let Some(character) = rest.next() {
         let after = rest.as_str();
         let finds_longest = || {
-            after.chars().skip(1).take_while(char::is_ascii_alphabetic).any(|option| option == 'L')
+            after
+                .chars()
+                .skip(1)
+                .take_while(char::is_ascii_alphabetic)
+                .any(|option| option == 'L')
         };
         let is_special = match character {
             '\\' => rest.next() == Some('G'),
@@ -66,11 +70,23 @@ pub(super) struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(regex: &'a Regex, source: &'a str, text: &'a str) -> Self {
-        Self { regex, source, text, region: Region::new(), budget: Budget::new(text.len()) }
+        Self {
+            regex,
+            source,
+            text,
+            region: Region::new(),
+            budget: Budget::new(text.len()),
+        }
     }
 
     pub fn find(&mut self, from: usize) -> Result<Option<(usize, usize)>> {
-        let Self { regex, source, text, ref mut region, ref mut budget } = *self;
+        let Self {
+            regex,
+            source,
+            text,
+            ref mut region,
+            ref mut budget,
+        } = *self;
         let mut search =
             |limits| regex.search_with_param(text, from, text.len(), OPTIONS, Some(region), limits);
         let outcome = match search(limited_to(FREE_STEPS)) {
@@ -115,7 +131,10 @@ impl Budget {
         let for_length = PATTERN_STEPS_PER_BYTE * bytes as u64;
         // Oniguruma counts its stack in an `int`.
         let at_one_place = (MAX_PATTERN_STEPS_AT_ONE_PLACE + for_length).min(1 << 30) as u32;
-        Self { at_one_place, left: MAX_PATTERN_STEPS + for_length }
+        Self {
+            at_one_place,
+            left: MAX_PATTERN_STEPS + for_length,
+        }
     }
 
     /// Repeats `attempt` with growing limits until one is enough.
@@ -172,12 +191,18 @@ mod tests {
             let (regex, limited) = (compile(source).unwrap(), regex::Regex::general(source));
             for _ in 0..10 {
                 let mut run = || {
-                    let length = if random.bool() { 1 } else { random.usize(200..400) };
+                    let length = if random.bool() {
+                        1
+                    } else {
+                        random.usize(200..400)
+                    };
                     [" ", "\n", "a", "b", "é"][random.usize(..5)].repeat(length)
                 };
                 let text: String = (0..6).map(|_| run()).collect();
                 let found = matches(&limited, &text).unwrap();
-                let unlimited = regex.find_iter(&text).map(|(start, end)| Span::new(start, end));
+                let unlimited = regex
+                    .find_iter(&text)
+                    .map(|(start, end)| Span::new(start, end));
                 assert_eq!(found, unlimited.collect::<Vec<_>>(), "{source} in {text:?}");
             }
         }

@@ -15,18 +15,28 @@ pub(crate) struct Regex {
 impl Regex {
     pub fn new(source: &str) -> Result<Self> {
         let compiled = OnceBox::with_value(Box::new(oniguruma::compile(source)?));
-        Ok(Self { compiled, ..Self::lazy(source) })
+        Ok(Self {
+            compiled,
+            ..Self::lazy(source)
+        })
     }
 
     /// For a regex that is known to be valid.
     pub fn lazy(source: &str) -> Self {
-        Self { source: source.to_owned(), compiled: OnceBox::new(), program: OnceBox::new() }
+        Self {
+            source: source.to_owned(),
+            compiled: OnceBox::new(),
+            program: OnceBox::new(),
+        }
     }
 
     /// Oniguruma's reading, with no shortcut.
     #[cfg(any(test, feature = "testing"))]
     pub fn general(source: &str) -> Self {
-        Self { program: OnceBox::with_value(Box::new(None)), ..Self::lazy(source) }
+        Self {
+            program: OnceBox::with_value(Box::new(None)),
+            ..Self::lazy(source)
+        }
     }
 
     pub fn is_simple(&self) -> bool {
@@ -34,13 +44,16 @@ impl Regex {
     }
 
     fn program(&self) -> Option<&Program> {
-        self.program.get_or_init(|| Box::new(Program::new(&self.source))).as_ref()
+        self.program
+            .get_or_init(|| Box::new(Program::new(&self.source)))
+            .as_ref()
     }
 
     pub fn for_each(&self, text: &str, mut found: impl FnMut(Span)) -> Result<()> {
         let (source, program) = (&self.source, self.program());
-        let compiled =
-            self.compiled.get_or_try_init(|| oniguruma::compile(source).map(Box::new))?;
+        let compiled = self
+            .compiled
+            .get_or_try_init(|| oniguruma::compile(source).map(Box::new))?;
         let mut search = Search::new(compiled, source, text);
         let (mut from, mut last_end) = (0, None);
         while from <= text.len() && !text.is_empty() {

@@ -32,8 +32,9 @@ impl Encoding {
         tokens: impl IntoIterator<Item = (u32, T, Span, Option<u32>)>,
         type_id: u32,
     ) -> Self {
-        let columns =
-            tokens.into_iter().map(|(id, text, span, word)| (id, text.into(), span, word));
+        let columns = tokens
+            .into_iter()
+            .map(|(id, text, span, word)| (id, text.into(), span, word));
         let (ids, tokens, offsets, word_ids): (Vec<_>, _, _, _) = columns.collect();
         Self {
             type_ids: vec![type_id; ids.len()],
@@ -64,12 +65,17 @@ impl Encoding {
 
     pub(super) fn push_tokens(&mut self, other: &Self, range: Range<usize>) {
         self.ids.extend_from_slice(&other.ids[range.clone()]);
-        self.type_ids.extend_from_slice(&other.type_ids[range.clone()]);
+        self.type_ids
+            .extend_from_slice(&other.type_ids[range.clone()]);
         self.tokens.extend_from_slice(&other.tokens[range.clone()]);
-        self.word_ids.extend_from_slice(&other.word_ids[range.clone()]);
-        self.offsets.extend_from_slice(&other.offsets[range.clone()]);
-        self.special_tokens_mask.extend_from_slice(&other.special_tokens_mask[range.clone()]);
-        self.attention_mask.extend_from_slice(&other.attention_mask[range]);
+        self.word_ids
+            .extend_from_slice(&other.word_ids[range.clone()]);
+        self.offsets
+            .extend_from_slice(&other.offsets[range.clone()]);
+        self.special_tokens_mask
+            .extend_from_slice(&other.special_tokens_mask[range.clone()]);
+        self.attention_mask
+            .extend_from_slice(&other.attention_mask[range]);
     }
 
     /// The number of tokens, padding included.
@@ -143,17 +149,22 @@ impl Encoding {
             // The reference answers for the place just past the end too.
             return (token <= self.len()).then_some(0);
         }
-        self.sequences.iter().find(|(_, range)| range.contains(&token)).map(|(&id, _)| id)
+        self.sequences
+            .iter()
+            .find(|(_, range)| range.contains(&token))
+            .map(|(&id, _)| id)
     }
 
     /// A token's [offsets](Self::offsets), which count characters and not bytes.
     pub fn token_to_chars(&self, token: usize) -> Option<Span> {
-        self.token_to_sequence(token).and(self.offsets.get(token).copied())
+        self.token_to_sequence(token)
+            .and(self.offsets.get(token).copied())
     }
 
     /// A token's word in its sequence.
     pub fn token_to_word(&self, token: usize) -> Option<u32> {
-        self.token_to_sequence(token).and(*self.word_ids.get(token)?)
+        self.token_to_sequence(token)
+            .and(*self.word_ids.get(token)?)
     }
 
     /// The tokens of a word of that sequence.

@@ -46,17 +46,25 @@ impl Layout {
             }
             None => join_plainly(first, second)?,
         };
-        let reserved =
-            processor.filter(|_| add_special_tokens).map_or(0, |p| p.added_tokens(is_pair));
+        let reserved = processor
+            .filter(|_| add_special_tokens)
+            .map_or(0, |p| p.added_tokens(is_pair));
         let sequence_slot =
             only_sequence_place(std::slice::from_ref(&slots)).filter(|_| !is_repeated);
-        Ok(Self { slots, reserved, sequence_slot, trims })
+        Ok(Self {
+            slots,
+            reserved,
+            sequence_slot,
+            trims,
+        })
     }
 
     /// What `truncation` leaves for the text.
     #[inline]
     pub fn room(&self, truncation: Option<Truncation>) -> Result<Option<Room>> {
-        truncation.map(|truncation| Room::new(truncation, self.reserved)).transpose()
+        truncation
+            .map(|truncation| Room::new(truncation, self.reserved))
+            .transpose()
     }
 
     /// The ids before and after the sequence, if the row holds exactly one.
@@ -83,7 +91,9 @@ impl Layout {
 
 /// The place of the sequence's slot in its part, if there is just one such slot.
 fn only_sequence_place(parts: &[Encoding]) -> Option<usize> {
-    let slots = parts.iter().flat_map(|part| part.word_ids.iter().enumerate());
+    let slots = parts
+        .iter()
+        .flat_map(|part| part.word_ids.iter().enumerate());
     let mut places = slots.filter_map(|(place, word)| word.and(Some(place)));
     places.next().filter(|_| places.next().is_none())
 }
@@ -102,7 +112,11 @@ impl Layouts {
         add_special_tokens: bool,
     ) -> Result<&Arc<Layout>> {
         self.0[usize::from(is_pair)][usize::from(add_special_tokens)].get_or_try_init(|| {
-            Ok(Box::new(Arc::new(Layout::new(processor, is_pair, add_special_tokens)?)))
+            Ok(Box::new(Arc::new(Layout::new(
+                processor,
+                is_pair,
+                add_special_tokens,
+            )?)))
         })
     }
 }

@@ -21,8 +21,10 @@ impl Encoding {
     /// The windows that joining gives, besides `self` with `other`, in the reference's order.
     fn pairings<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a Self, &'a Self)> {
         let rights = move || std::iter::once(other).chain(&other.overflowing);
-        let cut_left =
-            self.overflowing.iter().flat_map(move |left| rights().map(move |right| (left, right)));
+        let cut_left = self
+            .overflowing
+            .iter()
+            .flat_map(move |left| rights().map(move |right| (left, right)));
         cut_left.chain(other.overflowing.iter().map(move |right| (self, right)))
     }
 
@@ -36,7 +38,9 @@ impl Encoding {
     /// A window is joined as a whole encoding is, so windows get overflow of their own.
     fn append(&mut self, other: &Self, growing_offsets: bool) -> Result<()> {
         if other.overflowing.is_empty() {
-            self.overflowing.iter_mut().try_for_each(|left| left.append(other, growing_offsets))?;
+            self.overflowing
+                .iter_mut()
+                .try_for_each(|left| left.append(other, growing_offsets))?;
         } else {
             let join = |(left, right): (&Self, &Self)| {
                 let mut window = left.clone();
@@ -46,14 +50,23 @@ impl Encoding {
         }
         let start = self.len();
         let last_end = self.offsets.last().map_or(0, |span| span.end);
-        self.sequences
-            .extend(other.sequences.iter().map(|(&id, range)| (id, shifted(range, start))));
+        self.sequences.extend(
+            other
+                .sequences
+                .iter()
+                .map(|(&id, range)| (id, shifted(range, start))),
+        );
         self.push_tokens(other, 0..other.len());
         if growing_offsets {
             for span in &mut self.offsets[start..] {
-                span.start.max(span.end).checked_add(last_end).ok_or_else(|| {
-                    Error::invalid("the merged offsets don't fit in 32 bits; merge fewer encodings")
-                })?;
+                span.start
+                    .max(span.end)
+                    .checked_add(last_end)
+                    .ok_or_else(|| {
+                        Error::invalid(
+                            "the merged offsets don't fit in 32 bits; merge fewer encodings",
+                        )
+                    })?;
                 *span = span.shifted(last_end);
             }
         }

@@ -17,7 +17,9 @@ impl Padding {
             PadLength::Fixed(length) => (length, 0),
         };
         let target = match self.pad_to_multiple_of {
-            Some(multiple @ 1..) => least.checked_next_multiple_of(multiple).unwrap_or(usize::MAX),
+            Some(multiple @ 1..) => least
+                .checked_next_multiple_of(multiple)
+                .unwrap_or(usize::MAX),
             _ => least,
         };
         if target - without_padding > MAX_PADDED_LENGTH {
@@ -47,7 +49,10 @@ pub(super) fn pad_column<T: Clone>(column: &mut Vec<T>, value: T, count: usize, 
 /// Pads a batch and its overflow to one length. Only main rows count towards the longest.
 pub(crate) fn pad_encodings(encodings: &mut [Encoding], padding: &Padding) -> Result<()> {
     let longest = encodings.iter().map(Encoding::len).max().unwrap_or(0);
-    let rows = encodings.iter().map(|encoding| 1 + encoding.overflowing.len()).sum();
+    let rows = encodings
+        .iter()
+        .map(|encoding| 1 + encoding.overflowing.len())
+        .sum();
     let target = padding.target(longest, rows)?;
     for encoding in encodings {
         encoding.tally_padded(target, &mut Tally::default())?;
@@ -76,17 +81,26 @@ impl Encoding {
     }
 
     fn pad_to(&mut self, target: usize, padding: &Padding) {
-        self.overflowing.iter_mut().for_each(|window| window.pad_to(target, padding));
+        self.overflowing
+            .iter_mut()
+            .for_each(|window| window.pad_to(target, padding));
         let (count, side) = (target.saturating_sub(self.len()), padding.direction);
         pad_column(&mut self.ids, padding.pad_id, count, side);
         pad_column(&mut self.type_ids, padding.pad_type_id, count, side);
-        pad_column(&mut self.tokens, padding.pad_token.as_str().into(), count, side);
+        pad_column(
+            &mut self.tokens,
+            padding.pad_token.as_str().into(),
+            count,
+            side,
+        );
         pad_column(&mut self.word_ids, None, count, side);
         pad_column(&mut self.offsets, Span::default(), count, side);
         pad_column(&mut self.special_tokens_mask, 1, count, side);
         pad_column(&mut self.attention_mask, 0, count, side);
         if side == Direction::Left {
-            self.sequences.values_mut().for_each(|range| *range = shifted(range, count));
+            self.sequences
+                .values_mut()
+                .for_each(|range| *range = shifted(range, count));
         }
     }
 }

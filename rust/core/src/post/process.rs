@@ -51,7 +51,11 @@ impl PostProcessor {
     /// This step's `add_prefix_space`, if it trims offsets.
     pub(super) fn trimming(&self) -> Option<bool> {
         match self {
-            Self::Roberta { trim_offsets: true, add_prefix_space, .. } => Some(*add_prefix_space),
+            Self::Roberta {
+                trim_offsets: true,
+                add_prefix_space,
+                ..
+            } => Some(*add_prefix_space),
             Self::ByteLevel(settings) if settings.trim_offsets => Some(settings.add_prefix_space),
             _ => None,
         }
@@ -86,7 +90,9 @@ impl PostProcessor {
 
 /// What a tokenizer with no post-processor does.
 pub(crate) fn join_plainly(mut first: Encoding, second: Option<Encoding>) -> Result<Encoding> {
-    let Some(mut second) = second else { return Ok(first) };
+    let Some(mut second) = second else {
+        return Ok(first);
+    };
     first.set_sequence_id(0);
     second.set_sequence_id(1);
     Encoding::merge([first, second], false)
@@ -130,7 +136,11 @@ impl Template {
                     part.type_ids.fill(*type_id);
                     part.set_sequence_id(sequence);
                     let is_last = last_use[sequence] == Some(place);
-                    arranged.push(if is_last { std::mem::take(part) } else { part.clone() });
+                    arranged.push(if is_last {
+                        std::mem::take(part)
+                    } else {
+                        part.clone()
+                    });
                 }
                 TemplatePiece::SpecialToken { id, type_id } if add_special_tokens => {
                     arranged.push(self.special(id, *type_id)?);
@@ -145,12 +155,17 @@ impl Template {
         let problem = match self.special_tokens.get(name) {
             Some(token) if token.ids.len() == token.tokens.len() => {
                 let texts = token.tokens.iter().map(String::as_str);
-                return Ok(Encoding::special(token.ids.iter().copied().zip(texts), type_id));
+                return Ok(Encoding::special(
+                    token.ids.iter().copied().zip(texts),
+                    type_id,
+                ));
             }
             Some(_) => "has unequal numbers of ids and tokens; give one token for each id",
             None => "is in the template but is not listed; add it with its id",
         };
-        Err(Error::invalid(format!("post_processor.special_tokens: {name:?} {problem}")))
+        Err(Error::invalid(format!(
+            "post_processor.special_tokens: {name:?} {problem}"
+        )))
     }
 }
 
@@ -170,15 +185,22 @@ impl Encoding {
         type_id: u32,
     ) {
         let [opener, closer] = [opener, Some(closer)].map(|token| {
-            Self::special(token.into_iter().map(|(text, id)| (*id, text.as_str())), type_id)
+            Self::special(
+                token.into_iter().map(|(text, id)| (*id, text.as_str())),
+                type_id,
+            )
         });
-        self.overflowing.iter_mut().for_each(|window| window.overflowing.clear());
+        self.overflowing
+            .iter_mut()
+            .for_each(|window| window.overflowing.clear());
         self.for_each_window(|window| {
             window.special_tokens_mask.fill(0);
             window.attention_mask.fill(1);
             let mut enclosed = opener.clone();
             enclosed.push_tokens(window, 0..window.len());
-            enclosed.sequences.insert(sequence, opener.len()..enclosed.len());
+            enclosed
+                .sequences
+                .insert(sequence, opener.len()..enclosed.len());
             enclosed.push_tokens(&closer, 0..closer.len());
             enclosed.overflowing = std::mem::take(&mut window.overflowing);
             *window = enclosed;

@@ -33,20 +33,41 @@ impl Row {
             }
         }
         let layout = Arc::clone(layout);
-        Self { ids, layout, lengths, left_padding: 0, pad_type_id: 0, pad_target: 0 }
+        Self {
+            ids,
+            layout,
+            lengths,
+            left_padding: 0,
+            pad_type_id: 0,
+            pad_target: 0,
+        }
     }
 
     /// The row of one sequence, whose `ids` have the layout's frame around them already.
     #[inline]
     pub(crate) fn framed(layout: &Arc<Layout>, ids: Vec<u32>) -> Self {
-        let (lengths, layout) = ([ids.len() + 1 - layout.slots.ids.len(), 0], Arc::clone(layout));
-        Self { ids, layout, lengths, left_padding: 0, pad_type_id: 0, pad_target: 0 }
+        let (lengths, layout) = (
+            [ids.len() + 1 - layout.slots.ids.len(), 0],
+            Arc::clone(layout),
+        );
+        Self {
+            ids,
+            layout,
+            lengths,
+            left_padding: 0,
+            pad_type_id: 0,
+            pad_target: 0,
+        }
     }
 
     pub(super) fn pad_to(&mut self, target: usize, padding: &Padding) {
         let count = target.saturating_sub(self.len());
         pad_column(&mut self.ids, padding.pad_id, count, padding.direction);
-        self.left_padding = if padding.direction == Direction::Left { count } else { 0 };
+        self.left_padding = if padding.direction == Direction::Left {
+            count
+        } else {
+            0
+        };
         self.pad_type_id = padding.pad_type_id;
         self.pad_target = target;
     }
@@ -105,7 +126,10 @@ impl Row {
     }
 
     fn runs(&self, by_slot: &[u32]) -> impl Iterator<Item = (u32, usize)> {
-        by_slot.iter().copied().zip(self.layout.widths(self.lengths))
+        by_slot
+            .iter()
+            .copied()
+            .zip(self.layout.widths(self.lengths))
     }
 
     fn column(&self, runs: impl Iterator<Item = (u32, usize)>, padding: u32) -> Vec<u32> {

@@ -31,7 +31,11 @@ impl From<Encoding> for Stored {
             type_ids: encoding.type_ids,
             tokens: encoding.tokens.into_iter().map(String::from).collect(),
             words: encoding.word_ids,
-            offsets: encoding.offsets.iter().map(|span| (span.start, span.end)).collect(),
+            offsets: encoding
+                .offsets
+                .iter()
+                .map(|span| (span.start, span.end))
+                .collect(),
             special_tokens_mask: encoding.special_tokens_mask,
             attention_mask: encoding.attention_mask,
             overflowing: encoding.overflowing.into_iter().map(Self::from).collect(),
@@ -57,7 +61,9 @@ impl Stored {
             ("attention_mask", self.attention_mask.len() == len),
             (
                 "sequence_ranges",
-                self.sequence_ranges.values().all(|r| self.ids.get(r.clone()).is_some()),
+                self.sequence_ranges
+                    .values()
+                    .all(|r| self.ids.get(r.clone()).is_some()),
             ),
         ];
         match columns.iter().find(|(_, fits)| !fits) {
@@ -79,7 +85,11 @@ impl TryFrom<Stored> for Encoding {
             type_ids: stored.type_ids,
             tokens: stored.tokens.into_iter().map(Into::into).collect(),
             word_ids: stored.words,
-            offsets: stored.offsets.iter().map(|&(start, end)| Span { start, end }).collect(),
+            offsets: stored
+                .offsets
+                .iter()
+                .map(|&(start, end)| Span { start, end })
+                .collect(),
             special_tokens_mask: stored.special_tokens_mask,
             attention_mask: stored.attention_mask,
             overflowing: stored

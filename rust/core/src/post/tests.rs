@@ -10,32 +10,59 @@ use crate::spec::*;
 use crate::{Columns, Encoding, Input, Options, Result, Span, Text, Tokenizer};
 
 const WORDS: [&str; 6] = ["a", "bb", "Ġc", "ĠĠd", "eĠ", "Ġ"];
-const BYTE_LEVEL: ByteLevel =
-    ByteLevel { add_prefix_space: true, trim_offsets: true, use_regex: true };
+const BYTE_LEVEL: ByteLevel = ByteLevel {
+    add_prefix_space: true,
+    trim_offsets: true,
+    use_regex: true,
+};
 
 fn tokenizer(post_processor: Option<PostProcessor>) -> Tokenizer {
     let vocab = Arc::new(Vocab::from_list(WORDS).unwrap());
-    let model = Model::WordLevel(WordLevel { vocab, unk_token: "a".into() });
+    let model = Model::WordLevel(WordLevel {
+        vocab,
+        unk_token: "a".into(),
+    });
     let pre_tokenizer = Some(PreTokenizer::WhitespaceSplit);
-    Tokenizer::new(Spec { pre_tokenizer, post_processor, ..Spec::new(model) })
+    Tokenizer::new(Spec {
+        pre_tokenizer,
+        post_processor,
+        ..Spec::new(model)
+    })
 }
 
 fn bert() -> PostProcessor {
-    PostProcessor::Bert { sep: ("[SEP]".into(), 11), cls: ("[CLS]".into(), 10) }
+    PostProcessor::Bert {
+        sep: ("[SEP]".into(), 11),
+        cls: ("[CLS]".into(), 10),
+    }
 }
 
 fn random_template(rng: &mut Rng) -> Template {
     let special = |name: &str, ids: &[u32]| {
         let tokens = vec![name.to_owned(); ids.len()];
-        (name.to_owned(), SpecialToken { id: name.into(), ids: ids.into(), tokens })
+        (
+            name.to_owned(),
+            SpecialToken {
+                id: name.into(),
+                ids: ids.into(),
+                tokens,
+            },
+        )
     };
     let mut pieces = |sequences: &[SequenceId]| {
         let mut piece = || match (rng.u32(..3), rng.u8(..4)) {
-            (type_id, 0) => TemplatePiece::SpecialToken { id: "one".into(), type_id },
-            (type_id, 1) => TemplatePiece::SpecialToken { id: "two".into(), type_id },
-            (type_id, _) => {
-                TemplatePiece::Sequence { id: *rng.choice(sequences).unwrap(), type_id }
-            }
+            (type_id, 0) => TemplatePiece::SpecialToken {
+                id: "one".into(),
+                type_id,
+            },
+            (type_id, 1) => TemplatePiece::SpecialToken {
+                id: "two".into(),
+                type_id,
+            },
+            (type_id, _) => TemplatePiece::Sequence {
+                id: *rng.choice(sequences).unwrap(),
+                type_id,
+            },
         };
         let pieces = [piece(), piece(), piece(), piece()];
         pieces[rng.usize(..4)..].to_vec()
@@ -56,21 +83,30 @@ fn random_processor(rng: &mut Rng) -> PostProcessor {
             trim_offsets: rng.bool(),
             add_prefix_space: rng.bool(),
         },
-        2 => PostProcessor::ByteLevel(ByteLevel { add_prefix_space: rng.bool(), ..BYTE_LEVEL }),
+        2 => PostProcessor::ByteLevel(ByteLevel {
+            add_prefix_space: rng.bool(),
+            ..BYTE_LEVEL
+        }),
         3 => PostProcessor::Template(random_template(rng)),
         _ => PostProcessor::Sequence((0..rng.u8(..3)).map(|_| random_processor(rng)).collect()),
     }
 }
 
 fn random_direction(rng: &mut Rng) -> Direction {
-    if rng.bool() { Direction::Left } else { Direction::Right }
+    if rng.bool() {
+        Direction::Left
+    } else {
+        Direction::Right
+    }
 }
 
 fn random_truncation(rng: &mut Rng) -> Truncation {
     use TruncationStrategy::*;
     Truncation {
         max_length: rng.usize(..16),
-        strategy: rng.choice([LongestFirst, LongestFirst, OnlyFirst, OnlySecond]).unwrap(),
+        strategy: rng
+            .choice([LongestFirst, LongestFirst, OnlyFirst, OnlySecond])
+            .unwrap(),
         stride: rng.usize(..5).saturating_sub(2),
         direction: random_direction(rng),
     }
@@ -88,15 +124,27 @@ fn padding(length: PadLength) -> Padding {
 }
 
 fn random_padding(rng: &mut Rng) -> Padding {
-    let length =
-        if rng.bool() { PadLength::BatchLongest } else { PadLength::Fixed(rng.usize(..30)) };
+    let length = if rng.bool() {
+        PadLength::BatchLongest
+    } else {
+        PadLength::Fixed(rng.usize(..30))
+    };
     let pad_to_multiple_of = rng.bool().then(|| rng.usize(..5));
-    Padding { direction: random_direction(rng), pad_to_multiple_of, ..padding(length) }
+    Padding {
+        direction: random_direction(rng),
+        pad_to_multiple_of,
+        ..padding(length)
+    }
 }
 
 fn random_text(rng: &mut Rng, most_words: usize) -> String {
     let word = |rng: &mut Rng| {
-        [if rng.bool() { " " } else { "" }, rng.choice(WORDS).unwrap(), " "].concat()
+        [
+            if rng.bool() { " " } else { "" },
+            rng.choice(WORDS).unwrap(),
+            " ",
+        ]
+        .concat()
     };
     (0..rng.usize(..most_words)).map(|_| word(rng)).collect()
 }
@@ -130,14 +178,19 @@ fn both<A, B>(fast: Result<A>, general: Result<B>) -> Option<(A, B)> {
 }
 
 fn main_window(encoding: Encoding) -> Encoding {
-    Encoding { overflowing: Vec::new(), ..encoding }
+    Encoding {
+        overflowing: Vec::new(),
+        ..encoding
+    }
 }
 
 #[test]
 fn rows_equal_encodings() {
     for_random_calls(|tokenizer, inputs, options| {
-        let results =
-            both(tokenizer.encode_rows(inputs, options), tokenizer.encode_batch(inputs, options));
+        let results = both(
+            tokenizer.encode_rows(inputs, options),
+            tokenizer.encode_batch(inputs, options),
+        );
         let (rows, encodings) = results.unwrap_or_default();
         for (row, encoding) in rows.iter().zip(&encodings) {
             assert_eq!(row.ids(), encoding.ids());
@@ -154,9 +207,10 @@ fn rows_equal_encodings() {
 fn leaving_out_overflow_changes_nothing_else() {
     for_random_calls(|tokenizer, inputs, options| {
         let general = tokenizer.encode(inputs[0], options).map(main_window);
-        if let Some((fast, general)) =
-            both(tokenizer.encode_without_overflow(inputs[0], options), general)
-        {
+        if let Some((fast, general)) = both(
+            tokenizer.encode_without_overflow(inputs[0], options),
+            general,
+        ) {
             assert_eq!(fast, general);
         }
     });
@@ -170,7 +224,10 @@ fn stopping_early_keeps_the_same_tokens_of_long_pairs() {
         let texts = [0; 2].map(|_| random_text(rng, 8000));
         let mut options = tokenizer.options();
         let [first, second] = [0, 1].map(|at| {
-            let options = Options { add_special_tokens: false, ..options };
+            let options = Options {
+                add_special_tokens: false,
+                ..options
+            };
             tokenizer.encode(texts[at].as_str(), &options).unwrap()
         });
         let strategy = TruncationStrategy::LongestFirst;
@@ -179,8 +236,16 @@ fn stopping_early_keeps_the_same_tokens_of_long_pairs() {
             strategy,
             ..random_truncation(rng)
         });
-        let row = tokenizer.encode_row((texts[0].as_str(), texts[1].as_str()), &options).unwrap();
-        assert_eq!(row.ids(), tokenizer.post_process(first, Some(second), &options).unwrap().ids());
+        let row = tokenizer
+            .encode_row((texts[0].as_str(), texts[1].as_str()), &options)
+            .unwrap();
+        assert_eq!(
+            row.ids(),
+            tokenizer
+                .post_process(first, Some(second), &options)
+                .unwrap()
+                .ids()
+        );
     }
 }
 
@@ -193,12 +258,21 @@ fn flat_rows_equal_encodings() {
         });
         let texts: Vec<Text<'_>> = texts.collect();
         let inputs: Vec<Input<'_>> = texts.iter().map(|&text| text.into()).collect();
-        let general = tokenizer.encode_batch(&inputs, &Options { padding: None, ..*options });
+        let general = tokenizer.encode_batch(
+            &inputs,
+            &Options {
+                padding: None,
+                ..*options
+            },
+        );
         let flat = tokenizer.encode_flat(&texts, options, true);
         assert_eq!(flat.is_ok(), general.is_ok());
         if let (Ok(flat), Ok(rows)) = (flat, general) {
             assert_eq!(flat.ids, [rows[0].ids(), rows[1].ids()].concat());
-            assert_eq!(flat.offsets, Some([rows[0].offsets(), rows[1].offsets()].concat()));
+            assert_eq!(
+                flat.offsets,
+                Some([rows[0].offsets(), rows[1].offsets()].concat())
+            );
         }
     });
 }
@@ -206,7 +280,9 @@ fn flat_rows_equal_encodings() {
 #[test]
 fn arrays_equal_encodings() {
     for_random_calls(|tokenizer, inputs, options| {
-        let Ok(encodings) = tokenizer.encode_batch(inputs, options) else { return };
+        let Ok(encodings) = tokenizer.encode_batch(inputs, options) else {
+            return;
+        };
         for (offsets, overflow) in [(false, false), (true, false), (true, true)] {
             let (mut rows, mut samples) = (Vec::new(), Vec::new());
             for (encoding, sample) in encodings.iter().zip(0..) {
@@ -223,23 +299,37 @@ fn arrays_equal_encodings() {
             };
             let padded = tokenizer.encode_padded(inputs, options, columns);
             if rows.iter().any(|row| row.len() != rows[0].len()) {
-                assert!(padded.unwrap_err().to_string().contains("don't make one array"));
+                assert!(
+                    padded
+                        .unwrap_err()
+                        .to_string()
+                        .contains("don't make one array")
+                );
                 continue;
             }
             let padded = padded.unwrap();
             let array = |column: fn(&Encoding) -> &[u32]| -> Vec<i64> {
-                rows.iter().flat_map(|row| column(row)).map(|&value| value.into()).collect()
+                rows.iter()
+                    .flat_map(|row| column(row))
+                    .map(|&value| value.into())
+                    .collect()
             };
             assert_eq!((padded.rows, padded.width), (rows.len(), rows[0].len()));
             assert_eq!(padded.ids, array(Encoding::ids));
             assert_eq!(padded.type_ids, Some(array(Encoding::type_ids)));
             assert_eq!(padded.attention_mask, Some(array(Encoding::attention_mask)));
-            assert_eq!(padded.special_tokens_mask, Some(array(Encoding::special_tokens_mask)));
+            assert_eq!(
+                padded.special_tokens_mask,
+                Some(array(Encoding::special_tokens_mask))
+            );
             assert_eq!(
                 padded.offsets,
                 offsets.then(|| array(|row| bytemuck::cast_slice(row.offsets())))
             );
-            assert_eq!(padded.overflow_to_sample_mapping, overflow.then_some(samples));
+            assert_eq!(
+                padded.overflow_to_sample_mapping,
+                overflow.then_some(samples)
+            );
         }
     });
 }
@@ -263,7 +353,11 @@ fn damaged_or_newer_saved_encodings_are_refused() {
     let saved = serde_json::to_string(&encoding_of(1)).unwrap();
     for (old, new, message) in [
         (r#""words":[null]"#, r#""words":[]"#, "words do not fit"),
-        ("{}", r#"{"0":{"start":0,"end":2}}"#, "sequence_ranges do not fit"),
+        (
+            "{}",
+            r#"{"0":{"start":0,"end":2}}"#,
+            "sequence_ranges do not fit",
+        ),
         (r#""version":1"#, r#""version":2"#, "upgrade"),
     ] {
         let error = serde_json::from_str::<Encoding>(&saved.replace(old, new)).unwrap_err();
@@ -276,8 +370,10 @@ fn lengths_past_the_limits_are_refused() {
     let assert_refused =
         |result: Result<()>| assert!(result.unwrap_err().to_string().contains("limit"));
     assert_refused(encoding_of(1).pad(&padding(PadLength::Fixed(MAX_PADDED_LENGTH + 1))));
-    let multiple =
-        Padding { pad_to_multiple_of: Some(usize::MAX), ..padding(PadLength::BatchLongest) };
+    let multiple = Padding {
+        pad_to_multiple_of: Some(usize::MAX),
+        ..padding(PadLength::BatchLongest)
+    };
     assert_refused(encoding_of(1).pad(&multiple));
     assert_refused(encoding_of(20_000).truncate(10_000, 9_999, Direction::Right));
 

@@ -36,7 +36,10 @@ impl Trim {
 
 impl Encoding {
     pub(super) fn trim_offsets(&mut self, add_prefix_space: bool) {
-        let trim = Trim { add_prefix_space, sequence_leads: true };
+        let trim = Trim {
+            add_prefix_space,
+            sequence_leads: true,
+        };
         for (index, (token, span)) in self.tokens.iter().zip(&mut self.offsets).enumerate() {
             trim.apply(token, span, index == 0);
         }

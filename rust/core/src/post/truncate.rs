@@ -15,7 +15,10 @@ pub(crate) struct Room(Truncation);
 impl Room {
     pub fn new(truncation: Truncation, special_tokens: usize) -> Result<Self> {
         match truncation.max_length.checked_sub(special_tokens) {
-            Some(max_length) => Ok(Self(Truncation { max_length, ..truncation })),
+            Some(max_length) => Ok(Self(Truncation {
+                max_length,
+                ..truncation
+            })),
             None => Err(Error::invalid(format!(
                 "Truncation error: max_length {} is less than the {special_tokens} special tokens \
                  that are added; raise it or pass add_special_tokens=False",
@@ -35,7 +38,11 @@ impl Room {
     /// Whether [`Self::wanted`] gave too little to go by. When both sequences are over the room,
     /// its odd token goes to the longer one, and only their full lengths tell which that is.
     pub fn needs_full_lengths(self, first: usize, second: usize) -> bool {
-        let Truncation { max_length, strategy, .. } = self.0;
+        let Truncation {
+            max_length,
+            strategy,
+            ..
+        } = self.0;
         strategy == TruncationStrategy::LongestFirst
             && max_length % 2 == 1
             && first.min(second) > max_length
@@ -43,7 +50,9 @@ impl Room {
 
     /// The tokens that each sequence keeps, given their lengths.
     pub fn kept(self, first: usize, second: Option<usize>) -> Result<[Range<usize>; 2]> {
-        let Truncation { stride, direction, .. } = self.0;
+        let Truncation {
+            stride, direction, ..
+        } = self.0;
         let [first_share, second_share] = self.shares(first, second)?;
         Ok([
             main_window(first, first_share, stride, direction)?,
@@ -53,11 +62,15 @@ impl Room {
 
     /// Truncates the sequences, moving the rest to their overflow.
     pub fn cut(self, first: &mut Encoding, second: Option<&mut Encoding>) -> Result<()> {
-        let Truncation { stride, direction, .. } = self.0;
+        let Truncation {
+            stride, direction, ..
+        } = self.0;
         let [first_share, second_share] =
             self.shares(first.len(), second.as_deref().map(Encoding::len))?;
         first.truncate(first_share, stride, direction)?;
-        second.map_or(Ok(()), |second| second.truncate(second_share, stride, direction))
+        second.map_or(Ok(()), |second| {
+            second.truncate(second_share, stride, direction)
+        })
     }
 
     /// The most tokens that each sequence may keep.
@@ -140,9 +153,14 @@ impl Encoding {
         let others = (1..=(len - max_length).div_ceil(step))
             .map(|number| window(len, number * step, max_length, direction));
         let mut tally = Tally::default();
-        others.clone().try_for_each(|range| tally.add_window(range.len()))?;
+        others
+            .clone()
+            .try_for_each(|range| tally.add_window(range.len()))?;
         let overflowing = others.map(|range| self.window(range)).collect();
-        *self = Self { overflowing, ..self.window(main) };
+        *self = Self {
+            overflowing,
+            ..self.window(main)
+        };
         Ok(())
     }
 }

@@ -68,7 +68,9 @@ fn isolated_regex(step: &PreTokenizer) -> Option<&str> {
 
 /// The scanner that does what this Split does.
 fn scanner(pattern: &Pattern, behavior: SplitBehavior, invert: bool) -> Option<Family> {
-    let Pattern::Regex(regex) = pattern else { return None };
+    let Pattern::Regex(regex) = pattern else {
+        return None;
+    };
     // CLIP's pattern skips whitespace. The others match everything, so there is no gap to keep.
     Family::recognize(regex).filter(|&family| match behavior {
         SplitBehavior::Removed => invert,
@@ -78,10 +80,20 @@ fn scanner(pattern: &Pattern, behavior: SplitBehavior, invert: bool) -> Option<F
 }
 
 fn lower_one(pre_tokenizer: &PreTokenizer, steps: &mut Vec<Step>) -> Result<()> {
-    let split = |matcher, behavior| Step::Split(Split { matcher, behavior, invert: false });
+    let split = |matcher, behavior| {
+        Step::Split(Split {
+            matcher,
+            behavior,
+            invert: false,
+        })
+    };
     let step = match *pre_tokenizer {
         PreTokenizer::ByteLevel(settings) => {
-            let prefix = Step::Prefix { prefix: ' ', alias: ' ', only_first: false };
+            let prefix = Step::Prefix {
+                prefix: ' ',
+                alias: ' ',
+                only_first: false,
+            };
             steps.extend(settings.add_prefix_space.then_some(prefix));
             steps.extend(settings.use_regex.then_some(Step::Scan(Family::Gpt2)));
             Step::SpellBytes
@@ -92,26 +104,39 @@ fn lower_one(pre_tokenizer: &PreTokenizer, steps: &mut Vec<Step>) -> Result<()> 
             steps.extend(settings.split_step());
             return Ok(());
         }
-        PreTokenizer::Split { ref pattern, behavior, invert } => {
-            match scanner(pattern, behavior, invert) {
-                Some(family) => Step::Scan(family),
-                None => Step::Split(Split { matcher: Matcher::new(pattern)?, behavior, invert }),
-            }
-        }
+        PreTokenizer::Split {
+            ref pattern,
+            behavior,
+            invert,
+        } => match scanner(pattern, behavior, invert) {
+            Some(family) => Step::Scan(family),
+            None => Step::Split(Split {
+                matcher: Matcher::new(pattern)?,
+                behavior,
+                invert,
+            }),
+        },
         PreTokenizer::Bert => Step::Scan(Family::Bert),
         PreTokenizer::Whitespace => Step::Scan(Family::Whitespace),
         PreTokenizer::WhitespaceSplit => Step::Scan(Family::WhitespaceSplit),
         PreTokenizer::Digits { individual } => split(
             Matcher::class(plain::NUMERIC),
-            if individual { SplitBehavior::Isolated } else { SplitBehavior::Contiguous },
+            if individual {
+                SplitBehavior::Isolated
+            } else {
+                SplitBehavior::Contiguous
+            },
         ),
         PreTokenizer::Punctuation(behavior) => split(Matcher::class(plain::PUNCTUATION), behavior),
-        PreTokenizer::CharDelimiterSplit(delimiter) => {
-            split(Matcher::literal(&delimiter.to_string()), SplitBehavior::Removed)
-        }
+        PreTokenizer::CharDelimiterSplit(delimiter) => split(
+            Matcher::literal(&delimiter.to_string()),
+            SplitBehavior::Removed,
+        ),
         PreTokenizer::UnicodeScripts => Step::Scripts,
         PreTokenizer::FixedLength(0) => {
-            return Err(Error::invalid("FixedLength has a length of 0; make it at least 1"));
+            return Err(Error::invalid(
+                "FixedLength has a length of 0; make it at least 1",
+            ));
         }
         PreTokenizer::FixedLength(length) => Step::FixedLength(length),
         PreTokenizer::Custom(ref custom) => Step::Custom(custom.clone()),
@@ -138,7 +163,11 @@ impl Metaspace {
     /// The step that cuts before each marker.
     pub(crate) fn split_step(self) -> Option<Step> {
         let matcher = Matcher::literal(&self.replacement.to_string());
-        let split = Split { matcher, behavior: SplitBehavior::MergedWithNext, invert: false };
+        let split = Split {
+            matcher,
+            behavior: SplitBehavior::MergedWithNext,
+            invert: false,
+        };
         self.split.then_some(Step::Split(split))
     }
 }
@@ -165,19 +194,28 @@ impl Pieces {
     #[inline]
     pub fn scan(&mut self, family: Family, text: &str) -> &[Span] {
         self.spans.clear();
-        family.split(text, Span::new(0, text.len()), &mut self.scanner, &mut self.spans);
+        family.split(
+            text,
+            Span::new(0, text.len()),
+            &mut self.scanner,
+            &mut self.spans,
+        );
         &self.spans
     }
 
     /// The first `leading` bytes of `base` come from the first character of the original text.
     pub fn run(&mut self, steps: &[Step], base: &str, leading: usize) -> Result<()> {
-        steps.iter().try_for_each(|step| self.run_step(step, base, leading))
+        steps
+            .iter()
+            .try_for_each(|step| self.run_step(step, base, leading))
     }
 
     fn run_step(&mut self, step: &Step, base: &str, leading: usize) -> Result<()> {
         let text = self.layers.text(base);
         if let Step::Split(Split {
-            matcher: Matcher(Kind::Literal(_, finder)), invert: false, ..
+            matcher: Matcher(Kind::Literal(_, finder)),
+            invert: false,
+            ..
         }) = step
             && finder.find(text.as_bytes()).is_none()
         {
@@ -195,7 +233,11 @@ impl Pieces {
             Step::FixedLength(length) => {
                 pieces.for_each(|piece| split::evenly(text, piece, length, out))
             }
-            Step::Prefix { prefix, alias, only_first } => {
+            Step::Prefix {
+                prefix,
+                alias,
+                only_first,
+            } => {
                 let limit = match (only_first, leading) {
                     (false, _) => usize::MAX,
                     (true, 0) => 0,
@@ -226,7 +268,8 @@ impl Pieces {
             for &piece in &self.previous {
                 let start = out.position_of(piece.start as usize);
                 edit(out, piece);
-                self.spans.push(Span::new(start, out.position_of(piece.end as usize)));
+                self.spans
+                    .push(Span::new(start, out.position_of(piece.end as usize)));
             }
         })
     }
@@ -234,14 +277,19 @@ impl Pieces {
     fn run_custom(&mut self, custom: &Custom<dyn CustomPreTokenizer>, base: &str) -> Result<()> {
         self.layers.try_rewrite(base, |out| {
             let inputs = self.previous.iter();
-            let texts: Vec<_> = inputs.clone().map(|piece| &out.input[piece.range()]).collect();
-            let starts: Vec<_> =
-                inputs.map(|piece| char_starts(out.input, piece.range())).collect();
+            let texts: Vec<_> = inputs
+                .clone()
+                .map(|piece| &out.input[piece.range()])
+                .collect();
+            let starts: Vec<_> = inputs
+                .map(|piece| char_starts(out.input, piece.range()))
+                .collect();
             out.skip_to(out.input.len());
             for Piece { input, content } in custom.0.pre_tokenize(&texts)? {
                 let start = out.written();
                 out.push_rewritten(&content, starts.get(input).map_or(&[], Vec::as_slice))?;
-                self.spans.extend((out.written() > start).then(|| Span::new(start, out.written())));
+                self.spans
+                    .extend((out.written() > start).then(|| Span::new(start, out.written())));
             }
             Ok(())
         })
@@ -271,8 +319,15 @@ impl CompiledPreTokenizer {
             for span in &state.spans {
                 let skipped = text[done..span.start as usize].chars().count();
                 let text = text[span.range()].to_owned();
-                let sources = sources.by_ref().skip(skipped).take(text.chars().count()).collect();
-                results.push(Piece { input, content: Rewritten { text, sources } });
+                let sources = sources
+                    .by_ref()
+                    .skip(skipped)
+                    .take(text.chars().count())
+                    .collect();
+                results.push(Piece {
+                    input,
+                    content: Rewritten { text, sources },
+                });
                 done = span.end as usize;
             }
         }

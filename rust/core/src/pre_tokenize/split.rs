@@ -13,7 +13,10 @@ pub struct Split {
 
 impl Split {
     pub fn apply(&self, text: &str, piece: Span, out: &mut Vec<Span>) -> Result<()> {
-        let mut open = Span { start: piece.start, end: piece.start };
+        let mut open = Span {
+            start: piece.start,
+            end: piece.start,
+        };
         let mut previous = None;
         let mut add = |stretch: Span, is_match: bool| {
             let is_delimiter = is_match != self.invert;
@@ -26,7 +29,11 @@ impl Split {
             if !joins {
                 out.extend((!open.is_empty()).then_some(open));
                 let is_dropped = is_delimiter && self.behavior == SplitBehavior::Removed;
-                open.start = if is_dropped { stretch.end } else { stretch.start };
+                open.start = if is_dropped {
+                    stretch.end
+                } else {
+                    stretch.start
+                };
             }
             (open.end, previous) = (stretch.end, Some(is_delimiter));
         };
@@ -34,13 +41,25 @@ impl Split {
         self.matcher.for_each(&text[piece.range()], |found| {
             let found = found.shifted(piece.start);
             if done < found.start {
-                add(Span { start: done, end: found.start }, false);
+                add(
+                    Span {
+                        start: done,
+                        end: found.start,
+                    },
+                    false,
+                );
             }
             add(found, true);
             done = found.end;
         })?;
         if done < piece.end {
-            add(Span { start: done, end: piece.end }, false);
+            add(
+                Span {
+                    start: done,
+                    end: piece.end,
+                },
+                false,
+            );
         }
         out.extend((!open.is_empty()).then_some(open));
         Ok(())
@@ -57,6 +76,9 @@ pub fn evenly(text: &str, piece: Span, length: usize, out: &mut Vec<Span>) {
 pub fn cut_at(starts: impl Iterator<Item = usize>, piece: Span, out: &mut Vec<Span>) {
     let mut starts = starts.map(|at| piece.start + at as u32).peekable();
     while let Some(start) = starts.next() {
-        out.push(Span { start, end: starts.peek().copied().unwrap_or(piece.end) });
+        out.push(Span {
+            start,
+            end: starts.peek().copied().unwrap_or(piece.end),
+        });
     }
 }

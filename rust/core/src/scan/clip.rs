@@ -19,8 +19,13 @@ impl Rule for Clip {
     const DROPS_SPACE: bool = true;
 
     fn word<'a>(self, start: Cursor<'a>) -> Cursor<'a> {
-        let marker = MARKERS.iter().find(|marker| start.rest().starts_with(marker));
-        if let Some(len) = marker.map(|marker| marker.len()).or(contraction(start.rest(), false)) {
+        let marker = MARKERS
+            .iter()
+            .find(|marker| start.rest().starts_with(marker));
+        if let Some(len) = marker
+            .map(|marker| marker.len())
+            .or(contraction(start.rest(), false))
+        {
             start.advance(len)
         } else if start.is(LETTER) {
             start.skip(LETTER)

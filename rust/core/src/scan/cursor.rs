@@ -15,8 +15,18 @@ pub struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     #[inline]
     pub fn new(text: &'a [u8], at: usize, table: &'static Table) -> Self {
-        let (code, next) = if at < text.len() { decode_at(text, at) } else { (0, at) };
-        Self { text, table, at, next, class: table.get(code) }
+        let (code, next) = if at < text.len() {
+            decode_at(text, at)
+        } else {
+            (0, at)
+        };
+        Self {
+            text,
+            table,
+            at,
+            next,
+            class: table.get(code),
+        }
     }
 
     #[inline]
@@ -65,12 +75,22 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn skip_at_most(self, count: u8, flags: u8) -> Self {
-        (0..count).fold(self, |cursor, _| if cursor.is(flags) { cursor.next() } else { cursor })
+        (0..count).fold(self, |cursor, _| {
+            if cursor.is(flags) {
+                cursor.next()
+            } else {
+                cursor
+            }
+        })
     }
 
     /// ` ?`
     pub fn skip_one_space(self) -> Self {
-        if self.byte_is(|&byte| byte == b' ') { self.next() } else { self }
+        if self.byte_is(|&byte| byte == b' ') {
+            self.next()
+        } else {
+            self
+        }
     }
 
     /// `\s+(?!\S)|\s+`, where the text counts as ending at any character that `ends` accepts.
@@ -79,14 +99,22 @@ impl<'a> Cursor<'a> {
         while end.is(pattern::SPACE) {
             (last, end) = (end, end.next());
         }
-        if last.at == self.at || ends(end) { end } else { last }
+        if last.at == self.at || ends(end) {
+            end
+        } else {
+            last
+        }
     }
 
     /// `\s*[\r\n]+`
     pub fn through_newlines(mut self) -> Option<Self> {
         let mut end = None;
         while self.is(pattern::SPACE) {
-            end = if self.is(pattern::NEWLINE) { Some(self.next()) } else { end };
+            end = if self.is(pattern::NEWLINE) {
+                Some(self.next())
+            } else {
+                end
+            };
             self = self.next();
         }
         end

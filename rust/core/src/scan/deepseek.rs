@@ -38,9 +38,14 @@ impl Rule for DeepSeek {
         } else if start.is(WORD) || leads_word(start) {
             start.next().skip_while(|at| is(at, WORD))
         } else if is(start.skip_one_space(), SYMBOL) {
-            start.next().skip_while(|at| is(at, SYMBOL)).skip_while(|at| is(at, NEWLINE))
+            start
+                .next()
+                .skip_while(|at| is(at, SYMBOL))
+                .skip_while(|at| is(at, NEWLINE))
         } else if start.is(SPACE) {
-            start.through_newlines().unwrap_or_else(|| start.spaces(ends))
+            start
+                .through_newlines()
+                .unwrap_or_else(|| start.spaces(ends))
         } else {
             // What the pattern doesn't match stays together.
             start.skip_while(|at| !ends(at) && !at.is(WORD | SYMBOL | SPACE) && !leads_word(at))
@@ -65,6 +70,10 @@ impl Rule for DeepSeek {
             | window.digit_groups(digits, 3)
             | window.line_starts(spaces, newlines & spaces, solid);
         let rare = solid & !(letters | symbols) | apart & !all_letters;
-        Cuts { starts, dropped: 0, unsure: rare | window.open_run(all_spaces) }
+        Cuts {
+            starts,
+            dropped: 0,
+            unsure: rare | window.open_run(all_spaces),
+        }
     }
 }

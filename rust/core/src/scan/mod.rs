@@ -90,7 +90,13 @@ impl Family {
     /// Appends the words of `text[piece]`.
     pub fn split(self, text: &str, piece: Span, buffers: &mut Buffers, words: &mut Vec<Span>) {
         let (text, base) = (&text.as_bytes()[piece.range()], piece.start as usize);
-        with_rule!(self, |rule| dispatch(Scan { rule, text, base, buffers, words }));
+        with_rule!(self, |rule| dispatch(Scan {
+            rule,
+            text,
+            base,
+            buffers,
+            words
+        }));
     }
 
     /// Whether words always end between these two characters, and the words on each side don't
@@ -129,7 +135,11 @@ pub struct Buffers {
 
 impl Default for Buffers {
     fn default() -> Self {
-        Self { classes: Vec::new(), starts: [0; _], ends: [0; _] }
+        Self {
+            classes: Vec::new(),
+            starts: [0; _],
+            ends: [0; _],
+        }
     }
 }
 
@@ -147,7 +157,8 @@ impl<R: Rule> Scan<'_, R> {
         let cursor = Cursor::new(self.text, start, R::TABLE);
         let end = self.rule.word(cursor).at;
         if !(R::DROPS_SPACE && PATTERN.has(decode_at(self.text, start).0, pattern::SPACE)) {
-            self.words.push(Span::new(self.base + start, self.base + end));
+            self.words
+                .push(Span::new(self.base + start, self.base + end));
         }
         end
     }
@@ -171,16 +182,31 @@ impl<R: Rule> Scan<'_, R> {
     fn emit(&mut self, first_start: usize, count: usize) {
         let Buffers { starts, ends, .. } = &mut *self.buffers;
         ends[0] = (self.base + first_start) as u32;
-        let starts = if R::DROPS_SPACE { &starts[..count] } else { &ends[..count] };
-        self.words
-            .extend(starts.iter().zip(&ends[1..=count]).map(|(&start, &end)| Span { start, end }));
+        let starts = if R::DROPS_SPACE {
+            &starts[..count]
+        } else {
+            &ends[..count]
+        };
+        self.words.extend(
+            starts
+                .iter()
+                .zip(&ends[1..=count])
+                .map(|(&start, &end)| Span { start, end }),
+        );
     }
 
     /// Finds words from `at` on, until enough are found or a window can't tell. Gives where they end.
     #[inline(always)]
     fn take_windows<B: Block>(&mut self, first_start: usize) -> usize {
-        let (Buffers { classes, starts, ends }, mut at, mut count) =
-            (&mut *self.buffers, first_start, 0);
+        let (
+            Buffers {
+                classes,
+                starts,
+                ends,
+            },
+            mut at,
+            mut count,
+        ) = (&mut *self.buffers, first_start, 0);
         while at < self.text.len() && count < BOUNDS {
             let window = Window::<B>::new(&self.text[at..], &classes[at..]);
             // Compiled twice: with no tails, a third of the work folds away.
@@ -191,9 +217,11 @@ impl<R: Rule> Scan<'_, R> {
             let text_end = window.valid.wrapping_add(1);
             let sure = low_bits(cuts.unsure.trailing_zeros() as usize);
             let bounds = (cuts.starts & window.valid | text_end) & sure & !1;
-            let (Some(starts), Some(ends), 1..) =
-                (starts[count..].first_chunk_mut(), ends[count + 1..].first_chunk_mut(), bounds)
-            else {
+            let (Some(starts), Some(ends), 1..) = (
+                starts[count..].first_chunk_mut(),
+                ends[count + 1..].first_chunk_mut(),
+                bounds,
+            ) else {
                 break;
             };
             let base = (self.base + at) as u32;

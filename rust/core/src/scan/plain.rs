@@ -14,8 +14,12 @@ pub struct Bert {
 }
 
 impl Bert {
-    pub const PLAIN: Self = Self { alone: SPACE | PUNCTUATION };
-    pub const AND_HAN: Self = Self { alone: SPACE | PUNCTUATION | MAIN_HAN };
+    pub const PLAIN: Self = Self {
+        alone: SPACE | PUNCTUATION,
+    };
+    pub const AND_HAN: Self = Self {
+        alone: SPACE | PUNCTUATION | MAIN_HAN,
+    };
 }
 
 impl Rule for Bert {
@@ -34,7 +38,11 @@ impl Rule for Bert {
     fn cuts<B: Block>(self, window: &Window<'_, B>) -> Cuts {
         let alone = window.class(self.alone);
         let starts = alone & !window.tails | run_starts(!alone);
-        Cuts { starts, dropped: window.class(SPACE), unsure: 0 }
+        Cuts {
+            starts,
+            dropped: window.class(SPACE),
+            unsure: 0,
+        }
     }
 }
 
@@ -53,7 +61,11 @@ impl Rule for Whitespace {
     #[inline(always)]
     fn cuts<B: Block>(self, window: &Window<'_, B>) -> Cuts {
         let (words, spaces) = (window.class(WORD), window.class(SPACE));
-        Cuts { starts: (words ^ words << 1) | (spaces ^ spaces << 1), dropped: spaces, unsure: 0 }
+        Cuts {
+            starts: (words ^ words << 1) | (spaces ^ spaces << 1),
+            dropped: spaces,
+            unsure: 0,
+        }
     }
 }
 
@@ -79,7 +91,11 @@ impl Rule for WhitespaceSplit {
     #[inline(always)]
     fn cuts<B: Block>(self, window: &Window<'_, B>) -> Cuts {
         let spaces = window.class(SPACE);
-        Cuts { starts: spaces ^ spaces << 1, dropped: spaces, unsure: 0 }
+        Cuts {
+            starts: spaces ^ spaces << 1,
+            dropped: spaces,
+            unsure: 0,
+        }
     }
 }
 
@@ -97,6 +113,9 @@ impl Rule for BeforeSpace {
 
     #[inline(always)]
     fn cuts<B: Block>(self, window: &Window<'_, B>) -> Cuts {
-        Cuts { starts: window.bytes.equal(b' '), ..Cuts::default() }
+        Cuts {
+            starts: window.bytes.equal(b' '),
+            ..Cuts::default()
+        }
     }
 }

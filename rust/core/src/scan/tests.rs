@@ -9,7 +9,10 @@ use crate::testing::hard_text;
 fn families() -> Vec<(Family, Vec<String>)> {
     let mut families = vec![
         (Family::Gpt2, vec![gpt2::PATTERN.to_owned()]),
-        (Family::DeepSeek, deepseek::PATTERNS.map(str::to_owned).to_vec()),
+        (
+            Family::DeepSeek,
+            deepseek::PATTERNS.map(str::to_owned).to_vec(),
+        ),
         (Family::Clip, vec![clip::PATTERNS[0].to_owned()]),
         (Family::WhitespaceSplit, vec![r"\S+".to_owned()]),
         (Family::BeforeSpace, vec![" [^ ]*|[^ ]+".to_owned()]),
@@ -27,7 +30,10 @@ fn split(family: Family, text: &str) -> Vec<Span> {
     family.split(
         text,
         Span::new(0, text.len()),
-        &mut Buffers { classes: vec![0xFF; 300], ..Buffers::default() },
+        &mut Buffers {
+            classes: vec![0xFF; 300],
+            ..Buffers::default()
+        },
         &mut words,
     );
     words
@@ -41,11 +47,20 @@ fn by_regexes(family: Family, matchers: &[Regex], text: &str) -> Vec<Span> {
             let mut done = piece.start;
             let found = |found: Span| {
                 let found = found.shifted(piece.start);
-                next.extend([Span { start: done, end: found.start }, found]);
+                next.extend([
+                    Span {
+                        start: done,
+                        end: found.start,
+                    },
+                    found,
+                ]);
                 done = found.end;
             };
             matcher.for_each(&text[piece.range()], found).unwrap();
-            next.push(Span { start: done, end: piece.end });
+            next.push(Span {
+                start: done,
+                end: piece.end,
+            });
         }
         pieces = next;
     }
@@ -64,8 +79,21 @@ fn every_way_of_scanning_agrees() {
             let (text, buffers) = (source.as_bytes(), &mut Buffers::default());
             let (mut defined, mut scalar) = (Vec::new(), Vec::new());
             with_rule!(family, |rule| {
-                Scan { rule, text, base: 0, buffers, words: &mut scalar }.run::<Scalar>();
-                let mut scan = Scan { rule, text, base: 0, buffers, words: &mut defined };
+                Scan {
+                    rule,
+                    text,
+                    base: 0,
+                    buffers,
+                    words: &mut scalar,
+                }
+                .run::<Scalar>();
+                let mut scan = Scan {
+                    rule,
+                    text,
+                    base: 0,
+                    buffers,
+                    words: &mut defined,
+                };
                 let mut at = 0;
                 while at < text.len() {
                     at = scan.step(at);
@@ -93,7 +121,11 @@ fn the_two_sides_of_a_certain_cut_are_independent() {
             for (before, (at, after)) in text.chars().zip(text.char_indices().skip(1)) {
                 if family.always_cuts(before, after) {
                     let mut words = split(family, &text[..at]);
-                    words.extend(split(family, &text[at..]).iter().map(|w| w.shifted(at as u32)));
+                    words.extend(
+                        split(family, &text[at..])
+                            .iter()
+                            .map(|w| w.shifted(at as u32)),
+                    );
                     assert_eq!(words, split(family, &text), "{family:?} {text:?} at {at}");
                 }
             }
@@ -114,7 +146,14 @@ fn the_table_has_onigurumas_classes() {
         (pattern::SYMBOL, r"[\p{P}\p{S}]+"),
     ] {
         let mut matched = String::new();
-        Regex::general(class).for_each(&text, |span| matched += &text[span.range()]).unwrap();
-        assert!(matched.chars().eq(text.chars().filter(|&c| PATTERN.has(c, flag))), "{class}");
+        Regex::general(class)
+            .for_each(&text, |span| matched += &text[span.range()])
+            .unwrap();
+        assert!(
+            matched
+                .chars()
+                .eq(text.chars().filter(|&c| PATTERN.has(c, flag))),
+            "{class}"
+        );
     }
 }

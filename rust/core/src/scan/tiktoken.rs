@@ -36,14 +36,16 @@ enum Letters {
 
 impl Tiktoken {
     pub fn all() -> impl Iterator<Item = Self> {
-        [Letters::Plain, Letters::WithMarks, Letters::ByCase].into_iter().flat_map(|letters| {
-            (0..8).map(move |bits| Self {
-                letters,
-                contractions: bits & 1 != 0,
-                digits: 1 + (bits & 2),
-                whole_tail: bits & 4 != 0,
+        [Letters::Plain, Letters::WithMarks, Letters::ByCase]
+            .into_iter()
+            .flat_map(|letters| {
+                (0..8).map(move |bits| Self {
+                    letters,
+                    contractions: bits & 1 != 0,
+                    digits: 1 + (bits & 2),
+                    whole_tail: bits & 4 != 0,
+                })
             })
-        })
     }
 
     pub fn recognize(regex: &str) -> Option<Self> {
@@ -62,27 +64,41 @@ impl Tiktoken {
         };
         let (first, end) = (contraction('|'), contraction('?'));
         let (words, others) = match self.letters {
-            Letters::Plain => (format!(r"{first}{LEAD}\p{{L}}+"), r"[^\s\p{L}\p{N}]+[\r\n]*"),
-            Letters::WithMarks => {
-                (format!(r"{first}{LEAD}[\p{{L}}\p{{M}}]+"), r"[^\s\p{L}\p{M}\p{N}]+[\r\n]*")
-            }
+            Letters::Plain => (
+                format!(r"{first}{LEAD}\p{{L}}+"),
+                r"[^\s\p{L}\p{N}]+[\r\n]*",
+            ),
+            Letters::WithMarks => (
+                format!(r"{first}{LEAD}[\p{{L}}\p{{M}}]+"),
+                r"[^\s\p{L}\p{M}\p{N}]+[\r\n]*",
+            ),
             Letters::ByCase => (
                 format!("{LEAD}{UPPERS}*{LOWERS}+{end}|{LEAD}{UPPERS}+{LOWERS}*{end}"),
                 r"[^\s\p{L}\p{N}]+[\r\n/]*",
             ),
         };
-        let digits = if self.digits == 1 { r"\p{N}" } else { r"\p{N}{1,3}" };
+        let digits = if self.digits == 1 {
+            r"\p{N}"
+        } else {
+            r"\p{N}{1,3}"
+        };
         let tail = if self.whole_tail { r"\s+\z|" } else { "" };
         format!(r"{words}|{digits}| ?{others}|{tail}\s*[\r\n]+|\s+(?!\S)|\s+")
     }
 
     #[inline(always)]
     fn letter_flags(self) -> u8 {
-        if self.letters == Letters::Plain { LETTER } else { LETTER | MARK }
+        if self.letters == Letters::Plain {
+            LETTER
+        } else {
+            LETTER | MARK
+        }
     }
 
     fn past_contraction(self, at: Cursor<'_>) -> Option<Cursor<'_>> {
-        contraction(at.rest(), true).filter(|_| self.contractions).map(|len| at.advance(len))
+        contraction(at.rest(), true)
+            .filter(|_| self.contractions)
+            .map(|len| at.advance(len))
     }
 }
 
@@ -90,10 +106,18 @@ impl Tiktoken {
 fn cased_word(mut at: Cursor<'_>) -> Cursor<'_> {
     let mut past_caseless = None;
     while at.is(UPPER | MARK) {
-        past_caseless = if at.is(LOWER | MARK) { Some(at.next()) } else { past_caseless };
+        past_caseless = if at.is(LOWER | MARK) {
+            Some(at.next())
+        } else {
+            past_caseless
+        };
         at = at.next();
     }
-    if at.is(LOWER) { at.skip(LOWER | MARK) } else { past_caseless.unwrap_or(at) }
+    if at.is(LOWER) {
+        at.skip(LOWER | MARK)
+    } else {
+        past_caseless.unwrap_or(at)
+    }
 }
 
 impl Rule for Tiktoken {
@@ -102,7 +126,11 @@ impl Rule for Tiktoken {
         if !by_case && let Some(end) = self.past_contraction(start) {
             return end;
         }
-        let body = if start.is(letter | NUMBER | NEWLINE) { start } else { start.next() };
+        let body = if start.is(letter | NUMBER | NEWLINE) {
+            start
+        } else {
+            start.next()
+        };
         if body.is(letter) && by_case {
             let end = cased_word(body);
             return self.past_contraction(end).unwrap_or(end);
@@ -121,7 +149,9 @@ impl Rule for Tiktoken {
         if self.whole_tail && start.skip(SPACE).is_end() {
             return start.skip(SPACE);
         }
-        start.through_newlines().unwrap_or_else(|| start.spaces(Cursor::is_end))
+        start
+            .through_newlines()
+            .unwrap_or_else(|| start.spaces(Cursor::is_end))
     }
 
     #[inline(always)]
@@ -157,6 +187,10 @@ impl Rule for Tiktoken {
             let allowed = if by_case { letters << 1 } else { other_starts };
             starts = window.contract(starts, allowed, true, by_case);
         }
-        Cuts { starts, dropped: 0, unsure }
+        Cuts {
+            starts,
+            dropped: 0,
+            unsure,
+        }
     }
 }

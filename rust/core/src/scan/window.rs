@@ -45,7 +45,13 @@ impl<'a, B: Block> Window<'a, B> {
     pub fn new(text: &'a [u8], classes: &[u8]) -> Self {
         let bytes = B::load_padded(text);
         let classes = B::load_padded(&classes[..64]);
-        Self { text, bytes, classes, tails: bytes.continuations(), valid: low_bits(text.len()) }
+        Self {
+            text,
+            bytes,
+            classes,
+            tails: bytes.continuations(),
+            valid: low_bits(text.len()),
+        }
     }
 
     /// Every byte of the characters that have any of `flags`.

@@ -19,7 +19,11 @@ pub fn run<K: Kernel>(kernel: K) -> Result<K::Output, K> {
         kernel.run::<Avx2>()
     }
     // SAFETY: the CPU has each feature that `compiled` enables.
-    if is_supported() { Ok(unsafe { compiled(kernel) }) } else { Err(kernel) }
+    if is_supported() {
+        Ok(unsafe { compiled(kernel) })
+    } else {
+        Err(kernel)
+    }
 }
 
 /// Asks once, since a short text goes through a dozen kernels.
@@ -68,7 +72,12 @@ impl Block for Avx2 {
     #[inline(always)]
     fn equal(self, byte: u8) -> u64 {
         // SAFETY: `run` found AVX2.
-        unsafe { mask!(self, |half| _mm256_cmpeq_epi8(half, _mm256_set1_epi8(byte as i8))) }
+        unsafe {
+            mask!(self, |half| _mm256_cmpeq_epi8(
+                half,
+                _mm256_set1_epi8(byte as i8)
+            ))
+        }
     }
 
     #[inline(always)]
@@ -76,7 +85,10 @@ impl Block for Avx2 {
         // SAFETY: `run` found AVX2.
         unsafe {
             let (bits, zero) = (_mm256_set1_epi8(bits as i8), _mm256_setzero_si256());
-            !mask!(self, |half| _mm256_cmpeq_epi8(_mm256_and_si256(half, bits), zero))
+            !mask!(self, |half| _mm256_cmpeq_epi8(
+                _mm256_and_si256(half, bits),
+                zero
+            ))
         }
     }
 
@@ -118,8 +130,10 @@ impl Block for Avx2 {
         unsafe {
             let [a, b, c, d]: [__m256i; 4] = cast(*words);
             let eight = _mm256_min_epu32(_mm256_min_epu32(a, b), _mm256_min_epu32(c, d));
-            let four =
-                _mm_min_epu32(_mm256_castsi256_si128(eight), _mm256_extracti128_si256::<1>(eight));
+            let four = _mm_min_epu32(
+                _mm256_castsi256_si128(eight),
+                _mm256_extracti128_si256::<1>(eight),
+            );
             let two = _mm_min_epu32(four, _mm_shuffle_epi32::<0b11_10>(four));
             _mm_cvtsi128_si32(_mm_min_epu32(two, _mm_shuffle_epi32::<1>(two))) as u32
         }
@@ -152,14 +166,21 @@ impl Block for Avx2 {
                 _mm256_unpacklo_epi64(first, second),
                 _mm256_unpackhi_epi64(first, second),
             );
-            cast(_mm256_permute4x64_epi64::<0b11_01_10_00>(product!(sums, [last; 4])))
+            cast(_mm256_permute4x64_epi64::<0b11_01_10_00>(product!(
+                sums, [last; 4]
+            )))
         }
     }
 
     #[inline(always)]
     fn continuations(self) -> u64 {
         // SAFETY: `run` found AVX2.
-        unsafe { mask!(self, |half| _mm256_cmpgt_epi8(_mm256_set1_epi8(0xC0_u8 as i8), half)) }
+        unsafe {
+            mask!(self, |half| _mm256_cmpgt_epi8(
+                _mm256_set1_epi8(0xC0_u8 as i8),
+                half
+            ))
+        }
     }
 
     #[inline(always)]

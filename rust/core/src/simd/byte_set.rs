@@ -9,7 +9,9 @@ pub struct ByteSet {
 }
 
 impl ByteSet {
-    pub const EMPTY: Self = Self { columns: [[0; 16]; 2] };
+    pub const EMPTY: Self = Self {
+        columns: [[0; 16]; 2],
+    };
     /// The bytes that start a character outside ASCII.
     pub const LEADS: Self = Self::EMPTY.with(0xC0, 0xFF);
 
@@ -38,7 +40,9 @@ impl ByteSet {
     #[inline]
     pub fn find(&self, bytes: &[u8], from: usize) -> Option<usize> {
         // Members often come close together, as the letters of most scripts do.
-        let near = (from..bytes.len()).take(2).find(|&at| self.contains(bytes[at]));
+        let near = (from..bytes.len())
+            .take(2)
+            .find(|&at| self.contains(bytes[at]));
         near.or_else(|| self.find_where(bytes, from, |_| true))
     }
 
@@ -50,7 +54,12 @@ impl ByteSet {
         from: usize,
         test: impl FnMut(usize) -> bool,
     ) -> Option<usize> {
-        dispatch(Find { set: self, bytes, from, test })
+        dispatch(Find {
+            set: self,
+            bytes,
+            from,
+            test,
+        })
     }
 }
 
@@ -72,7 +81,9 @@ impl<F: FnMut(usize) -> bool> Kernel for Find<'_, F> {
         loop {
             let (start, mut members) = loop {
                 let start = self.bytes.len() - rest.len() - 64 * blocks.len();
-                let Some(block) = blocks.next() else { break (start, self.in_rest::<B>(rest)) };
+                let Some(block) = blocks.next() else {
+                    break (start, self.in_rest::<B>(rest));
+                };
                 if let members @ 1.. = B::load(block).within(&set) {
                     break (start, members);
                 }
@@ -95,7 +106,9 @@ impl<F> Find<'_, F> {
     #[inline(always)]
     fn in_rest<B: Block>(&self, rest: &[u8]) -> u64 {
         match self.bytes.last_chunk() {
-            Some(last) => B::load(last).within(self.set).unbounded_shr(64 - rest.len() as u32),
+            Some(last) => B::load(last)
+                .within(self.set)
+                .unbounded_shr(64 - rest.len() as u32),
             None => B::load_padded(rest).within(self.set) & low_bits(rest.len()),
         }
     }

@@ -85,7 +85,10 @@ impl<T: Zeroable> Pages<T> {
         let skipped = mapping.as_ptr().addr().wrapping_neg() % alignment;
         ask_for_huge_pages(&mapping[skipped..skipped + bytes]);
         let start = NonNull::from(&mut mapping[skipped..skipped + bytes]).cast();
-        Ok(Self { items: NonNull::slice_from_raw_parts(start, len), _mapping: mapping })
+        Ok(Self {
+            items: NonNull::slice_from_raw_parts(start, len),
+            _mapping: mapping,
+        })
     }
 }
 
@@ -119,7 +122,10 @@ impl<'a, T> Wrapped<'a, T> {
     #[inline(always)]
     pub fn new(items: &'a [T]) -> Self {
         assert!(size_of::<T>().is_power_of_two() && items.len().is_power_of_two());
-        Self { items, mask: size_of_val(items) - size_of::<T>() }
+        Self {
+            items,
+            mask: size_of_val(items) - size_of::<T>(),
+        }
     }
 
     /// The offset in bytes of the item that [`Self::at`] gives.

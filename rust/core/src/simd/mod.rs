@@ -33,7 +33,9 @@ pub trait Block: Copy {
 
     #[inline(always)]
     fn lowest(words: &[u32; 32]) -> u32 {
-        words.iter().fold(u32::MAX, |lowest, &word| lowest.min(word))
+        words
+            .iter()
+            .fold(u32::MAX, |lowest, &word| lowest.min(word))
     }
 
     /// `base` plus each of `words` and of `bytes`.
@@ -112,7 +114,11 @@ pub fn cold() {}
 /// A mask of the lowest `count` bits.
 #[inline(always)]
 pub fn low_bits(count: usize) -> u64 {
-    if count >= 64 { u64::MAX } else { (1 << count) - 1 }
+    if count >= 64 {
+        u64::MAX
+    } else {
+        (1 << count) - 1
+    }
 }
 
 /// Removes the lowest set bit and gives its place, or 64 if there is none.
@@ -180,7 +186,12 @@ mod tests {
             let many = bytemuck::cast(*table);
             assert_eq!(Some(&B::lowest(&many)), many.iter().min());
             let words = std::array::from_fn(|lane| u32::from(bytes[lane] % 3) << 15);
-            (masks, block.look_up(table).to_array(), B::equal_words(&words, 1 << 16), mixed)
+            (
+                masks,
+                block.look_up(table).to_array(),
+                B::equal_words(&words, 1 << 16),
+                mixed,
+            )
         }
     }
 

@@ -59,7 +59,10 @@ impl Block for Neon {
         // SAFETY: as in `mask`.
         self.mask(|quarter| unsafe {
             let column = vsliq_n_u8::<4>(quarter, vshrq_n_u8::<7>(quarter));
-            vtstq_u8(vqtbl2q_u8(columns, column), vqtbl1q_u8(row_bits, vshrq_n_u8::<4>(quarter)))
+            vtstq_u8(
+                vqtbl2q_u8(columns, column),
+                vqtbl1q_u8(row_bits, vshrq_n_u8::<4>(quarter)),
+            )
         })
     }
 
@@ -80,7 +83,11 @@ impl Block for Neon {
         let (low, high) = (uint8x16x4_t(a, b, c, d), uint8x16x4_t(e, f, g, h));
         // SAFETY: as in `mask`.
         Self(self.0.map(|quarter| unsafe {
-            vqtbx4q_u8(vqtbl4q_u8(low, quarter), high, vsubq_u8(quarter, vdupq_n_u8(64)))
+            vqtbx4q_u8(
+                vqtbl4q_u8(low, quarter),
+                high,
+                vsubq_u8(quarter, vdupq_n_u8(64)),
+            )
         }))
     }
 }

@@ -8,7 +8,10 @@ pub struct Scalar([u8; 64]);
 impl Scalar {
     #[inline(always)]
     fn mask(self, test: impl Fn(u8) -> bool) -> u64 {
-        self.0.iter().rev().fold(0, |mask, &byte| mask << 1 | u64::from(test(byte)))
+        self.0
+            .iter()
+            .rev()
+            .fold(0, |mask, &byte| mask << 1 | u64::from(test(byte)))
     }
 }
 
@@ -35,10 +38,16 @@ impl Block for Scalar {
 
     #[inline(always)]
     fn equal_words(words: &[u32; 8], wanted: u32) -> u32 {
-        words.iter().rev().fold(0, |mask, &word| mask << 1 | u32::from(word == wanted))
+        words
+            .iter()
+            .rev()
+            .fold(0, |mask, &word| mask << 1 | u32::from(word == wanted))
     }
 
     fn look_up(self, table: &[u8; 128]) -> Self {
-        Self(self.0.map(|byte| table.get(usize::from(byte)).copied().unwrap_or(0)))
+        Self(
+            self.0
+                .map(|byte| table.get(usize::from(byte)).copied().unwrap_or(0)),
+        )
     }
 }

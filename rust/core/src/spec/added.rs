@@ -56,7 +56,10 @@ impl AddedTokens {
         }
         let after_added = self.by_id.last_key_value().map_or(0, |(id, _)| id + 1);
         let next = after_added.max(vocab.len() as u32);
-        self.insert(known.or_else(|| vocab.id(&token.content)).unwrap_or(next), token)?;
+        self.insert(
+            known.or_else(|| vocab.id(&token.content)).unwrap_or(next),
+            token,
+        )?;
         Ok(true)
     }
 
@@ -73,7 +76,10 @@ impl AddedTokens {
 
     /// Like [`Self::insert`], except that an id already taken keeps its token for decoding.
     pub fn insert_or_alias(&mut self, id: u32, token: AddedToken) -> Result<()> {
-        let Some(first) = self.get(id).filter(|first| first.content != token.content).cloned()
+        let Some(first) = self
+            .get(id)
+            .filter(|first| first.content != token.content)
+            .cloned()
         else {
             return self.insert(id, token);
         };
@@ -119,7 +125,10 @@ mod tests {
     fn too_many_are_refused() {
         // Aliases count too, and are the cheapest to make.
         let aliases = vec![(0, AddedToken::new("", false)); MAX_VOCAB_ENTRIES - 1];
-        let mut added = AddedTokens { aliases, ..AddedTokens::default() };
+        let mut added = AddedTokens {
+            aliases,
+            ..AddedTokens::default()
+        };
         let mut add = |text| added.add(AddedToken::new(text, false), &Vocab::default());
         assert!(add("last").unwrap());
         let error = add("one more").unwrap_err().to_string();

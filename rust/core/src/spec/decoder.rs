@@ -9,12 +9,28 @@ pub enum Decoder {
     ByteLevel(ByteLevel),
     ByteFallback,
     Metaspace(Metaspace),
-    WordPiece { prefix: String, cleanup: bool },
-    Bpe { suffix: String },
-    Ctc { pad_token: String, word_delimiter_token: String, cleanup: bool },
+    WordPiece {
+        prefix: String,
+        cleanup: bool,
+    },
+    Bpe {
+        suffix: String,
+    },
+    Ctc {
+        pad_token: String,
+        word_delimiter_token: String,
+        cleanup: bool,
+    },
     Fuse,
-    Replace { pattern: Pattern, content: String },
-    Strip { content: char, start: usize, stop: usize },
+    Replace {
+        pattern: Pattern,
+        content: String,
+    },
+    Strip {
+        content: char,
+        start: usize,
+        stop: usize,
+    },
     SentencePiece(Arc<SentencePieceDecoder>),
     Sequence(Vec<Decoder>),
     Custom(Custom<dyn CustomDecoder>),

@@ -77,12 +77,17 @@ impl Spec {
     }
 
     pub fn token_to_id(&self, token: &str) -> Option<u32> {
-        self.added_tokens.id(token).or_else(|| self.model.vocab().id(token))
+        self.added_tokens
+            .id(token)
+            .or_else(|| self.model.vocab().id(token))
     }
 
     /// An id's token as it was added or listed.
     pub fn token(&self, id: u32) -> Option<&str> {
-        let added = self.added_tokens.get(id).map(|token| token.content.as_str());
+        let added = self
+            .added_tokens
+            .get(id)
+            .map(|token| token.content.as_str());
         added.or_else(|| self.model.vocab().token(id))
     }
 

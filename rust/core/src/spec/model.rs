@@ -79,7 +79,11 @@ impl Bpe {
     /// The suffix or prefix that marks a token's place in its word, if there is one.
     pub fn affix(&self) -> Option<&str> {
         let affixes = [&self.end_of_word_suffix, &self.continuing_subword_prefix];
-        affixes.into_iter().flatten().map(String::as_str).find(|affix| !affix.is_empty())
+        affixes
+            .into_iter()
+            .flatten()
+            .map(String::as_str)
+            .find(|affix| !affix.is_empty())
     }
 }
 
@@ -121,7 +125,12 @@ impl Merge {
         joined.clear();
         joined.push_str(left);
         joined.push_str(tail);
-        Ok(Self { left: id(left)?, right: id(right)?, merged: id(joined)?, rank })
+        Ok(Self {
+            left: id(left)?,
+            right: id(right)?,
+            merged: id(joined)?,
+            rank,
+        })
     }
 }
 
@@ -143,14 +152,19 @@ pub struct Unigram {
 impl Unigram {
     /// Refuses a score that is not a number within `limit` of zero.
     pub fn check_scores(&self, limit: f64) -> Result<()> {
-        let unknown = self.sentencepiece.as_ref().map(|scoring| f64::from(scoring.unk_score));
+        let unknown = self
+            .sentencepiece
+            .as_ref()
+            .map(|scoring| f64::from(scoring.unk_score));
         let mut scores = self.scores.iter().copied().chain(unknown);
-        scores.find(|score| score.is_nan() || score.abs() > limit).map_or(Ok(()), |score| {
-            Err(Error::invalid(format!(
-                "the Unigram score {score:e} is past the limit of {limit:e}; scores are log \
+        scores
+            .find(|score| score.is_nan() || score.abs() > limit)
+            .map_or(Ok(()), |score| {
+                Err(Error::invalid(format!(
+                    "the Unigram score {score:e} is past the limit of {limit:e}; scores are log \
                  probabilities"
-            )))
-        })
+                )))
+            })
     }
 }
 

@@ -7,8 +7,16 @@ use super::ByteLevel;
 #[derive(Clone, Debug, PartialEq)]
 pub enum PostProcessor {
     Template(Template),
-    Bert { sep: (String, u32), cls: (String, u32) },
-    Roberta { sep: (String, u32), cls: (String, u32), trim_offsets: bool, add_prefix_space: bool },
+    Bert {
+        sep: (String, u32),
+        cls: (String, u32),
+    },
+    Roberta {
+        sep: (String, u32),
+        cls: (String, u32),
+        trim_offsets: bool,
+        add_prefix_space: bool,
+    },
     ByteLevel(ByteLevel),
     Sequence(Vec<PostProcessor>),
 }

@@ -6,11 +6,17 @@ use super::{Custom, CustomPreTokenizer, Pattern};
 pub enum PreTokenizer {
     ByteLevel(ByteLevel),
     Metaspace(Metaspace),
-    Split { pattern: Pattern, behavior: SplitBehavior, invert: bool },
+    Split {
+        pattern: Pattern,
+        behavior: SplitBehavior,
+        invert: bool,
+    },
     Bert,
     Whitespace,
     WhitespaceSplit,
-    Digits { individual: bool },
+    Digits {
+        individual: bool,
+    },
     Punctuation(SplitBehavior),
     CharDelimiterSplit(char),
     UnicodeScripts,

@@ -6,7 +6,10 @@ use crate::byte_level;
 impl Spec {
     /// See [`Normalizer::verbatim_pieces`].
     pub fn verbatim_pieces(&self) -> foldhash::HashSet<&str> {
-        self.normalizer.as_ref().map(Normalizer::verbatim_pieces).unwrap_or_default()
+        self.normalizer
+            .as_ref()
+            .map(Normalizer::verbatim_pieces)
+            .unwrap_or_default()
     }
 
     /// Whether the model sees bytes, written in the byte-level alphabet.
@@ -21,12 +24,20 @@ impl Spec {
     pub fn missing_bytes(&self) -> Vec<String> {
         let (vocab, is_byte_level) = (self.model.vocab(), self.is_byte_level());
         let has = |byte| {
-            let token = if is_byte_level { byte_level::spell(&[byte]) } else { byte_token(byte) };
+            let token = if is_byte_level {
+                byte_level::spell(&[byte])
+            } else {
+                byte_token(byte)
+            };
             // A character with a token of its own never falls back.
             let is_character = || byte.is_ascii() && vocab.id_of_bytes(&[byte]).is_some();
             vocab.id(&token).is_some() || (!is_byte_level && is_character())
         };
-        (0..=0xBF).chain(0xC2..=0xF4).filter(|&byte| !has(byte)).map(byte_token).collect()
+        (0..=0xBF)
+            .chain(0xC2..=0xF4)
+            .filter(|&byte| !has(byte))
+            .map(byte_token)
+            .collect()
     }
 }
 

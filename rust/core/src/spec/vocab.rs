@@ -31,7 +31,10 @@ pub struct Vocab {
 #[inline]
 pub(super) fn check_entry(token: &str, id: u32, entries_before: usize) -> Result<()> {
     let problem = if token.len() > MAX_TOKEN_BYTES {
-        format!("a token of {} bytes is past the limit of {MAX_TOKEN_BYTES}", token.len())
+        format!(
+            "a token of {} bytes is past the limit of {MAX_TOKEN_BYTES}",
+            token.len()
+        )
     } else if id > MAX_ID {
         format!("the id {id} of {token:?} is past the limit of {MAX_ID}")
     } else if entries_before >= MAX_VOCAB_ENTRIES {
@@ -39,7 +42,9 @@ pub(super) fn check_entry(token: &str, id: u32, entries_before: usize) -> Result
     } else {
         return Ok(());
     };
-    Err(Error::invalid(format!("{problem}; check that the vocabulary is not damaged")))
+    Err(Error::invalid(format!(
+        "{problem}; check that the vocabulary is not damaged"
+    )))
 }
 
 impl Vocab {
@@ -55,7 +60,9 @@ impl Vocab {
     /// A vocabulary whose ids are the tokens' places in the list.
     pub fn from_list<T: AsRef<str>>(tokens: impl IntoIterator<Item = T>) -> Result<Self> {
         let mut vocab = VocabBuilder::default();
-        tokens.into_iter().try_for_each(|token| vocab.push(token.as_ref()))?;
+        tokens
+            .into_iter()
+            .try_for_each(|token| vocab.push(token.as_ref()))?;
         Ok(vocab.into_list())
     }
 
@@ -93,7 +100,11 @@ impl Vocab {
         }
         let start = self.pool.len() as u32;
         self.pool.push_str(token);
-        self.entries.push(Entry { start, end: self.pool.len() as u32, id });
+        self.entries.push(Entry {
+            start,
+            end: self.pool.len() as u32,
+            id,
+        });
         Ok(())
     }
 
@@ -101,7 +112,13 @@ impl Vocab {
     /// and takes its place only if told to `replace` it.
     #[inline]
     fn index(&mut self, number: usize, replace: bool) -> Option<usize> {
-        let Self { pool, entries, by_text, hasher, .. } = self;
+        let Self {
+            pool,
+            entries,
+            by_text,
+            hasher,
+            ..
+        } = self;
         let bytes = |&number: &u32| entries[number as usize].bytes(pool);
         let (number, token) = (number as u32, entries[number].bytes(pool));
         let slot = by_text.entry(
@@ -154,9 +171,14 @@ impl Vocab {
     fn search(&self, id: u32) -> Option<&str> {
         let sorted = self.sorted_by_id();
         let entry = |&number: &u32| &self.entries[number as usize];
-        let dense = sorted.get(id as usize).map(entry).filter(|entry| entry.id == id);
+        let dense = sorted
+            .get(id as usize)
+            .map(entry)
+            .filter(|entry| entry.id == id);
         let found = dense.or_else(|| {
-            let place = sorted.binary_search_by_key(&id, |number| entry(number).id).ok()?;
+            let place = sorted
+                .binary_search_by_key(&id, |number| entry(number).id)
+                .ok()?;
             Some(entry(&sorted[place]))
         });
         found.map(|entry| entry.text(&self.pool))
@@ -176,16 +198,19 @@ impl Vocab {
     }
 
     /// Skips the first `count` entries without reading them.
-    pub fn iter_from(
-        &self,
-        count: usize,
-    ) -> impl ExactSizeIterator<Item = (&str, u32)> + Clone {
-        self.entries.iter().skip(count).map(|entry| (entry.text(&self.pool), entry.id))
+    pub fn iter_from(&self, count: usize) -> impl ExactSizeIterator<Item = (&str, u32)> + Clone {
+        self.entries
+            .iter()
+            .skip(count)
+            .map(|entry| (entry.text(&self.pool), entry.id))
     }
 
     /// Every entry, in id order.
     pub fn iter_by_id(&self) -> impl DoubleEndedIterator<Item = (&str, u32)> + ExactSizeIterator {
-        let entries = self.sorted_by_id().iter().map(|&number| &self.entries[number as usize]);
+        let entries = self
+            .sorted_by_id()
+            .iter()
+            .map(|&number| &self.entries[number as usize]);
         entries.map(|entry| (entry.text(&self.pool), entry.id))
     }
 }
@@ -208,9 +233,14 @@ impl VocabBuilder {
 
     /// The vocabulary that [`Vocab::push`] would have made, and whether any token was repeated.
     fn index(self) -> (Vocab, bool) {
-        let mut vocab = Vocab { by_text: HashTable::with_capacity(self.0.len()), ..self.0 };
+        let mut vocab = Vocab {
+            by_text: HashTable::with_capacity(self.0.len()),
+            ..self.0
+        };
         vocab.shrink_to_fit();
-        let repeats = (0..vocab.len()).filter_map(|number| vocab.index(number, true)).count();
+        let repeats = (0..vocab.len())
+            .filter_map(|number| vocab.index(number, true))
+            .count();
         (vocab, repeats > 0)
     }
 
@@ -225,7 +255,8 @@ impl VocabBuilder {
             return Ok(list);
         }
         let mut map = Vocab::default();
-        list.iter().try_for_each(|(token, id)| map.insert(token, id))?;
+        list.iter()
+            .try_for_each(|(token, id)| map.insert(token, id))?;
         Ok(map)
     }
 }

@@ -19,9 +19,12 @@ const FRAGMENTS: &[&str] = &[
 /// that both long runs and rare neighbours turn up.
 pub fn hard_text(random: &mut Rng, most: usize) -> String {
     let variety = [2, 4, 8, 20, 200][random.usize(..5)];
-    let chosen: Vec<&str> =
-        (0..variety).map(|_| FRAGMENTS[random.usize(..FRAGMENTS.len())]).collect();
-    (0..random.usize(..=most)).map(|_| chosen[random.usize(..variety)]).collect()
+    let chosen: Vec<&str> = (0..variety)
+        .map(|_| FRAGMENTS[random.usize(..FRAGMENTS.len())])
+        .collect();
+    (0..random.usize(..=most))
+        .map(|_| chosen[random.usize(..variety)])
+        .collect()
 }
 
 /// A text of the characters of `alphabet`.
@@ -31,7 +34,9 @@ pub fn text_from(
     length: std::ops::RangeInclusive<usize>,
 ) -> String {
     let characters: Vec<char> = alphabet.chars().collect();
-    (0..random.usize(length)).map(|_| pick(random, &characters)).collect()
+    (0..random.usize(length))
+        .map(|_| pick(random, &characters))
+        .collect()
 }
 
 pub fn pick<T: Clone>(random: &mut Rng, items: &[T]) -> T {
@@ -44,6 +49,10 @@ pub fn text_of(bytes: &[u8]) -> String {
     let fragment = |&byte: &u8| FRAGMENTS[usize::from(byte) % FRAGMENTS.len()];
     let chunks = bytes.utf8_chunks();
     chunks
-        .flat_map(|chunk| [chunk.valid()].into_iter().chain(chunk.invalid().iter().map(fragment)))
+        .flat_map(|chunk| {
+            [chunk.valid()]
+                .into_iter()
+                .chain(chunk.invalid().iter().map(fragment))
+        })
         .collect()
 }

@@ -17,7 +17,10 @@ fn literal(text: &str) -> Pattern {
 }
 
 fn random_normalizer(random: &mut Rng) -> Normalizer {
-    let replace = |pattern, content: &str| Normalizer::Replace { pattern, content: content.into() };
+    let replace = |pattern, content: &str| Normalizer::Replace {
+        pattern,
+        content: content.into(),
+    };
     let choices = [
         Normalizer::Nfc,
         Normalizer::Nfkd,
@@ -25,7 +28,10 @@ fn random_normalizer(random: &mut Rng) -> Normalizer {
         Normalizer::StripAccents,
         Normalizer::Nmt,
         Normalizer::Prepend("▁".into()),
-        Normalizer::Strip { left: random.bool(), right: random.bool() },
+        Normalizer::Strip {
+            left: random.bool(),
+            right: random.bool(),
+        },
         Normalizer::Bert(spec::BertNormalizer {
             clean_text: random.bool(),
             handle_chinese_chars: random.bool(),
@@ -37,7 +43,9 @@ fn random_normalizer(random: &mut Rng) -> Normalizer {
         replace(Pattern::Regex(r"\s+".into()), " "),
         replace(Pattern::Regex(" {2,}".into()), "▁"),
     ];
-    let mut steps: Vec<_> = (0..random.usize(..3)).map(|_| pick(random, &choices)).collect();
+    let mut steps: Vec<_> = (0..random.usize(..3))
+        .map(|_| pick(random, &choices))
+        .collect();
     steps.extend((random.u8(..4) == 0).then(|| replace(literal(" "), "▁")));
     Normalizer::Sequence(steps)
 }
@@ -45,16 +53,30 @@ fn random_normalizer(random: &mut Rng) -> Normalizer {
 fn random_pre_tokenizer(random: &mut Rng) -> Vec<PreTokenizer> {
     use SplitBehavior::*;
     use spec::PrependScheme::*;
-    let behavior =
-        pick(random, &[Removed, Isolated, MergedWithNext, MergedWithPrevious, Contiguous]);
+    let behavior = pick(
+        random,
+        &[
+            Removed,
+            Isolated,
+            MergedWithNext,
+            MergedWithPrevious,
+            Contiguous,
+        ],
+    );
     let cutters = [
         PreTokenizer::WhitespaceSplit,
         PreTokenizer::WhitespaceSplit,
         PreTokenizer::Bert,
         PreTokenizer::Whitespace,
-        PreTokenizer::Digits { individual: random.bool() },
+        PreTokenizer::Digits {
+            individual: random.bool(),
+        },
         PreTokenizer::Punctuation(behavior),
-        PreTokenizer::Split { pattern: literal(" "), behavior, invert: false },
+        PreTokenizer::Split {
+            pattern: literal(" "),
+            behavior,
+            invert: false,
+        },
     ];
     let writers = [
         PreTokenizer::ByteLevel(spec::ByteLevel {
@@ -69,14 +91,21 @@ fn random_pre_tokenizer(random: &mut Rng) -> Vec<PreTokenizer> {
         }),
     ];
     let first = (random.u8(..3) == 0).then(|| pick(random, &cutters));
-    first.into_iter().chain((random.u8(..4) > 0).then(|| pick(random, &writers))).collect()
+    first
+        .into_iter()
+        .chain((random.u8(..4) > 0).then(|| pick(random, &writers)))
+        .collect()
 }
 
 /// Merges random neighbours in `words`, so that the merges apply to text like them. Some ranks are
 /// then swapped or tied, as they may be in a file.
 fn random_merges(random: &mut Rng, words: &[String], vocab: &mut Vocab) -> Vec<spec::Merge> {
-    let known =
-        |word: &String| word.chars().map(String::from).filter(|c| vocab.id(c).is_some()).collect();
+    let known = |word: &String| {
+        word.chars()
+            .map(String::from)
+            .filter(|c| vocab.id(c).is_some())
+            .collect()
+    };
     let mut words: Vec<Vec<String>> = words.iter().map(known).collect();
     let mut merges = Vec::new();
     for _ in 0..random.usize(..400) {
@@ -109,7 +138,10 @@ fn random_model(random: &mut Rng, words: &[String]) -> spec::Model {
     let mut alphabet: BTreeSet<char> = words.iter().flat_map(|word| word.chars()).collect();
     alphabet.extend((0..=255).map(byte_level::char_of));
     let missing = pick(random, &[0, 0, 10]);
-    let letters = alphabet.iter().filter(|_| random.u8(..100) >= missing).map(char::to_string);
+    let letters = alphabet
+        .iter()
+        .filter(|_| random.u8(..100) >= missing)
+        .map(char::to_string);
     let bytes = (0..256 - usize::from(missing)).map(|byte| format!("<0x{byte:02X}>"));
     let mut vocab =
         Vocab::from_list(["<unk>".to_owned()].into_iter().chain(letters).chain(bytes)).unwrap();
@@ -137,8 +169,15 @@ fn random_model(random: &mut Rng, words: &[String]) -> spec::Model {
     }
     // Tenths tie often, and round differently as the sum grows.
     let scale = pick(random, &[-0.1, -0.1, -77.7]);
-    let scores = Arc::new((0..vocab.len()).map(|_| f64::from(random.u8(1..40)) * scale).collect());
-    let scoring = spec::SentencePieceScoring { unk_score: -5000.0, unmatched: vec![0] };
+    let scores = Arc::new(
+        (0..vocab.len())
+            .map(|_| f64::from(random.u8(1..40)) * scale)
+            .collect(),
+    );
+    let scoring = spec::SentencePieceScoring {
+        unk_score: -5000.0,
+        unmatched: vec![0],
+    };
     spec::Model::Unigram(spec::Unigram {
         vocab,
         scores,
@@ -162,7 +201,9 @@ pub fn random_spec(random: &mut Rng, texts: &[String]) -> Spec {
     let (splitter, mut words) = (Encoder::general(&spec), vec![String::new()]);
     for text in texts {
         splitter
-            .for_each_word(text.as_str().into(), false, &mut |word| words.push(word.into()))
+            .for_each_word(text.as_str().into(), false, &mut |word| {
+                words.push(word.into())
+            })
             .unwrap();
     }
     spec.model = Arc::new(random_model(random, &words));

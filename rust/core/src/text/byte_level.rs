@@ -8,7 +8,11 @@ const fn stands_for_itself(byte: usize) -> bool {
 const CHARS: [char; 256] = {
     let (mut chars, mut byte, mut next) = (['\0'; 256], 0, 0x100);
     while byte < 256 {
-        let code = if stands_for_itself(byte) { byte as u32 } else { next };
+        let code = if stands_for_itself(byte) {
+            byte as u32
+        } else {
+            next
+        };
         next += !stands_for_itself(byte) as u32;
         chars[byte] = char::from_u32(code).unwrap();
         byte += 1;

@@ -14,7 +14,11 @@ impl CharIndex {
         if text.is_ascii() {
             return text.len();
         }
-        dispatch(Convert { blocks: &mut self.0, text: text.as_bytes(), spans })
+        dispatch(Convert {
+            blocks: &mut self.0,
+            text: text.as_bytes(),
+            spans,
+        })
     }
 }
 
@@ -39,7 +43,10 @@ impl Kernel for Convert<'_> {
         let blocks = self.blocks.as_slice();
         for span in self.spans {
             let start = chars_before(blocks, span.start + 1) - 1;
-            *span = Span { start, end: chars_before(blocks, span.end) };
+            *span = Span {
+                start,
+                end: chars_before(blocks, span.end),
+            };
         }
         chars_before(blocks, self.text.len() as u32) as usize
     }

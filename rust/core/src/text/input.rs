@@ -72,7 +72,10 @@ impl<'a, T: Into<Text<'a>>> From<T> for Sequence<'a> {
 
 impl<'a> From<Text<'a>> for Input<'a> {
     fn from(text: Text<'a>) -> Self {
-        Self { first: text.into(), second: None }
+        Self {
+            first: text.into(),
+            second: None,
+        }
     }
 }
 
@@ -84,6 +87,9 @@ impl<'a> From<&'a str> for Input<'a> {
 
 impl<'a> From<(&'a str, &'a str)> for Input<'a> {
     fn from((first, second): (&'a str, &'a str)) -> Self {
-        Self { first: first.into(), second: Some(second.into()) }
+        Self {
+            first: first.into(),
+            second: Some(second.into()),
+        }
     }
 }

@@ -14,7 +14,10 @@ impl Span {
     /// Positions fit in 32 bits because texts are held to `limits::MAX_TEXT_BYTES`.
     #[inline]
     pub fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end as u32 }
+        Self {
+            start: start as u32,
+            end: end as u32,
+        }
     }
 
     #[inline]
@@ -34,6 +37,9 @@ impl Span {
 
     #[inline]
     pub(crate) fn shifted(self, by: u32) -> Self {
-        Self { start: self.start + by, end: self.end + by }
+        Self {
+            start: self.start + by,
+            end: self.end + by,
+        }
     }
 }

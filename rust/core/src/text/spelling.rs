@@ -31,7 +31,8 @@ impl Spelling {
     /// The marker that goes before this word.
     #[inline]
     pub fn prefix_for(self, word: &str) -> Option<char> {
-        self.marker().filter(|&marker| self.adds_prefix() && !word.starts_with([' ', marker]))
+        self.marker()
+            .filter(|&marker| self.adds_prefix() && !word.starts_with([' ', marker]))
     }
 
     /// How many bytes a byte takes once spelled.
@@ -55,7 +56,10 @@ impl Spelling {
             None => buffer.extend(word.bytes().map(byte_level::char_of)),
             Some(marker) => {
                 // Few words have a space after their first byte.
-                let rest = word.strip_prefix(' ').inspect(|_| buffer.push(marker)).unwrap_or(word);
+                let rest = word
+                    .strip_prefix(' ')
+                    .inspect(|_| buffer.push(marker))
+                    .unwrap_or(word);
                 if rest.contains(' ') {
                     buffer.extend(rest.chars().map(|c| if c == ' ' { marker } else { c }));
                 } else {
@@ -71,10 +75,14 @@ impl Spelling {
         match self {
             Self::Plain => Some(token.to_owned()),
             Self::Bytes => String::from_utf8(byte_level::unspell(token)?).ok(),
-            Self::Marked { marker, prefixed: true } => {
-                token.strip_prefix(marker).map(str::to_owned)
-            }
-            Self::Marked { marker, prefixed: false } => Some(token.replace(marker, " ")),
+            Self::Marked {
+                marker,
+                prefixed: true,
+            } => token.strip_prefix(marker).map(str::to_owned),
+            Self::Marked {
+                marker,
+                prefixed: false,
+            } => Some(token.replace(marker, " ")),
         }
     }
 
@@ -82,11 +90,14 @@ impl Spelling {
     pub fn of_part(self, part: &[u8], starts_word: bool) -> String {
         let spelling = match self {
             Self::Bytes => return byte_level::spell(part),
-            Self::Marked { marker, prefixed } => {
-                Self::Marked { marker, prefixed: prefixed && starts_word }
-            }
+            Self::Marked { marker, prefixed } => Self::Marked {
+                marker,
+                prefixed: prefixed && starts_word,
+            },
             Self::Plain => self,
         };
-        spelling.of_word(&String::from_utf8_lossy(part), &mut String::new()).to_owned()
+        spelling
+            .of_word(&String::from_utf8_lossy(part), &mut String::new())
+            .to_owned()
     }
 }

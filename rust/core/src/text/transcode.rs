@@ -15,7 +15,11 @@ const FEW: u32 = 16;
 impl<'a> Text<'a> {
     /// Where the character that holds this unit starts.
     pub(crate) fn char_start(self, unit: usize) -> usize {
-        if let Self::Utf8(text) = self { text.floor_char_boundary(unit) } else { unit }
+        if let Self::Utf8(text) = self {
+            text.floor_char_boundary(unit)
+        } else {
+            unit
+        }
     }
 
     /// The part in a range of the text's own units, with both ends moved back to where a
@@ -53,8 +57,10 @@ fn convert<'a, U: Copy + Default + Into<u32>>(
     let written = dispatch(Convert { units, out });
     // A surrogate comes out as three bytes that aren't valid, so this check finds them too.
     simdutf8::basic::from_utf8(&out[..written]).map_err(|_| {
-        let bad =
-            units.iter().map(|&unit| unit.into()).find(|&code| char::from_u32(code).is_none());
+        let bad = units
+            .iter()
+            .map(|&unit| unit.into())
+            .find(|&code| char::from_u32(code).is_none());
         Error::invalid(format!(
             "the text has a lone surrogate, U+{:04X}, which is not a character; remove it, or \
              decode the text's source with the right encoding",
@@ -87,7 +93,10 @@ impl<U: Copy + Default + Into<u32>> Kernel for Convert<'_, U> {
 fn convert_block<B: Block, U: Copy + Into<u32>>(block: &[U; BLOCK], out: &mut [u8]) -> usize {
     let out = &mut out[..BLOCK_ROOM];
     let mut narrow = [0; BLOCK];
-    narrow.iter_mut().zip(block).for_each(|(byte, &unit)| *byte = unit.into().min(0xFF) as u8);
+    narrow
+        .iter_mut()
+        .zip(block)
+        .for_each(|(byte, &unit)| *byte = unit.into().min(0xFF) as u8);
     out[..BLOCK].copy_from_slice(&narrow);
     let mut wide = B::load(&narrow).any_of(0x80);
     if wide == 0 {
@@ -156,7 +165,11 @@ mod tests {
                 |random: &mut fastrand::Rng| crate::testing::pick(random, &['é', 'я', '中', '😀']);
             let text: String = (0..random.usize(..200))
                 .map(|_| {
-                    if random.u8(..100) < share { wide(&mut random) } else { random.alphanumeric() }
+                    if random.u8(..100) < share {
+                        wide(&mut random)
+                    } else {
+                        random.alphanumeric()
+                    }
                 })
                 .collect();
             let units: Vec<u32> = text.chars().map(u32::from).collect();
@@ -166,7 +179,9 @@ mod tests {
 
     #[test]
     fn what_is_no_character_is_refused() {
-        let error = Text::Ucs2(&[0x61, 0xD83D, 0xDE00]).to_utf8(&mut Vec::new()).unwrap_err();
+        let error = Text::Ucs2(&[0x61, 0xD83D, 0xDE00])
+            .to_utf8(&mut Vec::new())
+            .unwrap_err();
         assert!(error.to_string().contains("U+D83D"));
         assert!(Text::Ucs4(&[0x11_0000]).to_utf8(&mut Vec::new()).is_err());
         assert!(Text::Ucs4(&[0x0401_0000]).to_utf8(&mut Vec::new()).is_err());

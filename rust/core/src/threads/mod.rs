@@ -37,7 +37,9 @@ pub fn num_threads() -> usize {
 
 fn allowed_threads(cpus: fn() -> usize) -> usize {
     let is_off = |value: String| {
-        ["", "0", "f", "false", "n", "no", "off"].iter().any(|off| value.eq_ignore_ascii_case(off))
+        ["", "0", "f", "false", "n", "no", "off"]
+            .iter()
+            .any(|off| value.eq_ignore_ascii_case(off))
     };
     match SETTING.load(Relaxed) {
         0 if std::env::var("TOKENIZERS_PARALLELISM").is_ok_and(is_off) => 1,
@@ -56,7 +58,9 @@ fn count_cpus() -> usize {
 
 /// Counting reads several files on Linux, which takes as long as encoding most of a job.
 fn cpus_lately() -> usize {
-    let recent = CPUS.get().filter(|(_, counted)| counted.elapsed() < Duration::from_secs(1));
+    let recent = CPUS
+        .get()
+        .filter(|(_, counted)| counted.elapsed() < Duration::from_secs(1));
     recent.map_or_else(count_cpus, |(count, _)| count)
 }
 
@@ -66,12 +70,18 @@ thread_local!(static IS_HELPER: Cell<bool> = const { Cell::new(false) });
 
 /// Polls `interrupt`, unless this thread is one of the pool's.
 pub(crate) fn poll(interrupt: Interrupt<'_>) -> Result<()> {
-    interrupt.filter(|_| !IS_HELPER.get()).map_or(Ok(()), |check| check())
+    interrupt
+        .filter(|_| !IS_HELPER.get())
+        .map_or(Ok(()), |check| check())
 }
 
 /// How many threads are worth using for `jobs` jobs. Work that is already shared gets no more.
 pub fn threads_for(jobs: usize) -> usize {
-    if jobs < 2 || IS_SHARING.get() { 1 } else { allowed_threads(cpus_lately).min(jobs) }
+    if jobs < 2 || IS_SHARING.get() {
+        1
+    } else {
+        allowed_threads(cpus_lately).min(jobs)
+    }
 }
 
 /// Groups consecutive rows, given their sizes, into jobs of about [`JOB_BYTES`].
@@ -123,7 +133,12 @@ pub fn run_in_order<T: Send>(
 ) -> Result<()> {
     let threads = threads_for(jobs);
     let (waiting, most_waiting) = (BTreeMap::new(), JOBS_AHEAD * threads);
-    let queue = Mutex::new(Queue { next: 0, waiting, collect: Some(collect), outcome: Ok(()) });
+    let queue = Mutex::new(Queue {
+        next: 0,
+        waiting,
+        collect: Some(collect),
+        outcome: Ok(()),
+    });
     let (progress, taken, stopped) = (Condvar::new(), AtomicUsize::new(0), AtomicBool::new(false));
     let worker = || {
         let was_sharing = IS_SHARING.replace(threads > 1 || IS_SHARING.get());
@@ -145,7 +160,12 @@ pub fn run_in_order<T: Send>(
             let mut guard = lock(&queue);
             guard.waiting.insert(job, result);
             if let Some(mut collect) = guard.collect.take() {
-                while let Queue { next, waiting, outcome: Ok(()), .. } = &mut *guard
+                while let Queue {
+                    next,
+                    waiting,
+                    outcome: Ok(()),
+                    ..
+                } = &mut *guard
                     && let Some(result) = waiting.remove(next)
                 {
                     let was_crowded = waiting.len() + 1 >= most_waiting;
@@ -170,7 +190,10 @@ pub fn run_in_order<T: Send>(
         worker();
     };
     pool::with_helpers(threads - 1, &help, worker);
-    queue.into_inner().unwrap_or_else(PoisonError::into_inner).outcome
+    queue
+        .into_inner()
+        .unwrap_or_else(PoisonError::into_inner)
+        .outcome
 }
 
 /// Maps each row on threads. `size` measures a row's work in bytes of text. Errors name the row.
@@ -183,7 +206,10 @@ pub fn map_rows<R: Sync, T: Send>(
     let jobs = group_rows(rows.iter().map(size));
     let mut results = Vec::with_capacity(rows.len());
     let run = |job: usize| -> Result<Vec<T>> {
-        jobs[job].clone().map(|row| work(&rows[row]).map_err(|error| error.in_row(row))).collect()
+        jobs[job]
+            .clone()
+            .map(|row| work(&rows[row]).map_err(|error| error.in_row(row)))
+            .collect()
     };
     run_in_order(jobs.len(), interrupt, run, |part| {
         results.extend(part);
@@ -209,7 +235,11 @@ mod tests {
             let pause = |now: bool| std::thread::sleep(Duration::from_millis(u64::from(now) * 3));
             let work = |job: usize| {
                 pause(job == slow_work);
-                if job < failing { Ok(job) } else { Err(Error::invalid(job.to_string())) }
+                if job < failing {
+                    Ok(job)
+                } else {
+                    Err(Error::invalid(job.to_string()))
+                }
             };
             let mut collected = Vec::new();
             let outcome = run_in_order(400, None, work, |job| {

@@ -49,7 +49,9 @@ impl Desk {
     fn serve(&self) {
         loop {
             let has_no_news = |state: &mut State| matches!(state, State::Idle | State::Done(_));
-            let waited = self.changed.wait_timeout_while(lock(&self.state), PATIENCE, has_no_news);
+            let waited = self
+                .changed
+                .wait_timeout_while(lock(&self.state), PATIENCE, has_no_news);
             let (state, _) = waited.unwrap_or_else(PoisonError::into_inner);
             match *state {
                 State::Offered(task) => {
@@ -95,9 +97,15 @@ impl Helper {
                 return Some(helper);
             }
         }
-        let desk = Arc::new(Desk { state: State::Offered(task).into(), changed: Condvar::new() });
+        let desk = Arc::new(Desk {
+            state: State::Offered(task).into(),
+            changed: Condvar::new(),
+        });
         let own = Arc::clone(&desk);
-        let thread = Builder::new().name("brisktok".into()).spawn(move || own.serve()).ok()?;
+        let thread = Builder::new()
+            .name("brisktok".into())
+            .spawn(move || own.serve())
+            .ok()?;
         Some(Self { desk, thread })
     }
 }
@@ -120,7 +128,10 @@ pub fn with_helpers(count: usize, task: Task<'_>, own: impl FnOnce()) {
         helpers.extend((0..count).map_while(|_| Helper::hire(task)));
         own();
     }));
-    let panics: Vec<Panic> = helpers.iter().filter_map(|helper| helper.desk.settle()).collect();
+    let panics: Vec<Panic> = helpers
+        .iter()
+        .filter_map(|helper| helper.desk.settle())
+        .collect();
     if count > 0 {
         idle().append(&mut helpers);
     }
@@ -144,7 +155,8 @@ mod fork {
     extern "C" fn before() {
         let _ = HELD.try_with(|held| {
             let mut idle = held.take().unwrap_or_else(|| lock(&IDLE));
-            idle.iter().for_each(|Helper { desk, .. }| desk.set(lock(&desk.state), State::Ended));
+            idle.iter()
+                .for_each(|Helper { desk, .. }| desk.set(lock(&desk.state), State::Ended));
             idle.drain(..).for_each(|helper| drop(helper.thread.join()));
             held.set(Some(idle));
         });
@@ -180,7 +192,12 @@ mod tests {
             }));
             sleep(PATIENCE / 4);
             assert!(seen.iter().any(|&count| count > 0));
-            assert!(counters.iter().map(|[begun, _]| begun.load(SeqCst)).eq(seen));
+            assert!(
+                counters
+                    .iter()
+                    .map(|[begun, _]| begun.load(SeqCst))
+                    .eq(seen)
+            );
         };
         scope(|scope| (0..3).for_each(|seed| _ = scope.spawn(move || calls(seed))));
     }

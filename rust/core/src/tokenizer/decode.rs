@@ -9,7 +9,8 @@ use crate::threads::{Interrupt, map_rows};
 impl Tokenizer {
     /// Turns ids back into text. Unknown ids are left out.
     pub fn decode(&self, ids: &[u32], skip_special_tokens: bool) -> Result<String> {
-        self.compiled_decoder()?.decode(self, ids, skip_special_tokens)
+        self.compiled_decoder()?
+            .decode(self, ids, skip_special_tokens)
     }
 
     /// Decodes rows on threads.
@@ -21,7 +22,9 @@ impl Tokenizer {
     ) -> Result<Vec<String>> {
         // Decoding an id takes about as long as encoding a byte.
         let size = |row: &R| row.as_ref().len();
-        map_rows(rows, size, interrupt, |row| self.decode(row.as_ref(), skip_special_tokens))
+        map_rows(rows, size, interrupt, |row| {
+            self.decode(row.as_ref(), skip_special_tokens)
+        })
     }
 }
 
@@ -42,6 +45,7 @@ impl Decodes for Tokenizer {
     }
 
     fn compiled_decoder(&self) -> Result<&CompiledDecoder> {
-        self.decoder.get_or_try_init(|| CompiledDecoder::new(&self.spec).map(Box::new))
+        self.decoder
+            .get_or_try_init(|| CompiledDecoder::new(&self.spec).map(Box::new))
     }
 }

@@ -37,7 +37,9 @@ impl Tokenizer {
         options: &Options<'_>,
     ) -> Result<Vec<Encoding>> {
         let mut encodings = self.encode_all_unpadded(inputs, options, true)?;
-        options.padding.map_or(Ok(()), |padding| pad_encodings(&mut encodings, padding))?;
+        options
+            .padding
+            .map_or(Ok(()), |padding| pad_encodings(&mut encodings, padding))?;
         Ok(encodings)
     }
 
@@ -57,8 +59,14 @@ impl Tokenizer {
     /// Refuses a stride that is longer than what the special tokens leave of `max_length`. What
     /// depends on the call or on the input is checked when encoding.
     pub fn check_truncation(&self, truncation: &Truncation) -> Result<()> {
-        let Truncation { max_length, stride, .. } = *truncation;
-        let special = self.spec().post_processor.as_ref().map_or(0, |p| p.added_tokens(false));
+        let Truncation {
+            max_length, stride, ..
+        } = *truncation;
+        let special = self
+            .spec()
+            .post_processor
+            .as_ref()
+            .map_or(0, |p| p.added_tokens(false));
         match max_length.checked_sub(special) {
             Some(room) if stride > room => Err(Error::invalid(format!(
                 "tokenizer stride set to {stride}, but max_length {max_length} less {special} \
@@ -102,9 +110,20 @@ impl Tokenizer {
     }
 
     fn spell_out(&self, tokens: &Tokens, range: Range<usize>, type_id: u32) -> Encoding {
-        let texts =
-            token_texts(self.spec().model.vocab(), &tokens.ids, &tokens.texts, range.clone());
-        let token = |(at, text)| (tokens.ids[at], text, tokens.spans[at], Some(tokens.words[at]));
+        let texts = token_texts(
+            self.spec().model.vocab(),
+            &tokens.ids,
+            &tokens.texts,
+            range.clone(),
+        );
+        let token = |(at, text)| {
+            (
+                tokens.ids[at],
+                text,
+                tokens.spans[at],
+                Some(tokens.words[at]),
+            )
+        };
         Encoding::from_tokens(range.zip(texts).map(token), type_id)
     }
 
@@ -122,7 +141,9 @@ impl Tokenizer {
 }
 
 fn padded(mut encoding: Encoding, options: &Options<'_>) -> Result<Encoding> {
-    options.padding.map_or(Ok(()), |padding| encoding.pad(padding))?;
+    options
+        .padding
+        .map_or(Ok(()), |padding| encoding.pad(padding))?;
     Ok(encoding)
 }
 
@@ -133,7 +154,9 @@ pub(super) fn token_texts<'a>(
     noted: &'a [(usize, CompactString)],
     range: Range<usize>,
 ) -> impl Iterator<Item = &'a str> {
-    let mut noted = noted[noted.partition_point(|(at, _)| *at < range.start)..].iter().peekable();
+    let mut noted = noted[noted.partition_point(|(at, _)| *at < range.start)..]
+        .iter()
+        .peekable();
     range.map(move |index| match noted.next_if(|(at, _)| *at == index) {
         Some((_, text)) => text.as_str(),
         None => vocab.token(ids[index]).unwrap_or_default(),

@@ -53,8 +53,12 @@ impl Tokenizer {
         offsets: bool,
     ) -> Result<Flat> {
         let detail = if offsets { Detail::Spans } else { Detail::Ids };
-        let Rows { tokens: Tokens { mut ids, mut spans, .. }, lengths } =
-            self.rows(texts, options, Some(detail))?;
+        let Rows {
+            tokens: Tokens {
+                mut ids, mut spans, ..
+            },
+            lengths,
+        } = self.rows(texts, options, Some(detail))?;
         trim(&mut ids);
         trim(&mut spans);
         let ends = lengths.iter().scan(0, |end, length| {
@@ -119,7 +123,9 @@ impl Tokenizer {
             }
             Ok(())
         };
-        let most = options.truncation.map_or(usize::MAX, |truncation| truncation.max_length);
+        let most = options
+            .truncation
+            .map_or(usize::MAX, |truncation| truncation.max_length);
 
         let make_room = |out: &mut Rows, texts: &[Text<'_>]| {
             let tokens = |text: &Text<'_>| likely_most_tokens(text).min(most);

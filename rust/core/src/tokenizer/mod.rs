@@ -42,7 +42,11 @@ pub struct Tokenizer {
 }
 
 fn keep_if<T>(is_unchanged: bool, part: &Lazy<T>) -> Lazy<T> {
-    if is_unchanged { Arc::clone(part) } else { Lazy::default() }
+    if is_unchanged {
+        Arc::clone(part)
+    } else {
+        Lazy::default()
+    }
 }
 
 impl Tokenizer {
@@ -74,7 +78,11 @@ impl Tokenizer {
         let same_tokens = same_model && same_added;
         let same_steps =
             spec.pre_tokenizer == old.pre_tokenizer && spec.post_processor == old.post_processor;
-        let earlier = self.encoder.get().map(Encoder::reusable).or_else(|| self.earlier.clone());
+        let earlier = self
+            .encoder
+            .get()
+            .map(Encoder::reusable)
+            .or_else(|| self.earlier.clone());
         Self {
             cache_limit: self.cache_limit,
             added: keep_if(same_added, &self.added),
@@ -95,13 +103,20 @@ impl Tokenizer {
     /// The bytes that the word cache takes now.
     pub fn cache_size(&self) -> usize {
         let inherited = || self.earlier.as_ref().map_or(0, Reusable::cache_size);
-        self.encoder.get().map_or_else(inherited, |encoder| encoder.reusable().cache_size())
+        self.encoder
+            .get()
+            .map_or_else(inherited, |encoder| encoder.reusable().cache_size())
     }
 
     /// A tokenizer with an empty cache of its own. Zero turns caching off.
     pub fn with_cache_limit(&self, bytes: usize) -> Self {
         let copy = self.edited(self.spec.clone());
-        Self { cache_limit: bytes, earlier: None, encoder: Lazy::default(), ..copy }
+        Self {
+            cache_limit: bytes,
+            earlier: None,
+            encoder: Lazy::default(),
+            ..copy
+        }
     }
 
     /// Whether a text always gives the same tokens, so details can be worked out again later.
@@ -115,13 +130,18 @@ impl Tokenizer {
         let Some(token) = self.spec.added_tokens.get(id) else {
             return Ok(self.spec.model.vocab().token(id));
         };
-        let form = if token.normalized { self.added()?.normalized_form(id) } else { None };
+        let form = if token.normalized {
+            self.added()?.normalized_form(id)
+        } else {
+            None
+        };
         Ok(Some(form.unwrap_or(&token.content)))
     }
 
     /// Calls `word` with each piece that the model would see, and with each added token's text.
     pub fn for_each_word(&self, text: Text<'_>, word: &mut dyn FnMut(&str)) -> Result<()> {
-        self.encoder()?.for_each_word(text, self.spec.split_special_tokens, word)
+        self.encoder()?
+            .for_each_word(text, self.spec.split_special_tokens, word)
     }
 
     /// The parts of the pipeline that miss the tuned path, each with the reason.
@@ -135,8 +155,9 @@ impl Tokenizer {
         let (model, mut tokens) = (self.model()?, Vec::new());
         model.tokenize(word, &mut Workspace::default(), &mut tokens)?;
         let described = tokens.iter().map(|token| {
-            let verbatim =
-                word.get(token.span.range()).filter(|_| model.verbatim_id() == Some(token.id));
+            let verbatim = word
+                .get(token.span.range())
+                .filter(|_| model.verbatim_id() == Some(token.id));
             let text = verbatim.or_else(|| self.spec.model.vocab().token(token.id));
             (token.id, text.unwrap_or_default().to_owned(), token.span)
         });
@@ -144,11 +165,13 @@ impl Tokenizer {
     }
 
     fn added(&self) -> Result<&Arc<Added>> {
-        self.added.get_or_try_init(|| Ok(Box::new(Arc::new(Added::new(&self.spec)?))))
+        self.added
+            .get_or_try_init(|| Ok(Box::new(Arc::new(Added::new(&self.spec)?))))
     }
 
     fn model(&self) -> Result<&Arc<Model>> {
-        self.model.get_or_try_init(|| Ok(Box::new(Arc::new(Model::new(&self.spec.model)?))))
+        self.model
+            .get_or_try_init(|| Ok(Box::new(Arc::new(Model::new(&self.spec.model)?))))
     }
 
     #[inline]

@@ -56,14 +56,19 @@ impl Tokenizer {
         let longest = encodings.iter().map(Encoding::len).max().unwrap_or(0);
         let (rows, samples): (Vec<&Encoding>, Vec<i64>) = (encodings.iter().zip(0..))
             .flat_map(|(main, sample)| {
-                once(main).chain(main.overflowing()).map(move |row| (row, sample))
+                once(main)
+                    .chain(main.overflowing())
+                    .map(move |row| (row, sample))
             })
             .unzip();
         let grid = Grid::new(&rows, |row| row.len(), longest, options.padding)?;
         let push_offsets =
             |row: &&Encoding, out: &mut _| push(bytemuck::cast_slice(row.offsets()), out);
         Ok(Padded {
-            offsets: columns.offsets.then(|| grid.array(2, 0, push_offsets)).transpose()?,
+            offsets: columns
+                .offsets
+                .then(|| grid.array(2, 0, push_offsets))
+                .transpose()?,
             overflow_to_sample_mapping: columns.overflow.then_some(samples),
             ..grid.fill(
                 columns,
@@ -102,7 +107,9 @@ impl<'a, R> Grid<'a, R> {
         let target = padding.map_or(Ok(0), |padding| padding.target(longest, rows.len()))?;
         let mut widths = rows.iter().map(|row| len(row).max(target));
         let width = widths.next().unwrap_or(target);
-        if let Some((other, row)) = widths.zip(1..).find(|&(other, _): &(_, usize)| other != width)
+        if let Some((other, row)) = widths
+            .zip(1..)
+            .find(|&(other, _): &(_, usize)| other != width)
         {
             let remedy = match padding {
                 Some(_) => "truncate to the padding length, or pad to a greater one",
@@ -113,7 +120,12 @@ impl<'a, R> Grid<'a, R> {
                  array; {remedy}"
             )));
         }
-        Ok(Self { rows, len, width, padding })
+        Ok(Self {
+            rows,
+            len,
+            width,
+            padding,
+        })
     }
 
     fn fill(
@@ -159,7 +171,9 @@ impl<'a, R> Grid<'a, R> {
                 "no memory for {rows} rows of {width} tokens; use smaller batches"
             ))
         })?;
-        let pads_left = self.padding.is_some_and(|padding| padding.direction == Direction::Left);
+        let pads_left = self
+            .padding
+            .is_some_and(|padding| padding.direction == Direction::Left);
         for row in self.rows {
             let end = array.len() + width * depth;
             if pads_left {

@@ -37,7 +37,9 @@ impl Tokenizer {
     /// Encodes rows on threads, and pads them together.
     pub fn encode_rows(&self, inputs: &[Input<'_>], options: &Options<'_>) -> Result<Vec<Row>> {
         let mut rows = self.unpadded_rows(inputs, options)?;
-        options.padding.map_or(Ok(()), |padding| pad_rows(&mut rows, padding))?;
+        options
+            .padding
+            .map_or(Ok(()), |padding| pad_rows(&mut rows, padding))?;
         Ok(rows)
     }
 
@@ -53,7 +55,10 @@ impl Tokenizer {
     #[inline(always)]
     fn unpadded_row(&self, input: Input<'_>, options: &Options<'_>) -> Result<Row> {
         let layout = self.layout(input.second.is_some(), options)?;
-        if let Input { first: Sequence::Text(text), second: None } = input
+        if let Input {
+            first: Sequence::Text(text),
+            second: None,
+        } = input
             && options.truncation.is_none()
             && let Some(frame) = layout.frame()
             && let Some(ids) = self.encoder()?.encode_short(text, frame)?
@@ -71,7 +76,10 @@ impl Tokenizer {
         options: &Options<'_>,
     ) -> Result<Row> {
         let room = layout.room(options.truncation)?;
-        let mut tokens = Tokens { ids: SCRATCH.take(), ..Tokens::default() };
+        let mut tokens = Tokens {
+            ids: SCRATCH.take(),
+            ..Tokens::default()
+        };
         let kept = self.encode_kept(input, room, options, Detail::Ids, &mut tokens)?;
         let row = Row::new(layout, kept.map(|range| &tokens.ids[range]));
         if tokens.ids.capacity() <= SCRATCH_IDS {
@@ -84,7 +92,9 @@ impl Tokenizer {
     #[inline]
     pub(super) fn layout(&self, is_pair: bool, options: &Options<'_>) -> Result<&Arc<Layout>> {
         let processor = self.spec().post_processor.as_ref();
-        self.layouts.get_or_init(Box::default).get(processor, is_pair, options.add_special_tokens)
+        self.layouts
+            .get_or_init(Box::default)
+            .get(processor, is_pair, options.add_special_tokens)
     }
 
     /// Appends at least the tokens that fit in `room`, and says where each sequence's are.
@@ -98,17 +108,30 @@ impl Tokenizer {
         tokens: &mut Tokens,
     ) -> Result<[Range<usize>; 2]> {
         let encoder = self.encoder()?;
-        let &Options { split_special_tokens, interrupt, .. } = options;
+        let &Options {
+            split_special_tokens,
+            interrupt,
+            ..
+        } = options;
         let mut encode_both = |wanted| -> Result<[Range<usize>; 2]> {
-            let request = Request { detail, wanted, split_special_tokens, interrupt };
+            let request = Request {
+                detail,
+                wanted,
+                split_special_tokens,
+                interrupt,
+            };
             let start = tokens.ids.len();
             encoder.encode(input.first, request, tokens)?;
             let middle = tokens.ids.len();
-            input.second.map_or(Ok(()), |second| encoder.encode(second, request, tokens))?;
+            input
+                .second
+                .map_or(Ok(()), |second| encoder.encode(second, request, tokens))?;
             Ok([start..middle, middle..tokens.ids.len()])
         };
         let [mut first, mut second] = encode_both(room.map_or(Wanted::All, Room::wanted))?;
-        let Some(room) = room else { return Ok([first, second]) };
+        let Some(room) = room else {
+            return Ok([first, second]);
+        };
         if room.needs_full_lengths(first.len(), second.len()) {
             [first, second] = encode_both(Wanted::All)?;
         }
@@ -141,7 +164,10 @@ impl Tokenizer {
         let room = layout.room(options.truncation)?;
         let [kept, _] = self.encode_kept(text.into(), room, options, detail, out)?;
         if detail != Detail::Ids {
-            layout.trims().iter().for_each(|&trim| self.trim_spans(trim, out, kept.clone()));
+            layout
+                .trims()
+                .iter()
+                .for_each(|&trim| self.trim_spans(trim, out, kept.clone()));
             out.texts.clear();
             keep_only(&mut out.spans, start, &kept);
         }
@@ -151,7 +177,9 @@ impl Tokenizer {
     }
 
     fn trim_spans(&self, trim: Trim, tokens: &mut Tokens, range: Range<usize>) {
-        let Tokens { ids, spans, texts, .. } = tokens;
+        let Tokens {
+            ids, spans, texts, ..
+        } = tokens;
         let texts = token_texts(self.spec().model.vocab(), ids, texts, range.clone());
         for (index, (text, span)) in texts.zip(&mut spans[range]).enumerate() {
             trim.apply(text, span, index == 0);

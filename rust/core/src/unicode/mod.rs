@@ -38,7 +38,9 @@ impl Table {
     pub fn get(&self, code: impl Into<u32>) -> u8 {
         let code = code.into() as usize;
         let block = self.index.get(code / 128);
-        block.map_or(0, |&block| self.blocks[usize::from(block) * 128 + code % 128])
+        block.map_or(0, |&block| {
+            self.blocks[usize::from(block) * 128 + code % 128]
+        })
     }
 
     #[inline(always)]
@@ -83,7 +85,11 @@ impl Table {
         // From here to U+8FFF all characters have the same flags.
         let han = self.get('\u{5000}');
         for (flags, byte) in flags.iter_mut().zip(bytes.to_array()) {
-            *flags |= if (0xE5..=0xE8).contains(&byte) { han } else { 0 };
+            *flags |= if (0xE5..=0xE8).contains(&byte) {
+                han
+            } else {
+                0
+            };
         }
         let mut window = [0; 64 + 4];
         let window: &[u8; 68] = text.first_chunk().unwrap_or_else(|| {
@@ -126,7 +132,10 @@ pub fn decode_at(text: &[u8], at: usize) -> (u32, usize) {
         ..0x80 => (lead, at + 1),
         0x80..0xE0 => ((lead & 0x1F) << 6 | tail(1), at + 2),
         0xE0..0xF0 => ((lead & 0x0F) << 12 | tail(1) << 6 | tail(2), at + 3),
-        _ => ((lead & 0x07) << 18 | tail(1) << 12 | tail(2) << 6 | tail(3), at + 4),
+        _ => (
+            (lead & 0x07) << 18 | tail(1) << 12 | tail(2) << 6 | tail(3),
+            at + 4,
+        ),
     }
 }
 
@@ -144,7 +153,11 @@ mod tests {
                 table.classify::<Scalar>(&text.as_bytes()[start..], &ByteSet::LEADS, block);
             }
             let of_bytes = |c: char| [table.get(c), 0, 0, 0].into_iter().take(c.len_utf8());
-            assert!(text.chars().flat_map(of_bytes).eq(flags[..text.len()].iter().copied()));
+            assert!(
+                text.chars()
+                    .flat_map(of_bytes)
+                    .eq(flags[..text.len()].iter().copied())
+            );
         }
     }
 }

@@ -18,8 +18,15 @@ const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
 const ADDED_TOKENS: &str = "added_tokens.json";
 
 /// The standard roles, in the order in which transformers adds their tokens.
-const ROLES: [&str; 7] =
-    ["bos_token", "eos_token", "unk_token", "sep_token", "pad_token", "cls_token", "mask_token"];
+const ROLES: [&str; 7] = [
+    "bos_token",
+    "eos_token",
+    "unk_token",
+    "sep_token",
+    "pad_token",
+    "cls_token",
+    "mask_token",
+];
 
 #[derive(Clone, Default)]
 pub(super) struct Config {
@@ -51,7 +58,9 @@ impl Config {
         read: impl FnOnce(&Node<'_>) -> Result<T>,
     ) -> Result<Option<T>> {
         let root = Node::root(&self.settings, "");
-        root.get(key).optional(|node| read(node)).map_err(|error| error.at(TOKENIZER_CONFIG))
+        root.get(key)
+            .optional(|node| read(node))
+            .map_err(|error| error.at(TOKENIZER_CONFIG))
     }
 
     pub fn flag_or(&self, key: &str, default: bool) -> Result<bool> {
@@ -60,7 +69,11 @@ impl Config {
 
     /// The texts of the special tokens, with a role or without.
     pub fn special_tokens(&self) -> impl Iterator<Item = &str> {
-        self.roles.values().flatten().chain(&self.unnamed).map(|token| token.content.as_str())
+        self.roles
+            .values()
+            .flatten()
+            .chain(&self.unnamed)
+            .map(|token| token.content.as_str())
     }
 
     pub fn role(&self, role: &str) -> Option<&str> {
@@ -69,7 +82,9 @@ impl Config {
 
     /// Gives a role a token, unless the files say something about it.
     pub fn set_default(&mut self, role: &str, token: &str) {
-        self.roles.entry(role.into()).or_insert_with(|| Some(AddedToken::new(token, true)));
+        self.roles
+            .entry(role.into())
+            .or_insert_with(|| Some(AddedToken::new(token, true)));
     }
 
     /// Makes a role's token take in the whitespace before it, unless the files give it flags.
@@ -81,20 +96,30 @@ impl Config {
 
     /// A role's token with its id.
     pub fn token(&self, role: &str, spec: &Spec) -> Result<Token> {
-        let found =
-            self.role(role).and_then(|text| Some((text.to_owned(), spec.token_to_id(text)?)));
+        let found = self
+            .role(role)
+            .and_then(|text| Some((text.to_owned(), spec.token_to_id(text)?)));
         found.ok_or_else(|| Error::invalid(format!("{TOKENIZER_CONFIG} needs a {role}; name one")))
     }
 
     /// Adds the tokens that the files list, as transformers does.
     pub fn add_tokens(&self, spec: &mut Spec) -> Result<()> {
         let standard = ROLES.iter().filter_map(|&role| self.roles.get(role));
-        let others = self.roles.iter().filter(|(role, _)| !ROLES.contains(&role.as_str()));
-        let named: Vec<_> = standard.chain(others.map(|(_, token)| token)).flatten().collect();
+        let others = self
+            .roles
+            .iter()
+            .filter(|(role, _)| !ROLES.contains(&role.as_str()));
+        let named: Vec<_> = standard
+            .chain(others.map(|(_, token)| token))
+            .flatten()
+            .collect();
         let with_roles: foldhash::HashSet<_> = named.iter().map(|token| &token.content).collect();
         spec.add_tokens(self.by_id.values().map(|token| {
             let has_role = with_roles.contains(&token.content);
-            AddedToken { special: token.special || has_role, ..token.clone() }
+            AddedToken {
+                special: token.special || has_role,
+                ..token.clone()
+            }
         }))?;
         for token in named.into_iter().chain(&self.unnamed) {
             if spec.added_tokens.id(&token.content).is_none() {
@@ -142,9 +167,9 @@ impl Config {
                 Some(actual) => {
                     details.push(format!("it gives {content:?} the id {id}, not {actual}"))
                 }
-                None => {
-                    details.push(format!("it lists {content:?} as {id}, which the tokenizer lacks"))
-                }
+                None => details.push(format!(
+                    "it lists {content:?} as {id}, which the tokenizer lacks"
+                )),
             }
         }
         for role in self.roles.keys() {
@@ -152,29 +177,45 @@ impl Config {
                 .role(role)
                 .filter(|token| !token.is_empty() && spec.token_to_id(token).is_none())
             {
-                details.push(format!("its {} {token:?} is not a token", role.escape_debug()));
+                details.push(format!(
+                    "its {} {token:?} is not a token",
+                    role.escape_debug()
+                ));
             }
         }
         let (before, after) = parts::surrounding_ids(spec.post_processor.as_ref());
         for (role, ids) in [("bos_token", before), ("eos_token", after)] {
-            let wanted = self.settings.get(format!("add_{role}")).and_then(Value::as_bool);
+            let wanted = self
+                .settings
+                .get(format!("add_{role}"))
+                .and_then(Value::as_bool);
             let is_added = self.token(role, spec).map(|(_, id)| ids.contains(&id));
             if let Some(wanted) =
                 wanted.filter(|&wanted| is_added.is_ok_and(|added| added != wanted))
             {
                 let does = if wanted { "doesn't add" } else { "adds" };
-                details.push(format!("add_{role} is {wanted}, but the post-processor {does} it"));
+                details.push(format!(
+                    "add_{role} is {wanted}, but the post-processor {does} it"
+                ));
             }
         }
         let lowercases = self.settings.get("do_lower_case").and_then(Value::as_bool);
         if let Some(wanted) = lowercases.filter(|&wanted| wanted != parts::lowercases(spec)) {
-            details
-                .push(format!("do_lower_case is {wanted}, but the normalizer does the opposite"));
+            details.push(format!(
+                "do_lower_case is {wanted}, but the normalizer does the opposite"
+            ));
         }
-        let file = if self.exists() { TOKENIZER_CONFIG } else { ADDED_TOKENS };
+        let file = if self.exists() {
+            TOKENIZER_CONFIG
+        } else {
+            ADDED_TOKENS
+        };
         details
             .into_iter()
-            .map(|detail| Finding::ConfigContradicts { file: file.into(), detail })
+            .map(|detail| Finding::ConfigContradicts {
+                file: file.into(),
+                detail,
+            })
             .collect()
     }
 }

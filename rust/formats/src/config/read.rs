@@ -6,9 +6,9 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::{ADDED_TOKENS, Config, ROLES, TOKENIZER_CONFIG};
-use brisktok_core::Result;
 use crate::json::{self, Node};
 use crate::{Metadata, file};
+use brisktok_core::Result;
 use brisktok_core::spec::AddedToken;
 
 const SPECIAL_TOKENS_MAP: &str = "special_tokens_map.json";
@@ -46,7 +46,12 @@ fn without_python_numbers(text: &str) -> String {
             // Each keeps its width, so that an error's column is still the file's.
             false => json += &part.replace("Infinity", "1e30    ").replace("NaN", "0.0"),
         }
-        let backslashes = part.bytes().rev().skip(1).take_while(|&byte| byte == b'\\').count();
+        let backslashes = part
+            .bytes()
+            .rev()
+            .skip(1)
+            .take_while(|&byte| byte == b'\\')
+            .count();
         is_string ^= backslashes.is_multiple_of(2);
     }
     json
@@ -54,7 +59,9 @@ fn without_python_numbers(text: &str) -> String {
 
 /// Reads a text file, if it is there.
 fn read_text<T>(path: &Path, read: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
-    path.is_file().then(|| file::parse(path, |bytes| read(file::text(bytes)?))).transpose()
+    path.is_file()
+        .then(|| file::parse(path, |bytes| read(file::text(bytes)?)))
+        .transpose()
 }
 
 fn read_json(path: &Path, read: impl FnOnce(&Node<'_>) -> Result<()>) -> Result<()> {
@@ -94,8 +101,12 @@ impl Config {
         let max_length = root.get("model_max_length").optional(Node::number)?;
         let mut config = Self {
             class: root.get("tokenizer_class").optional(Node::string)?,
-            max_length: max_length.filter(|&n| (1.0..NO_MAX_LENGTH).contains(&n)).map(|n| n as u64),
-            clean_up: root.get("clean_up_tokenization_spaces").optional(Node::flag)?,
+            max_length: max_length
+                .filter(|&n| (1.0..NO_MAX_LENGTH).contains(&n))
+                .map(|n| n as u64),
+            clean_up: root
+                .get("clean_up_tokenization_spaces")
+                .optional(Node::flag)?,
             ..Self::default()
         };
         config.read_roles(&root)?;
@@ -115,16 +126,24 @@ impl Config {
         let mut config = config.unwrap_or_default();
         // Two older files count only where tokenizer_config.json doesn't list the added tokens.
         if config.settings.get("added_tokens_decoder").is_none() {
-            read_json(&folder.join(SPECIAL_TOKENS_MAP), |root| config.read_roles(root))?;
-            read_json(&folder.join(ADDED_TOKENS), |root| config.read_added_tokens(root))?;
+            read_json(&folder.join(SPECIAL_TOKENS_MAP), |root| {
+                config.read_roles(root)
+            })?;
+            read_json(&folder.join(ADDED_TOKENS), |root| {
+                config.read_added_tokens(root)
+            })?;
             // Last, because the map's unnamed tokens don't make those of added_tokens.json special.
-            read_json(&folder.join(SPECIAL_TOKENS_MAP), |root| config.read_unnamed(root))?;
+            read_json(&folder.join(SPECIAL_TOKENS_MAP), |root| {
+                config.read_unnamed(root)
+            })?;
         }
         for name in [MODEL_CONFIG, GENERATION_CONFIG] {
             read_json(&folder.join(name), |root| config.read_model_config(root))?;
         }
         if config.chat_templates.is_empty() {
-            read_json(&folder.join(CHAT_TEMPLATE_JSON), |root| config.read_chat_templates(root))?;
+            read_json(&folder.join(CHAT_TEMPLATE_JSON), |root| {
+                config.read_chat_templates(root)
+            })?;
         }
         config.read_template_files(folder)?;
         Ok(config)
@@ -133,7 +152,9 @@ impl Config {
     fn read_roles(&mut self, root: &Node<'_>) -> Result<()> {
         let extra = root.get("extra_special_tokens");
         for object in [root, &extra] {
-            let Some(Value::Object(fields)) = object.value() else { continue };
+            let Some(Value::Object(fields)) = object.value() else {
+                continue;
+            };
             for (key, value) in fields.iter().filter(|(key, _)| key.ends_with("_token")) {
                 let is_token = value.is_string() || value.get("content").is_some();
                 if is_token || ROLES.contains(&key.as_str()) {
@@ -188,12 +209,16 @@ impl Config {
 
     /// Templates in files of their own replace all those in the JSON.
     fn read_template_files(&mut self, folder: &Path) -> Result<()> {
-        let mut paths = vec![(Metadata::DEFAULT_TEMPLATE.to_owned(), folder.join(CHAT_TEMPLATE))];
+        let mut paths = vec![(
+            Metadata::DEFAULT_TEMPLATE.to_owned(),
+            folder.join(CHAT_TEMPLATE),
+        )];
         let named = folder.join(NAMED_TEMPLATES);
         if named.is_dir() {
             for name in file::names_in(&named)? {
                 paths.extend(
-                    name.strip_suffix(".jinja").map(|stem| (stem.into(), named.join(&name))),
+                    name.strip_suffix(".jinja")
+                        .map(|stem| (stem.into(), named.join(&name))),
                 );
             }
         }

@@ -12,7 +12,10 @@ impl Source<'_> {
     pub fn report_call_settings(&self, report: &mut Report) {
         if let Some(truncation) = self.spec.truncation {
             let length = truncation.max_length;
-            report.lose("truncation", format_args!("texts are no longer cut to {length} tokens"));
+            report.lose(
+                "truncation",
+                format_args!("texts are no longer cut to {length} tokens"),
+            );
         }
         if self.spec.padding.is_some() {
             report.lose("padding", "rows are no longer padded");
@@ -32,7 +35,12 @@ impl Source<'_> {
     /// For a runtime that can only put tokens around one text.
     pub fn report_templates(&self, report: &mut Report) {
         let is_text = |piece: &&TemplatePiece| matches!(piece, TemplatePiece::Sequence { .. });
-        for step in self.spec.post_processor.iter().flat_map(PostProcessor::steps) {
+        for step in self
+            .spec
+            .post_processor
+            .iter()
+            .flat_map(PostProcessor::steps)
+        {
             match step {
                 PostProcessor::ByteLevel(_) => {}
                 PostProcessor::Template(template)
@@ -57,7 +65,11 @@ impl Source<'_> {
     /// For a runtime that finds added tokens in the raw text, wherever they stand.
     pub fn report_added_matching(&self, runtime: &str, report: &mut Report) {
         let effect = format_args!("{runtime} has no single_word, and finds them inside words too");
-        report.lose_tokens("added_tokens", effect, self.added(|token| token.single_word));
+        report.lose_tokens(
+            "added_tokens",
+            effect,
+            self.added(|token| token.single_word),
+        );
         if !self.normalizers.is_empty() {
             let effect = format_args!("{runtime} looks for them before normalizing, not after");
             report.lose_tokens("added_tokens", effect, self.added(|token| token.normalized));
@@ -77,7 +89,10 @@ impl Source<'_> {
 
     pub fn drops_whitespace(&self) -> bool {
         use PreTokenizer::{Bert, Whitespace, WhitespaceSplit};
-        matches!(self.pre_tokenizers.first(), Some(Bert | Whitespace | WhitespaceSplit))
+        matches!(
+            self.pre_tokenizers.first(),
+            Some(Bert | Whitespace | WhitespaceSplit)
+        )
     }
 
     /// For a runtime with one way to decode, which does the work of the steps that `is_built_in`.
@@ -101,7 +116,10 @@ impl Source<'_> {
             _ => false,
         };
         if self.decoders.iter().any(denormalizes) {
-            report.lose("decoder", format_args!("{runtime} leaves out the denormalization rules"));
+            report.lose(
+                "decoder",
+                format_args!("{runtime} leaves out the denormalization rules"),
+            );
         }
     }
 
@@ -135,7 +153,10 @@ impl Source<'_> {
     pub fn report_unknown(&self, model: &Bpe, runtime: &str, report: &mut Report) {
         let knows_bytes = self.spec.is_byte_level() || model.byte_fallback;
         if model.unk_token.is_some() && !(knows_bytes && self.spec.missing_bytes().is_empty()) {
-            report.lose("model.unk_token", format_args!("{runtime} drops unknown characters"));
+            report.lose(
+                "model.unk_token",
+                format_args!("{runtime} drops unknown characters"),
+            );
         }
     }
 
@@ -153,10 +174,20 @@ impl Source<'_> {
             report.lose("normalizer", format_args!("{runtime} {effect}"));
         }
         if self.pre_tokenizers != [&PreTokenizer::Bert] {
-            report.lose("pre_tokenizer", format_args!("{runtime} always splits as BERT does"));
+            report.lose(
+                "pre_tokenizer",
+                format_args!("{runtime} always splits as BERT does"),
+            );
         }
-        self.report_decoders(runtime, |step| matches!(step, Decoder::WordPiece { .. }), report);
-        settings.unwrap_or(BertNormalizer { lowercase: false, ..parts::BERT_NORMALIZER })
+        self.report_decoders(
+            runtime,
+            |step| matches!(step, Decoder::WordPiece { .. }),
+            report,
+        );
+        settings.unwrap_or(BertNormalizer {
+            lowercase: false,
+            ..parts::BERT_NORMALIZER
+        })
     }
 
     /// The merges as `left right`, each once and in rank order.
@@ -170,7 +201,11 @@ impl Source<'_> {
                 && !line.contains(['\n', '\r'])
                 && !line.starts_with("#version")
         });
-        report.lose_tokens("model.merges", "those that don't fit a line are left out", unfit);
+        report.lose_tokens(
+            "model.merges",
+            "those that don't fit a line are left out",
+            unfit,
+        );
         lines
     }
 
@@ -182,13 +217,23 @@ impl Source<'_> {
 
     /// For a format that lists merges, where no two can have the same rank.
     pub fn report_tied_merges(&self, report: &mut Report) {
-        let Model::Bpe(model) = &*self.spec.model else { return };
+        let Model::Bpe(model) = &*self.spec.model else {
+            return;
+        };
         if !has_ties(&model.merges) {
             return;
         }
         let merges = Merging::new(self.spec, model).merges;
-        let ties = merges.chunk_by(|one, other| one.rank == other.rank).filter(|tie| tie.len() > 1);
-        let tokens = ties.flatten().filter_map(|merge| model.vocab.token(merge.merged));
-        report.lose_tokens("model.merges", "tokens with equal scores get a fixed order", tokens);
+        let ties = merges
+            .chunk_by(|one, other| one.rank == other.rank)
+            .filter(|tie| tie.len() > 1);
+        let tokens = ties
+            .flatten()
+            .filter_map(|merge| model.vocab.token(merge.merged));
+        report.lose_tokens(
+            "model.merges",
+            "tokens with equal scores get a fixed order",
+            tokens,
+        );
     }
 }

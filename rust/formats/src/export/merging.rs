@@ -28,11 +28,18 @@ type Pairs = HashMap<(u32, u32), Merge>;
 
 impl<'a> Merging<'a> {
     pub fn new(spec: &Spec, model: &'a Bpe) -> Self {
-        let pairs: Pairs =
-            model.merges.iter().map(|&merge| ((merge.left, merge.right), merge)).collect();
+        let pairs: Pairs = model
+            .merges
+            .iter()
+            .map(|&merge| ((merge.left, merge.right), merge))
+            .collect();
         let mut merging = Self::default();
         let mut word = Word::default();
-        for (token, id) in model.vocab.iter().filter(|(token, _)| token.chars().nth(1).is_some()) {
+        for (token, id) in model
+            .vocab
+            .iter()
+            .filter(|(token, _)| token.chars().nth(1).is_some())
+        {
             let is_spelled = word.start(token, model);
             match is_spelled.then(|| word.merge(&pairs)) {
                 Some((1, Some(last))) if last.merged == id => merging.merges.push(last),
@@ -83,21 +90,27 @@ impl Word {
     /// False if some character is no token.
     fn start(&mut self, text: &str, model: &Bpe) -> bool {
         self.parts.clear();
-        self.parts.extend(text.chars().enumerate().map(|(place, character)| Part {
-            id: model.vocab.id(character.encode_utf8(&mut [0; 4])),
-            previous: place.wrapping_sub(1),
-            next: place + 1,
-        }));
+        self.parts
+            .extend(text.chars().enumerate().map(|(place, character)| Part {
+                id: model.vocab.id(character.encode_utf8(&mut [0; 4])),
+                previous: place.wrapping_sub(1),
+                next: place + 1,
+            }));
         self.parts.iter().all(|part| part.id.is_some())
     }
 
     fn merge_at(&self, place: usize, pairs: &Pairs) -> Option<Merge> {
         let left = self.parts.get(place)?;
-        pairs.get(&(left.id?, self.parts.get(left.next)?.id?)).copied()
+        pairs
+            .get(&(left.id?, self.parts.get(left.next)?.id?))
+            .copied()
     }
 
     fn offer(&mut self, place: usize, pairs: &Pairs) {
-        self.queue.extend(self.merge_at(place, pairs).map(|merge| Reverse((merge.rank, place))));
+        self.queue.extend(
+            self.merge_at(place, pairs)
+                .map(|merge| Reverse((merge.rank, place))),
+        );
     }
 
     /// The number of parts that remain, and the last merge.
@@ -105,13 +118,24 @@ impl Word {
         let (mut remaining, mut last) = (self.parts.len(), None);
         (0..remaining).for_each(|place| self.offer(place, pairs));
         while let Some(Reverse((rank, place))) = self.queue.pop() {
-            let Some(merge) = self.merge_at(place, pairs).filter(|merge| merge.rank == rank) else {
+            let Some(merge) = self
+                .merge_at(place, pairs)
+                .filter(|merge| merge.rank == rank)
+            else {
                 continue;
             };
-            let Part { previous, next: right, .. } = self.parts[place];
+            let Part {
+                previous,
+                next: right,
+                ..
+            } = self.parts[place];
             let next = self.parts[right].next;
             self.parts[right].id = None;
-            self.parts[place] = Part { id: Some(merge.merged), previous, next };
+            self.parts[place] = Part {
+                id: Some(merge.merged),
+                previous,
+                next,
+            };
             if let Some(after) = self.parts.get_mut(next) {
                 after.previous = place;
             }

@@ -55,13 +55,15 @@ impl Target {
 
     /// The target called `name`. `compat` is a release of `tokenizers`, and goes with `json`.
     pub fn parse(name: &str, compat: Option<&str>) -> Result<Self> {
-        let found = Self::ALL.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        let found = Self::ALL
+            .iter()
+            .find(|(known, _)| known.eq_ignore_ascii_case(name));
         match (found, compat) {
             (Some(&(_, target)), None) => Ok(target),
             (Some((_, Self::Json(_))), Some(release)) => Ok(Self::Json(Some(release.parse()?))),
-            (Some(_), Some(_)) => {
-                Err(Error::invalid(format!("compat goes with the format json, not with {name}")))
-            }
+            (Some(_), Some(_)) => Err(Error::invalid(format!(
+                "compat goes with the format json, not with {name}"
+            ))),
             (None, _) => Err(Error::invalid(format!(
                 "there is no format {name:?}; choose one of {}",
                 Self::ALL.map(|(name, _)| name).join(", ")
@@ -85,13 +87,22 @@ impl Export {
     /// whose files have fixed names.
     pub fn files(&self, path: &Path) -> Vec<(PathBuf, &[u8])> {
         match &self.files {
-            Files::Folder(files) => {
-                files.iter().map(|(name, bytes)| (path.join(name), &bytes[..])).collect()
-            }
-            Files::Single { usual_name, bytes, sidecar } => {
+            Files::Folder(files) => files
+                .iter()
+                .map(|(name, bytes)| (path.join(name), &bytes[..]))
+                .collect(),
+            Files::Single {
+                usual_name,
+                bytes,
+                sidecar,
+            } => {
                 let is_folder =
                     path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator);
-                let main = if is_folder { path.join(usual_name) } else { path.to_owned() };
+                let main = if is_folder {
+                    path.join(usual_name)
+                } else {
+                    path.to_owned()
+                };
                 let sidecar = sidecar
                     .as_ref()
                     .map(|(extension, bytes)| (main.with_extension(extension), &bytes[..]));
@@ -104,14 +115,22 @@ impl Export {
 #[derive(Clone, Debug)]
 pub(crate) enum Files {
     /// One file, and maybe another that is named after it with that extension.
-    Single { usual_name: &'static str, bytes: Vec<u8>, sidecar: Option<(&'static str, Vec<u8>)> },
+    Single {
+        usual_name: &'static str,
+        bytes: Vec<u8>,
+        sidecar: Option<(&'static str, Vec<u8>)>,
+    },
     /// Files with fixed names.
     Folder(Vec<(&'static str, Vec<u8>)>),
 }
 
 impl Files {
     pub(super) fn single(usual_name: &'static str, bytes: Vec<u8>) -> Self {
-        Self::Single { usual_name, bytes, sidecar: None }
+        Self::Single {
+            usual_name,
+            bytes,
+            sidecar: None,
+        }
     }
 }
 
@@ -135,7 +154,11 @@ pub fn export(spec: &Spec, metadata: &Metadata, target: Target) -> Result<Export
     if !matches!(target, Target::Json(_)) {
         source.report_call_settings(&mut report);
     }
-    Ok(Export { files, losses: report.losses, notes: report.notes })
+    Ok(Export {
+        files,
+        losses: report.losses,
+        notes: report.notes,
+    })
 }
 
 fn report_split_special_tokens(target: Target, report: &mut Report) {
@@ -144,6 +167,9 @@ fn report_split_special_tokens(target: Target, report: &mut Report) {
         Target::SentencePiece | Target::Plain => {}
         Target::Gguf => report.note(format_args!("{as_text}, turn parse_special off")),
         Target::Tiktoken => report.note(format_args!("{as_text}, pass disallowed_special=()")),
-        _ => report.lose("added_tokens", "special tokens written in the text are now matched"),
+        _ => report.lose(
+            "added_tokens",
+            "special tokens written in the text are now matched",
+        ),
     }
 }

@@ -59,7 +59,9 @@ mod tests {
         let texts: Vec<_> = found.iter().map(|lexeme| lexeme.text).collect();
         assert_eq!(
             texts,
-            ["(?i:", "é", ")", "[^", "$", r"\]", "]", "++", r"\p{Lu}", "{1,3}+", "$"]
+            [
+                "(?i:", "é", ")", "[^", "$", r"\]", "]", "++", r"\p{Lu}", "{1,3}+", "$"
+            ]
         );
         assert!(found[4].in_class && !found[10].in_class);
     }

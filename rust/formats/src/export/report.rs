@@ -48,7 +48,10 @@ impl Report {
         runtime: impl Display,
     ) {
         for step in steps {
-            self.lose_step(step, format_args!("{runtime} can't run it, so it is left out"));
+            self.lose_step(
+                step,
+                format_args!("{runtime} can't run it, so it is left out"),
+            );
         }
     }
 
@@ -74,8 +77,11 @@ impl Report {
 pub(crate) fn examples<T: AsRef<str>>(tokens: impl IntoIterator<Item = T>) -> Option<String> {
     const SHOWN: usize = 3;
     let mut tokens = tokens.into_iter().fuse();
-    let shown: Vec<_> =
-        tokens.by_ref().take(SHOWN).map(|token| format!("{:?}", token.as_ref())).collect();
+    let shown: Vec<_> = tokens
+        .by_ref()
+        .take(SHOWN)
+        .map(|token| format!("{:?}", token.as_ref()))
+        .collect();
     match (shown.len(), tokens.count()) {
         (0, _) => None,
         (_, 0) => Some(shown.join(", ")),

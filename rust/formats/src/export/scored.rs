@@ -1,9 +1,9 @@
 //! A model as scored and typed pieces, which SentencePiece defines and GGUF and MNN copy.
 
 use super::{Merging, Report, Role, Source, Table};
+use crate::pieces::Kind;
 use brisktok_core::Result;
 use brisktok_core::decode::fallback_byte;
-use crate::pieces::Kind;
 use brisktok_core::spec::{Model, byte_token};
 
 /// The columns are indexed by id.
@@ -25,13 +25,20 @@ impl<'a> Scored<'a> {
                 let merging = Merging::new(spec, model);
                 source.report_bpe(model, &merging, false, runtime, report);
                 source.report_ranking(&merging, runtime, report);
-                (merging.scores(table.len()), source.id(&model.unk_token), &[][..])
+                (
+                    merging.scores(table.len()),
+                    source.id(&model.unk_token),
+                    &[][..],
+                )
             }
             Model::Unigram(model) => {
                 model.check_scores(f32::MAX.into())?;
                 let mut scores: Vec<_> = model.scores.iter().map(|&score| score as f32).collect();
                 scores.resize(table.len(), 0.0);
-                let unmatched = model.sentencepiece.as_ref().map(|scoring| &scoring.unmatched[..]);
+                let unmatched = model
+                    .sentencepiece
+                    .as_ref()
+                    .map(|scoring| &scoring.unmatched[..]);
                 (scores, model.unk_id, unmatched.unwrap_or_default())
             }
             _ => return Err(source.wrong_model(runtime, "BPE or Unigram")),
@@ -47,6 +54,12 @@ impl<'a> Scored<'a> {
             Role::Ordinary if unmatched.binary_search(&id).is_ok() => Kind::Unused,
             role => role.kind(),
         });
-        Ok(Self { kinds: kinds.collect(), table, scores, unk_id, has_bytes })
+        Ok(Self {
+            kinds: kinds.collect(),
+            table,
+            scores,
+            unk_id,
+            has_bytes,
+        })
     }
 }

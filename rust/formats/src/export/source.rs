@@ -1,7 +1,7 @@
 //! The tokenizer being exported, laid out for the writers.
 
-use brisktok_core::Error;
 use crate::{Metadata, parts};
+use brisktok_core::Error;
 use brisktok_core::spec::{AddedToken, Decoder, Normalizer, Pattern, PreTokenizer, Spec};
 
 /// A lone tokenizer.json doesn't name its EOS token, and runtimes need one.
@@ -39,29 +39,53 @@ impl<'a> Source<'a> {
 
     /// The token that starts an encoding, or else the one that the config names.
     pub fn bos_id(&self) -> Option<u32> {
-        self.metadata.prefix_ids.first().copied().or_else(|| self.id(&self.metadata.bos_token))
+        self.metadata
+            .prefix_ids
+            .first()
+            .copied()
+            .or_else(|| self.id(&self.metadata.bos_token))
     }
 
     /// The token that ends an encoding, or else the one that the config names, or a usual one.
     pub fn eos_id(&self) -> Option<u32> {
-        let usual = || USUAL_EOS.iter().find_map(|token| self.spec.added_tokens.id(token));
-        self.suffix_ids.last().copied().or_else(|| self.id(&self.metadata.eos_token)).or_else(usual)
+        let usual = || {
+            USUAL_EOS
+                .iter()
+                .find_map(|token| self.spec.added_tokens.id(token))
+        };
+        self.suffix_ids
+            .last()
+            .copied()
+            .or_else(|| self.id(&self.metadata.eos_token))
+            .or_else(usual)
     }
 
     /// The texts of `ids`, for a message.
     pub fn tokens(&self, ids: &[u32]) -> Vec<String> {
-        let text = |&id: &u32| self.spec.token(id).map_or_else(|| id.to_string(), Into::into);
+        let text = |&id: &u32| {
+            self.spec
+                .token(id)
+                .map_or_else(|| id.to_string(), Into::into)
+        };
         ids.iter().map(text).collect()
     }
 
     pub fn added(&self, test: impl Fn(&AddedToken) -> bool) -> impl Iterator<Item = &'a str> {
-        let tokens = self.spec.added_tokens.iter().filter(move |(_, token)| test(token));
+        let tokens = self
+            .spec
+            .added_tokens
+            .iter()
+            .filter(move |(_, token)| test(token));
         tokens.map(|(_, token)| token.content.as_str())
     }
 
     /// The refusal for a model that `format` has no form for, even a lossy one.
     pub fn wrong_model(&self, format: &str, holds: &str) -> Error {
-        let level = if self.spec.is_byte_level() { "byte-level " } else { "" };
+        let level = if self.spec.is_byte_level() {
+            "byte-level "
+        } else {
+            ""
+        };
         Error::invalid(format!(
             "model: {format} holds {holds}, and this is {level}{}; choose another format",
             self.spec.model.name()
@@ -72,7 +96,11 @@ impl<'a> Source<'a> {
 /// Whether `step` splits at a character that the last normalizer has just replaced.
 fn never_splits(step: &PreTokenizer, last: Option<&Normalizer>) -> bool {
     let (
-        PreTokenizer::Split { pattern: split @ Pattern::Literal(text), invert: false, .. },
+        PreTokenizer::Split {
+            pattern: split @ Pattern::Literal(text),
+            invert: false,
+            ..
+        },
         Some(Normalizer::Replace { pattern, content }),
     ) = (step, last)
     else {

@@ -17,7 +17,10 @@ pub(crate) struct Spaces {
 impl Spaces {
     /// None unless the pipeline writes spaces as `▁`. What the rules can't say is reported.
     pub fn new(source: &Source<'_>, runtime: &str, report: &mut Report) -> Option<Self> {
-        let mut spaces = Self { rules: SentencePieceNormalizer::default(), prefixes_once: false };
+        let mut spaces = Self {
+            rules: SentencePieceNormalizer::default(),
+            prefixes_once: false,
+        };
         for &step in &source.normalizers {
             spaces.add_normalizer(step, runtime, report);
         }
@@ -47,16 +50,20 @@ impl Spaces {
             {
                 rules.add_dummy_prefix = true;
             }
-            Normalizer::Replace { pattern: Pattern::Literal(text), content }
-                if text == " " && content == SPACE_MARK =>
-            {
+            Normalizer::Replace {
+                pattern: Pattern::Literal(text),
+                content,
+            } if text == " " && content == SPACE_MARK => {
                 rules.escape_whitespaces = true;
             }
             Normalizer::Replace { pattern, content }
                 if is_space_run(pattern) && is_space(content) =>
             {
                 rules.remove_extra_whitespaces = true;
-                report.lose_step(step, format_args!("{runtime} also trims the ends of the text"));
+                report.lose_step(
+                    step,
+                    format_args!("{runtime} also trims the ends of the text"),
+                );
             }
             _ => report.drop_steps([step], runtime),
         }
@@ -80,9 +87,19 @@ impl Spaces {
                     effect,
                     kept_whitespace(source),
                 );
-                report_crossing(source, "pre_tokenizer WhitespaceSplit", true, runtime, report);
+                report_crossing(
+                    source,
+                    "pre_tokenizer WhitespaceSplit",
+                    true,
+                    runtime,
+                    report,
+                );
             }
-            PreTokenizer::Metaspace(Metaspace { replacement: '▁', prepend_scheme, split }) => {
+            PreTokenizer::Metaspace(Metaspace {
+                replacement: '▁',
+                prepend_scheme,
+                split,
+            }) => {
                 rules.escape_whitespaces = true;
                 if prepend_scheme != PrependScheme::Never && !rules.add_dummy_prefix {
                     rules.add_dummy_prefix = true;
@@ -94,7 +111,13 @@ impl Spaces {
                 }
                 if split {
                     let collapses = rules.remove_extra_whitespaces;
-                    report_crossing(source, "pre_tokenizer Metaspace", collapses, runtime, report);
+                    report_crossing(
+                        source,
+                        "pre_tokenizer Metaspace",
+                        collapses,
+                        runtime,
+                        report,
+                    );
                 }
             }
             _ => report.drop_steps([step], runtime),
@@ -109,17 +132,26 @@ impl Spaces {
         }
         let rules = &self.rules;
         if rules.whitespace_as_suffix || !rules.escape_whitespaces {
-            report.lose("normalizer", format_args!("{runtime} always starts words with ▁"));
+            report.lose(
+                "normalizer",
+                format_args!("{runtime} always starts words with ▁"),
+            );
         }
     }
 
     /// For a runtime that does nothing to the text but mark its spaces.
     pub fn report_rewriting(&self, runtime: &str, report: &mut Report) {
         if !self.rules.charsmap.is_empty() {
-            report.lose("normalizer", format_args!("{runtime} leaves out the character map"));
+            report.lose(
+                "normalizer",
+                format_args!("{runtime} leaves out the character map"),
+            );
         }
         if self.rules.remove_extra_whitespaces {
-            report.lose("normalizer", format_args!("{runtime} keeps repeated and outer spaces"));
+            report.lose(
+                "normalizer",
+                format_args!("{runtime} keeps repeated and outer spaces"),
+            );
         }
     }
 }
@@ -131,20 +163,35 @@ pub(crate) fn is_space_run(pattern: &Pattern) -> bool {
 
 fn undoes_marks(step: &Decoder) -> bool {
     match step {
-        Decoder::Replace { pattern: Pattern::Literal(text), content } => {
-            text == SPACE_MARK && content == " "
-        }
+        Decoder::Replace {
+            pattern: Pattern::Literal(text),
+            content,
+        } => text == SPACE_MARK && content == " ",
         Decoder::SentencePiece(_) | Decoder::Metaspace(_) | Decoder::ByteFallback => true,
-        _ => matches!(step, Decoder::Strip { content: ' ', start: 0 | 1, stop: 0 }),
+        _ => matches!(
+            step,
+            Decoder::Strip {
+                content: ' ',
+                start: 0 | 1,
+                stop: 0
+            }
+        ),
     }
 }
 
 /// The whitespace that the normalizer doesn't turn into spaces.
 fn kept_whitespace(source: &Source<'_>) -> Vec<String> {
     let is_kept = |text: &String| {
-        let normalized = source.spec.normalizer.as_ref().and_then(|all| all.normalize(text).ok());
-        let text = normalized.as_ref().map_or(text, |normalized| &normalized.text);
-        text.chars().any(|character| character.is_whitespace() && character != ' ')
+        let normalized = source
+            .spec
+            .normalizer
+            .as_ref()
+            .and_then(|all| all.normalize(text).ok());
+        let text = normalized
+            .as_ref()
+            .map_or(text, |normalized| &normalized.text);
+        text.chars()
+            .any(|character| character.is_whitespace() && character != ' ')
     };
     let whitespace = ('\0'..='\u{3000}').filter(|character| character.is_whitespace());
     whitespace.map(String::from).filter(is_kept).collect()
@@ -163,7 +210,13 @@ fn report_crossing(
             && !(collapses && token.contains("▁▁"))
             && source.spec.added_tokens.id(token).is_none()
     };
-    let crossing = source.spec.model.vocab().iter().map(|(token, _)| token).filter(crosses);
+    let crossing = source
+        .spec
+        .model
+        .vocab()
+        .iter()
+        .map(|(token, _)| token)
+        .filter(crosses);
     let effect = format_args!("{runtime} doesn't split first, so it gives tokens that span words");
     report.lose_tokens(component, effect, crossing);
 }

@@ -51,10 +51,18 @@ impl<'a> Table<'a> {
         let vocab = spec.model.vocab();
         let added = spec.added_tokens.with_aliases();
         let added = added.map(|(id, token)| (id, &*token.content, Some(token)));
-        let tokens: Vec<_> = added.chain(vocab.iter().map(|(text, id)| (id, text, None))).collect();
-        let length = tokens.iter().map(|&(id, ..)| id as usize + 1).max().unwrap_or(0);
+        let tokens: Vec<_> = added
+            .chain(vocab.iter().map(|(text, id)| (id, text, None)))
+            .collect();
+        let length = tokens
+            .iter()
+            .map(|&(id, ..)| id as usize + 1)
+            .max()
+            .unwrap_or(0);
         if length == 0 {
-            return Err(Error::invalid("model: the vocabulary is empty; train it first"));
+            return Err(Error::invalid(
+                "model: the vocabulary is empty; train it first",
+            ));
         }
         if length > spec.vocab_size() + MAX_ID_GAPS {
             return Err(Error::invalid(format!(
@@ -74,8 +82,14 @@ impl<'a> Table<'a> {
             }
             let is_found = spec.token_to_id(text) == Some(id);
             let entry = match added {
-                Some(token) => Entry { text: text.into(), role: Role::Added(token) },
-                None => Entry { text: spell(text), role: Role::Ordinary },
+                Some(token) => Entry {
+                    text: text.into(),
+                    role: Role::Added(token),
+                },
+                None => Entry {
+                    text: spell(text),
+                    role: Role::Ordinary,
+                },
             };
             match &mut slots[id as usize] {
                 slot @ None if is_found && taken.insert(entry.text.clone()) => *slot = Some(entry),
@@ -86,14 +100,24 @@ impl<'a> Table<'a> {
 
         let placeholder = |id: usize| {
             let text = unused_text(format!("[PAD{id}]"), |text| taken.contains(text));
-            Entry { text: text.into(), role: Role::Unused }
+            Entry {
+                text: text.into(),
+                role: Role::Unused,
+            }
         };
         let entries = slots.into_iter().enumerate();
-        Ok(Self(entries.map(|(id, slot)| slot.unwrap_or_else(|| placeholder(id))).collect()))
+        Ok(Self(
+            entries
+                .map(|(id, slot)| slot.unwrap_or_else(|| placeholder(id)))
+                .collect(),
+        ))
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (u32, &Entry<'a>)> {
-        self.0.iter().enumerate().map(|(id, entry)| (id as u32, entry))
+        self.0
+            .iter()
+            .enumerate()
+            .map(|(id, entry)| (id as u32, entry))
     }
 
     pub fn len(&self) -> usize {

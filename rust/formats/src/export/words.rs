@@ -9,13 +9,20 @@ use brisktok_core::spec::{Decoder, Pattern, PreTokenizer, SplitBehavior};
 /// Whatever else the pipeline does to text is reported as lost.
 pub(crate) fn word_regexes(source: &Source<'_>, runtime: &str, report: &mut Report) -> Vec<String> {
     report.drop_steps(source.normalizers.iter().copied(), runtime);
-    source.report_decoders(runtime, |step| matches!(step, Decoder::ByteLevel(_)), report);
+    source.report_decoders(
+        runtime,
+        |step| matches!(step, Decoder::ByteLevel(_)),
+        report,
+    );
     let mut regexes = Vec::new();
     let mut steps = source.pre_tokenizers.iter().copied();
     for step in steps.by_ref() {
         if let PreTokenizer::ByteLevel(settings) = step {
             if settings.add_prefix_space {
-                report.lose_step(step, format_args!("{runtime} adds no space before the text"));
+                report.lose_step(
+                    step,
+                    format_args!("{runtime} adds no space before the text"),
+                );
             }
             regexes.extend(settings.use_regex.then(|| GPT2.into()));
             break;
@@ -33,9 +40,11 @@ pub(crate) fn word_regexes(source: &Source<'_>, runtime: &str, report: &mut Repo
 pub(crate) fn isolating_regex(step: &PreTokenizer) -> Option<String> {
     use SplitBehavior::{Contiguous, Isolated, Removed};
     let (regex, behavior, invert) = match step {
-        PreTokenizer::Split { pattern, behavior, invert } => {
-            (as_regex(pattern), *behavior, *invert)
-        }
+        PreTokenizer::Split {
+            pattern,
+            behavior,
+            invert,
+        } => (as_regex(pattern), *behavior, *invert),
         PreTokenizer::Digits { individual: true } => return Some(r"\p{N}".into()),
         PreTokenizer::Digits { individual: false } => return Some(r"\p{N}+".into()),
         PreTokenizer::Punctuation(Isolated) => return Some(PUNCTUATION.into()),
@@ -62,8 +71,12 @@ pub(crate) fn as_regex(pattern: &Pattern) -> String {
 /// Whether the matches cover a sample of every script, and each kind of character beside each other.
 pub(crate) fn leaves_no_gaps(regex: &str) -> bool {
     const KINDS: &str = "aAǅʰ中\u{301}ा1Ⅷ½ \t\n\r\u{a0}\u{2028}'_/$😀\0\u{200d}\u{e000}";
-    let pairs = KINDS.chars().flat_map(|one| KINDS.chars().flat_map(move |other| [one, other]));
-    let sample = (0..0x180).chain((0x180..0x20000).step_by(61)).filter_map(char::from_u32);
+    let pairs = KINDS
+        .chars()
+        .flat_map(|one| KINDS.chars().flat_map(move |other| [one, other]));
+    let sample = (0..0x180)
+        .chain((0x180..0x20000).step_by(61))
+        .filter_map(char::from_u32);
     let text: String = pairs.chain(sample).collect();
     let mut covered = 0;
     let searched = Matcher::new(&Pattern::Regex(regex.into()))

@@ -33,8 +33,17 @@ impl Value {
     fn read(input: &mut Cursor<impl Read>) -> Result<Self> {
         let outer = input.u32()?;
         let is_array = outer == tag::ARRAY;
-        let (tag, count) = if is_array { (input.u32()?, input.u64()?) } else { (outer, 1) };
-        let mut value = Self { tag, is_array, bytes: Vec::new(), ends: Vec::new() };
+        let (tag, count) = if is_array {
+            (input.u32()?, input.u64()?)
+        } else {
+            (outer, 1)
+        };
+        let mut value = Self {
+            tag,
+            is_array,
+            bytes: Vec::new(),
+            ends: Vec::new(),
+        };
         if let Some(size) = size_of_tag(tag) {
             input.append(count.saturating_mul(size as u64), &mut value.bytes)?;
         } else if tag != tag::STRING {
@@ -53,8 +62,9 @@ impl Value {
     }
 
     fn strings(&self) -> Option<Vec<&str>> {
-        let text =
-            simdutf8::basic::from_utf8(&self.bytes).ok().filter(|_| self.tag == tag::STRING)?;
+        let text = simdutf8::basic::from_utf8(&self.bytes)
+            .ok()
+            .filter(|_| self.tag == tag::STRING)?;
         let starts = [0].iter().chain(&self.ends);
         starts
             .zip(&self.ends)
@@ -64,7 +74,9 @@ impl Value {
 
     fn numbers(&self) -> Option<Vec<f64>> {
         let number = |bytes: &[u8]| {
-            let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+            let bits = bytes
+                .iter()
+                .rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
             let unused = 64 - 8 * bytes.len();
             match self.tag {
                 tag::F32 => f32::from_bits(bits as u32).into(),
@@ -75,7 +87,12 @@ impl Value {
                 _ => bits as f64,
             }
         };
-        Some(self.bytes.chunks_exact(size_of_tag(self.tag)?).map(number).collect())
+        Some(
+            self.bytes
+                .chunks_exact(size_of_tag(self.tag)?)
+                .map(number)
+                .collect(),
+        )
     }
 }
 
@@ -117,14 +134,23 @@ impl Header {
         (is_array, wanted): (bool, &str),
         convert: impl FnOnce(&'a Value) -> Option<T>,
     ) -> Result<Option<T>> {
-        let Some(value) = self.0.get(&full_key(key)) else { return Ok(None) };
+        let Some(value) = self.0.get(&full_key(key)) else {
+            return Ok(None);
+        };
         let converted = convert(value).filter(|_| value.is_array == is_array);
-        let error = || Self::error(key, format_args!("is not {wanted}; convert the model again"));
+        let error = || {
+            Self::error(
+                key,
+                format_args!("is not {wanted}; convert the model again"),
+            )
+        };
         converted.map(Some).ok_or_else(error)
     }
 
     pub fn string(&self, key: &str) -> Result<Option<&str>> {
-        self.get(key, (false, "a UTF-8 string"), |value| value.strings()?.pop())
+        self.get(key, (false, "a UTF-8 string"), |value| {
+            value.strings()?.pop()
+        })
     }
 
     pub fn strings(&self, key: &str) -> Result<Option<Vec<&str>>> {

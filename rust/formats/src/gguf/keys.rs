@@ -47,8 +47,14 @@ impl Keys {
     /// A whole file, with no tensors.
     pub fn into_file(self) -> Vec<u8> {
         let (version, tensors) = (VERSION.to_le_bytes(), 0_u64.to_le_bytes());
-        let mut file =
-            [&MAGIC[..], &version, &tensors, &self.count.to_le_bytes(), &self.bytes].concat();
+        let mut file = [
+            &MAGIC[..],
+            &version,
+            &tensors,
+            &self.count.to_le_bytes(),
+            &self.bytes,
+        ]
+        .concat();
         file.resize(file.len().next_multiple_of(ALIGNMENT), 0);
         file
     }

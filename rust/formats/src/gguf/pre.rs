@@ -19,7 +19,12 @@ impl Pre {
 }
 
 const fn pre(names: &'static str, regexes: &'static [&'static str]) -> Pre {
-    Pre { names, regexes, ignore_merges: false, add_bos: false }
+    Pre {
+        names,
+        regexes,
+        ignore_merges: false,
+        add_bos: false,
+    }
 }
 
 const DEEPSEEK_HAN: &str = "[一-龥ࠀ-一가-\u{d7ff}]+";
@@ -51,7 +56,10 @@ pub(super) const PRES: &[Pre] = &[
          granite-docling a.x-4.0 jina-es jina-de jina-v1-en jina-v2-es jina-v2-de jina-v2-code",
         &[GPT2],
     ),
-    pre("smollm starcoder refact command-r codeshell exaone minerva-7b mellum2", &[r"\p{N}", GPT2]),
+    pre(
+        "smollm starcoder refact command-r codeshell exaone minerva-7b mellum2",
+        &[r"\p{N}", GPT2],
+    ),
     pre("dbrx smaug-bpe chatglm-bpe", &[LLAMA3]),
     Pre {
         ignore_merges: true,
@@ -61,7 +69,10 @@ pub(super) const PRES: &[Pre] = &[
             &[LLAMA3],
         )
     },
-    Pre { ignore_merges: true, ..pre("glm4 glm5", &[LLAMA3]) },
+    Pre {
+        ignore_merges: true,
+        ..pre("glm4 glm5", &[LLAMA3])
+    },
     pre(
         "qwen2 stablelm2 deepseek-r1-qwen hunyuan megrez solar-open grok-2 kormo f2llmv2 \
          bailingmoe bailingmoe2 llada-moe",
@@ -69,7 +80,11 @@ pub(super) const PRES: &[Pre] = &[
     ),
     pre("qwen35", &[QWEN35]),
     pre("gpt-4o llama4 minimax-m2 kanana2 talkie", &[O200K]),
-    Pre { ignore_merges: true, add_bos: true, ..pre("tekken", &[TEKKEN]) },
+    Pre {
+        ignore_merges: true,
+        add_bos: true,
+        ..pre("tekken", &[TEKKEN])
+    },
     pre("deepseek-v3 hunyuan-dense joyai-llm hy_v4", &DEEPSEEK),
     pre(
         "deepseek-llm",
@@ -82,13 +97,20 @@ pub(super) const PRES: &[Pre] = &[
             r"\p{N}+",
         ],
     ),
-    pre("deepseek-coder", &["[\r\n]", r"\s?\p{L}+", r"\s?\p{P}+", DEEPSEEK_HAN, r"\p{N}"]),
+    pre(
+        "deepseek-coder",
+        &["[\r\n]", r"\s?\p{L}+", r"\s?\p{P}+", DEEPSEEK_HAN, r"\p{N}"],
+    ),
     pre("falcon", &[r"[\p{P}\$\+<=>\^~\|`]+", GPT2, THREE_DIGITS]),
     pre("bloom poro-chat gpt3-finnish", &[BLOOM]),
     pre("viking", &[BLOOM, r"\p{N}"]),
-    pre(DEFAULT, &[r"[\p{P}\$\+<=>\^~\|]+", GPT2, r"\p{N}+", THREE_DIGITS]),
+    pre(
+        DEFAULT,
+        &[r"[\p{P}\$\+<=>\^~\|]+", GPT2, r"\p{N}+", THREE_DIGITS],
+    ),
 ];
 
 pub(super) fn named(name: &str) -> Option<&'static Pre> {
-    PRES.iter().find(|pre| pre.names.split(' ').any(|known| known == name))
+    PRES.iter()
+        .find(|pre| pre.names.split(' ').any(|known| known == name))
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::header::Header;
 use super::{CHAT_TEMPLATE, pre};
-use brisktok_core::Result;
 use crate::parts::{self, Token};
 use crate::pieces::{Kind, Pieces};
 use crate::{Finding, Format, Loaded, Metadata};
+use brisktok_core::Result;
 use brisktok_core::normalize::check_charsmap;
 use brisktok_core::spec::{
     BertNormalizer, Bpe, Merge, Model, Normalizer, SPACE_MARK, SentencePieceNormalizer, Spec,
@@ -42,9 +42,18 @@ pub(crate) fn read(input: impl Read) -> Result<Loaded> {
                 format_args!("is {other:?}, and only {known} are known"),
             ));
         }
-        None => return Err(unreadable("model", "is missing, so the file holds no tokenizer")),
+        None => {
+            return Err(unreadable(
+                "model",
+                "is missing, so the file holds no tokenizer",
+            ));
+        }
     };
-    let file = File { pieces: read_pieces(&header, family)?, header, family };
+    let file = File {
+        pieces: read_pieces(&header, family)?,
+        header,
+        family,
+    };
     let mut findings = Vec::new();
     let (mut spec, adds_bos) = match family {
         Family::Llama => (file.llama(&mut findings)?, true),
@@ -61,15 +70,24 @@ pub(crate) fn read(input: impl Read) -> Result<Loaded> {
         let after = eos.then(|| file.required("eos")).transpose()?;
         spec.post_processor = parts::surround(before.as_slice(), after.as_slice());
     }
-    Ok(Loaded { metadata: file.metadata()?, findings, ..Loaded::new(spec, Format::Gguf) })
+    Ok(Loaded {
+        metadata: file.metadata()?,
+        findings,
+        ..Loaded::new(spec, Format::Gguf)
+    })
 }
 
 fn unreadable(key: &str, problem: impl std::fmt::Display) -> brisktok_core::Error {
-    Header::error(key, format_args!("{problem}; load the model's own tokenizer.json instead"))
+    Header::error(
+        key,
+        format_args!("{problem}; load the model's own tokenizer.json instead"),
+    )
 }
 
 fn read_pieces(header: &Header, family: Family) -> Result<Pieces> {
-    let tokens = header.strings("tokens")?.ok_or_else(|| unreadable("tokens", "is missing"))?;
+    let tokens = header
+        .strings("tokens")?
+        .ok_or_else(|| unreadable("tokens", "is missing"))?;
     let column = |key, default| match header.numbers(key)? {
         Some(values) if values.len() < tokens.len() => Err(unreadable(
             key,
@@ -78,17 +96,27 @@ fn read_pieces(header: &Header, family: Family) -> Result<Pieces> {
         values => Ok(values.unwrap_or_else(|| vec![default; tokens.len()])),
     };
     let (scores, kinds) = (column("scores", 0.0)?, column("token_type", 1.0)?);
-    Pieces::new(tokens.iter().zip(scores).zip(kinds).map(|((&token, score), kind)| {
-        // Zero is "undefined", which llama.cpp encodes like a normal token.
-        let kind = if kind == 0.0 { Kind::Normal } else { Kind::from_number(kind as i64)? };
-        let token = match token.strip_prefix(SPACE_MARK) {
-            _ if family != Family::Bert => token.into(),
-            Some(word) => word.into(),
-            None if kind != Kind::Normal => token.into(),
-            None => std::borrow::Cow::from(format!("##{token}")),
-        };
-        Ok((token, score as f32, kind))
-    }))
+    Pieces::new(
+        tokens
+            .iter()
+            .zip(scores)
+            .zip(kinds)
+            .map(|((&token, score), kind)| {
+                // Zero is "undefined", which llama.cpp encodes like a normal token.
+                let kind = if kind == 0.0 {
+                    Kind::Normal
+                } else {
+                    Kind::from_number(kind as i64)?
+                };
+                let token = match token.strip_prefix(SPACE_MARK) {
+                    _ if family != Family::Bert => token.into(),
+                    Some(word) => word.into(),
+                    None if kind != Kind::Normal => token.into(),
+                    None => std::borrow::Cow::from(format!("##{token}")),
+                };
+                Ok((token, score as f32, kind))
+            }),
+    )
 }
 
 struct File {
@@ -113,13 +141,19 @@ impl File {
         };
         let token = |id: u32| Some((self.pieces.vocab.token(id)?.to_owned(), id));
         // Converters write an id past the vocabulary to mean none.
-        let id = self.header.number(&format!("{role}_token_id"))?.filter(|&id| id >= 0.0);
-        Ok(id.and_then(|id| token(id as u32)).or_else(|| token(default?)))
+        let id = self
+            .header
+            .number(&format!("{role}_token_id"))?
+            .filter(|&id| id >= 0.0);
+        Ok(id
+            .and_then(|id| token(id as u32))
+            .or_else(|| token(default?)))
     }
 
     fn required(&self, role: &str) -> Result<Token> {
         let problem = "is needed, but is missing or is not in the vocabulary";
-        self.token(role)?.ok_or_else(|| unreadable(&format!("{role}_token_id"), problem))
+        self.token(role)?
+            .ok_or_else(|| unreadable(&format!("{role}_token_id"), problem))
     }
 
     fn text(&self, role: &str) -> Result<Option<String>> {
@@ -129,13 +163,25 @@ impl File {
     fn llama(&self, findings: &mut Vec<Finding>) -> Result<Spec> {
         let mergeable = [Kind::Normal, Kind::Unused];
         let model = self.pieces.bpe(&mergeable, findings)?;
-        let model = Bpe { unk_token: self.text("unknown")?, byte_fallback: true, ..model };
-        Ok(parts::with_space_marks(model, self.header.flag_or("add_space_prefix", true)?))
+        let model = Bpe {
+            unk_token: self.text("unknown")?,
+            byte_fallback: true,
+            ..model
+        };
+        Ok(parts::with_space_marks(
+            model,
+            self.header.flag_or("add_space_prefix", true)?,
+        ))
     }
 
     fn gemma4(&self, findings: &mut Vec<Finding>) -> Result<Spec> {
         let unk_token = self.text("unknown")?;
-        let model = Bpe { unk_token, fuse_unk: true, byte_fallback: true, ..self.bpe(findings)? };
+        let model = Bpe {
+            unk_token,
+            fuse_unk: true,
+            byte_fallback: true,
+            ..self.bpe(findings)?
+        };
         Ok(parts::with_space_marks(model, false))
     }
 
@@ -151,22 +197,37 @@ impl File {
         }
         let name = name.unwrap_or(pre::DEFAULT);
         let pre = pre::named(name).ok_or_else(|| {
-            unreadable("pre", format_args!("{name:?} is not a known way to split text"))
+            unreadable(
+                "pre",
+                format_args!("{name:?} is not a known way to split text"),
+            )
         })?;
-        let model = Bpe { ignore_merges: pre.ignore_merges, ..self.bpe(findings)? };
-        Ok((parts::byte_level_bpe(model, parts::split_into_bytes(pre.regexes)), pre.add_bos))
+        let model = Bpe {
+            ignore_merges: pre.ignore_merges,
+            ..self.bpe(findings)?
+        };
+        Ok((
+            parts::byte_level_bpe(model, parts::split_into_bytes(pre.regexes)),
+            pre.add_bos,
+        ))
     }
 
     fn bpe(&self, findings: &mut Vec<Finding>) -> Result<Bpe> {
-        let lines =
-            self.header.strings("merges")?.ok_or_else(|| unreadable("merges", "is missing"))?;
+        let lines = self
+            .header
+            .strings("merges")?
+            .ok_or_else(|| unreadable("merges", "is missing"))?;
         let vocab = Arc::clone(&self.pieces.vocab);
         let (mut merges, mut joined) = (Vec::with_capacity(lines.len()), String::new());
         let mut seen = foldhash::HashSet::with_capacity_and_hasher(lines.len(), Default::default());
         let mut skipped = Vec::new();
         for line in lines {
             // The first token may itself be a space.
-            let space = line.bytes().skip(1).position(|byte| byte == b' ').map(|place| place + 1);
+            let space = line
+                .bytes()
+                .skip(1)
+                .position(|byte| byte == b' ')
+                .map(|place| place + 1);
             let merge = space.and_then(|space| {
                 let pair = (&line[..space], &line[space + 1..]);
                 Merge::resolve(&vocab, pair, "", merges.len() as u32, &mut joined).ok()
@@ -186,7 +247,11 @@ impl File {
                 skipped.len()
             ))
         }));
-        Ok(Bpe { vocab, merges: Arc::new(merges), ..Bpe::default() })
+        Ok(Bpe {
+            vocab,
+            merges: Arc::new(merges),
+            ..Bpe::default()
+        })
     }
 
     fn bert(&self) -> Result<Spec> {
@@ -203,11 +268,17 @@ impl File {
             ..parts::word_piece(Arc::clone(&self.pieces.vocab), self.required("unknown")?.0)
         };
         let template = parts::classify(self.required("bos")?, self.required("seperator")?);
-        Ok(Spec { post_processor: Some(template), ..parts::bert(model, normalizer) })
+        Ok(Spec {
+            post_processor: Some(template),
+            ..parts::bert(model, normalizer)
+        })
     }
 
     fn t5(&self) -> Result<Spec> {
-        let charsmap = self.header.bytes("precompiled_charsmap")?.unwrap_or_default();
+        let charsmap = self
+            .header
+            .bytes("precompiled_charsmap")?
+            .unwrap_or_default();
         if !charsmap.is_empty() {
             check_charsmap(charsmap)
                 .map_err(|error| Header::error("precompiled_charsmap", error))?;
@@ -224,7 +295,11 @@ impl File {
             ..SentencePieceNormalizer::default()
         };
         let unk_id = Some(self.required("unknown")?.1);
-        let model = Unigram { unk_id, byte_fallback: false, ..self.pieces.unigram() };
+        let model = Unigram {
+            unk_id,
+            byte_fallback: false,
+            ..self.pieces.unigram()
+        };
         Ok(Spec {
             normalizer: Some(Normalizer::SentencePiece(Arc::new(rules))),
             decoder: Some(parts::unmark_spaces(add_dummy_prefix)),
@@ -234,8 +309,13 @@ impl File {
 
     fn metadata(&self) -> Result<Metadata> {
         let is_bert = self.family == Family::Bert;
-        let architecture = self.header.string("general.architecture")?.unwrap_or_default();
-        let max_length = self.header.number(&format!("{architecture}.context_length"))?;
+        let architecture = self
+            .header
+            .string("general.architecture")?
+            .unwrap_or_default();
+        let max_length = self
+            .header
+            .number(&format!("{architecture}.context_length"))?;
         let mut metadata = Metadata {
             bos_token: self.text("bos")?,
             eos_token: self.text("eos")?,

@@ -3,11 +3,11 @@
 use super::keys::Keys;
 use super::pre::{PRES, Pre};
 use super::tag;
-use brisktok_core::Result;
 use crate::Metadata;
 use crate::export::{Files, Merging, Report, Scored, Source, Spaces, Table, words};
 use crate::parts::regex::{CL100K, LLAMA3};
 use crate::pieces::Kind;
+use brisktok_core::Result;
 use brisktok_core::spec::{Bpe, Model, Normalizer, SPACE_MARK, WordPiece};
 
 const RUNTIME: &str = "llama.cpp";
@@ -31,7 +31,11 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
     let is_ordinary =
         |text: &&str| spec.added_tokens.id(text).is_none() && spec.token_to_id(text).is_some();
     let effect = "llama.cpp takes these for control tokens, and cuts them out of the text";
-    report.lose_tokens("model.vocab", effect, ALWAYS_CONTROL.split(' ').filter(is_ordinary));
+    report.lose_tokens(
+        "model.vocab",
+        effect,
+        ALWAYS_CONTROL.split(' ').filter(is_ordinary),
+    );
     source.report_denormalizer(RUNTIME, report);
     source.report_templates(report);
     source.report_long_template(RUNTIME, report);
@@ -41,7 +45,11 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
 
 fn tokens(table: &Table<'_>, kinds: &[Kind], keys: &mut Keys) {
     keys.strings("tokens", table.iter().map(|(_, entry)| &entry.text));
-    keys.array("token_type", tag::I32, kinds.iter().map(|&kind| (kind as i32).to_le_bytes()));
+    keys.array(
+        "token_type",
+        tag::I32,
+        kinds.iter().map(|&kind| (kind as i32).to_le_bytes()),
+    );
 }
 
 fn gpt2(source: &Source<'_>, model: &Bpe, keys: &mut Keys, report: &mut Report) -> Result<()> {
@@ -65,7 +73,9 @@ fn gpt2(source: &Source<'_>, model: &Bpe, keys: &mut Keys, report: &mut Report) 
 /// A file can only name one of the ways to split that are built into llama.cpp.
 fn choose_pre(regexes: &[String], model: &Bpe, report: &mut Report) -> &'static Pre {
     let regexes: Vec<_> = regexes.iter().map(String::as_str).collect();
-    let last = regexes.last().map(|&regex| if regex == CL100K { LLAMA3 } else { regex });
+    let last = regexes
+        .last()
+        .map(|&regex| if regex == CL100K { LLAMA3 } else { regex });
     let distance = |pre: &&Pre| {
         let ends_alike = pre.regexes.last().copied() == last;
         (
@@ -95,13 +105,26 @@ fn scored(source: &Source<'_>, keys: &mut Keys, report: &mut Report) -> Result<(
     spaces.report_restarts(source, RUNTIME, report);
     if let Model::Unigram(model) = &*source.spec.model {
         keys.string("model", "t5");
-        keys.flag("remove_extra_whitespaces", spaces.rules.remove_extra_whitespaces);
+        keys.flag(
+            "remove_extra_whitespaces",
+            spaces.rules.remove_extra_whitespaces,
+        );
         if !spaces.rules.charsmap.is_empty() {
-            keys.array("precompiled_charsmap", tag::U8, spaces.rules.charsmap.chunks(1));
+            keys.array(
+                "precompiled_charsmap",
+                tag::U8,
+                spaces.rules.charsmap.chunks(1),
+            );
         }
-        report.lose("model", "llama.cpp rounds scores its own way, so near ties can differ");
+        report.lose(
+            "model",
+            "llama.cpp rounds scores its own way, so near ties can differ",
+        );
         if model.byte_fallback {
-            report.lose("model.byte_fallback", "llama.cpp's Unigram gives the unknown token");
+            report.lose(
+                "model.byte_fallback",
+                "llama.cpp's Unigram gives the unknown token",
+            );
         }
     } else {
         keys.string("model", "llama");
@@ -117,7 +140,11 @@ fn scored(source: &Source<'_>, keys: &mut Keys, report: &mut Report) -> Result<(
         report.note("the file sets metaspace.prepend_scheme, which builds after b9222 may read");
     }
     tokens(&scored.table, &scored.kinds, keys);
-    keys.array("scores", tag::F32, scored.scores.iter().map(|score| score.to_le_bytes()));
+    keys.array(
+        "scores",
+        tag::F32,
+        scored.scores.iter().map(|score| score.to_le_bytes()),
+    );
     Ok(())
 }
 
@@ -139,10 +166,16 @@ fn bert(
         report.lose_step(&Normalizer::Bert(settings), effect);
     }
     if model.max_input_chars_per_word < u32::MAX as usize {
-        report.lose("model.max_input_chars_per_word", "llama.cpp splits words of any length");
+        report.lose(
+            "model.max_input_chars_per_word",
+            "llama.cpp splits words of any length",
+        );
     }
     if source.metadata.prefix_ids.is_empty() || source.suffix_ids.is_empty() {
-        report.lose("post_processor", "llama.cpp always puts a token before and after the text");
+        report.lose(
+            "post_processor",
+            "llama.cpp always puts a token before and after the text",
+        );
     }
     keys.string("model", "bert");
     keys.flag("normalizer.lowercase", lowercase);
@@ -161,7 +194,11 @@ fn metadata(source: &Source<'_>, keys: &mut Keys, report: &mut Report) {
     let (metadata, eos) = (&source.metadata, source.eos_id());
     let is_bert = matches!(&*source.spec.model, Model::WordPiece(_));
     let separator = source.suffix_ids.last().copied().filter(|_| is_bert);
-    let mut stops = metadata.stop_ids.iter().copied().filter(|&id| Some(id) != eos);
+    let mut stops = metadata
+        .stop_ids
+        .iter()
+        .copied()
+        .filter(|&id| Some(id) != eos);
     let roles = [
         // Left unsaid, it would be whichever token has the default id.
         ("bos", source.bos_id().or(eos)),
@@ -174,7 +211,8 @@ fn metadata(source: &Source<'_>, keys: &mut Keys, report: &mut Report) {
         ("mask", source.id(&metadata.mask_token)),
     ];
     for (role, id) in roles {
-        id.into_iter().for_each(|id| keys.whole(&format!("{role}_token_id"), id));
+        id.into_iter()
+            .for_each(|id| keys.whole(&format!("{role}_token_id"), id));
     }
     let more = source.tokens(&stops.collect::<Vec<_>>());
     report.lose_tokens("stop_ids", "the format has room for three", more);
@@ -184,12 +222,19 @@ fn metadata(source: &Source<'_>, keys: &mut Keys, report: &mut Report) {
     keys.flag("add_bos_token", !metadata.prefix_ids.is_empty());
     keys.flag("add_eos_token", !source.suffix_ids.is_empty() && !is_bert);
     keys.flag("add_sep_token", separator.is_some());
-    if let Some(length) = metadata.max_length.and_then(|length| length.try_into().ok()) {
+    if let Some(length) = metadata
+        .max_length
+        .and_then(|length| length.try_into().ok())
+    {
         keys.whole("llama.context_length", length);
     }
     let is_named = |name: &&String| *name != Metadata::DEFAULT_TEMPLATE;
     for (name, template) in &metadata.chat_templates {
-        let suffix = if is_named(&name) { format!(".{name}") } else { String::new() };
+        let suffix = if is_named(&name) {
+            format!(".{name}")
+        } else {
+            String::new()
+        };
         keys.string(&format!("{}{suffix}", super::CHAT_TEMPLATE), template);
     }
     let names: Vec<_> = metadata.chat_templates.keys().filter(is_named).collect();

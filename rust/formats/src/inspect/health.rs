@@ -28,7 +28,11 @@ pub enum Severity {
 
 impl Health {
     pub(super) fn new(severity: Severity, check: &'static str, message: String) -> Self {
-        Self { severity, check, message }
+        Self {
+            severity,
+            check,
+            message,
+        }
     }
 }
 
@@ -47,13 +51,20 @@ pub(super) fn check(tokenizer: &Tokenizer) -> Result<Vec<Health>> {
 
 fn missing_whitespace(spec: &Spec) -> Option<Health> {
     let expected = if spec.is_byte_level() {
-        vec![("space", byte_level::spell(b" ")), ("newline", byte_level::spell(b"\n"))]
+        vec![
+            ("space", byte_level::spell(b" ")),
+            ("newline", byte_level::spell(b"\n")),
+        ]
     } else {
         vec![("space", space_marker(spec)?)]
     };
     let vocab = spec.model.vocab();
-    let missing = expected.iter().filter(|(_, token)| vocab.id(token).is_none());
-    let missing: Vec<_> = missing.map(|(name, token)| format!("{name} ({token:?})")).collect();
+    let missing = expected
+        .iter()
+        .filter(|(_, token)| vocab.id(token).is_none());
+    let missing: Vec<_> = missing
+        .map(|(name, token)| format!("{name} ({token:?})"))
+        .collect();
     let message = format!(
         "there is no token for {}. That is the mark of a vocabulary converted from another \
          encoding, as by `iconv -f GBK`; the original was UTF-8 already, however garbled it \
@@ -65,13 +76,17 @@ fn missing_whitespace(spec: &Spec) -> Option<Health> {
 
 /// What stands for a space in the tokens, going by what the decoder turns into one.
 fn space_marker(spec: &Spec) -> Option<String> {
-    spec.decoder.iter().flat_map(Decoder::steps).find_map(|step| match step {
-        Decoder::Metaspace(settings) => Some(settings.replacement.into()),
-        Decoder::Replace { pattern: Pattern::Literal(marker), content } if content == " " => {
-            Some(marker.clone())
-        }
-        _ => None,
-    })
+    spec.decoder
+        .iter()
+        .flat_map(Decoder::steps)
+        .find_map(|step| match step {
+            Decoder::Metaspace(settings) => Some(settings.replacement.into()),
+            Decoder::Replace {
+                pattern: Pattern::Literal(marker),
+                content,
+            } if content == " " => Some(marker.clone()),
+            _ => None,
+        })
 }
 
 fn missing_bytes(spec: &Spec) -> Option<Health> {
@@ -97,11 +112,16 @@ fn missing_unknown(spec: &Spec) -> Option<Health> {
 }
 
 fn shared_ids(spec: &Spec) -> Option<Health> {
-    let added = spec.added_tokens.iter().map(|(id, token)| (token.content.as_str(), id));
+    let added = spec
+        .added_tokens
+        .iter()
+        .map(|(id, token)| (token.content.as_str(), id));
     let mut tokens: Vec<_> = spec.model.vocab().iter().chain(added).collect();
     tokens.sort_unstable_by_key(|&(token, id)| (id, token));
     tokens.dedup();
-    let sharing = tokens.chunk_by(|one, other| one.1 == other.1).filter(|same| same.len() > 1);
+    let sharing = tokens
+        .chunk_by(|one, other| one.1 == other.1)
+        .filter(|same| same.len() > 1);
     let listed = examples(sharing.flatten().map(|(token, _)| token))?;
     let message = format!("some tokens share an id, so decoding confuses them: {listed}");
     Some(Health::new(Severity::Warning, "shared_ids", message))
@@ -123,8 +143,14 @@ fn wrong_fixed_ids(spec: &Spec) -> Option<Health> {
             _ => {}
         }
     }
-    fixed.extend(spec.padding.iter().map(|padding| (&padding.pad_token, padding.pad_id)));
-    let wrong = fixed.into_iter().filter(|&(token, id)| spec.token_to_id(token) != Some(id));
+    fixed.extend(
+        spec.padding
+            .iter()
+            .map(|padding| (&padding.pad_token, padding.pad_id)),
+    );
+    let wrong = fixed
+        .into_iter()
+        .filter(|&(token, id)| spec.token_to_id(token) != Some(id));
     let listed = examples(wrong.map(|(token, _)| token))?;
     let message = format!(
         "the post-processor or the padding disagrees with the vocabulary on the id of {listed}"
@@ -154,7 +180,10 @@ fn unreachable_entries(tokenizer: &Tokenizer) -> Result<Option<Health>> {
         })?,
     };
     Ok(examples(&unreachable).map(|listed| {
-        let message = format!("no text gives {} of the entries: {listed}", unreachable.len());
+        let message = format!(
+            "no text gives {} of the entries: {listed}",
+            unreachable.len()
+        );
         Health::new(Severity::Note, "unreachable_entries", message)
     }))
 }
@@ -172,7 +201,10 @@ fn entries_where(spec: &Spec, test: impl Fn(&str, u32) -> Result<bool>) -> Resul
 
 fn never_merged<'a>(spec: &Spec, model: &'a Bpe) -> Vec<&'a str> {
     let merged: HashSet<u32> = model.merges.iter().map(|merge| merge.merged).collect();
-    let prefix = model.continuing_subword_prefix.as_deref().unwrap_or_default();
+    let prefix = model
+        .continuing_subword_prefix
+        .as_deref()
+        .unwrap_or_default();
     let suffix = model.end_of_word_suffix.as_deref().unwrap_or_default();
     let is_stranded = |&(token, id): &(&str, u32)| {
         let bare = token.strip_prefix(prefix).unwrap_or(token);
@@ -181,7 +213,12 @@ fn never_merged<'a>(spec: &Spec, model: &'a Bpe) -> Vec<&'a str> {
             && spec.added_tokens.id(token).is_none()
             && model.unk_token.as_deref() != Some(token)
     };
-    model.vocab.iter_by_id().filter(is_stranded).map(|(token, _)| token).collect()
+    model
+        .vocab
+        .iter_by_id()
+        .filter(is_stranded)
+        .map(|(token, _)| token)
+        .collect()
 }
 
 /// Whether the model sees `text` just as it is, and not normalized or split.

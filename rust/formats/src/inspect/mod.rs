@@ -6,10 +6,12 @@ use serde::Serialize;
 
 pub use health::{Health, Severity};
 
-use brisktok_core::decode::{fallback_byte, push_unspelled};
 use crate::export::{Target, export};
 use crate::{Describe, Finding, Format, Loaded, Metadata, json};
-use brisktok_core::spec::{Decoder, Model, Normalizer, PadLength, PostProcessor, PreTokenizer, Spec};
+use brisktok_core::decode::{fallback_byte, push_unspelled};
+use brisktok_core::spec::{
+    Decoder, Model, Normalizer, PadLength, PostProcessor, PreTokenizer, Spec,
+};
 use brisktok_core::{Error, Result, Tokenizer};
 
 #[derive(Clone, Debug, Serialize)]
@@ -82,7 +84,12 @@ pub fn inspect(loaded: &Loaded) -> Result<Inspection> {
     let mut health = health::check(&tokenizer)?;
     health.extend(loaded.findings.iter().map(Health::from));
     health.sort_by_key(|finding| finding.severity);
-    let token = |&id: &u32| Some(Token { id, token: spec.token(id)?.into() });
+    let token = |&id: &u32| {
+        Some(Token {
+            id,
+            token: spec.token(id)?.into(),
+        })
+    };
     Ok(Inspection {
         format: loaded.format.name(),
         path: loaded.path.as_ref().map(|path| path.display().to_string()),
@@ -94,7 +101,9 @@ pub fn inspect(loaded: &Loaded) -> Result<Inspection> {
         slow_parts,
         oldest_tokenizers: oldest_reader(loaded)?.map(|release| release.to_string()),
         oldest_compat: json::oldest_compat(spec).to_string(),
-        exports: Target::ALL.map(|(format, target)| outlook(loaded, format, target)).into(),
+        exports: Target::ALL
+            .map(|(format, target)| outlook(loaded, format, target))
+            .into(),
         health,
     })
 }
@@ -152,22 +161,37 @@ fn pipeline(spec: &Spec) -> Pipeline {
 
 fn describe_model(model: &Model) -> String {
     let mut settings = Vec::new();
-    settings.extend(model.has_byte_fallback().then(|| "byte_fallback".to_owned()));
+    settings.extend(
+        model
+            .has_byte_fallback()
+            .then(|| "byte_fallback".to_owned()),
+    );
     if let Model::Bpe(model) = model {
         settings.extend(model.ignore_merges.then(|| "ignore_merges".into()));
         settings.extend(model.affix().map(|affix| format!("affix={affix:?}")));
         settings.extend(model.dropout.map(|dropout| format!("dropout={dropout}")));
     }
     let name = model.name();
-    if settings.is_empty() { name.into() } else { format!("{name}({})", settings.join(", ")) }
+    if settings.is_empty() {
+        name.into()
+    } else {
+        format!("{name}({})", settings.join(", "))
+    }
 }
 
 fn sizes(Loaded { spec, path, .. }: &Loaded) -> Sizes {
     Sizes {
         vocab: spec.vocab_size(),
         added_tokens: spec.added_tokens.iter().len(),
-        merges: if let Model::Bpe(model) = &*spec.model { model.merges.len() } else { 0 },
-        file_bytes: path.as_ref().and_then(|path| path.metadata().ok()).map(|file| file.len()),
+        merges: if let Model::Bpe(model) = &*spec.model {
+            model.merges.len()
+        } else {
+            0
+        },
+        file_bytes: path
+            .as_ref()
+            .and_then(|path| path.metadata().ok())
+            .map(|file| file.len()),
     }
 }
 
@@ -186,5 +210,10 @@ fn outlook(loaded: &Loaded, format: &'static str, target: Target) -> Outlook {
         Ok(export) => (true, export.losses, export.notes),
         Err(error) => (false, vec![error.to_string()], Vec::new()),
     };
-    Outlook { format, possible, losses, notes }
+    Outlook {
+        format,
+        possible,
+        losses,
+        notes,
+    }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::release::Release;
 use super::tree::Tree;
 use super::{extensions, to_tree, without_extensions};
-use brisktok_core::Result;
 use crate::Describe;
 use crate::export::{Files, Merging, Report, Source};
+use brisktok_core::Result;
 use brisktok_core::spec::{
     AddedTokens, Decoder, Metaspace, Model, Normalizer, PreTokenizer, PrependScheme, Spec,
 };
@@ -25,19 +25,31 @@ pub(crate) fn export(
     report_spec(source, report)?;
     let mut spec = without_extensions(source.spec)?;
     if let Some(release) = release {
-        Downgrade { release, needed: release, report }.apply(&mut spec);
+        Downgrade {
+            release,
+            needed: release,
+            report,
+        }
+        .apply(&mut spec);
     }
     let mut tree = to_tree(&spec)?;
     if let Some(release) = release {
         respell(&mut tree, release);
     }
-    Ok(Files::single("tokenizer.json", tree.to_json(true)?.into_bytes()))
+    Ok(Files::single(
+        "tokenizer.json",
+        tree.to_json(true)?.into_bytes(),
+    ))
 }
 
 /// The oldest release that `spec` can be written for without a loss that newer ones are spared.
 pub fn oldest_compat(spec: &Spec) -> Release {
     let report = &mut Report::default();
-    let mut downgrade = Downgrade { release: Release::OLDEST, needed: Release::OLDEST, report };
+    let mut downgrade = Downgrade {
+        release: Release::OLDEST,
+        needed: Release::OLDEST,
+        report,
+    };
     downgrade.apply(&mut spec.clone());
     downgrade.needed
 }
@@ -47,9 +59,13 @@ fn report_spec(source: &Source<'_>, report: &mut Report) -> Result<()> {
     let spec = source.spec;
     // Ties are looked at more closely here, and `export` tells of special tokens for every format.
     source.report_tied_merges(report);
-    let unchecked = Spec { split_special_tokens: false, ..spec.clone() };
-    for (path, effect) in
-        extensions(&unchecked).into_iter().filter(|(path, _)| *path != "model.merges")
+    let unchecked = Spec {
+        split_special_tokens: false,
+        ..spec.clone()
+    };
+    for (path, effect) in extensions(&unchecked)
+        .into_iter()
+        .filter(|(path, _)| *path != "model.merges")
     {
         report.lose(path, effect);
     }
@@ -63,7 +79,11 @@ fn report_spec(source: &Source<'_>, report: &mut Report) -> Result<()> {
     }
     let moved =
         source.added(|token| reloaded.id(&token.content) != spec.token_to_id(&token.content));
-    report.lose_tokens("added_tokens", "readers number them afresh, giving other ids", moved);
+    report.lose_tokens(
+        "added_tokens",
+        "readers number them afresh, giving other ids",
+        moved,
+    );
     Ok(())
 }
 
@@ -112,9 +132,16 @@ impl Downgrade<'_> {
         match step {
             PreTokenizer::Sequence(parts) => parts.retain_mut(|part| self.pre_tokenizer(part)),
             PreTokenizer::FixedLength(_) => return self.keeps(step, Release(0, 21, 4)),
-            PreTokenizer::Metaspace(Metaspace { prepend_scheme, split, .. }) => {
+            PreTokenizer::Metaspace(Metaspace {
+                prepend_scheme,
+                split,
+                ..
+            }) => {
                 if *prepend_scheme == PrependScheme::First {
-                    self.lacks(Release(0, 15, 0), "pre_tokenizer Metaspace(prepend_scheme=first)");
+                    self.lacks(
+                        Release(0, 15, 0),
+                        "pre_tokenizer Metaspace(prepend_scheme=first)",
+                    );
                 }
                 if !*split {
                     self.lacks(Release(0, 19, 0), "pre_tokenizer Metaspace(split=false)");
@@ -173,13 +200,16 @@ fn respell(tree: &mut Tree<'_>, release: Release) {
     match tree {
         Tree::Merges(vocab, merges) if release < MERGE_PAIRS => {
             let token = |id| vocab.token(id).unwrap_or_default();
-            let lines =
-                merges.iter().map(|merge| [token(merge.left), token(merge.right)].join(" "));
+            let lines = merges
+                .iter()
+                .map(|merge| [token(merge.left), token(merge.right)].join(" "));
             *tree = Tree::list(lines);
         }
         Tree::List(items) => items.iter_mut().for_each(|item| respell(item, release)),
         Tree::Object(fields) => {
-            fields.iter_mut().for_each(|(_, value)| respell(value, release));
+            fields
+                .iter_mut()
+                .for_each(|(_, value)| respell(value, release));
             let scheme = fields.iter().find_map(|field| match field {
                 ("prepend_scheme", Tree::Text(scheme)) => Some(scheme != "never"),
                 _ => None,

@@ -27,7 +27,9 @@ pub(super) fn read(node: &Node<'_>) -> Result<Decoder> {
             prefix: node.get("prefix").string()?,
             cleanup: node.get("cleanup").flag()?,
         },
-        "BPEDecoder" => Decoder::Bpe { suffix: node.get("suffix").string()? },
+        "BPEDecoder" => Decoder::Bpe {
+            suffix: node.get("suffix").string()?,
+        },
         "CTC" => Decoder::Ctc {
             pad_token: node.get("pad_token").string()?,
             word_delimiter_token: node.get("word_delimiter_token").string()?,
@@ -58,7 +60,11 @@ pub(super) fn write(decoder: &Decoder) -> Result<Tree<'_>> {
             object!("type": "WordPiece", "prefix": prefix, "cleanup": *cleanup)
         }
         Decoder::Bpe { suffix } => object!("type": "BPEDecoder", "suffix": suffix),
-        Decoder::Ctc { pad_token, word_delimiter_token, cleanup } => object!(
+        Decoder::Ctc {
+            pad_token,
+            word_delimiter_token,
+            cleanup,
+        } => object!(
             "type": "CTC",
             "pad_token": pad_token,
             "word_delimiter_token": word_delimiter_token,
@@ -66,7 +72,11 @@ pub(super) fn write(decoder: &Decoder) -> Result<Tree<'_>> {
         ),
         Decoder::Fuse => object!("type": "Fuse"),
         Decoder::Replace { pattern, content } => write_replace(pattern, content),
-        Decoder::Strip { content, start, stop } => {
+        Decoder::Strip {
+            content,
+            start,
+            stop,
+        } => {
             object!("type": "Strip", "content": *content, "start": *start, "stop": *stop)
         }
         Decoder::SentencePiece(rules) => extension::write_decoder(rules),

@@ -10,8 +10,8 @@ use super::tree::{Tree, object};
 use super::{
     Node, decoder, extension, length, model, normalizer, post_processor, pre_tokenizer, v2,
 };
-use brisktok_core::Result;
 use crate::{Finding, Format, Loaded};
+use brisktok_core::Result;
 use brisktok_core::spec::{AddedToken, Spec};
 
 const VERSION: &str = "1.0";
@@ -37,7 +37,8 @@ pub(super) fn read(document: RawDocument) -> Result<Loaded> {
             .map_err(|_| name.expected("\"1.0\" or \"2.0\" if it is one, or upgrade brisktok"))
     })?;
     let raw_model = document.model.ok_or_else(|| {
-        root.get("model").error("is missing, so this JSON is not a tokenizer.json")
+        root.get("model")
+            .error("is missing, so this JSON is not a tokenizer.json")
     })?;
     let is_byte_level = raw_model.fields.get("byte_level") == Some(&Value::Bool(true));
     let mut spec = Spec {
@@ -49,7 +50,9 @@ pub(super) fn read(document: RawDocument) -> Result<Loaded> {
         ..Spec::new(model::read(raw_model)?)
     };
     let list = root.get("added_tokens");
-    let added = list.optional(|list| list.list(read_added_token))?.unwrap_or_default();
+    let added = list
+        .optional(|list| list.list(read_added_token))?
+        .unwrap_or_default();
     let findings = if version == Some(Version::Extended) {
         spec.split_special_tokens = root.get("split_special_tokens").flag_or(false)?;
         spec.saves_split_special_tokens = spec.split_special_tokens;
@@ -64,15 +67,24 @@ pub(super) fn read(document: RawDocument) -> Result<Loaded> {
         spec.pre_tokenizer = v2::pre_tokenizer(&root, &spec, is_byte_level)?;
         spec.post_processor = template.optional(|node| v2::post_processor(node, &spec))?;
         let metadata = v2::metadata(&root)?;
-        return Ok(Loaded { metadata, findings, ..Loaded::new(spec, Format::Json2) });
+        return Ok(Loaded {
+            metadata,
+            findings,
+            ..Loaded::new(spec, Format::Json2)
+        });
     }
     spec.post_processor = template.optional(post_processor::read)?;
-    Ok(Loaded { findings, ..Loaded::new(spec, Format::Json) })
+    Ok(Loaded {
+        findings,
+        ..Loaded::new(spec, Format::Json)
+    })
 }
 
 fn add_at_their_ids(spec: &mut Spec, listed: Vec<(u32, AddedToken)>) -> Result<()> {
     let added = Arc::make_mut(&mut spec.added_tokens);
-    let mut tokens = listed.into_iter().filter(|(_, token)| !token.content.is_empty());
+    let mut tokens = listed
+        .into_iter()
+        .filter(|(_, token)| !token.content.is_empty());
     tokens.try_for_each(|(id, token)| added.insert_or_alias(id, token))
 }
 
@@ -97,16 +109,32 @@ pub(crate) fn add_listed_tokens(
     spec.add_tokens(listed.iter().map(|(_, token)| token.clone()))?;
     let mut findings = Vec::new();
     let (mut by_id, mut seen) = (HashMap::default(), HashSet::default());
-    for &(written, AddedToken { content: ref token, .. }) in listed {
+    for &(
+        written,
+        AddedToken {
+            content: ref token, ..
+        },
+    ) in listed
+    {
         if !seen.insert(token) {
-            findings.push(Finding::AddedTokenRepeats { token: token.clone() });
+            findings.push(Finding::AddedTokenRepeats {
+                token: token.clone(),
+            });
         }
         if let Some(first) = by_id.insert(written, token).filter(|&first| first != token) {
             let (first, second) = (first.clone(), token.clone());
-            findings.push(Finding::AddedIdRepeats { id: written, first, second });
+            findings.push(Finding::AddedIdRepeats {
+                id: written,
+                first,
+                second,
+            });
         }
         if let Some(actual) = spec.token_to_id(token).filter(|&actual| actual != written) {
-            findings.push(Finding::AddedIdDiffers { token: token.clone(), written, actual });
+            findings.push(Finding::AddedIdDiffers {
+                token: token.clone(),
+                written,
+                actual,
+            });
         }
     }
     Ok(findings)

@@ -10,9 +10,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::Node;
 use super::normalizer::read_charsmap;
 use super::tree::{Tree, object};
-use brisktok_core::Result;
 use crate::merges::{has_ties, renumber, without_repeats};
 use crate::parts;
+use brisktok_core::Result;
 use brisktok_core::spec::{
     AddedTokens, Decoder, LeadingMarks, Model, Normalizer, Pattern, SPACE_MARK,
     SentencePieceDecoder, SentencePieceNormalizer, SentencePieceScoring, Spec,
@@ -64,7 +64,10 @@ pub fn extensions(spec: &Spec) -> Vec<(&'static str, &'static str)> {
             "of the special tokens that share an id, only the first would be matched",
         ),
     ];
-    uses.into_iter().filter(|&(is_used, ..)| is_used).map(|(_, path, loss)| (path, loss)).collect()
+    uses.into_iter()
+        .filter(|&(is_used, ..)| is_used)
+        .map(|(_, path, loss)| (path, loss))
+        .collect()
 }
 
 /// The nearest tokenizer that needs none of the [`extensions`].
@@ -108,19 +111,32 @@ fn standard_normalizer(normalizer: &Normalizer) -> Normalizer {
         pattern: Pattern::Regex(regex.into()),
         content: content.into(),
     };
-    let space = if rules.escape_whitespaces { SPACE_MARK } else { " " };
+    let space = if rules.escape_whitespaces {
+        SPACE_MARK
+    } else {
+        " "
+    };
     let dummy = match rules.whitespace_as_suffix {
         true => replace(r"(?m:(?<=.)\z)", space),
         false => Normalizer::Prepend(space.into()),
     };
     let steps = [
-        (!rules.charsmap.is_empty(), Normalizer::Precompiled(Arc::clone(&rules.charsmap))),
-        (rules.remove_extra_whitespaces, replace(r"\A +| +\z|(?<= ) +", "")),
+        (
+            !rules.charsmap.is_empty(),
+            Normalizer::Precompiled(Arc::clone(&rules.charsmap)),
+        ),
+        (
+            rules.remove_extra_whitespaces,
+            replace(r"\A +| +\z|(?<= ) +", ""),
+        ),
         (rules.add_dummy_prefix, dummy),
         (rules.escape_whitespaces, parts::mark_spaces(false)),
     ];
     Normalizer::Sequence(
-        steps.into_iter().filter_map(|(is_on, step)| is_on.then_some(step)).collect(),
+        steps
+            .into_iter()
+            .filter_map(|(is_on, step)| is_on.then_some(step))
+            .collect(),
     )
 }
 
@@ -136,7 +152,10 @@ fn standard_decoder(decoder: &Decoder) -> Decoder {
 
 pub(super) fn read_normalizer(node: &Node<'_>) -> Result<SentencePieceNormalizer> {
     Ok(SentencePieceNormalizer {
-        charsmap: node.get("precompiled_charsmap").optional(read_charsmap)?.unwrap_or_default(),
+        charsmap: node
+            .get("precompiled_charsmap")
+            .optional(read_charsmap)?
+            .unwrap_or_default(),
         add_dummy_prefix: node.get("add_dummy_prefix").flag()?,
         remove_extra_whitespaces: node.get("remove_extra_whitespaces").flag()?,
         escape_whitespaces: node.get("escape_whitespaces").flag()?,
@@ -188,7 +207,10 @@ pub(super) fn read_model(node: &Node<'_>, mut model: Model) -> Result<Model> {
                 return Err(list.expected("one rank for each merge"));
             }
             let merges = Arc::make_mut(&mut model.merges);
-            merges.iter_mut().zip(ranks).for_each(|(merge, rank)| merge.rank = rank);
+            merges
+                .iter_mut()
+                .zip(ranks)
+                .for_each(|(merge, rank)| merge.rank = rank);
             renumber(merges);
         }
         Model::Unigram(model) => {
@@ -201,7 +223,10 @@ pub(super) fn read_model(node: &Node<'_>, mut model: Model) -> Result<Model> {
                 let mut unmatched = scoring.get("unmatched").list(|id| id.whole())?;
                 unmatched.sort_unstable();
                 let unk_score = scoring.get("unk_score").number()? as f32;
-                Ok(Arc::new(SentencePieceScoring { unk_score, unmatched }))
+                Ok(Arc::new(SentencePieceScoring {
+                    unk_score,
+                    unmatched,
+                }))
             })?;
         }
         _ => {}
@@ -213,15 +238,23 @@ pub(super) fn model_fields(model: &Model, is_extended: bool) -> Vec<(&str, Tree<
     let mut fields = Vec::new();
     match model {
         Model::Bpe(model) if has_ties(&model.merges) => {
-            let ranks = without_repeats(&model.merges).into_iter().map(|merge| merge.rank);
+            let ranks = without_repeats(&model.merges)
+                .into_iter()
+                .map(|merge| merge.rank);
             fields.push(("merge_ranks", Tree::list(ranks)));
         }
         Model::Unigram(model) if is_extended || model.sentencepiece.is_some() => {
-            let are_f32 = model.scores.iter().all(|&score| f64::from(score as f32) == score);
+            let are_f32 = model
+                .scores
+                .iter()
+                .all(|&score| f64::from(score as f32) == score);
             fields.push(("f32_scores", are_f32.into()));
             fields.extend(model.sentencepiece.as_deref().map(|scoring| {
                 let unmatched = Tree::list(scoring.unmatched.iter().copied());
-                ("sentencepiece", object!("unk_score": scoring.unk_score, "unmatched": unmatched))
+                (
+                    "sentencepiece",
+                    object!("unk_score": scoring.unk_score, "unmatched": unmatched),
+                )
             }));
         }
         _ => {}

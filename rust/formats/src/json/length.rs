@@ -15,7 +15,9 @@ const STRATEGIES: &[(&str, TruncationStrategy)] = &[
 ];
 
 pub(super) fn read_truncation(node: &Node<'_>) -> Result<Truncation> {
-    let direction = node.get("direction").optional(|name| name.one_of(DIRECTIONS))?;
+    let direction = node
+        .get("direction")
+        .optional(|name| name.one_of(DIRECTIONS))?;
     Ok(Truncation {
         max_length: node.get("max_length").whole()?,
         strategy: node.get("strategy").one_of(STRATEGIES)?,
@@ -43,7 +45,9 @@ pub(super) fn read_padding(node: &Node<'_>) -> Result<Padding> {
     Ok(Padding {
         length,
         direction: node.get("direction").one_of(DIRECTIONS)?,
-        pad_to_multiple_of: node.get("pad_to_multiple_of").optional(read_padded_length)?,
+        pad_to_multiple_of: node
+            .get("pad_to_multiple_of")
+            .optional(read_padded_length)?,
         pad_id: node.get("pad_id").whole()?,
         pad_type_id: node.get("pad_type_id").whole()?,
         pad_token: node.get("pad_token").string()?,
@@ -53,7 +57,9 @@ pub(super) fn read_padding(node: &Node<'_>) -> Result<Padding> {
 fn read_padded_length(node: &Node<'_>) -> Result<usize> {
     match node.whole()? {
         length if length <= MAX_PADDED_LENGTH => Ok(length),
-        _ => Err(node.expected(format_args!("a length within the limit of {MAX_PADDED_LENGTH}"))),
+        _ => Err(node.expected(format_args!(
+            "a length within the limit of {MAX_PADDED_LENGTH}"
+        ))),
     }
 }
 

@@ -7,15 +7,16 @@ use serde_json::Value;
 use super::stream::{RawModel, RawVocab};
 use super::tree::{Tree, object};
 use super::{Node, extension};
-use brisktok_core::Result;
 use crate::merges::{MergeList, check_shared_ids, without_repeats};
+use brisktok_core::Result;
 use brisktok_core::spec::{Bpe, Model, Unigram, Vocab, WordLevel, WordPiece};
 
 pub(super) fn read(raw: RawModel) -> Result<Model> {
     let fields = Value::Object(raw.fields);
     let node = Node::root(&fields, "model");
-    let RawVocab { tokens, scores } =
-        raw.vocab.ok_or_else(|| node.get("vocab").expected("the vocabulary"))?;
+    let RawVocab { tokens, scores } = raw
+        .vocab
+        .ok_or_else(|| node.get("vocab").expected("the vocabulary"))?;
     let vocab = Arc::new(tokens);
     let name = match node.get("type").optional(Node::str)? {
         Some(name) => name,
@@ -26,7 +27,10 @@ pub(super) fn read(raw: RawModel) -> Result<Model> {
         }
         None => "WordLevel",
     };
-    let wrong_vocab = |shape| node.get("vocab").error(format_args!("a {name} model needs {shape}"));
+    let wrong_vocab = |shape| {
+        node.get("vocab")
+            .error(format_args!("a {name} model needs {shape}"))
+    };
     let model = match (name, scores) {
         ("BPE", None) => Model::Bpe(read_bpe(&node, vocab, raw.merges)?),
         ("Unigram", Some(scores)) => Model::Unigram(read_unigram(&node, vocab, scores)?),
@@ -36,9 +40,10 @@ pub(super) fn read(raw: RawModel) -> Result<Model> {
             continuing_subword_prefix: node.get("continuing_subword_prefix").string()?,
             max_input_chars_per_word: node.get("max_input_chars_per_word").whole()?,
         }),
-        ("WordLevel", None) => {
-            Model::WordLevel(WordLevel { vocab, unk_token: node.get("unk_token").string()? })
-        }
+        ("WordLevel", None) => Model::WordLevel(WordLevel {
+            vocab,
+            unk_token: node.get("unk_token").string()?,
+        }),
         ("Unigram", None) => return Err(wrong_vocab("a list of [piece, score], not an object")),
         ("BPE" | "WordPiece" | "WordLevel", Some(_)) => {
             return Err(wrong_vocab("an object of tokens and ids, not a list"));
@@ -49,15 +54,19 @@ pub(super) fn read(raw: RawModel) -> Result<Model> {
 }
 
 fn read_bpe(node: &Node<'_>, vocab: Arc<Vocab>, merges: Option<MergeList>) -> Result<Bpe> {
-    let prefix = node.get("continuing_subword_prefix").optional(Node::string)?;
+    let prefix = node
+        .get("continuing_subword_prefix")
+        .optional(Node::string)?;
     let merges = merges
         .ok_or_else(|| node.get("merges").expected("a list of merges"))?
         .resolve(&vocab, prefix.as_deref().unwrap_or_default())
         .map_err(|error| node.get("merges").locate(error))?;
-    let dropout = node.get("dropout").optional(|dropout| match dropout.number()? as f32 {
-        chance @ 0.0..=1.0 => Ok(chance),
-        _ => Err(dropout.expected("a number from 0 to 1")),
-    })?;
+    let dropout = node
+        .get("dropout")
+        .optional(|dropout| match dropout.number()? as f32 {
+            chance @ 0.0..=1.0 => Ok(chance),
+            _ => Err(dropout.expected("a number from 0 to 1")),
+        })?;
     Ok(Bpe {
         vocab,
         merges: Arc::new(merges),
@@ -72,12 +81,20 @@ fn read_bpe(node: &Node<'_>, vocab: Arc<Vocab>, merges: Option<MergeList>) -> Re
 }
 
 fn read_unigram(node: &Node<'_>, vocab: Arc<Vocab>, scores: Vec<f64>) -> Result<Unigram> {
-    let unk_id = node.get("unk_id").optional(|unk_id| match unk_id.whole::<u32>()? {
-        id if (id as usize) < vocab.len() => Ok(id),
-        _ => Err(unk_id.expected(format_args!("the id of one of the {} pieces", vocab.len()))),
-    })?;
+    let unk_id = node
+        .get("unk_id")
+        .optional(|unk_id| match unk_id.whole::<u32>()? {
+            id if (id as usize) < vocab.len() => Ok(id),
+            _ => Err(unk_id.expected(format_args!("the id of one of the {} pieces", vocab.len()))),
+        })?;
     let byte_fallback = node.get("byte_fallback").flag_or(false)?;
-    Ok(Unigram { vocab, scores: Arc::new(scores), unk_id, byte_fallback, ..Unigram::default() })
+    Ok(Unigram {
+        vocab,
+        scores: Arc::new(scores),
+        unk_id,
+        byte_fallback,
+        ..Unigram::default()
+    })
 }
 
 /// `is_extended` says whether the file is one that only brisktok reads.

@@ -37,17 +37,29 @@ pub(crate) struct Node<'a> {
 impl<'a> Node<'a> {
     /// `name` starts every path, and may be empty.
     pub fn root(value: &'a Value, name: &'a str) -> Self {
-        Self { value: Some(value), step: Step::Key(name), parent: None }
+        Self {
+            value: Some(value),
+            step: Step::Key(name),
+            parent: None,
+        }
     }
 
     pub fn get<'b>(&'b self, key: &'b str) -> Node<'b> {
         let value = self.value.and_then(|value| value.get(key));
-        Node { value, step: Step::Key(key), parent: Some(self) }
+        Node {
+            value,
+            step: Step::Key(key),
+            parent: Some(self),
+        }
     }
 
     pub fn at(&self, index: usize) -> Node<'_> {
         let value = self.value.and_then(|value| value.get(index));
-        Node { value, step: Step::Index(index), parent: Some(self) }
+        Node {
+            value,
+            step: Step::Index(index),
+            parent: Some(self),
+        }
     }
 
     /// Whether `key` is there and not null.
@@ -66,7 +78,9 @@ impl<'a> Node<'a> {
     }
 
     pub fn flag(&self) -> Result<bool> {
-        self.value.and_then(Value::as_bool).ok_or_else(|| self.expected("true or false"))
+        self.value
+            .and_then(Value::as_bool)
+            .ok_or_else(|| self.expected("true or false"))
     }
 
     pub fn flag_or(&self, default: bool) -> Result<bool> {
@@ -74,7 +88,9 @@ impl<'a> Node<'a> {
     }
 
     pub fn str(&self) -> Result<&'a str> {
-        self.value.and_then(Value::as_str).ok_or_else(|| self.expected("a string"))
+        self.value
+            .and_then(Value::as_str)
+            .ok_or_else(|| self.expected("a string"))
     }
 
     pub fn string(&self) -> Result<String> {
@@ -83,23 +99,37 @@ impl<'a> Node<'a> {
 
     pub fn char(&self) -> Result<char> {
         let text = self.value.and_then(Value::as_str);
-        text.and_then(|text| text.parse().ok()).ok_or_else(|| self.expected("one character"))
+        text.and_then(|text| text.parse().ok())
+            .ok_or_else(|| self.expected("one character"))
     }
 
     pub fn whole<T: TryFrom<u64>>(&self) -> Result<T> {
-        let number = self.value.and_then(Value::as_u64).and_then(|number| number.try_into().ok());
+        let number = self
+            .value
+            .and_then(Value::as_u64)
+            .and_then(|number| number.try_into().ok());
         number.ok_or_else(|| {
-            self.expected(format_args!("a whole number from 0 to 2^{} - 1", size_of::<T>() * 8))
+            self.expected(format_args!(
+                "a whole number from 0 to 2^{} - 1",
+                size_of::<T>() * 8
+            ))
         })
     }
 
     pub fn number(&self) -> Result<f64> {
-        self.value.and_then(Value::as_f64).ok_or_else(|| self.expected("a number"))
+        self.value
+            .and_then(Value::as_f64)
+            .ok_or_else(|| self.expected("a number"))
     }
 
     pub fn list<T>(&self, mut read: impl FnMut(&Node<'_>) -> Result<T>) -> Result<Vec<T>> {
-        let items = self.value.and_then(Value::as_array).ok_or_else(|| self.expected("a list"))?;
-        (0..items.len()).map(|index| read(&self.at(index))).collect()
+        let items = self
+            .value
+            .and_then(Value::as_array)
+            .ok_or_else(|| self.expected("a list"))?;
+        (0..items.len())
+            .map(|index| read(&self.at(index)))
+            .collect()
     }
 
     /// Reads each of an object's values.
@@ -107,9 +137,13 @@ impl<'a> Node<'a> {
         &self,
         mut read: impl FnMut(&Node<'_>) -> Result<T>,
     ) -> Result<Vec<(String, T)>> {
-        let map =
-            self.value.and_then(Value::as_object).ok_or_else(|| self.expected("an object"))?;
-        map.keys().map(|key| Ok((key.clone(), read(&self.get(key))?))).collect()
+        let map = self
+            .value
+            .and_then(Value::as_object)
+            .ok_or_else(|| self.expected("an object"))?;
+        map.keys()
+            .map(|key| Ok((key.clone(), read(&self.get(key))?)))
+            .collect()
     }
 
     /// The choice that this string names.
@@ -126,7 +160,11 @@ impl<'a> Node<'a> {
     /// present gives it.
     pub fn component_type(&self, shapes: &[(&str, &'a str)]) -> Result<&'a str> {
         let ancestors = std::iter::successors(Some(self), |node| node.parent);
-        if ancestors.filter(|node| matches!(node.step, Step::Index(_))).count() > MAX_NESTING {
+        if ancestors
+            .filter(|node| matches!(node.step, Step::Index(_)))
+            .count()
+            > MAX_NESTING
+        {
             return Err(self.error(format_args!(
                 "sequences are nested past the limit of {MAX_NESTING} levels; flatten them"
             )));
@@ -134,7 +172,12 @@ impl<'a> Node<'a> {
         let Some(Value::Object(fields)) = self.value else {
             return Err(self.expected("an object with a \"type\""));
         };
-        let by_shape = || shapes.iter().find(|(key, _)| self.has(key)).map(|&(_, name)| name);
+        let by_shape = || {
+            shapes
+                .iter()
+                .find(|(key, _)| self.has(key))
+                .map(|&(_, name)| name)
+        };
         let name = fields.get("type").map_or_else(by_shape, Value::as_str);
         name.ok_or_else(|| self.get("type").expected("the component's name"))
     }

@@ -114,7 +114,10 @@ fn read_regex(node: &Node<'_>) -> Result<String> {
         return node.string();
     }
     let regex = node.get("pattern").string()?;
-    match node.get("syntax").one_of(&[("oniguruma", true), ("fancy_regex", false)])? {
+    match node
+        .get("syntax")
+        .one_of(&[("oniguruma", true), ("fancy_regex", false)])?
+    {
         true => Ok(regex),
         false => crate::tiktoken::to_oniguruma(&regex).map_err(|error| node.locate(error)),
     }

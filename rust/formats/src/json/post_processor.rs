@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use super::Node;
 use super::pre_tokenizer::{read_byte_level, write_byte_level};
 use super::tree::{Tree, object};
-use brisktok_core::Result;
 use crate::template_size::TemplateSize;
+use brisktok_core::Result;
 use brisktok_core::spec::{PostProcessor, SequenceId, SpecialToken, Template, TemplatePiece};
 
 const SHAPES: &[(&str, &str)] = &[("sep", "BertProcessing"), ("single", "TemplateProcessing")];
@@ -23,9 +23,12 @@ pub(super) fn read(node: &Node<'_>) -> Result<PostProcessor> {
             let (sep, cls) = (read_token(&node.get("sep"))?, read_token(&node.get("cls"))?);
             let flag = |key| node.get(key).optional(Node::flag);
             match (flag("trim_offsets")?, flag("add_prefix_space")?) {
-                (Some(trim_offsets), Some(add_prefix_space)) => {
-                    PostProcessor::Roberta { sep, cls, trim_offsets, add_prefix_space }
-                }
+                (Some(trim_offsets), Some(add_prefix_space)) => PostProcessor::Roberta {
+                    sep,
+                    cls,
+                    trim_offsets,
+                    add_prefix_space,
+                },
                 _ => PostProcessor::Bert { sep, cls },
             }
         }
@@ -40,24 +43,34 @@ fn read_token(node: &Node<'_>) -> Result<(String, u32)> {
 }
 
 fn read_template(node: &Node<'_>) -> Result<Template> {
-    let special_tokens: BTreeMap<_, _> =
-        node.get("special_tokens").entries(read_special_token)?.into_iter().collect();
+    let special_tokens: BTreeMap<_, _> = node
+        .get("special_tokens")
+        .entries(read_special_token)?
+        .into_iter()
+        .collect();
     let side = |key, sequences| {
         let list = node.get(key);
         let pieces = list.list(|piece| read_piece(piece, sequences, &special_tokens))?;
-        check_size(&pieces, &special_tokens).map_err(|error| list.locate(error)).map(|()| pieces)
+        check_size(&pieces, &special_tokens)
+            .map_err(|error| list.locate(error))
+            .map(|()| pieces)
     };
     let (single, pair) = (side("single", &SEQUENCES[..1])?, side("pair", SEQUENCES)?);
-    Ok(Template { single, pair, special_tokens })
+    Ok(Template {
+        single,
+        pair,
+        special_tokens,
+    })
 }
 
 fn check_size(pieces: &[TemplatePiece], listed: &BTreeMap<String, SpecialToken>) -> Result<()> {
     let mut size = TemplateSize::default();
     pieces.iter().try_for_each(|piece| match piece {
         TemplatePiece::Sequence { .. } => size.add_sequence(),
-        TemplatePiece::SpecialToken { id, .. } => {
-            listed[id].tokens.iter().try_for_each(|text| size.add_token(text))
-        }
+        TemplatePiece::SpecialToken { id, .. } => listed[id]
+            .tokens
+            .iter()
+            .try_for_each(|text| size.add_token(text)),
     })
 }
 
@@ -67,7 +80,11 @@ fn read_special_token(node: &Node<'_>) -> Result<SpecialToken> {
     if ids.len() != tokens.len() {
         return Err(node.expected("as many \"ids\" as \"tokens\""));
     }
-    Ok(SpecialToken { id: node.get("id").string()?, ids, tokens })
+    Ok(SpecialToken {
+        id: node.get("id").string()?,
+        ids,
+        tokens,
+    })
 }
 
 fn read_piece(
@@ -78,14 +95,22 @@ fn read_piece(
     if node.has("Sequence") {
         let piece = node.get("Sequence");
         let id = piece.get("id").one_of(sequences)?;
-        Ok(TemplatePiece::Sequence { id, type_id: piece.get("type_id").whole()? })
+        Ok(TemplatePiece::Sequence {
+            id,
+            type_id: piece.get("type_id").whole()?,
+        })
     } else if node.has("SpecialToken") {
         let piece = node.get("SpecialToken");
         let id = piece.get("id").string()?;
         if !special_tokens.contains_key(&id) {
-            return Err(piece.get("id").expected("a name in the template's special_tokens"));
+            return Err(piece
+                .get("id")
+                .expected("a name in the template's special_tokens"));
         }
-        Ok(TemplatePiece::SpecialToken { id, type_id: piece.get("type_id").whole()? })
+        Ok(TemplatePiece::SpecialToken {
+            id,
+            type_id: piece.get("type_id").whole()?,
+        })
     } else {
         Err(node.expected("a \"Sequence\" or a \"SpecialToken\""))
     }
@@ -106,7 +131,12 @@ pub(super) fn write(processor: &PostProcessor) -> Result<Tree<'_>> {
         PostProcessor::Bert { sep, cls } => {
             object!("type": "BertProcessing", "sep": write_token(sep), "cls": write_token(cls))
         }
-        PostProcessor::Roberta { sep, cls, trim_offsets, add_prefix_space } => object!(
+        PostProcessor::Roberta {
+            sep,
+            cls,
+            trim_offsets,
+            add_prefix_space,
+        } => object!(
             "type": "RobertaProcessing",
             "sep": write_token(sep),
             "cls": write_token(cls),

@@ -37,7 +37,9 @@ pub(super) fn read(node: &Node<'_>) -> Result<PreTokenizer> {
         "BertPreTokenizer" => PreTokenizer::Bert,
         "Whitespace" => PreTokenizer::Whitespace,
         "WhitespaceSplit" => PreTokenizer::WhitespaceSplit,
-        "Digits" => PreTokenizer::Digits { individual: node.get("individual_digits").flag()? },
+        "Digits" => PreTokenizer::Digits {
+            individual: node.get("individual_digits").flag()?,
+        },
         "Punctuation" => PreTokenizer::Punctuation(read_behavior(node)?),
         "CharDelimiterSplit" => PreTokenizer::CharDelimiterSplit(node.get("delimiter").char()?),
         "UnicodeScripts" => PreTokenizer::UnicodeScripts,
@@ -51,7 +53,9 @@ pub(super) fn read(node: &Node<'_>) -> Result<PreTokenizer> {
 }
 
 fn read_behavior(node: &Node<'_>) -> Result<SplitBehavior> {
-    let behavior = node.get("behavior").optional(|name| name.one_of(BEHAVIORS))?;
+    let behavior = node
+        .get("behavior")
+        .optional(|name| name.one_of(BEHAVIORS))?;
     Ok(behavior.unwrap_or(SplitBehavior::Isolated))
 }
 
@@ -59,7 +63,11 @@ pub(super) fn write(pre_tokenizer: &PreTokenizer) -> Result<Tree<'_>> {
     Ok(match pre_tokenizer {
         PreTokenizer::ByteLevel(settings) => write_byte_level(settings),
         PreTokenizer::Metaspace(settings) => write_metaspace(settings),
-        PreTokenizer::Split { pattern, behavior, invert } => object!(
+        PreTokenizer::Split {
+            pattern,
+            behavior,
+            invert,
+        } => object!(
             "type": "Split",
             "pattern": write_pattern(pattern),
             "behavior": Tree::name_of(*behavior, BEHAVIORS),

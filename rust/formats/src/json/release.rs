@@ -71,12 +71,22 @@ pub fn oldest_reader(file: &[u8], spec: &Spec) -> Option<Release> {
         Some(extension::VERSION) => return None,
         _ => {}
     }
-    let merges = spelling.model.merges.and_then(|merges| merges.get().strip_prefix('['));
+    let merges = spelling
+        .model
+        .merges
+        .and_then(|merges| merges.get().strip_prefix('['));
     let has_pairs = merges.is_some_and(|items| items.trim_start().starts_with('['));
     let is_bare =
         has_bare_metaspace(&spelling.pre_tokenizer) || has_bare_metaspace(&spelling.decoder);
-    let needs = [has_pairs.then_some(MERGE_PAIRS), is_bare.then_some(BARE_METASPACE)];
-    needs.into_iter().flatten().chain([oldest_compat(spec)]).max()
+    let needs = [
+        has_pairs.then_some(MERGE_PAIRS),
+        is_bare.then_some(BARE_METASPACE),
+    ];
+    needs
+        .into_iter()
+        .flatten()
+        .chain([oldest_compat(spec)])
+        .max()
 }
 
 fn has_bare_metaspace(value: &Value) -> bool {

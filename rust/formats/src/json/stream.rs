@@ -31,11 +31,15 @@ pub(super) struct RawVocab {
 }
 
 pub(super) fn read_document(json: &str) -> Result<RawDocument> {
-    run(json, |input, place| input.deserialize_map(DocumentVisitor(place)))
+    run(json, |input, place| {
+        input.deserialize_map(DocumentVisitor(place))
+    })
 }
 
 pub(super) fn read_model(json: &str) -> Result<RawModel> {
-    run(json, |input, place| Any(ModelVisitor(place)).deserialize(input))
+    run(json, |input, place| {
+        Any(ModelVisitor(place)).deserialize(input)
+    })
 }
 
 /// Reads an object of tokens and their ids.
@@ -165,7 +169,10 @@ impl<'de> Visitor<'de> for VocabVisitor {
             let id = map.next_value_seed(Any(IdVisitor(&token)))?;
             tokens.add(&token, id).map_err(de::Error::custom)?;
         }
-        Ok(RawVocab { tokens: tokens.into_map().map_err(de::Error::custom)?, scores: None })
+        Ok(RawVocab {
+            tokens: tokens.into_map().map_err(de::Error::custom)?,
+            scores: None,
+        })
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<RawVocab, A::Error> {
@@ -173,7 +180,10 @@ impl<'de> Visitor<'de> for VocabVisitor {
         while let Some(score) = list.next_element_seed(Any(PieceVisitor(&mut tokens)))? {
             scores.push(score);
         }
-        Ok(RawVocab { tokens: tokens.into_list(), scores: Some(scores) })
+        Ok(RawVocab {
+            tokens: tokens.into_list(),
+            scores: Some(scores),
+        })
     }
 }
 
@@ -183,17 +193,24 @@ impl Visitor<'_> for IdVisitor<'_> {
     type Value = u32;
 
     fn expecting(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        write!(out, "the id of {:?} as a whole number from 0 to 2^32 - 1", self.0)
+        write!(
+            out,
+            "the id of {:?} as a whole number from 0 to 2^32 - 1",
+            self.0
+        )
     }
 
     fn visit_u64<E: de::Error>(self, id: u64) -> Result<u32, E> {
-        id.try_into().map_err(|_| E::invalid_value(de::Unexpected::Unsigned(id), &self))
+        id.try_into()
+            .map_err(|_| E::invalid_value(de::Unexpected::Unsigned(id), &self))
     }
 }
 
 fn pair<T, E: de::Error>(second: Option<T>, third: Option<de::IgnoredAny>) -> Result<T, E> {
     let problem = "an entry does not have exactly two items; correct or remove the one";
-    second.filter(|_| third.is_none()).ok_or_else(|| E::custom(problem))
+    second
+        .filter(|_| third.is_none())
+        .ok_or_else(|| E::custom(problem))
 }
 
 struct PieceVisitor<'a>(&'a mut VocabBuilder);

@@ -41,7 +41,11 @@ impl<'a> Tree<'a> {
 
     /// The name that `choices` gives to `value`.
     pub fn name_of<T: PartialEq>(value: T, choices: &[(&'a str, T)]) -> Self {
-        choices.iter().find(|(_, choice)| *choice == value).map(|&(name, _)| name).into()
+        choices
+            .iter()
+            .find(|(_, choice)| *choice == value)
+            .map(|&(name, _)| name)
+            .into()
     }
 
     /// This object with more fields at its end.
@@ -53,8 +57,12 @@ impl<'a> Tree<'a> {
     }
 
     pub fn to_json(&self, pretty: bool) -> Result<String> {
-        if pretty { serde_json::to_string_pretty(self) } else { serde_json::to_string(self) }
-            .map_err(|error| Error::invalid(error.to_string()))
+        if pretty {
+            serde_json::to_string_pretty(self)
+        } else {
+            serde_json::to_string(self)
+        }
+        .map_err(|error| Error::invalid(error.to_string()))
     }
 }
 
@@ -69,11 +77,17 @@ impl Serialize for Tree<'_> {
             Self::List(items) => out.collect_seq(items),
             Self::Object(fields) => out.collect_map(fields.iter().map(|(key, value)| (key, value))),
             Self::Vocab(vocab) => out.collect_map(vocab.iter_by_id()),
-            Self::Pieces(model) => {
-                out.collect_seq(model.vocab.iter().map(|(piece, _)| piece).zip(&*model.scores))
-            }
+            Self::Pieces(model) => out.collect_seq(
+                model
+                    .vocab
+                    .iter()
+                    .map(|(piece, _)| piece)
+                    .zip(&*model.scores),
+            ),
             Self::Merges(vocab, merges) => out.collect_seq(
-                merges.iter().map(|merge| (vocab.token(merge.left), vocab.token(merge.right))),
+                merges
+                    .iter()
+                    .map(|merge| (vocab.token(merge.left), vocab.token(merge.right))),
             ),
         }
     }

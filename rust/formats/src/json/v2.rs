@@ -5,10 +5,10 @@
 
 use super::Node;
 use super::pre_tokenizer::SCHEMES;
-use brisktok_core::Result;
 use crate::Metadata;
 use crate::parts::{self, regex};
 use crate::template_size::TemplateSize;
+use brisktok_core::Result;
 use brisktok_core::spec::{
     ByteLevel, Metaspace, Pattern, PostProcessor, PreTokenizer, PrependScheme, SequenceId, Spec,
     SplitBehavior, Template, TemplatePiece,
@@ -22,19 +22,27 @@ pub(super) fn pre_tokenizer(
     spec: &Spec,
     byte_level: bool,
 ) -> Result<Option<PreTokenizer>> {
-    let mut steps: Vec<_> =
-        spec.pre_tokenizer.iter().flat_map(PreTokenizer::steps).cloned().collect();
+    let mut steps: Vec<_> = spec
+        .pre_tokenizer
+        .iter()
+        .flat_map(PreTokenizer::steps)
+        .cloned()
+        .collect();
     if byte_level {
-        let use_regex = steps.pop_if(|last| *last == parts::isolate(regex::GPT2)).is_some();
+        let use_regex = steps
+            .pop_if(|last| *last == parts::isolate(regex::GPT2))
+            .is_some();
         steps.push(parts::byte_level(use_regex));
     }
     let node = root.get("piece_normalizer");
     match node.optional(|node| node.component_type(&[]))? {
         None => {}
         Some("PrefixSpace") => match &mut steps[..] {
-            [PreTokenizer::ByteLevel(ByteLevel { add_prefix_space, .. })] => {
-                *add_prefix_space = true
-            }
+            [
+                PreTokenizer::ByteLevel(ByteLevel {
+                    add_prefix_space, ..
+                }),
+            ] => *add_prefix_space = true,
             _ => {
                 let space = Metaspace {
                     replacement: ' ',
@@ -59,7 +67,11 @@ fn fold_metaspace(node: &Node<'_>, steps: &mut Vec<PreTokenizer>) -> Result<()> 
         invert: false,
     };
     let split = steps.first() == Some(&before_marks);
-    let metaspace = PreTokenizer::Metaspace(Metaspace { replacement, prepend_scheme, split });
+    let metaspace = PreTokenizer::Metaspace(Metaspace {
+        replacement,
+        prepend_scheme,
+        split,
+    });
     steps.splice(..usize::from(split), [metaspace]);
     let whitespace = node.get("whitespace_match");
     if whitespace.one_of(&[("only_space", false), ("any_unicode", true)])? {
@@ -90,23 +102,33 @@ pub(super) fn post_processor(node: &Node<'_>, spec: &Spec) -> Result<PostProcess
             }
             piece.get("ids").list(|number| {
                 let id = number.whole()?;
-                let text = spec.token(id).ok_or_else(|| number.expected("the id of a token"))?;
+                let text = spec
+                    .token(id)
+                    .ok_or_else(|| number.expected("the id of a token"))?;
                 size.add_token(text).map_err(|error| number.locate(error))?;
                 special_tokens.extend([parts::special_token(&(text.into(), id))]);
-                Ok(TemplatePiece::SpecialToken { id: text.into(), type_id })
+                Ok(TemplatePiece::SpecialToken {
+                    id: text.into(),
+                    type_id,
+                })
             })
         });
         pieces.map(|pieces| pieces.concat())
     };
     let sequences = super::post_processor::SEQUENCES;
     let (single, pair) = (side("single", &sequences[..1])?, side("pair", sequences)?);
-    Ok(PostProcessor::Template(Template { single, pair, special_tokens }))
+    Ok(PostProcessor::Template(Template {
+        single,
+        pair,
+        special_tokens,
+    }))
 }
 
 pub(super) fn metadata(root: &Node<'_>) -> Result<Metadata> {
     let mut metadata = Metadata::default();
-    let roles =
-        root.get("role_to_token").optional(|roles| roles.entries(|token| token.string()))?;
+    let roles = root
+        .get("role_to_token")
+        .optional(|roles| roles.entries(|token| token.string()))?;
     for (role, token) in roles.unwrap_or_default() {
         metadata.set_token(&format!("{}_token", role.trim_end_matches("_token")), token);
     }

@@ -26,10 +26,22 @@ enum Class {
 
 /// Class names without `Tokenizer`, and model types, in lower case.
 const NAMES: [(Class, &str); 9] = [
-    (Class::Gpt2, "gpt2 codegen gpt_neo gptj opt phi starcoder2 gpt_bigcode dbrx blip-2"),
-    (Class::GptNeoX, "gptneox gpt_neox mamba mamba2 mpt olmo olmoe rwkv"),
-    (Class::Qwen2, "qwen2 qwen2_moe qwen2_vl qwen2_5_vl qwen3 qwen3_moe qwen3_vl"),
-    (Class::Roberta, "roberta bart longformer led mvp data2vec-text clap"),
+    (
+        Class::Gpt2,
+        "gpt2 codegen gpt_neo gptj opt phi starcoder2 gpt_bigcode dbrx blip-2",
+    ),
+    (
+        Class::GptNeoX,
+        "gptneox gpt_neox mamba mamba2 mpt olmo olmoe rwkv",
+    ),
+    (
+        Class::Qwen2,
+        "qwen2 qwen2_moe qwen2_vl qwen2_5_vl qwen3 qwen3_moe qwen3_vl",
+    ),
+    (
+        Class::Roberta,
+        "roberta bart longformer led mvp data2vec-text clap",
+    ),
     (Class::Deberta, "deberta"),
     (Class::Clip, "clip clipseg owlvit owlv2 xclip groupvit"),
     (Class::Whisper, "whisper"),
@@ -49,7 +61,10 @@ const END: &str = "<|endoftext|>";
 impl Class {
     fn named(name: &str) -> Option<Self> {
         let name = short_name(name);
-        NAMES.iter().find(|(_, names)| names.split(' ').any(|known| known == name)).map(|row| row.0)
+        NAMES
+            .iter()
+            .find(|(_, names)| names.split(' ').any(|known| known == name))
+            .map(|row| row.0)
     }
 
     /// The class that the files name, or else the one whose special tokens are in the vocabulary.
@@ -64,7 +79,11 @@ impl Class {
         };
         let class = match &config.class {
             Some(name) => Self::named(name),
-            None => config.model_type.as_deref().and_then(Self::named).or_else(by_vocabulary),
+            None => config
+                .model_type
+                .as_deref()
+                .and_then(Self::named)
+                .or_else(by_vocabulary),
         };
         class.filter(|class| matches!(class, Self::Bert | Self::MpNet) != has_merges).ok_or_else(|| {
             let problem = match &config.class {
@@ -115,14 +134,18 @@ impl Class {
 
 fn set_defaults(config: &mut Config, defaults: Defaults, keeps: impl Fn(&str) -> bool) {
     for (roles, token) in defaults.iter().filter(|(_, token)| keeps(token)) {
-        roles.split(' ').for_each(|role| config.set_default(&format!("{role}_token"), token));
+        roles
+            .split(' ')
+            .for_each(|role| config.set_default(&format!("{role}_token"), token));
     }
 }
 
 /// Gives the roles that a config leaves out the tokens that transformers would, where `spec` has
 /// them. Old models name none.
 pub(crate) fn name_default_tokens(config: &mut Config, spec: &Spec) {
-    let Some(name) = config.class.as_ref().or(config.model_type.as_ref()) else { return };
+    let Some(name) = config.class.as_ref().or(config.model_type.as_ref()) else {
+        return;
+    };
     let defaults: Defaults = match (Class::named(name), short_name(name).as_str()) {
         (Some(class), _) => class.default_tokens(),
         (None, "xlmroberta" | "xlm-roberta" | "camembert") => Class::Roberta.default_tokens(),
@@ -134,7 +157,10 @@ pub(crate) fn name_default_tokens(config: &mut Config, spec: &Spec) {
 }
 
 fn short_name(class: &str) -> String {
-    class.trim_end_matches("Fast").trim_end_matches("Tokenizer").to_lowercase()
+    class
+        .trim_end_matches("Fast")
+        .trim_end_matches("Tokenizer")
+        .to_lowercase()
 }
 
 /// Builds the tokenizer that transformers builds from a vocabulary, its merges and its config.
@@ -157,13 +183,20 @@ pub(crate) fn assemble(
     config.add_tokens(&mut spec)?;
     if class == Class::Qwen2 {
         // This class adds its special tokens once more, which resets their flags.
-        spec.add_tokens(config.special_tokens().map(|token| AddedToken::new(token, true)))?;
+        spec.add_tokens(
+            config
+                .special_tokens()
+                .map(|token| AddedToken::new(token, true)),
+        )?;
     }
     spec.post_processor = post_processor(class, &spec, &config)?;
     if spec.post_processor.is_none() {
         config.add_bos_and_eos(&mut spec)?;
     }
-    let mut loaded = Loaded { findings, ..Loaded::new(spec, Format::Plain) };
+    let mut loaded = Loaded {
+        findings,
+        ..Loaded::new(spec, Format::Plain)
+    };
     config.describe(&mut loaded.metadata);
     Ok(loaded)
 }
@@ -184,12 +217,19 @@ fn word_piece(vocab: Vocab, config: &Config, findings: &mut Vec<Finding>) -> Res
         ..parts::BERT_NORMALIZER
     };
     let unk_token = config.role("unk_token").unwrap_or("[UNK]").into();
-    Ok(parts::bert(parts::word_piece(Arc::new(vocab), unk_token), normalizer))
+    Ok(parts::bert(
+        parts::word_piece(Arc::new(vocab), unk_token),
+        normalizer,
+    ))
 }
 
 fn byte_level(class: Class, vocab: Vocab, merges: &MergeList, config: &Config) -> Result<Spec> {
     let merges = Arc::new(merges.resolve(&vocab, "")?);
-    let model = Bpe { vocab: Arc::new(vocab), merges, ..Bpe::default() };
+    let model = Bpe {
+        vocab: Arc::new(vocab),
+        merges,
+        ..Bpe::default()
+    };
     if class == Class::Clip {
         return Ok(clip(model, config));
     }
@@ -203,17 +243,26 @@ fn byte_level(class: Class, vocab: Vocab, merges: &MergeList, config: &Config) -
         _ => bytes,
     };
     let normalizer = matches!(class, Class::Qwen2 | Class::GptNeoX).then_some(Normalizer::Nfc);
-    Ok(Spec { normalizer, ..parts::byte_level_bpe(model, pre_tokenizer) })
+    Ok(Spec {
+        normalizer,
+        ..parts::byte_level_bpe(model, pre_tokenizer)
+    })
 }
 
 fn clip(model: Bpe, config: &Config) -> Spec {
     const SUFFIX: &str = "</w>";
     const PYTHON_STRIP: &str = r"\A[\s\x1c-\x1f]+|[\s\x1c-\x1f]+\z";
     let unk_token = config.role("unk_token").map(str::to_owned);
-    let model = Bpe { unk_token, end_of_word_suffix: Some(SUFFIX.into()), ..model };
+    let model = Bpe {
+        unk_token,
+        end_of_word_suffix: Some(SUFFIX.into()),
+        ..model
+    };
     let words = vec![parts::keep_matches(regex::CLIP), parts::byte_level(true)];
-    let one_space =
-        Normalizer::Replace { pattern: Pattern::Regex(r"\s+".into()), content: " ".into() };
+    let one_space = Normalizer::Replace {
+        pattern: Pattern::Regex(r"\s+".into()),
+        content: " ".into(),
+    };
     Spec {
         normalizer: Some(Normalizer::Sequence(vec![
             Normalizer::Nfc,
@@ -222,7 +271,10 @@ fn clip(model: Bpe, config: &Config) -> Spec {
         ])),
         decoder: Some(Decoder::Sequence(vec![
             parts::BYTE_LEVEL_DECODER,
-            Decoder::Replace { pattern: Pattern::Literal(SUFFIX.into()), content: " ".into() },
+            Decoder::Replace {
+                pattern: Pattern::Literal(SUFFIX.into()),
+                content: " ".into(),
+            },
             Decoder::Replace {
                 pattern: Pattern::Regex(PYTHON_STRIP.into()),
                 content: String::new(),
@@ -247,7 +299,12 @@ fn post_processor(class: Class, spec: &Spec, config: &Config) -> Result<Option<P
         Class::Bert => parts::classify(token("cls_token")?, token("sep_token")?),
         Class::Roberta => {
             let trims = config.flag_or("trim_offsets", true)?;
-            roberta("cls_token", "sep_token", trims, config.flag_or("add_prefix_space", false)?)?
+            roberta(
+                "cls_token",
+                "sep_token",
+                trims,
+                config.flag_or("add_prefix_space", false)?,
+            )?
         }
         Class::MpNet => roberta("cls_token", "sep_token", true, false)?,
         Class::Deberta => roberta("cls_token", "sep_token", false, false)?,
@@ -265,7 +322,11 @@ fn whisper(spec: &Spec, config: &Config) -> Result<PostProcessor> {
         (!config.flag_or("predict_timestamps", false)?).then(|| "notimestamps".to_owned()),
     ];
     let mut tokens = Vec::new();
-    for text in names.iter().flatten().map(|name| format!("<|{}|>", name.to_lowercase())) {
+    for text in names
+        .iter()
+        .flatten()
+        .map(|name| format!("<|{}|>", name.to_lowercase()))
+    {
         let id = spec.token_to_id(&text).ok_or_else(|| {
             Error::invalid(format!(
                 "Whisper's prompt needs the token {text:?}; keep added_tokens.json beside the \
@@ -280,11 +341,21 @@ fn whisper(spec: &Spec, config: &Config) -> Result<PostProcessor> {
         type_id,
     };
     let mut start: Vec<_> = tokens.iter().map(|token| special(token, 0)).collect();
-    start.push(TemplatePiece::Sequence { id: SequenceId::A, type_id: 0 });
-    let second = TemplatePiece::Sequence { id: SequenceId::B, type_id: 1 };
+    start.push(TemplatePiece::Sequence {
+        id: SequenceId::A,
+        type_id: 0,
+    });
+    let second = TemplatePiece::Sequence {
+        id: SequenceId::B,
+        type_id: 1,
+    };
     Ok(PostProcessor::Template(Template {
         single: [start.clone(), vec![special(&eos, 0)]].concat(),
         pair: [start, vec![second, special(&eos, 1)]].concat(),
-        special_tokens: tokens.iter().chain([&eos]).map(parts::special_token).collect(),
+        special_tokens: tokens
+            .iter()
+            .chain([&eos])
+            .map(parts::special_token)
+            .collect(),
     }))
 }

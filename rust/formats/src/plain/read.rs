@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use brisktok_core::Result;
 use crate::{MergeList, file, json};
+use brisktok_core::Result;
 use brisktok_core::spec::Vocab;
 
 /// Reads a JSON object of tokens and their ids.
@@ -29,7 +29,9 @@ pub(crate) fn parse_merges_txt(bytes: &[u8]) -> Result<MergeList> {
     let mut merges = MergeList::default();
     for (line, number) in file::text(bytes)?.lines().zip(1..) {
         if !line.trim_ascii().is_empty() {
-            merges.push_line(line).map_err(|error| error.at(format_args!("line {number}")))?;
+            merges
+                .push_line(line)
+                .map_err(|error| error.at(format_args!("line {number}")))?;
         }
     }
     Ok(merges)

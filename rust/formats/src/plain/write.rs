@@ -27,8 +27,10 @@ const WITH_MERGES: &[Class] = &[
     ("CLIPTokenizer", "bos_token", "eos_token"),
     ("WhisperTokenizer", "bos_token", "eos_token"),
 ];
-const WITHOUT_MERGES: &[Class] =
-    &[("BertTokenizer", "cls_token", "sep_token"), ("MPNetTokenizer", "cls_token", "sep_token")];
+const WITHOUT_MERGES: &[Class] = &[
+    ("BertTokenizer", "cls_token", "sep_token"),
+    ("MPNetTokenizer", "cls_token", "sep_token"),
+];
 
 pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
     let vocab = source.spec.model.vocab();
@@ -36,16 +38,23 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
         Model::Bpe(model) if source.spec.is_byte_level() => {
             check_shared_ids(model)?;
             let lines = source.merge_lines(model, report);
-            let text =
-                lines.iter().fold("#version: 0.2\n".to_owned(), |text, line| text + line + "\n");
-            let files =
-                vec![("vocab.json", Tree::Vocab(vocab).to_json(false)?), ("merges.txt", text)];
+            let text = lines
+                .iter()
+                .fold("#version: 0.2\n".to_owned(), |text, line| {
+                    text + line + "\n"
+                });
+            let files = vec![
+                ("vocab.json", Tree::Vocab(vocab).to_json(false)?),
+                ("merges.txt", text),
+            ];
             // The trials differ in the pipeline alone, so they need no real merges.
             (files, WITH_MERGES, Some(MergeList::default()))
         }
-        Model::WordPiece(model) => {
-            (vec![("vocab.txt", vocab_txt(model, report)?)], WITHOUT_MERGES, None)
-        }
+        Model::WordPiece(model) => (
+            vec![("vocab.txt", vocab_txt(model, report)?)],
+            WITHOUT_MERGES,
+            None,
+        ),
         _ => return Err(source.wrong_model("a plain vocabulary", "byte-level BPE or WordPiece")),
     };
 
@@ -55,9 +64,13 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
             .and_then(|config| assemble(Vocab::clone(vocab), merges.as_ref(), &config));
         Some((differences(source, &read.ok()?.spec, class.0), config))
     });
-    let (losses, config) = trials.min_by_key(|(losses, _)| losses.weight()).ok_or_else(|| {
-        Error::invalid("post_processor: BERT's files need tokens such as [CLS] and [SEP]; add them")
-    })?;
+    let (losses, config) = trials
+        .min_by_key(|(losses, _)| losses.weight())
+        .ok_or_else(|| {
+            Error::invalid(
+                "post_processor: BERT's files need tokens such as [CLS] and [SEP]; add them",
+            )
+        })?;
     report.extend(losses);
     if let Model::Bpe(model) = &*source.spec.model {
         if model.ignore_merges {
@@ -73,10 +86,21 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
             source.report_unknown(model, "transformers", report);
         }
     }
-    report.lose_crowded_out(source.spec.added_tokens.aliases().map(|(_, token)| &*token.content));
+    report.lose_crowded_out(
+        source
+            .spec
+            .added_tokens
+            .aliases()
+            .map(|(_, token)| &*token.content),
+    );
     report.note("a tokenizer.json in the same folder would be loaded instead of these files");
     files.push(("tokenizer_config.json", config));
-    Ok(Files::Folder(files.into_iter().map(|(name, text)| (name, text.into_bytes())).collect()))
+    Ok(Files::Folder(
+        files
+            .into_iter()
+            .map(|(name, text)| (name, text.into_bytes()))
+            .collect(),
+    ))
 }
 
 /// A token on each line, so that its id is the line's number.
@@ -131,14 +155,29 @@ fn config(source: &Source<'_>, (class, before, after): Class) -> Value {
     };
     set(before, json!(token(metadata.prefix_ids.first())));
     set(after, json!(token(source.suffix_ids.last())));
-    metadata.extra_tokens.iter().for_each(|(role, token)| set(role, json!(token)));
+    metadata
+        .extra_tokens
+        .iter()
+        .for_each(|(role, token)| set(role, json!(token)));
     set("model_max_length", json!(metadata.max_length));
-    set("clean_up_tokenization_spaces", json!(metadata.clean_up_tokenization_spaces));
-    set("split_special_tokens", json!(spec.split_special_tokens.then_some(true)));
+    set(
+        "clean_up_tokenization_spaces",
+        json!(metadata.clean_up_tokenization_spaces),
+    );
+    set(
+        "split_special_tokens",
+        json!(spec.split_special_tokens.then_some(true)),
+    );
     set("chat_template", chat_template(metadata));
     if spec.is_byte_level() {
         let adds_space = source.pre_tokenizers.iter().any(|step| {
-            matches!(step, PreTokenizer::ByteLevel(ByteLevel { add_prefix_space: true, .. }))
+            matches!(
+                step,
+                PreTokenizer::ByteLevel(ByteLevel {
+                    add_prefix_space: true,
+                    ..
+                })
+            )
         });
         set("add_prefix_space", json!(adds_space));
         set("add_bos_token", json!(!metadata.prefix_ids.is_empty()));
@@ -157,7 +196,9 @@ fn chat_template(metadata: &Metadata) -> Value {
     match (named.len(), metadata.chat_template()) {
         (0, _) => Value::Null,
         (1, Some(only)) => json!(only),
-        _ => named.map(|(name, template)| json!({"name": name, "template": template})).collect(),
+        _ => named
+            .map(|(name, template)| json!({"name": name, "template": template}))
+            .collect(),
     }
 }
 
@@ -165,8 +206,20 @@ fn chat_template(metadata: &Metadata) -> Value {
 fn differences(source: &Source<'_>, read: &Spec, class: &str) -> Report {
     let mut report = Report::default();
     let copy = Source::new(read, &Metadata::default());
-    compare(&source.normalizers, &copy.normalizers, Normalizer::eq, class, &mut report);
-    compare(&source.pre_tokenizers, &copy.pre_tokenizers, splits_alike, class, &mut report);
+    compare(
+        &source.normalizers,
+        &copy.normalizers,
+        Normalizer::eq,
+        class,
+        &mut report,
+    );
+    compare(
+        &source.pre_tokenizers,
+        &copy.pre_tokenizers,
+        splits_alike,
+        class,
+        &mut report,
+    );
     let is_built_in = |step: &Decoder| {
         copy.decoders
             .iter()
@@ -175,25 +228,38 @@ fn differences(source: &Source<'_>, read: &Spec, class: &str) -> Report {
     source.report_decoders(class, is_built_in, &mut report);
 
     let frame = |side: &Source<'_>| {
-        let (before, after) =
-            (side.tokens(&side.metadata.prefix_ids), side.tokens(&side.suffix_ids));
+        let (before, after) = (
+            side.tokens(&side.metadata.prefix_ids),
+            side.tokens(&side.suffix_ids),
+        );
         [before, vec!["$A".into()], after].concat().join(" ")
     };
     if frame(source) != frame(&copy) {
-        report.lose("post_processor", format_args!("{class} gives {:?}", frame(&copy)));
+        report.lose(
+            "post_processor",
+            format_args!("{class} gives {:?}", frame(&copy)),
+        );
     } else if source.spec.post_processor != read.post_processor {
-        report.note(format_args!("pairs and offsets follow {class}'s own post-processor"));
+        report.note(format_args!(
+            "pairs and offsets follow {class}'s own post-processor"
+        ));
     }
     let is_same_model = match (&*source.spec.model, &*read.model) {
         (Model::Bpe(one), Model::Bpe(other)) => one.affix() == other.affix(),
         (one, other) => one == other,
     };
     if !is_same_model {
-        report.lose("model", format_args!("{class} has its own affixes and limit on word length"));
+        report.lose(
+            "model",
+            format_args!("{class} has its own affixes and limit on word length"),
+        );
     }
     let moved = |one: &Source<'_>, other: &Spec| -> Vec<String> {
         let is_moved = |text: &&str| one.spec.token_to_id(text) != other.added_tokens.id(text);
-        one.added(|_| true).filter(is_moved).map(Into::into).collect()
+        one.added(|_| true)
+            .filter(is_moved)
+            .map(Into::into)
+            .collect()
     };
     let effect = format_args!("{class} adds or renumbers tokens");
     report.lose_tokens(
@@ -203,10 +269,17 @@ fn differences(source: &Source<'_>, read: &Spec, class: &str) -> Report {
     );
     let flags = |token: &AddedToken| (token.single_word, token.lstrip, token.rstrip);
     let reflagged = source.added(|token| {
-        let copy = read.added_tokens.id(&token.content).and_then(|id| read.added_tokens.get(id));
+        let copy = read
+            .added_tokens
+            .id(&token.content)
+            .and_then(|id| read.added_tokens.get(id));
         copy.is_some_and(|copy| flags(copy) != flags(token))
     });
-    report.lose_tokens("added_tokens", format_args!("{class} gives these other flags"), reflagged);
+    report.lose_tokens(
+        "added_tokens",
+        format_args!("{class} gives these other flags"),
+        reflagged,
+    );
     report
 }
 
@@ -218,16 +291,25 @@ fn compare<T: Describe>(
     report: &mut Report,
 ) {
     let is_in = |steps: &[&T], step: &T| steps.iter().any(|other| alike(step, other));
-    report.drop_steps(wanted.iter().copied().filter(|step| !is_in(built_in, step)), class);
+    report.drop_steps(
+        wanted.iter().copied().filter(|step| !is_in(built_in, step)),
+        class,
+    );
     for &step in built_in.iter().filter(|step| !is_in(wanted, step)) {
         report.lose_step(step, format_args!("{class} runs this as well"));
     }
     let shared: Vec<_> = wanted.iter().filter(|step| is_in(built_in, step)).collect();
     let theirs: Vec<_> = built_in.iter().filter(|step| is_in(wanted, step)).collect();
     if shared.len() != theirs.len()
-        || shared.iter().zip(theirs).any(|(one, other)| !alike(one, other))
+        || shared
+            .iter()
+            .zip(theirs)
+            .any(|(one, other)| !alike(one, other))
     {
-        report.lose(T::STAGE, format_args!("{class} runs each step once, in another order"));
+        report.lose(
+            T::STAGE,
+            format_args!("{class} runs each step once, in another order"),
+        );
     }
 }
 

@@ -36,7 +36,10 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Loaded> {
     let pieces = read_pieces(&proto, trainer)?;
     let mut rules = read_normalizer(normalizer).map_err(|error| error.at("normalizer_spec"))?;
     rules.whitespace_as_suffix = trainer.treat_whitespace_as_suffix();
-    rules.user_defined = pieces.of_kind(Kind::UserDefined).map(|(piece, _)| piece.into()).collect();
+    rules.user_defined = pieces
+        .of_kind(Kind::UserDefined)
+        .map(|(piece, _)| piece.into())
+        .collect();
 
     let mut findings = Vec::new();
     let model = match trainer.model_type() {
@@ -65,34 +68,53 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Loaded> {
         saves_split_special_tokens: true,
         ..Spec::new(model)
     };
-    let control = |piece: &str| spec.added_tokens.is_special(piece).then(|| piece.to_owned());
+    let control = |piece: &str| {
+        spec.added_tokens
+            .is_special(piece)
+            .then(|| piece.to_owned())
+    };
     let metadata = Metadata {
         bos_token: control(trainer.bos_piece()),
         eos_token: control(trainer.eos_piece()),
         pad_token: control(trainer.pad_piece()),
         ..Metadata::default()
     };
-    Ok(Loaded { metadata, findings, ..Loaded::new(spec, Format::SentencePiece) })
+    Ok(Loaded {
+        metadata,
+        findings,
+        ..Loaded::new(spec, Format::SentencePiece)
+    })
 }
 
 fn read_pieces(proto: &ModelProto, trainer: &TrainerSpec) -> Result<Pieces> {
-    let pieces =
-        Pieces::new(proto.pieces.iter().map(|piece| {
-            Ok((&piece.piece, piece.score(), Kind::from_number(piece.kind().into())?))
-        }))?;
+    let pieces = Pieces::new(proto.pieces.iter().map(|piece| {
+        Ok((
+            &piece.piece,
+            piece.score(),
+            Kind::from_number(piece.kind().into())?,
+        ))
+    }))?;
     let is_bad =
         |&(piece, id): &(&str, u32)| piece.is_empty() || pieces.vocab.id(piece) != Some(id);
     if let Some((piece, id)) = pieces.vocab.iter().find(is_bad) {
-        return Err(damaged(format_args!("piece {id}, {piece:?}, is empty or repeated")));
+        return Err(damaged(format_args!(
+            "piece {id}, {piece:?}, is empty or repeated"
+        )));
     }
-    let (unknown, bytes) =
-        (pieces.of_kind(Kind::Unknown).count(), pieces.of_kind(Kind::Byte).count());
+    let (unknown, bytes) = (
+        pieces.of_kind(Kind::Unknown).count(),
+        pieces.of_kind(Kind::Byte).count(),
+    );
     if unknown > 1 || unknown + bytes == 0 {
-        return Err(damaged(format_args!("it has {unknown} unknown pieces and needs one")));
+        return Err(damaged(format_args!(
+            "it has {unknown} unknown pieces and needs one"
+        )));
     }
     let wanted = if trainer.byte_fallback() { 256 } else { 0 };
     if bytes != wanted {
-        return Err(damaged(format_args!("it has {bytes} byte pieces and needs {wanted}")));
+        return Err(damaged(format_args!(
+            "it has {bytes} byte pieces and needs {wanted}"
+        )));
     }
     Ok(pieces)
 }
@@ -129,13 +151,20 @@ fn unigram(pieces: &Pieces) -> Unigram {
         let score = (0.1 * (piece.len() - 1) as f64) as f32;
         Arc::make_mut(&mut model.scores)[id as usize] = score.into();
     }
-    let normal = pieces.of_kind(Kind::Normal).map(|(_, id)| pieces.scores[id as usize]);
+    let normal = pieces
+        .of_kind(Kind::Normal)
+        .map(|(_, id)| pieces.scores[id as usize]);
     let unk_score = normal.fold(f32::MAX, f32::min) - UNKNOWN_PENALTY as f32;
     let is_matched =
         |id: u32| matches!(pieces.kinds[id as usize], Kind::Normal | Kind::UserDefined);
-    let unmatched = (0..pieces.kinds.len() as u32).filter(|&id| !is_matched(id)).collect();
+    let unmatched = (0..pieces.kinds.len() as u32)
+        .filter(|&id| !is_matched(id))
+        .collect();
     Unigram {
-        sentencepiece: Some(Arc::new(SentencePieceScoring { unk_score, unmatched })),
+        sentencepiece: Some(Arc::new(SentencePieceScoring {
+            unk_score,
+            unmatched,
+        })),
         ..model
     }
 }
@@ -144,7 +173,11 @@ fn bpe(pieces: &Pieces, findings: &mut Vec<Finding>) -> Result<Bpe> {
     let model = pieces.bpe(&[Kind::Normal], findings)?;
     let is_character = |&(piece, _): &(&str, u32)| piece.chars().nth(1).is_none();
     let reserved = pieces.of_kind(Kind::Control).filter(is_character);
-    let odd: Vec<_> = pieces.of_kind(Kind::Unused).chain(reserved).map(|(_, id)| id).collect();
+    let odd: Vec<_> = pieces
+        .of_kind(Kind::Unused)
+        .chain(reserved)
+        .map(|(_, id)| id)
+        .collect();
     findings.extend(pieces.finding(
         &odd,
         "are unused or are one-character control pieces; text that spells one may get other ids \

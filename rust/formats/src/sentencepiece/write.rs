@@ -30,7 +30,11 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
             )));
         }
         let (score, kind) = (scored.scores[id as usize], scored.kinds[id as usize]);
-        pieces.push(Piece { piece, score: Some(score), kind: Some(kind as i32) });
+        pieces.push(Piece {
+            piece,
+            score: Some(score),
+            kind: Some(kind as i32),
+        });
     }
     let unk_id = scored.unk_id.map_or(pieces.len(), |id| id as usize);
     if scored.unk_id.is_none() {
@@ -39,7 +43,11 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
             "model",
             format_args!("sentencepiece needs an unknown token, so {piece} is added"),
         );
-        pieces.push(Piece { piece, score: Some(0.0), kind: Some(Kind::Unknown as i32) });
+        pieces.push(Piece {
+            piece,
+            score: Some(0.0),
+            kind: Some(Kind::Unknown as i32),
+        });
     }
 
     let decoder = source.decoders.iter().find_map(|step| match step {
@@ -57,7 +65,9 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
         pieces,
         trainer_spec: Some(trainer),
         normalizer_spec: Some(normalizer_spec(&spaces.rules)),
-        denormalizer_spec: decoder.and_then(|all| all.denormalizer.as_ref()).map(normalizer_spec),
+        denormalizer_spec: decoder
+            .and_then(|all| all.denormalizer.as_ref())
+            .map(normalizer_spec),
     };
     Ok(Files::single("tokenizer.model", proto.encode_to_vec()))
 }
@@ -67,12 +77,20 @@ fn trainer_spec(
     scored: &Scored<'_>,
     decoder: Option<&SentencePieceDecoder>,
 ) -> TrainerSpec {
-    let (bos, eos, pad) = (source.bos_id(), source.eos_id(), source.id(&source.metadata.pad_token));
+    let (bos, eos, pad) = (
+        source.bos_id(),
+        source.eos_id(),
+        source.id(&source.metadata.pad_token),
+    );
     let number = |id: Option<u32>| Some(id.map_or(-1, |id| id as i32));
     let piece = |id: Option<u32>| source.spec.token(id?).map(Into::into);
     let is_bpe = matches!(&*source.spec.model, Model::Bpe(_));
     TrainerSpec {
-        model_type: Some(if is_bpe { model_type::BPE } else { model_type::UNIGRAM }),
+        model_type: Some(if is_bpe {
+            model_type::BPE
+        } else {
+            model_type::UNIGRAM
+        }),
         byte_fallback: Some(scored.has_bytes),
         bos_id: number(bos),
         eos_id: number(eos),
@@ -80,14 +98,23 @@ fn trainer_spec(
         bos_piece: piece(bos),
         eos_piece: piece(eos),
         pad_piece: piece(pad),
-        unk_surface: decoder.and_then(|all| all.unknown.clone()).map(|(_, surface)| surface),
+        unk_surface: decoder
+            .and_then(|all| all.unknown.clone())
+            .map(|(_, surface)| surface),
         ..TrainerSpec::default()
     }
 }
 
 fn normalizer_spec(rules: &SentencePieceNormalizer) -> NormalizerSpec {
     NormalizerSpec {
-        name: Some(if rules.charsmap.is_empty() { "identity" } else { "user_defined" }.into()),
+        name: Some(
+            if rules.charsmap.is_empty() {
+                "identity"
+            } else {
+                "user_defined"
+            }
+            .into(),
+        ),
         precompiled_charsmap: Some(rules.charsmap.to_vec()),
         add_dummy_prefix: Some(rules.add_dummy_prefix),
         remove_extra_whitespaces: Some(rules.remove_extra_whitespaces),
@@ -97,14 +124,23 @@ fn normalizer_spec(rules: &SentencePieceNormalizer) -> NormalizerSpec {
 
 fn report_model(source: &Source<'_>, scored: &Scored<'_>, report: &mut Report) {
     if source.spec.model.has_byte_fallback() && !scored.has_bytes {
-        report.lose("model.byte_fallback", "sentencepiece needs all 256 byte tokens for it");
+        report.lose(
+            "model.byte_fallback",
+            "sentencepiece needs all 256 byte tokens for it",
+        );
     }
     match &*source.spec.model {
         Model::Bpe(model) if !model.fuse_unk && !scored.has_bytes => {
-            report.lose("model.fuse_unk", "sentencepiece gives one id for a run of unknowns");
+            report.lose(
+                "model.fuse_unk",
+                "sentencepiece gives one id for a run of unknowns",
+            );
         }
         Model::Unigram(model) if model.sentencepiece.is_none() => {
-            report.lose("model", "sentencepiece adds scores in f32, so near ties can differ");
+            report.lose(
+                "model",
+                "sentencepiece adds scores in f32, so near ties can differ",
+            );
         }
         _ => {}
     }
@@ -132,10 +168,14 @@ fn report_added_tokens(source: &Source<'_>, spaces: &Spaces, report: &mut Report
 
     source.report_templates(report);
     source.report_long_template(RUNTIME, report);
-    for (ids, option) in [(&source.metadata.prefix_ids, "add_bos"), (&source.suffix_ids, "add_eos")]
-    {
+    for (ids, option) in [
+        (&source.metadata.prefix_ids, "add_bos"),
+        (&source.suffix_ids, "add_eos"),
+    ] {
         if !ids.is_empty() {
-            report.note(format_args!("encode with {option}=True, as the post-processor does"));
+            report.note(format_args!(
+                "encode with {option}=True, as the post-processor does"
+            ));
         }
     }
 }

@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::Value;
 
-use brisktok_core::Result;
 use crate::json::{Node, syntax_error};
 use crate::parts::{self, Token};
 use crate::tiktoken::{Ranks, pre_tokenizer};
 use crate::{Format, Loaded, Metadata};
+use brisktok_core::Result;
 use brisktok_core::limits::MAX_RESERVED_TOKENS;
 use brisktok_core::spec::Spec;
 
@@ -45,10 +45,14 @@ pub(crate) fn read(json: &str) -> Result<Loaded> {
     let special = special_tokens(&config, &Node::root(&file.special_tokens, "special_tokens"))?;
     let size = config.get("default_vocab_size");
     let ordinary = size.whole::<usize>()?.checked_sub(special.len());
-    let entries = ordinary.and_then(|count| file.vocab.get(..count)).ok_or_else(|| {
-        let (least, most) = (special.len(), special.len() + file.vocab.len());
-        size.expected(format_args!("a size from {least} to {most}, which the file's tokens fill"))
-    })?;
+    let entries = ordinary
+        .and_then(|count| file.vocab.get(..count))
+        .ok_or_else(|| {
+            let (least, most) = (special.len(), special.len() + file.vocab.len());
+            size.expected(format_args!(
+                "a size from {least} to {most}, which the file's tokens fill"
+            ))
+        })?;
 
     let mut ranks = Ranks::default();
     for (rank, entry) in entries.iter().enumerate() {
@@ -56,9 +60,9 @@ pub(crate) fn read(json: &str) -> Result<Loaded> {
             found if found == rank => {
                 ranks.insert(&entry.token_bytes, (special.len() + rank) as u32)
             }
-            found => {
-                Err(brisktok_core::Error::invalid(format!("has the rank {found}; list tokens in order")))
-            }
+            found => Err(brisktok_core::Error::invalid(format!(
+                "has the rank {found}; list tokens in order"
+            ))),
         };
         inserted.map_err(|error| error.at(format_args!("vocab[{rank}]")))?;
     }
@@ -79,16 +83,25 @@ pub(crate) fn read(json: &str) -> Result<Loaded> {
         saves_split_special_tokens: true,
         ..ranks.into_spec(splitter, special)?
     };
-    Ok(Loaded { metadata, ..Loaded::new(spec, Format::Tekken) })
+    Ok(Loaded {
+        metadata,
+        ..Loaded::new(spec, Format::Tekken)
+    })
 }
 
 /// The listed tokens, then fillers up to the reserved count.
 fn special_tokens(config: &Node<'_>, list: &Node<'_>) -> Result<Vec<Token>> {
-    let version = config.get("version").str()?.trim_start_matches('v').parse::<u32>();
+    let version = config
+        .get("version")
+        .str()?
+        .trim_start_matches('v')
+        .parse::<u32>();
     let mut tokens = match list.value() {
-        None if version.is_ok_and(|version| version <= 7) => {
-            EARLY_SPECIAL_TOKENS.split(' ').map(str::to_owned).zip(0..).collect()
-        }
+        None if version.is_ok_and(|version| version <= 7) => EARLY_SPECIAL_TOKENS
+            .split(' ')
+            .map(str::to_owned)
+            .zip(0..)
+            .collect(),
         _ => {
             list.list(|entry| Ok((entry.get("token_str").string()?, entry.get("rank").whole()?)))?
         }
@@ -97,9 +110,9 @@ fn special_tokens(config: &Node<'_>, list: &Node<'_>) -> Result<Vec<Token>> {
     let count = reserved.whole::<usize>()?;
     if !(tokens.len()..=MAX_RESERVED_TOKENS).contains(&count) {
         let least = tokens.len();
-        return Err(
-            reserved.expected(format_args!("a count from {least} to {MAX_RESERVED_TOKENS}"))
-        );
+        return Err(reserved.expected(format_args!(
+            "a count from {least} to {MAX_RESERVED_TOKENS}"
+        )));
     }
     tokens.extend((tokens.len() as u32..count as u32).map(|id| (format!("<SPECIAL_{id}>"), id)));
     Ok(tokens)

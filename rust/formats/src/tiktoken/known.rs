@@ -1,8 +1,8 @@
 //! The published encodings, whose patterns and special tokens live in their makers' code.
 
 use crate::parts::{Token, regex};
-use brisktok_core::spec::Vocab;
 use Run::{Gap, Named, Numbered};
+use brisktok_core::spec::Vocab;
 
 pub(super) struct Encoding {
     fingerprint: u64,
@@ -27,18 +27,38 @@ const fn openai(
     first: u32,
     special: &'static [Run],
 ) -> Encoding {
-    Encoding { fingerprint, regex, nfc: false, first_special_id: first, special }
+    Encoding {
+        fingerprint,
+        regex,
+        nfc: false,
+        first_special_id: first,
+        special,
+    }
 }
 
 static ENCODINGS: [Encoding; 7] = [
     // r50k_base, p50k_base, cl100k_base and o200k_base
-    openai(0x23ce_5f63_f7b1_d38f, regex::GPT2, 50_256, &[Named("endoftext")]),
-    openai(0x7023_827d_e806_829b, regex::GPT2, 50_256, &[Named("endoftext")]),
+    openai(
+        0x23ce_5f63_f7b1_d38f,
+        regex::GPT2,
+        50_256,
+        &[Named("endoftext")],
+    ),
+    openai(
+        0x7023_827d_e806_829b,
+        regex::GPT2,
+        50_256,
+        &[Named("endoftext")],
+    ),
     openai(
         0xbd36_87e1_2788_f775,
         regex::CL100K,
         100_257,
-        &[Named("endoftext fim_prefix fim_middle fim_suffix"), Gap(15), Named("endofprompt")],
+        &[
+            Named("endoftext fim_prefix fim_middle fim_suffix"),
+            Gap(15),
+            Named("endofprompt"),
+        ],
     ),
     openai(
         0x9378_df30_cab4_5e17,
@@ -89,14 +109,22 @@ static ENCODINGS: [Encoding; 7] = [
         regex: regex::QWEN2,
         nfc: true,
         first_special_id: 151_643,
-        special: &[Named("endoftext im_start im_end"), Numbered("extra_", 0..205)],
+        special: &[
+            Named("endoftext im_start im_end"),
+            Numbered("extra_", 0..205),
+        ],
     },
 ];
 
 /// Goes by the tokens and ranks, so line endings and line order don't matter.
 pub(super) fn recognize(vocab: &Vocab) -> Option<&'static Encoding> {
-    let fingerprint = vocab.iter().map(|(token, id)| fnv1a(token, id)).fold(0, u64::wrapping_add);
-    ENCODINGS.iter().find(|encoding| encoding.fingerprint == fingerprint)
+    let fingerprint = vocab
+        .iter()
+        .map(|(token, id)| fnv1a(token, id))
+        .fold(0, u64::wrapping_add);
+    ENCODINGS
+        .iter()
+        .find(|encoding| encoding.fingerprint == fingerprint)
 }
 
 fn fnv1a(token: &str, id: u32) -> u64 {
@@ -109,12 +137,19 @@ fn fnv1a(token: &str, id: u32) -> u64 {
 impl Encoding {
     pub fn special_tokens(&self) -> Vec<Token> {
         let slots = self.special.iter().flat_map(|run| match run {
-            Named(names) => names.split(' ').map(|name| Some(format!("<|{name}|>"))).collect(),
-            Numbered(name, range) => {
-                range.clone().map(|n| Some(format!("<|{name}{n}|>"))).collect()
-            }
+            Named(names) => names
+                .split(' ')
+                .map(|name| Some(format!("<|{name}|>")))
+                .collect(),
+            Numbered(name, range) => range
+                .clone()
+                .map(|n| Some(format!("<|{name}{n}|>")))
+                .collect(),
             Gap(ids) => vec![None; *ids as usize],
         });
-        slots.zip(self.first_special_id..).filter_map(|(token, id)| Some((token?, id))).collect()
+        slots
+            .zip(self.first_special_id..)
+            .filter_map(|(token, id)| Some((token?, id)))
+            .collect()
     }
 }

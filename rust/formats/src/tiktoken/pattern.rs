@@ -12,7 +12,10 @@ const SPELLINGS: [(&str, &str); 4] = [
         r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s",
         regex::GPT2,
     ),
-    (r"'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+", regex::GPT2),
+    (
+        r"'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+",
+        regex::GPT2,
+    ),
     (
         r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+|\s++$|\s*[\r\n]|\s+(?!\S)|\s",
         regex::CL100K,
@@ -40,7 +43,11 @@ const WORD: &str = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\x{200C}\x{200D}";
 pub(crate) fn to_oniguruma(pattern: &str) -> Result<String> {
     let tuned = SPELLINGS.iter().find(|(spelling, _)| *spelling == pattern);
     let pattern = tuned.map_or(pattern, |&(_, regex)| regex);
-    if COVERING.contains(&pattern) { Ok(pattern.into()) } else { translate(pattern) }
+    if COVERING.contains(&pattern) {
+        Ok(pattern.into())
+    } else {
+        translate(pattern)
+    }
 }
 
 pub(crate) fn pre_tokenizer(pattern: &str) -> Result<PreTokenizer> {
@@ -49,7 +56,10 @@ pub(crate) fn pre_tokenizer(pattern: &str) -> Result<PreTokenizer> {
         return Ok(parts::split_into_bytes(&[&regex]));
     }
     Matcher::new(&Pattern::Regex(regex.clone()))?;
-    Ok(PreTokenizer::Sequence(vec![parts::keep_matches(&regex), parts::byte_level(false)]))
+    Ok(PreTokenizer::Sequence(vec![
+        parts::keep_matches(&regex),
+        parts::byte_level(false),
+    ]))
 }
 
 fn translate(pattern: &str) -> Result<String> {
@@ -152,7 +162,10 @@ fn code_point(escape: &str) -> Option<(&str, usize)> {
 /// Translates `{m,n}` with its modifier. To Oniguruma, a `+` after it would repeat it, and a `?`
 /// after `{n}` would make it optional.
 fn interval(rest: &str, atom: usize, out: &mut String) -> usize {
-    let end = 1 + rest[1..].bytes().take_while(|byte| matches!(byte, b'0'..=b'9' | b',')).count();
+    let end = 1 + rest[1..]
+        .bytes()
+        .take_while(|byte| matches!(byte, b'0'..=b'9' | b','))
+        .count();
     let Some(modifier) = rest[end..].strip_prefix('}') else {
         out.push('{');
         return 1;
@@ -169,15 +182,22 @@ fn interval(rest: &str, atom: usize, out: &mut String) -> usize {
 
 /// Only `i` means the same in both syntaxes, and only for a group or the whole pattern.
 fn check_flags(group: &str, is_first: bool) -> Result<()> {
-    let Some(inside) = group.strip_prefix("(?") else { return Ok(()) };
+    let Some(inside) = group.strip_prefix("(?") else {
+        return Ok(());
+    };
     let after = inside.trim_start_matches(['i', 'm', 's', 'x', 'u', 'U', 'R', '-']);
     match &inside[..inside.len() - after.len()] {
         "" => Ok(()),
         "i" | "-i" if is_first || after.starts_with(':') => Ok(()),
-        flags => Err(unsupported(&format!("(?{flags})"), "only (?i:...) is supported")),
+        flags => Err(unsupported(
+            &format!("(?{flags})"),
+            "only (?i:...) is supported",
+        )),
     }
 }
 
 fn unsupported(what: &str, remedy: &str) -> Error {
-    Error::invalid(format!("{what} can't be carried over from tiktoken's syntax; {remedy}"))
+    Error::invalid(format!(
+        "{what} can't be carried over from tiktoken's syntax; {remedy}"
+    ))
 }

@@ -22,13 +22,16 @@ pub(crate) struct Ranks {
 impl Ranks {
     pub fn insert(&mut self, base64: &str, id: u32) -> Result<()> {
         self.bytes.clear();
-        BASE64_STANDARD.decode_vec(base64, &mut self.bytes).map_err(|_| {
-            Error::invalid(format!(
-                "{base64:.80} is not base64; check that the file is not damaged"
-            ))
-        })?;
+        BASE64_STANDARD
+            .decode_vec(base64, &mut self.bytes)
+            .map_err(|_| {
+                Error::invalid(format!(
+                    "{base64:.80} is not base64; check that the file is not damaged"
+                ))
+            })?;
         self.spelled.clear();
-        self.spelled.extend(self.bytes.iter().map(|&byte| byte_level::char_of(byte)));
+        self.spelled
+            .extend(self.bytes.iter().map(|&byte| byte_level::char_of(byte)));
         let count = self.vocab.len();
         self.vocab.insert(&self.spelled, id)?;
         if self.vocab.len() == count {
@@ -46,10 +49,16 @@ impl Ranks {
         ids.sort_unstable();
         if let Some(pair) = ids.windows(2).find(|pair| pair[0] == pair[1]) {
             let id = pair[0];
-            return Err(Error::invalid(format!("two tokens have the id {id}; give each its own")));
+            return Err(Error::invalid(format!(
+                "two tokens have the id {id}; give each its own"
+            )));
         }
         let derived = merges::derive(&vocab, Some)?;
-        if let Some(token) = derived.inexpressible.first().and_then(|&id| vocab.token(id)) {
+        if let Some(token) = derived
+            .inexpressible
+            .first()
+            .and_then(|&id| vocab.token(id))
+        {
             return Err(Error::invalid(format!(
                 "the token {token:?} holds a byte that has no rank; list all 256 single bytes"
             )));
@@ -57,8 +66,10 @@ impl Ranks {
 
         // A saved tokenizer.json keeps an added token's id only if it is the next free one, or is
         // in the vocabulary.
-        let are_next =
-            special.iter().zip(vocab.len() as u32..).all(|(token, next)| token.1 == next);
+        let are_next = special
+            .iter()
+            .zip(vocab.len() as u32..)
+            .all(|(token, next)| token.1 == next);
         let mut added = AddedTokens::default();
         for (token, id) in &special {
             if token.is_empty() || ids.binary_search(id).is_ok() || vocab.id(token).is_some() {
@@ -74,8 +85,16 @@ impl Ranks {
         }
         vocab.shrink_to_fit();
         let (vocab, merges) = (Arc::new(vocab), Arc::new(derived.merges));
-        let model = Bpe { vocab, merges, ignore_merges: true, ..Bpe::default() };
-        Ok(Spec { added_tokens: Arc::new(added), ..parts::byte_level_bpe(model, pre_tokenizer) })
+        let model = Bpe {
+            vocab,
+            merges,
+            ignore_merges: true,
+            ..Bpe::default()
+        };
+        Ok(Spec {
+            added_tokens: Arc::new(added),
+            ..parts::byte_level_bpe(model, pre_tokenizer)
+        })
     }
 }
 
@@ -98,18 +117,27 @@ pub(crate) fn with_sidecar(ranks: &Path, options: &ReadOptions) -> Result<ReadOp
     file::parse(&sidecar, |bytes| {
         let fields = json::parse(file::text(bytes)?)?;
         let root = json::Node::root(&fields, "");
-        let special = root.get("special_tokens").optional(|list| list.entries(|id| id.whole()))?;
+        let special = root
+            .get("special_tokens")
+            .optional(|list| list.entries(|id| id.whole()))?;
         Ok(ReadOptions {
             pattern: Some(root.get("pattern").string()?),
             special_tokens: options.special_tokens.clone().or(special),
-            nfc: root.get("normalize").optional(|form| form.one_of(&[("NFC", ())]))?.is_some(),
+            nfc: root
+                .get("normalize")
+                .optional(|form| form.one_of(&[("NFC", ())]))?
+                .is_some(),
         })
     })
 }
 
 pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Loaded> {
     let mut ranks = Ranks::default();
-    for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim_ascii().is_empty()) {
+    for (line, number) in text
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| !line.trim_ascii().is_empty())
+    {
         let entry = parse_line(line).ok_or_else(|| {
             Error::invalid("expected a token in base64 and its rank; the file may be cut short")
         });
@@ -118,9 +146,10 @@ pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Loaded> {
     }
     let known = known::recognize(&ranks.vocab);
     let (pre_tokenizer, nfc) = match (&options.pattern, known) {
-        (Some(pattern), _) => {
-            (pre_tokenizer(pattern).map_err(|error| error.at("pattern"))?, options.nfc)
-        }
+        (Some(pattern), _) => (
+            pre_tokenizer(pattern).map_err(|error| error.at("pattern"))?,
+            options.nfc,
+        ),
         (None, Some(known)) => (parts::split_into_bytes(&[known.regex]), known.nfc),
         (None, None) => {
             return Err(Error::invalid(format!(
@@ -131,16 +160,28 @@ pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Loaded> {
             )));
         }
     };
-    let special = options.special_tokens.clone().or_else(|| Some(known?.special_tokens()));
+    let special = options
+        .special_tokens
+        .clone()
+        .or_else(|| Some(known?.special_tokens()));
     let normalizer = nfc.then_some(Normalizer::Nfc);
-    let spec = Spec { normalizer, ..ranks.into_spec(pre_tokenizer, special.unwrap_or_default())? };
+    let spec = Spec {
+        normalizer,
+        ..ranks.into_spec(pre_tokenizer, special.unwrap_or_default())?
+    };
     let find = |names: &[&str]| {
-        names.iter().find(|name| spec.added_tokens.id(name).is_some()).map(|&name| name.to_owned())
+        names
+            .iter()
+            .find(|name| spec.added_tokens.id(name).is_some())
+            .map(|&name| name.to_owned())
     };
     let metadata = Metadata {
         bos_token: find(&["<|begin_of_text|>", "<|startoftext|>"]),
         eos_token: find(&["<|end_of_text|>", "<|endoftext|>"]),
         ..Metadata::default()
     };
-    Ok(Loaded { metadata, ..Loaded::new(spec, Format::Tiktoken) })
+    Ok(Loaded {
+        metadata,
+        ..Loaded::new(spec, Format::Tiktoken)
+    })
 }

@@ -37,7 +37,11 @@ fn ranks(source: &Source<'_>, model: &Bpe, report: &mut Report) -> String {
     let added = &source.spec.added_tokens;
     let (mut ranks, mut last_id) = (String::new(), None);
     let (mut unspellable, mut crowded_out) = (Vec::new(), Vec::new());
-    for (token, id) in model.vocab.iter_by_id().filter(|(token, _)| added.id(token).is_none()) {
+    for (token, id) in model
+        .vocab
+        .iter_by_id()
+        .filter(|(token, _)| added.id(token).is_none())
+    {
         match byte_level::unspell(token).filter(|bytes| !bytes.is_empty()) {
             None => unspellable.push(token),
             Some(_) if last_id == Some(id) || added.get(id).is_some() => crowded_out.push(token),
@@ -47,14 +51,20 @@ fn ranks(source: &Source<'_>, model: &Bpe, report: &mut Report) -> String {
             }
         }
     }
-    report.lose_tokens("model.vocab", "tokens that stand for no bytes are left out", unspellable);
+    report.lose_tokens(
+        "model.vocab",
+        "tokens that stand for no bytes are left out",
+        unspellable,
+    );
     report.lose_crowded_out(crowded_out);
     ranks
 }
 
 fn pattern(source: &Source<'_>, report: &mut Report) -> String {
     let mut regexes = words::word_regexes(source, RUNTIME, report);
-    let Some(regex) = regexes.pop() else { return r"[\s\S]+".into() };
+    let Some(regex) = regexes.pop() else {
+        return r"[\s\S]+".into();
+    };
     for earlier in regexes {
         let effect =
             format_args!("tiktoken takes one regex, so the split at /{earlier}/ is left out");
@@ -69,7 +79,11 @@ fn pattern(source: &Source<'_>, report: &mut Report) -> String {
     let effect = "parts of the regex mean something else to tiktoken";
     report.lose_tokens("pre_tokenizer", effect, differing.map(|lexeme| lexeme.text));
     // tiktoken drops the text between matches.
-    if words::leaves_no_gaps(&regex) { regex } else { format!(r"{regex}|(?:(?!{regex})[\s\S])+") }
+    if words::leaves_no_gaps(&regex) {
+        regex
+    } else {
+        format!(r"{regex}|(?:(?!{regex})[\s\S])+")
+    }
 }
 
 fn report_model(source: &Source<'_>, model: &Bpe, report: &mut Report) {
@@ -77,9 +91,16 @@ fn report_model(source: &Source<'_>, model: &Bpe, report: &mut Report) {
     source.report_bpe(model, &merging, true, RUNTIME, report);
     source.report_ranking(&merging, RUNTIME, report);
     source.report_tied_merges(report);
-    let early = merging.merges.windows(2).filter(|pair| pair[0].merged > pair[1].merged);
+    let early = merging
+        .merges
+        .windows(2)
+        .filter(|pair| pair[0].merged > pair[1].merged);
     let early = early.filter_map(|pair| model.vocab.token(pair[1].merged));
-    report.lose_tokens("model.merges", "tiktoken merges in id order, which differs", early);
+    report.lose_tokens(
+        "model.merges",
+        "tiktoken merges in id order, which differs",
+        early,
+    );
     let effect = "tiktoken fails on text with a byte that has no token";
     report.lose_tokens("model.vocab", effect, source.spec.missing_bytes());
 }
@@ -88,7 +109,10 @@ fn report_added_tokens(source: &Source<'_>, report: &mut Report) {
     source.report_added_flags(RUNTIME, report);
     let mut added: Vec<_> = source.added(|_| true).collect();
     added.sort_unstable();
-    let starts = added.windows(2).filter(|pair| pair[1].starts_with(pair[0])).map(|pair| pair[0]);
+    let starts = added
+        .windows(2)
+        .filter(|pair| pair[1].starts_with(pair[0]))
+        .map(|pair| pair[0]);
     let effect = "tiktoken may match these where they start a longer one";
     report.lose_tokens("added_tokens", effect, starts);
     if !added.is_empty() {
@@ -96,5 +120,9 @@ fn report_added_tokens(source: &Source<'_>, report: &mut Report) {
     }
     source.report_templates(report);
     let around = source.tokens(&[&source.metadata.prefix_ids[..], &source.suffix_ids].concat());
-    report.lose_tokens("post_processor", "tiktoken puts no tokens around the text", around);
+    report.lose_tokens(
+        "post_processor",
+        "tiktoken puts no tokens around the text",
+        around,
+    );
 }

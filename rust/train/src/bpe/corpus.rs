@@ -8,8 +8,8 @@ use std::collections::hash_map::Entry;
 use foldhash::HashMap;
 
 use super::Pair;
-use brisktok_core::Result;
 use crate::{Observer, Stage, Words};
+use brisktok_core::Result;
 
 /// The id in a gap between words, and in every slot of a token but its first.
 const NO_TOKEN: u32 = u32::MAX;
@@ -23,7 +23,11 @@ struct Slot {
     word: u32,
 }
 
-const GAP: Slot = Slot { token: NO_TOKEN, length: 1, word: 0 };
+const GAP: Slot = Slot {
+    token: NO_TOKEN,
+    length: 1,
+    word: 0,
+};
 
 struct Occurrences {
     count: u64,
@@ -64,7 +68,11 @@ impl Corpus {
             Stage::SpellWords.tick(word as usize, words.len(), observer)?;
             spell(text, &mut ids)?;
             corpus.token_count += ids.len() as u64 * count;
-            corpus.slots.extend(ids.drain(..).map(|token| Slot { token, length: 1, word }));
+            corpus.slots.extend(ids.drain(..).map(|token| Slot {
+                token,
+                length: 1,
+                word,
+            }));
             corpus.slots.push(GAP);
         }
         observer(Stage::SpellWords.finished(words.len()))?;
@@ -98,7 +106,9 @@ impl Corpus {
 
     /// Replaces `pair` with `merged` everywhere, from left to right.
     pub(super) fn merge(&mut self, pair: Pair, merged: u32) {
-        let Some(Occurrences { mut places, .. }) = self.pairs.remove(&pair) else { return };
+        let Some(Occurrences { mut places, .. }) = self.pairs.remove(&pair) else {
+            return;
+        };
         places.sort_unstable();
         for place in places.into_iter().map(|place| place as usize) {
             if self.slots[place].token != pair.0 || self.pair_at(place) != Some(pair) {
@@ -137,7 +147,10 @@ impl Corpus {
     #[inline]
     fn add_pair(&mut self, place: usize) -> Option<Pair> {
         let (pair, weight) = (self.pair_at(place)?, self.weight(place));
-        let found = self.pairs.entry(pair).or_insert(Occurrences { count: 0, places: Vec::new() });
+        let found = self.pairs.entry(pair).or_insert(Occurrences {
+            count: 0,
+            places: Vec::new(),
+        });
         found.count += weight;
         found.places.push(place as u32);
         Some(pair)
@@ -146,7 +159,9 @@ impl Corpus {
     /// `merging` has left the table already.
     #[inline]
     fn remove_pair(&mut self, place: usize, merging: Pair) {
-        let Some(pair) = self.pair_at(place).filter(|&pair| pair != merging) else { return };
+        let Some(pair) = self.pair_at(place).filter(|&pair| pair != merging) else {
+            return;
+        };
         let weight = self.weight(place);
         if let Entry::Occupied(mut found) = self.pairs.entry(pair) {
             found.get_mut().count -= weight;

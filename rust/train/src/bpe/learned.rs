@@ -7,9 +7,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{BpeOptions, Pair};
+use crate::{Words, check_token_length};
 use brisktok_core::Result;
 use brisktok_core::spec::{AddedToken, Bpe, Merge, Vocab};
-use crate::{Words, check_token_length};
 
 /// A character, and whether it takes the prefix and the suffix.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -38,14 +38,24 @@ impl<'a> Learned<'a> {
         for (character, count) in corpora.into_iter().flat_map(Words::char_counts) {
             *counts.entry(character).or_default() += count;
         }
-        counts.extend(options.initial_alphabet.iter().map(|&character| (character, u64::MAX)));
+        counts.extend(
+            options
+                .initial_alphabet
+                .iter()
+                .map(|&character| (character, u64::MAX)),
+        );
         let mut alphabet: Vec<char> = counts.keys().copied().collect();
         alphabet.sort_by_key(|character| Reverse(counts[character]));
         alphabet.truncate(options.limit_alphabet.unwrap_or(usize::MAX));
         alphabet.sort_unstable();
 
         let (vocab, letter_ids) = Default::default();
-        let mut learned = Self { vocab, merges: Vec::new(), options, letter_ids };
+        let mut learned = Self {
+            vocab,
+            merges: Vec::new(),
+            options,
+            letter_ids,
+        };
         for token in special_tokens {
             learned.intern(&token.content)?;
         }
@@ -63,7 +73,10 @@ impl<'a> Learned<'a> {
                 ids.extend(known);
                 continue;
             }
-            let id = self.text_of(letter).map(|text| self.intern(&text)).transpose()?;
+            let id = self
+                .text_of(letter)
+                .map(|text| self.intern(&text))
+                .transpose()?;
             self.letter_ids.insert(letter, id);
             ids.extend(id);
         }
@@ -72,15 +85,26 @@ impl<'a> Learned<'a> {
 
     /// The ids of the word's characters, if the vocabulary has them all.
     pub(super) fn spell_known(&self, word: &str) -> Option<Vec<u32>> {
-        letters(word).map(|letter| self.vocab.id(&self.text_of(letter)?)).collect()
+        letters(word)
+            .map(|letter| self.vocab.id(&self.text_of(letter)?))
+            .collect()
     }
 
     /// Gives the id of the token that `pair` makes, which the vocabulary may have already.
     pub(super) fn add_merge(&mut self, (left, right): Pair) -> Result<u32> {
         let tail = self.token(right);
-        let joined = [self.token(left), tail.strip_prefix(self.prefix()).unwrap_or(tail)].concat();
+        let joined = [
+            self.token(left),
+            tail.strip_prefix(self.prefix()).unwrap_or(tail),
+        ]
+        .concat();
         let merged = self.intern(&joined)?;
-        self.merges.push(Merge { left, right, merged, rank: self.merges.len() as u32 });
+        self.merges.push(Merge {
+            left,
+            right,
+            merged,
+            rank: self.merges.len() as u32,
+        });
         Ok(merged)
     }
 
@@ -89,7 +113,9 @@ impl<'a> Learned<'a> {
     }
 
     pub(super) fn token(&self, id: u32) -> &str {
-        self.vocab.token(id).expect("every id in training comes from `intern`")
+        self.vocab
+            .token(id)
+            .expect("every id in training comes from `intern`")
     }
 
     /// The settings that training has no say in come from `old`.
@@ -104,13 +130,28 @@ impl<'a> Learned<'a> {
     }
 
     fn prefix(&self) -> &str {
-        self.options.continuing_subword_prefix.as_deref().unwrap_or_default()
+        self.options
+            .continuing_subword_prefix
+            .as_deref()
+            .unwrap_or_default()
     }
 
-    fn text_of(&self, Letter { character, continues, ends }: Letter) -> Option<String> {
+    fn text_of(
+        &self,
+        Letter {
+            character,
+            continues,
+            ends,
+        }: Letter,
+    ) -> Option<String> {
         self.vocab.id(character.encode_utf8(&mut [0; 4]))?;
         let prefix = if continues { self.prefix() } else { "" };
-        let suffix = self.options.end_of_word_suffix.as_deref().filter(|_| ends).unwrap_or("");
+        let suffix = self
+            .options
+            .end_of_word_suffix
+            .as_deref()
+            .filter(|_| ends)
+            .unwrap_or("");
         Some(format!("{prefix}{character}{suffix}"))
     }
 

@@ -50,7 +50,9 @@ pub(super) fn train<'a>(
         for pair in corpus.take_new_pairs() {
             queue.push(pair, corpus.count(pair), Reverse(pair));
         }
-        let Some(pair) = queue.pop(options.min_frequency, |pair| corpus.count(pair)) else { break };
+        let Some(pair) = queue.pop(options.min_frequency, |pair| corpus.count(pair)) else {
+            break;
+        };
         corpus.merge(pair, learned.add_merge(pair)?);
     }
     observer(Stage::Merge.finished(learned.merge_count()))?;

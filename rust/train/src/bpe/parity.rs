@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use compact_str::CompactString;
 
 use super::{BpeOptions, Corpus, Learned, Pair, Queue};
-use brisktok_core::spec::{AddedToken, Bpe, Model, Spec};
 use crate::{Observer, Stage, WordCounter, Words};
+use brisktok_core::spec::{AddedToken, Bpe, Model, Spec};
 use brisktok_core::{Error, Result, Tokenizer};
 
 /// Learns one BPE model from a corpus for each language.
@@ -56,7 +56,9 @@ impl Language {
     /// Higher for a language that is served worse.
     fn need(&self) -> f64 {
         let length = self.held_out.as_ref().unwrap_or(&self.corpus).token_count() as f64;
-        self.ratio.map_or(length, |ratio| -(self.first_length as f64 / length.max(1.0) / ratio))
+        self.ratio.map_or(length, |ratio| {
+            -(self.first_length as f64 / length.max(1.0) / ratio)
+        })
     }
 }
 
@@ -65,10 +67,17 @@ impl ParityTrainer {
     /// normalized text is split as if it were the input, and with no pre-tokenizer it is trimmed.
     pub fn word_counter(spec: &Spec) -> WordCounter<'static> {
         let bare = Spec::new(Model::Bpe(Bpe::default()));
-        let normalizing = (spec.normalizer.clone())
-            .map(|it| Tokenizer::new(Spec { normalizer: Some(it), ..bare.clone() }));
+        let normalizing = (spec.normalizer.clone()).map(|it| {
+            Tokenizer::new(Spec {
+                normalizer: Some(it),
+                ..bare.clone()
+            })
+        });
         let trims = spec.pre_tokenizer.is_none();
-        let splitting = Tokenizer::new(Spec { pre_tokenizer: spec.pre_tokenizer.clone(), ..bare });
+        let splitting = Tokenizer::new(Spec {
+            pre_tokenizer: spec.pre_tokenizer.clone(),
+            ..bare
+        });
         WordCounter::with_splitter(Box::new(move |text, count| {
             let mut normalized = String::new();
             let mut text = text;
@@ -153,7 +162,11 @@ impl ParityTrainer {
         learned: &mut Learned<'_>,
         observer: Observer<'_>,
     ) -> Result<()> {
-        let placed = if self.total_symbols { learned.vocab.len() } else { 0 };
+        let placed = if self.total_symbols {
+            learned.vocab.len()
+        } else {
+            0
+        };
         let wanted = self.num_merges.saturating_sub(placed);
         let (mut global_queue, mut recent) = (TextQueue::default(), VecDeque::new());
         while learned.merge_count() < wanted {
@@ -180,7 +193,10 @@ impl ParityTrainer {
             let merged = learned.add_merge(pair)?;
             for language in languages.iter_mut() {
                 language.corpus.merge(pair, merged);
-                language.held_out.iter_mut().for_each(|corpus| corpus.merge(pair, merged));
+                language
+                    .held_out
+                    .iter_mut()
+                    .for_each(|corpus| corpus.merge(pair, merged));
             }
         }
         observer(Stage::Merge.finished(learned.merge_count()))
@@ -193,8 +209,9 @@ impl ParityTrainer {
         recent: &mut VecDeque<usize>,
     ) -> Option<Pair> {
         loop {
-            let mut open: Vec<_> =
-                (0..languages.len()).filter(|&it| !languages[it].is_exhausted).collect();
+            let mut open: Vec<_> = (0..languages.len())
+                .filter(|&it| !languages[it].is_exhausted)
+                .collect();
             open.sort_by(|&one, &other| languages[other].need().total_cmp(&languages[one].need()));
             let mut chosen = *open.first()?;
             if let Some(Window { size, alpha }) = self.window {
@@ -206,7 +223,12 @@ impl ParityTrainer {
                 recent.push_front(chosen);
                 recent.truncate(size);
             }
-            let Language { corpus, queue, is_exhausted, .. } = &mut languages[chosen];
+            let Language {
+                corpus,
+                queue,
+                is_exhausted,
+                ..
+            } = &mut languages[chosen];
             match queue.pop(self.options.min_frequency, |pair| corpus.count(pair)) {
                 Some(pair) => return Some(pair),
                 None => *is_exhausted = true,

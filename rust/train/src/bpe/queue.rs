@@ -12,7 +12,9 @@ pub(super) struct Queue<K> {
 
 impl<K: Ord> Default for Queue<K> {
     fn default() -> Self {
-        Self { heap: BinaryHeap::new() }
+        Self {
+            heap: BinaryHeap::new(),
+        }
     }
 }
 

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::*;
-use brisktok_core::spec::Bpe;
 use crate::Method;
+use brisktok_core::spec::Bpe;
 
 fn train_naively(options: &BpeOptions, words: &Words) -> Bpe {
     let mut learned = Learned::new(options, &[], [words]).unwrap();
@@ -28,7 +28,9 @@ fn train_naively(options: &BpeOptions, words: &Words) -> Bpe {
                 *counts.entry(pair).or_default() += count;
             }
         }
-        let best = counts.into_iter().max_by_key(|&(pair, count)| (count, Reverse(pair)));
+        let best = counts
+            .into_iter()
+            .max_by_key(|&(pair, count)| (count, Reverse(pair)));
         let Some((pair, _)) = best.filter(|&(_, count)| count >= options.min_frequency) else {
             return learned.into_model(&Bpe::default());
         };
@@ -51,7 +53,9 @@ fn gives_the_merges_of_the_naive_algorithm() {
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..2000 {
         let mut word = || -> String {
-            (0..random.usize(1..12)).map(|_| ['a', 'a', '#', 'é'][random.usize(..4)]).collect()
+            (0..random.usize(1..12))
+                .map(|_| ['a', 'a', '#', 'é'][random.usize(..4)])
+                .collect()
         };
         let words: Words = (0..20).map(|_| word()).collect();
         let options = BpeOptions {
@@ -63,9 +67,17 @@ fn gives_the_merges_of_the_naive_algorithm() {
             max_token_length: random.bool().then(|| random.usize(..8)),
         };
         let method = Method::Bpe(options.clone());
-        let trainer = Trainer { method, vocab_size: usize::MAX, special_tokens: Vec::new() };
+        let trainer = Trainer {
+            method,
+            vocab_size: usize::MAX,
+            special_tokens: Vec::new(),
+        };
         let learned = train(&trainer, &options, &words, &|_| Ok(())).unwrap();
         let expected = train_naively(&options, &words);
-        assert_eq!(learned.into_model(&Bpe::default()), expected, "{words:?} {options:?}");
+        assert_eq!(
+            learned.into_model(&Bpe::default()),
+            expected,
+            "{words:?} {options:?}"
+        );
     }
 }

@@ -11,11 +11,19 @@ const MIN_EXPECTED_COUNT: f64 = 0.5;
 
 /// Scores each piece by how often the current scores expect it to occur.
 pub(super) fn step(lattice: &mut Lattice, interrupt: Interrupt<'_>) -> Result<()> {
-    let counts = expected_counts(lattice, interrupt)?.into_iter().take(lattice.live().len());
-    let kept: Vec<_> = counts.enumerate().filter(|&(_, it)| it >= MIN_EXPECTED_COUNT).collect();
+    let counts = expected_counts(lattice, interrupt)?
+        .into_iter()
+        .take(lattice.live().len());
+    let kept: Vec<_> = counts
+        .enumerate()
+        .filter(|&(_, it)| it >= MIN_EXPECTED_COUNT)
+        .collect();
     // Digamma in place of the logarithm is the variational Bayes update, which favours few pieces.
     let total = digamma(kept.iter().map(|(_, count)| count).sum());
-    lattice.retain(kept.into_iter().map(|(piece, count)| (piece, digamma(count) - total)));
+    lattice.retain(
+        kept.into_iter()
+            .map(|(piece, count)| (piece, digamma(count) - total)),
+    );
     Ok(())
 }
 
@@ -60,7 +68,12 @@ impl Walk {
                 let to = from as u32 + piece.length;
                 let score = piece.score + self.values[to as usize];
                 best = best.max(score);
-                self.choices.push(Choice { piece: number, from: from as u32, to, chance: score });
+                self.choices.push(Choice {
+                    piece: number,
+                    from: from as u32,
+                    to,
+                    chance: score,
+                });
             }
             let here = &mut self.choices[first..];
             let mut total = 0.0;

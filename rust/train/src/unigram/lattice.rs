@@ -6,10 +6,10 @@
 
 use std::ops::Range;
 
+use crate::per_thread::PerThread;
 use brisktok_core::Result;
 use brisktok_core::model::UNKNOWN_PENALTY;
 use brisktok_core::threads::{self, Interrupt};
-use crate::per_thread::PerThread;
 
 /// The character between words, and the end of a chain of pieces.
 pub(super) const NONE: u32 = u32::MAX;
@@ -56,7 +56,14 @@ impl Lattice {
         longest: Vec<u32>,
         pieces: Vec<Piece>,
     ) -> Self {
-        Self { text, words, longest, live: pieces.len(), pieces, lowest_score: 0.0 }
+        Self {
+            text,
+            words,
+            longest,
+            live: pieces.len(),
+            pieces,
+            lowest_score: 0.0,
+        }
     }
 
     pub(super) fn pieces(&self) -> &[Piece] {
@@ -72,12 +79,19 @@ impl Lattice {
     }
 
     pub(super) fn text_of(&self, piece: &Piece) -> String {
-        self.text[piece.places()].iter().copied().filter_map(char::from_u32).collect()
+        self.text[piece.places()]
+            .iter()
+            .copied()
+            .filter_map(char::from_u32)
+            .collect()
     }
 
     /// The characters in the whole corpus, which no piece's count can exceed.
     pub(super) fn corpus_length(&self) -> u64 {
-        self.words.iter().map(|word| word.count * word.places.len() as u64).sum()
+        self.words
+            .iter()
+            .map(|word| word.count * word.places.len() as u64)
+            .sum()
     }
 
     /// The pieces that start at `place` with their numbers, longest first.
@@ -96,14 +110,20 @@ impl Lattice {
         let mut pieces = Vec::new();
         for (old, score) in kept {
             numbers[old] = pieces.len() as u32;
-            pieces.push(Piece { score, ..self.pieces[old] });
+            pieces.push(Piece {
+                score,
+                ..self.pieces[old]
+            });
         }
         self.live = pieces.len();
         self.lowest_score = pieces.iter().map(|piece| piece.score).fold(0.0, f64::min);
         for (number, piece) in numbers.iter_mut().zip(&self.pieces) {
             if *number == NONE && piece.length == 1 {
                 *number = pieces.len() as u32;
-                pieces.push(Piece { score: self.lowest_score - UNKNOWN_PENALTY, ..*piece });
+                pieces.push(Piece {
+                    score: self.lowest_score - UNKNOWN_PENALTY,
+                    ..*piece
+                });
             }
         }
         for old in 0..numbers.len() {
@@ -113,7 +133,10 @@ impl Lattice {
             }
             numbers[old] = numbers[heir];
         }
-        let links = pieces.iter_mut().map(|piece| &mut piece.shorter).chain(&mut self.longest);
+        let links = pieces
+            .iter_mut()
+            .map(|piece| &mut piece.shorter)
+            .chain(&mut self.longest);
         links.for_each(|link| *link = numbers.get(*link as usize).copied().unwrap_or(NONE));
         self.pieces = pieces;
     }
@@ -131,7 +154,12 @@ impl Lattice {
             tallies.with(|(scratch, sums)| {
                 sums.resize(self.pieces.len(), 0);
                 for Word { places, count } in &self.words[jobs[job].clone()] {
-                    tally(places.start as usize..places.end as usize, *count, scratch, sums);
+                    tally(
+                        places.start as usize..places.end as usize,
+                        *count,
+                        scratch,
+                        sums,
+                    );
                 }
             });
             Ok(())
@@ -139,7 +167,10 @@ impl Lattice {
         threads::run_in_order(jobs.len(), interrupt, work, Ok)?;
         let mut totals = vec![0; self.pieces.len()];
         for (_, sums) in tallies.into_all() {
-            totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
+            totals
+                .iter_mut()
+                .zip(sums)
+                .for_each(|(total, sum)| *total += sum);
         }
         Ok(totals)
     }

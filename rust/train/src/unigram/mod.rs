@@ -55,9 +55,17 @@ pub(super) fn train(
     options.check()?;
     let char_counts = words.char_counts();
     let reserved = reserved_tokens(trainer, options)?;
-    let alphabet = char_counts.keys().chain(&options.initial_alphabet).map(char::to_string);
-    let alphabet: BTreeSet<_> = alphabet.filter(|text| reserved.id(text).is_none()).collect();
-    let Some(room) = trainer.vocab_size.checked_sub(reserved.len() + alphabet.len()) else {
+    let alphabet = char_counts
+        .keys()
+        .chain(&options.initial_alphabet)
+        .map(char::to_string);
+    let alphabet: BTreeSet<_> = alphabet
+        .filter(|text| reserved.id(text).is_none())
+        .collect();
+    let Some(room) = trainer
+        .vocab_size
+        .checked_sub(reserved.len() + alphabet.len())
+    else {
         return Err(Error::invalid(format!(
             "The vocabulary is not large enough to contain all chars: vocab_size is {}, and there \
              are {} characters and {} special tokens; raise it to at least their sum",
@@ -68,7 +76,12 @@ pub(super) fn train(
     };
 
     let mut lattice = seeds::find(words, &char_counts, options, observer)?;
-    shrink(&mut lattice, trainer.vocab_size.saturating_mul(11) / 10, options, observer)?;
+    shrink(
+        &mut lattice,
+        trainer.vocab_size.saturating_mul(11) / 10,
+        options,
+        observer,
+    )?;
 
     let mut vocab = reserved;
     let mut scores = vec![0.0; vocab.len()];
@@ -78,7 +91,12 @@ pub(super) fn train(
         scores.push((score * 1e12).round() / 1e12);
     }
     let unk_id = options.unk_token.as_ref().and_then(|token| vocab.id(token));
-    Ok(Unigram { vocab: Arc::new(vocab), scores: Arc::new(scores), unk_id, ..Unigram::default() })
+    Ok(Unigram {
+        vocab: Arc::new(vocab),
+        scores: Arc::new(scores),
+        unk_id,
+        ..Unigram::default()
+    })
 }
 
 /// Runs rounds until at most `goal` pieces are left, counting one for the unknown token.
@@ -96,7 +114,10 @@ fn shrink(
         let total = steps + (steps_left as usize).clamp(1, 1 << 20) + 1;
         for _ in 0..options.n_sub_iterations {
             observer(Stage::Estimate.at(steps, total))?;
-            estimate::step(lattice, Some(&|| observer(Stage::Estimate.at(steps, total))))?;
+            estimate::step(
+                lattice,
+                Some(&|| observer(Stage::Estimate.at(steps, total))),
+            )?;
             steps += 1;
         }
         if size(lattice) <= goal || lattice.live().iter().all(|piece| piece.length == 1) {
@@ -111,7 +132,10 @@ fn shrink(
 /// The unknown token and the special tokens, each once.
 fn reserved_tokens(trainer: &Trainer, options: &UnigramOptions) -> Result<Vocab> {
     let special = || trainer.special_tokens.iter().map(|token| &token.content);
-    let unknown = options.unk_token.iter().filter(|&unknown| special().all(|it| it != unknown));
+    let unknown = options
+        .unk_token
+        .iter()
+        .filter(|&unknown| special().all(|it| it != unknown));
     let mut seen = HashSet::default();
     Vocab::from_list(unknown.chain(special()).filter(|&token| seen.insert(token)))
 }
@@ -124,7 +148,10 @@ fn final_pieces(
     room: usize,
 ) -> Vec<(String, f64)> {
     let scored = |is_single: bool| {
-        let pieces = lattice.live().iter().filter(move |piece| (piece.length == 1) == is_single);
+        let pieces = lattice
+            .live()
+            .iter()
+            .filter(move |piece| (piece.length == 1) == is_single);
         pieces.map(|piece| (lattice.text_of(piece), piece.score))
     };
     let known: HashMap<_, _> = scored(true).collect();
@@ -134,7 +161,11 @@ fn final_pieces(
             (text, score)
         })
         .collect();
-    pieces.extend(scored(false).filter(|(text, _)| reserved.id(text).is_none()).take(room));
+    pieces.extend(
+        scored(false)
+            .filter(|(text, _)| reserved.id(text).is_none())
+            .take(room),
+    );
     pieces.sort_by(|(_, one), (_, other)| other.total_cmp(one));
     pieces
 }

@@ -14,7 +14,8 @@ pub(super) fn keep_most_useful(
 ) -> Result<()> {
     let mut uses =
         lattice.sum_over_words(interrupt, |places, count, cut: &mut BestCut, uses| {
-            cut.find(lattice, places, NONE).for_each(|piece| uses[piece] += count);
+            cut.find(lattice, places, NONE)
+                .for_each(|piece| uses[piece] += count);
         })?;
     let total = uses.iter().sum::<u64>() as f64;
     let live = lattice.live();
@@ -28,7 +29,9 @@ pub(super) fn keep_most_useful(
         // That favours pieces with long cuts, and the same vocabulary needs the same bias.
         let new_total = total + own * live.len() as f64;
         let instead = cut.find(lattice, live[piece].places(), piece as u32);
-        let instead: f64 = instead.map(|it| ((uses[it] as f64 + own) / new_total).ln()).sum();
+        let instead: f64 = instead
+            .map(|it| ((uses[it] as f64 + own) / new_total).ln())
+            .sum();
         own * ((own / total).ln() - instead)
     };
     let (mut kept, mut longer): (Vec<_>, Vec<_>) =
@@ -37,7 +40,10 @@ pub(super) fn keep_most_useful(
     let jobs = threads::group_rows(longer.iter().map(|&piece| live[piece].length as usize));
     let work = |job: usize| -> Result<Vec<_>> {
         let mut cut = BestCut::default();
-        Ok(longer[jobs[job].clone()].iter().map(|&piece| (piece, loss(piece, &mut cut))).collect())
+        Ok(longer[jobs[job].clone()]
+            .iter()
+            .map(|&piece| (piece, loss(piece, &mut cut)))
+            .collect())
     };
     let mut losses = Vec::with_capacity(longer.len());
     threads::run_in_order(jobs.len(), interrupt, work, |part| {
@@ -48,7 +54,10 @@ pub(super) fn keep_most_useful(
 
     let room = count.saturating_sub(kept.len());
     kept.extend(losses.into_iter().take(room).map(|(piece, _)| piece));
-    let kept: Vec<_> = kept.into_iter().map(|piece| (piece, live[piece].score)).collect();
+    let kept: Vec<_> = kept
+        .into_iter()
+        .map(|piece| (piece, live[piece].score))
+        .collect();
     lattice.retain(kept);
     Ok(())
 }
@@ -74,7 +83,10 @@ impl BestCut {
         self.ends.resize(end + 1, (f64::NEG_INFINITY, NONE));
         for (from, place) in places.enumerate() {
             let before = self.ends[from].0;
-            for (number, piece) in lattice.matches(place).filter(|&(number, _)| number != banned) {
+            for (number, piece) in lattice
+                .matches(place)
+                .filter(|&(number, _)| number != banned)
+            {
                 if let Some(best) = self.ends.get_mut(from + piece.length as usize)
                     && before + piece.score > best.0
                 {

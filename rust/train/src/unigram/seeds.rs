@@ -12,8 +12,8 @@ use foldhash::HashMap;
 
 use super::UnigramOptions;
 use super::lattice::{Lattice, NONE, Piece, Word};
-use brisktok_core::limits::MAX_TRAINED_PIECE_CHARS;
 use crate::{Observer, Stage, Words};
+use brisktok_core::limits::MAX_TRAINED_PIECE_CHARS;
 use brisktok_core::{Error, Result, threads};
 
 pub(super) fn find(
@@ -34,10 +34,17 @@ pub(super) fn find(
             places.entry(character).or_default().push(text.len() as u32);
             text.push(u32::from(character));
         }
-        spans.push(Word { places: start..text.len() as u32, count });
+        spans.push(Word {
+            places: start..text.len() as u32,
+            count,
+        });
         text.push(NONE);
     }
-    let longest_word = spans.iter().map(|word| word.places.len()).max().unwrap_or(0);
+    let longest_word = spans
+        .iter()
+        .map(|word| word.places.len())
+        .max()
+        .unwrap_or(0);
     if options.max_piece_length.min(longest_word) > MAX_TRAINED_PIECE_CHARS {
         return Err(Error::invalid(format!(
             "max_piece_length is {}, past the limit of {MAX_TRAINED_PIECE_CHARS}; lower it",
@@ -51,7 +58,12 @@ pub(super) fn find(
     let interrupt = || observer(Stage::FindSeeds.at(done.load(Relaxed), text.len()));
     let work = |job: usize| {
         let (character, &count) = alphabet[job];
-        Ok(Subtree::new(&text, &places[character], count, options.max_piece_length))
+        Ok(Subtree::new(
+            &text,
+            &places[character],
+            count,
+            options.max_piece_length,
+        ))
     };
     threads::run_in_order(alphabet.len(), Some(&interrupt), work, |subtree| {
         let first = pieces.len() as u32;
@@ -59,7 +71,10 @@ pub(super) fn find(
         for Labeled { label, place } in subtree.longest {
             longest[place as usize] = first + label;
         }
-        let moved = |piece: Piece| Piece { shorter: piece.shorter.saturating_add(first), ..piece };
+        let moved = |piece: Piece| Piece {
+            shorter: piece.shorter.saturating_add(first),
+            ..piece
+        };
         pieces.extend(subtree.pieces.into_iter().map(moved));
         Ok(())
     })?;
@@ -75,7 +90,11 @@ pub(super) fn find(
         ranked.truncate(count);
     }
     ranked.sort_unstable();
-    let log_total = ranked.iter().map(|Reverse((_, weight, _))| *weight as f64).sum::<f64>().ln();
+    let log_total = ranked
+        .iter()
+        .map(|Reverse((_, weight, _))| *weight as f64)
+        .sum::<f64>()
+        .ln();
     observer(Stage::FindSeeds.finished(text.len()))?;
     let mut lattice = Lattice::new(text, spans, longest, pieces);
     lattice.retain(
@@ -101,20 +120,37 @@ struct Subtree {
 
 impl Subtree {
     fn new(text: &[u32], places: &[u32], char_count: u64, max_length: usize) -> Self {
-        let mut pieces =
-            vec![Piece { score: char_count as f64, start: places[0], length: 1, shorter: NONE }];
-        let mut all: Vec<_> = places.iter().map(|&place| Labeled { label: 0, place }).collect();
+        let mut pieces = vec![Piece {
+            score: char_count as f64,
+            start: places[0],
+            length: 1,
+            shorter: NONE,
+        }];
+        let mut all: Vec<_> = places
+            .iter()
+            .map(|&place| Labeled { label: 0, place })
+            .collect();
         // Each group is the places that share their first `length` characters.
         let mut groups = vec![(&mut all[..], 1, 0)];
         while let Some((group, length, mut piece)) = groups.pop() {
-            group.iter_mut().for_each(|it| it.label = text[it.place as usize + length]);
+            group
+                .iter_mut()
+                .for_each(|it| it.label = text[it.place as usize + length]);
             group.sort_unstable_by_key(|it| it.label);
             if length > 1 && group[0].label != group[group.len() - 1].label {
                 let (score, start) = ((group.len() * length) as f64, group[0].place);
-                pieces.push(Piece { score, start, length: length as u32, shorter: piece });
+                pieces.push(Piece {
+                    score,
+                    start,
+                    length: length as u32,
+                    shorter: piece,
+                });
                 piece = pieces.len() as u32 - 1;
             }
-            for part in group.chunk_by_mut(|one, other| one.label == other.label).rev() {
+            for part in group
+                .chunk_by_mut(|one, other| one.label == other.label)
+                .rev()
+            {
                 if part.len() > 1 && part[0].label != NONE && length < max_length {
                     groups.push((part, length + 1, piece));
                 } else {
@@ -122,6 +158,9 @@ impl Subtree {
                 }
             }
         }
-        Self { pieces, longest: all }
+        Self {
+            pieces,
+            longest: all,
+        }
     }
 }

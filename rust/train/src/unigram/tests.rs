@@ -8,8 +8,11 @@ const MAX_LENGTH: usize = 4;
 
 fn seeded(seed: u64) -> (Words, Lattice) {
     let mut random = fastrand::Rng::with_seed(seed);
-    let mut word =
-        || -> String { (0..random.usize(1..9)).map(|_| random.char('a'..='c')).collect() };
+    let mut word = || -> String {
+        (0..random.usize(1..9))
+            .map(|_| random.char('a'..='c'))
+            .collect()
+    };
     let words: Words = (0..30).map(|_| word()).collect();
     let options = UnigramOptions {
         initial_alphabet: Vec::new(),
@@ -30,12 +33,19 @@ fn seeds_are_the_substrings_that_branch() {
         for (word, _) in words.iter() {
             for start in 0..word.len() {
                 for end in start + 1..=word.len().min(start + MAX_LENGTH) {
-                    followers.entry(&word[start..end]).or_default().insert(word.chars().nth(end));
+                    followers
+                        .entry(&word[start..end])
+                        .or_default()
+                        .insert(word.chars().nth(end));
                 }
             }
         }
         followers.retain(|text, next| text.len() == 1 || next.len() > 1);
-        let mut found: Vec<_> = lattice.live().iter().map(|piece| lattice.text_of(piece)).collect();
+        let mut found: Vec<_> = lattice
+            .live()
+            .iter()
+            .map(|piece| lattice.text_of(piece))
+            .collect();
         found.sort();
         assert_eq!(found, followers.into_keys().collect::<Vec<_>>());
     }
@@ -44,7 +54,11 @@ fn seeds_are_the_substrings_that_branch() {
 fn all_cuts(word: &str, texts: &[String]) -> Vec<Vec<usize>> {
     let mut cuts = Vec::from_iter(word.is_empty().then(Vec::new));
     for (piece, text) in texts.iter().enumerate() {
-        for rest in word.strip_prefix(text).map(|rest| all_cuts(rest, texts)).unwrap_or_default() {
+        for rest in word
+            .strip_prefix(text)
+            .map(|rest| all_cuts(rest, texts))
+            .unwrap_or_default()
+        {
             cuts.push([vec![piece], rest].concat());
         }
     }
@@ -54,7 +68,13 @@ fn all_cuts(word: &str, texts: &[String]) -> Vec<Vec<usize>> {
 #[test]
 fn expected_counts_weigh_every_cut_after_pieces_are_dropped() {
     for (words, mut lattice) in (0..20).map(seeded) {
-        let kept = lattice.live().iter().map(|piece| piece.score).enumerate().rev().step_by(2);
+        let kept = lattice
+            .live()
+            .iter()
+            .map(|piece| piece.score)
+            .enumerate()
+            .rev()
+            .step_by(2);
         lattice.retain(kept.collect::<Vec<_>>());
         let pieces = lattice.pieces();
         let texts: Vec<_> = pieces.iter().map(|piece| lattice.text_of(piece)).collect();
@@ -64,11 +84,17 @@ fn expected_counts_weigh_every_cut_after_pieces_are_dropped() {
             let cuts = all_cuts(word, &texts);
             let total: f64 = cuts.iter().map(chance).sum();
             for cut in &cuts {
-                cut.iter().for_each(|&it| expected[it] += count as f64 * chance(cut) / total);
+                cut.iter()
+                    .for_each(|&it| expected[it] += count as f64 * chance(cut) / total);
             }
         }
         let found = estimate::expected_counts(&lattice, None).unwrap();
-        assert!(found.iter().zip(&expected).all(|(one, other)| (one - other).abs() < 1e-9));
+        assert!(
+            found
+                .iter()
+                .zip(&expected)
+                .all(|(one, other)| (one - other).abs() < 1e-9)
+        );
     }
 }
 

@@ -41,11 +41,25 @@ impl Batch {
     pub fn new(bpe: &Bpe, spelling: Spelling) -> Result<Option<Self>> {
         let vocab = &bpe.spec.vocab;
         let fits = bpe.ranks.packed().is_some() && vocab.iter().all(|(_, id)| id < WIDE_ID);
-        let whole_words = bpe.spec.ignore_merges.then(|| WholeWords::new(bpe, spelling));
-        let seeds = if fits && bpe.dropout().is_none() { Seeds::new(bpe, spelling)? } else { None };
-        let byte_ids = bpe.ranks.packed().zip(seeds.as_ref().and_then(Seeds::byte_ids));
+        let whole_words = bpe
+            .spec
+            .ignore_merges
+            .then(|| WholeWords::new(bpe, spelling));
+        let seeds = if fits && bpe.dropout().is_none() {
+            Seeds::new(bpe, spelling)?
+        } else {
+            None
+        };
+        let byte_ids = bpe
+            .ranks
+            .packed()
+            .zip(seeds.as_ref().and_then(Seeds::byte_ids));
         let ascii_pairs = byte_ids.and_then(|(table, ids)| AsciiPairs::new(table, ids));
-        Ok(seeds.map(|seeds| Self { seeds, ascii_pairs, whole_words }))
+        Ok(seeds.map(|seeds| Self {
+            seeds,
+            ascii_pairs,
+            whole_words,
+        }))
     }
 
     /// Appends the words' tokens to `out`, and sets their `shares`. Spans count unspelled bytes.
@@ -59,17 +73,28 @@ impl Batch {
         (out, shares): (&mut WordTokens, &mut [Share]),
     ) {
         if let Some(whole) = &self.whole_words {
-            words.iter().for_each(|word| whole.prefetch(&text.as_bytes()[word.range()]));
+            words
+                .iter()
+                .for_each(|word| whole.prefetch(&text.as_bytes()[word.range()]));
         }
         let (unspelled, results) = ((text.as_bytes(), words), (&mut *out, &mut *shares));
         if words.len() <= FEW && words.iter().all(|word| word.len() <= few::LONGEST) {
             let merging = &mut space.bpe.batch.few[..words.len()];
             let (seeds, ascii_pairs) = (&self.seeds, self.ascii_pairs.as_deref());
-            dispatch(InTurns { seeds, ascii_pairs, bpe, unspelled, merging, results });
+            dispatch(InTurns {
+                seeds,
+                ascii_pairs,
+                bpe,
+                unspelled,
+                merging,
+                results,
+            });
         } else {
             self.in_rounds(bpe, unspelled, space, results);
         }
-        let Some(whole) = &self.whole_words else { return };
+        let Some(whole) = &self.whole_words else {
+            return;
+        };
         for (word, share) in words.iter().zip(shares) {
             if (share.len() != 1 || !whole.agrees_with_merges)
                 && let Some(id) =
@@ -89,11 +114,17 @@ impl Batch {
         space: &mut model::Workspace,
         (out, shares): (&mut WordTokens, &mut [Share]),
     ) {
-        let super::Workspace { symbols: long_run, heap, batch, .. } = &mut space.bpe;
+        let super::Workspace {
+            symbols: long_run,
+            heap,
+            batch,
+            ..
+        } = &mut space.bpe;
         let used = self.seed(bpe, (text, words), batch);
         batch.merge(bpe, space.is_cold, (long_run, heap));
         let first = out.lanes.len() as u32;
-        out.lanes.extend_from_slice(collect(&mut batch.symbols[..used], &mut batch.lanes_before));
+        out.lanes
+            .extend_from_slice(collect(&mut batch.symbols[..used], &mut batch.lanes_before));
         for ((word, symbols), share) in words.iter().zip(&batch.words).zip(shares) {
             let [start, end] =
                 [symbols.start, symbols.end].map(|at| batch.lanes_before[at as usize]);
@@ -110,7 +141,12 @@ impl Batch {
     fn seed(&self, bpe: &Bpe, (text, words): (&[u8], &[Span]), space: &mut Workspace) -> usize {
         let bytes: usize = words.iter().map(|word| word.len()).sum();
         self.seeds.prepare(bpe, bytes);
-        let Workspace { symbols, words: seeded, mergeable, .. } = space;
+        let Workspace {
+            symbols,
+            words: seeded,
+            mergeable,
+            ..
+        } = space;
         symbols.resize(symbols.len().max(bytes + 2 * words.len() + 4), DEAD);
         seeded.clear();
         mergeable.clear();
@@ -119,8 +155,9 @@ impl Batch {
             || {
                 let mut used = 0;
                 for (index, word) in words.iter().enumerate() {
-                    if let Some(later) =
-                        words.get(index + 2).filter(|later| later.len() <= LONGEST_WORD)
+                    if let Some(later) = words
+                        .get(index + 2)
+                        .filter(|later| later.len() <= LONGEST_WORD)
                     {
                         self.seeds.prefetch(&text[later.range()]);
                     }
@@ -129,7 +166,11 @@ impl Batch {
                     seeded.push(Span::new(used, used + count));
                     mergeable.extend(may_merge.then(|| Span::new(used, used + count)));
                     // With this length, a running sum is back at zero for the next word.
-                    let len = if count > 0 { word.len().wrapping_neg() } else { 0 };
+                    let len = if count > 0 {
+                        word.len().wrapping_neg()
+                    } else {
+                        0
+                    };
                     out[count] = packed::new(WORD_END, len);
                     used += count + 1;
                 }
@@ -146,7 +187,13 @@ impl Workspace {
         is_cold: bool,
         (long_run, heap): (&mut Vec<Symbol>, &mut heap::Workspace),
     ) {
-        let Self { symbols, mergeable: words, runs, rounds, .. } = self;
+        let Self {
+            symbols,
+            mergeable: words,
+            runs,
+            rounds,
+            ..
+        } = self;
         // The symbols that `runs` covers.
         let mut group = 0..0;
         for word in words.iter() {
@@ -181,7 +228,9 @@ fn run_length(bpe: &Bpe, symbols: &[Packed]) -> usize {
     let Some(joins) = (symbols.len() > 2 * LANES).then(|| bpe.joins()).flatten() else {
         return symbols.len();
     };
-    let mut lengths = (LANES / 2..=LANES + 1).rev().chain(LANES + 2..symbols.len());
+    let mut lengths = (LANES / 2..=LANES + 1)
+        .rev()
+        .chain(LANES + 2..symbols.len());
     lengths
         .find(|&len| !joins.may_join(packed::id(symbols[len - 1]), packed::id(symbols[len])))
         .unwrap_or(symbols.len())
@@ -197,7 +246,10 @@ fn merge_long_run(
     wide.clear();
     wide.extend(run.iter().map(|&symbol| {
         end += packed::len(symbol);
-        Symbol { id: packed::id(symbol), end }
+        Symbol {
+            id: packed::id(symbol),
+            end,
+        }
     }));
     heap::merge(&bpe.ranks, wide, None, heap);
     let mut start = 0;

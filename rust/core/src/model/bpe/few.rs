@@ -36,12 +36,20 @@ impl Pair {
     fn new(table: Parts<'_>, left: Packed, right: Packed) -> Self {
         let (hash, home) = table.places.of(left, right);
         let home = select_unpredictable((left != DEAD) & (right != DEAD), home, EMPTY);
-        Self { symbols: (left, right), hash, home }
+        Self {
+            symbols: (left, right),
+            hash,
+            home,
+        }
     }
 
     #[inline(always)]
     fn entry<B: Block>(self, table: Parts<'_>) -> Entry {
-        let Self { symbols: (left, right), hash, home } = self;
+        let Self {
+            symbols: (left, right),
+            hash,
+            home,
+        } = self;
         table.entry::<B>((hash, home), || (packed::id(left), packed::id(right)))
     }
 }
@@ -133,24 +141,36 @@ impl Word {
         let before = self.symbols[last_of(earlier ^ 1 << left)];
         let next = (self.alive & (!1 << right)).trailing_zeros() as usize % PLACES;
         let pair = (self.symbols[left], self.symbols[right]);
-        let id = table.merged(self.entries[right], || (packed::id(pair.0), packed::id(pair.1)));
+        let id = table.merged(self.entries[right], || {
+            (packed::id(pair.0), packed::id(pair.1))
+        });
         Step {
             places: [left, right, next],
             merged: packed::merged(pair, id),
-            new_pairs: [Pair::new(table, before, id), Pair::new(table, id, self.symbols[next])],
+            new_pairs: [
+                Pair::new(table, before, id),
+                Pair::new(table, id, self.symbols[next]),
+            ],
         }
     }
 
     #[inline(always)]
     fn merge_lowest<B: Block>(&mut self, table: Parts<'_>) {
-        let Step { places: [left, right, next], merged, new_pairs } = self.step(table, self.lowest);
+        let Step {
+            places: [left, right, next],
+            merged,
+            new_pairs,
+        } = self.step(table, self.lowest);
         new_pairs.iter().for_each(|pair| table.prefetch(pair.home));
         (self.symbols[right], self.alive) = (merged, self.alive ^ 1 << left);
         (self.order[left], self.order[right], self.order[next]) = (u32::MAX, u32::MAX, u32::MAX);
         let others = B::lowest(&self.order);
         if others < NO_MERGE {
             // That merge often comes next, and then its buckets have been fetched along with these.
-            self.step(table, others).new_pairs.iter().for_each(|pair| table.prefetch(pair.home));
+            self.step(table, others)
+                .new_pairs
+                .iter()
+                .for_each(|pair| table.prefetch(pair.home));
         }
         let first = self.note(right, new_pairs[0].entry::<B>(table));
         let second = self.note(next, new_pairs[1].entry::<B>(table));
@@ -204,7 +224,9 @@ impl Kernel for InTurns<'_> {
             merging,
             results: (out, shares),
         } = self;
-        let Some(table) = bpe.ranks.packed() else { return };
+        let Some(table) = bpe.ranks.packed() else {
+            return;
+        };
         for (word, merging) in words.iter().zip(&mut *merging) {
             let word = &text[word.range()];
             if !ascii_pairs.is_some_and(|pairs| merging.start_ascii(pairs, word)) {

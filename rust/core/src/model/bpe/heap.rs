@@ -26,7 +26,11 @@ pub fn merge(
     dropout: Option<f32>,
     space: &mut Workspace,
 ) {
-    let Workspace { links, queue, dropped } = space;
+    let Workspace {
+        links,
+        queue,
+        dropped,
+    } = space;
     let outcome_of = |symbols: &[Symbol], left: u32, right: u32| {
         let pair = symbols.get(left as usize).zip(symbols.get(right as usize));
         pair.and_then(|(left, right)| ranks.get(left.id, right.id))
@@ -52,11 +56,18 @@ pub fn merge(
         }
         dropped.drain(..).for_each(|again| queue.push(again));
         let (_, at) = best;
-        let Link { previous, next: right, outcome } = links[at as usize];
+        let Link {
+            previous,
+            next: right,
+            outcome,
+        } = links[at as usize];
         let Some(outcome) = outcome.filter(|_| candidate(at, outcome) == Some(best)) else {
             continue;
         };
-        symbols[at as usize] = Symbol { id: outcome.merged, end: symbols[right as usize].end };
+        symbols[at as usize] = Symbol {
+            id: outcome.merged,
+            end: symbols[right as usize].end,
+        };
         (symbols[right as usize].id, links[right as usize].outcome) = (NO_ID, None);
         let next = links[right as usize].next;
         links[at as usize].next = next;
@@ -66,7 +77,9 @@ pub fn merge(
         for (left, right) in [(previous, at), (at, next)] {
             if let Some(link) = links.get_mut(left as usize) {
                 link.outcome = outcome_of(symbols, left, right);
-                candidate(left, link.outcome).into_iter().for_each(|new| queue.push(new));
+                candidate(left, link.outcome)
+                    .into_iter()
+                    .for_each(|new| queue.push(new));
             }
         }
     }

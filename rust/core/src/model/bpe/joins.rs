@@ -58,7 +58,10 @@ impl Joins {
     #[inline(always)]
     fn place(&self, left: char, right: char) -> (usize, u64) {
         let hash = (u64::from(left) << 21 | u64::from(right)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        ((hash >> 32) as usize & (self.filter.len() - 1), 1 << (hash >> 58))
+        (
+            (hash >> 32) as usize & (self.filter.len() - 1),
+            1 << (hash >> 58),
+        )
     }
 
     #[inline(always)]
@@ -69,10 +72,12 @@ impl Joins {
     /// False only if no merge can cross from one of these adjacent symbols to the other.
     #[inline(always)]
     pub fn may_join(&self, left: u32, right: u32) -> bool {
-        self.edges(left).zip(self.edges(right)).is_some_and(|((_, left), (right, _))| {
-            let (word, bit) = self.place(left, right);
-            self.filter[word] & bit != 0
-        })
+        self.edges(left)
+            .zip(self.edges(right))
+            .is_some_and(|((_, left), (right, _))| {
+                let (word, bit) = self.place(left, right);
+                self.filter[word] & bit != 0
+            })
     }
 }
 
@@ -88,7 +93,10 @@ impl Bpe {
         let joins = self.joins()?;
         let is_known = |byte: u8| spec.vocab.id(&spelling.of_part(&[byte], false)).is_some();
         let falls_back = self.byte_tokens.0.iter().all(Option::is_some);
-        let unk_id = spec.unk_token.as_deref().and_then(|token| spec.vocab.id(token));
+        let unk_id = spec
+            .unk_token
+            .as_deref()
+            .and_then(|token| spec.vocab.id(token));
         let mut stand_ins = self.byte_tokens.0.iter().flatten().copied().chain(unk_id);
         let drops_nothing = match spelling {
             Spelling::Bytes => (0..=255).all(is_known),
@@ -98,7 +106,10 @@ impl Bpe {
             return None;
         }
         let mut pairs = BytePairs::new(spelling);
-        joins.pairs.iter().for_each(|&(left, right)| pairs.join(left, right));
+        joins
+            .pairs
+            .iter()
+            .for_each(|&(left, right)| pairs.join(left, right));
         if spelling != Spelling::Bytes && !falls_back {
             pairs.join_unknowns(|text| spec.vocab.id(text).is_some());
         }

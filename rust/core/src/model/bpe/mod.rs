@@ -66,7 +66,10 @@ impl Bpe {
     }
 
     fn prefix(&self) -> &str {
-        self.spec.continuing_subword_prefix.as_deref().unwrap_or_default()
+        self.spec
+            .continuing_subword_prefix
+            .as_deref()
+            .unwrap_or_default()
     }
 
     fn suffix(&self) -> &str {
@@ -81,7 +84,9 @@ impl Bpe {
 
     /// Which neighbours merges can join, unless the ids are too irregular to tell.
     fn joins(&self) -> Option<&Joins> {
-        self.joins.get_or_init(|| Box::new(Joins::new(&self.spec))).as_ref()
+        self.joins
+            .get_or_init(|| Box::new(Joins::new(&self.spec)))
+            .as_ref()
     }
 
     pub fn tokenize(&self, word: &str, space: &mut Workspace, out: &mut Vec<Token>) -> Result<()> {
@@ -91,10 +96,21 @@ impl Bpe {
             return Ok(());
         }
         self.first_symbols(word, &mut space.text, &mut space.symbols)?;
-        heap::merge(&self.ranks, &mut space.symbols, self.dropout(), &mut space.heap);
+        heap::merge(
+            &self.ranks,
+            &mut space.symbols,
+            self.dropout(),
+            &mut space.heap,
+        );
         let mut start = 0;
         for &Symbol { id, end } in space.symbols.iter().filter(|symbol| symbol.id != NO_ID) {
-            out.push(Token { id, span: Span { start: std::mem::replace(&mut start, end), end } });
+            out.push(Token {
+                id,
+                span: Span {
+                    start: std::mem::replace(&mut start, end),
+                    end,
+                },
+            });
         }
         Ok(())
     }
@@ -119,9 +135,17 @@ impl Bpe {
             text.clear();
             text.push_str(if at > 0 { self.prefix() } else { "" });
             text.push(character);
-            text.push_str(if at + len == word.len() { self.suffix() } else { "" });
+            text.push_str(if at + len == word.len() {
+                self.suffix()
+            } else {
+                ""
+            });
             if let Some(id) = self.spec.vocab.id(text) {
-                unknown.take().into_iter().chain([(id, len)]).for_each(&mut push);
+                unknown
+                    .take()
+                    .into_iter()
+                    .chain([(id, len)])
+                    .for_each(&mut push);
             } else if let Some(ids) = self.byte_tokens.of(text.as_bytes()) {
                 ids.for_each(|id| push((id, 1)));
             } else if let Some((_, fused)) = unknown.as_mut().filter(|_| self.spec.fuse_unk) {

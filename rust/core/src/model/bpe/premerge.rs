@@ -109,8 +109,9 @@ impl Premerge {
         // By id: the first and last bytes, and whether the token could be a part of a character.
         let mut shapes = Vec::new();
         for (token, id) in spec.vocab.iter() {
-            let mut bytes =
-                token.chars().map(|character| byte_level::byte_of(character).unwrap_or(0));
+            let mut bytes = token
+                .chars()
+                .map(|character| byte_level::byte_of(character).unwrap_or(0));
             let first = bytes.next().unwrap_or(0);
             let last = bytes.next_back().unwrap_or(first);
             let is_whole = matches!((first, last), (0xC0..0xE0, 0x80..0xC0));
@@ -121,16 +122,31 @@ impl Premerge {
         }
         let mut rivals: HashMap<u32, Rivals> = HashMap::default();
         let mut first_use = vec![u32::MAX; shapes.len()];
-        for &spec::Merge { left, right, rank, .. } in spec.merges.iter() {
+        for &spec::Merge {
+            left, right, rank, ..
+        } in spec.merges.iter()
+        {
             let (_, left_last, left_is_part) = shapes[left as usize];
             let (right_first, _, right_is_part) = shapes[right as usize];
             // A repeated merge counts only at its last rank.
-            let is_in_force = || ranks.get(left, right).is_some_and(|outcome| outcome.rank == rank);
+            let is_in_force = || {
+                ranks
+                    .get(left, right)
+                    .is_some_and(|outcome| outcome.rank == rank)
+            };
             if left_is_part && is_in_force() {
-                rivals.entry(left).or_default().from_right.push((rank, right, right_first));
+                rivals
+                    .entry(left)
+                    .or_default()
+                    .from_right
+                    .push((rank, right, right_first));
             }
             if right_is_part && is_in_force() {
-                rivals.entry(right).or_default().from_left.push((rank, left, left_last));
+                rivals
+                    .entry(right)
+                    .or_default()
+                    .from_left
+                    .push((rank, left, left_last));
             }
             for id in [left, right] {
                 first_use[id as usize] = first_use[id as usize].min(rank);
@@ -149,7 +165,11 @@ impl Premerge {
                 });
             }
         }
-        Some(Self { rivals, first_use, known: Pages::hot(0x1_0000).ok()? })
+        Some(Self {
+            rivals,
+            first_use,
+            known: Pages::hot(0x1_0000).ok()?,
+        })
     }
 
     /// `bytes` are one character, and `code` is its code point.
@@ -182,7 +202,9 @@ impl Premerge {
     #[inline(never)]
     fn learn(&self, entry: &Entry, bytes: &[u8], byte_ids: &[u32; 256], ranks: &RankTable) {
         let byte = |nth| {
-            bytes.get(nth).map_or(DEAD, |&byte: &u8| packed::new(byte_ids[usize::from(byte)], 1))
+            bytes.get(nth).map_or(DEAD, |&byte: &u8| {
+                packed::new(byte_ids[usize::from(byte)], 1)
+            })
         };
         let as_bytes = Premerged {
             symbols: [0, 1, 2].map(byte),
@@ -230,13 +252,21 @@ impl Premerge {
             symbols[at] = (outcome.merged, symbols[at].1.start..right.1.end);
         }
 
-        let mut result =
-            Premerged { symbols: [DEAD; 3], count: symbols.len(), rivals: 0, after_tail: 0 };
+        let mut result = Premerged {
+            symbols: [DEAD; 3],
+            count: symbols.len(),
+            rivals: 0,
+            after_tail: 0,
+        };
         for (state, rank) in &history {
-            for (place, part) in
-                state.iter().enumerate().filter(|(_, part)| !symbols.contains(part))
+            for (place, part) in state
+                .iter()
+                .enumerate()
+                .filter(|(_, part)| !symbols.contains(part))
             {
-                let Some(rivals) = self.rivals.get(&part.0) else { continue };
+                let Some(rivals) = self.rivals.get(&part.0) else {
+                    continue;
+                };
                 let is_early = |rival: &&Rival| rival.0 <= *rank;
                 // A finished neighbour inside the character may have grown outwards meanwhile.
                 let grown = |place: usize| state.get(place).filter(|other| symbols.contains(other));

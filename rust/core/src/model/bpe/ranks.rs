@@ -103,7 +103,10 @@ pub struct Places {
 
 impl Places {
     fn new(merges: &[Merge]) -> Self {
-        let low = merges.iter().filter(|merge| merge.left | merge.right < LOW_IDS).count();
+        let low = merges
+            .iter()
+            .filter(|merge| merge.left | merge.right < LOW_IDS)
+            .count();
         Self {
             seeds: [fastrand::u32(..), fastrand::u32(..)],
             low_buckets: low as u32 / 3 + 1,
@@ -126,13 +129,17 @@ impl Places {
         let (left, right) = (left % (1 << HALF_BITS), right % (1 << HALF_BITS));
         let spare = left >> (HALF_BITS - SPARE_BITS);
         let mixed = ((left << HALF_BITS | right) ^ self.seeds[0]).wrapping_mul(0x9E37_79B1);
-        let mixed =
-            (mixed ^ mixed >> 15 ^ self.seeds[1]).wrapping_add(spare).wrapping_mul(0x85EB_CA6B);
+        let mixed = (mixed ^ mixed >> 15 ^ self.seeds[1])
+            .wrapping_add(spare)
+            .wrapping_mul(0x85EB_CA6B);
         let hash = mixed ^ mixed >> 17;
         let is_low = left | right < LOW_IDS;
         let first = select_unpredictable(is_low, 1, 1 + self.low_buckets + spare);
         let count = select_unpredictable(is_low, self.low_buckets, self.other_buckets);
-        (hash, first + ((u64::from(hash) * u64::from(count)) >> 32) as u32)
+        (
+            hash,
+            first + ((u64::from(hash) * u64::from(count)) >> 32) as u32,
+        )
     }
 
     /// The number of a hash's word in the filter.
@@ -167,11 +174,21 @@ pub struct Parts<'a> {
 
 /// By rank: the merged id, or [`NO_ID`] where there isn't just one.
 fn merged_by_rank(merges: &[Merge]) -> Vec<u32> {
-    let mut merged =
-        vec![None; merges.iter().map(|merge| merge.rank as usize + 1).max().unwrap_or(0)];
+    let mut merged = vec![
+        None;
+        merges
+            .iter()
+            .map(|merge| merge.rank as usize + 1)
+            .max()
+            .unwrap_or(0)
+    ];
     for merge in merges {
         let slot = &mut merged[merge.rank as usize];
-        *slot = Some(if slot.is_none_or(|id| id == merge.merged) { merge.merged } else { NO_ID });
+        *slot = Some(if slot.is_none_or(|id| id == merge.merged) {
+            merge.merged
+        } else {
+            NO_ID
+        });
     }
     merged.into_iter().map(|id| id.unwrap_or(NO_ID)).collect()
 }
@@ -192,13 +209,31 @@ impl RankTable {
         let tables = places.buckets() + places.filter_lines();
         let mut memory = Pages::hot(tables + merged.len().div_ceil(16))?;
         cast_slice_mut(&mut memory[tables..])[..merged.len()].copy_from_slice(&merged);
-        let mut table = Self { memory, places, bases, others: HashMap::default(), is_packed };
-        for (index, merge @ &Merge { left, right, rank, .. }) in merges.iter().enumerate() {
+        let mut table = Self {
+            memory,
+            places,
+            bases,
+            others: HashMap::default(),
+            is_packed,
+        };
+        for (
+            index,
+            merge @ &Merge {
+                left, right, rank, ..
+            },
+        ) in merges.iter().enumerate()
+        {
             if let Some(later) = packed.get(index + 16) {
                 table.parts().prefetch(places.of(later.left, later.right).1);
             }
             if !(is_packed && table.insert(merge) && merged[rank as usize] != NO_ID) {
-                table.others.insert((left, right), Outcome { rank, merged: merge.merged });
+                table.others.insert(
+                    (left, right),
+                    Outcome {
+                        rank,
+                        merged: merge.merged,
+                    },
+                );
             }
         }
         Ok(table)
@@ -216,8 +251,9 @@ impl RankTable {
         if lane == LAST_LANE {
             entries[lane] |= spill_bits(hash);
         } else {
-            let distance =
-                merge.merged.wrapping_sub(self.bases[merge.rank as usize / RANKS_PER_BASE]);
+            let distance = merge
+                .merged
+                .wrapping_sub(self.bases[merge.rank as usize / RANKS_PER_BASE]);
             (hashes[lane], entries[lane]) = (hash, Entry::new(merge.rank, distance).0);
         }
         lane < LAST_LANE
@@ -249,15 +285,20 @@ impl RankTable {
             return self.others.get(&(left, right)).copied();
         };
         let entry = parts.entry::<Scalar>(self.places.of(left, right), || (left, right));
-        (entry.order() != NO_MERGE)
-            .then(|| Outcome { rank: entry.rank(), merged: parts.merged(entry, || (left, right)) })
+        (entry.order() != NO_MERGE).then(|| Outcome {
+            rank: entry.rank(),
+            merged: parts.merged(entry, || (left, right)),
+        })
     }
 }
 
 #[cold]
 #[inline(never)]
 fn other(others: &HashMap<(u32, u32), Outcome>, pair: (u32, u32)) -> Outcome {
-    others.get(&pair).copied().unwrap_or(Outcome { rank: NO_RANK, merged: NO_ID })
+    others.get(&pair).copied().unwrap_or(Outcome {
+        rank: NO_RANK,
+        merged: NO_ID,
+    })
 }
 
 impl Parts<'_> {
@@ -281,7 +322,14 @@ impl Parts<'_> {
         }
         cold();
         let may_be_spilled = spill_bits(hash) & !entry == 0;
-        Entry::new(if may_be_spilled { other(self.others, pair()).rank } else { NO_RANK }, FAR)
+        Entry::new(
+            if may_be_spilled {
+                other(self.others, pair()).rank
+            } else {
+                NO_RANK
+            },
+            FAR,
+        )
     }
 
     /// The merged id of a pair that has a merge.
@@ -305,23 +353,44 @@ mod tests {
     #[test]
     fn it_answers_as_a_map_does() {
         let mut random = fastrand::Rng::with_seed(7);
-        for (first_id, ranks) in
-            [(0, 0), (0, 5000), (WIDE_ID - 90, 50), (WIDE_ID - 40, 5000), (0, u32::MAX)]
-        {
+        for (first_id, ranks) in [
+            (0, 0),
+            (0, 5000),
+            (WIDE_ID - 90, 50),
+            (WIDE_ID - 40, 5000),
+            (0, u32::MAX),
+        ] {
             let ids = first_id..first_id + 90;
             let mut merge = |merged| {
                 let (left, right) = (random.u32(ids.clone()), random.u32(ids.clone()));
                 match ranks {
-                    0 => Merge { left, right, merged: merged * 2 / 3, rank: merged },
-                    _ => Merge { left, right, merged, rank: random.u32(..ranks) },
+                    0 => Merge {
+                        left,
+                        right,
+                        merged: merged * 2 / 3,
+                        rank: merged,
+                    },
+                    _ => Merge {
+                        left,
+                        right,
+                        merged,
+                        rank: random.u32(..ranks),
+                    },
                 }
             };
             let merges: Vec<_> = (0..3000).map(&mut merge).collect();
             let table = RankTable::new(&merges).unwrap();
-            let map: HashMap<_, _> =
-                merges.iter().map(|m| ((m.left, m.right), (m.rank, m.merged))).collect();
-            for pair in ids.clone().flat_map(|left| ids.clone().map(move |right| (left, right))) {
-                let found = table.get(pair.0, pair.1).map(|outcome| (outcome.rank, outcome.merged));
+            let map: HashMap<_, _> = merges
+                .iter()
+                .map(|m| ((m.left, m.right), (m.rank, m.merged)))
+                .collect();
+            for pair in ids
+                .clone()
+                .flat_map(|left| ids.clone().map(move |right| (left, right)))
+            {
+                let found = table
+                    .get(pair.0, pair.1)
+                    .map(|outcome| (outcome.rank, outcome.merged));
                 assert_eq!(found, map.get(&pair).copied());
             }
         }

@@ -162,7 +162,9 @@ impl Rounds {
             }
         } else {
             if waiting > OVERLAPPED {
-                self.homes[..waiting].iter().for_each(|&home| table.prefetch(home));
+                self.homes[..waiting]
+                    .iter()
+                    .for_each(|&home| table.prefetch(home));
             }
             for index in 0..waiting.min(PLACES) {
                 self.answer::<B>(table, index);
@@ -180,8 +182,11 @@ impl Rounds {
             }
         }
         for (first, words) in (0..).step_by(64).zip(words.chunks(64)) {
-            let vectors =
-                words.as_chunks::<8>().0.iter().zip(self.hashes[first..].as_chunks::<8>().0);
+            let vectors = words
+                .as_chunks::<8>()
+                .0
+                .iter()
+                .zip(self.hashes[first..].as_chunks::<8>().0);
             let mut passed = 0;
             for ((words, hashes), shift) in vectors.zip((0..64).step_by(8)) {
                 let mut missing = [0; 8];
@@ -203,7 +208,12 @@ impl Rounds {
 
     #[inline(always)]
     fn answer<B: Block>(&mut self, table: Parts<'_>, index: usize) {
-        let pair = || (packed::id(self.lefts[index]), packed::id(self.rights[index]));
+        let pair = || {
+            (
+                packed::id(self.lefts[index]),
+                packed::id(self.rights[index]),
+            )
+        };
         let entry = table.entry::<B>((self.hashes[index], self.homes[index]), pair);
         let place = usize::from(self.places[index]) % PLACES;
         (self.order[place], self.entries[place]) = (entry.order() | place as u32, entry);
@@ -230,10 +240,14 @@ impl Rounds {
         let (order, symbols) = (self.chosen[run], &mut self.symbols);
         let right = order as usize % PLACES;
         let left = usize::from(self.previous[right]) % PLACES;
-        let (before, after) =
-            (usize::from(self.previous[left]) % PLACES, usize::from(self.next[right]) % PLACES);
+        let (before, after) = (
+            usize::from(self.previous[left]) % PLACES,
+            usize::from(self.next[right]) % PLACES,
+        );
         let pair = (symbols[left], symbols[right]);
-        let id = table.merged(self.entries[right], || (packed::id(pair.0), packed::id(pair.1)));
+        let id = table.merged(self.entries[right], || {
+            (packed::id(pair.0), packed::id(pair.1))
+        });
         let merged = packed::merged(pair, id);
         (symbols[left], symbols[right]) = (DEAD, merged);
         (self.previous[right], self.next[before]) = (before as u16, right as u16);

@@ -74,8 +74,14 @@ impl Seeds {
         }
         let mut flags = vec![KNOWN; bpe.spec.vocab.len()];
         for merge in bpe.spec.merges.iter() {
-            for (id, flag) in [(merge.left, MERGES_RIGHTWARDS), (merge.right, MERGES_LEFTWARDS)] {
-                flags.get_mut(id as usize).into_iter().for_each(|flags| *flags |= flag);
+            for (id, flag) in [
+                (merge.left, MERGES_RIGHTWARDS),
+                (merge.right, MERGES_LEFTWARDS),
+            ] {
+                flags
+                    .get_mut(id as usize)
+                    .into_iter()
+                    .for_each(|flags| *flags |= flag);
             }
         }
         let entry = |id: u32| id | flags.get(id as usize).copied().unwrap_or(!ID);
@@ -86,12 +92,16 @@ impl Seeds {
             }
         }
         entries[usize::from(b' ')] = space_id.map_or(0, entry);
-        let bytes =
-            bpe.byte_tokens.0.map(|id| id.filter(|&id| entry(id) == id | KNOWN).unwrap_or(DEAD));
+        let bytes = bpe
+            .byte_tokens
+            .0
+            .map(|id| id.filter(|&id| entry(id) == id | KNOWN).unwrap_or(DEAD));
         Ok(Some(Self::Chars(Box::new(CharSeeds {
             entries,
             plain_bytes: Some(bytes).filter(|bytes| !bytes.contains(&DEAD)),
-            prefix: space_id.filter(|_| spelling.adds_prefix()).map(|id| (space, id)),
+            prefix: space_id
+                .filter(|_| spelling.adds_prefix())
+                .map(|id| (space, id)),
         }))))
     }
 
@@ -123,7 +133,9 @@ impl Seeds {
             let codes = chars.iter().map(|&bytes| usize::from(code_of(bytes)));
             match self {
                 Self::Bytes(seeds) => {
-                    let Some(Some(premerge)) = seeds.premerge.get() else { return };
+                    let Some(Some(premerge)) = seeds.premerge.get() else {
+                        return;
+                    };
                     for code in codes {
                         premerge.prefetch(code);
                     }
@@ -158,7 +170,11 @@ impl ByteSeeds {
     fn build_premerge(&self, bpe: &Bpe) {
         let applies = bpe.suffix().is_empty() && bpe.joins().is_some();
         self.premerge.get_or_init(|| {
-            Box::new(applies.then(|| Premerge::new(&bpe.spec, &bpe.ranks)).flatten())
+            Box::new(
+                applies
+                    .then(|| Premerge::new(&bpe.spec, &bpe.ranks))
+                    .flatten(),
+            )
         });
     }
 
@@ -259,7 +275,11 @@ impl CharSeeds {
             let (code, end) = decode_at(word, at);
             let mut entry = match self.entries.get(code as usize) {
                 Some(&entry) => entry,
-                None => bpe.spec.vocab.id_of_bytes(&word[at..end]).map_or(0, |id| id | !ID),
+                None => bpe
+                    .spec
+                    .vocab
+                    .id_of_bytes(&word[at..end])
+                    .map_or(0, |id| id | !ID),
             };
             if entry != 0 {
                 out[count] = packed::new(entry & ID, end - at);

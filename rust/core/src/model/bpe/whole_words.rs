@@ -23,8 +23,10 @@ pub struct WholeWords {
 
 impl WholeWords {
     pub fn new(bpe: &Bpe, spelling: Spelling) -> Self {
-        let (vocab, agrees_with_merges) =
-            (&bpe.spec.vocab, bpe.suffix().is_empty() && !bpe.spec.byte_fallback);
+        let (vocab, agrees_with_merges) = (
+            &bpe.spec.vocab,
+            bpe.suffix().is_empty() && !bpe.spec.byte_fallback,
+        );
         let mut words = Self {
             agrees_with_merges,
             filter: Vec::new(),
@@ -61,7 +63,10 @@ impl WholeWords {
     #[inline(always)]
     pub fn id(&self, vocab: &Vocab, word: &str, spelled: &mut String) -> Option<u32> {
         let (place, bits) = self.place(word.as_bytes());
-        let may_be_token = self.filter.get(place).is_none_or(|filter| !filter & bits == 0);
+        let may_be_token = self
+            .filter
+            .get(place)
+            .is_none_or(|filter| !filter & bits == 0);
         may_be_token.then(|| vocab.id(self.spelling.of_word(word, spelled)))?
     }
 }

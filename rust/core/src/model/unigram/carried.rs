@@ -17,7 +17,11 @@ const F64_RANGE: (f64, f64) = (1e9, 1e-6);
 
 impl Unigram {
     fn range(&self) -> (f64, f64) {
-        if self.spec.sentencepiece.is_some() { F32_RANGE } else { F64_RANGE }
+        if self.spec.sentencepiece.is_some() {
+            F32_RANGE
+        } else {
+            F64_RANGE
+        }
     }
 
     /// Where unspelled text can be cut into fragments.
@@ -50,7 +54,11 @@ impl Unigram {
         seconds.clear();
         seconds.resize(lattice.text.len(), f64::NEG_INFINITY);
         let outcome = self.find_best::<false>(lattice, 0.0, |end, loser| {
-            seconds[end] = if loser > seconds[end] { loser } else { seconds[end] };
+            seconds[end] = if loser > seconds[end] {
+                loser
+            } else {
+                seconds[end]
+            };
         });
         lattice.seconds = seconds;
         outcome
@@ -59,11 +67,16 @@ impl Unigram {
     /// Whether a word's best path has no unknowns, and each of its pieces beat its rivals clearly.
     pub fn is_certain(&self, lattice: &Lattice, word: usize) -> bool {
         let word = lattice.words[word];
-        let chars = lattice.text[word.range()].iter().filter(|byte| !(0x80..0xC0).contains(*byte));
+        let chars = lattice.text[word.range()]
+            .iter()
+            .filter(|byte| !(0x80..0xC0).contains(*byte));
         let margin = 2.0 * chars.count() as f64 * self.range().1;
         let mut end = word.end as usize;
         while end > word.start as usize {
-            let Best { score, last: [start, id] } = lattice.best[end];
+            let Best {
+                score,
+                last: [start, id],
+            } = lattice.best[end];
             if self.is_unknown(id) || score - lattice.seconds[end] <= margin {
                 return false;
             }
@@ -81,7 +94,9 @@ impl Unigram {
         }
         let scores = ids.iter().map(|&id| self.spec.scores[id as usize]);
         Some(match self.spec.sentencepiece {
-            Some(_) => scores.fold(so_far as f32, |sum, score| sum + score as f32).into(),
+            Some(_) => scores
+                .fold(so_far as f32, |sum, score| sum + score as f32)
+                .into(),
             None => scores.fold(so_far, |sum, score| sum + score),
         })
     }

@@ -32,7 +32,10 @@ pub struct FirstStep {
 impl FirstStep {
     pub fn new(trie: &Trie, character: &[u8]) -> Self {
         let place = trie.place_of(character).unwrap_or(0);
-        Self { node: trie.nodes()[place as usize], place }
+        Self {
+            node: trie.nodes()[place as usize],
+            place,
+        }
     }
 
     #[inline(always)]
@@ -107,7 +110,8 @@ impl Edges {
         let walks = self.first_characters(model, text, starts);
         let found = self.walk(model, text, walks);
 
-        self.sorted.resize(self.sorted.len().max(starts + found), Edge::default());
+        self.sorted
+            .resize(self.sorted.len().max(starts + found), Edge::default());
         let (sorted, mut total) = (self.sorted.as_mut_slice(), 0);
         for (single, count) in self.singles[..starts].iter().zip(&mut self.counts) {
             sorted[total as usize] = *single;
@@ -116,7 +120,10 @@ impl Edges {
         for edge in &self.longer[..found] {
             let start = edge.start as usize % STRETCH;
             prefetch(model.scores.as_ptr().wrapping_add(edge.id as usize));
-            sorted[self.counts[start] as usize] = Edge { start: self.starts[start], ..*edge };
+            sorted[self.counts[start] as usize] = Edge {
+                start: self.starts[start],
+                ..*edge
+            };
             self.counts[start] += 1;
         }
         &sorted[..starts + found]
@@ -129,17 +136,24 @@ impl Edges {
         for (single, start) in self.singles[..starts].iter_mut().zip(0..) {
             single.start = self.starts[start as usize % STRETCH];
             let (code, end) = decode_at(text, single.start as usize);
-            let step @ FirstStep { node, place: parent } =
-                match model.first_steps.get(code as usize) {
-                    Some(&step) => step,
-                    None => FirstStep::new(&model.trie, &text[single.start as usize..end]),
-                };
+            let step @ FirstStep {
+                node,
+                place: parent,
+            } = match model.first_steps.get(code as usize) {
+                Some(&step) => step,
+                None => FirstStep::new(&model.trie, &text[single.start as usize..end]),
+            };
             single.id = std::hint::select_unpredictable(node.ends_key(), node.value, unknown);
             prefetch(model.scores.as_ptr().wrapping_add(single.id as usize));
             single.end = end as u32;
             let place = node.child_place(text[end]);
             prefetch_node(nodes, place);
-            self.walks[walks % STRETCH] = Walk { place, parent, end: single.end + 1, start };
+            self.walks[walks % STRETCH] = Walk {
+                place,
+                parent,
+                end: single.end + 1,
+                start,
+            };
             walks += usize::from(step.is_known() & (text[end] != WORD_END));
         }
         self.counts[..starts].fill(1);
@@ -151,19 +165,33 @@ impl Edges {
     fn walk(&mut self, model: &Unigram, text: &[u8], mut walks: usize) -> usize {
         let (nodes, mut found) = (model.trie.nodes(), 0);
         while walks > 0 {
-            self.longer.resize(self.longer.len().max(found + walks), Edge::default());
+            self.longer
+                .resize(self.longer.len().max(found + walks), Edge::default());
             let (longer, mut kept) = (self.longer.as_mut_slice(), 0);
             for index in 0..walks.min(STRETCH) {
-                let Walk { place, parent, end, start } = self.walks[index];
+                let Walk {
+                    place,
+                    parent,
+                    end,
+                    start,
+                } = self.walks[index];
                 let (node, byte) = (nodes[place as usize], text[end as usize]);
                 let is_child = node.parent == parent;
-                longer[found] = Edge { start, end, id: node.value };
+                longer[found] = Edge {
+                    start,
+                    end,
+                    id: node.value,
+                };
                 found += usize::from(is_child & node.ends_key());
                 let goes_on = is_child & (byte != WORD_END);
                 let next = std::hint::select_unpredictable(goes_on, node.child_place(byte), 0);
                 prefetch_node(nodes, next);
-                self.walks[kept % STRETCH] =
-                    Walk { place: next, parent: place, end: end + 1, start };
+                self.walks[kept % STRETCH] = Walk {
+                    place: next,
+                    parent: place,
+                    end: end + 1,
+                    start,
+                };
                 kept += usize::from(goes_on);
             }
             walks = kept;

@@ -56,7 +56,8 @@ impl Lattice {
     }
 
     pub fn push(&mut self, word: &str) {
-        self.words.push(Span::new(self.text.len(), self.text.len() + word.len()));
+        self.words
+            .push(Span::new(self.text.len(), self.text.len() + word.len()));
         self.text.extend_from_slice(word.as_bytes());
         self.text.push(WORD_END);
     }
@@ -73,7 +74,10 @@ impl Lattice {
     fn for_each_edge(&mut self, model: &Unigram, mut visit: impl FnMut(&mut [Best], Edge)) {
         for from in (0..self.text.len()).step_by(STRETCH) {
             let best = self.best.as_mut_slice();
-            self.edges.find(model, &self.text, from).iter().for_each(|&edge| visit(best, edge));
+            self.edges
+                .find(model, &self.text, from)
+                .iter()
+                .for_each(|&edge| visit(best, edge));
         }
     }
 }
@@ -101,12 +105,23 @@ impl Unigram {
                 .map(f64::from)
                 .collect(),
             None => {
-                let lowest = spec.scores.iter().copied().reduce(f64::min).unwrap_or_default();
-                spec.scores.iter().copied().chain([lowest - UNKNOWN_PENALTY]).collect()
+                let lowest = spec
+                    .scores
+                    .iter()
+                    .copied()
+                    .reduce(f64::min)
+                    .unwrap_or_default();
+                spec.scores
+                    .iter()
+                    .copied()
+                    .chain([lowest - UNKNOWN_PENALTY])
+                    .collect()
             }
         };
         let unmatched = scoring.map_or(&[][..], |scoring| &scoring.unmatched);
-        let matched = vocab.iter().filter(|(_, id)| unmatched.binary_search(id).is_err());
+        let matched = vocab
+            .iter()
+            .filter(|(_, id)| unmatched.binary_search(id).is_err());
         let trie = Trie::new(matched.map(|(piece, id)| (piece.as_bytes(), id)).collect())?;
         let mut first_steps = Pages::zeroed(0x1_0000)?;
         for character in '\0'..='\u{FFFF}' {
@@ -119,7 +134,9 @@ impl Unigram {
             spec: spec.clone(),
             first_steps,
             trie,
-            largest_score: scores.iter().fold(0.0, |largest, score| score.abs().max(largest)),
+            largest_score: scores
+                .iter()
+                .fold(0.0, |largest, score| score.abs().max(largest)),
             scores,
             byte_tokens: ByteTokens::new(vocab, spec.byte_fallback),
         })
@@ -157,8 +174,17 @@ impl Unigram {
 
     fn reset(lattice: &mut Lattice, score: f64) {
         lattice.best.clear();
-        lattice.best.resize(lattice.text.len(), Best { score: f64::NEG_INFINITY, last: [0; 2] });
-        lattice.words.iter().for_each(|word| lattice.best[word.start as usize].score = score);
+        lattice.best.resize(
+            lattice.text.len(),
+            Best {
+                score: f64::NEG_INFINITY,
+                last: [0; 2],
+            },
+        );
+        lattice
+            .words
+            .iter()
+            .for_each(|word| lattice.best[word.start as usize].score = score);
     }
 
     /// With `F32`, sums are SentencePiece's: rounded to `f32`, and started again when they get large.
@@ -185,12 +211,23 @@ impl Unigram {
             let (score, rival) = (round(scores[id as usize] + best[from].score), &mut best[to]);
             // An equal score doesn't win, so ties keep the longest last piece.
             let wins = score > rival.score;
-            beaten(to, if score < rival.score { score } else { rival.score });
+            beaten(
+                to,
+                if score < rival.score {
+                    score
+                } else {
+                    rival.score
+                },
+            );
             rival.last = select_unpredictable(wins, [start, id], rival.last);
             rival.score = if wins { score } else { rival.score };
             has_unknown |= wins & (id == unknown);
         });
-        if has_unknown { self.check_unknown() } else { Ok(()) }
+        if has_unknown {
+            self.check_unknown()
+        } else {
+            Ok(())
+        }
     }
 
     fn check_unknown(&self) -> Result<()> {
@@ -209,7 +246,10 @@ impl Unigram {
         let mut end = word.end;
         while end > word.start {
             let [mut start, id] = lattice.best[end as usize].last;
-            let span = |start: u32| Span { start: start - word.start, end: end - word.start };
+            let span = |start: u32| Span {
+                start: start - word.start,
+                end: end - word.start,
+            };
             if self.is_unknown(id) {
                 while start > word.start && self.is_unknown(lattice.best[start as usize].last[1]) {
                     start = lattice.best[start as usize].last[0];
@@ -220,7 +260,10 @@ impl Unigram {
                     out,
                 );
             } else {
-                out.push(Token { id, span: span(start) });
+                out.push(Token {
+                    id,
+                    span: span(start),
+                });
             }
             end = start;
         }
@@ -229,8 +272,10 @@ impl Unigram {
 
     fn push_unknown_backwards(&self, text: &[u8], span: Span, out: &mut Vec<Token>) {
         let (first, token) = (out.len(), |id| Token { id, span });
-        let whole =
-            self.trie.longest(super::trie::ROOT, text).filter(|&(len, _)| len == text.len());
+        let whole = self
+            .trie
+            .longest(super::trie::ROOT, text)
+            .filter(|&(len, _)| len == text.len());
         if let Some((_, id)) = whole.filter(|_| self.spec.sentencepiece.is_none()) {
             out.push(token(id));
         } else if let Some(ids) = self.byte_tokens.of(text) {

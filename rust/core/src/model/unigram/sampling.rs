@@ -40,12 +40,19 @@ impl Unigram {
         lattice.for_each_edge(self, |_, edge| {
             edges[edge.end as usize].push((edge, self.scores[edge.id as usize]))
         });
-        if edges.iter().flatten().any(|(edge, _)| edge.id == self.unknown()) {
+        if edges
+            .iter()
+            .flatten()
+            .any(|(edge, _)| edge.id == self.unknown())
+        {
             self.check_unknown()?;
         }
         for word in &lattice.words {
             let edges = &mut edges[word.start as usize..=word.end as usize];
-            edges.iter_mut().flatten().for_each(|(edge, _)| edge.start -= word.start);
+            edges
+                .iter_mut()
+                .flatten()
+                .for_each(|(edge, _)| edge.start -= word.start);
             let path = if count == 0 {
                 draw_among_all(edges, alpha)
             } else {

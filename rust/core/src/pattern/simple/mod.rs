@@ -48,7 +48,10 @@ impl Program {
                 Op::Done => ANY,
             };
         }
-        Some(Self { steps, sets: Sets::new(&atoms)? })
+        Some(Self {
+            steps,
+            sets: Sets::new(&atoms)?,
+        })
     }
 
     /// The first match from `from` on.
@@ -57,7 +60,11 @@ impl Program {
         loop {
             let (sets, next) = self.sets.at(text, from);
             if sets & self.steps[0].first != 0 {
-                let mut attempt = Attempt { program: self, text, work: 0 };
+                let mut attempt = Attempt {
+                    program: self,
+                    text,
+                    work: 0,
+                };
                 match attempt.run(0, from) {
                     Outcome::EndsAt(end) => return Ok(Some((from, end))),
                     Outcome::GivesUp => return Err(Undecided { from }),
@@ -91,7 +98,12 @@ impl Attempt<'_> {
         let Program { steps, sets } = self.program;
         loop {
             match steps[step].op {
-                Op::Run(Run { set, min, max, gives_back }) => {
+                Op::Run(Run {
+                    set,
+                    min,
+                    max,
+                    gives_back,
+                }) => {
                     let mut count = 0;
                     while count < max
                         && let (found, next) = sets.at(self.text, at)
@@ -125,7 +137,10 @@ impl Attempt<'_> {
                 }
                 Op::Choice(ref starts) => {
                     let (found, _) = sets.at(self.text, at);
-                    for &start in starts.iter().filter(|&&start| found & steps[start].first != 0) {
+                    for &start in starts
+                        .iter()
+                        .filter(|&&start| found & steps[start].first != 0)
+                    {
                         match self.run(start, at) {
                             Outcome::Fails => {}
                             outcome => return outcome,
@@ -145,6 +160,10 @@ impl Attempt<'_> {
 
     fn fail(&mut self) -> Outcome {
         self.work += 1;
-        if self.work > MOST_WORK { Outcome::GivesUp } else { Outcome::Fails }
+        if self.work > MOST_WORK {
+            Outcome::GivesUp
+        } else {
+            Outcome::Fails
+        }
     }
 }

@@ -35,9 +35,17 @@ pub struct Run {
 
 /// The ops, and the atom that each bit of their sets stands for.
 pub fn parse(source: &str) -> Option<(Vec<Op>, Vec<String>)> {
-    let mut parser = Parser { rest: source, ops: Vec::new(), atoms: Vec::new() };
+    let mut parser = Parser {
+        rest: source,
+        ops: Vec::new(),
+        atoms: Vec::new(),
+    };
     parser.alternatives(false)?;
-    let Parser { rest, mut ops, atoms } = parser;
+    let Parser {
+        rest,
+        mut ops,
+        atoms,
+    } = parser;
     ops.push(Op::Done);
     // A jump to the end is the end, which tells a run before it that it needn't give back.
     for at in (0..ops.len()).rev() {
@@ -56,7 +64,10 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     fn eat(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(prefix)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn push(&mut self, op: Op) -> Option<usize> {
@@ -78,7 +89,9 @@ impl<'a> Parser<'a> {
         }
         self.ops[choice] = Op::Choice(starts);
         let end = self.ops.len();
-        exits.into_iter().for_each(|exit| self.ops[exit] = Op::Jump(end));
+        exits
+            .into_iter()
+            .for_each(|exit| self.ops[exit] = Op::Jump(end));
         Some(choice)
     }
 
@@ -92,16 +105,25 @@ impl<'a> Parser<'a> {
         let op = if ignores_case {
             self.caseless()?
         } else if self.eat("(?>") {
-            let run = Run { gives_back: false, ..self.run()? };
+            let run = Run {
+                gives_back: false,
+                ..self.run()?
+            };
             self.eat(")").then_some(Op::Run(run))?
         } else if self.eat("(?=") {
             self.ahead(true)?
         } else if self.eat("(?!") {
             self.ahead(false)?
         } else if self.eat("$") {
-            Op::Ahead { set: self.set(r"\n")? | TEXT_END, is_wanted: true }
+            Op::Ahead {
+                set: self.set(r"\n")? | TEXT_END,
+                is_wanted: true,
+            }
         } else if self.eat(r"\z") {
-            Op::Ahead { set: TEXT_END, is_wanted: true }
+            Op::Ahead {
+                set: TEXT_END,
+                is_wanted: true,
+            }
         } else {
             Op::Run(self.run()?)
         };
@@ -129,12 +151,23 @@ impl<'a> Parser<'a> {
     /// An ASCII literal, or a class of ASCII letters.
     fn caseless(&mut self) -> Option<Op> {
         let atom = self.atom()?;
-        let letters = atom.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
-        if letters.unwrap_or(atom).bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        let letters = atom
+            .strip_prefix('[')
+            .and_then(|rest| rest.strip_suffix(']'));
+        if letters
+            .unwrap_or(atom)
+            .bytes()
+            .all(|byte| byte.is_ascii_alphabetic())
+        {
             return self.set(&format!("(?i:{atom})")).map(Op::Caseless);
         }
         let set = self.set(atom).filter(|_| atom.len() == 1 && atom != ".")?;
-        Some(Op::Run(Run { set, min: 1, max: 1, gives_back: false }))
+        Some(Op::Run(Run {
+            set,
+            min: 1,
+            max: 1,
+            gives_back: false,
+        }))
     }
 
     /// A sign left unread, as in `a+?`, `a{2}+` or `(ab)+`, is no atom, so the next item fails.
@@ -148,7 +181,12 @@ impl<'a> Parser<'a> {
         };
         // Oniguruma skips ahead by rules of its own where `.*` is.
         let set = self.set(atom).filter(|_| atom != "." || max == 1)?;
-        Some(Run { set, min, max, gives_back })
+        Some(Run {
+            set,
+            min,
+            max,
+            gives_back,
+        })
     }
 
     fn bounds(&mut self) -> Option<(usize, usize)> {
@@ -156,7 +194,14 @@ impl<'a> Parser<'a> {
         self.rest = rest;
         let number = |digits: &str| digits.parse().ok().filter(|_| !digits.starts_with('+'));
         let (min, max) = inside.split_once(',').unwrap_or((inside, inside));
-        let (min, max) = (number(min)?, if max.is_empty() { usize::MAX } else { number(max)? });
+        let (min, max) = (
+            number(min)?,
+            if max.is_empty() {
+                usize::MAX
+            } else {
+                number(max)?
+            },
+        );
         (min <= max).then_some((min, max))
     }
 
@@ -173,10 +218,14 @@ impl<'a> Parser<'a> {
     }
 
     fn set(&mut self, atom: &str) -> Option<u64> {
-        let bit = self.atoms.iter().position(|known| known == atom).unwrap_or_else(|| {
-            self.atoms.push(atom.to_owned());
-            self.atoms.len() - 1
-        });
+        let bit = self
+            .atoms
+            .iter()
+            .position(|known| known == atom)
+            .unwrap_or_else(|| {
+                self.atoms.push(atom.to_owned());
+                self.atoms.len() - 1
+            });
         (bit < MOST_ATOMS).then(|| 1 << bit)
     }
 }
@@ -191,11 +240,14 @@ fn escape_length(text: &str) -> Option<usize> {
     let in_braces = || Some(text[3..].split_once('}')?.0);
     match text.as_bytes()[1..] {
         [b'p' | b'P', b'{', ..] => in_braces()
-            .filter(|name| name.bytes().all(|byte| byte.is_ascii_alphabetic() || byte == b'_'))
+            .filter(|name| {
+                name.bytes()
+                    .all(|byte| byte.is_ascii_alphabetic() || byte == b'_')
+            })
             .map(|name| name.len() + 4),
-        [b'x', b'{', ..] => {
-            in_braces().filter(|code| is_character(code)).map(|code| code.len() + 4)
-        }
+        [b'x', b'{', ..] => in_braces()
+            .filter(|code| is_character(code))
+            .map(|code| code.len() + 4),
         [b'x', b'0'..=b'7', low, ..] if is_hex(&[low]) => Some(4),
         [b'u', ..] => text.get(2..6).filter(|code| is_character(code)).map(|_| 6),
         [kind, ..] if b"sSdDwWhHrntfv ".contains(&kind) || kind.is_ascii_punctuation() => Some(2),
@@ -209,12 +261,19 @@ fn class_length(text: &str) -> Option<usize> {
     while length == 0 || depth > 0 {
         let rest = &text[length..];
         // A leading `]` is a literal, and `[:` may start a POSIX bracket.
-        if ["[]", "[^]", "[:"].iter().any(|start| rest.starts_with(start)) {
+        if ["[]", "[^]", "[:"]
+            .iter()
+            .any(|start| rest.starts_with(start))
+        {
             return None;
         }
         let next = rest.chars().next()?;
         depth += isize::from(next == '[') - isize::from(next == ']');
-        length += if next == '\\' { escape_length(rest)? } else { next.len_utf8() };
+        length += if next == '\\' {
+            escape_length(rest)?
+        } else {
+            next.len_utf8()
+        };
     }
     Some(length)
 }

@@ -32,10 +32,16 @@ pub struct Sets {
 impl Sets {
     /// Each of `atoms` is a regex for one character.
     pub fn new(atoms: &[String]) -> Option<Self> {
-        let atoms: Vec<_> =
-            atoms.iter().map(|atom| oniguruma::compile(atom).ok()).collect::<Option<_>>()?;
+        let atoms: Vec<_> = atoms
+            .iter()
+            .map(|atom| oniguruma::compile(atom).ok())
+            .collect::<Option<_>>()?;
         let ascii = std::array::from_fn(|code| ask(&atoms, &char::from(code as u8).to_string()));
-        Some(Self { atoms, ascii, others: OnceBox::new() })
+        Some(Self {
+            atoms,
+            ascii,
+            others: OnceBox::new(),
+        })
     }
 
     /// The sets of the character at `at`, and where the next one starts.
@@ -65,6 +71,9 @@ impl Sets {
 }
 
 fn ask(atoms: &[onig::Regex], character: &str) -> u64 {
-    let matching = atoms.iter().enumerate().filter(|(_, atom)| atom.is_match(character));
+    let matching = atoms
+        .iter()
+        .enumerate()
+        .filter(|(_, atom)| atom.is_match(character));
     matching.fold(ANY, |sets, (bit, _)| sets | 1 << bit)
 }

@@ -12,14 +12,19 @@ const ATOMS: &[&str] = &[
     r"\p{L}", r"\P{L}", r"\p{Lu}", r"\p{N}", r"\p{Han}", "[ab]", "[^ab]", "[a-z]", "[st]", r"[\w]",
     r"[\r\n]", r"[^\s\p{L}]", r"[^\w\s]", r"[\p{L}&&[^a\p{Han}]]", r"[\]\[a]", "[^(a|[.b])]",
 ];
-const REPEATS: &[&str] =
-    &["", "", "", "?", "*", "+", "+", "?+", "*+", "++", "{2}", "{1,3}", "{0,2}", "{2,}", "{0}"];
+const REPEATS: &[&str] = &[
+    "", "", "", "?", "*", "+", "+", "?+", "*+", "++", "{2}", "{1,3}", "{0,2}", "{2,}", "{0}",
+];
 const LETTERS: &[&str] = &["a", "s", "s", "S", "t", "f", "i", "k", "'", "[st]", "[Ak]"];
 const ALPHABETS: &[&str] = &["ab", "ab \n", "sStßſﬆ'", "fiﬁkKKaİ", "aé中1² \r\n.[-<"];
 
 fn alternatives(random: &mut Rng, depth: usize, item: fn(&mut Rng, usize) -> String) -> String {
     let branches = (0..random.usize(1..4)).map(|_| {
-        let length = if random.u8(..16) == 0 { 0 } else { random.usize(1..4) };
+        let length = if random.u8(..16) == 0 {
+            0
+        } else {
+            random.usize(1..4)
+        };
         (0..length).map(|_| item(random, depth)).collect::<String>()
     });
     branches.collect::<Vec<_>>().join("|")
@@ -70,7 +75,10 @@ fn a_jumble_of_syntax_is_read_as_oniguruma_reads_it_or_left_alone() {
     let is_compared = |&seed: &u64| {
         let random = &mut Rng::with_seed(seed);
         let source = text_from(random, r"aaab12,-^$.|?*+:=!>i&\\[[]](){}", 1..=8);
-        compare(&source, (0..6).map(|_| text_from(random, r"aab12,-^.|:i&\[]{}", 0..=12)))
+        compare(
+            &source,
+            (0..6).map(|_| text_from(random, r"aab12,-^.|:i&\[]{}", 0..=12)),
+        )
     };
     assert!((0..20_000).filter(is_compared).count() > 2000);
 }

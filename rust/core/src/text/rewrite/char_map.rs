@@ -31,7 +31,9 @@ impl Rewriter<'_> {
     #[inline(never)]
     fn push_checked(&mut self, bytes: &[u8]) -> Option<()> {
         if self.written() <= MAX_TEXT_BYTES {
-            self.out.text.push_str(simdutf8::basic::from_utf8(bytes).ok()?);
+            self.out
+                .text
+                .push_str(simdutf8::basic::from_utf8(bytes).ok()?);
         }
         Some(())
     }
@@ -52,7 +54,10 @@ impl<M: CharMap> Kernel for MapEach<'_, '_, M> {
         let (input, mut at, mut filled) = (out.input, 0, 0);
         let mut flipped = [0; 128];
         while at < input.len() {
-            let (rest, len) = (&input.as_bytes()[at..], input.floor_char_boundary(at + 64) - at);
+            let (rest, len) = (
+                &input.as_bytes()[at..],
+                input.floor_char_boundary(at + 64) - at,
+            );
             let block = B::load_padded(rest);
             let flips = block.look_up(map.flips()).to_array();
             flipped

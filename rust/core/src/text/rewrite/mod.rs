@@ -28,7 +28,11 @@ struct Run {
 impl Run {
     #[inline]
     fn source_of(self, position: u32) -> u32 {
-        if self.advances { self.source + (position - self.start) } else { self.source }
+        if self.advances {
+            self.source + (position - self.start)
+        } else {
+            self.source
+        }
     }
 }
 
@@ -55,7 +59,9 @@ impl Layers {
     /// The newest text.
     #[inline]
     pub fn text<'a>(&'a self, base: &'a str) -> &'a str {
-        self.layers[..self.depth].last().map_or(base, |layer| &layer.text)
+        self.layers[..self.depth]
+            .last()
+            .map_or(base, |layer| &layer.text)
     }
 
     /// Lets `stage` rewrite the newest text. Nothing is copied if it changes nothing.
@@ -81,7 +87,12 @@ impl Layers {
         let out = &mut above[0];
         out.text.clear();
         out.runs.clear();
-        let mut rewriter = Rewriter { input, read: 0, out, tracks: self.tracks };
+        let mut rewriter = Rewriter {
+            input,
+            read: 0,
+            out,
+            tracks: self.tracks,
+        };
         let result = stage(&mut rewriter)?;
         if rewriter.read > 0 || rewriter.written() > 0 {
             rewriter.keep_to(input.len());
@@ -110,14 +121,19 @@ impl Layers {
         for layer in self.layers[..self.depth].iter().rev() {
             let runs = layer.runs.as_slice();
             let first = spans.first().map_or(0, |span| span.start);
-            let run = runs.partition_point(|run| run.start <= first).saturating_sub(1);
+            let run = runs
+                .partition_point(|run| run.start <= first)
+                .saturating_sub(1);
             // Starts and ends each move steadily forward, even where many tokens share one long span.
             let (mut start_run, mut end_run) = (run, run);
             let source_of = |run: &mut usize, position: u32| {
                 if position == NOWHERE as u32 {
                     return position;
                 }
-                while runs.get(*run + 1).is_some_and(|next| next.start <= position) {
+                while runs
+                    .get(*run + 1)
+                    .is_some_and(|next| next.start <= position)
+                {
                     *run += 1;
                 }
                 while runs[*run].start > position {
@@ -137,7 +153,10 @@ impl Layers {
         for layer in &self.layers[..self.depth] {
             let is_inside = |source: u32| (source as usize) < bytes || source as usize == NOWHERE;
             let inside = layer.runs.partition_point(|run| is_inside(run.source));
-            let next = layer.runs.get(inside).map_or(layer.text.len(), |run| run.start as usize);
+            let next = layer
+                .runs
+                .get(inside)
+                .map_or(layer.text.len(), |run| run.start as usize);
             bytes = match layer.runs[..inside].last() {
                 Some(run) if run.advances => {
                     next.min(run.start as usize + bytes - run.source as usize)
@@ -240,7 +259,12 @@ impl Rewriter<'_> {
     /// Gives the last character written another source.
     pub fn repoint_last(&mut self, source: usize) {
         if let Some(last) = self.out.text.pop() {
-            if self.out.runs.last().is_some_and(|run| run.start as usize == self.written()) {
+            if self
+                .out
+                .runs
+                .last()
+                .is_some_and(|run| run.start as usize == self.written())
+            {
                 self.out.runs.pop();
             }
             self.push_char(last, source);
@@ -249,7 +273,11 @@ impl Rewriter<'_> {
 
     #[inline(always)]
     fn start_run(&mut self, start: usize, source: usize, advances: bool) {
-        let run = Run { start: start as u32, source: source as u32, advances };
+        let run = Run {
+            start: start as u32,
+            source: source as u32,
+            advances,
+        };
         let continues = self.out.runs.last().is_some_and(|last| {
             last.advances == advances && last.source_of(run.start) == run.source
         });

@@ -18,15 +18,24 @@ struct Opening {
 }
 
 pub(crate) fn is_first_line(line: &[u8]) -> bool {
-    matches!(line.trim_ascii().strip_prefix(MAGIC.as_bytes()), Some([b' ', b'0'..=b'9']))
+    matches!(
+        line.trim_ascii().strip_prefix(MAGIC.as_bytes()),
+        Some([b' ', b'0'..=b'9'])
+    )
 }
 
 fn damaged(problem: impl std::fmt::Display) -> Error {
-    Error::invalid(format!("{problem}; the file is cut short or damaged, so export it again"))
+    Error::invalid(format!(
+        "{problem}; the file is cut short or damaged, so export it again"
+    ))
 }
 
 fn numbers(line: &[u8]) -> Option<Vec<u32>> {
-    str::from_utf8(line).ok()?.split_ascii_whitespace().map(|word| word.parse().ok()).collect()
+    str::from_utf8(line)
+        .ok()?
+        .split_ascii_whitespace()
+        .map(|word| word.parse().ok())
+        .collect()
 }
 
 pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
@@ -35,7 +44,9 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
     let (Some(&[_, kind]), Some(&[special, stop, prefix]), Some(mut ids), Some(body)) =
         (first.as_deref(), counts.as_deref(), ids, lines.next())
     else {
-        return Err(damaged("the first three lines are not a kind, three counts and their ids"));
+        return Err(damaged(
+            "the first three lines are not a kind, three counts and their ids",
+        ));
     };
     let wanted = u64::from(special) + u64::from(stop) + u64::from(prefix);
     if ids.len() as u64 != wanted {
@@ -45,7 +56,11 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
         )));
     }
     let prefix = ids.split_off(ids.len() - prefix as usize);
-    let opening = Opening { prefix, stop: ids.split_off(special as usize), special: ids };
+    let opening = Opening {
+        prefix,
+        stop: ids.split_off(special as usize),
+        special: ids,
+    };
 
     let mut loaded = match kind {
         kind::MTOK => mtok::read(body, &opening)?,
@@ -66,7 +81,8 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
 }
 
 fn text_of(spec: &Spec, id: u32) -> Result<&str> {
-    spec.token(id).ok_or_else(|| damaged(format_args!("no token has the id {id}")))
+    spec.token(id)
+        .ok_or_else(|| damaged(format_args!("no token has the id {id}")))
 }
 
 /// The files keep no template for pairs, so that follows the model's family.

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{Opening, set_template};
-use brisktok_core::Result;
 use crate::cursor::Cursor;
 use crate::mnn::tag;
 use crate::{Finding, Format, Loaded, Metadata, charsmap, json, parts};
+use brisktok_core::Result;
 use brisktok_core::limits::MAX_NESTING;
 use brisktok_core::pattern::Matcher;
 use brisktok_core::spec::{
@@ -16,10 +16,20 @@ use brisktok_core::spec::{
 };
 
 pub(super) fn read(body: &[u8], opening: &Opening) -> Result<Loaded> {
-    let mut input = Input { bytes: Cursor::new(body), depth: 0, lacks_a_regex: false };
-    let mut normalizers = input.normalizers().map_err(|error| error.at("normalizer"))?;
-    let mut splits = input.pre_tokenizers().map_err(|error| error.at("pre-tokenizer"))?;
-    let model = input.model(&mut splits).map_err(|error| error.at("model"))?;
+    let mut input = Input {
+        bytes: Cursor::new(body),
+        depth: 0,
+        lacks_a_regex: false,
+    };
+    let mut normalizers = input
+        .normalizers()
+        .map_err(|error| error.at("normalizer"))?;
+    let mut splits = input
+        .pre_tokenizers()
+        .map_err(|error| error.at("pre-tokenizer"))?;
+    let model = input
+        .model(&mut splits)
+        .map_err(|error| error.at("model"))?;
     let decoders = input.decoders().map_err(|error| error.at("decoder"))?;
     if matches!(model, Model::Unigram(_)) {
         restore_sentencepiece(&mut normalizers, &mut splits);
@@ -30,7 +40,9 @@ pub(super) fn read(body: &[u8], opening: &Opening) -> Result<Loaded> {
         decoder: parts::in_order(Decoder::Sequence, decoders),
         ..Spec::new(model)
     };
-    let added = input.list(Input::added_token).map_err(|error| error.at("added tokens"))?;
+    let added = input
+        .list(Input::added_token)
+        .map_err(|error| error.at("added tokens"))?;
     let mut findings = json::add_listed_tokens(&mut spec, &added)?;
     if input.lacks_a_regex {
         findings.push(Finding::Assumed(
@@ -47,14 +59,19 @@ pub(super) fn read(body: &[u8], opening: &Opening) -> Result<Loaded> {
         }
         set_template(&mut spec, &before, &after)?;
     }
-    Ok(Loaded { metadata, findings, ..Loaded::new(spec, Format::Mtok) })
+    Ok(Loaded {
+        metadata,
+        findings,
+        ..Loaded::new(spec, Format::Mtok)
+    })
 }
 
 /// In front of a Unigram model, a table stands for SentencePiece's character map, which also
 /// cleans up control characters, and Metaspace splits.
 fn restore_sentencepiece(normalizers: &mut Vec<Normalizer>, splits: &mut [PreTokenizer]) {
-    if let Some(table) =
-        normalizers.iter().position(|step| matches!(step, Normalizer::SentencePiece(_)))
+    if let Some(table) = normalizers
+        .iter()
+        .position(|step| matches!(step, Normalizer::SentencePiece(_)))
     {
         normalizers.insert(table, Normalizer::Nmt);
     }
@@ -84,7 +101,10 @@ impl Input<'_> {
 
     fn char(&mut self) -> Result<char> {
         let text = self.string()?;
-        text.parse().map_err(|_| self.bytes.damaged(format_args!("{text:?} is not one character")))
+        text.parse().map_err(|_| {
+            self.bytes
+                .damaged(format_args!("{text:?} is not one character"))
+        })
     }
 
     /// The items are collected as they come, so a false count allocates nothing.
@@ -104,9 +124,9 @@ impl Input<'_> {
     /// The steps of a sequence, flattened.
     fn sequence<T>(&mut self, steps: fn(&mut Self) -> Result<Vec<T>>) -> Result<Vec<T>> {
         if self.depth == MAX_NESTING {
-            return Err(self
-                .bytes
-                .damaged(format_args!("sequences nest past the limit of {MAX_NESTING}")));
+            return Err(self.bytes.damaged(format_args!(
+                "sequences nest past the limit of {MAX_NESTING}"
+            )));
         }
         self.depth += 1;
         let parts = self.list(steps)?;
@@ -128,8 +148,11 @@ impl Input<'_> {
     fn table(&mut self) -> Result<Vec<(char, String)>> {
         self.list(|input| {
             let code = input.bytes.u32()?;
-            let from = char::from_u32(code)
-                .ok_or_else(|| input.bytes.damaged(format_args!("{code:#x} is not a character")))?;
+            let from = char::from_u32(code).ok_or_else(|| {
+                input
+                    .bytes
+                    .damaged(format_args!("{code:#x} is not a character"))
+            })?;
             Ok((from, input.string()?))
         })
     }
@@ -160,16 +183,26 @@ impl Input<'_> {
                 })]
             }
             tag::TABLE => table_steps(&self.table()?)?,
-            tag::STRIP => vec![Normalizer::Strip { left: self.flag()?, right: self.flag()? }],
+            tag::STRIP => vec![Normalizer::Strip {
+                left: self.flag()?,
+                right: self.flag()?,
+            }],
             other => return self.unknown(other),
         })
     }
 
     fn metaspace(&mut self) -> Result<Metaspace> {
         let replacement = self.char()?;
-        let prepend_scheme =
-            if self.flag()? { PrependScheme::Always } else { PrependScheme::Never };
-        Ok(Metaspace { replacement, prepend_scheme, split: false })
+        let prepend_scheme = if self.flag()? {
+            PrependScheme::Always
+        } else {
+            PrependScheme::Never
+        };
+        Ok(Metaspace {
+            replacement,
+            prepend_scheme,
+            split: false,
+        })
     }
 
     fn pre_tokenizers(&mut self) -> Result<Vec<PreTokenizer>> {
@@ -177,7 +210,9 @@ impl Input<'_> {
         Ok(vec![match self.bytes.u8()? {
             tag::NONE => return Ok(Vec::new()),
             tag::BYTE_LEVEL => parts::byte_level(self.flag()?),
-            tag::DIGITS => PreTokenizer::Digits { individual: self.flag()? },
+            tag::DIGITS => PreTokenizer::Digits {
+                individual: self.flag()?,
+            },
             tag::METASPACE => PreTokenizer::Metaspace(self.metaspace()?),
             tag::SPLIT => self.split()?,
             tag::BERT => PreTokenizer::Bert,
@@ -198,9 +233,17 @@ impl Input<'_> {
             other => return self.unknown(other),
         };
         let is_literal = !regex.contains(|c: char| c.is_ascii_punctuation());
-        let pattern = if is_literal { Pattern::Literal(regex) } else { Pattern::Regex(regex) };
+        let pattern = if is_literal {
+            Pattern::Literal(regex)
+        } else {
+            Pattern::Regex(regex)
+        };
         Matcher::new(&pattern)?;
-        Ok(PreTokenizer::Split { pattern, behavior, invert })
+        Ok(PreTokenizer::Split {
+            pattern,
+            behavior,
+            invert,
+        })
     }
 
     /// Entries in id order, each with what follows its id.
@@ -209,14 +252,20 @@ impl Input<'_> {
         count: u32,
         mut more: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<(Arc<Vocab>, Vec<T>)> {
-        let mut entries =
-            self.repeat(count, |input| Ok((input.string()?, input.bytes.u32()?, more(input)?)))?;
+        let mut entries = self.repeat(count, |input| {
+            Ok((input.string()?, input.bytes.u32()?, more(input)?))
+        })?;
         entries.sort_by_key(|&(_, id, _)| id);
         if let Some((_, id)) = entries.iter().zip(0..).find(|(entry, id)| entry.1 != *id) {
-            return Err(self.bytes.damaged(format_args!("the id {id} is missing or repeated")));
+            return Err(self
+                .bytes
+                .damaged(format_args!("the id {id} is missing or repeated")));
         }
         let vocab = Vocab::from_list(entries.iter().map(|(token, ..)| token))?;
-        Ok((Arc::new(vocab), entries.into_iter().map(|(.., more)| more).collect()))
+        Ok((
+            Arc::new(vocab),
+            entries.into_iter().map(|(.., more)| more).collect(),
+        ))
     }
 
     fn model(&mut self, splits: &mut Vec<PreTokenizer>) -> Result<Model> {
@@ -228,7 +277,12 @@ impl Input<'_> {
                 splits.extend(maps_bytes.then(|| parts::byte_level(false)));
                 let (vocab, _) = self.vocabulary(count, |_| Ok(()))?;
                 let merges = Arc::new(self.merges(merges, &vocab)?);
-                Model::Bpe(Bpe { vocab, merges, byte_fallback, ..Bpe::default() })
+                Model::Bpe(Bpe {
+                    vocab,
+                    merges,
+                    byte_fallback,
+                    ..Bpe::default()
+                })
             }
             tag::model::WORD_PIECE => Model::WordPiece(WordPiece {
                 unk_token: self.string()?,
@@ -292,7 +346,10 @@ impl Input<'_> {
             tag::BYTE_LEVEL => parts::BYTE_LEVEL_DECODER,
             tag::BYTE_FALLBACK => Decoder::ByteFallback,
             tag::METASPACE => Decoder::Metaspace(self.metaspace()?),
-            tag::WORD_PIECE => Decoder::WordPiece { prefix: self.string()?, cleanup: self.flag()? },
+            tag::WORD_PIECE => Decoder::WordPiece {
+                prefix: self.string()?,
+                cleanup: self.flag()?,
+            },
             tag::FUSE => Decoder::Fuse,
             tag::REPLACE => match self.replacement()? {
                 Some((pattern, content)) => Decoder::Replace { pattern, content },
@@ -324,7 +381,9 @@ impl Input<'_> {
 
     /// Reads a field of the trailer, which may end after any of them.
     fn optional<T>(&mut self, field: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
-        (self.bytes.remaining() > 0).then(|| field(self)).transpose()
+        (self.bytes.remaining() > 0)
+            .then(|| field(self))
+            .transpose()
     }
 
     fn trailer(&mut self) -> Result<Metadata> {
@@ -353,7 +412,10 @@ impl Input<'_> {
             let mut trial = self.clone();
             return match trial.template_pieces(count) {
                 Ok(sides) if trial.bytes.remaining() == 0 => Ok(sides),
-                _ => Ok((Vec::new(), self.repeat(count.into(), |input| input.bytes.u32())?)),
+                _ => Ok((
+                    Vec::new(),
+                    self.repeat(count.into(), |input| input.bytes.u32())?,
+                )),
             };
         }
         self.template_pieces(count)
@@ -365,9 +427,13 @@ impl Input<'_> {
             1 => input.bytes.u32().map(Some),
             other => input.unknown(other),
         })?;
-        let mut sides =
-            pieces.splitn(2, Option::is_none).map(|side| side.iter().flatten().copied().collect());
-        Ok((sides.next().unwrap_or_default(), sides.next().unwrap_or_default()))
+        let mut sides = pieces
+            .splitn(2, Option::is_none)
+            .map(|side| side.iter().flatten().copied().collect());
+        Ok((
+            sides.next().unwrap_or_default(),
+            sides.next().unwrap_or_default(),
+        ))
     }
 }
 
@@ -377,9 +443,13 @@ fn table_steps(table: &[(char, String)]) -> Result<Vec<Normalizer>> {
     if table.is_empty() {
         return Ok(Vec::new());
     }
-    let rules =
-        SentencePieceNormalizer { charsmap: charsmap::build(table)?.into(), ..Default::default() };
-    let composes = table.iter().any(|(from, to)| *from == '\u{212b}' && to.chars().count() == 1);
+    let rules = SentencePieceNormalizer {
+        charsmap: charsmap::build(table)?.into(),
+        ..Default::default()
+    };
+    let composes = table
+        .iter()
+        .any(|(from, to)| *from == '\u{212b}' && to.chars().count() == 1);
     Ok([Normalizer::SentencePiece(Arc::new(rules))]
         .into_iter()
         .chain(composes.then_some(Normalizer::Nfc))

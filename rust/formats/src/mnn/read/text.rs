@@ -30,13 +30,19 @@ pub(super) fn read(
         (kind::BYTE_LEVEL, Some(&[entries, merges])) => (entries as usize, merges as usize),
         (..kind::BYTE_LEVEL, Some(&[entries])) => (entries as usize, 0),
         (..=kind::BYTE_LEVEL, _) => return Err(damaged("line 4 doesn't count the entries")),
-        _ => return Err(Error::invalid(format!("MNN's kind {kind} is unknown; export as mtok"))),
+        _ => {
+            return Err(Error::invalid(format!(
+                "MNN's kind {kind} is unknown; export as mtok"
+            )));
+        }
     };
     let mut lines: Vec<&str> = lines.collect();
     while lines.len() > entries + merges && lines.pop_if(|line| line.trim().is_empty()).is_some() {}
     if lines.len() != entries + merges {
         let (found, wanted) = (lines.len(), entries + merges);
-        return Err(damaged(format_args!("line 4 counts {wanted} entries, and {found} follow")));
+        return Err(damaged(format_args!(
+            "line 4 counts {wanted} entries, and {found} follow"
+        )));
     }
     let (entries, merges) = lines.split_at(entries);
 
@@ -63,7 +69,10 @@ pub(super) fn read(
             parts::byte_level_bpe(model, splitter)
         }
     };
-    Ok(Loaded { findings, ..Loaded::new(spec, Format::MnnText) })
+    Ok(Loaded {
+        findings,
+        ..Loaded::new(spec, Format::MnnText)
+    })
 }
 
 fn decode(base64: &str) -> Result<Vec<u8>> {
@@ -89,26 +98,45 @@ fn sentencepiece(lines: &[&str], findings: &mut Vec<Finding>) -> Result<Spec> {
     let pieces = Pieces::new(lines.iter().map(|line| {
         let fields: Vec<_> = line.trim_end().splitn(3, ' ').collect();
         let bad = || damaged(format_args!("{line:?} is not a piece, a score and a type"));
-        let [piece, score, kind] = fields[..] else { return Err(bad()) };
-        let (score, kind) = score.parse::<f32>().ok().zip(kind.parse().ok()).ok_or_else(bad)?;
+        let [piece, score, kind] = fields[..] else {
+            return Err(bad());
+        };
+        let (score, kind) = score
+            .parse::<f32>()
+            .ok()
+            .zip(kind.parse().ok())
+            .ok_or_else(bad)?;
         // MNN's exporter writes spaces where its runtime wants the mark.
-        Ok((decode_text(piece)?.replace(' ', SPACE_MARK), score, Kind::from_number(kind)?))
+        Ok((
+            decode_text(piece)?.replace(' ', SPACE_MARK),
+            score,
+            Kind::from_number(kind)?,
+        ))
     }))?;
     let added_tokens = Arc::new(pieces.added_tokens(&[Kind::UserDefined])?);
     // BPE scores are ranks, so whole numbers. Unigram scores are log probabilities.
     if pieces.scores.iter().all(|score| score.fract() == 0.0) {
         let model = pieces.bpe(&[Kind::Normal], findings)?;
-        return Ok(Spec { added_tokens, ..parts::with_space_marks(model, true) });
+        return Ok(Spec {
+            added_tokens,
+            ..parts::with_space_marks(model, true)
+        });
     }
     findings.push(Finding::Assumed(
         "the scores are a Unigram model's and the file keeps no normalizer, so it is read as \
          Unigram with NFKC; MNN itself would run it as BPE"
             .into(),
     ));
-    let marks =
-        Metaspace { replacement: '\u{2581}', prepend_scheme: PrependScheme::Always, split: true };
+    let marks = Metaspace {
+        replacement: '\u{2581}',
+        prepend_scheme: PrependScheme::Always,
+        split: true,
+    };
     Ok(Spec {
-        normalizer: Some(Normalizer::Sequence(vec![Normalizer::Nmt, Normalizer::Nfkc])),
+        normalizer: Some(Normalizer::Sequence(vec![
+            Normalizer::Nmt,
+            Normalizer::Nfkc,
+        ])),
         pre_tokenizer: Some(PreTokenizer::Sequence(vec![
             PreTokenizer::WhitespaceSplit,
             PreTokenizer::Metaspace(marks),
@@ -120,8 +148,10 @@ fn sentencepiece(lines: &[&str], findings: &mut Vec<Finding>) -> Result<Spec> {
 
 fn bert(lines: &[&str], opening: &Opening) -> Result<Spec> {
     let vocab = vocabulary(lines, |line, _| decode_text(line))?;
-    let normalizer =
-        BertNormalizer { lowercase: !parts::is_cased(&vocab), ..parts::BERT_NORMALIZER };
+    let normalizer = BertNormalizer {
+        lowercase: !parts::is_cased(&vocab),
+        ..parts::BERT_NORMALIZER
+    };
     let special = |token| vocab.id(token).filter(|id| opening.special.contains(id));
     let template = special("[CLS]").zip(special("[SEP]"));
     let mut spec = parts::bert(parts::word_piece(vocab, "[UNK]".into()), normalizer);
@@ -142,21 +172,36 @@ fn ranked(lines: &[&str], opening: &Opening) -> Result<Bpe> {
         false => Ok(byte_level::spell(&decode(line)?)),
     })?;
     let derived = merges::derive(&vocab, |id| (!special.contains(&id)).then_some(id))?;
-    Ok(Bpe { vocab, merges: Arc::new(derived.merges), ..Bpe::default() })
+    Ok(Bpe {
+        vocab,
+        merges: Arc::new(derived.merges),
+        ..Bpe::default()
+    })
 }
 
 fn listed(lines: &[&str], merge_lines: &[&str], opening: &Opening) -> Result<Bpe> {
     let special = special_ids(opening);
     let vocab = vocabulary(lines, |line, id| {
         // MNN matches a special token by its decoded text.
-        let bytes = special.contains(&id).then(|| byte_level::unspell(line)).flatten();
-        Ok(bytes.and_then(|bytes| String::from_utf8(bytes).ok()).unwrap_or_else(|| line.into()))
+        let bytes = special
+            .contains(&id)
+            .then(|| byte_level::unspell(line))
+            .flatten();
+        Ok(bytes
+            .and_then(|bytes| String::from_utf8(bytes).ok())
+            .unwrap_or_else(|| line.into()))
     })?;
     let mut merges = MergeList::default();
     for (line, number) in merge_lines.iter().zip(FIRST_ENTRY + lines.len()..) {
-        merges.push_line(line).map_err(|error| error.at(format_args!("line {number}")))?;
+        merges
+            .push_line(line)
+            .map_err(|error| error.at(format_args!("line {number}")))?;
     }
-    Ok(Bpe { merges: Arc::new(merges.resolve(&vocab, "")?), vocab, ..Bpe::default() })
+    Ok(Bpe {
+        merges: Arc::new(merges.resolve(&vocab, "")?),
+        vocab,
+        ..Bpe::default()
+    })
 }
 
 /// No token crosses a word's edge, so the pairs of characters in tokens tell the families apart.
@@ -168,11 +213,17 @@ fn infer_splitting(vocab: &Vocab, opening: &Opening, findings: &mut Vec<Finding>
             .filter(|(token, id)| !special.contains(id) && !token.starts_with(['<', '[']));
         let is_join = |pair: &[u8]| left(&pair[0]) && right(&pair[1]);
         // A few added tokens may break any rule.
-        tokens.filter(|(token, _)| token.as_bytes().windows(2).any(is_join)).count() * 2000
+        tokens
+            .filter(|(token, _)| token.as_bytes().windows(2).any(is_join))
+            .count()
+            * 2000
             > vocab.len()
     };
     let has_numbers = joins(u8::is_ascii_digit, u8::is_ascii_digit);
-    let has_leads = joins(|&byte| matches!(byte, b'.' | b'_' | b'('), u8::is_ascii_alphabetic);
+    let has_leads = joins(
+        |&byte| matches!(byte, b'.' | b'_' | b'('),
+        u8::is_ascii_alphabetic,
+    );
     let has_camel_case = joins(u8::is_ascii_lowercase, u8::is_ascii_uppercase);
     let (family, regexes): (_, &[&str]) = match (has_leads, has_numbers, has_camel_case) {
         (false, true, _) => ("GPT-2", &[regex::GPT2]),

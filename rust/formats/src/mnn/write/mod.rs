@@ -25,22 +25,36 @@ fn header(
     special: impl Fn(&AddedToken) -> bool,
     report: &mut Report,
 ) -> String {
-    let mut special: Vec<_> =
-        source.spec.added_tokens.iter().filter(|(_, token)| special(token)).collect();
+    let mut special: Vec<_> = source
+        .spec
+        .added_tokens
+        .iter()
+        .filter(|(_, token)| special(token))
+        .collect();
     // At each place in the text, the first one listed wins.
     special.sort_by_key(|(_, token)| Reverse(token.content.len()));
     let special: Vec<_> = special.into_iter().map(|(id, _)| id).collect();
 
-    let Metadata { stop_ids, prefix_ids, chat_templates, .. } = &source.metadata;
-    let stop_ids =
-        if stop_ids.is_empty() { source.eos_id().as_slice().to_vec() } else { stop_ids.clone() };
+    let Metadata {
+        stop_ids,
+        prefix_ids,
+        chat_templates,
+        ..
+    } = &source.metadata;
+    let stop_ids = if stop_ids.is_empty() {
+        source.eos_id().as_slice().to_vec()
+    } else {
+        stop_ids.clone()
+    };
     let ids = [&special[..], &stop_ids, prefix_ids].concat();
     let ids: Vec<_> = ids.iter().map(u32::to_string).collect();
 
     source.report_templates(report);
     let effect = "MNN 3.6.1 puts no tokens after the text";
     report.lose_tokens("post_processor", effect, source.tokens(&source.suffix_ids));
-    let named = chat_templates.keys().filter(|&name| name != Metadata::DEFAULT_TEMPLATE);
+    let named = chat_templates
+        .keys()
+        .filter(|&name| name != Metadata::DEFAULT_TEMPLATE);
     report.lose_tokens("chat_template", "MNN keeps only the default one", named);
 
     let counts = format!("{} {} {}", special.len(), stop_ids.len(), prefix_ids.len());
@@ -60,9 +74,11 @@ impl Section {
     fn of_steps(sequence: u8, mut steps: Vec<Self>) -> Self {
         match steps.len() {
             1 => steps.remove(0),
-            count => {
-                steps.iter().fold(Self::tagged(sequence).count(count), |all, step| all.raw(&step.0))
-            }
+            count => steps
+                .iter()
+                .fold(Self::tagged(sequence).count(count), |all, step| {
+                    all.raw(&step.0)
+                }),
         }
     }
 

@@ -16,11 +16,23 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
     let mut normalizers = normalizer::steps(source, report)?;
     let pre_tokenizers = pre_tokenizer::steps(source, &mut normalizers, report)?;
     let stage = |none, sequence, steps: Vec<Section>| {
-        if steps.is_empty() { Section::tagged(none) } else { Section::of_steps(sequence, steps) }
+        if steps.is_empty() {
+            Section::tagged(none)
+        } else {
+            Section::of_steps(sequence, steps)
+        }
     };
     let sections = [
-        stage(tag::normalizer::NONE, tag::normalizer::SEQUENCE, normalizers),
-        stage(tag::pre_tokenizer::NONE, tag::pre_tokenizer::SEQUENCE, pre_tokenizers),
+        stage(
+            tag::normalizer::NONE,
+            tag::normalizer::SEQUENCE,
+            normalizers,
+        ),
+        stage(
+            tag::pre_tokenizer::NONE,
+            tag::pre_tokenizer::SEQUENCE,
+            pre_tokenizers,
+        ),
         model(source, report)?,
         decoder(source, report)?,
         added_tokens(source, report)?,
@@ -32,7 +44,9 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
         is_plain_special(token) && !others.iter().any(|other| other.contains(&token.content))
     };
     let header = Section(header(source, kind::MTOK, is_safe, report).into_bytes());
-    let file = sections.iter().fold(header, |file, section| file.raw(&section.0));
+    let file = sections
+        .iter()
+        .fold(header, |file, section| file.raw(&section.0));
     Ok(Files::single("tokenizer.mtok", file.0))
 }
 
@@ -70,17 +84,30 @@ fn bpe(
     table: &Table<'_>,
     report: &mut Report,
 ) -> Result<Section> {
-    source.report_bpe(model, &Merging::new(source.spec, model), false, RUNTIME, report);
+    source.report_bpe(
+        model,
+        &Merging::new(source.spec, model),
+        false,
+        RUNTIME,
+        report,
+    );
     source.report_unknown(model, RUNTIME, report);
     if !model.byte_fallback && model.vocab.id(&byte_token(0xE0)).is_some() {
-        report.lose("model.byte_fallback", "MNN always falls back to byte tokens");
+        report.lose(
+            "model.byte_fallback",
+            "MNN always falls back to byte tokens",
+        );
     }
     let mut merges = without_repeats(&model.merges);
     merges.sort_unstable_by_key(|merge| (merge.left, merge.right));
-    let section = Section::tagged(tag::model::BPE).count(table.len()).flag(model.byte_fallback);
+    let section = Section::tagged(tag::model::BPE)
+        .count(table.len())
+        .flag(model.byte_fallback);
     // The flag would map bytes once more, after the pre-tokenizer has.
     let section = entries(section.flag(false).count(merges.len()), table, &[])?;
-    Ok(merges.iter().fold(section, |all, merge| all.id(merge.left).id(merge.right).id(merge.rank)))
+    Ok(merges.iter().fold(section, |all, merge| {
+        all.id(merge.left).id(merge.right).id(merge.rank)
+    }))
 }
 
 fn word_piece(model: &WordPiece, table: &Table<'_>, report: &mut Report) -> Result<Section> {
@@ -90,18 +117,30 @@ fn word_piece(model: &WordPiece, table: &Table<'_>, report: &mut Report) -> Resu
         report.lose("model.max_input_chars_per_word", effect);
     }
     model.vocab.id(&model.unk_token).ok_or_else(needs_unknown)?;
-    let section =
-        Section::tagged(tag::model::WORD_PIECE).count(table.len()).text(&model.unk_token)?;
-    entries(section.text(&model.continuing_subword_prefix)?.count(limit), table, &[])
+    let section = Section::tagged(tag::model::WORD_PIECE)
+        .count(table.len())
+        .text(&model.unk_token)?;
+    entries(
+        section.text(&model.continuing_subword_prefix)?.count(limit),
+        table,
+        &[],
+    )
 }
 
 fn unigram(model: &Unigram, table: &Table<'_>, report: &mut Report) -> Result<Section> {
-    report.lose("model", "of paths with equal scores, as for -------, MNN takes another");
+    report.lose(
+        "model",
+        "of paths with equal scores, as for -------, MNN takes another",
+    );
     let unk_id = model.unk_id.ok_or_else(needs_unknown)?;
-    let bytes: Option<Vec<_>> =
-        (0..=u8::MAX).map(|byte| model.vocab.id(&byte_token(byte))).collect();
+    let bytes: Option<Vec<_>> = (0..=u8::MAX)
+        .map(|byte| model.vocab.id(&byte_token(byte)))
+        .collect();
     if model.byte_fallback && bytes.is_none() {
-        report.lose("model.byte_fallback", "MNN needs all 256 byte tokens for it");
+        report.lose(
+            "model.byte_fallback",
+            "MNN needs all 256 byte tokens for it",
+        );
     }
     let bytes = bytes.filter(|_| model.byte_fallback);
 
@@ -110,11 +149,22 @@ fn unigram(model: &Unigram, table: &Table<'_>, report: &mut Report) -> Result<Se
     let lowest = model.scores.iter().copied().fold(0.0, f64::min) - UNKNOWN_PENALTY;
     let mut scores = model.scores.to_vec();
     scores.resize(table.len(), lowest);
-    let unused = table.iter().filter(|(_, entry)| entry.role == Role::Unused).map(|(id, _)| id);
-    for id in bytes.iter().flatten().copied().chain([unk_id]).chain(unused) {
+    let unused = table
+        .iter()
+        .filter(|(_, entry)| entry.role == Role::Unused)
+        .map(|(id, _)| id);
+    for id in bytes
+        .iter()
+        .flatten()
+        .copied()
+        .chain([unk_id])
+        .chain(unused)
+    {
         scores[id as usize] = lowest;
     }
-    let section = Section::tagged(tag::model::UNIGRAM).count(table.len()).id(unk_id);
+    let section = Section::tagged(tag::model::UNIGRAM)
+        .count(table.len())
+        .id(unk_id);
     entries(section.flag(bytes.is_some()), table, &scores)
 }
 
@@ -146,12 +196,23 @@ fn add_decoder(step: &Decoder, steps: &mut Vec<Section>, report: &mut Report) ->
             steps.push(section.flag(settings.prepend_scheme != PrependScheme::Never));
         }
         Decoder::WordPiece { prefix, cleanup } => {
-            steps.push(Section::tagged(tag::WORD_PIECE).text(prefix)?.flag(*cleanup));
+            steps.push(
+                Section::tagged(tag::WORD_PIECE)
+                    .text(prefix)?
+                    .flag(*cleanup),
+            );
         }
-        Decoder::Replace { pattern: Pattern::Literal(text), content } if !text.is_empty() => {
+        Decoder::Replace {
+            pattern: Pattern::Literal(text),
+            content,
+        } if !text.is_empty() => {
             steps.push(Section::tagged(tag::REPLACE).text(text)?.text(content)?);
         }
-        &Decoder::Strip { content, start, stop } => {
+        &Decoder::Strip {
+            content,
+            start,
+            stop,
+        } => {
             if start > 1 || stop > 1 {
                 report.lose_step(step, "MNN strips one character at most");
             }
@@ -171,7 +232,11 @@ fn add_decoder(step: &Decoder, steps: &mut Vec<Section>, report: &mut Report) ->
 
 fn added_tokens(source: &Source<'_>, report: &mut Report) -> Result<Section> {
     source.report_added_matching(RUNTIME, report);
-    if source.added(|token| token.lstrip || token.rstrip).next().is_some() {
+    if source
+        .added(|token| token.lstrip || token.rstrip)
+        .next()
+        .is_some()
+    {
         report.note("MNN's lstrip and rstrip take only ASCII whitespace");
     }
     let mut tokens = source.spec.added_tokens.iter();

@@ -1,10 +1,12 @@
 //! Normalizers as the steps of an mtok file.
 
 use super::{RUNTIME, Section};
-use brisktok_core::Result;
 use crate::export::{Report, Source, is_space_run};
 use crate::mnn::tag::normalizer as tag;
-use brisktok_core::spec::{BertNormalizer, Normalizer, Pattern, SPACE_MARK, SentencePieceNormalizer};
+use brisktok_core::Result;
+use brisktok_core::spec::{
+    BertNormalizer, Normalizer, Pattern, SPACE_MARK, SentencePieceNormalizer,
+};
 
 const NOTHING: BertNormalizer = BertNormalizer {
     clean_text: false,
@@ -22,9 +24,10 @@ pub(super) fn steps(source: &Source<'_>, report: &mut Report) -> Result<Vec<Sect
     while let Some(step) = remaining.next() {
         match step {
             Normalizer::Prepend(text) => steps.push(Section::tagged(tag::PREPEND).text(text)?),
-            Normalizer::Replace { pattern: Pattern::Literal(text), content }
-                if !text.is_empty() =>
-            {
+            Normalizer::Replace {
+                pattern: Pattern::Literal(text),
+                content,
+            } if !text.is_empty() => {
                 steps.push(replace(text, content)?);
             }
             Normalizer::Replace { pattern, content } if is_space_run(pattern) && content == " " => {
@@ -42,16 +45,34 @@ pub(super) fn steps(source: &Source<'_>, report: &mut Report) -> Result<Vec<Sect
             }
             Normalizer::Lowercase => {
                 report.lose_step(step, "MNN maps a letter to one letter, so İ differs");
-                steps.push(bert(BertNormalizer { lowercase: true, ..NOTHING }, step)?);
+                steps.push(bert(
+                    BertNormalizer {
+                        lowercase: true,
+                        ..NOTHING
+                    },
+                    step,
+                )?);
             }
             // MNN strips marks only together with a table, which may as well decompose.
             Normalizer::Nfd | Normalizer::Nfkd
                 if remaining.next_if_eq(&&Normalizer::StripAccents).is_some() =>
             {
-                steps.push(bert(BertNormalizer { strip_accents: Some(true), ..NOTHING }, step)?);
+                steps.push(bert(
+                    BertNormalizer {
+                        strip_accents: Some(true),
+                        ..NOTHING
+                    },
+                    step,
+                )?);
             }
             Normalizer::StripAccents => {
-                steps.push(bert(BertNormalizer { strip_accents: Some(true), ..NOTHING }, step)?);
+                steps.push(bert(
+                    BertNormalizer {
+                        strip_accents: Some(true),
+                        ..NOTHING
+                    },
+                    step,
+                )?);
             }
             Normalizer::Nfd
             | Normalizer::Nfkc
@@ -75,18 +96,30 @@ fn collapse_spaces() -> Result<Vec<Section>> {
 
 /// What BERT does to each character when it strips accents.
 fn stripping(clean_text: bool) -> Normalizer {
-    Normalizer::Bert(BertNormalizer { clean_text, strip_accents: Some(true), ..NOTHING })
+    Normalizer::Bert(BertNormalizer {
+        clean_text,
+        strip_accents: Some(true),
+        ..NOTHING
+    })
 }
 
 /// If accents are stripped, each character first goes through `decomposition`.
 fn bert(settings: BertNormalizer, decomposition: &Normalizer) -> Result<Section> {
     let strips = settings.strips_accents();
-    let section = Section::tagged(if strips { tag::BERT_WITH_TABLE } else { tag::BERT })
-        .flag(settings.clean_text)
-        .flag(settings.handle_chinese_chars)
-        .flag(strips)
-        .flag(settings.lowercase);
-    if strips { table(section, &changes(decomposition)?) } else { Ok(section) }
+    let section = Section::tagged(if strips {
+        tag::BERT_WITH_TABLE
+    } else {
+        tag::BERT
+    })
+    .flag(settings.clean_text)
+    .flag(settings.handle_chinese_chars)
+    .flag(strips)
+    .flag(settings.lowercase);
+    if strips {
+        table(section, &changes(decomposition)?)
+    } else {
+        Ok(section)
+    }
 }
 
 fn report_bert(step: &Normalizer, settings: BertNormalizer, report: &mut Report) {
@@ -96,7 +129,10 @@ fn report_bert(step: &Normalizer, settings: BertNormalizer, report: &mut Report)
             "MNN strips spacing marks too, such as Indic vowel signs, and newer accents",
         );
     } else if settings.clean_text {
-        report.lose_step(step, "MNN keeps format and private-use characters, such as U+200B");
+        report.lose_step(
+            step,
+            "MNN keeps format and private-use characters, such as U+200B",
+        );
     } else if settings.lowercase {
         report.lose_step(step, "MNN maps a letter to one letter, so İ differs");
     }
@@ -114,9 +150,13 @@ fn by_character(step: &Normalizer, report: &mut Report) -> Result<Vec<Section>> 
                   it turns control and zero-width characters into spaces";
     report.lose_step(step, effect);
     let changes = changes(step)?;
-    let early = changes.iter().filter(|(character, text)| is_blanked(*character) && text != " ");
+    let early = changes
+        .iter()
+        .filter(|(character, text)| is_blanked(*character) && text != " ");
     let early = early.map(|(character, text)| replace(&character.to_string(), text));
-    early.chain([table(Section::tagged(tag::TABLE), &changes)]).collect()
+    early
+        .chain([table(Section::tagged(tag::TABLE), &changes)])
+        .collect()
 }
 
 fn sentencepiece(
@@ -126,7 +166,10 @@ fn sentencepiece(
 ) -> Result<Vec<Section>> {
     let mut steps = Vec::new();
     if !rules.charsmap.is_empty() {
-        steps.extend(by_character(&Normalizer::Precompiled(rules.charsmap.clone()), report)?);
+        steps.extend(by_character(
+            &Normalizer::Precompiled(rules.charsmap.clone()),
+            report,
+        )?);
     }
     if rules.remove_extra_whitespaces {
         report.lose_step(step, "MNN doesn't reliably strip the end of a text");
@@ -150,16 +193,21 @@ fn changes(normalizer: &Normalizer) -> Result<Vec<(char, String)>> {
     const SEPARATOR: char = '\u{10FFFF}';
     // The other planes are unassigned or private.
     let characters = || ('\0'..'\u{34000}').chain('\u{E0000}'..'\u{E0200}');
-    let text: String = characters().flat_map(|character| [character, SEPARATOR]).collect();
+    let text: String = characters()
+        .flat_map(|character| [character, SEPARATOR])
+        .collect();
     let normalized = normalizer.normalize(&text)?.text;
     let pairs = characters().zip(normalized.split(SEPARATOR));
     let changed = pairs.filter(|&(character, text)| !text.chars().eq([character]));
-    Ok(changed.map(|(character, text)| (character, text.into())).collect())
+    Ok(changed
+        .map(|(character, text)| (character, text.into()))
+        .collect())
 }
 
 fn table(section: Section, changes: &[(char, String)]) -> Result<Section> {
     let mut entries = changes.iter();
-    entries.try_fold(section.count(changes.len()), |section, (character, text)| {
-        section.id((*character).into()).text(text)
-    })
+    entries.try_fold(
+        section.count(changes.len()),
+        |section, (character, text)| section.id((*character).into()).text(text),
+    )
 }

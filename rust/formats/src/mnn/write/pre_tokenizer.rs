@@ -1,10 +1,10 @@
 //! Pre-tokenizers as the steps of an mtok file. Most become splits, which MNN runs faithfully.
 
 use super::{RUNTIME, Section, normalizer};
-use brisktok_core::Result;
 use crate::export::{Report, Source, regex, words};
 use crate::mnn::tag::{behavior, pre_tokenizer as tag};
 use crate::parts::regex::{CL100K, LLAMA3};
+use brisktok_core::Result;
 use brisktok_core::spec::{Metaspace, Pattern, PreTokenizer, PrependScheme, SplitBehavior};
 
 /// May append to the `normalizers`.
@@ -13,7 +13,10 @@ pub(super) fn steps(
     normalizers: &mut Vec<Section>,
     report: &mut Report,
 ) -> Result<Vec<Section>> {
-    let mut writer = Writer { steps: Vec::new(), report };
+    let mut writer = Writer {
+        steps: Vec::new(),
+        report,
+    };
     for (place, &step) in source.pre_tokenizers.iter().enumerate() {
         match step {
             PreTokenizer::Metaspace(settings) => {
@@ -43,12 +46,14 @@ impl Writer<'_> {
                 if settings.use_regex {
                     self.note_classes();
                 }
-                self.steps.push(Section::tagged(tag::BYTE_LEVEL).flag(settings.use_regex));
+                self.steps
+                    .push(Section::tagged(tag::BYTE_LEVEL).flag(settings.use_regex));
             }
             PreTokenizer::Bert => self.steps.push(Section::tagged(tag::BERT)),
             PreTokenizer::WhitespaceSplit => self.split(step, r"\s+", behavior::REMOVED, false)?,
             PreTokenizer::Whitespace => {
-                self.report.lose_step(step, "MNN counts ² and ½ as letters, and joiners not");
+                self.report
+                    .lose_step(step, "MNN counts ² and ½ as letters, and joiners not");
                 self.split(
                     step,
                     r"[\p{L}\p{N}\p{M}_]+|[^\p{L}\p{N}\p{M}_\s]+",
@@ -65,9 +70,18 @@ impl Writer<'_> {
                 self.split(step, &regex, behavior::REMOVED, false)?;
             }
             PreTokenizer::Punctuation(how) => {
-                self.split_by(step, &Pattern::Regex(words::PUNCTUATION.into()), *how, false)?;
+                self.split_by(
+                    step,
+                    &Pattern::Regex(words::PUNCTUATION.into()),
+                    *how,
+                    false,
+                )?;
             }
-            PreTokenizer::Split { pattern, behavior, invert } => {
+            PreTokenizer::Split {
+                pattern,
+                behavior,
+                invert,
+            } => {
                 self.split_by(step, pattern, *behavior, *invert)?;
             }
             _ => self.report.drop_steps([step], RUNTIME),
@@ -89,16 +103,21 @@ impl Writer<'_> {
             (SplitBehavior::MergedWithNext, true) => {
                 (format!("{regex}[^{regex}]*"), behavior::ISOLATED, false)
             }
-            (SplitBehavior::MergedWithPrevious, true) => {
-                (format!("[^{regex}]+{regex}?|{regex}"), behavior::ISOLATED, false)
-            }
+            (SplitBehavior::MergedWithPrevious, true) => (
+                format!("[^{regex}]+{regex}?|{regex}"),
+                behavior::ISOLATED,
+                false,
+            ),
             (SplitBehavior::MergedWithPrevious, false) => {
-                self.report
-                    .lose_step(step, "MNN merges a whole run of matches, and not only the first");
+                self.report.lose_step(
+                    step,
+                    "MNN merges a whole run of matches, and not only the first",
+                );
                 (regex, behavior::MERGED_WITH_PREVIOUS, invert)
             }
             _ => {
-                self.report.lose_step(step, "MNN lacks this behavior, so matches stand alone");
+                self.report
+                    .lose_step(step, "MNN lacks this behavior, so matches stand alone");
                 (regex, behavior::ISOLATED, false)
             }
         };
@@ -110,7 +129,8 @@ impl Writer<'_> {
         let mut misread = misread_parts(regex);
         misread.sort_unstable();
         misread.dedup();
-        self.report.lose_tokens("pre_tokenizer Split", effect, &misread);
+        self.report
+            .lose_tokens("pre_tokenizer Split", effect, &misread);
         // Such a regex goes to std::wregex, which throws on syntax that it doesn't know.
         if uses_wide_engine(regex) && !misread.is_empty() {
             self.report.drop_steps([step], RUNTIME);
@@ -118,7 +138,12 @@ impl Writer<'_> {
         }
         self.note_classes();
         let regex = if regex == CL100K { LLAMA3 } else { regex };
-        self.steps.push(Section::tagged(tag::SPLIT).text(regex)?.flag(invert).raw(&[how]));
+        self.steps.push(
+            Section::tagged(tag::SPLIT)
+                .text(regex)?
+                .flag(invert)
+                .raw(&[how]),
+        );
         Ok(())
     }
 
@@ -133,30 +158,48 @@ impl Writer<'_> {
     fn metaspace(
         &mut self,
         step: &PreTokenizer,
-        Metaspace { replacement, prepend_scheme, split }: Metaspace,
+        Metaspace {
+            replacement,
+            prepend_scheme,
+            split,
+        }: Metaspace,
         place: usize,
         source: &Source<'_>,
         normalizers: &mut Vec<Section>,
     ) -> Result<()> {
         let mark = replacement.to_string();
-        let normalized = source.spec.normalizer.as_ref().map(|all| all.normalize(&mark));
-        let may_hold_marks = normalized.transpose()?.is_none_or(|text| text.text.contains(&mark));
+        let normalized = source
+            .spec
+            .normalizer
+            .as_ref()
+            .map(|all| all.normalize(&mark));
+        let may_hold_marks = normalized
+            .transpose()?
+            .is_none_or(|text| text.text.contains(&mark));
         if may_hold_marks && place == 0 {
             normalizers.push(normalizer::replace(&mark, " ")?);
         } else if may_hold_marks {
-            self.report
-                .lose_step(step, format_args!("MNN takes a {mark} in the text for a letter"));
+            self.report.lose_step(
+                step,
+                format_args!("MNN takes a {mark} in the text for a letter"),
+            );
         }
         let has_more_starts = place > 0 || source.spec.added_tokens.iter().len() > 0;
         if prepend_scheme == PrependScheme::First && has_more_starts {
-            self.report
-                .lose_step(step, format_args!("MNN adds a {mark} after each added token too"));
+            self.report.lose_step(
+                step,
+                format_args!("MNN adds a {mark} after each added token too"),
+            );
         }
         if split && (place == 0 || !source.drops_whitespace()) {
-            self.steps
-                .push(Section::tagged(tag::SPLIT).text(" [^ ]*")?.raw(&[0, behavior::ISOLATED]));
+            self.steps.push(
+                Section::tagged(tag::SPLIT)
+                    .text(" [^ ]*")?
+                    .raw(&[0, behavior::ISOLATED]),
+            );
         }
-        self.steps.push(metaspace(&mark, prepend_scheme != PrependScheme::Never)?);
+        self.steps
+            .push(metaspace(&mark, prepend_scheme != PrependScheme::Never)?);
         Ok(())
     }
 }
@@ -187,5 +230,8 @@ fn misread_parts(regex: &str) -> Vec<&str> {
         [b'*' | b'+' | b'?' | b'{', .., b'+' | b'?'] => true,
         _ => false,
     };
-    regex::lexemes(regex).filter(is_misread).map(|lexeme| lexeme.text).collect()
+    regex::lexemes(regex)
+        .filter(is_misread)
+        .map(|lexeme| lexeme.text)
+        .collect()
 }

@@ -23,7 +23,11 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
     source.report_added_flags(RUNTIME, report);
     // The header is the only place for added tokens.
     let bytes = (header(source, kind, |_| true, report) + &entries).into_bytes();
-    Ok(Files::Single { usual_name: "tokenizer.txt", bytes, sidecar: config(source, report) })
+    Ok(Files::Single {
+        usual_name: "tokenizer.txt",
+        bytes,
+        sidecar: config(source, report),
+    })
 }
 
 /// With a text file, MNN takes the chat template from the model's config.
@@ -42,11 +46,20 @@ fn byte_level(source: &Source<'_>, model: &Bpe, report: &mut Report) -> Result<S
     words::word_regexes(source, RUNTIME, report);
     let effect = "MNN splits by a fixed regex, which knows only ASCII letters and single digits";
     report.lose("pre_tokenizer", effect);
-    source.report_bpe(model, &Merging::new(source.spec, model), false, RUNTIME, report);
+    source.report_bpe(
+        model,
+        &Merging::new(source.spec, model),
+        false,
+        RUNTIME,
+        report,
+    );
     let effect = "MNN fails on text with a byte that has no token";
     report.lose_tokens("model.vocab", effect, source.spec.missing_bytes());
 
-    let (table, merges) = (Table::new(source.spec, report)?, source.merge_lines(model, report));
+    let (table, merges) = (
+        Table::new(source.spec, report)?,
+        source.merge_lines(model, report),
+    );
     let mut text = format!("{} {}\n", table.len(), merges.len());
     for (_, entry) in table.iter() {
         // MNN decodes every line from the byte-level alphabet, added tokens included.
@@ -67,7 +80,10 @@ fn bert(source: &Source<'_>, model: &WordPiece, report: &mut Report) -> Result<S
     let effect =
         "MNN lowercases ASCII, strips no accents, and takes any other character for a word";
     report.lose_step(&Normalizer::Bert(settings), effect);
-    report.lose("model", "MNN keeps the known start of an unknown word, which it calls [UNK]");
+    report.lose(
+        "model",
+        "MNN keeps the known start of an unknown word, which it calls [UNK]",
+    );
     let spell = |token| match str::strip_prefix(token, &model.continuing_subword_prefix) {
         Some(rest) => format!("##{rest}").into(),
         None => token.into(),
@@ -91,19 +107,36 @@ fn sentencepiece(source: &Source<'_>, report: &mut Report) -> Result<String> {
         report.lose("normalizer", "MNN always adds a ▁ before the text");
     }
     if matches!(&*source.spec.model, Model::Unigram(_)) {
-        report.lose("model", "MNN runs these pieces as BPE and not as Unigram, so many ids change");
+        report.lose(
+            "model",
+            "MNN runs these pieces as BPE and not as Unigram, so many ids change",
+        );
     }
     if !scored.has_bytes {
-        report.lose("model.byte_fallback", "MNN gives an id for each byte of an unknown character");
+        report.lose(
+            "model.byte_fallback",
+            "MNN gives an id for each byte of an unknown character",
+        );
     }
     let marked = source.added(|token| token.content.contains(SPACE_MARK));
-    report.lose_tokens("added_tokens", "MNN looks for these with a space for their ▁", marked);
+    report.lose_tokens(
+        "added_tokens",
+        "MNN looks for these with a space for their ▁",
+        marked,
+    );
 
     let mut text = format!("{}\n", scored.table.len());
-    for ((_, entry), (score, &kind)) in
-        scored.table.iter().zip(scored.scores.iter().zip(&scored.kinds))
+    for ((_, entry), (score, &kind)) in scored
+        .table
+        .iter()
+        .zip(scored.scores.iter().zip(&scored.kinds))
     {
-        _ = writeln!(text, "{} {score} {}", BASE64_STANDARD.encode(&*entry.text), kind as u8);
+        _ = writeln!(
+            text,
+            "{} {score} {}",
+            BASE64_STANDARD.encode(&*entry.text),
+            kind as u8
+        );
     }
     Ok(text)
 }
