@@ -2,10 +2,8 @@
 
 use std::fmt::Display;
 
-use brisktok::Error;
-use pyo3::exceptions::{
-    PyOSError, PyOverflowError, PyRuntimeError, PyTypeError, PyUnicodeError, PyValueError,
-};
+use brisktok::{Error, ErrorKind};
+use pyo3::exceptions::{PyOSError, PyOverflowError, PyTypeError, PyUnicodeError, PyValueError};
 use pyo3::prelude::*;
 
 pub trait OrRaise<T> {
@@ -22,34 +20,28 @@ impl<T> OrRaise<T> for brisktok::Result<T> {
 
 #[cold]
 fn exception(error: Error) -> PyErr {
-    let mut cause = &error;
-    while let Error::At { source, .. } = cause {
-        cause = source;
+    if let Some(exception) = error.cause().downcast_ref::<PyErr>() {
+        return Python::attach(|py| exception.clone_ref(py));
     }
-    if let Error::Io { path, source } = cause {
-        return match source.raw_os_error().filter(|_| cfg!(unix)) {
-            // Python picks the subclass by the number.
-            Some(number) => {
-                let reason = source
-                    .to_string()
-                    .replace(&format!(" (os error {number})"), "");
-                PyOSError::new_err((number, reason, path.clone().into_os_string()))
-            }
-            None => std::io::Error::new(source.kind(), error.to_string()).into(),
-        };
-    }
-    match error {
-        Error::Callback(error) => match error.downcast::<PyErr>() {
-            Ok(exception) => *exception,
-            Err(error) => PyRuntimeError::new_err(error.to_string()),
-        },
-        _ => PyValueError::new_err(error.to_string()),
+    let Some(source) = error.cause().downcast_ref::<std::io::Error>() else {
+        return PyValueError::new_err(error.to_string());
+    };
+    match source.raw_os_error().filter(|_| cfg!(unix)) {
+        // Python picks the subclass by the number.
+        Some(number) => {
+            let reason = source
+                .to_string()
+                .replace(&format!(" (os error {number})"), "");
+            let path = error.path().map(|path| path.as_os_str().to_owned());
+            PyOSError::new_err((number, reason, path))
+        }
+        None => std::io::Error::new(source.kind(), error.to_string()).into(),
     }
 }
 
 /// Carries an exception through the core unchanged.
 pub fn carry(exception: PyErr) -> Error {
-    Error::Callback(Box::new(exception))
+    Error::new(ErrorKind::Callback, exception)
 }
 
 #[cold]

@@ -22,6 +22,7 @@
 //! # Ok::<(), brisktok::Error>(())
 //! ```
 
+pub use brisktok_core::Engine as Tokenizer;
 pub use brisktok_core::*;
 pub use brisktok_corpus as corpus;
 pub use brisktok_formats as formats;

@@ -1,54 +1,125 @@
-//! The one error type.
+//! The one error type, and the kinds that a program can act on.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 
+/// A result whose error is an [`Error`] unless it says otherwise.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Anything that can go wrong. A message gives the place, the offending value and the remedy.
-#[derive(Debug, thiserror::Error)]
+type Cause = Box<dyn std::error::Error + Send + Sync>;
+
+/// What sort of thing went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Error {
-    /// A file, a setting or an input is wrong, or is past a limit.
-    #[error("{0}")]
-    Invalid(String),
-    #[error("{}: {source}", path.display())]
-    Io {
-        path: PathBuf,
-        source: std::io::Error,
-    },
-    /// Another error, with where it happened: a file, a JSON path or a row of a batch.
-    #[error("{place}: {source}")]
-    At { place: String, source: Box<Error> },
-    /// Raised by the caller's own code: a custom component or an interrupt check.
-    #[error(transparent)]
-    Callback(Box<dyn std::error::Error + Send + Sync>),
+pub enum ErrorKind {
+    /// A file couldn't be read or written.
+    Io,
+    /// A tokenizer's file is damaged, or contradicts itself or its partner.
+    Malformed,
+    /// The file or request is valid, but brisktok can't honour it exactly.
+    Unsupported,
+    /// An argument, a setting or a text is wrong.
+    InvalidInput,
+    /// The input is past a stated limit.
+    LimitExceeded,
+    /// The caller's own code failed: a custom component or an interrupt check.
+    Callback,
+}
+
+/// Anything that can go wrong. A message gives the place, the offending value and the remedy.
+// Boxed, so that the results of the hot loops fit in registers.
+#[derive(Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Debug)]
+struct Details {
+    kind: ErrorKind,
+    /// Files, JSON paths and rows of a batch, the innermost first.
+    places: Vec<String>,
+    path: Option<PathBuf>,
+    cause: Cause,
 }
 
 impl Error {
+    /// An error of any kind, from a message or from another error.
     #[cold]
+    pub fn new(kind: ErrorKind, cause: impl Into<Cause>) -> Self {
+        Self(Box::new(Details {
+            kind,
+            places: Vec::new(),
+            path: None,
+            cause: cause.into(),
+        }))
+    }
+
+    /// What sort of thing went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The file that couldn't be read or written, for [`ErrorKind::Io`].
+    pub fn path(&self) -> Option<&Path> {
+        self.0.path.as_deref()
+    }
+
+    /// What went wrong without where: an [`std::io::Error`], a callback's own error or a message.
+    pub fn cause(&self) -> &(dyn std::error::Error + Send + Sync + 'static) {
+        &*self.0.cause
+    }
+}
+
+/// For brisktok's own crates.
+#[doc(hidden)]
+impl Error {
     pub fn invalid(message: impl Into<String>) -> Self {
-        Self::Invalid(message.into())
+        Self::new(ErrorKind::InvalidInput, message.into())
+    }
+
+    pub fn malformed(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Malformed, message.into())
+    }
+
+    pub fn unsupported(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Unsupported, message.into())
+    }
+
+    pub fn limit(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::LimitExceeded, message.into())
     }
 
     pub fn io(path: &Path, source: std::io::Error) -> Self {
-        Self::Io {
-            path: path.to_owned(),
-            source,
-        }
+        let mut error = Self::new(ErrorKind::Io, source).at(path.display());
+        error.0.path = Some(path.to_owned());
+        error
     }
 
-    /// Says where the error happened. The caller's own errors pass through untouched.
-    pub fn at(self, place: impl std::fmt::Display) -> Self {
-        match self {
-            Self::Callback(_) => self,
-            _ => Self::At {
-                place: place.to_string(),
-                source: Box::new(self),
-            },
-        }
+    /// Says where the error happened.
+    #[cold]
+    pub fn at(mut self, place: impl fmt::Display) -> Self {
+        self.0.places.push(place.to_string());
+        self
     }
 
-    pub(crate) fn in_row(self, row: usize) -> Self {
+    pub fn in_row(self, row: usize) -> Self {
         self.at(format_args!("row {row}"))
     }
+
+    /// Blames a file for what would be the caller's mistake in a setting, such as a bad pattern.
+    pub fn blame_file(mut self) -> Self {
+        if self.0.kind == ErrorKind::InvalidInput {
+            self.0.kind = ErrorKind::Malformed;
+        }
+        self
+    }
 }
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for place in self.0.places.iter().rev() {
+            write!(out, "{place}: ")?;
+        }
+        self.0.cause.fmt(out)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -4,11 +4,12 @@ mod added;
 mod cache;
 pub mod decode;
 mod encoder;
+mod engine;
 mod error;
 #[cfg(unix)]
 mod fork;
 pub mod limits;
-pub mod model;
+mod model;
 pub mod normalize;
 pub mod pattern;
 mod post;
@@ -20,17 +21,17 @@ pub mod spec;
 pub mod testing;
 pub mod text;
 pub mod threads;
-mod tokenizer;
 mod unicode;
 
 pub use decode::DecodeStream;
 #[cfg(feature = "testing")]
 pub use encoder::comparison::compare_paths;
-pub use error::{Error, Result};
+pub use engine::{Columns, Engine, Flat, Options, Padded};
+pub use error::{Error, ErrorKind, Result};
+pub use model::UNKNOWN_PENALTY;
 pub use normalize::CompiledNormalizer;
 #[cfg(feature = "testing")]
 pub use pattern::comparison::compare_matchers;
 pub use post::{Encoding, Row};
 pub use pre_tokenize::CompiledPreTokenizer;
 pub use text::{Input, Sequence, Span, Text, byte_level};
-pub use tokenizer::{Columns, Flat, Options, Padded, Tokenizer};

@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::json;
 use brisktok_core::text::without_bom;
-use brisktok_core::{Error, Result, Text, threads};
+use brisktok_core::{Error, ErrorKind, Result, Text, threads};
 
 /// How a record holds its text.
 #[derive(Clone, Debug)]
@@ -101,7 +101,7 @@ impl<'a> Documents<'a> {
     ) -> Result<(T, Vec<Fault>)> {
         match encode(&self.texts) {
             Ok(encoded) => return Ok((encoded, self.faults)),
-            Err(error @ Error::Callback(_)) => return Err(error),
+            Err(error) if error.kind() == ErrorKind::Callback => return Err(error),
             Err(_) => {}
         }
         // What fails even on an empty text is the tokenizer's fault.
@@ -112,7 +112,7 @@ impl<'a> Documents<'a> {
         for (&text, record) in self.texts.iter().zip(records) {
             match encode(&[text]) {
                 Ok(_) => accepted.push(text),
-                Err(error @ Error::Callback(_)) => return Err(error),
+                Err(error) if error.kind() == ErrorKind::Callback => return Err(error),
                 Err(error) => refused.push(Fault {
                     record,
                     line: 0,
@@ -173,8 +173,5 @@ fn take<'a>(room: &mut &'a mut [u8], length: usize) -> &'a mut [u8] {
 
 /// The row of a batch of one says nothing.
 fn without_row(error: Error) -> String {
-    match error {
-        Error::At { source, .. } => source.to_string(),
-        _ => error.to_string(),
-    }
+    error.cause().to_string()
 }

@@ -1,6 +1,6 @@
 //! Ids in the form that shards store.
 
-use brisktok_core::{Flat, Options, Result, Tokenizer};
+use brisktok_core::{Engine, Flat, Options, Result};
 
 /// How one job's ids are stored.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +18,7 @@ pub enum Ids {
 
 impl Packing {
     /// For batches encoded with `options`. `end` goes after each row.
-    pub fn new(tokenizer: &Tokenizer, options: &Options<'_>, end: Option<u32>) -> Result<Self> {
+    pub fn new(tokenizer: &Engine, options: &Options<'_>, end: Option<u32>) -> Result<Self> {
         let spec = tokenizer.spec();
         // A template's ids need not be in the vocabulary.
         let template = tokenizer.encode_flat(&["".into()], options, false)?.ids;

@@ -12,7 +12,7 @@ use super::per_thread::PerThread;
 use super::{Observer, Progress, Stage};
 use brisktok_core::limits::{MAX_TEXT_BYTES, MAX_TRAINING_CHARS};
 use brisktok_core::threads::{self, Interrupt};
-use brisktok_core::{Error, Result, Text, Tokenizer};
+use brisktok_core::{Engine, Error, Result, Text};
 
 /// A thread hands its counts over at this many words, so memory doesn't multiply with threads.
 const WORDS_PER_THREAD: usize = 50_000;
@@ -91,7 +91,7 @@ pub struct WordCounter<'a> {
 
 impl<'a> WordCounter<'a> {
     /// Counts the words that `tokenizer` would hand to its model.
-    pub fn new(tokenizer: &'a Tokenizer) -> Self {
+    pub fn new(tokenizer: &'a Engine) -> Self {
         Self::with_splitter(Box::new(|text, word| tokenizer.for_each_word(text, word)))
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use super::{Chain, DecodeStream, Lookup, Table};
-use crate::Tokenizer;
+use crate::Engine;
 use crate::spec::*;
 
 #[rustfmt::skip]
@@ -22,7 +22,7 @@ const BYTE_LEVEL: Decoder = Decoder::ByteLevel(ByteLevel {
     use_regex: true,
 });
 
-fn tokenizer(decoder: Option<Decoder>) -> Tokenizer {
+fn tokenizer(decoder: Option<Decoder>) -> Engine {
     let mut vocab = Vocab::from_list(TOKENS).unwrap();
     vocab.insert("past a gap", TOKENS.len() as u32 + 1).unwrap();
     vocab.insert("##▁", FAR_ID).unwrap();
@@ -35,7 +35,7 @@ fn tokenizer(decoder: Option<Decoder>) -> Tokenizer {
         ..Spec::new(model)
     };
     spec.add_tokens([AddedToken::new("<s>", true)]).unwrap();
-    Tokenizer::new(spec)
+    Engine::new(spec)
 }
 
 fn replace(old: &str, new: &str) -> Decoder {

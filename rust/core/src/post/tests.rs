@@ -7,7 +7,7 @@ use fastrand::Rng;
 
 use crate::limits::{MAX_OVERFLOW_WINDOWS, MAX_PADDED_LENGTH};
 use crate::spec::*;
-use crate::{Columns, Encoding, Input, Options, Result, Span, Text, Tokenizer};
+use crate::{Columns, Encoding, Engine, Input, Options, Result, Span, Text};
 
 const WORDS: [&str; 6] = ["a", "bb", "Ġc", "ĠĠd", "eĠ", "Ġ"];
 const BYTE_LEVEL: ByteLevel = ByteLevel {
@@ -16,14 +16,14 @@ const BYTE_LEVEL: ByteLevel = ByteLevel {
     use_regex: true,
 };
 
-fn tokenizer(post_processor: Option<PostProcessor>) -> Tokenizer {
+fn tokenizer(post_processor: Option<PostProcessor>) -> Engine {
     let vocab = Arc::new(Vocab::from_list(WORDS).unwrap());
     let model = Model::WordLevel(WordLevel {
         vocab,
         unk_token: "a".into(),
     });
     let pre_tokenizer = Some(PreTokenizer::WhitespaceSplit);
-    Tokenizer::new(Spec {
+    Engine::new(Spec {
         pre_tokenizer,
         post_processor,
         ..Spec::new(model)
@@ -150,7 +150,7 @@ fn random_text(rng: &mut Rng, most_words: usize) -> String {
 }
 
 /// Runs `check` on random post-processors, options and batches.
-fn for_random_calls(check: impl Fn(&Tokenizer, &[Input<'_>], &Options<'_>)) {
+fn for_random_calls(check: impl Fn(&Engine, &[Input<'_>], &Options<'_>)) {
     for seed in 0..1500 {
         let rng = &mut Rng::with_seed(seed);
         let tokenizer = tokenizer((seed % 8 != 0).then(|| random_processor(rng)));

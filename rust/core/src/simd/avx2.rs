@@ -18,8 +18,8 @@ pub fn run<K: Kernel>(kernel: K) -> Result<K::Output, K> {
     fn compiled<K: Kernel>(kernel: K) -> K::Output {
         kernel.run::<Avx2>()
     }
-    // SAFETY: the CPU has each feature that `compiled` enables.
     if is_supported() {
+        // SAFETY: the CPU has each feature that `compiled` enables.
         Ok(unsafe { compiled(kernel) })
     } else {
         Err(kernel)

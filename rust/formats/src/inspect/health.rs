@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::export::{Merging, examples};
 use brisktok_core::spec::{Bpe, Decoder, Model, Pattern, PostProcessor, Spec};
-use brisktok_core::{Result, Text, Tokenizer, byte_level};
+use brisktok_core::{Engine, Result, Text, byte_level};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Health {
@@ -36,7 +36,7 @@ impl Health {
     }
 }
 
-pub(super) fn check(tokenizer: &Tokenizer) -> Result<Vec<Health>> {
+pub(super) fn check(tokenizer: &Engine) -> Result<Vec<Health>> {
     let spec = tokenizer.spec();
     let found = [
         missing_whitespace(spec),
@@ -158,7 +158,7 @@ fn wrong_fixed_ids(spec: &Spec) -> Option<Health> {
     Some(Health::new(Severity::Warning, "wrong_fixed_ids", message))
 }
 
-fn unreachable_entries(tokenizer: &Tokenizer) -> Result<Option<Health>> {
+fn unreachable_entries(tokenizer: &Engine) -> Result<Option<Health>> {
     let spec = tokenizer.spec();
     let unreachable = match &*spec.model {
         Model::Bpe(model) if model.ignore_merges => Vec::new(),
@@ -222,7 +222,7 @@ fn never_merged<'a>(spec: &Spec, model: &'a Bpe) -> Vec<&'a str> {
 }
 
 /// Whether the model sees `text` just as it is, and not normalized or split.
-fn is_whole_word(tokenizer: &Tokenizer, text: &str) -> Result<bool> {
+fn is_whole_word(tokenizer: &Engine, text: &str) -> Result<bool> {
     let spec = tokenizer.spec();
     if spec.is_byte_level() || space_marker(spec).is_some() {
         return Ok(true); // Such entries aren't spelled as the text is.

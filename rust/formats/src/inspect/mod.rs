@@ -12,7 +12,7 @@ use brisktok_core::decode::{fallback_byte, push_unspelled};
 use brisktok_core::spec::{
     Decoder, Model, Normalizer, PadLength, PostProcessor, PreTokenizer, Spec,
 };
-use brisktok_core::{Error, Result, Tokenizer};
+use brisktok_core::{Engine, Error, Result};
 
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -78,7 +78,7 @@ pub struct Outlook {
 
 pub fn inspect(loaded: &Loaded) -> Result<Inspection> {
     let spec = &loaded.spec;
-    let tokenizer = Tokenizer::new(spec.clone());
+    let tokenizer = Engine::new(spec.clone());
     let metadata = loaded.metadata.completed(spec);
     let slow_parts = tokenizer.slow_parts()?;
     let mut health = health::check(&tokenizer)?;

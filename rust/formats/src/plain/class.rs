@@ -24,7 +24,7 @@ enum Class {
     MpNet,
 }
 
-/// Class names without `Tokenizer`, and model types, in lower case.
+/// Class names without `Engine`, and model types, in lower case.
 const NAMES: [(Class, &str); 9] = [
     (
         Class::Gpt2,

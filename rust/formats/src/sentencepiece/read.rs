@@ -7,7 +7,7 @@ use prost::Message;
 use super::proto::{ModelProto, NormalizerSpec, TrainerSpec, model_type};
 use crate::pieces::{Kind, Pieces};
 use crate::{Finding, Format, Loaded, Metadata, parts};
-use brisktok_core::model::UNKNOWN_PENALTY;
+use brisktok_core::UNKNOWN_PENALTY;
 use brisktok_core::normalize::check_charsmap;
 use brisktok_core::spec::{
     AddedToken, Bpe, Decoder, LeadingMarks, Model, Normalizer, SentencePieceDecoder,

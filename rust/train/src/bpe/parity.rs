@@ -7,7 +7,7 @@ use compact_str::CompactString;
 use super::{BpeOptions, Corpus, Learned, Pair, Queue};
 use crate::{Observer, Stage, WordCounter, Words};
 use brisktok_core::spec::{AddedToken, Bpe, Model, Spec};
-use brisktok_core::{Error, Result, Tokenizer};
+use brisktok_core::{Engine, Error, Result};
 
 /// Learns one BPE model from a corpus for each language.
 #[derive(Clone, Debug)]
@@ -68,13 +68,13 @@ impl ParityTrainer {
     pub fn word_counter(spec: &Spec) -> WordCounter<'static> {
         let bare = Spec::new(Model::Bpe(Bpe::default()));
         let normalizing = (spec.normalizer.clone()).map(|it| {
-            Tokenizer::new(Spec {
+            Engine::new(Spec {
                 normalizer: Some(it),
                 ..bare.clone()
             })
         });
         let trims = spec.pre_tokenizer.is_none();
-        let splitting = Tokenizer::new(Spec {
+        let splitting = Engine::new(Spec {
             pre_tokenizer: spec.pre_tokenizer.clone(),
             ..bare
         });

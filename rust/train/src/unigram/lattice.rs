@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use crate::per_thread::PerThread;
 use brisktok_core::Result;
-use brisktok_core::model::UNKNOWN_PENALTY;
+use brisktok_core::UNKNOWN_PENALTY;
 use brisktok_core::threads::{self, Interrupt};
 
 /// The character between words, and the end of a chain of pieces.

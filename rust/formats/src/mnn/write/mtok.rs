@@ -5,7 +5,7 @@ use crate::export::{Files, Merging, Report, Role, Source, Table};
 use crate::merges::without_repeats;
 use crate::mnn::{kind, tag};
 use crate::parts;
-use brisktok_core::model::UNKNOWN_PENALTY;
+use brisktok_core::UNKNOWN_PENALTY;
 use brisktok_core::spec::{
     AddedToken, Bpe, Decoder, LeadingMarks, Model, Pattern, PrependScheme, Unigram, WordPiece,
     byte_token,

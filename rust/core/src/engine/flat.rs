@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Options, Tokenizer};
+use super::{Engine, Options};
 use crate::encoder::{Detail, SHARED_TEXT, Tokens};
 use crate::threads::{group_rows, poll, run_in_order, threads_for};
 use crate::{Result, Span, Text};
@@ -44,7 +44,7 @@ fn is_large(text: &Text<'_>, options: &Options<'_>) -> bool {
     text.len() >= SHARED_TEXT && options.truncation.is_none()
 }
 
-impl Tokenizer {
+impl Engine {
     /// Encodes texts on threads. It never pads.
     pub fn encode_flat(
         &self,

@@ -1,10 +1,10 @@
 //! Settings that hold for one call.
 
-use super::Tokenizer;
+use super::Engine;
 use crate::spec::{Padding, Truncation};
 use crate::threads::Interrupt;
 
-/// Settings for one call. Start from [`Tokenizer::options`] and change what differs.
+/// Settings for one call. Start from [`Engine::options`] and change what differs.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Options<'a> {
@@ -16,7 +16,7 @@ pub struct Options<'a> {
     pub interrupt: Interrupt<'a>,
 }
 
-impl Tokenizer {
+impl Engine {
     /// The stored settings, with special tokens added.
     #[inline]
     pub fn options(&self) -> Options<'_> {

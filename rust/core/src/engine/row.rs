@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::encode::token_texts;
-use super::{Options, Tokenizer};
+use super::{Engine, Options};
 use crate::encoder::{Detail, Request, Tokens, Wanted};
 use crate::post::{Layout, Room, Row, Trim, pad_rows};
 use crate::threads::map_rows;
@@ -19,7 +19,7 @@ thread_local! {
     static SCRATCH: Cell<Vec<u32>> = const { Cell::new(Vec::new()) };
 }
 
-impl Tokenizer {
+impl Engine {
     /// The ids and masks that [`Self::encode`] gives. Text that truncation cuts off may go unread.
     #[inline(always)]
     pub fn encode_row<'a>(

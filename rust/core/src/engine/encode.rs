@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use compact_str::CompactString;
 
-use super::{Options, Tokenizer};
+use super::{Engine, Options};
 use crate::encoder::{Detail, Tokens};
 use crate::post::{Encoding, Room, join_plainly, pad_encodings};
 use crate::spec::{Truncation, Vocab};
 use crate::threads::map_rows;
 use crate::{Error, Input, Result};
 
-impl Tokenizer {
+impl Engine {
     /// Encodes one text or a pair. [`Self::encode_row`] is much faster if ids and masks will do.
     pub fn encode<'a>(
         &self,

@@ -2,12 +2,12 @@
 
 use std::iter::{once, repeat_n};
 
-use super::{Options, Tokenizer};
+use super::{Engine, Options};
 use crate::post::{Encoding, Row};
 use crate::spec::{Direction, Padding};
 use crate::{Error, Input, Result};
 
-/// What [`Tokenizer::encode_padded`] gives besides the ids.
+/// What [`Engine::encode_padded`] gives besides the ids.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Columns {
     pub type_ids: bool,
@@ -34,7 +34,7 @@ pub struct Padded {
     pub overflow_to_sample_mapping: Option<Vec<i64>>,
 }
 
-impl Tokenizer {
+impl Engine {
     /// Encodes inputs on threads, into arrays for a model. Rows of unequal length are an error.
     pub fn encode_padded(
         &self,

@@ -29,7 +29,7 @@ use crate::{Result, Span, Text};
 type Lazy<T> = Arc<OnceBox<T>>;
 
 /// A [`Spec`] ready to run. It never changes, so threads can share it.
-pub struct Tokenizer {
+pub struct Engine {
     spec: Spec,
     cache_limit: usize,
     added: Lazy<Arc<Added>>,
@@ -49,7 +49,7 @@ fn keep_if<T>(is_unchanged: bool, part: &Lazy<T>) -> Lazy<T> {
     }
 }
 
-impl Tokenizer {
+impl Engine {
     /// Each part is compiled when it is first used.
     pub fn new(spec: Spec) -> Self {
         Self {

@@ -1,12 +1,12 @@
 //! Decoding.
 
-use super::Tokenizer;
+use super::Engine;
 use crate::Result;
 use crate::decode::{CompiledDecoder, DecodeStream, Decodes};
 use crate::spec::Spec;
 use crate::threads::{Interrupt, map_rows};
 
-impl Tokenizer {
+impl Engine {
     /// Turns ids back into text. Unknown ids are left out.
     pub fn decode(&self, ids: &[u32], skip_special_tokens: bool) -> Result<String> {
         self.compiled_decoder()?
@@ -30,18 +30,18 @@ impl Tokenizer {
 
 impl DecodeStream {
     /// Takes more ids, and gives the text that they complete, if any.
-    pub fn step(&mut self, tokenizer: &Tokenizer, ids: &[u32]) -> Result<Option<String>> {
+    pub fn step(&mut self, tokenizer: &Engine, ids: &[u32]) -> Result<Option<String>> {
         self.advance(tokenizer, ids)
     }
 }
 
-impl Decodes for Tokenizer {
+impl Decodes for Engine {
     fn spec(&self) -> &Spec {
         &self.spec
     }
 
     fn id_to_token(&self, id: u32) -> Result<Option<&str>> {
-        Tokenizer::id_to_token(self, id)
+        Engine::id_to_token(self, id)
     }
 
     fn compiled_decoder(&self) -> Result<&CompiledDecoder> {
