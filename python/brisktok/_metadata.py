@@ -1,6 +1,7 @@
 """What a model's files say about using its tokenizer."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 _ROLES = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
 
@@ -26,6 +27,9 @@ class Metadata:
     clean_up_tokenization_spaces: bool | None = None
     chat_templates: dict[str, str] = field(default_factory=dict, repr=False)
     extra_tokens: dict[str, str] = field(default_factory=dict)
+    padding_side: Literal["left", "right"] | None = None
+    truncation_side: Literal["left", "right"] | None = None
+    max_seq_length: int | None = None
 
     @property
     def chat_template(self) -> str | None:

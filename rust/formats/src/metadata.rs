@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::parts;
-use brisktok_core::spec::Spec;
+use brisktok_core::spec::{Direction, Spec};
 use brisktok_core::{Error, Result};
 
 /// Facts that don't change how text is encoded. A format fills in those that it holds.
@@ -32,6 +32,12 @@ pub struct Metadata {
     pub chat_templates: BTreeMap<String, String>,
     /// Other named tokens that a chat template may use, such as `image_token`.
     pub extra_tokens: BTreeMap<String, String>,
+    /// The end of a row that the model expects padding at.
+    pub padding_side: Option<Direction>,
+    /// The end of a text that the model expects to lose when it is cut.
+    pub truncation_side: Option<Direction>,
+    /// The most tokens that sentence-transformers embeds, often fewer than `max_length`.
+    pub max_seq_length: Option<u64>,
 }
 
 /// Special tokens that end a turn in the common chat formats.

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::json::Node;
 use super::parts::{self, Token};
 use super::{Finding, Metadata};
-use brisktok_core::spec::{AddedToken, Spec};
+use brisktok_core::spec::{AddedToken, Direction, Spec};
 use brisktok_core::{Error, Result};
 
 const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
@@ -41,6 +41,9 @@ pub(super) struct Config {
     by_id: BTreeMap<u32, AddedToken>,
     stop_ids: Vec<u32>,
     max_length: Option<u64>,
+    max_seq_length: Option<u64>,
+    padding_side: Option<Direction>,
+    truncation_side: Option<Direction>,
     clean_up: Option<bool>,
     chat_templates: BTreeMap<String, String>,
 }
@@ -152,6 +155,9 @@ impl Config {
         }
         metadata.add_stop_ids(self.stop_ids.iter().copied());
         metadata.max_length = self.max_length.or(metadata.max_length);
+        metadata.max_seq_length = self.max_seq_length;
+        metadata.padding_side = self.padding_side.or(metadata.padding_side);
+        metadata.truncation_side = self.truncation_side.or(metadata.truncation_side);
         metadata.clean_up_tokenization_spaces =
             self.clean_up.or(metadata.clean_up_tokenization_spaces);
         if !self.chat_templates.is_empty() {

@@ -9,22 +9,24 @@ use super::{ADDED_TOKENS, Config, ROLES, TOKENIZER_CONFIG};
 use crate::json::{self, Node};
 use crate::{Metadata, file};
 use brisktok_core::Result;
-use brisktok_core::spec::AddedToken;
+use brisktok_core::spec::{AddedToken, Direction};
 
 const SPECIAL_TOKENS_MAP: &str = "special_tokens_map.json";
 const MODEL_CONFIG: &str = "config.json";
 const GENERATION_CONFIG: &str = "generation_config.json";
+const SENTENCE_CONFIG: &str = "sentence_bert_config.json";
 const CHAT_TEMPLATE: &str = "chat_template.jinja";
 const CHAT_TEMPLATE_JSON: &str = "chat_template.json";
 const NAMED_TEMPLATES: &str = "additional_chat_templates";
 
 /// The files that are read beside a tokenizer, as glob patterns.
-pub const CONFIG_FILES: [&str; 8] = [
+pub const CONFIG_FILES: [&str; 9] = [
     TOKENIZER_CONFIG,
     SPECIAL_TOKENS_MAP,
     ADDED_TOKENS,
     MODEL_CONFIG,
     GENERATION_CONFIG,
+    SENTENCE_CONFIG,
     CHAT_TEMPLATE,
     CHAT_TEMPLATE_JSON,
     "additional_chat_templates/*.jinja",
@@ -93,17 +95,27 @@ fn read_ids(node: &Node<'_>) -> Result<Vec<u32>> {
     }
 }
 
+fn read_side(node: &Node<'_>) -> Result<Direction> {
+    node.one_of(&[("left", Direction::Left), ("right", Direction::Right)])
+}
+
+fn read_length(node: &Node<'_>) -> Result<Option<u64>> {
+    let length = node.optional(Node::number)?;
+    Ok(length
+        .filter(|length| (1.0..NO_MAX_LENGTH).contains(length))
+        .map(|length| length as u64))
+}
+
 impl Config {
     /// Reads the text of a tokenizer_config.json.
     pub fn from_json(text: &str) -> Result<Self> {
         let settings = parse(text)?;
         let root = Node::root(&settings, "");
-        let max_length = root.get("model_max_length").optional(Node::number)?;
         let mut config = Self {
             class: root.get("tokenizer_class").optional(Node::string)?,
-            max_length: max_length
-                .filter(|&n| (1.0..NO_MAX_LENGTH).contains(&n))
-                .map(|n| n as u64),
+            max_length: read_length(&root.get("model_max_length"))?,
+            padding_side: root.get("padding_side").optional(read_side)?,
+            truncation_side: root.get("truncation_side").optional(read_side)?,
             clean_up: root
                 .get("clean_up_tokenization_spaces")
                 .optional(Node::flag)?,
@@ -140,6 +152,10 @@ impl Config {
         for name in [MODEL_CONFIG, GENERATION_CONFIG] {
             read_json(&folder.join(name), |root| config.read_model_config(root))?;
         }
+        read_json(&folder.join(SENTENCE_CONFIG), |root| {
+            config.max_seq_length = read_length(&root.get("max_seq_length"))?;
+            Ok(())
+        })?;
         if config.chat_templates.is_empty() {
             read_json(&folder.join(CHAT_TEMPLATE_JSON), |root| {
                 config.read_chat_templates(root)
