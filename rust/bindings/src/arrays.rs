@@ -28,13 +28,13 @@ impl FlatBatch {
     pub fn from_core(py: Python<'_>, flat: Flat) -> PyResult<Self> {
         let offsets = flat.offsets.map(|spans| {
             let shape = [spans.len(), 2];
-            array(py, bytemuck::cast_vec::<_, u32>(spans))
+            array(py, bytemuck::cast_vec::<_, u32>(spans))?
                 .reshape(shape)?
                 .into_py_any(py)
         });
         Ok(Self {
-            ids: array(py, flat.ids).into_py_any(py)?,
-            starts: array(py, flat.starts).into_py_any(py)?,
+            ids: array(py, flat.ids)?.into_py_any(py)?,
+            starts: array(py, flat.starts)?.into_py_any(py)?,
             offsets: offsets.transpose()?,
         })
     }
@@ -165,17 +165,17 @@ fn padded_dict(py: Python<'_>, padded: Padded) -> PyResult<Bound<'_, PyDict>> {
         ("special_tokens_mask", padded.special_tokens_mask),
     ] {
         if let Some(values) = values {
-            dict.set_item(key, array(py, values).reshape([rows, width])?)?;
+            dict.set_item(key, array(py, values)?.reshape([rows, width])?)?;
         }
     }
     if let Some(offsets) = padded.offsets {
         dict.set_item(
             "offset_mapping",
-            array(py, offsets).reshape([rows, width, 2])?,
+            array(py, offsets)?.reshape([rows, width, 2])?,
         )?;
     }
     if let Some(samples) = padded.overflow_to_sample_mapping {
-        dict.set_item("overflow_to_sample_mapping", array(py, samples))?;
+        dict.set_item("overflow_to_sample_mapping", array(py, samples)?)?;
     }
     Ok(dict)
 }

@@ -124,10 +124,10 @@ impl CorpusEncoder {
         self.scratch().push(scratch);
         let ((ids, starts), faults) = encoded.or_raise()?;
         let ids = match ids {
-            Ids::U16(ids) => array(py, ids).into_py_any(py)?,
-            Ids::U32(ids) => array(py, ids).into_py_any(py)?,
+            Ids::U16(ids) => array(py, ids)?.into_py_any(py)?,
+            Ids::U32(ids) => array(py, ids)?.into_py_any(py)?,
         };
-        let starts = array(py, starts).into_py_any(py)?;
+        let starts = array(py, starts)?.into_py_any(py)?;
         Ok((ids, starts, faults.into_iter().map(place).collect(), lines))
     }
 

@@ -11,11 +11,25 @@ use pyo3::prelude::*;
 use pyo3::types::IntoPyDict;
 
 static IS_WANTED: AtomicBool = AtomicBool::new(false);
+static IS_IMPORTED: AtomicBool = AtomicBool::new(false);
 
 /// An array that takes over `values` without a copy.
-pub fn array<T: Element>(py: Python<'_>, values: Vec<T>) -> Bound<'_, PyArray1<T>> {
+pub fn array<T: Element>(py: Python<'_>, values: Vec<T>) -> PyResult<Bound<'_, PyArray1<T>>> {
+    if !IS_IMPORTED.load(Relaxed) {
+        import(py)?;
+    }
+    Ok(PyArray1::from_vec(py, values))
+}
+
+/// Runs the Python code that loading the interface needs. The `numpy` crate would panic on an
+/// exception there, such as that of a Ctrl-C pressed during the call that wants the array.
+#[cold]
+fn import(py: Python<'_>) -> PyResult<()> {
     IS_WANTED.store(true, Relaxed);
-    PyArray1::from_vec(py, values)
+    py.check_signals()?;
+    numpy::get_array_module(py)?;
+    IS_IMPORTED.store(true, Relaxed);
+    Ok(())
 }
 
 /// Loads the interface, or waits for the thread that is doing so, unless NumPy isn't in use.
@@ -24,8 +38,7 @@ fn finish_loading(py: Python<'_>) -> PyResult<()> {
     // A program may have put `None` or a mock in NumPy's place.
     let module = py.import("sys")?.getattr("modules")?.get_item("numpy");
     if IS_WANTED.load(Relaxed) || module.is_ok_and(|it| it.is_exact_instance_of::<PyModule>()) {
-        py.import("numpy")?;
-        array(py, vec![0_u32]).reshape([1, 1])?.try_readonly()?;
+        array(py, vec![0_u32])?.reshape([1, 1])?.try_readonly()?;
     }
     Ok(())
 }

@@ -41,5 +41,5 @@ pub fn stack_column<'py>(
     for encoding in &encodings {
         encoding.append_field(py, field, &mut values)?;
     }
-    array(py, values).reshape(shape).map(Some)
+    array(py, values)?.reshape(shape).map(Some)
 }

@@ -176,7 +176,7 @@ impl Tokenizer {
             truncation_side,
         };
         let counts = run_on_column(&self.snapshot(), texts, &call, brisktok::Tokenizer::count)?;
-        Ok(array(texts.py(), counts))
+        array(texts.py(), counts)
     }
 
     /// Encodes texts or pairs into rectangular int64 arrays, under the keys that transformers uses.
