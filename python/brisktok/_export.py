@@ -42,7 +42,7 @@ def convert(tokenizer: Tokenizer, format: str, compat: str | None) -> _native.Ex
             f"export takes a brisktok.Tokenizer, not {type(tokenizer).__name__}; "
             "get one with brisktok.load"
         )
-    return _native.Export(tokenizer._frozen(), tokenizer._stored_metadata, format, compat)
+    return _native.Export(tokenizer._frozen(), format, compat)
 
 
 def refuse_losses(converted: _native.Export, format: str, option: str) -> None:

@@ -33,9 +33,7 @@ def load(
 def tokenizer_of(loaded: _native.Loaded, source: StrPath) -> Tokenizer:
     for assumption in loaded.assumptions:
         warnings.warn(f"{os.fspath(source)}: {assumption}", stacklevel=3)
-    tokenizer = Tokenizer._wrap(loaded.tokenizer())
-    tokenizer._stored_metadata = loaded.metadata
-    return tokenizer
+    return Tokenizer._wrap(loaded.tokenizer())
 
 
 def read(

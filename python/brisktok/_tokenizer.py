@@ -25,8 +25,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_PAD_TOKENS = ("[PAD]", "<pad>", "<PAD>", "<|pad|>", "<|padding|>")
-
 
 class _Slot(Generic[T]):
     """The attribute for one of a tokenizer's components. Its view is made on first use."""
@@ -63,7 +61,6 @@ class Tokenizer(_native.Tokenizer):
 
     __slots__ = ("__dict__", "__weakref__", "_components")
     _components: dict[str, Component[Any] | None]
-    _stored_metadata = "{}"  # what the files said, as JSON
 
     normalizer = _Slot[Normalizer | None]()
     pre_tokenizer = _Slot[PreTokenizer | None]()
@@ -139,13 +136,11 @@ class Tokenizer(_native.Tokenizer):
         """Special tokens by role, stop ids, the maximum length and the chat templates."""
         from ._metadata import Metadata
 
-        return Metadata(**json.loads(_native.complete_metadata(self, self._stored_metadata)))
+        return Metadata(**json.loads(self._full_metadata()))
 
     @metadata.setter
     def metadata(self, metadata: Metadata) -> None:
-        stored = json.dumps(vars(metadata))
-        _native.complete_metadata(self, stored)  # refuses values of the wrong type
-        self._stored_metadata = stored
+        self._stored_metadata = json.dumps(vars(metadata))
 
     def apply_chat_template(
         self,
@@ -167,12 +162,6 @@ class Tokenizer(_native.Tokenizer):
     def _component_changed(self, component: Component[Any]) -> None:
         if self._components.get(component._slot) is component:
             self._set_component(component._slot, component._handle)
-
-    def _default_pad_id(self) -> int | None:
-        """What `encode_padded` pads with when it is told nothing and nothing is stored."""
-        named = json.loads(self._stored_metadata).get("pad_token")
-        tokens = _PAD_TOKENS if named is None else (named, *_PAD_TOKENS)
-        return next((id for id in map(self.token_to_id, tokens) if id is not None), None)
 
     def _in_thread(self, method: Callable[..., T], *arguments: Any) -> Awaitable[T]:
         """Starts a call on the tokenizer and lists as they are now, whatever is edited later."""
@@ -208,9 +197,7 @@ class Tokenizer(_native.Tokenizer):
         return self._in_thread(Tokenizer.decode_batch, sequences, skip_special_tokens)
 
     def __copy__(self) -> Self:
-        twin = self._wrap(self)
-        twin._stored_metadata = self._stored_metadata
-        return twin
+        return self._wrap(self)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self.__copy__()
@@ -220,6 +207,7 @@ class Tokenizer(_native.Tokenizer):
 
     def __setstate__(self, state: bytes) -> None:
         source = _native.read_json(state)
+        source._scopes = ["all", "all"]  # unless the pickle says otherwise, as old ones can't
         with EDITING:
             self._become(source)
             self._components = {}
@@ -229,6 +217,7 @@ class Tokenizer(_native.Tokenizer):
             "encode_special_tokens": self.encode_special_tokens,
             "cache_limit": self.cache_limit,
             "_stored_metadata": self._stored_metadata,
+            "_scopes": self._scopes,
         }
         if isinstance(model := self.model, Unigram):
             not_in_json |= {"model.alpha": model.alpha, "model.nbest_size": model.nbest_size}

@@ -139,8 +139,8 @@ def test_lists_of_words():
 
 def test_the_pad_id_is_never_a_silent_guess():
     tokenizer = brisktok.Tokenizer(brisktok.models.BPE({"b": 0, "a": 1}, []))
-    with pytest.warns(UserWarning, match="pass pad_id"):
-        assert tokenizer.encode_padded(["a", "aa"])["input_ids"].tolist() == [[1, 0], [1, 1]]
+    with pytest.raises(ValueError, match="pass pad_id"):
+        tokenizer.encode_padded(["a", "aa"])
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         assert tokenizer.encode_padded(["a", "b"])["input_ids"].tolist() == [[1], [0]]

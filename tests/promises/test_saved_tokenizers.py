@@ -30,3 +30,10 @@ def test_a_pickle_keeps_what_the_json_lacks():
     assert (metadata.eos_token, metadata.stop_ids) == ("[UNK]", [1])
     assert metadata.chat_template == "{{ messages[0].content }}{{ eos_token }}"
     assert (trainer.vocab_size, trainer.special_tokens[0].content) == (77, "<s>")
+
+
+def test_an_old_pickles_truncation_and_padding_apply_to_every_call():
+    tokenizer = pickle.loads((SAMPLES / "with_lengths.pickle").read_bytes())
+    assert tokenizer.count(["a " * 9]).tolist() == [3]
+    assert tokenizer.encode_padded(["a " * 9])["input_ids"].tolist() == [[1, 1, 1, 0, 0]]
+    assert tokenizer.encode("a " * 9).ids == [1, 1, 1, 0, 0]

@@ -2,7 +2,7 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use brisktok::spec;
+use brisktok::internals::spec;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 

@@ -1,15 +1,16 @@
 //! Batches as NumPy arrays, which take over the core's buffers without a copy.
 
-use brisktok::{Columns, Flat, Input, Options, Padded, Text};
+use brisktok::EncodeOptions;
+use brisktok::internals::{Columns, Engine, Flat, Input, Options, Padded, Text};
 use numpy::PyArrayMethods;
 use pyo3::IntoPyObjectExt;
-use pyo3::exceptions::{PyIndexError, PyUserWarning};
+use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PySlice};
 
 use crate::arrow::{Capsules, list_capsules};
+use crate::error::OrRaise;
 use crate::input::Column;
-use crate::length::{CallOptions, PadOptions};
 use crate::numpy_api::array;
 use crate::snapshot::{Snapshot, batch_size};
 
@@ -96,61 +97,36 @@ impl FlatBatch {
 
 /// Runs a call that takes whole texts and never pads.
 pub fn run_on_column<T: Send>(
-    tokenizer: &Snapshot,
+    snapshot: &Snapshot,
     texts: &Bound<'_, PyAny>,
-    call: &CallOptions<'_>,
-    work: impl Send + FnOnce(&brisktok::Tokenizer, &[Text<'_>], &Options<'_>) -> brisktok::Result<T>,
+    call: &EncodeOptions,
+    work: impl Send + FnOnce(&Engine, &[Text<'_>], &Options<'_>) -> brisktok::Result<T>,
 ) -> PyResult<T> {
-    let (py, column) = (texts.py(), Column::read("texts", texts)?);
-    let (texts, options) = (column.texts()?, call.resolve(tokenizer, false)?);
-    tokenizer.run(
-        py,
-        batch_size(texts.iter().map(|text| text.len())),
-        |interrupt| {
-            let mut options = options;
-            options.interrupt = interrupt;
-            work(tokenizer, &texts, &options)
-        },
-    )
+    let py = texts.py();
+    let column = Column::read("texts", texts)?;
+    let texts = column.texts()?;
+    let options = snapshot.tokenizer().engine_options(call).or_raise()?;
+    let size = batch_size(texts.iter().map(|text| text.len()));
+    snapshot.run(py, size, |interrupt| {
+        let mut options = options;
+        options.interrupt = interrupt;
+        work(snapshot, &texts, &options)
+    })
 }
 
-/// `owner` is the Python tokenizer, which is asked for a pad id if there is no other.
 pub fn encode_padded<'py>(
-    owner: &Bound<'py, PyAny>,
-    tokenizer: &Snapshot,
+    py: Python<'py>,
+    snapshot: &Snapshot,
     inputs: &[Input<'_>],
-    call: &CallOptions<'_>,
-    pad: &PadOptions<'_>,
+    call: &EncodeOptions,
     columns: Columns,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let (py, spec) = (owner.py(), tokenizer.spec());
-    let pad_id = match pad
-        .pad_id
-        .or(spec.padding.as_ref().map(|stored| stored.pad_id))
-    {
-        None => owner.call_method0("_default_pad_id")?.extract()?,
-        known => known,
-    };
-    let padding = pad.resolve(spec, pad_id.unwrap_or(0))?;
-    let options = call.resolve(tokenizer, pad.pads_to_max_length())?;
     let size = batch_size(inputs.iter().map(|input| input.size()));
-    let padded = tokenizer.run(py, size, |interrupt| {
-        let mut options = options;
-        options.padding = padding.as_ref();
-        options.interrupt = interrupt;
-        tokenizer.encode_padded(inputs, &options, columns)
+    let padded = snapshot.run(py, size, |interrupt| {
+        snapshot
+            .tokenizer()
+            .encode_inputs_padded(inputs, call, columns, interrupt)
     })?;
-    let may_be_padded = || {
-        padded
-            .attention_mask
-            .as_ref()
-            .is_none_or(|mask| mask.contains(&0))
-    };
-    if pad_id.is_none() && padding.is_some() && may_be_padded() {
-        let message = c"this tokenizer has no padding token, so rows are padded with the id 0; \
-                        pass pad_id to choose";
-        PyErr::warn(py, &py.get_type::<PyUserWarning>(), message, 1)?;
-    }
     padded_dict(py, padded)
 }
 

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use brisktok::corpus::{Documents, Fault, Framing, Ids, Packing, Syntax};
-use brisktok::{Options, Result};
+use brisktok::internals::corpus::{Documents, Fault, Framing, Ids, Packing, Syntax};
+use brisktok::internals::{Options, Result};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;

@@ -1,6 +1,8 @@
 //! Components written in Python, as the core calls them.
 
-use brisktok::spec::{CustomDecoder, CustomNormalizer, CustomPreTokenizer, Piece, Rewritten};
+use brisktok::internals::spec::{
+    CustomDecoder, CustomNormalizer, CustomPreTokenizer, Piece, Rewritten,
+};
 use brisktok::{Error, Result};
 use pyo3::prelude::*;
 

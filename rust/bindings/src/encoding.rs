@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use brisktok::spec::{PadLength, Padding};
-use brisktok::threads::Interrupt;
-use brisktok::{Options, Row, Span};
+use brisktok::internals::spec::{PadLength, Padding};
+use brisktok::internals::threads::Interrupt;
+use brisktok::internals::{self, Options, Row, Span};
 use pyo3::exceptions::{PyDeprecationWarning, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
@@ -40,12 +40,12 @@ struct Lazy {
     tokenizer: Arc<Snapshot>,
     input: HeldInput,
     add_special_tokens: bool,
-    without_overflow: OnceLock<Box<brisktok::Encoding>>,
-    whole: OnceLock<Box<brisktok::Encoding>>,
+    without_overflow: OnceLock<Box<internals::Encoding>>,
+    whole: OnceLock<Box<internals::Encoding>>,
 }
 
 impl Lazy {
-    fn details(&self, py: Python<'_>, needs_overflow: bool) -> PyResult<&brisktok::Encoding> {
+    fn details(&self, py: Python<'_>, needs_overflow: bool) -> PyResult<&internals::Encoding> {
         let tokenizer = &self.tokenizer;
         let is_whole = needs_overflow || tokenizer.spec().truncation.is_none();
         let kept = if is_whole {
@@ -77,7 +77,7 @@ impl Lazy {
 
 enum State {
     Lazy(Lazy),
-    Complete(Box<brisktok::Encoding>),
+    Complete(Box<internals::Encoding>),
 }
 
 /// The tokens of one text or pair, with their masks and their places in the text.
@@ -185,7 +185,7 @@ impl Encoding {
         }))
     }
 
-    fn details(&self, py: Python<'_>, needs_overflow: bool) -> PyResult<&brisktok::Encoding> {
+    fn details(&self, py: Python<'_>, needs_overflow: bool) -> PyResult<&internals::Encoding> {
         match &self.0 {
             State::Lazy(lazy) => lazy.details(py, needs_overflow),
             State::Complete(encoding) => Ok(encoding),
@@ -200,7 +200,7 @@ impl Encoding {
         }
     }
 
-    fn main_row(&self, py: Python<'_>) -> PyResult<&brisktok::Encoding> {
+    fn main_row(&self, py: Python<'_>) -> PyResult<&internals::Encoding> {
         self.details(py, false)
     }
 
@@ -217,7 +217,7 @@ impl Encoding {
         Ok(())
     }
 
-    pub fn to_core(&self, py: Python<'_>) -> PyResult<brisktok::Encoding> {
+    pub fn to_core(&self, py: Python<'_>) -> PyResult<internals::Encoding> {
         self.details(py, true).cloned()
     }
 
@@ -225,7 +225,7 @@ impl Encoding {
     fn edit(
         &mut self,
         py: Python<'_>,
-        change: impl FnOnce(&mut brisktok::Encoding) -> brisktok::Result<()>,
+        change: impl FnOnce(&mut internals::Encoding) -> brisktok::Result<()>,
     ) -> PyResult<()> {
         let mut encoding = self.to_core(py)?;
         change(&mut encoding).or_raise()?;
@@ -234,8 +234,8 @@ impl Encoding {
     }
 }
 
-impl From<brisktok::Encoding> for Encoding {
-    fn from(encoding: brisktok::Encoding) -> Self {
+impl From<internals::Encoding> for Encoding {
+    fn from(encoding: internals::Encoding) -> Self {
         Self(State::Complete(Box::new(encoding)))
     }
 }
@@ -248,7 +248,7 @@ pub fn pair_of(span: Span) -> (u32, u32) {
 impl Encoding {
     #[new]
     fn new() -> Self {
-        brisktok::Encoding::default().into()
+        internals::Encoding::default().into()
     }
 
     #[getter]
@@ -461,7 +461,7 @@ impl Encoding {
         growing_offsets: bool,
     ) -> PyResult<Self> {
         let parts: PyResult<Vec<_>> = encodings.iter().map(|part| part.to_core(py)).collect();
-        brisktok::Encoding::merge(parts?, growing_offsets)
+        internals::Encoding::merge(parts?, growing_offsets)
             .or_raise()
             .map(Self::from)
     }
@@ -472,7 +472,7 @@ impl Encoding {
     }
 
     fn __setstate__(&mut self, state: &[u8]) -> PyResult<()> {
-        let encoding: brisktok::Encoding = serde_json::from_slice(state)
+        let encoding: internals::Encoding = serde_json::from_slice(state)
             .map_err(|error| PyValueError::new_err(format!("a pickled Encoding: {error}")))?;
         *self = encoding.into();
         Ok(())

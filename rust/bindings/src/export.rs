@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use brisktok::formats::Metadata;
-use brisktok::formats::export::{self, Target};
+use brisktok::internals::formats::export::{self, Target};
 use pyo3::prelude::*;
 
 use crate::error::OrRaise;
@@ -16,19 +15,18 @@ pub struct Export(export::Export);
 
 #[pymethods]
 impl Export {
-    /// `metadata` is JSON.
     #[new]
     fn new(
         py: Python<'_>,
         tokenizer: &Tokenizer,
-        metadata: &str,
         format: &str,
         compat: Option<&str>,
     ) -> PyResult<Self> {
         let snapshot = tokenizer.snapshot();
         let convert = || {
             let target = Target::parse(format, compat)?;
-            export::export(snapshot.spec(), &Metadata::from_json(metadata)?, target)
+            let tokenizer = snapshot.tokenizer();
+            export::export(&tokenizer.saved_spec(), tokenizer.stated_metadata(), target)
         };
         py.detach(convert).or_raise().map(Self)
     }
@@ -56,11 +54,11 @@ pub fn export_formats() -> Vec<&'static str> {
 /// The report as JSON.
 #[pyfunction]
 pub fn inspect(py: Python<'_>, loaded: &Loaded) -> PyResult<String> {
-    py.detach(|| brisktok::inspect::inspect(&loaded.0)?.to_json())
+    py.detach(|| brisktok::internals::formats::inspect::inspect(&loaded.0)?.to_json())
         .or_raise()
 }
 
 #[pyfunction]
 pub fn token_bytes(tokenizer: &Tokenizer, ids: Vec<u32>) -> Vec<Vec<u8>> {
-    brisktok::inspect::token_bytes(tokenizer.snapshot().spec(), &ids)
+    brisktok::internals::formats::inspect::token_bytes(tokenizer.snapshot().spec(), &ids)
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use brisktok::formats::{json, plain};
+use brisktok::internals::formats::{json, plain};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyList};
 

@@ -1,6 +1,6 @@
 //! Texts from Python, held so that they can be read without the GIL.
 
-use brisktok::{Input, Sequence, Text};
+use brisktok::internals::{Input, Sequence, Text};
 use pyo3::exceptions::{PyImportError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyString};

@@ -1,8 +1,8 @@
 //! Truncation and padding, as stored settings and as options of one call.
 
-use brisktok::Options;
-use brisktok::spec::{Direction, PadLength, Padding, Spec, Truncation, TruncationStrategy};
-use pyo3::exceptions::PyValueError;
+use brisktok::internals::Scope;
+use brisktok::internals::spec::{Direction, PadLength, Padding, Truncation, TruncationStrategy};
+use brisktok::{Pad, Truncate};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -16,6 +16,13 @@ pub const STRATEGIES: &[(&str, TruncationStrategy)] = &[
     ("longest_first", TruncationStrategy::LongestFirst),
     ("only_first", TruncationStrategy::OnlyFirst),
     ("only_second", TruncationStrategy::OnlySecond),
+];
+
+/// As pickles store them.
+pub const SCOPES: &[(&str, Scope)] = &[
+    ("all", Scope::AllCalls),
+    ("drop-in", Scope::DropInCalls),
+    ("none", Scope::NoCalls),
 ];
 
 pub fn truncation_dict(py: Python<'_>, truncation: Truncation) -> PyResult<Bound<'_, PyDict>> {
@@ -66,131 +73,37 @@ impl FromPyObject<'_, '_> for Switch {
     }
 }
 
-fn side(name: &str, given: Option<&str>, stored: Option<Direction>) -> PyResult<Direction> {
-    given.map_or(Ok(stored.unwrap_or(Direction::Right)), |given| {
-        choose(name, given, DIRECTIONS)
-    })
-}
-
-/// The options that every call which gives arrays takes. None stands for the stored setting.
-pub struct CallOptions<'a> {
-    pub add_special_tokens: bool,
-    pub split_special_tokens: Option<bool>,
-    pub truncation: Option<Switch>,
-    pub max_length: Option<usize>,
-    pub stride: Option<usize>,
-    pub truncation_side: Option<&'a str>,
-}
-
-impl CallOptions<'_> {
-    /// The core's options, without padding. `pads_to_max_length` says that `max_length` has a use
-    /// even if nothing is truncated.
-    pub fn resolve<'t>(
-        &self,
-        tokenizer: &'t brisktok::Tokenizer,
-        pads_to_max_length: bool,
-    ) -> PyResult<Options<'t>> {
-        let mut options = tokenizer.options();
-        options.add_special_tokens = self.add_special_tokens;
-        options.split_special_tokens = self
-            .split_special_tokens
-            .unwrap_or(options.split_special_tokens);
-        options.truncation = self.truncation(options.truncation, pads_to_max_length)?;
-        options.padding = None;
-        Ok(options)
-    }
-
-    fn truncation(
-        &self,
-        stored: Option<Truncation>,
-        pads_to_max_length: bool,
-    ) -> PyResult<Option<Truncation>> {
-        let direction = side(
-            "truncation_side",
-            self.truncation_side,
-            stored.map(|s| s.direction),
-        )?;
-        let strategy = match (&self.truncation, stored) {
-            (Some(Switch::Off), _) => return Ok(None),
-            (Some(Switch::Named(name)), _) if name == "do_not_truncate" => return Ok(None),
-            (Some(Switch::Named(name)), _) => choose("truncation", name, STRATEGIES)?,
-            (None, Some(stored)) => stored.strategy,
-            (None, None) if self.max_length.is_none() || pads_to_max_length => return Ok(None),
-            (None, None) | (Some(Switch::On), _) => TruncationStrategy::LongestFirst,
-        };
-        let max_length = self.max_length.or(stored.map(|stored| stored.max_length));
-        let max_length = max_length.ok_or_else(|| needs_max_length("truncation"))?;
-        let stride = self
-            .stride
-            .or(stored.map(|stored| stored.stride))
-            .unwrap_or(0);
-        Ok(Some(Truncation {
-            max_length,
-            strategy,
-            stride,
-            direction,
-        }))
-    }
-}
-
-fn needs_max_length(what: &str) -> PyErr {
-    PyValueError::new_err(format!(
-        "{what} needs a length, and none is stored; pass max_length"
-    ))
-}
-
-/// The padding options of one call. None stands for the stored setting.
-pub struct PadOptions<'a> {
-    pub padding: Option<Switch>,
-    pub max_length: Option<usize>,
-    pub pad_to_multiple_of: Option<usize>,
-    pub padding_side: Option<&'a str>,
-    pub pad_id: Option<u32>,
-    pub pad_type_id: Option<u32>,
-}
-
-impl PadOptions<'_> {
-    pub fn pads_to_max_length(&self) -> bool {
-        matches!(&self.padding, Some(Switch::Named(name)) if name == "max_length")
-    }
-
-    /// With nothing stored or asked for, rows are padded to the longest.
-    pub fn resolve(&self, spec: &Spec, pad_id: u32) -> PyResult<Option<Padding>> {
-        const NAMES: &[(&str, bool)] = &[
-            ("longest", true),
-            ("max_length", true),
-            ("do_not_pad", false),
+impl Switch {
+    pub fn truncation(self) -> PyResult<Truncate> {
+        const NAMES: &[(&str, Truncate)] = &[
+            ("longest_first", Truncate::LongestFirst),
+            ("only_first", Truncate::OnlyFirst),
+            ("only_second", Truncate::OnlySecond),
+            ("do_not_truncate", Truncate::Off),
         ];
-        let stored = spec.padding.as_ref();
-        let direction = side(
-            "padding_side",
-            self.padding_side,
-            stored.map(|s| s.direction),
-        )?;
-        let stored_length = stored.and_then(fixed_length);
-        let length = match &self.padding {
-            Some(Switch::Off) => return Ok(None),
-            Some(Switch::Named(name)) if !choose("padding", name, NAMES)? => return Ok(None),
-            Some(_) if self.pads_to_max_length() => {
-                let truncated = spec.truncation.map(|truncation| truncation.max_length);
-                let length = self.max_length.or(stored_length).or(truncated);
-                Some(length.ok_or_else(|| needs_max_length("padding=\"max_length\""))?)
-            }
-            Some(_) => None,
-            None => stored_length,
-        };
-        Ok(Some(Padding {
-            length: length.map_or(PadLength::BatchLongest, PadLength::Fixed),
-            direction,
-            pad_to_multiple_of: self
-                .pad_to_multiple_of
-                .or(stored.and_then(|s| s.pad_to_multiple_of)),
-            pad_id,
-            pad_type_id: self
-                .pad_type_id
-                .or(stored.map(|s| s.pad_type_id))
-                .unwrap_or(0),
-            pad_token: String::new(),
-        }))
+        match self {
+            Self::On => Ok(Truncate::LongestFirst),
+            Self::Off => Ok(Truncate::Off),
+            Self::Named(name) => choose("truncation", &name, NAMES),
+        }
     }
+
+    pub fn padding(self) -> PyResult<Pad> {
+        const NAMES: &[(&str, Pad)] = &[
+            ("longest", Pad::Longest),
+            ("max_length", Pad::MaxLength),
+            ("do_not_pad", Pad::Off),
+        ];
+        match self {
+            Self::On => Ok(Pad::Longest),
+            Self::Off => Ok(Pad::Off),
+            Self::Named(name) => choose("padding", &name, NAMES),
+        }
+    }
+}
+
+pub fn side(name: &str, given: Option<&str>) -> PyResult<Option<Direction>> {
+    given
+        .map(|given| choose(name, given, DIRECTIONS))
+        .transpose()
 }

@@ -47,7 +47,7 @@ mod _native {
         read_json, read_json_file, read_merges_txt, read_vocab_json, read_vocab_txt,
     };
     #[pymodule_export]
-    use crate::loaded::{Loaded, complete_metadata, read_bytes, read_path};
+    use crate::loaded::{Loaded, read_bytes, read_path};
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]
@@ -67,9 +67,15 @@ mod _native {
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         crate::threads::read_environment()?;
         crate::numpy_api::guard_forks(module.py())?;
-        module.add("CONFIG_FILES", brisktok::formats::CONFIG_FILES)?;
-        module.add("TOKENIZER_FILES", brisktok::formats::TOKENIZER_FILES)?;
-        module.add("MAX_TEXT_BYTES", brisktok::limits::MAX_TEXT_BYTES)?;
+        module.add("CONFIG_FILES", brisktok::internals::formats::CONFIG_FILES)?;
+        module.add(
+            "TOKENIZER_FILES",
+            brisktok::internals::formats::TOKENIZER_FILES,
+        )?;
+        module.add(
+            "MAX_TEXT_BYTES",
+            brisktok::internals::limits::MAX_TEXT_BYTES,
+        )?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use brisktok::formats::{self, Finding, Metadata, ReadOptions};
+use brisktok::internals::formats::{self, Finding, ReadOptions};
 use pyo3::prelude::*;
 
 use crate::error::OrRaise;
@@ -15,13 +15,7 @@ pub struct Loaded(pub formats::Loaded);
 #[pymethods]
 impl Loaded {
     fn tokenizer(&self) -> Tokenizer {
-        self.0.spec.clone().into()
-    }
-
-    /// What the files say, as JSON.
-    #[getter]
-    fn metadata(&self) -> PyResult<String> {
-        self.0.metadata.to_json().or_raise()
+        brisktok::Tokenizer::from_loaded(self.0.clone()).into()
     }
 
     /// The format's name, the file, and all that was found amiss.
@@ -72,14 +66,4 @@ pub fn read_bytes(py: Python<'_>, content: &[u8], name: &str) -> PyResult<Loaded
         .map_err(|error| error.at(name))
         .or_raise()
         .map(Loaded)
-}
-
-/// Adds what follows from the tokenizer as it is now to stored metadata. Both are JSON.
-#[pyfunction]
-pub fn complete_metadata(tokenizer: &Tokenizer, stored: &str) -> PyResult<String> {
-    let stored = Metadata::from_json(stored).or_raise()?;
-    stored
-        .completed(tokenizer.snapshot().spec())
-        .to_json()
-        .or_raise()
 }

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use brisktok::formats::json::Component;
-use brisktok::spec::{self, Bpe, Merge, Spec, Unigram, Vocab, WordLevel, WordPiece};
+use brisktok::internals::Engine;
+use brisktok::internals::formats::json::Component;
+use brisktok::internals::spec::{self, Bpe, Merge, Spec, Unigram, Vocab, WordLevel, WordPiece};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
@@ -15,11 +16,11 @@ use crate::ids::read_id;
 
 /// Held as a tokenizer with no other stage, which keeps what `tokenize` compiles.
 #[pyclass(frozen, module = "brisktok._native")]
-pub struct Model(brisktok::Tokenizer);
+pub struct Model(Engine);
 
 impl Model {
     /// The tokenizer's model, sharing what has been compiled for it.
-    pub fn of(tokenizer: &brisktok::Tokenizer) -> Self {
+    pub fn of(tokenizer: &Engine) -> Self {
         Self(tokenizer.edited(Spec::new(Arc::clone(&tokenizer.spec().model))))
     }
 
@@ -35,7 +36,7 @@ impl Model {
 
 impl From<spec::Model> for Model {
     fn from(model: spec::Model) -> Self {
-        Self(brisktok::Tokenizer::new(Spec::new(model)))
+        Self(Engine::new(Spec::new(model)))
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::sync::OnceLock;
 
-use brisktok::Text;
+use brisktok::internals::Text;
 use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::sync::critical_section::with_critical_section;

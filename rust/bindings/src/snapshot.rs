@@ -2,8 +2,9 @@
 
 use std::ops::Deref;
 
-use brisktok::spec::{Decoder, Normalizer, PreTokenizer, Spec};
-use brisktok::threads::{Interrupt, JOB_BYTES};
+use brisktok::internals::Engine;
+use brisktok::internals::spec::{Decoder, Normalizer, PreTokenizer, Spec};
+use brisktok::internals::threads::{Interrupt, JOB_BYTES};
 use pyo3::prelude::*;
 
 use crate::error::OrRaise;
@@ -12,22 +13,27 @@ use crate::threads::detached;
 /// Work smaller than this keeps the GIL: giving it up and getting it back would cost more.
 const SMALL_WORK: usize = JOB_BYTES / 8;
 
-/// The core's tokenizer, with what the bindings remember about it.
+/// The library's tokenizer, with what the bindings remember about it. It stands for its engine.
 pub struct Snapshot {
-    core: brisktok::Tokenizer,
+    tokenizer: brisktok::Tokenizer,
     calls_python: bool,
 }
 
 impl From<brisktok::Tokenizer> for Snapshot {
-    fn from(core: brisktok::Tokenizer) -> Self {
+    fn from(tokenizer: brisktok::Tokenizer) -> Self {
         Self {
-            calls_python: has_custom_stage(core.spec()),
-            core,
+            calls_python: has_custom_stage(tokenizer.as_engine().spec()),
+            tokenizer,
         }
     }
 }
 
 impl Snapshot {
+    #[inline]
+    pub fn tokenizer(&self) -> &brisktok::Tokenizer {
+        &self.tokenizer
+    }
+
     #[inline]
     pub fn keeps_gil(&self, size: usize) -> bool {
         // A thread in a custom stage needs the GIL, so none may hold it while waiting for that one.
@@ -51,11 +57,11 @@ impl Snapshot {
 }
 
 impl Deref for Snapshot {
-    type Target = brisktok::Tokenizer;
+    type Target = Engine;
 
     #[inline]
     fn deref(&self) -> &Self::Target {
-        &self.core
+        self.tokenizer.as_engine()
     }
 }
 

@@ -2,11 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
-use brisktok::formats::json::Component;
-use brisktok::limits::MAX_NESTING;
-use brisktok::pattern::Matcher;
-use brisktok::spec::{Custom, Decoder, Normalizer, Pattern, PostProcessor, PreTokenizer, Spec};
-use brisktok::{CompiledNormalizer, CompiledPreTokenizer, byte_level};
+use brisktok::internals::formats::json::Component;
+use brisktok::internals::limits::MAX_NESTING;
+use brisktok::internals::pattern::Matcher;
+use brisktok::internals::spec::{
+    Custom, Decoder, Normalizer, Pattern, PostProcessor, PreTokenizer, Spec,
+};
+use brisktok::internals::{CompiledNormalizer, CompiledPreTokenizer, byte_level};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 

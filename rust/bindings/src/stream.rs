@@ -10,7 +10,7 @@ use crate::tokenizer::Tokenizer;
 ///
 /// `ids` are those of the prompt, which the text goes on from.
 #[pyclass(module = "brisktok.decoders")]
-pub struct DecodeStream(brisktok::DecodeStream);
+pub struct DecodeStream(brisktok::internals::DecodeStream);
 
 #[pymethods]
 impl DecodeStream {
@@ -19,7 +19,7 @@ impl DecodeStream {
     #[pyo3(text_signature = "(ids=None, skip_special_tokens=False)")]
     fn new(ids: Option<&Bound<'_, PyAny>>, skip_special_tokens: Option<bool>) -> PyResult<Self> {
         let prompt = ids.map(read_ids).transpose()?.unwrap_or_default();
-        Ok(Self(brisktok::DecodeStream::new(
+        Ok(Self(brisktok::internals::DecodeStream::new(
             prompt,
             skip_special_tokens.unwrap_or(false),
         )))

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Instant;
 
-use brisktok::threads::{self, Interrupt};
+use brisktok::internals::threads::{self, Interrupt};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 

@@ -4,24 +4,22 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
-use brisktok::Columns;
-use brisktok::formats::json;
-use brisktok::spec::{self, Bpe, PadLength, Padding, Spec, Truncation};
+use brisktok::internals::spec::{self, Bpe, PadLength, Padding, Spec, Truncation};
+use brisktok::internals::{Columns, Engine};
+use brisktok::{EncodeOptions, Metadata};
 use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyString};
 
 use crate::added_token::AddedToken;
-use crate::arguments::{choose, each, named, warn_unknown};
+use crate::arguments::{choose, each, name_of, named, warn_unknown};
 use crate::arrays::{FlatBatch, encode_padded, run_on_column};
 use crate::encoding::Encoding;
 use crate::error::OrRaise;
 use crate::ids::{read_id, read_ids};
 use crate::input::{HeldInput, Sequences};
-use crate::length::{
-    CallOptions, DIRECTIONS, PadOptions, STRATEGIES, Switch, padding_dict, truncation_dict,
-};
+use crate::length::{DIRECTIONS, SCOPES, STRATEGIES, Switch, padding_dict, side, truncation_dict};
 use crate::model::Model;
 use crate::numpy_api::array;
 use crate::snapshot::{Snapshot, batch_size};
@@ -32,9 +30,15 @@ use crate::stage::{Slot, Stage};
 #[pyclass(frozen, subclass, module = "brisktok._native")]
 pub struct Tokenizer(ArcSwap<Snapshot>);
 
+impl From<brisktok::Tokenizer> for Tokenizer {
+    fn from(tokenizer: brisktok::Tokenizer) -> Self {
+        Self(ArcSwap::from_pointee(tokenizer.into()))
+    }
+}
+
 impl From<Spec> for Tokenizer {
     fn from(spec: Spec) -> Self {
-        Self(ArcSwap::from_pointee(brisktok::Tokenizer::new(spec).into()))
+        brisktok::Tokenizer::from_spec(spec).into()
     }
 }
 
@@ -50,11 +54,15 @@ impl Tokenizer {
             let old = self.snapshot();
             let mut spec = old.spec().clone();
             let result = change(&mut spec)?;
-            let new = Arc::new(old.edited(spec).into());
+            let new = Arc::new(old.tokenizer().edited(spec).into());
             if Arc::ptr_eq(&self.0.compare_and_swap(&old, new), &old) {
                 return Ok(result);
             }
         }
+    }
+
+    fn replace(&self, change: impl Fn(&brisktok::Tokenizer) -> brisktok::Tokenizer) {
+        self.0.rcu(|old| Snapshot::from(change(old.tokenizer())));
     }
 
     fn set(&self, change: impl Fn(&mut Spec)) -> PyResult<()> {
@@ -138,13 +146,14 @@ impl Tokenizer {
         truncation_side: Option<&str>,
         split_special_tokens: Option<bool>,
     ) -> PyResult<FlatBatch> {
-        let call = CallOptions {
+        let call = EncodeOptions {
             add_special_tokens,
             split_special_tokens,
-            truncation,
             max_length,
+            truncation: truncation.map(Switch::truncation).transpose()?,
+            truncation_side: side("truncation_side", truncation_side)?,
             stride,
-            truncation_side,
+            ..EncodeOptions::default()
         };
         let flat = run_on_column(&self.snapshot(), texts, &call, |core, texts, options| {
             core.encode_flat(texts, options, offsets)
@@ -167,15 +176,16 @@ impl Tokenizer {
         truncation_side: Option<&str>,
         split_special_tokens: Option<bool>,
     ) -> PyResult<Bound<'py, PyArray1<i64>>> {
-        let call = CallOptions {
+        let call = EncodeOptions {
             add_special_tokens,
             split_special_tokens,
-            truncation,
             max_length,
+            truncation: truncation.map(Switch::truncation).transpose()?,
+            truncation_side: side("truncation_side", truncation_side)?,
             stride,
-            truncation_side,
+            ..EncodeOptions::default()
         };
-        let counts = run_on_column(&self.snapshot(), texts, &call, brisktok::Tokenizer::count)?;
+        let counts = run_on_column(&self.snapshot(), texts, &call, Engine::count)?;
         array(texts.py(), counts)
     }
 
@@ -189,7 +199,7 @@ impl Tokenizer {
         return_overflowing_tokens=false
     ))]
     fn encode_padded<'py>(
-        slf: &Bound<'py, Self>,
+        &self,
         texts: &Bound<'py, PyAny>,
         pairs: Option<&Bound<'py, PyAny>>,
         add_special_tokens: bool,
@@ -210,19 +220,16 @@ impl Tokenizer {
         return_offsets_mapping: bool,
         return_overflowing_tokens: bool,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let call = CallOptions {
+        let call = EncodeOptions {
             add_special_tokens,
             split_special_tokens,
-            truncation,
             max_length,
+            truncation: truncation.map(Switch::truncation).transpose()?,
+            truncation_side: side("truncation_side", truncation_side)?,
             stride,
-            truncation_side,
-        };
-        let pad = PadOptions {
-            padding,
-            max_length,
+            padding: padding.map(Switch::padding).transpose()?,
             pad_to_multiple_of,
-            padding_side,
+            padding_side: side("padding_side", padding_side)?,
             pad_id,
             pad_type_id,
         };
@@ -233,18 +240,13 @@ impl Tokenizer {
             offsets: return_offsets_mapping,
             overflow: return_overflowing_tokens,
         };
+        let py = texts.py();
         let texts = Sequences::read("texts", texts, is_split_into_words)?;
         let pairs = pairs
             .map(|pairs| Sequences::read_pairs(pairs, is_split_into_words))
             .transpose()?;
-        encode_padded(
-            slf,
-            &slf.get().snapshot(),
-            &texts.inputs(pairs.as_ref())?,
-            &call,
-            &pad,
-            columns,
-        )
+        let inputs = texts.inputs(pairs.as_ref())?;
+        encode_padded(py, &self.snapshot(), &inputs, &call, columns)
     }
 
     /// Turns ids back into text. Unknown ids are left out.
@@ -398,14 +400,15 @@ impl Tokenizer {
             direction,
         };
         self.0.load().check_truncation(&truncation).or_raise()?;
-        self.set(|spec| spec.truncation = Some(truncation))
+        self.replace(|old| old.with_truncation(Some(truncation)));
+        Ok(())
     }
 
-    fn no_truncation(&self) -> PyResult<()> {
-        self.set(|spec| spec.truncation = None)
+    fn no_truncation(&self) {
+        self.replace(|old| old.with_truncation(None));
     }
 
-    /// The arguments of `enable_truncation` that are stored, or None.
+    /// The arguments of `enable_truncation` that `encode` applies, or None.
     #[getter]
     fn truncation<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
         self.0
@@ -443,14 +446,15 @@ impl Tokenizer {
             pad_type_id,
             pad_token: pad_token.to_owned(),
         };
-        self.set(|spec| spec.padding = Some(padding.clone()))
+        self.replace(|old| old.with_padding(Some(padding.clone())));
+        Ok(())
     }
 
-    fn no_padding(&self) -> PyResult<()> {
-        self.set(|spec| spec.padding = None)
+    fn no_padding(&self) {
+        self.replace(|old| old.with_padding(None));
     }
 
-    /// The arguments of `enable_padding` that are stored, or None.
+    /// The arguments of `enable_padding` that `encode` applies, or None.
     #[getter]
     fn padding<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
         self.0
@@ -470,8 +474,7 @@ impl Tokenizer {
 
     #[setter]
     fn set_cache_limit(&self, bytes: usize) {
-        self.0
-            .rcu(|old| Snapshot::from(old.with_cache_limit(bytes)));
+        self.replace(|old| old.with_cache_limit(bytes));
     }
 
     /// The bytes that the word cache takes now.
@@ -483,9 +486,46 @@ impl Tokenizer {
     /// The text of a tokenizer.json.
     #[pyo3(signature = (pretty=false))]
     fn to_str(&self, py: Python<'_>, pretty: bool) -> PyResult<String> {
-        let tokenizer = self.snapshot();
-        py.detach(|| json::write(tokenizer.spec(), pretty))
+        let snapshot = self.snapshot();
+        py.detach(|| snapshot.tokenizer().to_json(pretty))
             .or_raise()
+    }
+
+    /// The metadata with all that follows from the pipeline, as JSON.
+    fn _full_metadata(&self) -> PyResult<String> {
+        self.snapshot().tokenizer().metadata().to_json().or_raise()
+    }
+
+    /// The metadata as it was read or set, as JSON. Pickles hold it under this name.
+    #[getter]
+    fn _stored_metadata(&self) -> PyResult<String> {
+        self.snapshot()
+            .tokenizer()
+            .stated_metadata()
+            .to_json()
+            .or_raise()
+    }
+
+    #[setter(_stored_metadata)]
+    fn set_stored_metadata(&self, json: &str) -> PyResult<()> {
+        let metadata = Metadata::from_json(json).or_raise()?;
+        self.replace(|old| old.with_metadata(metadata.clone()));
+        Ok(())
+    }
+
+    /// The calls that the truncation and the padding apply to. Pickles hold it under this name.
+    #[getter]
+    fn _scopes(&self) -> [Option<&'static str>; 2] {
+        let scopes = self.snapshot().tokenizer().scopes();
+        scopes.map(|scope| name_of(scope, SCOPES))
+    }
+
+    #[setter(_scopes)]
+    fn set_scopes(&self, scopes: [String; 2]) -> PyResult<()> {
+        let truncation = choose("a scope", &scopes[0], SCOPES)?;
+        let padding = choose("a scope", &scopes[1], SCOPES)?;
+        self.replace(|old| old.with_scopes(truncation, padding));
+        Ok(())
     }
 
     fn _become(&self, other: &Self) {

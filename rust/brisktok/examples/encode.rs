@@ -1,33 +1,33 @@
-//! Encodes texts with a tokenizer in any format that brisktok reads:
+//! Prints the ids of each line of a file, with a tokenizer in any format:
 //!
 //! ```sh
-//! cargo run --release --example encode -- tokenizer.json "Hello, world!"
+//! cargo run --release --example encode -- TOKENIZER FILE
 //! ```
 
-use std::path::Path;
+use std::error::Error;
+use std::io::{BufWriter, Write, stdout};
 use std::process::ExitCode;
 
-use brisktok::formats::{ReadOptions, read_path};
-use brisktok::{Result, Tokenizer};
+use brisktok::Tokenizer;
 
-fn show(path: &Path, texts: &[String]) -> Result<()> {
-    let tokenizer = Tokenizer::new(read_path(path, &ReadOptions::default())?.spec);
-    for text in texts {
-        let encoding = tokenizer.encode(text.as_str(), &tokenizer.options())?;
-        println!("ids     {:?}", encoding.ids());
-        println!("tokens  {:?}", encoding.tokens());
-        println!("decoded {:?}", tokenizer.decode(encoding.ids(), true)?);
+fn print_ids(tokenizer: &str, file: &str) -> Result<(), Box<dyn Error>> {
+    let tokenizer = Tokenizer::load(tokenizer)?;
+    let text = std::fs::read_to_string(file).map_err(|error| format!("{file}: {error}"))?;
+    let mut out = BufWriter::new(stdout().lock());
+    for line in text.strip_prefix('\u{feff}').unwrap_or(&text).lines() {
+        let ids: Vec<String> = tokenizer.encode(line)?.iter().map(u32::to_string).collect();
+        writeln!(out, "{}", ids.join(" "))?;
     }
-    Ok(())
+    Ok(out.flush()?)
 }
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let Some((path, texts)) = arguments.split_first() else {
-        eprintln!("usage: encode TOKENIZER TEXT...");
+    let [tokenizer, file] = &arguments[..] else {
+        eprintln!("usage: encode TOKENIZER FILE");
         return ExitCode::FAILURE;
     };
-    if let Err(error) = show(Path::new(path), texts) {
+    if let Err(error) = print_ids(tokenizer, file) {
         eprintln!("error: {error}");
         return ExitCode::FAILURE;
     }

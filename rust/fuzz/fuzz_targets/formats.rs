@@ -5,7 +5,7 @@
 use std::fs;
 
 use brisktok::Result;
-use brisktok::formats::{CONFIG_FILES, Loaded, ReadOptions, read_bytes, read_path};
+use brisktok::internals::formats::{CONFIG_FILES, Loaded, ReadOptions, read_bytes, read_path};
 
 /// Writes the input's parts, which 0xFE separates, as `names` and then as the config files.
 fn read_folder(names: &[&str], input: &[u8]) -> Result<Loaded> {

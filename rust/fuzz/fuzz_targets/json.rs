@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use brisktok::formats::json;
+use brisktok::internals::formats::json;
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Ok(mut spec) = json::read(input) else {

@@ -1,8 +1,8 @@
 //! What the targets do with a tokenizer that was read. Errors are fine; panics and hangs are not.
 
-use brisktok::formats::json;
-use brisktok::spec::{PadLength, Spec};
-use brisktok::{DecodeStream, Encoding, Input, Options, Tokenizer};
+use brisktok::internals::formats::json;
+use brisktok::internals::spec::{PadLength, Spec};
+use brisktok::internals::{DecodeStream, Encoding, Input, Options, Engine};
 
 const TEXTS: [&str; 4] = [
     "",
@@ -12,7 +12,7 @@ const TEXTS: [&str; 4] = [
 ];
 
 /// The stored settings, less padding that would only be slow.
-fn options(tokenizer: &Tokenizer) -> Options<'_> {
+fn options(tokenizer: &Engine) -> Options<'_> {
     let mut options = tokenizer.options();
     options.padding = options.padding.filter(|padding| {
         !matches!(padding.length, PadLength::Fixed(1000..))
@@ -23,7 +23,7 @@ fn options(tokenizer: &Tokenizer) -> Options<'_> {
     options
 }
 
-fn decode(tokenizer: &Tokenizer, ids: &[u32]) {
+fn decode(tokenizer: &Engine, ids: &[u32]) {
     for skip_special_tokens in [false, true] {
         _ = tokenizer.decode(ids, skip_special_tokens);
     }
@@ -33,7 +33,7 @@ fn decode(tokenizer: &Tokenizer, ids: &[u32]) {
     }
 }
 
-fn encode(tokenizer: &Tokenizer, text: &str) -> Option<Encoding> {
+fn encode(tokenizer: &Engine, text: &str) -> Option<Encoding> {
     let mut options = options(tokenizer);
     _ = tokenizer.encode(
         Input {
@@ -57,7 +57,7 @@ fn encode(tokenizer: &Tokenizer, text: &str) -> Option<Encoding> {
 
 /// Compiles, encodes and decodes. Then writes tokenizer.json, which must read back with the same ids.
 pub fn exercise(spec: Spec) {
-    let tokenizer = Tokenizer::new(spec);
+    let tokenizer = Engine::new(spec);
     let spec = tokenizer.spec();
     let own: String = (0..24).filter_map(|id| spec.token(id)).collect();
     let texts = || {
@@ -75,7 +75,7 @@ pub fn exercise(spec: Spec) {
     let Ok(written) = json::write(spec, false) else {
         return;
     };
-    let again = Tokenizer::new(json::read(written.as_bytes()).expect("what was written is read"));
+    let again = Engine::new(json::read(written.as_bytes()).expect("what was written is read"));
     // Which of two tokens with one id is saved is left open, as in the reference.
     let vocab = spec.model.vocab();
     let is_one_to_one = vocab

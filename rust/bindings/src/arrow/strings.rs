@@ -6,7 +6,7 @@
 use arrow_data::ffi::FFI_ArrowArray;
 use arrow_schema::DataType;
 use arrow_schema::ffi::FFI_ArrowSchema;
-use brisktok::{Error, Result, Text};
+use brisktok::internals::{Error, Result, Text};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 

@@ -7,7 +7,7 @@ mod watch;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use brisktok::train::{self, Balance, ParityTrainer, WordCounter, Words};
+use brisktok::internals::train::{self, Balance, ParityTrainer, WordCounter, Words};
 use pyo3::prelude::*;
 
 use self::watch::Watch;

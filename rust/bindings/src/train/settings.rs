@@ -1,7 +1,9 @@
 //! A trainer's attributes, given as a dict that Python has checked, as the core's trainer.
 
-use brisktok::spec;
-use brisktok::train::{BpeOptions, Method, ParityTrainer, Trainer, UnigramOptions, Window};
+use brisktok::internals::spec;
+use brisktok::internals::train::{
+    BpeOptions, Method, ParityTrainer, Trainer, UnigramOptions, Window,
+};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 

@@ -1,6 +1,6 @@
 //! Draws texts from a Python iterator and counts their words, a few megabytes at a time.
 
-use brisktok::train::{Progress, Stage, WordCounter};
+use brisktok::internals::train::{Progress, Stage, WordCounter};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyString};
 

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use brisktok::train::{Observer, Progress};
+use brisktok::internals::train::{Observer, Progress};
 use pyo3::prelude::*;
 
 use crate::error::{OrRaise, carry};
