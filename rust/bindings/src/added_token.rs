@@ -39,7 +39,8 @@ impl AddedToken {
             special,
             ..
         } = *self;
-        let (content, normalized) = (self.content.clone(), self.normalized());
+        let content = self.content.clone();
+        let normalized = self.normalized();
         spec::AddedToken {
             content,
             single_word,

@@ -164,7 +164,8 @@ impl Sequences {
 
     /// Each row, with the same row of `pairs`.
     pub fn inputs<'a>(&'a self, pairs: Option<&'a Self>) -> PyResult<Vec<Input<'a>>> {
-        let (firsts, seconds) = (self.get()?, pairs.map(Self::get).transpose()?);
+        let firsts = self.get()?;
+        let seconds = pairs.map(Self::get).transpose()?;
         if let Some(seconds) = seconds
             .as_ref()
             .filter(|seconds| seconds.len() != firsts.len())

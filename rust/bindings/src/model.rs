@@ -108,10 +108,12 @@ fn read_two<'py>(name: &str, value: &Bound<'py, PyAny>) -> PyResult<[Bound<'py, 
 }
 
 fn read_merges(value: &Bound<'_, PyAny>, vocab: &Vocab, prefix: &str) -> PyResult<Vec<Merge>> {
-    let (mut joined, mut count) = (String::new(), 0);
+    let mut joined = String::new();
+    let mut count = 0;
     each("merges", "merge", value, |merge| {
         let [left, right] = read_two("a merge", &merge)?;
-        let (pair, rank) = ((token_text(&left)?, token_text(&right)?), count);
+        let pair = (token_text(&left)?, token_text(&right)?);
+        let rank = count;
         count += 1;
         Merge::resolve(vocab, pair, prefix, rank, &mut joined).or_raise()
     })
@@ -193,7 +195,8 @@ impl Model {
                 vocab.len()
             )));
         }
-        let (vocab, scores) = (Arc::new(vocab), Arc::new(scores));
+        let vocab = Arc::new(vocab);
+        let scores = Arc::new(scores);
         let model = Unigram {
             vocab,
             scores,

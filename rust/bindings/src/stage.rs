@@ -247,10 +247,8 @@ impl Stage {
         pair: Option<&Encoding>,
         add_special_tokens: bool,
     ) -> PyResult<Encoding> {
-        let (first, second) = (
-            encoding.to_core(py)?,
-            pair.map(|pair| pair.to_core(py)).transpose()?,
-        );
+        let first = encoding.to_core(py)?;
+        let second = pair.map(|pair| pair.to_core(py)).transpose()?;
         self.post_processor()?
             .process(first, second, add_special_tokens)
             .or_raise()

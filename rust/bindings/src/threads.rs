@@ -47,7 +47,8 @@ pub fn detached<T: Send>(
     py: Python<'_>,
     work: impl Send + FnOnce(Interrupt<'_>) -> brisktok::Result<T>,
 ) -> PyResult<T> {
-    let (start, last_poll) = (Instant::now(), AtomicU64::new(0));
+    let start = Instant::now();
+    let last_poll = AtomicU64::new(0);
     let poll = || {
         let now = start.elapsed().as_millis() as u64;
         if now < last_poll.load(Relaxed) + POLL_MILLISECONDS {

@@ -252,7 +252,9 @@ impl Tokenizer {
     /// Turns ids back into text. Unknown ids are left out.
     #[pyo3(signature = (ids, skip_special_tokens=true))]
     fn decode(&self, ids: &Bound<'_, PyAny>, skip_special_tokens: bool) -> PyResult<String> {
-        let (py, ids, tokenizer) = (ids.py(), read_ids(ids)?, self.snapshot());
+        let py = ids.py();
+        let ids = read_ids(ids)?;
+        let tokenizer = self.snapshot();
         tokenizer.run(py, ids.len(), |_| {
             tokenizer.decode(&ids, skip_special_tokens)
         })
@@ -283,10 +285,8 @@ impl Tokenizer {
         pair: Option<&Encoding>,
         add_special_tokens: bool,
     ) -> PyResult<Encoding> {
-        let (tokenizer, second) = (
-            self.snapshot(),
-            pair.map(|pair| pair.to_core(py)).transpose()?,
-        );
+        let tokenizer = self.snapshot();
+        let second = pair.map(|pair| pair.to_core(py)).transpose()?;
         let mut options = tokenizer.options();
         options.add_special_tokens = add_special_tokens;
         tokenizer
@@ -551,7 +551,8 @@ impl Tokenizer {
             let model = handle.cast::<Model>()?.get().spec();
             return self.set(|spec| spec.model = Arc::clone(model));
         }
-        let (slot, stage) = (Slot::named(slot)?, handle.extract::<Option<Py<Stage>>>()?);
+        let slot = Slot::named(slot)?;
+        let stage = handle.extract::<Option<Py<Stage>>>()?;
         self.edit(|spec| slot.set(spec, stage.as_ref().map(Py::get)))
     }
 }

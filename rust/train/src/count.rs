@@ -150,7 +150,8 @@ impl<'a> WordCounter<'a> {
         observer: Observer<'_>,
     ) -> Result<()> {
         let mut file = BufReader::new(File::open(path).map_err(|error| Error::io(path, error))?);
-        let (mut block, mut lines_before) = (Vec::new(), 0);
+        let mut block = Vec::new();
+        let mut lines_before = 0;
         loop {
             read_lines(&mut file, self.batch_bytes, &mut block)
                 .map_err(|error| Error::io(path, error))?;

@@ -26,15 +26,11 @@ pub fn train_model(
     length: usize,
     report: Option<Py<PyAny>>,
 ) -> PyResult<(Model, usize)> {
-    let (py, snapshot, watch) = (
-        tokenizer.py(),
-        tokenizer.get().snapshot(),
-        Watch::new(report),
-    );
-    let (trainer, old) = (
-        settings::trainer(trainer_name, settings)?,
-        &snapshot.spec().model,
-    );
+    let py = tokenizer.py();
+    let snapshot = tokenizer.get().snapshot();
+    let watch = Watch::new(report);
+    let trainer = settings::trainer(trainer_name, settings)?;
+    let old = &snapshot.spec().model;
     trainer.check(old).or_raise()?;
     let mut counter = WordCounter::new(&snapshot);
     match files {
@@ -56,11 +52,9 @@ pub fn train_parity_model(
     held_out: Vec<Bound<'_, PyAny>>,
     report: Option<Py<PyAny>>,
 ) -> PyResult<Model> {
-    let (py, snapshot, watch) = (
-        tokenizer.py(),
-        tokenizer.get().snapshot(),
-        Watch::new(report),
-    );
+    let py = tokenizer.py();
+    let snapshot = tokenizer.get().snapshot();
+    let watch = Watch::new(report);
     let trainer = settings::parity_trainer(settings)?;
     let ratios: Option<Vec<f64>> = settings.get_item("ratio")?.extract()?;
     trainer.check(corpora.len(), ratios.as_deref()).or_raise()?;

@@ -86,7 +86,8 @@ impl Feed<'_, '_> {
     }
 
     fn count_held(&mut self, py: Python<'_>) -> PyResult<()> {
-        let (held, progress) = (Strs::new(std::mem::take(&mut self.held)), self.progress());
+        let held = Strs::new(std::mem::take(&mut self.held));
+        let progress = self.progress();
         self.held_bytes = 0;
         let counter = &mut *self.counter;
         self.watch.run(py, |observer| {

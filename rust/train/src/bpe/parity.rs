@@ -168,7 +168,8 @@ impl ParityTrainer {
             0
         };
         let wanted = self.num_merges.saturating_sub(placed);
-        let (mut global_queue, mut recent) = (TextQueue::default(), VecDeque::new());
+        let mut global_queue = TextQueue::default();
+        let mut recent = VecDeque::new();
         while learned.merge_count() < wanted {
             observer(Stage::Merge.at(learned.merge_count(), wanted))?;
             let is_global = learned.merge_count() < self.global_merges;

@@ -53,7 +53,8 @@ pub(super) fn find(
     }
 
     let alphabet: Vec<_> = char_counts.iter().collect();
-    let (mut pieces, mut longest) = (Vec::new(), vec![NONE; text.len()]);
+    let mut pieces = Vec::new();
+    let mut longest = vec![NONE; text.len()];
     let done = AtomicUsize::new(0);
     let interrupt = || observer(Stage::FindSeeds.at(done.load(Relaxed), text.len()));
     let work = |job: usize| {
@@ -138,7 +139,8 @@ impl Subtree {
                 .for_each(|it| it.label = text[it.place as usize + length]);
             group.sort_unstable_by_key(|it| it.label);
             if length > 1 && group[0].label != group[group.len() - 1].label {
-                let (score, start) = ((group.len() * length) as f64, group[0].place);
+                let score = (group.len() * length) as f64;
+                let start = group[0].place;
                 pieces.push(Piece {
                     score,
                     start,
