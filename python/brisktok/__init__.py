@@ -2,19 +2,17 @@
 
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
-from . import decoders, implementations, models, normalizers, pre_tokenizers, processors, trainers
-from ._export import LossyExportError, export
-from ._install import install
-from ._load import load
-from ._native import AddedToken, Encoding, FlatBatch, get_num_threads, set_num_threads
-from ._native import __version__ as __version__
-from ._normalized import NormalizedString
-from ._pre_tokenized import PreTokenizedString, Token
-from ._settings import Regex
-from ._show import show
-from ._tokenizer import Tokenizer
-from ._transformers.adopted import accelerate
-from ._typing import (
+from . import (
+    _compat,
+    decoders,
+    implementations,
+    models,
+    normalizers,
+    pre_tokenizers,
+    processors,
+    trainers,
+)
+from ._compat.aliases import (
     EncodeInput,
     InputSequence,
     OffsetReferential,
@@ -26,6 +24,17 @@ from ._typing import (
     TextEncodeInput,
     TextInputSequence,
 )
+from ._compat.normalized import NormalizedString
+from ._compat.pre_tokenized import PreTokenizedString, Token
+from ._export import LossyExportError, export
+from ._install import install
+from ._load import load
+from ._native import AddedToken, Encoding, FlatBatch, get_num_threads, set_num_threads
+from ._native import __version__ as __version__
+from ._settings import Regex
+from ._show import show
+from ._tokenizer import Tokenizer
+from ._transformers.adopted import accelerate
 from .implementations import (
     BertWordPieceTokenizer,
     ByteLevelBPETokenizer,
@@ -74,6 +83,10 @@ __all__ = [
     "show",
     "trainers",
 ]
+
+_compat.publish(_compat.aliases, "brisktok._typing")
+_compat.publish(_compat.normalized, "brisktok._normalized")
+_compat.publish(_compat.pre_tokenized, "brisktok._pre_tokenized")
 
 if _TYPE_CHECKING:
     from . import corpus as corpus

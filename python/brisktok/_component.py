@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar, cast
 
 from . import _checks, _native, _pickling
-from ._describe import describe
+from ._compat.describe import describe
 
 if TYPE_CHECKING:
     from typing_extensions import Self

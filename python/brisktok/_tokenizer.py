@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from . import _checks, _native, _pickling
+from ._compat.describe import describe
 from ._component import EDITING, Component, check_component, view
-from ._describe import describe
 from ._files import StrPath, write_atomically
 from ._native import Encoding
 from .decoders import Decoder

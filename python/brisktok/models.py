@@ -8,7 +8,7 @@ import warnings
 from typing import Any, TypeGuard
 
 from . import _checks, _component, _files, _native, _pickling
-from ._pre_tokenized import Token
+from ._compat.pre_tokenized import Token
 from .trainers import _trainers
 from .trainers._trainers import Trainer
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import base64
 from typing import Any
 
-from . import _checks, _component, _normalized, _settings
-from ._normalized import NormalizedString
+from . import _checks, _component, _settings
+from ._compat import normalized as _normalized
+from ._compat.normalized import NormalizedString
 
 
 class Normalizer(_component.Stage, slot="normalizer"):

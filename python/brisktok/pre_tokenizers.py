@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import _checks, _component, _native, _pre_tokenized, _settings
-from ._pre_tokenized import PreTokenizedString
+from . import _checks, _component, _native, _settings
+from ._compat import pre_tokenized as _pre_tokenized
+from ._compat.pre_tokenized import PreTokenizedString
 from ._settings import Regex
 
 

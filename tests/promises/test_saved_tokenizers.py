@@ -37,3 +37,11 @@ def test_an_old_pickles_truncation_and_padding_apply_to_every_call():
     assert tokenizer.count(["a " * 9]).tolist() == [3]
     assert tokenizer.encode_padded(["a " * 9])["input_ids"].tolist() == [[1, 1, 1, 0, 0]]
     assert tokenizer.encode("a " * 9).ids == [1, 1, 1, 0, 0]
+
+
+def test_pickles_of_the_tokenizers_extras_open():
+    stored = (SAMPLES / "extras.pickle").read_bytes()
+    ready_made, unit, token, text, annotation = pickle.loads(stored)
+    assert ready_made.encode("aa").ids == [0, 0]
+    assert unit is brisktok.OffsetType.CHAR
+    assert (token.value, text.normalized, annotation.label) == ("a", "Ab", "x")

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from . import _checks, _native
-from ._settings import Regex, check_behavior, pattern_field
+from .. import _checks, _native
+from .._settings import Regex, check_behavior, pattern_field
 
 Span = tuple[int, int]
 # For each character, the index of the one that it came from. None is in front of them all.

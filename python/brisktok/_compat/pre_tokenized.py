@@ -8,8 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import accumulate
 
-from . import _checks, _native
-from ._normalized import NormalizedString, Sources, Span, check_callable, lend
+from .. import _checks, _native
+from .normalized import NormalizedString, Sources, Span, check_callable, lend
 
 
 class Token:

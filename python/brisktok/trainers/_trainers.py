@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from .. import _checks, _native
+from .._compat.describe import describe_trainer
 from .._component import EDITING
-from .._describe import describe_trainer
 from .._files import StrPath
 from .._native import AddedToken
 from ._options import (

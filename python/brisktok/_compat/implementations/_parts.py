@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from .. import decoders, normalizers, pre_tokenizers
-from .._files import StrPath
-from .._native import AddedToken
-from .._tokenizer import Tokenizer
+from ... import decoders, normalizers, pre_tokenizers
+from ..._files import StrPath
+from ..._native import AddedToken
+from ..._tokenizer import Tokenizer
 
 Token = str | AddedToken
 Vocab = dict[str, int] | StrPath | None

@@ -4,11 +4,11 @@ import functools
 from collections.abc import Callable, Iterable
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from .. import _files
-from .._native import Encoding
-from .._tokenizer import Tokenizer
-from ..trainers import _trainers
-from ..trainers._trainers import Trainer
+from ... import _files
+from ..._native import Encoding
+from ..._tokenizer import Tokenizer
+from ...trainers import _trainers
+from ...trainers._trainers import Trainer
 from . import _parts
 
 _P = ParamSpec("_P")

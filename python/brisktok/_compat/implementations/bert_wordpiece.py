@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .. import _files, decoders, models, normalizers, pre_tokenizers, processors, trainers
-from .._tokenizer import Tokenizer
-from ..trainers import _trainers
+from ... import _files, decoders, models, normalizers, pre_tokenizers, processors, trainers
+from ..._tokenizer import Tokenizer
+from ...trainers import _trainers
 from . import _parts
 from .base_tokenizer import BaseTokenizer
 

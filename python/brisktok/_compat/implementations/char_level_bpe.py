@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from .. import decoders, models, pre_tokenizers, trainers
-from .._tokenizer import Tokenizer
-from ..trainers import _trainers
+from ... import decoders, models, pre_tokenizers, trainers
+from ..._tokenizer import Tokenizer
+from ...trainers import _trainers
 from . import _parts
 from .base_tokenizer import _BPETokenizer
 

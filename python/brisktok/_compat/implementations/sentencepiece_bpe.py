@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from .. import models, normalizers, trainers
-from .._tokenizer import Tokenizer
-from ..trainers import _trainers
+from ... import models, normalizers, trainers
+from ..._tokenizer import Tokenizer
+from ...trainers import _trainers
 from . import _parts
 from .base_tokenizer import _BPETokenizer
 

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Sequence
 
-from .. import _files, models, normalizers, trainers
-from .._load import load
-from .._settings import Regex
-from .._tokenizer import Tokenizer
-from ..trainers import _trainers
+from ... import _files, models, normalizers, trainers
+from ..._load import load
+from ..._settings import Regex
+from ..._tokenizer import Tokenizer
+from ...trainers import _trainers
 from . import _parts
 from .base_tokenizer import BaseTokenizer
 
