@@ -1,5 +1,6 @@
 """Decoders and streams, against the reference."""
 
+import itertools
 import json
 import random
 
@@ -7,7 +8,8 @@ import pytest
 import tokenizers
 
 import brisktok
-from tests.support import assert_same, hard_texts, seeds
+from brisktok import decoders
+from tests.support import assert_same, hard_texts, seeds, tokenizer_path
 
 BYTES = ["<0xE4>", "<0xB8>", "<0x80>", "<0xFF>", "<0x41>", "<0x+a>", "<0x4>", "ä", "¸", "Ģ", "ÿ"]
 TEXTS = ["a", "▁b", "▁▁c▁", "##d", "##", ".", "'s", "n't", "do not", "' x", "e</w>", "</w>f", "Ġg"]
@@ -69,6 +71,27 @@ def test_strip_takes_from_both_ends():
     assert brisktok.decoders.Strip("_", 1, 2).decode(tokens) == expected == "_a_bbccc"
 
 
+@pytest.mark.parametrize("word", ["Gemüse", "Ġé", "naïve café", "¿", "Ça"])
+@pytest.mark.parametrize("rows", [1, 5000], ids=["chain", "table"])
+def test_added_words_decode_as_written(word, rows):
+    tok = brisktok.Tokenizer.from_file(tokenizer_path("gpt2"))
+    was_known = tok.token_to_id(word) is not None
+    before = tok.decode([tok.token_to_id(word)]) if was_known else word
+    tok.add_tokens([word])
+    ids = tok.encode(f"Obst und {word}!").ids
+    assert tok.decode(ids * rows) == f"Obst und {before}!" * rows
+    assert (
+        "".join(filter(None, chunks(brisktok, tok, [*ids, 0], [], True))) == f"Obst und {before}!!"
+    )
+
+
+def test_the_stream_error_that_vllm_recovers_from():
+    tok = brisktok.Tokenizer(brisktok.models.WordLevel({"a": 0, " ": 1, ".": 2}, unk_token="a"))
+    tok.decoder = decoders.Sequence([decoders.Fuse(), decoders.Replace(" .", "..")])
+    with pytest.raises(ValueError, match="^Invalid prefix encountered"):
+        chunks(brisktok, tok, range(3), [], True)
+
+
 def chunks(library, tok, steps, prompt, skip):
     stream = library.decoders.DecodeStream(ids=prompt, skip_special_tokens=skip)
     return [stream.step(tok, step) for step in steps]
@@ -90,7 +113,13 @@ def test_random_streams_match_the_reference(seed):
         except Exception as error:
             assert "Invalid prefix" in str(error)
             continue
-        assert chunks(brisktok, ours, steps, prompt, skip) == expected, (decoder, prompt, steps)
+        actual = chunks(brisktok, ours, steps, prompt, skip)
+        if actual != expected:
+            # The reference may lose a space after a token that is only one.
+            whole = reference.decode([*prompt, *itertools.chain(*steps)], skip)
+            before = reference.decode(prompt, skip)
+            joined = [before + "".join(filter(None, each)) for each in (actual, expected)]
+            assert joined[0] == whole != joined[1], (decoder, prompt, steps)
         compared += 1
     assert compared > 200
 

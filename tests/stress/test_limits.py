@@ -75,18 +75,17 @@ def test_an_added_token_that_the_normalizer_inflates():
 
 
 @pytest.mark.parametrize("kind", ["BPEDecoder", "CTC", "Replace"])
-@capped(megabytes=6000)
+@capped(megabytes=300)
 def test_decoders_that_multiply_the_text(kind):
-    grow = part("Replace", pattern={"String": "c"}, content="c" * 20_000)
-    double = part(kind, suffix="", pad_token="p", word_delimiter_token="", cleanup=True)
-    steps = [grow] if kind == "Replace" else [grow, double]
+    settings = {"suffix": "", "pad_token": "p", "word_delimiter_token": "", "cleanup": True}
+    steps = [part(kind, pattern={"String": "c"}, content="cc", **settings)] * 40
     spec = spec_of(model=MODEL, decoder=part("Sequence", decoders=steps))
     decoder = brisktok.Tokenizer.from_str(json.dumps(spec)).decoder
     with pytest.raises(ValueError, match="decoder's output is past the limit"):
-        decoder.decode([LONG] * 100 if kind == "Replace" else [LONG, "a"])
+        decoder.decode(["c", "a"])
 
 
-@capped(megabytes=6000)
+@capped(megabytes=300)
 def test_many_ids_that_a_decoder_inflates():
     grow = part("Replace", pattern={"String": "a"}, content="a" * 100_000)
     tokenizer = brisktok.Tokenizer.from_str(json.dumps(spec_of(model=MODEL, decoder=grow)))

@@ -3,6 +3,15 @@
 /// UTF-8 bytes in one text, before and after normalization.
 pub const MAX_TEXT_BYTES: usize = (1 << 31) - 1;
 
+/// Times that a decoder's output may be as large as its tokens, besides [`DECODER_SLACK_BYTES`].
+pub const MAX_DECODER_GROWTH: usize = 16;
+
+/// Bytes that a decoder may add to any text.
+pub const DECODER_SLACK_BYTES: usize = 1 << 16;
+
+/// Bytes that one rule of a SentencePiece denormalizer may write.
+pub const MAX_DENORMALIZED_BYTES: usize = 256;
+
 /// Entries in a vocabulary, and merges in a BPE model.
 pub const MAX_VOCAB_ENTRIES: usize = 1 << 24;
 

@@ -84,7 +84,8 @@ pub(super) fn run_tokens(run: &[u8]) -> impl Iterator<Item = &str> {
 }
 
 pub(super) fn byte_fallback<'a>(tokens: Tokens<'a>, mut ending: Option<&mut Ending>) -> Tokens<'a> {
-    let (mut decoded, mut run) = (Vec::with_capacity(tokens.len()), Vec::new());
+    let mut decoded = Vec::with_capacity(tokens.len());
+    let mut run = Vec::new();
     for token in tokens.into_iter().map(Some).chain([None]) {
         if let Some(byte) = token.as_deref().and_then(fallback_byte) {
             run.push(byte);

@@ -3,11 +3,13 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::budget::Budget;
 use super::bytes::{self, Ending, MAX_PARTIAL, REPLACEMENT};
-use super::rewrite::{Place, Rewrite, check_size, clean_up, replace, replace_with_space};
+use super::rewrite::{Place, Rewrite, clean_up, replace, replace_with_space};
+use crate::limits::MAX_DENORMALIZED_BYTES;
 use crate::pattern::Matcher;
-use crate::spec::{Custom, CustomDecoder, Decoder, Normalizer, SentencePieceDecoder};
-use crate::{CompiledNormalizer, Result};
+use crate::spec::{Custom, CustomDecoder, Decoder, Normalizer, Pattern, SentencePieceDecoder};
+use crate::{CompiledNormalizer, Error, Result};
 
 pub(super) type Tokens<'a> = Vec<Cow<'a, str>>;
 
@@ -39,6 +41,7 @@ impl Step {
                 let Some(denormalizer) = rules.denormalizer.clone() else {
                     return Ok(());
                 };
+                check_growth(&denormalizer.charsmap)?;
                 let denormalizer = Normalizer::SentencePiece(Arc::new(denormalizer));
                 Self::Denormalize(CompiledNormalizer::new(&denormalizer)?)
             }
@@ -61,6 +64,7 @@ impl Step {
             Decoder::Replace { pattern, content } => Self::Each(Rewrite::Replace {
                 matcher: Matcher::new(&pattern)?,
                 content,
+                is_literal: matches!(pattern, Pattern::Literal(_)),
             }),
             Decoder::Strip {
                 content,
@@ -84,24 +88,42 @@ impl Step {
         }
     }
 
-    fn run<'a>(&self, mut tokens: Tokens<'a>, ending: Option<&mut Ending>) -> Result<Tokens<'a>> {
+    /// Whether it makes one token of all that it gets.
+    pub fn joins(&self) -> bool {
+        matches!(self, Self::ByteLevel | Self::Fuse | Self::SentencePiece(_))
+    }
+
+    pub fn reads_fallback_bytes(&self) -> bool {
+        match self {
+            Self::SentencePiece(rules) => rules.byte_fallback,
+            _ => matches!(self, Self::ByteFallback),
+        }
+    }
+
+    pub fn run<'a>(
+        &self,
+        mut tokens: Tokens<'a>,
+        budget: Budget,
+        ending: Option<&mut Ending>,
+    ) -> Result<Tokens<'a>> {
         match self {
             Self::Each(rewrite) => {
-                let (count, mut bytes) = (tokens.len(), 0);
+                let count = tokens.len();
+                let mut bytes = 0;
                 for (index, token) in tokens.iter_mut().enumerate() {
                     let place = Place {
                         first: index == 0,
                         last: index + 1 == count,
                     };
-                    *token = rewrite.apply(std::mem::take(token), place)?;
+                    *token = rewrite.apply(std::mem::take(token), place, budget)?;
                     bytes += token.len();
-                    check_size(bytes)?;
+                    budget.check(bytes)?;
                 }
             }
             Self::ByteLevel => tokens = vec![bytes::byte_level(&tokens, ending).into()],
             Self::ByteFallback => tokens = bytes::byte_fallback(tokens, ending),
             Self::SentencePiece(rules) => {
-                tokens = vec![super::sentencepiece::decode(rules, &tokens, ending)?.into()]
+                tokens = vec![super::sentencepiece::decode(rules, &tokens, budget, ending)?.into()]
             }
             Self::Denormalize(normalizer) => {
                 tokens = vec![normalizer.normalize(&concat(tokens))?.text.into()]
@@ -118,10 +140,10 @@ impl Step {
                     *token = replace(std::mem::take(token), pad_token, "");
                     if *cleanup {
                         let cleaned = clean_up(std::mem::take(token));
-                        *token = replace_with_space(cleaned, word_delimiter_token)?;
+                        *token = replace_with_space(cleaned, word_delimiter_token, budget)?;
                     }
                     bytes += token.len();
-                    check_size(bytes)?;
+                    budget.check(bytes)?;
                 }
                 tokens.retain(|token| !token.is_empty());
             }
@@ -136,6 +158,22 @@ impl Step {
     }
 }
 
+/// A denormalizer works out its whole output at once, so its rules are bounded beforehand.
+fn check_growth(charsmap: &[u8]) -> Result<()> {
+    let Some((trie_len, rest)) = charsmap.split_first_chunk() else {
+        return Ok(());
+    };
+    let replacements = rest.get(u32::from_le_bytes(*trie_len) as usize & !3..);
+    let mut replacements = replacements.unwrap_or_default().split(|&byte| byte == 0);
+    if replacements.any(|text| text.len() > MAX_DENORMALIZED_BYTES) {
+        return Err(Error::limit(format!(
+            "a denormalization rule's output is past the limit of {MAX_DENORMALIZED_BYTES} bytes; \
+             shorten the rule"
+        )));
+    }
+    Ok(())
+}
+
 fn concat(mut tokens: Tokens<'_>) -> String {
     if tokens.len() == 1 {
         tokens.swap_remove(0).into_owned()
@@ -145,7 +183,9 @@ fn concat(mut tokens: Tokens<'_>) -> String {
 }
 
 pub(super) struct Chain {
-    pub steps: Vec<Step>,
+    steps: Vec<Step>,
+    is_byte_level: bool,
+    is_piecewise: bool,
 }
 
 impl Chain {
@@ -155,7 +195,54 @@ impl Chain {
             Some(decoder) => Step::compile(decoder, &mut steps)?,
             None => steps.push(Step::Each(Rewrite::Spaced)),
         }
-        Ok(Self { steps })
+        let rewrites = || steps.iter().map_while(Step::rewrite);
+        let rest = &steps[rewrites().count()..];
+        let trims_start = |step: &Step| matches!(step, Step::Each(Rewrite::Strip { stop: 0, .. }));
+        let only_joins = match rest {
+            [] | [Step::ByteFallback] => true,
+            [Step::ByteFallback, Step::Fuse, after @ ..] => after.iter().all(trims_start),
+            [join, after @ ..] => join.joins() && after.iter().all(trims_start),
+        };
+        let reads_bytes = matches!(rest, [Step::ByteLevel | Step::ByteFallback, ..]);
+        // A token's place could decide whether it is read as bytes.
+        let depends_on_place = |place: Place| place.last || place.first && reads_bytes;
+        Ok(Self {
+            is_byte_level: matches!(rest, [Step::ByteLevel, ..]),
+            is_piecewise: only_joins
+                && !rewrites()
+                    .map(Rewrite::special_places)
+                    .any(depends_on_place),
+            steps,
+        })
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// Whether it reads tokens as spelled in the byte-level alphabet.
+    pub fn is_byte_level(&self) -> bool {
+        self.is_byte_level
+    }
+
+    /// Whether a step may drop the end of the joined text, which more tokens then bring back.
+    pub fn may_trim_end(&self) -> bool {
+        let joined = self.steps.iter().skip_while(|step| !step.joins());
+        joined.filter_map(Step::rewrite).any(|rewrite| {
+            matches!(
+                rewrite,
+                Rewrite::Strip { stop: 1.., .. }
+                    | Rewrite::Replace {
+                        is_literal: false,
+                        ..
+                    }
+            )
+        })
+    }
+
+    /// Whether, once a text has begun, each token adds its own bytes and nothing else.
+    pub fn is_piecewise(&self) -> bool {
+        self.is_piecewise
     }
 
     pub fn decode(&self, tokens: Tokens<'_>) -> Result<String> {
@@ -190,12 +277,18 @@ impl Chain {
 
 fn run<'a>(
     steps: &[Step],
-    tokens: Tokens<'a>,
+    mut tokens: Tokens<'a>,
     mut ending: Option<&mut Ending>,
 ) -> Result<Tokens<'a>> {
-    steps.iter().try_fold(tokens, |tokens, step| {
-        step.run(tokens, ending.as_deref_mut())
-    })
+    let mut budget = Budget::for_tokens(&tokens);
+    for step in steps {
+        tokens = step.run(tokens, budget, ending.as_deref_mut())?;
+        if matches!(step, Step::Custom(_)) {
+            // The caller's own code may make as much as it likes.
+            budget = Budget::for_tokens(&tokens);
+        }
+    }
+    Ok(tokens)
 }
 
 impl Decoder {

@@ -1,9 +1,13 @@
 //! From ids back to text.
 //!
-//! [`Chain`] defines the behaviour. [`Table`] memoizes it for each id.
+//! The chain of steps in `chain` defines the behaviour. `piece` gives one token's share of it as
+//! bytes, `table` memoizes those shares by id, and `stream` decodes ids as a model makes them.
 
+mod budget;
 mod bytes;
 mod chain;
+mod lookup;
+mod piece;
 mod rewrite;
 mod sentencepiece;
 mod stream;
@@ -17,11 +21,12 @@ use once_cell::race::OnceBox;
 
 pub use bytes::{fallback_byte, push_unspelled};
 use chain::Chain;
+pub(crate) use lookup::Lookup;
 pub use stream::DecodeStream;
 use table::Table;
 
 use crate::Result;
-use crate::spec::Spec;
+use crate::spec::{Normalizer, Spec};
 
 /// The table is built once the ids decoded without it come to this share of the vocabulary, so
 /// that a program which decodes a few tokens doesn't wait for it.
@@ -36,6 +41,8 @@ pub(crate) trait Decodes {
 
 pub(crate) struct CompiledDecoder {
     chain: Chain,
+    /// Whether the normalizer spells the added tokens that it sees in the byte-level alphabet.
+    normalizer_spells: bool,
     /// Holds `None` if no table can stand in for the chain.
     table: OnceBox<Option<Table>>,
     ids_without_table: AtomicUsize,
@@ -43,63 +50,27 @@ pub(crate) struct CompiledDecoder {
 
 impl CompiledDecoder {
     pub fn new(spec: &Spec) -> Result<Self> {
-        let chain = Chain::new(spec.decoder.as_ref()).map_err(|error| error.at("decoder"))?;
+        let mut normalizers = spec.normalizer.iter().flat_map(Normalizer::steps);
         Ok(Self {
-            chain,
+            chain: Chain::new(spec.decoder.as_ref()).map_err(|error| error.at("decoder"))?,
+            normalizer_spells: normalizers.any(|step| matches!(step, Normalizer::ByteLevel)),
             table: OnceBox::new(),
             ids_without_table: AtomicUsize::new(0),
         })
     }
 
-    pub fn decode(
-        &self,
-        tokenizer: &dyn Decodes,
-        ids: &[u32],
-        skip_special: bool,
-    ) -> Result<String> {
-        let lookup = Lookup {
-            tokenizer,
-            skip_special,
-        };
-        match self.table(tokenizer, ids.len()) {
-            Some(table) => table.decode(&self.chain, lookup, ids),
-            None => self.chain.decode(lookup.tokens(ids)?),
-        }
-    }
-
-    fn table(&self, tokenizer: &dyn Decodes, ids: usize) -> Option<&Table> {
+    /// The table, if there is one by the time that `ids` more are decoded.
+    #[inline]
+    fn table(&self, lookup: Lookup<'_>, ids: usize) -> Option<&Table> {
         if let Some(table) = self.table.get() {
             return table.as_ref();
         }
         let decoded = self.ids_without_table.fetch_add(ids, Relaxed) + ids;
-        if decoded < tokenizer.spec().model.vocab().len() / TABLE_AFTER_ONE_IN {
+        if decoded < lookup.spec().model.vocab().len() / TABLE_AFTER_ONE_IN {
             return None;
         }
         self.table
-            .get_or_init(|| Box::new(Table::new(&self.chain, tokenizer)))
+            .get_or_init(|| Box::new(Table::new(lookup)))
             .as_ref()
-    }
-}
-
-/// Finds the tokens that the decoder gets.
-#[derive(Clone, Copy)]
-struct Lookup<'a> {
-    tokenizer: &'a dyn Decodes,
-    skip_special: bool,
-}
-
-impl<'a> Lookup<'a> {
-    /// An id's token, unless it is unknown or skipped.
-    fn token(self, id: u32) -> Result<Option<&'a str>> {
-        let added = &self.tokenizer.spec().added_tokens;
-        let token = self.tokenizer.id_to_token(id)?;
-        Ok(token.filter(|token| !(self.skip_special && added.is_special(token))))
-    }
-
-    fn tokens(self, ids: &[u32]) -> Result<chain::Tokens<'a>> {
-        ids.iter()
-            .filter_map(|&id| self.token(id).transpose())
-            .map(|token| Ok(token?.into()))
-            .collect()
     }
 }

@@ -2,16 +2,23 @@
 
 use std::borrow::Cow;
 
-use crate::limits::MAX_TEXT_BYTES;
+use super::budget::Budget;
+use crate::Result;
 use crate::pattern::Matcher;
 use crate::spec::{Metaspace, PrependScheme};
-use crate::{Error, Result};
 
 /// Where a token stands among those being decoded.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Place {
     pub first: bool,
     pub last: bool,
+}
+
+impl Place {
+    pub const MIDDLE: Self = Self {
+        first: false,
+        last: false,
+    };
 }
 
 pub(super) enum Rewrite {
@@ -28,6 +35,7 @@ pub(super) enum Rewrite {
     Replace {
         matcher: Matcher,
         content: String,
+        is_literal: bool,
     },
     Strip {
         content: char,
@@ -48,7 +56,25 @@ impl Rewrite {
         }
     }
 
-    pub fn apply<'a>(&self, token: Cow<'a, str>, place: Place) -> Result<Cow<'a, str>> {
+    /// Whether it does the same to a token inside a longer text as to the token alone.
+    pub fn is_local(&self) -> bool {
+        matches!(
+            self,
+            Self::Metaspace(_)
+                | Self::Bpe { .. }
+                | Self::Replace {
+                    is_literal: true,
+                    ..
+                }
+        )
+    }
+
+    pub fn apply<'a>(
+        &self,
+        token: Cow<'a, str>,
+        place: Place,
+        budget: Budget,
+    ) -> Result<Cow<'a, str>> {
         Ok(match self {
             Self::Spaced if place.first => token,
             Self::Spaced => spaced(&token),
@@ -71,8 +97,10 @@ impl Rewrite {
                 if *cleanup { clean_up(token) } else { token }
             }
             Self::Bpe { suffix } if place.last => replace(token, suffix, ""),
-            Self::Bpe { suffix } => replace_with_space(token, suffix)?,
-            Self::Replace { matcher, content } => replace_matches(token, matcher, content)?,
+            Self::Bpe { suffix } => replace_with_space(token, suffix, budget)?,
+            Self::Replace {
+                matcher, content, ..
+            } => replace_matches(token, matcher, content, budget)?,
             Self::Strip {
                 content,
                 start,
@@ -118,40 +146,35 @@ pub(super) fn replace<'a>(token: Cow<'a, str>, old: &str, new: &str) -> Cow<'a, 
 }
 
 /// An empty `old` matches around every character, so a row of such steps keeps doubling the text.
-pub(super) fn replace_with_space<'a>(token: Cow<'a, str>, old: &str) -> Result<Cow<'a, str>> {
+pub(super) fn replace_with_space<'a>(
+    token: Cow<'a, str>,
+    old: &str,
+    budget: Budget,
+) -> Result<Cow<'a, str>> {
     if old.is_empty() {
-        check_size(token.len() + token.chars().count() + 1)?;
+        budget.check(token.len() + token.chars().count() + 1)?;
     }
     Ok(replace(token, old, " "))
-}
-
-pub(super) fn check_size(bytes: usize) -> Result<()> {
-    if bytes > MAX_TEXT_BYTES {
-        return Err(Error::invalid(format!(
-            "a decoder's output is past the limit of {MAX_TEXT_BYTES} bytes; decode fewer ids, or \
-             check the decoder's settings"
-        )));
-    }
-    Ok(())
 }
 
 fn replace_matches<'a>(
     token: Cow<'a, str>,
     matcher: &Matcher,
     content: &str,
+    budget: Budget,
 ) -> Result<Cow<'a, str>> {
-    let (mut replaced, mut copied, mut is_changed) = (String::new(), 0, false);
+    let mut replaced = String::new();
+    let mut copied = None;
     matcher.for_each(&token, |found| {
-        if replaced.len() <= MAX_TEXT_BYTES {
-            replaced.extend([&token[copied..found.start as usize], content]);
+        if budget.allows(replaced.len()) {
+            replaced.extend([&token[copied.unwrap_or(0)..found.start as usize], content]);
         }
-        (copied, is_changed) = (found.end as usize, true);
+        copied = Some(found.end as usize);
     })?;
-    check_size(replaced.len())?;
-    Ok(if is_changed {
-        (replaced + &token[copied..]).into()
-    } else {
-        token
+    budget.check(replaced.len())?;
+    Ok(match copied {
+        Some(copied) => (replaced + &token[copied..]).into(),
+        None => token,
     })
 }
 

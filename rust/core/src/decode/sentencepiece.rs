@@ -2,9 +2,9 @@
 
 use std::iter::repeat_n;
 
+use super::budget::Budget;
 use super::bytes::{Ending, REPLACEMENT, fallback_byte};
 use super::chain::Tokens;
-use super::rewrite::check_size;
 use crate::Result;
 use crate::spec::{LeadingMarks, SPACE_MARK, SentencePieceDecoder};
 
@@ -12,9 +12,11 @@ use crate::spec::{LeadingMarks, SPACE_MARK, SentencePieceDecoder};
 pub(super) fn decode(
     rules: &SentencePieceDecoder,
     tokens: &Tokens<'_>,
+    budget: Budget,
     ending: Option<&mut Ending>,
 ) -> Result<String> {
-    let (mut text, mut run) = (String::new(), Vec::new());
+    let mut text = String::new();
+    let mut run = Vec::new();
     let mut drops_mark = rules.leading_marks != LeadingMarks::Kept;
     for token in tokens {
         if let Some(byte) = fallback_byte(token).filter(|_| rules.byte_fallback) {
@@ -30,21 +32,33 @@ pub(super) fn decode(
             piece = rest;
             drops_mark = rules.leading_marks == LeadingMarks::AllDropped;
         }
-        match &rules.unknown {
-            Some((unknown, surface)) if unknown == token => text.push_str(surface),
-            _ => text.extend(
-                piece
-                    .chars()
-                    .map(|c| if SPACE_MARK.starts_with(c) { ' ' } else { c }),
-            ),
+        match unknown_surface(rules, token) {
+            Some(surface) => text.push_str(surface),
+            None => text.extend(with_spaces(piece)),
         }
-        check_size(text.len())?;
+        budget.check(text.len())?;
     }
     if let Some(ending) = ending {
         ending.cut_partial(&mut run);
     }
     push_bytes(&mut run, &mut text);
     Ok(text)
+}
+
+/// The text of a piece that is no byte, once the text has begun.
+pub(super) fn surface(rules: &SentencePieceDecoder, piece: &str) -> String {
+    unknown_surface(rules, piece).map_or_else(|| with_spaces(piece).collect(), String::from)
+}
+
+fn unknown_surface<'a>(rules: &'a SentencePieceDecoder, piece: &str) -> Option<&'a str> {
+    let (unknown, surface) = rules.unknown.as_ref()?;
+    (unknown == piece).then_some(surface)
+}
+
+fn with_spaces(piece: &str) -> impl Iterator<Item = char> {
+    piece
+        .chars()
+        .map(|c| if SPACE_MARK.starts_with(c) { ' ' } else { c })
 }
 
 /// Moves a run of bytes to the text, with one U+FFFD for each that is not part of a character.

@@ -6,11 +6,15 @@
 //! An entry is 16 bytes. The last is a tag: flags, and the length of the bytes that come before.
 //! Longer tokens are in a pool, and their entries hold a start and an end there.
 
-use super::bytes::{fallback_byte, push_unspelled, run_tokens};
-use super::chain::{Chain, Step};
-use super::rewrite::{Place, check_size};
-use super::{Decodes, Lookup};
-use crate::limits::{MAX_TOKEN_BYTES, MAX_VOCAB_BYTES};
+use std::borrow::Cow;
+
+use super::Lookup;
+use super::budget::Budget;
+use super::bytes::run_tokens;
+use super::chain::Step;
+use super::piece::{self, Kind};
+use super::rewrite::{Place, Rewrite};
+use crate::limits::{MAX_TEXT_BYTES, MAX_VOCAB_BYTES};
 use crate::{Result, Span};
 
 const WIDTH: usize = 16;
@@ -41,8 +45,6 @@ pub(super) struct Table {
     /// By id.
     kinds: Vec<Kind>,
     join: Join,
-    /// The number of steps before the join.
-    rewrites: usize,
     /// The first step after the join.
     rest: usize,
     special_places: Place,
@@ -50,22 +52,19 @@ pub(super) struct Table {
     has_empty: bool,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Missing,
-    Text,
-    FallbackByte,
-}
-
 impl Table {
-    /// Gives nothing if the chain has another shape, or fails on some token.
-    pub fn new(chain: &Chain, tokenizer: &dyn Decodes) -> Option<Self> {
-        let rewrites = chain
-            .steps
-            .iter()
-            .take_while(|step| matches!(step, Step::Each(_)))
-            .count();
-        let (join, joining_steps) = match chain.steps[rewrites..] {
+    /// Gives nothing if the chain has another shape, or fails on or inflates some token.
+    pub fn new(lookup: Lookup<'_>) -> Option<Self> {
+        let lookup = lookup.keeping_special();
+        let steps = lookup.chain().steps();
+        let places = || {
+            steps
+                .iter()
+                .map_while(Step::rewrite)
+                .map(Rewrite::special_places)
+        };
+        let rewrites = places().count();
+        let (join, joining_steps) = match steps[rewrites..] {
             [] => (Join::Text, 0),
             [Step::Fuse, ..] => (Join::Text, 1),
             [Step::ByteLevel, ..] => (Join::ByteLevel, 1),
@@ -73,47 +72,40 @@ impl Table {
             [Step::ByteFallback, Step::Fuse, ..] => (Join::ByteFallback, 2),
             _ => return None,
         };
-        let places = || {
-            chain.steps[..rewrites]
-                .iter()
-                .filter_map(Step::rewrite)
-                .map(|r| r.special_places())
-        };
+        let bound = 2 * lookup.spec().vocab_size();
+        let near_ids = lookup.ids().filter(|&id| (id as usize) < bound);
+        let count = near_ids.max().map_or(0, |id| id + 1);
         let mut table = Self {
-            entries: Vec::new(),
+            entries: Vec::with_capacity(count as usize),
             pool: Vec::new(),
-            kinds: Vec::new(),
+            kinds: Vec::with_capacity(count as usize),
             join,
-            rewrites,
             rest: rewrites + joining_steps,
             special_places: Place {
-                first: places().any(|p| p.first),
-                last: places().any(|p| p.last),
+                first: places().any(|place| place.first),
+                last: places().any(|place| place.last),
             },
             has_empty: false,
         };
-        let spec = tokenizer.spec();
-        let ids = spec.model.vocab().iter().map(|(_, id)| id);
-        let ids = ids.chain(spec.added_tokens.iter().map(|(id, _)| id));
-        let bound = 2 * (spec.model.vocab().len() + spec.added_tokens.iter().len());
-        let count = ids
-            .filter(|&id| (id as usize) < bound)
-            .max()
-            .map_or(0, |id| id + 1);
-        table.entries.reserve_exact(count as usize);
         let mut bytes = Vec::new();
         for id in 0..count {
             bytes.clear();
-            let token = tokenizer.id_to_token(id).ok()?;
-            let piece = |token| table.push_piece(chain, token, Place::default(), &mut bytes);
-            let kind = token.map_or(Ok(Kind::Missing), piece).ok()?;
-            table.add(
-                &bytes,
-                kind,
-                token.is_some_and(|token| spec.added_tokens.is_special(token)),
-            );
-            // A decoder that inflates tokens is left to the chain, which stores none of them.
-            if bytes.len() > 2 * MAX_TOKEN_BYTES || table.pool.len() > MAX_VOCAB_BYTES {
+            let kind = match lookup.token(id).ok()? {
+                Some(token) => {
+                    let budget = Budget::share_of(&token);
+                    piece::push(
+                        &steps[..table.rest],
+                        token,
+                        Place::MIDDLE,
+                        budget,
+                        &mut bytes,
+                    )
+                    .ok()?
+                }
+                None => Kind::Missing,
+            };
+            table.add(&bytes, kind, lookup.is_special(id).ok()?);
+            if table.pool.len() > MAX_VOCAB_BYTES {
                 return None;
             }
         }
@@ -138,42 +130,31 @@ impl Table {
     }
 
     /// Appends what the chain makes of one token, up to the join.
-    fn push_piece(
+    fn push_token(
         &self,
-        chain: &Chain,
-        token: &str,
+        lookup: Lookup<'_>,
+        token: Cow<'_, str>,
         place: Place,
         out: &mut Vec<u8>,
     ) -> Result<Kind> {
-        let mut rewrites = chain.steps[..self.rewrites]
-            .iter()
-            .filter_map(Step::rewrite);
-        let token =
-            rewrites.try_fold(token.into(), |token, rewrite| rewrite.apply(token, place))?;
-        match (self.join, fallback_byte(&token)) {
-            (Join::ByteFallback, Some(byte)) => {
-                out.push(byte);
-                return Ok(Kind::FallbackByte);
-            }
-            (Join::ByteLevel, _) => push_unspelled(&token, out),
-            _ => out.extend_from_slice(token.as_bytes()),
-        }
-        Ok(Kind::Text)
+        let budget = Budget::for_tokens([&token]);
+        piece::push(
+            &lookup.chain().steps()[..self.rest],
+            token,
+            place,
+            budget,
+            out,
+        )
     }
 
     /// Appends the bytes of any one id that is neither first nor last.
-    fn push_id(
-        &self,
-        chain: &Chain,
-        lookup: Lookup<'_>,
-        id: u32,
-        out: &mut Vec<u8>,
-    ) -> Result<Kind> {
+    #[inline]
+    pub fn push_id(&self, lookup: Lookup<'_>, id: u32, out: &mut Vec<u8>) -> Result<Kind> {
         let Some(Entry(entry)) = self.entries.get(id as usize) else {
-            let piece = |token| self.push_piece(chain, token, Place::default(), out);
-            return lookup.token(id)?.map_or(Ok(Kind::Missing), piece);
+            let push = |token| self.push_token(lookup, token, Place::MIDDLE, out);
+            return lookup.token(id)?.map_or(Ok(Kind::Missing), push);
         };
-        if lookup.skip_special && entry[TAG] & SPECIAL != 0 {
+        if lookup.skips_special() && entry[TAG] & SPECIAL != 0 {
             return Ok(Kind::Missing);
         }
         out.extend_from_slice(if entry[TAG] & POOLED == 0 {
@@ -196,7 +177,8 @@ impl Table {
         let skipped = if skip_special { SPECIAL } else { 0 };
         let mut done = 0;
         for ids in ids.chunks(BLOCK) {
-            let (mut filled, goal) = (0, done + ids.len());
+            let goal = done + ids.len();
+            let mut filled = 0;
             for &id in ids {
                 let entry = self
                     .entries
@@ -216,50 +198,48 @@ impl Table {
         &ids[done..]
     }
 
-    pub fn decode(&self, chain: &Chain, lookup: Lookup<'_>, ids: &[u32]) -> Result<String> {
+    pub fn decode(&self, lookup: Lookup<'_>, ids: &[u32]) -> Result<String> {
+        let chain = lookup.chain();
         let parts = self.split(lookup, ids)?;
         let mut bytes = Vec::with_capacity(ids.len() * 6);
-        let mut is_tabled = true;
-        if let Some((token, place)) = parts.first {
-            self.push_piece(chain, token, place, &mut bytes)?;
+        if let Some(first) = &parts.first {
+            self.push_token(lookup, first.token.clone(), first.place, &mut bytes)?;
         }
-        let (mut left, block) = (parts.middle, &mut [0; size_of::<Block>()]);
-        while let [id, rest @ ..] = self.push_short(left, lookup.skip_special, block, &mut bytes) {
-            self.push_id(chain, lookup, *id, &mut bytes)?;
-            if self.rewrites > 0 {
-                // The chain holds a rewrite's output to the limit.
-                check_size(bytes.len())?;
+        let block = &mut [0; size_of::<Block>()];
+        let mut left = parts.middle;
+        while let [id, rest @ ..] = self.push_short(left, lookup.skips_special(), block, &mut bytes)
+        {
+            // The table can't vouch for a token that it doesn't hold.
+            if *id as usize >= self.entries.len() && lookup.token(*id)?.is_some() {
+                return chain.decode(lookup.tokens(ids)?);
             }
-            is_tabled &= (*id as usize) < self.entries.len();
+            self.push_id(lookup, *id, &mut bytes)?;
+            Budget::for_bytes(MAX_TEXT_BYTES).check(bytes.len())?;
             left = rest;
         }
-        if let Some((token, place)) = parts.last {
-            self.push_piece(chain, token, place, &mut bytes)?;
+        if let Some(last) = &parts.last {
+            self.push_token(lookup, last.token.clone(), last.place, &mut bytes)?;
         }
 
         // Other tokens are whole characters, so if the whole is valid then so is each run of
         // fallback bytes, unless all that parts two runs is an empty token.
         let text = match (simdutf8::basic::from_utf8(&bytes), self.join) {
             (Ok(text), Join::Text | Join::ByteLevel) => text.into(),
-            (Ok(text), Join::ByteFallback) if is_tabled && !self.has_empty => text.into(),
-            (_, Join::ByteFallback) => self.decode_by_runs(chain, lookup, &parts)?.into(),
+            (Ok(text), Join::ByteFallback) if !self.has_empty => text.into(),
+            (_, Join::ByteFallback) => self.decode_by_runs(lookup, parts)?.into(),
             (Err(_), _) => String::from_utf8_lossy(&bytes),
         };
-        if self.rest == chain.steps.len() {
+        if self.rest == chain.steps().len() {
             return Ok(text.into_owned());
         }
         chain.decode_from(self.rest, vec![text])
     }
 
     /// Joins with byte fallback, checking each run of bytes on its own.
-    fn decode_by_runs(
-        &self,
-        chain: &Chain,
-        lookup: Lookup<'_>,
-        parts: &Parts<'_>,
-    ) -> Result<String> {
-        let (mut text, mut bytes, mut run) = (String::new(), Vec::new(), 0);
-        let mut settle = |kind: Kind, bytes: &mut Vec<u8>| match kind {
+    fn decode_by_runs(&self, lookup: Lookup<'_>, parts: Parts<'_>) -> Result<String> {
+        let mut text = String::new();
+        let mut run = 0;
+        let mut take_in = |kind: Kind, bytes: &mut Vec<u8>| match kind {
             Kind::Missing => {}
             Kind::FallbackByte => run = bytes.len(),
             Kind::Text => {
@@ -269,70 +249,65 @@ impl Table {
                 run = 0;
             }
         };
-        if let Some((token, place)) = parts.first {
-            settle(
-                self.push_piece(chain, token, place, &mut bytes)?,
-                &mut bytes,
-            );
+        let bytes = &mut Vec::new();
+        if let Some(End { token, place }) = parts.first {
+            take_in(self.push_token(lookup, token, place, bytes)?, bytes);
         }
         for &id in parts.middle {
-            settle(self.push_id(chain, lookup, id, &mut bytes)?, &mut bytes);
+            take_in(self.push_id(lookup, id, bytes)?, bytes);
         }
-        if let Some((token, place)) = parts.last {
-            settle(
-                self.push_piece(chain, token, place, &mut bytes)?,
-                &mut bytes,
-            );
+        if let Some(End { token, place }) = parts.last {
+            take_in(self.push_token(lookup, token, place, bytes)?, bytes);
         }
-        settle(Kind::Text, &mut bytes);
+        take_in(Kind::Text, bytes);
         Ok(text)
     }
 
     /// Sets apart the first and the last token, if the chain treats them differently.
     fn split<'a>(&self, lookup: Lookup<'a>, mut middle: &'a [u32]) -> Result<Parts<'a>> {
-        let (mut first, mut last) = (None, None);
-        let Place {
-            first: takes_first,
-            last: takes_last,
-        } = self.special_places;
-        while takes_first
+        let mut first = None;
+        while self.special_places.first
             && first.is_none()
             && let Some(&id) = middle.split_off_first()
         {
             first = lookup.token(id)?;
         }
-        while takes_last
+        let mut last = None;
+        while self.special_places.last
             && last.is_none()
             && let Some(&id) = middle.split_off_last()
         {
             last = lookup.token(id)?;
         }
+        let at_start = Place {
+            first: true,
+            last: last.is_none(),
+        };
+        let at_end = Place {
+            first: false,
+            last: true,
+        };
         Ok(Parts {
-            first: first.map(|token| {
-                (
-                    token,
-                    Place {
-                        first: true,
-                        last: last.is_none(),
-                    },
-                )
+            first: first.map(|token| End {
+                token,
+                place: at_start,
             }),
             middle,
-            last: last.map(|token| {
-                (
-                    token,
-                    Place {
-                        first: false,
-                        last: true,
-                    },
-                )
+            last: last.map(|token| End {
+                token,
+                place: at_end,
             }),
         })
     }
 }
 
 struct Parts<'a> {
-    first: Option<(&'a str, Place)>,
+    first: Option<End<'a>>,
     middle: &'a [u32],
-    last: Option<(&'a str, Place)>,
+    last: Option<End<'a>>,
+}
+
+struct End<'a> {
+    token: Cow<'a, str>,
+    place: Place,
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::{Chain, DecodeStream, Lookup, Table};
+use super::{DecodeStream, Lookup, Table};
 use crate::Engine;
 use crate::spec::*;
 
@@ -59,6 +59,21 @@ fn llama() -> Decoder {
     ])
 }
 
+const LEADING_MARKS: [LeadingMarks; 3] = [
+    LeadingMarks::Kept,
+    LeadingMarks::FirstDropped,
+    LeadingMarks::AllDropped,
+];
+
+fn sentencepiece(leading_marks: LeadingMarks) -> Decoder {
+    Decoder::SentencePiece(Arc::new(SentencePieceDecoder {
+        leading_marks,
+        unknown: Some(("##".into(), " ⁇ ".into())),
+        byte_fallback: true,
+        denormalizer: None,
+    }))
+}
+
 fn random_rewrite(rng: &mut Rng) -> Decoder {
     let prepend_scheme = if rng.bool() {
         PrependScheme::Always
@@ -102,10 +117,8 @@ fn random_tabled_decoder(rng: &mut Rng) -> Decoder {
 
 fn random_ids(rng: &mut Rng) -> Vec<u32> {
     let mut ids = Vec::new();
-    let (count, least) = (
-        if rng.u8(..8) == 0 { 300 } else { 6 },
-        rng.choice([0, 12]).unwrap(),
-    );
+    let count = if rng.u8(..8) == 0 { 300 } else { 6 };
+    let least = rng.choice([0, 12]).unwrap();
     for _ in 0..rng.usize(..count) {
         match rng.u8(..12) {
             0 => ids.extend([0, 1, 2]),
@@ -134,22 +147,43 @@ fn the_table_equals_the_chain() {
         let rng = &mut Rng::with_seed(seed);
         let tokenizer = &tokenizer((seed > 0).then(|| random_tabled_decoder(rng)));
         let decoder = tokenizer.spec().decoder.as_ref();
-        let chain = Chain::new(decoder).unwrap();
-        let table = Table::new(&chain, tokenizer).unwrap();
+        let table = Table::new(Lookup::new(tokenizer, rng.bool()).unwrap()).unwrap();
         for _ in 0..60 {
-            let (ids, lookup) = (
-                random_ids(rng),
-                Lookup {
-                    tokenizer,
-                    skip_special: rng.bool(),
-                },
-            );
-            let expected = chain.decode(lookup.tokens(&ids).unwrap()).unwrap();
+            let ids = random_ids(rng);
+            let lookup = Lookup::new(tokenizer, rng.bool()).unwrap();
+            let expected = lookup.chain().decode(lookup.tokens(&ids).unwrap());
             assert_eq!(
-                table.decode(&chain, lookup, &ids).unwrap(),
-                expected,
+                table.decode(lookup, &ids).unwrap(),
+                expected.unwrap(),
                 "{decoder:?} {ids:?}"
             );
+        }
+    }
+}
+
+#[test]
+fn joining_bytes_equals_decoding_the_window() {
+    for seed in 0..600 {
+        let rng = &mut Rng::with_seed(seed);
+        let decoder = match seed % 4 {
+            0 => sentencepiece(rng.choice(LEADING_MARKS).unwrap()),
+            _ => random_tabled_decoder(rng),
+        };
+        let tokenizer = &tokenizer(Some(decoder.clone()));
+        let mut fast = DecodeStream::new(random_ids(rng), rng.bool());
+        let mut reference = fast.clone();
+        let ids: Vec<u32> = (0..20).flat_map(|_| random_ids(rng)).take(200).collect();
+        for (at, &id) in ids.iter().enumerate() {
+            let expected = reference.unsteady().step(tokenizer, &[id]).ok();
+            assert_eq!(
+                fast.step(tokenizer, &[id]).ok(),
+                expected,
+                "{decoder:?} {:?}",
+                &ids[..=at]
+            );
+            if expected.is_none() {
+                break;
+            }
         }
     }
 }
@@ -222,12 +256,13 @@ fn chunks_add_up_to_the_decoded_text() {
         word_delimiter_token: "▁".into(),
         cleanup: true,
     };
-    for decoder in [BYTE_LEVEL, word_piece, ctc, llama()] {
+    let others = [BYTE_LEVEL, word_piece, ctc, llama()];
+    for decoder in LEADING_MARKS.map(sentencepiece).into_iter().chain(others) {
         let is_llama = decoder == llama();
         let tokenizer = tokenizer(Some(decoder));
         for seed in 0..300 {
             let rng = &mut Rng::with_seed(seed);
-            let mut ids = [ids_of(&["."]), random_ids(rng), ids_of(&["."])].concat();
+            let mut ids = [ids_of(&["▁"]), random_ids(rng), ids_of(&["."])].concat();
             let at = rng.usize(1..ids.len());
             ids.splice(
                 at..at,
@@ -250,6 +285,39 @@ fn chunks_add_up_to_the_decoded_text() {
                 "{ids:?}"
             );
         }
+    }
+}
+
+#[test]
+fn a_prompt_that_ends_in_many_spaces_keeps_the_next() {
+    let prompt = [&["a"][..], &["▁"; 50]].concat();
+    let decoder = sentencepiece(LeadingMarks::AllDropped);
+    assert_eq!(chunks(decoder.clone(), &prompt, &["▁", "▁b"]), [" ", " b"]);
+    assert_eq!(chunks(decoder, &prompt[1..], &["▁", "▁b"]), ["", "b"]);
+}
+
+#[test]
+fn a_stream_ends_before_the_first_stop_string() {
+    let tokenizer = &tokenizer(Some(BYTE_LEVEL));
+    let alphabet = ids_of(&["a", "aä", "¸", "Ģ", ".", "'s", "一", " "]);
+    for seed in 0..2000 {
+        let rng = &mut Rng::with_seed(seed);
+        let ids: Vec<u32> = (0..12).map(|_| *rng.choice(&alphabet).unwrap()).collect();
+        let stop: String = (0..rng.u8(1..4))
+            .map(|_| rng.choice("aa.s'一".chars().collect::<Vec<_>>()).unwrap())
+            .collect();
+        let stops = vec!["never".into(), stop.clone()];
+        let mut stream = DecodeStream::new(Vec::new(), true)
+            .with_stop(stops)
+            .unwrap();
+        let steps = ids
+            .chunks(rng.usize(1..3))
+            .map(|ids| stream.step(tokenizer, ids).unwrap());
+        let mut text: String = steps.flatten().collect();
+        text.extend(stream.flush(tokenizer).unwrap());
+        let whole = tokenizer.decode(&ids, true).unwrap();
+        assert_eq!(Some(&*text), whole.split(&stop).next(), "{ids:?} {stop}");
+        assert_eq!(stream.stopped(), whole.contains(&stop));
     }
 }
 

@@ -1,0 +1,73 @@
+//! Decoding ids as they come: `window` finds the text that they add, and `stop` may end it.
+
+mod stop;
+mod window;
+
+use stop::StopStrings;
+use window::Window;
+
+use super::{Decodes, Lookup};
+use crate::Result;
+
+/// Turns ids into text step by step, never giving half a character.
+#[derive(Clone, Debug)]
+pub struct DecodeStream {
+    skip_special_tokens: bool,
+    window: Window,
+    stop: StopStrings,
+}
+
+impl DecodeStream {
+    /// A stream that goes on from `prompt`, whose own text is never given out.
+    pub fn new(prompt: Vec<u32>, skip_special_tokens: bool) -> Self {
+        Self {
+            skip_special_tokens,
+            window: Window::new(prompt),
+            stop: StopStrings::default(),
+        }
+    }
+
+    /// Makes the text end before the first of these strings. An empty one is refused.
+    pub fn with_stop(self, strings: Vec<String>) -> Result<Self> {
+        Ok(Self {
+            stop: StopStrings::new(strings)?,
+            ..self
+        })
+    }
+
+    /// Whether a stop string has come. The stream then gives nothing more.
+    pub fn stopped(&self) -> bool {
+        self.stop.has_matched()
+    }
+
+    #[inline]
+    pub(crate) fn advance(
+        &mut self,
+        tokenizer: &impl Decodes,
+        ids: &[u32],
+    ) -> Result<Option<String>> {
+        if self.stopped() {
+            return Ok(None);
+        }
+        let lookup = Lookup::new(tokenizer, self.skip_special_tokens)?;
+        let chunk = self.window.advance(lookup, ids)?;
+        Ok(chunk.and_then(|chunk| self.stop.pass(chunk)))
+    }
+
+    pub(crate) fn drain(&mut self, tokenizer: &impl Decodes) -> Result<Option<String>> {
+        if self.stopped() {
+            return Ok(None);
+        }
+        let lookup = Lookup::new(tokenizer, self.skip_special_tokens)?;
+        let chunk = self.window.flush(lookup)?;
+        let text = self.stop.pass(chunk).unwrap_or_default() + &self.stop.release();
+        Ok((!text.is_empty()).then_some(text))
+    }
+
+    /// Keeps to the reference path for one step.
+    #[cfg(test)]
+    pub(super) fn unsteady(&mut self) -> &mut Self {
+        self.window.unsteady();
+        self
+    }
+}
