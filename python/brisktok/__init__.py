@@ -12,6 +12,7 @@ from . import (
     processors,
     trainers,
 )
+from . import tokenizers as tokenizers
 from ._compat.aliases import (
     EncodeInput,
     InputSequence,

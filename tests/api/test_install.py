@@ -10,6 +10,7 @@ import sys
 import pytest
 import tokenizers
 
+import brisktok
 from tests.api.both import small_bert
 
 MODULES = [
@@ -74,6 +75,28 @@ assert importlib.util.find_spec("tokenizers")
 print(tokenizers.__version__, importlib.metadata.version("tokenizers"))
 """
     assert python("-c", code) == "0.23.3 0.23.3"
+
+
+def test_class_names_say_tokenizers_and_not_transformers():
+    """chonkie picks its adapter by these words."""
+    for name in brisktok.tokenizers.__all__:
+        cls = getattr(brisktok.tokenizers, name)
+        assert "tokenizers" in str(cls) and "transformers" not in str(cls)
+        assert pickle.loads(pickle.dumps(cls)) is cls
+    assert brisktok.tokenizers.Tokenizer is brisktok.Tokenizer
+
+
+def test_ctrl_c_in_the_first_array_call():
+    code = """
+import _thread, brisktok
+tok = brisktok.Tokenizer(brisktok.models.BPE())
+try:
+    # No Python code runs between the interrupt and the array.
+    tok.count(filter(None, map(_thread.interrupt_main, [2])))
+except BaseException as error:
+    print(type(error).__name__, tok.count(["a"]))
+"""
+    assert python("-c", code) == "KeyboardInterrupt [0]"
 
 
 def test_importing_alone_changes_nothing_and_a_late_install_says_what_to_do():

@@ -1,5 +1,6 @@
 """Real tokenizers and corpora, from the hub and from a data folder outside the repository."""
 
+import contextlib
 import functools
 import itertools
 import json
@@ -64,10 +65,25 @@ class Unavailable(unittest.SkipTest):
     """Something from outside the repository is missing. pytest shows it as a skip."""
 
 
+def unavailable(message):
+    """What to raise for something missing from outside. A green CI run means that all tests ran."""
+    return FileNotFoundError(message) if os.environ.get("CI") == "true" else Unavailable(message)
+
+
+def available(find, names):
+    """`find(name)` for each name that is available. With none, there is nothing to test."""
+    found = {}
+    for name in names:
+        with contextlib.suppress(Unavailable):
+            found[name] = find(name)
+    if not found:
+        raise unavailable(f"none of these is available: {', '.join(names)}")
+    return found
+
+
 def _missing(relative):
     message = f"no {relative} in {DATA}; point BRISKTOK_DATA at the data folder"
-    # A green CI run must mean that these tests ran.
-    return FileNotFoundError(message) if os.environ.get("CI") == "true" else Unavailable(message)
+    return Unavailable(message) if str(DATA) == "none" else unavailable(message)
 
 
 def data_file(relative):
@@ -104,12 +120,14 @@ def hub_file(repo, filename="tokenizer.json"):
     import huggingface_hub
 
     repo = HUB_TOKENIZERS.get(repo, repo)
-    cached = huggingface_hub.try_to_load_from_cache(repo, filename)
+    if isinstance(cached := huggingface_hub.try_to_load_from_cache(repo, filename), str):
+        return Path(cached)
     try:
-        return Path(
-            cached if isinstance(cached, str) else huggingface_hub.hf_hub_download(repo, filename)
-        )
-    except Exception as error:  # Its HTTP client, and so its exceptions, differ by version.
+        return Path(huggingface_hub.hf_hub_download(repo, filename))
+    except huggingface_hub.errors.RemoteEntryNotFoundError:
+        raise  # The hub answered, so the test asks for the wrong file.
+    # A mirror may lack a model or two, so this skips even in CI, where `available` wants some.
+    except (OSError, huggingface_hub.errors.HfHubHTTPError) as error:
         raise Unavailable(f"the hub didn't give {repo}/{filename}: {error!r:.200}") from error
 
 
@@ -119,10 +137,9 @@ def hub_folder(repo):
     from brisktok._hub import download
 
     repo = HUB_TOKENIZERS.get(repo, repo)
-    try:
-        return Path(download(repo, _HUB_TOKENIZER_FILES))
-    except Exception as error:
-        raise Unavailable(f"the hub didn't give {repo}: {error!r:.200}") from error
+    # The hub's own client says whether it is there, so that a fault in ours is a failure.
+    hub_file(repo, "config.json")
+    return Path(download(repo, _HUB_TOKENIZER_FILES))
 
 
 def tokenizer_path(name):

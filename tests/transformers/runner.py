@@ -14,12 +14,17 @@ from tests.support import ROOT, environment
 
 ROUTES = ("install", "accelerate")
 VERSIONS = ("5", "4")
+OLDEST_SERVED = "5.18.0"  # the oldest transformers that vLLM allows
 
 
 def transformers_environment(version):
     if version == "4":
         return environment(
             "transformers==4.57.6", "tokenizers==0.22.2", "datasets==5.0.1", "jinja2"
+        )
+    if version == OLDEST_SERVED:
+        return environment(
+            f"transformers=={version}", "tokenizers==0.23.3", "jinja2", "llguidance==1.9.1"
         )
     pins = [
         f"{name}=={importlib.metadata.version(name)}" for name in ("transformers", "tokenizers")
@@ -33,11 +38,12 @@ def call(where, code, request=None):
     return where.call(code, request, with_brisktok=True, timeout=1800, env=env)
 
 
-def play_all(version, module, folders, accelerate=True):
+def play_all(version, module, folders):
     """Gives outcomes[route][model][scenario], where one of the routes is "reference"."""
-    where, folders = transformers_environment(version), {k: str(v) for k, v in folders.items()}
+    where = transformers_environment(version)
+    folders = {model: str(folder) for model, folder in folders.items()}
     code = "from tests.transformers.runner import play\nresult = play(*request)"
-    processes = [["reference", "accelerate"] if accelerate else ["reference"], ["install"]]
+    processes = [["reference", "accelerate"], ["install"]]
     with ThreadPoolExecutor() as pool:
         parts = pool.map(lambda routes: call(where, code, [module, folders, routes]), processes)
         return {route: outcomes for part in parts for route, outcomes in part.items()}
@@ -80,7 +86,8 @@ def play(module, folders, routes):
         brisktok.install()
     from transformers import AutoTokenizer
 
-    scenarios, outcomes = importlib.import_module(module).SCENARIOS, {route: {} for route in routes}
+    scenarios = importlib.import_module(module).SCENARIOS
+    outcomes = {route: {} for route in routes}
     for model, folder in folders.items():
         loaded = AutoTokenizer.from_pretrained(folder)
         tokenizers = {routes[0]: loaded}
@@ -88,7 +95,8 @@ def play(module, folders, routes):
             # Loading is most of the time, so this starts from the very backend of the reference.
             shared = [value for name, value in vars(loaded).items() if name in _BIG_ATTRIBUTES]
             twin = copy.deepcopy(loaded, {id(value): value for value in shared})
-            tokenizers["accelerate"] = brisktok.accelerate(twin)
+            # The copy shares no component with it, so neither sees the other's edits.
+            tokenizers["accelerate"] = copy.deepcopy(brisktok.accelerate(twin))
         for route, tokenizer in tokenizers.items():
             is_ours = isinstance(tokenizer.backend_tokenizer, brisktok.Tokenizer)
             assert is_ours == (route != "reference")

@@ -230,6 +230,10 @@ def threads(tok):
     """The reference fails this, so it gives what eight threads should get, one at a time."""
     is_reference = type(tok.backend_tokenizer).__module__ == "tokenizers"
 
+    tok.pad_token = tok.pad_token or tok.eos_token
+    chat = [{"role": "user", "content": CONTEXT}]
+    template = tok.chat_template or TEMPLATE
+
     def lengths(length):
         options = {"truncation": True, "max_length": length}
         found = set()
@@ -237,6 +241,10 @@ def threads(tok):
             found.add(len(tok.encode(CONTEXT, **options)))
             found.add(tok([CONTEXT] * 16, return_tensors="np", **options)["input_ids"].shape[1])
             found.add(len(tok("a", padding="max_length", **options)["input_ids"]))
+            prompt = tok.apply_chat_template(
+                chat, None, None, template, return_dict=False, **options
+            )
+            found.add(len(prompt))
         return sorted(found)
 
     with ThreadPoolExecutor(1 if is_reference else 8) as pool:

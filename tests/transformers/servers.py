@@ -1,11 +1,11 @@
-"""The calls that vLLM 0.35 and SGLang 1.0 make on a tokenizer, without the servers around them."""
+"""The calls that vLLM 0.36 and SGLang 1.0 make on a tokenizer, without the servers around them."""
 
 import copy
 import hashlib
 import json
 import pickle
 
-from tests.transformers.scenarios import CHAT, CONTEXT, TEMPLATE, TEXTS
+from tests.transformers.scenarios import CHAT, CONTEXT, TEMPLATE, TEXTS, threads
 
 PROMPT = "Translate into Japanese, with an emoji: good morning."
 ANSWER = " おはようございます 👩‍👩‍👧, naïve 12345!\n"
@@ -114,6 +114,7 @@ def structured_output(tok):
 
 
 SCENARIOS = (
+    threads,
     vllm_startup,
     vllm_prompts,
     vllm_detokenizer,

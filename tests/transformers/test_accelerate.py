@@ -6,10 +6,10 @@ import pickle
 import pytest
 import tokenizers
 from tokenizers import models, normalizers, pre_tokenizers
+from tokenizers.decoders import DecodeStream
 
 import brisktok
-from tests.support import hub_folder
-from tests.support.releases import needs_new_transformers
+from tests.support import hub_file, hub_folder
 
 
 def test_switches_in_place_and_once(plain):
@@ -19,7 +19,6 @@ def test_switches_in_place_and_once(plain):
     assert brisktok.accelerate(plain).backend_tokenizer is backend
 
 
-@needs_new_transformers
 def test_takes_the_live_pipeline(plain):
     backend = plain.backend_tokenizer
     backend.normalizer.lowercase = False
@@ -68,6 +67,34 @@ def test_every_call_sees_an_edit_in_place(plain, read):
     backend = brisktok.accelerate(plain).backend_tokenizer
     backend.normalizer.lowercase = False
     assert read(backend) == 4
+
+
+def test_components_read_before_stay_live(plain):
+    normalizer, model = plain.backend_tokenizer.normalizer, plain.backend_tokenizer.model
+    brisktok.accelerate(plain)
+    normalizer.lowercase = False
+    model.unk_token = "b"
+    assert plain.encode("A z") == [4, 3]
+
+
+def test_one_character_map_in_the_place_of_another(plain):
+    t5 = tokenizers.Tokenizer.from_file(str(hub_file("t5-small"))).normalizer
+    backend = brisktok.accelerate(plain).backend_tokenizer
+    no_rules = (1024).to_bytes(4, "little") + bytes(1025)
+    backend.normalizer = normalizers.Sequence([normalizers.Precompiled(no_rules)])
+    assert plain.encode("ａ") == [0]
+    backend.normalizer[0] = t5
+    assert plain.encode("ａ") == [2]
+
+
+def test_the_reference_s_stream_takes_either_backend(plain):
+    """vLLM swallows a `TypeError` here, and so gave empty text."""
+    for backend in (plain.backend_tokenizer, brisktok.accelerate(plain).backend_tokenizer):
+        for make in (DecodeStream, tokenizers.decoders.DecodeStream):
+            stream = make(ids=[2], skip_special_tokens=True)
+            twin = copy.copy(stream)
+            assert [stream.step(backend, id) for id in (3, 1, 2)] == [" b", None, " a"]
+            assert twin.step(backend, [2, 2]) == " a a"
 
 
 def test_takes_brisktok_components_and_any_model(plain):

@@ -1,11 +1,8 @@
 """AutoTokenizer with and without brisktok: each hub model, both routes, both major versions."""
 
-import contextlib
-import sys
-
 import pytest
 
-from tests.support import HUB_TOKENIZERS, Unavailable, hub_folder
+from tests.support import HUB_TOKENIZERS, available, hub_folder
 from tests.transformers import scenarios
 from tests.transformers.runner import ROUTES, VERSIONS, assert_agrees, play_all
 
@@ -20,32 +17,20 @@ def version(request):
     return request.param
 
 
-@pytest.fixture
-def short_path(version):
-    if version == "5" and sys.version_info < (3, 11):
-        pytest.skip("threads need the short path, which Python 3.10's transformers 5 doesn't get")
-
-
 @pytest.fixture(scope="module")
 def outcomes(version):
-    folders = {}
-    for model in HUB_TOKENIZERS:
-        with contextlib.suppress(Unavailable):
-            folders[model] = hub_folder(model)
-    return play_all(version, scenarios.__name__, folders)
+    return play_all(version, scenarios.__name__, available(hub_folder, HUB_TOKENIZERS))
 
 
 @pytest.mark.parametrize("scenario", [each.__name__ for each in scenarios.SCENARIOS])
 @pytest.mark.parametrize("route", ROUTES)
 @pytest.mark.parametrize("model", HUB_TOKENIZERS)
-def test_agrees_with_the_reference(outcomes, model, route, scenario, request):
+def test_agrees_with_the_reference(outcomes, model, route, scenario):
     hub_folder(model)  # skips a model that the hub refuses
-    if scenario == "threads":
-        request.getfixturevalue("short_path")
     assert_agrees(outcomes, route, model, scenario)
 
 
 @pytest.mark.parametrize("route", ROUTES)
-def test_eight_threads_get_their_own_lengths(outcomes, short_path, route):
+def test_eight_threads_get_their_own_lengths(outcomes, route):
     for found in outcomes[route].values():
         assert found["threads"] == {"value": [[length] for length in range(10, 90, 10)]}

@@ -4,14 +4,13 @@ import copy
 import pickle
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import brisktok
-from tests.support.releases import needs_new_transformers
 from tests.transformers.scenarios import shown
-
-pytestmark = needs_new_transformers
 
 CALL = {"text": ["a b a b", "a"], "padding": True, "truncation": True, "max_length": 3}
 
@@ -60,6 +59,27 @@ def test_an_override_is_called(plain, name, where):
     assert calls
 
 
+@pytest.mark.parametrize("sanitize", [None, False, True])
+def test_a_chat_stores_no_option(plain, sanitize):
+    tok = brisktok.accelerate(plain)
+    tok.chat_template = "{{ messages[0].content }}"
+    chat = [{"role": "user", "content": "a b a b"}]
+    options = {"truncation": True, "max_length": 3, "sanitize_control_tokens": sanitize}
+    assert tok.apply_chat_template(chat, **options)["input_ids"] == [2, 3, 2]
+    assert tok.backend_tokenizer.truncation is None
+
+
+def test_threads_on_the_ordinary_path_get_their_own_lengths(plain):
+    tok = brisktok.accelerate(plain)
+    configure = tok.set_truncation_and_padding
+    tok.set_truncation_and_padding = lambda **options: (configure(**options), time.sleep(0.002))
+    with ThreadPoolExecutor(8) as pool:
+        rows = pool.map(
+            lambda n: tok.encode("a " * 50, truncation=True, max_length=n), range(1, 40)
+        )
+        assert list(map(len, rows)) == list(range(1, 40))
+
+
 def test_results_outlive_edits_to_the_input_and_the_tokenizer(plain):
     tok, texts = brisktok.accelerate(plain), ["a b"]
     batch = tok(texts, return_tensors="np")
@@ -89,24 +109,28 @@ def test_a_deep_copy_shares_nothing_that_can_change(plain):
 _UNPICKLE = """
 import pickle, sys
 {prelude}
-tok = pickle.load(sys.stdin.buffer)
+tok, _ = pickle.load(sys.stdin.buffer)
 print(tok.encode("a b a", truncation=True, max_length=2), tok.backend_tokenizer.truncation is None)
 """
-_PRETEND = "from transformers import TokenizersBackend; sys.modules['transformers'].__version__ = "
+_CLASS = "from transformers import TokenizersBackend as T; "
+_NEW_VERSION = f"{_CLASS}sys.modules['transformers'].__version__ = '5.99.0'"
+_NEW_SHAPE = (
+    f"{_CLASS}old = T._convert_encoding; T._convert_encoding = lambda *a, **k: old(*a, **k)"
+)
 
 
 @pytest.mark.parametrize(
     ("prelude", "is_short"),
     [
-        ("", True),
         ("import brisktok; brisktok.install()", True),
-        (f"{_PRETEND}'5.99.0'", False),
+        (_NEW_VERSION, True),
+        (_NEW_SHAPE, False),
     ],
-    ids=["unpickled", "installed", "untested version"],
+    ids=["installed", "new version", "new shape"],
 )
 def test_in_another_process(plain, prelude, is_short):
-    command = [sys.executable, "-c", _UNPICKLE.format(prelude=prelude)]
-    done = subprocess.run(
-        command, input=pickle.dumps(brisktok.accelerate(plain)), capture_output=True
-    )
+    command = [sys.executable, "-W", "always", "-c", _UNPICKLE.format(prelude=prelude)]
+    pickled = pickle.dumps([brisktok.accelerate(plain), copy.deepcopy(plain)])
+    done = subprocess.run(command, input=pickled, capture_output=True)
     assert done.stdout.decode().strip() == f"[2, 3] {is_short}", done.stderr.decode()
+    assert done.stderr.count(b"short path is off") == (0 if is_short else 1)

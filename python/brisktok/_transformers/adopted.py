@@ -6,9 +6,8 @@ and gives those. Stored pickles name `AdoptedTokenizer`, so it must never move.
 
 from __future__ import annotations
 
-import functools
-import importlib
 import json
+import weakref
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -17,7 +16,8 @@ from .._component import EDITING, Component, view
 from .._native import AddedToken
 from .._tokenizer import Tokenizer
 from ..models import Unigram
-from . import patches
+from . import patches, reference
+from .reference import is_foreign
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -25,12 +25,13 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def _reference() -> Any:
-    return importlib.import_module("tokenizers")
+# What can be set on a foreign model.
+_MODEL_SETTINGS = (
+    *("alpha", "nbest_size", "dropout", "fuse_unk", "byte_fallback", "ignore_merges", "unk_token"),
+    *("continuing_subword_prefix", "end_of_word_suffix", "max_input_chars_per_word"),
+)
 
-
-def _is_foreign(value: object) -> bool:
-    return type(value).__module__.partition(".")[0] == "tokenizers"
+_backends: weakref.WeakSet[AdoptedTokenizer] = weakref.WeakSet()
 
 
 def _serialized(what: str, write: Callable[[], T]) -> T:
@@ -59,65 +60,81 @@ def _our_component(slot: str, component: Any) -> Any:
 def _foreign_stage(slot: str, stage: Component[Any]) -> Any:
     model = {"type": "BPE", "vocab": {}, "merges": []}
     document = {"version": "1.0", "model": model, slot: json.loads(stage.__getstate__())}
-    return getattr(_reference().Tokenizer.from_str(json.dumps(document)), slot)
+    return getattr(reference.package().Tokenizer.from_str(json.dumps(document)), slot)
 
 
 def _our_token(token: Any, make_special: bool) -> Any:
-    if not _is_foreign(token):
+    if not is_foreign(token):
         return token
     if make_special:
         token.special = True
     return AddedToken(**token.__getstate__())
 
 
-def _state(slot: str, stage: Any) -> object:
-    """What changes when a foreign stage is edited. A charsmap is long, and has no setter."""
-    kind = type(stage).__name__
-    if slot == "normalizer" and kind == "Sequence":
-        return [_state(slot, step) for step in stage]
-    return kind if kind == "Precompiled" else _serialized(slot, stage.__getstate__)
+def _state(slot: str, component: Any) -> Any:
+    """What changes when a foreign component is edited."""
+    if slot == "model":
+        return {name: getattr(component, name, None) for name in _MODEL_SETTINGS}
+    return _serialized(slot, component.__getstate__)
 
 
 class _Held(NamedTuple):
-    """A stage that the user may hold. A foreign one has the state that was last taken over."""
+    """A foreign component that the user may hold, and its state when it was last taken over."""
 
-    stage: Any
-    state: object
+    component: Any
+    state: Any
+
+
+def _take_over_edits() -> None:
+    """An edit doesn't say which component it reached, since several objects may share one."""
+    with EDITING:
+        for backend in list(_backends):
+            for slot, (component, old) in list(backend._held.items()):
+                if (new := _state(slot, component)) == old:
+                    continue
+                if slot == "model":
+                    for name, value in new.items() - old.items():
+                        setattr(backend.model, name, value)
+                    backend._hold(slot, component)
+                else:
+                    setattr(backend, slot, component)
 
 
 class _AdoptedSlot:
     """The attribute for a component. Stages are read in the reference's classes."""
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self.name, self.inherited = name, vars(Tokenizer)[name]
+        self.name = name
+        self.inherited = vars(Tokenizer)[name]
 
     def __get__(self, backend: AdoptedTokenizer | None, owner: type) -> Any:
         if backend is None:
             return self
         with EDITING:
+            ours = self.inherited.__get__(backend, owner)
+            if ours is None or self.name == "model" or self.name in backend._given_ours:
+                return ours
             if self.name not in backend._held:
-                ours = self.inherited.__get__(backend, owner)
-                if ours is None or self.name == "model":
-                    return ours
-                stage = _foreign_stage(self.name, ours)
-                backend._held[self.name] = _Held(stage, _state(self.name, stage))
-            return backend._held[self.name].stage
+                backend._hold(self.name, _foreign_stage(self.name, ours))
+            return backend._held[self.name].component
 
     def __set__(self, backend: AdoptedTokenizer, value: Any) -> None:
-        is_foreign = _is_foreign(value)
         with EDITING:
-            state = _state(self.name, value) if is_foreign and self.name != "model" else None
-            self.inherited.__set__(
-                backend, _our_component(self.name, value) if is_foreign else value
-            )
-            if self.name != "model":
-                backend._held[self.name] = _Held(value, state)
+            if is_foreign(value):
+                self.inherited.__set__(backend, _our_component(self.name, value))
+                backend._hold(self.name, value)
+                backend._given_ours.discard(self.name)
+            else:
+                self.inherited.__set__(backend, value)
+                backend._held.pop(self.name, None)
+                backend._given_ours.add(self.name)
 
 
 class AdoptedTokenizer(Tokenizer):
     """The backend of a transformers tokenizer after `accelerate`."""
 
-    __slots__ = ("_held",)
+    __slots__ = ("_given_ours", "_held")
+    _given_ours: set[str]  # the slots that were set to brisktok's own components
     _held: dict[str, _Held]
 
     normalizer: Any = _AdoptedSlot()
@@ -128,15 +145,18 @@ class AdoptedTokenizer(Tokenizer):
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         self = super().__new__(cls)
+        self._given_ours = set()
         self._held = {}
-        patches.apply()  # here, so that a process that only unpickles one has the short path too
+        # Here, so that they also hold in a process that only unpickles one.
+        with EDITING:
+            patches.apply()
+            reference.connect(_take_over_edits)
         return self
 
-    def _catch_up(self) -> None:
-        """Takes over edits to foreign stages, which tell nobody when they change."""
-        for slot, (stage, state) in tuple(self._held.items()):
-            if state is not None and _state(slot, stage) != state:
-                setattr(self, slot, stage)
+    def _hold(self, slot: str, component: Any) -> None:
+        with EDITING:
+            self._held[slot] = _Held(component, _state(slot, component))
+            _backends.add(self)
 
     def add_tokens(self, tokens: Iterable[Any]) -> int:
         return super().add_tokens(_each_token(tokens, make_special=False))
@@ -145,11 +165,13 @@ class AdoptedTokenizer(Tokenizer):
         return super().add_special_tokens(_each_token(tokens, make_special=True))
 
     def get_added_tokens_decoder(self) -> dict[int, Any]:
-        foreign, tokens = _reference().AddedToken, super().get_added_tokens_decoder()
+        foreign = reference.package().AddedToken
+        tokens = super().get_added_tokens_decoder()
         return {id: foreign(**token.__getstate__()) for id, token in tokens.items()}
 
     def __setstate__(self, state: bytes) -> None:
         super().__setstate__(state)
+        self._given_ours = set()
         self._held = {}
 
 
@@ -159,24 +181,6 @@ def _each_token(tokens: Any, make_special: bool) -> Any:
     return [_our_token(token, make_special) for token in tokens]
 
 
-def _up_to_date(method: Callable[..., T]) -> Callable[..., T]:
-    @functools.wraps(method)
-    def call(self: AdoptedTokenizer, *args: Any, **kwargs: Any) -> T:
-        if self._held:
-            self._catch_up()
-        return method(self, *args, **kwargs)
-
-    return call
-
-
-# Every method whose result depends on a stage.
-for _name in (
-    *("encode", "encode_batch", "encode_batch_fast", "encode_flat", "encode_padded", "count"),
-    *("decode", "decode_batch", "id_to_token", "post_process", "num_special_tokens_to_add"),
-    *("enable_truncation", "to_str", "train", "train_from_iterator"),
-    *("_frozen", "_is_same", "__copy__"),
-):
-    setattr(AdoptedTokenizer, _name, _up_to_date(getattr(Tokenizer, _name)))
 patches.BACKENDS.add(AdoptedTokenizer)
 
 
@@ -193,6 +197,9 @@ def _adopt(original: Any) -> AdoptedTokenizer:
         )
     if isinstance(backend.model, Unigram):
         backend.model = original.model
+    for slot in ("normalizer", "pre_tokenizer", "model", "post_processor", "decoder"):
+        if (component := getattr(original, slot)) is not None:
+            backend._hold(slot, component)
     backend.encode_special_tokens = original.encode_special_tokens
     vars(backend).update(vars(original))
     return backend
@@ -206,7 +213,7 @@ def accelerate(tokenizer: T) -> T:
     backend = getattr(tokenizer, "__dict__", {}).get("_tokenizer")
     if isinstance(backend, Tokenizer):
         patches.apply()
-    elif _is_foreign(backend) and hasattr(tokenizer, "backend_tokenizer"):
+    elif is_foreign(backend) and hasattr(tokenizer, "backend_tokenizer"):
         vars(tokenizer)["_tokenizer"] = _adopt(backend)
     else:
         raise TypeError(

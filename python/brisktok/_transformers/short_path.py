@@ -79,6 +79,8 @@ def encode_rows(
     **unknown: object,
 ) -> Any:
     """Encodes texts or pairs. With `is_single`, lists come without the batch axis."""
+    if not unknown.get("sanitize_control_tokens", True):
+        del unknown["sanitize_control_tokens"]  # `apply_chat_template` names it even when it is off
     if unknown or not isinstance(rows, (list, tuple)) or not rows:
         return None
     truncation = padding = None
@@ -131,6 +133,10 @@ def encode_rows(
     batch = sys.modules["transformers.tokenization_utils_base"].BatchEncoding(None, encodings)
     batch.data = data
     return batch if return_tensors is None else batch.convert_to_tensors(return_tensors)
+
+
+# The options of the method that it stands in for, with their defaults.
+OPTIONS = encode_rows.__kwdefaults__ or {}
 
 
 def _is_text(value: object) -> bool:
