@@ -8,6 +8,7 @@ mod oniguruma;
 mod regex;
 mod retries;
 mod simple;
+pub mod syntax;
 
 use memchr::memmem;
 

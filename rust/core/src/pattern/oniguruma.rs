@@ -7,6 +7,7 @@
 use onig::{MatchParam, Regex, Region, SearchOptions};
 
 use super::retries::limit_search;
+use super::syntax::{Dialect, Group, Lexeme, Token, lexemes};
 use crate::limits::{MAX_PATTERN_STEPS, MAX_PATTERN_STEPS_AT_ONE_PLACE, PATTERN_STEPS_PER_BYTE};
 use crate::{Error, Result};
 
@@ -37,27 +38,16 @@ fn limited_to(steps: u32) -> MatchParam {
 /// Whether trying each place in turn could differ from one search. `\G` is where the search began,
 /// `(*SKIP)` moves it on, and `(?L)` compares places. A search also skips places where `.*` must fail.
 fn needs_whole_search(source: &str) -> bool {
-    let mut rest = source.chars();
-    while let Some(character) = rest.next() {
-        let after = rest.as_str();
-        let finds_longest = || {
-            after
-                .chars()
-                .skip(1)
-                .take_while(char::is_ascii_alphabetic)
-                .any(|option| option == 'L')
-        };
-        let is_special = match character {
-            '\\' => rest.next() == Some('G'),
-            '.' => after.starts_with(['*', '+']),
-            '(' => after.starts_with('*') || after.starts_with('?') && finds_longest(),
+    let mut previous = None;
+    lexemes(source, Dialect::Oniguruma).any(|Lexeme { token, .. }| {
+        let follows_dot = previous.replace(token) == Some(Token::Dot);
+        match token {
+            Token::Escape('G') | Token::Open(Group::Verb) => true,
+            Token::Flags(flags) | Token::Open(Group::Flags(flags)) => flags.contains('L'),
+            Token::Repeat(repeat) => follows_dot && repeat.max.is_none(),
             _ => false,
-        };
-        if is_special {
-            return true;
         }
-    }
-    false
+    })
 }
 
 pub(super) struct Search<'a> {

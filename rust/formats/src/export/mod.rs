@@ -4,7 +4,6 @@
 
 mod checks;
 mod merging;
-pub(super) mod regex;
 mod report;
 mod scored;
 mod source;

@@ -1,8 +1,8 @@
 //! A byte-level pipeline as the regexes that cut text into words.
 
-use super::{Report, Source, regex};
+use super::{Report, Source};
 use crate::parts::regex::GPT2;
-use brisktok_core::pattern::Matcher;
+use brisktok_core::pattern::{Matcher, syntax};
 use brisktok_core::spec::{Decoder, Pattern, PreTokenizer, SplitBehavior};
 
 /// The regexes that split the text one after another, keeping what lies between their matches.
@@ -63,7 +63,7 @@ pub(crate) const PUNCTUATION: &str = r"[\p{P}\$\+<=>\^~\|`]";
 
 pub(crate) fn as_regex(pattern: &Pattern) -> String {
     match pattern {
-        Pattern::Literal(text) => regex::escape(text),
+        Pattern::Literal(text) => syntax::escape(text),
         Pattern::Regex(regex) => regex.clone(),
     }
 }

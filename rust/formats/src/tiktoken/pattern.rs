@@ -3,6 +3,7 @@
 use crate::parts::{self, regex};
 use brisktok_core::limits::MAX_TIKTOKEN_PATTERN_BYTES;
 use brisktok_core::pattern::Matcher;
+use brisktok_core::pattern::syntax::{Dialect, Group, Lexeme, Token, lexemes};
 use brisktok_core::spec::{Pattern, PreTokenizer};
 use brisktok_core::{Error, Result};
 
@@ -64,132 +65,75 @@ pub(crate) fn pre_tokenizer(pattern: &str) -> Result<PreTokenizer> {
 
 fn translate(pattern: &str) -> Result<String> {
     if pattern.len() > MAX_TIKTOKEN_PATTERN_BYTES {
-        return Err(Error::invalid(format!(
+        return Err(Error::limit(format!(
             "a pattern of {} bytes is past the limit of {MAX_TIKTOKEN_PATTERN_BYTES}; shorten it",
             pattern.len()
         )));
     }
     let mut out = String::new();
     // Where the latest atom starts in `out`, and where each open group does.
-    let (mut atom, mut groups) = (0, Vec::new());
-    let mut open_classes = 0_usize;
-    let mut rest = pattern;
-    while let Some(next) = rest.chars().next() {
-        let mut length = next.len_utf8();
-        if open_classes == 0 && next != '{' {
+    let mut atom = 0;
+    let mut groups = Vec::new();
+    let mut previous = "";
+    for lexeme in lexemes(pattern, Dialect::Rust) {
+        let Lexeme {
+            token,
+            text,
+            in_class,
+        } = lexeme;
+        if !in_class && !matches!(token, Token::Repeat(_)) {
             atom = out.len();
         }
-        match next {
-            '\\' => length = escape(rest, &mut out),
-            '[' if open_classes > 0 && rest.starts_with("[:") => {
+        if in_class && previous == text && matches!(text, "-" | "~") {
+            return Err(unsupported("a class difference", "use &&[^...]"));
+        }
+        match token {
+            // To Oniguruma, `\xE9` is a byte and `\U` is a letter.
+            Token::CodePoint(_) => out.extend([r"\x{", text[2..].trim_matches(['{', '}']), "}"]),
+            Token::Property(name, _) => out.extend([&text[..2], "{", name, "}"]),
+            Token::Escape('w') => out.extend(["[", WORD, "]"]),
+            Token::Escape('W') => out.extend(["[^", WORD, "]"]),
+            Token::Posix(_) => {
                 return Err(unsupported("a POSIX class", "write out its ASCII ranges"));
             }
-            '[' => {
-                open_classes += 1;
-                length = ["[^]", "[]"]
-                    .iter()
-                    .find(|start| rest.starts_with(*start))
-                    .map_or(1, |start| start.len());
-                out.push_str(&rest[..length]);
+            Token::Caret => out.push_str(r"\A"),
+            Token::Dollar => out.push_str(r"\z"),
+            Token::Flags(flags) => {
+                check_flags(flags, out.is_empty())?;
+                out.push_str(text);
             }
-            _ if open_classes > 0 => {
-                if rest.starts_with("--") || rest.starts_with("~~") {
-                    return Err(unsupported("a class difference", "use &&[^...]"));
+            Token::Open(group) => {
+                if let Group::Flags(flags) = group {
+                    check_flags(flags, true)?;
                 }
-                open_classes -= usize::from(next == ']');
-                out.push(next);
-            }
-            '^' => out.push_str(r"\A"),
-            '$' => out.push_str(r"\z"),
-            '(' => {
-                check_flags(rest, rest.len() == pattern.len())?;
                 groups.push(atom);
-                let is_named = rest.starts_with("(?P<");
-                length = if is_named { 3 } else { 1 };
-                out.push_str(if is_named { "(?" } else { "(" });
+                out.push_str(&text.replace("(?P<", "(?<"));
             }
-            ')' => {
+            Token::Close => {
                 atom = groups.pop().unwrap_or(atom);
-                out.push(next);
+                out.push(')');
             }
-            '{' => length = interval(rest, atom, &mut out),
-            _ => out.push(next),
+            // To Oniguruma, a `+` after an interval repeats it, and a `?` after `{n}` makes it optional.
+            Token::Repeat(_) if text.ends_with("}+") => {
+                out.insert_str(atom, "(?>");
+                out.extend([text.trim_end_matches('+'), ")"]);
+            }
+            Token::Repeat(_) if text.ends_with("}?") && !text.contains(',') => {
+                out.push_str(text.trim_end_matches('?'));
+            }
+            _ => out.push_str(text),
         }
-        rest = &rest[length..];
+        previous = text;
     }
     Ok(out)
 }
 
-/// Translates the escape that `rest` starts with, and gives its length.
-fn escape(rest: &str, out: &mut String) -> usize {
-    if let Some((digits, length)) = code_point(rest) {
-        out.extend([r"\x{", digits, "}"]);
-        return length;
-    }
-    let mut chars = rest[1..].chars();
-    let (kind, after) = (chars.next(), chars.next());
-    let length = match (kind, after) {
-        (Some('p' | 'P'), Some('{')) => rest.find('}').map_or(rest.len(), |end| end + 1),
-        (Some('p' | 'P'), Some('A'..='Z')) => 3,
-        _ => 1 + kind.map_or(0, char::len_utf8),
-    };
-    match (kind, after) {
-        (Some('w'), _) => out.extend(["[", WORD, "]"]),
-        (Some('W'), _) => out.extend(["[^", WORD, "]"]),
-        (Some('p' | 'P'), Some('A'..='Z')) => out.extend([&rest[..2], "{", &rest[2..3], "}"]),
-        _ => out.push_str(&rest[..length]),
-    }
-    length
-}
-
-/// The digits and length of an escape that names a character. To Oniguruma, `\xE9` is a byte and
-/// `\U` is a letter.
-fn code_point(escape: &str) -> Option<(&str, usize)> {
-    let (width, rest) = match escape.split_at_checked(2)? {
-        (r"\x", rest) => (2, rest),
-        (r"\u", rest) => (4, rest),
-        (r"\U", rest) => (8, rest),
-        _ => return None,
-    };
-    let (digits, braces) = match rest.strip_prefix('{') {
-        Some(inside) => (inside.split_once('}')?.0, 2),
-        None => (rest.get(..width)?, 0),
-    };
-    let is_hex = digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-    is_hex.then_some((digits, 2 + digits.len() + braces))
-}
-
-/// Translates `{m,n}` with its modifier. To Oniguruma, a `+` after it would repeat it, and a `?`
-/// after `{n}` would make it optional.
-fn interval(rest: &str, atom: usize, out: &mut String) -> usize {
-    let end = 1 + rest[1..]
-        .bytes()
-        .take_while(|byte| matches!(byte, b'0'..=b'9' | b','))
-        .count();
-    let Some(modifier) = rest[end..].strip_prefix('}') else {
-        out.push('{');
-        return 1;
-    };
-    let bounds = &rest[..=end];
-    out.push_str(bounds);
-    let is_possessive = modifier.starts_with('+');
-    if is_possessive {
-        out.insert_str(atom, "(?>");
-        out.push(')');
-    }
-    bounds.len() + usize::from(is_possessive || modifier.starts_with('?') && !bounds.contains(','))
-}
-
-/// Only `i` means the same in both syntaxes, and only for a group or the whole pattern.
-fn check_flags(group: &str, is_first: bool) -> Result<()> {
-    let Some(inside) = group.strip_prefix("(?") else {
-        return Ok(());
-    };
-    let after = inside.trim_start_matches(['i', 'm', 's', 'x', 'u', 'U', 'R', '-']);
-    match &inside[..inside.len() - after.len()] {
+/// Only `i` means the same in both syntaxes, and only for a whole group or the whole pattern.
+fn check_flags(flags: &str, is_for_whole: bool) -> Result<()> {
+    match flags {
         "" => Ok(()),
-        "i" | "-i" if is_first || after.starts_with(':') => Ok(()),
-        flags => Err(unsupported(
+        "i" | "-i" if is_for_whole => Ok(()),
+        _ => Err(unsupported(
             &format!("(?{flags})"),
             "only (?i:...) is supported",
         )),
@@ -197,7 +141,7 @@ fn check_flags(group: &str, is_first: bool) -> Result<()> {
 }
 
 fn unsupported(what: &str, remedy: &str) -> Error {
-    Error::invalid(format!(
+    Error::unsupported(format!(
         "{what} can't be carried over from tiktoken's syntax; {remedy}"
     ))
 }

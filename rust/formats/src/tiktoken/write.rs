@@ -5,7 +5,8 @@ use std::fmt::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::export::{Files, Merging, Report, Source, regex, words};
+use crate::export::{Files, Merging, Report, Source, words};
+use brisktok_core::pattern::syntax::{Dialect, Group, Token, lexemes};
 use brisktok_core::spec::{Bpe, Model};
 use brisktok_core::{Result, byte_level};
 
@@ -70,11 +71,11 @@ fn pattern(source: &Source<'_>, report: &mut Report) -> String {
             format_args!("tiktoken takes one regex, so the split at /{earlier}/ is left out");
         report.lose("pre_tokenizer", effect);
     }
-    let differing = regex::lexemes(&regex).filter(|lexeme| match lexeme.text {
-        r"\h" | r"\H" | r"\Z" => true,
-        "^" | "$" => !lexeme.in_class,
-        text if text.starts_with("(?") => text.contains('m'),
-        text => text.starts_with('{') && text.ends_with("}+"),
+    let differing = lexemes(&regex, Dialect::Oniguruma).filter(|lexeme| match lexeme.token {
+        Token::Escape('h' | 'H' | 'Z') | Token::Caret | Token::Dollar => true,
+        Token::Flags(flags) | Token::Open(Group::Flags(flags)) => flags.contains('m'),
+        Token::Repeat(_) => lexeme.text.ends_with("}+"),
+        _ => false,
     });
     let effect = "parts of the regex mean something else to tiktoken";
     report.lose_tokens("pre_tokenizer", effect, differing.map(|lexeme| lexeme.text));

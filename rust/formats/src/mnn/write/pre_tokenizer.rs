@@ -1,10 +1,11 @@
 //! Pre-tokenizers as the steps of an mtok file. Most become splits, which MNN runs faithfully.
 
 use super::{RUNTIME, Section, normalizer};
-use crate::export::{Report, Source, regex, words};
+use crate::export::{Report, Source, words};
 use crate::mnn::tag::{behavior, pre_tokenizer as tag};
 use crate::parts::regex::{CL100K, LLAMA3};
 use brisktok_core::Result;
+use brisktok_core::pattern::syntax::{Dialect, Group, Lexeme, Token, escape, lexemes};
 use brisktok_core::spec::{Metaspace, Pattern, PreTokenizer, PrependScheme, SplitBehavior};
 
 /// May append to the `normalizers`.
@@ -66,7 +67,7 @@ impl Writer<'_> {
                 self.split(step, &regex, behavior::ISOLATED, false)?;
             }
             PreTokenizer::CharDelimiterSplit(delimiter) => {
-                let regex = regex::escape(&delimiter.to_string());
+                let regex = escape(&delimiter.to_string());
                 self.split(step, &regex, behavior::REMOVED, false)?;
             }
             PreTokenizer::Punctuation(how) => {
@@ -215,22 +216,20 @@ fn uses_wide_engine(regex: &str) -> bool {
 /// MNN's own engine sees a non-ASCII character only as its general category's first letter.
 fn misread_parts(regex: &str) -> Vec<&str> {
     let is_wide = uses_wide_engine(regex);
-    let is_misread = |&regex::Lexeme { text, in_class }: &regex::Lexeme<'_>| match text.as_bytes() {
-        [b'\\', b'p' | b'P', b'{', name @ .., b'}'] => {
-            !matches!(name, [b'L' | b'N' | b'M' | b'P' | b'S'])
-        }
-        [b'\\', b's' | b'S'] => is_wide,
-        [b'\\', b'x', high, _] => *high > b'7',
-        [b'\\', letter, ..] => letter.is_ascii_alphanumeric() && !b"rntfv".contains(letter),
-        [b'[', ..] | b"&&" => in_class,
-        _ if in_class || !text.is_ascii() => !text.is_ascii() && !is_wide,
-        b"(?i:" => is_wide,
-        [b'(', b'?', rest @ ..] => !matches!(rest, b":" | b"!"),
-        b"^" | b"$" => true,
-        [b'*' | b'+' | b'?' | b'{', .., b'+' | b'?'] => true,
-        _ => false,
+    let is_misread = |lexeme: &Lexeme<'_>| match lexeme.token {
+        Token::Property(name, _) => !matches!(name, "L" | "N" | "M" | "P" | "S"),
+        Token::Escape('s' | 'S') => is_wide,
+        Token::CodePoint(_) => lexeme.text.len() != r"\x7F".len(),
+        Token::Char(character) => !character.is_ascii() && !is_wide,
+        Token::OpenClass(_) => lexeme.in_class,
+        Token::Open(Group::Flags("i")) => is_wide,
+        Token::Open(_) => !matches!(lexeme.text, "(" | "(?:" | "(?!"),
+        Token::Repeat(repeat) => repeat.suffix.is_some(),
+        Token::Escape(_) | Token::Posix(_) | Token::Intersection | Token::Flags(_) => true,
+        Token::Caret | Token::Dollar => true,
+        Token::CloseClass | Token::Dash | Token::Close | Token::Or | Token::Dot => false,
     };
-    regex::lexemes(regex)
+    lexemes(regex, Dialect::Oniguruma)
         .filter(is_misread)
         .map(|lexeme| lexeme.text)
         .collect()
