@@ -206,7 +206,8 @@ class Tokenizer(_native.Tokenizer):
         return self.to_str().encode()
 
     def __setstate__(self, state: bytes) -> None:
-        source = _native.read_json(state)
+        # Only under our own version do added tokens keep the ids that are written beside them.
+        source = _native.read_json(state.replace(b'{"version":"1.0"', b'{"version":"brisktok-1"'))
         source._scopes = ["all", "all"]  # unless the pickle says otherwise, as old ones can't
         with EDITING:
             self._become(source)

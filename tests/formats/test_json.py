@@ -1,6 +1,7 @@
 """tokenizer.json: every spelling loads, errors name their place, and saving is exact."""
 
 import json
+import pickle
 import re
 import unicodedata
 
@@ -164,3 +165,18 @@ def test_merges_that_a_shared_id_would_misspell_are_not_saved():
         saved({"c": 0, "b": 1, "ab": 2, "a": 0})
     harmless = saved({"a": 0, "b": 1, "ab": 2, "c": 2})
     assert brisktok.Tokenizer.from_str(harmless).encode("abc").ids == [2, 2]
+
+
+@pytest.mark.parametrize("calls", [[["<eos>", "<a>", "<b>"]], [["<a>", "<eos>"], ["<b>"]]])
+def test_added_ids_after_a_gap_in_the_vocabulary(calls):
+    def built(library):
+        model = library.models.WordLevel({"a": 0, "b": 1, "<eos>": 10}, unk_token="a")
+        tokenizer = library.Tokenizer(model)
+        for tokens in calls:
+            tokenizer.add_special_tokens(tokens)
+        return tokenizer
+
+    ours, theirs = built(brisktok), built(tokenizers)
+    assert ours.get_vocab() == theirs.get_vocab() == pickle.loads(pickle.dumps(ours)).get_vocab()
+    reread = tokenizers.Tokenizer.from_str(theirs.to_str())
+    assert brisktok.Tokenizer.from_str(ours.to_str()).get_vocab() == reread.get_vocab()

@@ -53,6 +53,12 @@ def test_well_known_encodings_are_recognised_by_content(name, tmp_path):
         assert_survives_saving(ours, sample[::5] + ENDINGS + list(special))
 
 
+def test_a_token_added_after_a_gap_keeps_its_id_when_saved():
+    ours = brisktok.load(data_file("tokenizers/openai/cl100k_base.tiktoken"))
+    ours.add_tokens(["<new>"])
+    assert brisktok.Tokenizer.from_str(ours.to_str()).encode("<new>").ids == [100277]
+
+
 def test_two_special_tokens_may_share_an_id(tmp_path):
     path = write(tmp_path, {"ranks": ranks_file([])}) / "ranks"
     ours = brisktok.load(path, pattern=r"\S+|\s", special_tokens={"<a>": 300, "<b>": 300})

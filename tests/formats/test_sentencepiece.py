@@ -5,6 +5,7 @@ import random
 
 import pytest
 import sentencepiece
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 import brisktok
 from tests.formats.common import assert_encodes, assert_survives_saving, texts, write
@@ -81,6 +82,22 @@ def train(folder, **options):
 def test_trained_models(tmp_path, model_type, options):
     path = train(tmp_path, model_type=model_type, **options)
     sample = hard_texts(2, 300) + RESERVED + ["", " ", "\x01", " \x01 ", "▁", "a ▁", "\u3000a"]
+    assert_survives_saving(assert_equals_sentencepiece(path, sample), sample)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("byte_fallback", [False, True])
+@pytest.mark.parametrize("model_type", ["unigram", "bpe"])
+def test_unused_pieces_and_missing_characters(tmp_path, model_type, byte_fallback):
+    path = train(tmp_path, model_type=model_type, byte_fallback=byte_fallback)
+    proto, chance = ModelProto.FromString(path.read_bytes()), random.Random(4)
+    for piece in proto.pieces:
+        if piece.type == piece.NORMAL and chance.random() < 0.3:
+            piece.type = chance.choice([piece.UNUSED] * 5 + [piece.CONTROL])
+        if piece.piece in ("e", "t", "я"):
+            piece.piece = f"<no {piece.piece}>"
+    path.write_bytes(proto.SerializeToString())
+    sample = hard_texts(1, 150) + hard_texts(2, 100) + ["e", "tet te", "te☃t"]
     assert_survives_saving(assert_equals_sentencepiece(path, sample), sample)
 
 

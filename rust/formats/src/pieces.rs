@@ -1,9 +1,12 @@
 //! A vocabulary of scored and typed pieces, as SentencePiece defines it and GGUF and MNN copy it.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::{Finding, merges};
-use brisktok_core::spec::{AddedToken, AddedTokens, Bpe, Unigram, Vocab, VocabBuilder};
+use super::merges;
+use brisktok_core::spec::{
+    AddedToken, AddedTokens, Bpe, Merge, Model, Segmenter, Unigram, Vocab, VocabBuilder,
+};
 use brisktok_core::{Error, Result};
 
 /// The numbers are those that the files use.
@@ -90,7 +93,14 @@ impl Pieces {
     }
 
     /// BPE that always makes the best-scoring piece of the `mergeable` kinds.
-    pub fn bpe(&self, mergeable: &[Kind], findings: &mut Vec<Finding>) -> Result<Bpe> {
+    pub fn bpe(&self, mergeable: &[Kind]) -> Result<Bpe> {
+        self.bpe_withholding(mergeable, &[])
+    }
+
+    /// Like [`Self::bpe`], but pieces of the `withheld` kinds are only steps on the way to others.
+    /// One that is left over is split again, or is unknown if it is one character.
+    pub fn bpe_withholding(&self, mergeable: &[Kind], withheld: &[Kind]) -> Result<Bpe> {
+        let is_withheld = |id: u32| withheld.contains(&self.kinds[id as usize]);
         let mut best_first = self.scores.clone();
         best_first.sort_unstable_by(|one, other| other.total_cmp(one));
         let ranks: Vec<_> = (self.scores.iter().zip(&self.kinds))
@@ -99,12 +109,9 @@ impl Pieces {
                 mergeable.contains(kind).then_some(rank as u32)
             })
             .collect();
-        let derived = merges::derive(&self.vocab, |id| ranks[id as usize])?;
-        findings.extend(self.finding(
-            &derived.inexpressible,
-            "hold a character that is not a piece itself, and are never produced here",
-        ));
-        Ok(Bpe {
+        let rank = |id: u32| *ranks.get(id as usize)?;
+        let derived = merges::derive(&self.vocab, rank)?;
+        let mut model = Bpe {
             vocab: Arc::clone(&self.vocab),
             merges: Arc::new(derived.merges),
             unk_token: self
@@ -114,16 +121,56 @@ impl Pieces {
             fuse_unk: true,
             byte_fallback: self.kinds.contains(&Kind::Byte),
             ..Bpe::default()
-        })
+        };
+        let mut exact = model.clone();
+        if !derived.inexpressible.is_empty() {
+            exact.vocab = Arc::new(self.with_characters_of(&derived.inexpressible)?);
+            exact.merges = Arc::new(merges::derive(&exact.vocab, rank)?.merges);
+        }
+        let left_over = exact
+            .merges
+            .iter()
+            .filter(|merge| is_withheld(merge.merged));
+        let resplit = self.parts_of(left_over.collect());
+        let withheld: BTreeSet<_> = (self.vocab.iter())
+            .filter(|&(piece, id)| is_withheld(id) && piece.parse::<char>().is_ok())
+            .map(|(_, id)| id)
+            .collect();
+        if !(derived.inexpressible.is_empty() && resplit.is_empty() && withheld.is_empty()) {
+            let is_used = |id| rank(id).filter(|_| !is_withheld(id));
+            model.merges = Arc::new(merges::derive(&self.vocab, is_used)?.merges);
+            model.segmenter = Some(Arc::new(Segmenter {
+                model: Model::Bpe(exact),
+                resplit,
+                withheld,
+            }));
+        }
+        Ok(model)
     }
 
-    /// Reports the pieces `ids`, if there are any.
-    pub fn finding(&self, ids: &[u32], problem: &str) -> Option<Finding> {
-        let example = self.vocab.token(*ids.first()?)?;
-        Some(Finding::Assumed(format!(
-            "{} pieces, such as {example:?}, {problem}",
-            ids.len()
-        )))
+    /// The vocabulary, and after it the characters that the pieces `ids` hold and it lacks.
+    fn with_characters_of(&self, ids: &[u32]) -> Result<Vocab> {
+        let mut vocab = Vocab::clone(&self.vocab);
+        let pieces = ids.iter().filter_map(|&id| self.vocab.token(id));
+        for character in pieces.flat_map(str::chars).map(String::from) {
+            if vocab.id(&character).is_none() {
+                vocab.push(&character)?;
+            }
+        }
+        Ok(vocab)
+    }
+
+    /// For each piece that `merges` make, the pieces that are left when all of them are undone.
+    fn parts_of(&self, mut merges: Vec<&Merge>) -> BTreeMap<u32, Vec<u32>> {
+        // Shortest first, so that a piece's halves are done before it.
+        merges.sort_by_key(|merge| self.vocab.token(merge.merged).map(str::len));
+        let mut parts = BTreeMap::<u32, Vec<u32>>::new();
+        for merge in merges {
+            let halves = [merge.left, merge.right]
+                .map(|half| parts.get(&half).cloned().unwrap_or_else(|| vec![half]));
+            parts.insert(merge.merged, halves.concat());
+        }
+        parts
     }
 
     pub fn unigram(&self) -> Unigram {

@@ -3,6 +3,7 @@
 pub mod bpe;
 mod byte_pairs;
 mod lanes;
+mod segmenter;
 pub mod trie;
 mod unigram;
 mod wordpiece;
@@ -10,6 +11,7 @@ mod wordpiece;
 use bpe::Bpe;
 pub use byte_pairs::BytePairs;
 pub use lanes::{ID_BITS, ID_MASK, LONGEST_WORD, Lane, Share, WordTokens};
+use segmenter::Segmenter;
 use unigram::Lattice;
 pub use unigram::{UNKNOWN_PENALTY, Unigram};
 use wordpiece::WordPiece;
@@ -49,10 +51,14 @@ pub enum Model {
     Unigram(Box<Unigram>),
     WordPiece(WordPiece),
     WordLevel(spec::WordLevel),
+    Segmented(Box<Segmenter>),
 }
 
 impl Model {
     pub fn new(spec: &spec::Model) -> Result<Self> {
+        if let Some(segmenter) = spec.segmenter() {
+            return Ok(Self::Segmented(Box::new(Segmenter::new(segmenter, spec)?)));
+        }
         Ok(match spec {
             spec::Model::Bpe(bpe) => Self::Bpe(Box::new(Bpe::new(bpe)?)),
             spec::Model::Unigram(unigram) => Self::Unigram(Box::new(Unigram::new(unigram)?)),
@@ -67,6 +73,7 @@ impl Model {
             Self::Bpe(bpe) => bpe.tokenize(word, &mut space.bpe, out),
             Self::Unigram(unigram) => unigram.tokenize(word, &mut space.lattice, out),
             Self::WordPiece(wordpiece) => wordpiece.tokenize(word, out),
+            Self::Segmented(segmenter) => segmenter.tokenize(word, space, out),
             Self::WordLevel(model) => {
                 let unknown = || unknown_id(&model.vocab, &model.unk_token, word);
                 let id = model.vocab.id(word).map_or_else(unknown, Ok)?;
@@ -82,6 +89,7 @@ impl Model {
             Self::Unigram(unigram) => &unigram.spec.vocab,
             Self::WordPiece(wordpiece) => &wordpiece.spec.vocab,
             Self::WordLevel(model) => &model.vocab,
+            Self::Segmented(segmenter) => segmenter.vocab(),
         }
     }
 
@@ -97,6 +105,7 @@ impl Model {
         match self {
             Self::Bpe(bpe) => bpe.byte_pairs(spelling),
             Self::Unigram(unigram) => unigram.byte_pairs(spelling),
+            Self::Segmented(segmenter) => segmenter.context_free_bpe()?.byte_pairs(spelling),
             _ => None,
         }
     }

@@ -37,7 +37,7 @@ impl AddedToken {
 }
 
 /// The added tokens with their ids.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct AddedTokens {
     by_id: BTreeMap<u32, AddedToken>,
     ids: HashMap<String, u32>,
@@ -45,26 +45,59 @@ pub struct AddedTokens {
     special: HashSet<String>,
     /// Further texts for ids in `by_id`, as a tiktoken encoding may have.
     aliases: Vec<(u32, AddedToken)>,
+    /// Whether a model's files chose any of the ids, which saving must then keep.
+    has_chosen_ids: bool,
+}
+
+impl PartialEq for AddedTokens {
+    fn eq(&self, other: &Self) -> bool {
+        self.by_id == other.by_id && self.special == other.special && self.aliases == other.aliases
+    }
 }
 
 impl AddedTokens {
-    /// Gives `token` its id in `vocab`, or else the next free one. False if nothing changed.
-    pub fn add(&mut self, token: AddedToken, vocab: &Vocab) -> Result<bool> {
-        let known = self.id(&token.content);
-        if token.content.is_empty() || known.and_then(|id| self.get(id)) == Some(&token) {
-            return Ok(false);
-        }
+    /// Gives each token its id in `vocab`, or else a new one, and counts those new or changed.
+    ///
+    /// As in `tokenizers`, new ids count up from where they stood before the call, even if one of
+    /// `tokens` has a higher id in `vocab`.
+    pub fn add(
+        &mut self,
+        tokens: impl IntoIterator<Item = AddedToken>,
+        vocab: &Vocab,
+    ) -> Result<usize> {
         let after_added = self.by_id.last_key_value().map_or(0, |(id, _)| id + 1);
-        let next = after_added.max(vocab.len() as u32);
-        self.insert(
-            known.or_else(|| vocab.id(&token.content)).unwrap_or(next),
-            token,
-        )?;
-        Ok(true)
+        let mut next = after_added.max(vocab.len() as u32);
+        let mut changed = 0;
+        for token in tokens {
+            let known = self.id(&token.content);
+            if token.content.is_empty() || known.and_then(|id| self.get(id)) == Some(&token) {
+                continue;
+            }
+            let known = known.or_else(|| vocab.id(&token.content));
+            self.put(known.unwrap_or(next), token)?;
+            next += u32::from(known.is_none());
+            changed += 1;
+        }
+        Ok(changed)
+    }
+
+    /// Whether chosen ids would be lost if these tokens were added to `vocab` in order, as a
+    /// tokenizer.json's reader does.
+    pub fn need_their_ids(&self, vocab: &Vocab) -> bool {
+        let mut new_ids = vocab.len() as u32..;
+        let moves = |(id, token): (u32, &AddedToken)| {
+            vocab.id(&token.content).or_else(|| new_ids.next()) != Some(id)
+        };
+        self.has_chosen_ids && self.iter().any(moves)
     }
 
     /// Puts `token` at an id of the caller's choosing.
     pub fn insert(&mut self, id: u32, token: AddedToken) -> Result<()> {
+        self.has_chosen_ids = true;
+        self.put(id, token)
+    }
+
+    fn put(&mut self, id: u32, token: AddedToken) -> Result<()> {
         check_entry(&token.content, id, self.by_id.len() + self.aliases.len())?;
         self.ids.insert(token.content.clone(), id);
         if token.special {
@@ -129,8 +162,8 @@ mod tests {
             aliases,
             ..AddedTokens::default()
         };
-        let mut add = |text| added.add(AddedToken::new(text, false), &Vocab::default());
-        assert!(add("last").unwrap());
+        let mut add = |text| added.add([AddedToken::new(text, false)], &Vocab::default());
+        assert_eq!(add("last").unwrap(), 1);
         let error = add("one more").unwrap_err().to_string();
         assert!(error.contains("past the limit of 16777216"), "{error}");
     }

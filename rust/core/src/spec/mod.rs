@@ -21,7 +21,8 @@ pub use normalizer::{BertNormalizer, Normalizer, Pattern};
 pub use post_processor::{PostProcessor, SequenceId, SpecialToken, Template, TemplatePiece};
 pub use pre_tokenizer::{ByteLevel, Metaspace, PreTokenizer, PrependScheme, SplitBehavior};
 pub use sentencepiece::{
-    LeadingMarks, SPACE_MARK, SentencePieceDecoder, SentencePieceNormalizer, SentencePieceScoring,
+    LeadingMarks, SPACE_MARK, Segmenter, SentencePieceDecoder, SentencePieceNormalizer,
+    SentencePieceScoring,
 };
 pub use survey::byte_token;
 pub use vocab::Vocab;
@@ -68,12 +69,7 @@ impl Spec {
         &mut self,
         tokens: impl IntoIterator<Item = AddedToken>,
     ) -> crate::Result<usize> {
-        let added = Arc::make_mut(&mut self.added_tokens);
-        let mut changed = 0;
-        for token in tokens {
-            changed += usize::from(added.add(token, self.model.vocab())?);
-        }
-        Ok(changed)
+        Arc::make_mut(&mut self.added_tokens).add(tokens, self.model.vocab())
     }
 
     pub fn token_to_id(&self, token: &str) -> Option<u32> {

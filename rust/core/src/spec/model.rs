@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{SentencePieceScoring, Vocab};
+use super::{Segmenter, SentencePieceScoring, Vocab};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -51,6 +51,23 @@ impl Model {
         }
     }
 
+    pub fn segmenter(&self) -> Option<&Arc<Segmenter>> {
+        match self {
+            Self::Bpe(model) => model.segmenter.as_ref(),
+            Self::Unigram(model) => model.segmenter.as_ref(),
+            Self::WordPiece(_) | Self::WordLevel(_) => None,
+        }
+    }
+
+    /// Has no effect on a model other than BPE or Unigram.
+    pub fn set_segmenter(&mut self, segmenter: Option<Segmenter>) {
+        match self {
+            Self::Bpe(model) => model.segmenter = segmenter.map(Arc::new),
+            Self::Unigram(model) => model.segmenter = segmenter.map(Arc::new),
+            Self::WordPiece(_) | Self::WordLevel(_) => {}
+        }
+    }
+
     /// Whether the same word may give other tokens next time.
     pub fn is_random(&self) -> bool {
         match self {
@@ -73,6 +90,8 @@ pub struct Bpe {
     pub fuse_unk: bool,
     pub byte_fallback: bool,
     pub ignore_merges: bool,
+    /// Splits words in place of `merges`, which then only come near it.
+    pub segmenter: Option<Arc<Segmenter>>,
 }
 
 impl Bpe {
@@ -147,6 +166,8 @@ pub struct Unigram {
     /// Samples among this many best paths only. Files don't keep it.
     pub nbest_size: Option<usize>,
     pub sentencepiece: Option<Arc<SentencePieceScoring>>,
+    /// Splits words in place of `scores`, which then only come near it.
+    pub segmenter: Option<Arc<Segmenter>>,
 }
 
 impl Unigram {

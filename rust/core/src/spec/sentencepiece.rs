@@ -1,6 +1,9 @@
 //! The parts of SentencePiece's behaviour that tokenizer.json can't express.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+
+use super::Model;
 
 /// The character that SentencePiece writes for a space.
 pub const SPACE_MARK: &str = "\u{2581}";
@@ -29,6 +32,20 @@ pub struct SentencePieceScoring {
     pub unk_score: f32,
     /// The pieces that no text matches, in ascending order.
     pub unmatched: Vec<u32>,
+}
+
+/// Splits words for a model whose own vocabulary and rules can't say how.
+///
+/// SentencePiece merges through pieces that it never gives out, and some models number its pieces
+/// with another vocabulary. Each piece is looked up by its text in the owning model, and one that
+/// is missing there becomes that model's bytes or unknown token.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Segmenter {
+    pub model: Model,
+    /// Pieces of `model` that are replaced with others, which together spell them.
+    pub resplit: BTreeMap<u32, Vec<u32>>,
+    /// Pieces of `model` that count as missing, though the owner has them.
+    pub withheld: BTreeSet<u32>,
 }
 
 /// SentencePiece's whole decoder.

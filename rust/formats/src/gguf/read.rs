@@ -56,7 +56,7 @@ pub(crate) fn read(input: impl Read) -> Result<Loaded> {
     };
     let mut findings = Vec::new();
     let (mut spec, adds_bos) = match family {
-        Family::Llama => (file.llama(&mut findings)?, true),
+        Family::Llama => (file.llama()?, true),
         Family::Gpt2 => file.gpt2(&mut findings)?,
         Family::Bert => (file.bert()?, true),
         Family::T5 => (file.t5()?, false),
@@ -160,9 +160,9 @@ impl File {
         Ok(self.token(role)?.map(|(text, _)| text))
     }
 
-    fn llama(&self, findings: &mut Vec<Finding>) -> Result<Spec> {
+    fn llama(&self) -> Result<Spec> {
         let mergeable = [Kind::Normal, Kind::Unused];
-        let model = self.pieces.bpe(&mergeable, findings)?;
+        let model = self.pieces.bpe(&mergeable)?;
         let model = Bpe {
             unk_token: self.text("unknown")?,
             byte_fallback: true,

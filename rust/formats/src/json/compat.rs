@@ -65,7 +65,7 @@ fn report_spec(source: &Source<'_>, report: &mut Report) -> Result<()> {
     };
     for (path, effect) in extensions(&unchecked)
         .into_iter()
-        .filter(|(path, _)| *path != "model.merges")
+        .filter(|(path, _)| !["model.merges", "added_tokens.id"].contains(path))
     {
         report.lose(path, effect);
     }
@@ -74,9 +74,8 @@ fn report_spec(source: &Source<'_>, report: &mut Report) -> Result<()> {
         report.lose("model", "sampling is left out");
     }
     let mut reloaded = AddedTokens::default();
-    for (_, token) in spec.added_tokens.iter() {
-        reloaded.add(token.clone(), spec.model.vocab())?;
-    }
+    let tokens = spec.added_tokens.iter().map(|(_, token)| token.clone());
+    reloaded.add(tokens, spec.model.vocab())?;
     let moved =
         source.added(|token| reloaded.id(&token.content) != spec.token_to_id(&token.content));
     report.lose_tokens(

@@ -3,18 +3,19 @@
 //! A tokenizer that needs any of it is saved under a version of our own, which `tokenizers`
 //! refuses. Under "1.0" it would skip the extra fields and give other ids.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::Node;
 use super::normalizer::read_charsmap;
 use super::tree::{Tree, object};
+use super::{Component, Node};
 use crate::merges::{has_ties, renumber, without_repeats};
 use crate::parts;
 use brisktok_core::Result;
 use brisktok_core::spec::{
-    AddedTokens, Decoder, LeadingMarks, Model, Normalizer, Pattern, SPACE_MARK,
+    AddedTokens, Decoder, LeadingMarks, Model, Normalizer, Pattern, SPACE_MARK, Segmenter,
     SentencePieceDecoder, SentencePieceNormalizer, SentencePieceScoring, Spec,
 };
 
@@ -49,6 +50,16 @@ pub fn extensions(spec: &Spec) -> Vec<(&'static str, &'static str)> {
             "merges of equal score would go in list order and not leftmost first",
         ),
         (
+            spec.model.segmenter().is_some(),
+            "model",
+            "pieces that are split again, or that the vocabulary lacks, would give other ids",
+        ),
+        (
+            spec.added_tokens.need_their_ids(spec.model.vocab()),
+            "added_tokens.id",
+            "added tokens would be numbered in order after the vocabulary, and get other ids",
+        ),
+        (
             decoders.any(|step| matches!(step, Decoder::SentencePiece(_))),
             "decoder",
             "the unknown token, invalid bytes and leading spaces would decode differently",
@@ -72,14 +83,17 @@ pub fn extensions(spec: &Spec) -> Vec<(&'static str, &'static str)> {
 
 /// The nearest tokenizer that needs none of the [`extensions`].
 pub fn without_extensions(spec: &Spec) -> Result<Spec> {
-    let mut added_tokens = AddedTokens::default();
+    let mut tokens = Vec::new();
     let verbatim = spec.verbatim_pieces();
-    for (id, token) in spec.added_tokens.iter() {
+    for (_, token) in spec.added_tokens.iter() {
         let mut token = token.clone();
         token.normalized &= !verbatim.contains(token.content.as_str());
-        added_tokens.insert(id, token)?;
+        tokens.push(token);
     }
+    let mut added_tokens = AddedTokens::default();
+    added_tokens.add(tokens, spec.model.vocab())?;
     let mut model = Model::clone(&spec.model);
+    model.set_segmenter(None);
     match &mut model {
         Model::Unigram(model) => model.sentencepiece = None,
         Model::Bpe(model) if has_ties(&model.merges) => {
@@ -231,10 +245,35 @@ pub(super) fn read_model(node: &Node<'_>, mut model: Model) -> Result<Model> {
         }
         _ => {}
     }
+    model.set_segmenter(node.get("segmenter").optional(read_segmenter)?);
     Ok(model)
 }
 
-pub(super) fn model_fields(model: &Model, is_extended: bool) -> Vec<(&str, Tree<'_>)> {
+fn read_segmenter(node: &Node<'_>) -> Result<Segmenter> {
+    let model = node.get("model");
+    let json = model.value().filter(|_| !model.has("segmenter"));
+    let json = json.ok_or_else(|| model.expected("a model with no segmenter of its own"))?;
+    let parts = |pair: &Node<'_>| Ok((pair.at(0).whole()?, pair.at(1).list(|id| id.whole())?));
+    Ok(Segmenter {
+        model: Model::from_json(&json.to_string()).map_err(|error| node.locate(error))?,
+        resplit: node.get("resplit").list(parts)?.into_iter().collect(),
+        withheld: BTreeSet::from_iter(node.get("withheld").list(|id| id.whole())?),
+    })
+}
+
+fn write_segmenter(segmenter: &Segmenter) -> Result<Tree<'_>> {
+    let resplit = segmenter
+        .resplit
+        .iter()
+        .map(|(&whole, parts)| Tree::list([Tree::from(whole), Tree::list(parts.iter().copied())]));
+    Ok(object!(
+        "model": super::model::write(&segmenter.model, true)?,
+        "resplit": Tree::list(resplit),
+        "withheld": Tree::list(segmenter.withheld.iter().copied()),
+    ))
+}
+
+pub(super) fn model_fields(model: &Model, is_extended: bool) -> Result<Vec<(&str, Tree<'_>)>> {
     let mut fields = Vec::new();
     match model {
         Model::Bpe(model) if has_ties(&model.merges) => {
@@ -259,5 +298,8 @@ pub(super) fn model_fields(model: &Model, is_extended: bool) -> Vec<(&str, Tree<
         }
         _ => {}
     }
-    fields
+    if let Some(segmenter) = model.segmenter() {
+        fields.push(("segmenter", write_segmenter(segmenter)?));
+    }
+    Ok(fields)
 }

@@ -77,6 +77,7 @@ fn read_bpe(node: &Node<'_>, vocab: Arc<Vocab>, merges: Option<MergeList>) -> Re
         fuse_unk: node.get("fuse_unk").flag_or(false)?,
         byte_fallback: node.get("byte_fallback").flag_or(false)?,
         ignore_merges: node.get("ignore_merges").flag_or(false)?,
+        segmenter: None,
     })
 }
 
@@ -105,7 +106,7 @@ pub(super) fn write(model: &Model, is_extended: bool) -> Result<Tree<'_>> {
         Model::Unigram(model) => model.check_scores(f64::MAX)?,
         Model::WordPiece(_) | Model::WordLevel(_) => {}
     }
-    Ok(write_standard(model).with(extension::model_fields(model, is_extended)))
+    Ok(write_standard(model).with(extension::model_fields(model, is_extended)?))
 }
 
 fn write_standard(model: &Model) -> Tree<'_> {

@@ -6,14 +6,17 @@ use prost::Message;
 
 use super::proto::{ModelProto, NormalizerSpec, TrainerSpec, model_type};
 use crate::pieces::{Kind, Pieces};
-use crate::{Finding, Format, Loaded, Metadata, parts};
+use crate::{Format, Loaded, Metadata, parts};
 use brisktok_core::UNKNOWN_PENALTY;
 use brisktok_core::normalize::check_charsmap;
 use brisktok_core::spec::{
-    AddedToken, Bpe, Decoder, LeadingMarks, Model, Normalizer, SentencePieceDecoder,
+    AddedToken, Decoder, LeadingMarks, Model, Normalizer, SentencePieceDecoder,
     SentencePieceNormalizer, SentencePieceScoring, Spec, Unigram,
 };
 use brisktok_core::{Error, Result};
+
+/// The kinds of piece that no text is encoded as.
+const WITHHELD: &[Kind] = &[Kind::Unused, Kind::Control];
 
 /// Whether the bytes start as a model does: with a piece, whose text comes before its score.
 pub(crate) fn is_model(bytes: &[u8]) -> bool {
@@ -41,11 +44,12 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Loaded> {
         .map(|(piece, _)| piece.into())
         .collect();
 
-    let mut findings = Vec::new();
     let model = match trainer.model_type() {
         model_type::UNIGRAM => Model::Unigram(unigram(&pieces)),
-        model_type::BPE => Model::Bpe(bpe(&pieces, &mut findings)?),
-        model_type::CHAR => Model::Bpe(pieces.bpe(&[], &mut findings)?),
+        model_type::BPE => {
+            Model::Bpe(pieces.bpe_withholding(&[Kind::Normal, Kind::Unused], WITHHELD)?)
+        }
+        model_type::CHAR => Model::Bpe(pieces.bpe_withholding(&[], WITHHELD)?),
         other => {
             return Err(Error::invalid(format!(
                 "trainer_spec.model_type is {other}; only unigram (1), BPE (2) and character (4) \
@@ -81,7 +85,6 @@ pub(crate) fn read(bytes: &[u8]) -> Result<Loaded> {
     };
     Ok(Loaded {
         metadata,
-        findings,
         ..Loaded::new(spec, Format::SentencePiece)
     })
 }
@@ -167,23 +170,6 @@ fn unigram(pieces: &Pieces) -> Unigram {
         })),
         ..model
     }
-}
-
-fn bpe(pieces: &Pieces, findings: &mut Vec<Finding>) -> Result<Bpe> {
-    let model = pieces.bpe(&[Kind::Normal], findings)?;
-    let is_character = |&(piece, _): &(&str, u32)| piece.chars().nth(1).is_none();
-    let reserved = pieces.of_kind(Kind::Control).filter(is_character);
-    let odd: Vec<_> = pieces
-        .of_kind(Kind::Unused)
-        .chain(reserved)
-        .map(|(_, id)| id)
-        .collect();
-    findings.extend(pieces.finding(
-        &odd,
-        "are unused or are one-character control pieces; text that spells one may get other ids \
-         than in sentencepiece",
-    ));
-    Ok(model)
 }
 
 fn decoder(

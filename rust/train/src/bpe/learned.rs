@@ -125,6 +125,7 @@ impl<'a> Learned<'a> {
             merges: Arc::new(self.merges),
             continuing_subword_prefix: self.options.continuing_subword_prefix.clone(),
             end_of_word_suffix: self.options.end_of_word_suffix.clone(),
+            segmenter: None,
             ..old.clone()
         }
     }

@@ -116,7 +116,7 @@ fn sentencepiece(lines: &[&str], findings: &mut Vec<Finding>) -> Result<Spec> {
     let added_tokens = Arc::new(pieces.added_tokens(&[Kind::UserDefined])?);
     // BPE scores are ranks, so whole numbers. Unigram scores are log probabilities.
     if pieces.scores.iter().all(|score| score.fract() == 0.0) {
-        let model = pieces.bpe(&[Kind::Normal], findings)?;
+        let model = pieces.bpe(&[Kind::Normal])?;
         return Ok(Spec {
             added_tokens,
             ..parts::with_space_marks(model, true)
