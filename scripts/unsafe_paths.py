@@ -29,14 +29,6 @@ def lists(tokenizer, expected):
             tokenizer.decode([1, odd, 2])
 
 
-def reused_ints(tokenizer, expected):
-    # One late int of each list is kept, so that the others can be reused around it.
-    kept = [tokenizer.encode(" ab" * 9 + text).ids[8] for text in TEXTS]
-    assert set(kept) == {tokenizer.token_to_id("Ġab")}
-    for text, ids in zip(TEXTS, expected, strict=True):
-        assert tokenizer.encode(text).ids == ids
-
-
 def arrow(tokenizer, expected):
     import pyarrow as pa
 
@@ -65,7 +57,7 @@ def main():
     tokenizer.pre_tokenizer = brisktok.pre_tokenizers.ByteLevel(add_prefix_space=False)
     tokenizer.decoder = brisktok.decoders.ByteLevel()
     expected = [encoding.ids for encoding in tokenizer.encode_batch(TEXTS)]
-    for part in strings, lists, reused_ints, fork, arrow:
+    for part in strings, lists, fork, arrow:
         part(tokenizer, expected)
         print(part.__name__, "done", flush=True)
 

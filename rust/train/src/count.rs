@@ -45,7 +45,7 @@ impl Words {
             .map(|(word, _)| word.chars().count() + 1)
             .sum::<usize>();
         if length > MAX_TRAINING_CHARS {
-            return Err(Error::invalid(format!(
+            return Err(Error::limit(format!(
                 "the distinct words have {length} characters in all, past the limit of \
                  {MAX_TRAINING_CHARS}; set a pre-tokenizer, or train on a sample"
             )));

@@ -114,7 +114,7 @@ fn check_token_length(token: &str, remedy: &str) -> Result<()> {
     if token.len() <= MAX_TOKEN_BYTES {
         return Ok(());
     }
-    Err(Error::invalid(format!(
+    Err(Error::limit(format!(
         "training made a token of {} bytes, past the limit of {MAX_TOKEN_BYTES}; {remedy}",
         token.len()
     )))

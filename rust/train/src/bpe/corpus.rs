@@ -146,7 +146,8 @@ impl Corpus {
 
     #[inline]
     fn add_pair(&mut self, place: usize) -> Option<Pair> {
-        let (pair, weight) = (self.pair_at(place)?, self.weight(place));
+        let pair = self.pair_at(place)?;
+        let weight = self.weight(place);
         let found = self.pairs.entry(pair).or_insert(Occurrences {
             count: 0,
             places: Vec::new(),

@@ -46,7 +46,7 @@ pub(super) fn find(
         .max()
         .unwrap_or(0);
     if options.max_piece_length.min(longest_word) > MAX_TRAINED_PIECE_CHARS {
-        return Err(Error::invalid(format!(
+        return Err(Error::limit(format!(
             "max_piece_length is {}, past the limit of {MAX_TRAINED_PIECE_CHARS}; lower it",
             options.max_piece_length
         )));
