@@ -111,7 +111,7 @@ impl Corpus {
         };
         places.sort_unstable();
         for place in places.into_iter().map(|place| place as usize) {
-            if self.slots[place].token != pair.0 || self.pair_at(place) != Some(pair) {
+            if self.slots[place].token != pair.left || self.pair_at(place) != Some(pair) {
                 continue;
             }
             let before = place - self.slots[place - 1].length as usize;
@@ -141,7 +141,10 @@ impl Corpus {
         let left = Some(self.slots[place]).filter(|slot| slot.token != NO_TOKEN)?;
         let right = self.slots[place + left.length as usize];
         let fits = (left.length + right.length) as usize <= self.longest_pair;
-        (right.token != NO_TOKEN && fits).then_some((left.token, right.token))
+        (right.token != NO_TOKEN && fits).then_some(Pair {
+            left: left.token,
+            right: right.token,
+        })
     }
 
     #[inline]

@@ -92,7 +92,7 @@ impl<'a> Learned<'a> {
 
     /// Gives the id of the token that `pair` makes, which the vocabulary may have already.
     pub(super) fn add_merge(&mut self, pair: Pair) -> Result<u32> {
-        let (left, right) = pair;
+        let Pair { left, right } = pair;
         let tail = self.token(right);
         let joined = [
             self.token(left),

@@ -18,7 +18,11 @@ use super::{Observer, Stage, Trainer, Words};
 use brisktok_core::Result;
 
 /// The ids of two adjacent tokens.
-type Pair = (u32, u32);
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Pair {
+    left: u32,
+    right: u32,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct BpeOptions {

@@ -173,7 +173,12 @@ impl ParityTrainer {
         while learned.merge_count() < wanted {
             observer(Stage::Merge.at(learned.merge_count(), wanted))?;
             let is_global = learned.merge_count() < self.global_merges;
-            let texts = |pair: Pair| (learned.token(pair.0).into(), learned.token(pair.1).into());
+            let texts = |pair: Pair| {
+                (
+                    learned.token(pair.left).into(),
+                    learned.token(pair.right).into(),
+                )
+            };
             let mut new_pairs = Vec::new();
             for Language { corpus, queue, .. } in languages.iter_mut() {
                 for pair in corpus.take_new_pairs() {
