@@ -3,15 +3,16 @@
 import sys
 import sysconfig
 
-from _setup import PYTHON, install, run, together
+from _setup import PYTHON, ROOT, install, run, together
 
 
 def test_rust():
-    # With the wheel's profile and packages, these reuse what was compiled for it.
-    test = ["cargo", "test", "--quiet", "--profile=quick", "--workspace"]
-    run(*test, "--doc")
+    # The wheel's profile reuses its dependencies. Only our own crates are built again, checked.
+    crates = [each.parent.name for each in ROOT.glob("rust/*/Cargo.toml")]
+    ours = ["brisktok", *(f"brisktok-{name}" for name in set(crates) - {"brisktok", "fuzz"})]
     checked = ["opt-level=1", "debug-assertions=true", "overflow-checks=true"]
-    run(*test, "--tests", *(f"--config=profile.quick.package.brisktok-core.{each}" for each in checked))
+    config = [f"--config=profile.quick.package.{name}.{each}" for name in ours for each in checked]
+    run("cargo", "test", "--quiet", "--profile=quick", "--workspace", *sorted(config))
 
 
 def test_python(*arguments):
