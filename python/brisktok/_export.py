@@ -1,9 +1,9 @@
 """Writing a tokenizer in another runtime's format."""
 
-import os
+import warnings
 
 from . import _native
-from ._files import StrPath, write_together
+from ._files import StrPath
 from ._tokenizer import Tokenizer
 
 
@@ -18,31 +18,36 @@ class LossyExportError(ValueError):
 def export(
     tokenizer: Tokenizer,
     path: StrPath,
-    format: str = "json",
+    format: str | None = None,
     *,
     compat: str | None = None,
     allow_lossy: bool = False,
 ) -> list[str]:
     """Writes `tokenizer` to a file or into a folder, and returns what was lost.
 
-    `format` is json, gguf, mtok, mnn-txt, tiktoken, sentencepiece or vocab. With json, `compat`
-    names the oldest release of `tokenizers` that must read the file, such as "0.15". If anything
-    would be lost, `LossyExportError` is raised and nothing is written, unless `allow_lossy` is set.
+    `format` is json, gguf, mtok, mnn-txt, tiktoken, sentencepiece or vocab. Without it, the file's
+    extension says, or else it is json. With json, `compat` names the oldest release of `tokenizers`
+    that must read the file, such as "0.15". If anything would be lost, `LossyExportError` is raised
+    and nothing is written, unless `allow_lossy` is set. A GGUF model or a config that is already
+    there keeps all but its tokenizer.
     """
-    converted = convert(tokenizer, format, compat)
+    format = format or _native.format_for(path) or "json"
+    converted = convert(tokenizer, path, format, compat)
     if not allow_lossy:
         refuse_losses(converted, format, "allow_lossy=True")
-    save(converted, path)
+    converted.save()
+    for requirement in converted.requirements:
+        warnings.warn(requirement, stacklevel=2)
     return converted.losses
 
 
-def convert(tokenizer: Tokenizer, format: str, compat: str | None) -> _native.Export:
+def convert(tokenizer: Tokenizer, path: StrPath, format: str, compat: str | None) -> _native.Export:
     if not isinstance(tokenizer, Tokenizer):
         raise TypeError(
             f"export takes a brisktok.Tokenizer, not {type(tokenizer).__name__}; "
             "get one with brisktok.load"
         )
-    return _native.Export(tokenizer._frozen(), format, compat)
+    return _native.Export(tokenizer._frozen(), path, format, compat)
 
 
 def refuse_losses(converted: _native.Export, format: str, option: str) -> None:
@@ -53,12 +58,3 @@ def refuse_losses(converted: _native.Export, format: str, option: str) -> None:
             f"Nothing was written. Choose another format, or accept these losses with {option}.",
             losses,
         )
-
-
-def save(converted: _native.Export, path: StrPath) -> list[str]:
-    """Writes the files, making their folder if need be, and returns their paths."""
-    files = {os.fspath(place): content for place, content in converted.files(path)}
-    for place in files:
-        os.makedirs(os.path.dirname(place) or os.curdir, exist_ok=True)
-    write_together(files)
-    return list(files)

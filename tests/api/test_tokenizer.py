@@ -3,7 +3,6 @@
 import array
 import asyncio
 import copy
-import os
 import pickle
 import subprocess
 import sys
@@ -16,6 +15,7 @@ import tokenizers
 import brisktok
 from tests.api.both import agree, cases, fields, outcome, small_bert
 from tests.support import tokenizer_path
+from tests.support.files import disk_full_after
 
 LONG = "the cats sat on a mat, café 猫."
 
@@ -206,17 +206,12 @@ def test_a_pickle_from_a_later_version_is_refused():
         restore(version + 1, *content)
 
 
-def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
+def test_a_failed_save_leaves_the_old_file(tmp_path):
     path = tmp_path / "tokenizer.json"
     small_bert().save(path)
     assert path.read_text("utf-8") == small_bert(tokenizers).to_str(pretty=True)
     before = path.read_bytes()
-
-    def fail(_):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(os, "fsync", fail)
-    with pytest.raises(OSError, match=r"No space.*tokenizer\.json"):
+    with disk_full_after(20), pytest.raises(OSError, match=r"too large.*tokenizer\.json"):
         brisktok.Tokenizer(brisktok.models.BPE()).save(path)
     assert ([*tmp_path.iterdir()], path.read_bytes()) == ([path], before)
 

@@ -51,6 +51,13 @@ def test_convert_refuses_and_then_lists_each_loss(tmp_path, byte_level, save):
     ]
 
 
+def test_convert_takes_the_format_from_the_extension(tmp_path, byte_level, save):
+    for name, format in ("a.GGUF", "gguf"), ("a.mtok", "mtok"), ("a.tiktoken", "tiktoken"):
+        run("convert", save(byte_level), tmp_path / name)
+        assert json.loads(run("inspect", tmp_path / name, "--json"))["format"] == format
+    assert "--to" in run("convert", save(byte_level), tmp_path / "a.txt", status=2)
+
+
 def test_convert_with_compat(tmp_path, byte_level, save):
     run("convert", save(byte_level), tmp_path / "old.json", "--to", "json", "--compat", "0.13")
     assert json.loads((tmp_path / "old.json").read_bytes())["model"]["merges"][0] == "a b"

@@ -67,3 +67,33 @@ def test_gaps_added_tokens_and_templates_in_llama_tokenize(tmp_path, byte_level)
     printed = subprocess.run(command, input=text, text=True, capture_output=True, check=True).stdout
     assert json.loads(printed) == byte_level.encode(text).ids
     assert brisktok.load(path).metadata.chat_templates == templates
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("mistral-v3", "[INST]Hi[/INST] Yo"), ("qwen3", "cafe\u0301"), ("roberta-base", "a <mask> b")],
+)
+def test_what_llama_cpp_approximates_still_reads_back(tmp_path, name, text):
+    tokenizer = samples.load(name)
+    assert brisktok.export(tokenizer, tmp_path, "gguf", allow_lossy=True)
+    assert brisktok.load(tmp_path).encode(text).ids == tokenizer.encode(text).ids
+
+
+def test_a_file_that_needs_a_newer_llama_cpp_says_so(tmp_path):
+    tokenizer = samples.load("deepseek-v3")
+    with pytest.warns(UserWarning, match="newer llama.cpp than b9222.*~.*f5e6915"):
+        assert brisktok.export(tokenizer, tmp_path, "gguf") == []
+    plain, tilde = llama_cpp(tmp_path / "tokenizer.gguf", ["a -b", "a ~b"])["ids"]
+    assert plain == tokenizer.encode("a -b").ids
+    assert tilde != tokenizer.encode("a ~b").ids
+
+
+def test_stop_ids_that_llama_cpp_knows_by_name_take_no_room(tmp_path, byte_level):
+    byte_level.add_special_tokens(["<|im_end|>", "<|eom_id|>", "<a>", "<b>", "<c>"])
+    stops = [259, 260, 261, 262, 263]
+    byte_level.metadata = dataclasses.replace(byte_level.metadata, stop_ids=stops)
+    assert brisktok.export(byte_level, tmp_path, "gguf") == []
+    assert llama_cpp(tmp_path / "tokenizer.gguf", [])["stops"] == stops
+    byte_level.metadata = dataclasses.replace(byte_level.metadata, stop_ids=[*stops, 264])
+    with pytest.raises(brisktok.LossyExportError, match='stop_ids.*"<c>"'):
+        brisktok.export(byte_level, tmp_path, "gguf")

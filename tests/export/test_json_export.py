@@ -101,3 +101,16 @@ def test_a_sentencepiece_model_becomes_a_file_that_the_reference_reads(tmp_path)
 def test_a_wrong_release_is_refused(tmp_path, byte_level, compat):
     with pytest.raises(ValueError, match="not a release of tokenizers from 0.13"):
         brisktok.export(byte_level, tmp_path, compat=compat)
+
+
+def test_a_file_for_one_release_suits_older_ones_where_that_is_free(tmp_path, marked):
+    marked.normalizer = None
+    marked.pre_tokenizer = pre_tokenizers.Metaspace()
+    path = tmp_path / "tokenizer.json"
+    brisktok.export(marked, path, compat="0.21")
+    assert old_tokenizers("0.13.3", path, TEXTS) == samples.ids(marked, TEXTS)
+    # An older release would ignore this setting, so it had better refuse the file.
+    marked.pre_tokenizer = pre_tokenizers.Metaspace(split=False)
+    brisktok.export(marked, path, compat="0.21")
+    assert old_tokenizers("0.19.1", path, TEXTS) == samples.ids(marked, TEXTS)
+    assert "PreTokenizer" in old_tokenizers("0.15.0", path, TEXTS)

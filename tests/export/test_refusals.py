@@ -1,8 +1,6 @@
 """What is refused, what a lossy export lists, and that a failed write changes nothing."""
 
-import errno
 import json
-import os
 import pickle
 
 import pytest
@@ -134,20 +132,3 @@ def test_wrong_arguments_are_explained(tmp_path, byte_level):
         brisktok.export(byte_level, tmp_path, "gguf", compat="0.15")
     with pytest.raises(TypeError, match="brisktok.load"):
         brisktok.export("gpt2", tmp_path)
-
-
-def test_a_full_disk_leaves_every_file_as_it_was(tmp_path, byte_level, monkeypatch):
-    before = {"vocab.json": "old", "merges.txt": "old"}
-    for name, text in before.items():
-        (tmp_path / name).write_text(text)
-    room = [None, None]
-
-    def fsync(descriptor):
-        if not room:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        room.pop()
-
-    monkeypatch.setattr(os, "fsync", fsync)
-    with pytest.raises(OSError, match="tokenizer_config.json"):
-        brisktok.export(byte_level, tmp_path, "vocab")
-    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == before

@@ -19,10 +19,11 @@ SIDECAR = {"x.meta.json": {"pattern": r"\S+"}}
 VOCAB = {"vocab.json": {"a": 0, "b": 1, "ab": 2, "Ġ": 3}}
 
 
-def mtok(count=3):
-    def string(text):
-        return struct.pack("<H", len(text.encode())) + text.encode()
+def string(text):
+    return struct.pack("<H", len(text.encode())) + text.encode()
 
+
+def mtok(count=3):
     table = b"\6" + struct.pack("<II", 1, ord("é")) + string("a")
     split = b"\6" + struct.pack("<I", 1) + b"\4" + string(r"\d+") + b"\0\0"
     entries = b"".join(string(t) + struct.pack("<I", i) for i, t in enumerate(["a", "ab", "b"]))
@@ -117,3 +118,41 @@ def test_flipped_bytes_load_or_raise_an_ordinary_error(tmp_path, binary_files, s
             except ValueError:
                 refused += 1
     assert refused > 100
+
+
+def sequence(tag, step, count):
+    return struct.pack("<BI", tag, count) + step * count
+
+
+@pytest.mark.parametrize(
+    ("normalizer", "pre_tokenizer", "limit"),
+    [
+        (sequence(4, b"\0", 50_000), b"\0", "steps"),
+        (sequence(4, b"\3" + string("a") + string("aa"), 30), b"\0", "for each byte"),
+        (sequence(4, b"\2" + string("a" * 60_000), 3), b"\0", "for each byte"),
+        (b"\0", sequence(6, b"\1\0", 30), "for each byte"),
+        (b"\0", sequence(6, b"\4" + string(r"\p{L}" * 200) + b"\0\0", 200), "of regexes"),
+        (
+            sequence(
+                4,
+                struct.pack("<BI", 6, 64)
+                + b"".join(struct.pack("<IH", code << 12, 0) for code in range(16, 80)),
+                1000,
+            ),
+            b"\0",
+            "of character tables",
+        ),
+    ],
+    ids=range(6),
+)
+def test_a_small_mtok_file_cant_ask_for_much_memory(tmp_path, normalizer, pre_tokenizer, limit):
+    content = b"430 4\n0 0 0\n\n" + normalizer + pre_tokenizer
+    with pytest.raises(ValueError, match=f"past the limit of .* {limit}"):
+        load_quietly(write(tmp_path, {"x.mtok": content}))
+
+
+def test_a_small_gguf_file_cant_inflate_its_text(tmp_path):
+    charsmap = struct.pack("<I", 1024) + bytes(1024) + b"a" * 60_000 + b"\0"
+    content = gguf(model="t5", tokens=["a", "b", "<unk>"], precompiled_charsmap=charsmap)
+    with pytest.raises(ValueError, match="charsmap: a replacement is past the limit"):
+        load_quietly(write(tmp_path, {"x.gguf": content}))

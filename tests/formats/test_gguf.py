@@ -1,11 +1,16 @@
 """GGUF vocabularies against llama.cpp's own expected ids."""
 
+import json
 import struct
 
 import pytest
 import sentencepiece
+import tokenizers
+from click.testing import CliRunner
 
 import brisktok
+from brisktok.cli import main
+from tests.export.runtimes import llama_cpp
 from tests.formats.common import assert_encodes, assert_survives_saving, load_quietly, texts, write
 from tests.support import corpus_sample, data_file, hub_file
 
@@ -26,12 +31,15 @@ def gguf(**keys):
             return 9, struct.pack("<IQ", items[0][0], len(items)) + b"".join(b for _, b in items)
         if isinstance(value, str):
             return 8, struct.pack("<Q", len(value.encode())) + value.encode()
+        if isinstance(value, bytes):
+            return 9, struct.pack("<IQ", 0, len(value)) + value
         tag, code = {bool: (7, "?"), int: (5, "<i"), float: (6, "<f")}[type(value)]
         return tag, struct.pack(code, value)
 
     content = b"GGUF" + struct.pack("<IQQ", 3, 0, len(keys))
     for key, value in keys.items():
         tag, body = packed(value)
+        tag = 4 if key.endswith("_token_id") else tag  # llama.cpp takes only unsigned ids
         name = key if "." in key else f"tokenizer.ggml.{key}"
         content += packed(name)[1] + struct.pack("<I", tag) + body
     return content
@@ -101,7 +109,8 @@ def test_only_the_header_of_a_huge_file_is_read(tmp_path):
 @pytest.mark.parametrize(
     ("keys", "message"),
     [
-        ({"pre": "novel"}, r'tokenizer\.ggml\.pre: "novel"'),
+        ({"pre": "novel"}, r'tokenizer\.ggml\.pre: "novel".*pattern='),
+        ({"tokenizer.ggml.metaspace.prepend_scheme": "last"}, 'prepend_scheme: is "last"'),
         ({"model": "rwkv"}, r'tokenizer\.ggml\.model: is "rwkv"'),
         ({"token_type": [1]}, "token_type: has 1 values for 4 tokens"),
         ({"token_type": [1, 1, 9, 1]}, "token 2: 9 is not a token type"),
@@ -117,3 +126,155 @@ def test_inconsistent_files(tmp_path, keys, message):
 def test_merges_without_their_tokens_are_reported(tmp_path):
     with pytest.warns(UserWarning, match='1 merges, such as "b a"'):
         brisktok.load(write(tmp_path, {"x.gguf": gguf(**SMALL | {"merges": ["b a", "a b"]})}))
+
+
+ALPHABET = sorted(brisktok.pre_tokenizers.ByteLevel.alphabet())
+BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
+
+
+def byte_level_file(folder, added, **keys):
+    """The bytes, "ab", and `added`, which gives each further token's type."""
+    tokens = {"tokens": [*ALPHABET, "ab", *added], "token_type": [1] * 257 + [*added.values()]}
+    keys = SMALL | tokens | {"general.architecture": "llama", "eos_token_id": 257} | keys
+    return write(folder, {"x.gguf": gguf(**keys)}) / "x.gguf"
+
+
+def marked_file(folder, **keys):
+    tokens = ["<unk>", "<s>", "</s>", "▁", "a", "▁a", "é", "▁▁", "\n", "\n\n", *BYTES]
+    pieces = {"tokens": tokens, "token_type": [2, 3, 3, 1, 1, 1, 1, 4, 1, 1] + [6] * 256}
+    pieces |= {"scores": [-1.0 - id for id in range(len(tokens))], "merges": ["▁ a"]}
+    keys = {"general.architecture": "llama", "model": "llama", "bos_token_id": 1} | pieces | keys
+    return write(folder, {"x.gguf": gguf(**keys)}) / "x.gguf"
+
+
+def tokens_of(path, text):
+    return brisktok.load(path).encode(text, add_special_tokens=False).tokens
+
+
+def test_merges_make_user_defined_pieces(tmp_path):
+    path, sample = marked_file(tmp_path), ["a    a", "  ", "a▁▁a <s>  a"]
+    assert "▁▁" in tokens_of(path, sample[0])
+    assert_encodes(brisktok.load(path), sample, llama_cpp(path, sample)["ids"], True)
+
+
+@pytest.mark.parametrize(
+    ("keys", "scheme", "tokens"),
+    [
+        ({}, "first", "▁a <s> a"),
+        ({}, "always", "▁a <s> ▁a"),
+        ({}, "never", "a <s> a"),
+        ({"add_space_prefix": False}, "first", "a <s> a"),
+        ({"model": "t5"}, "first", "▁a <s> a"),
+        ({"model": "gpt2", "pre": "domyn-small"}, "first", "▁a <s> a"),
+        ({"model": "gpt2", "pre": "mmbert"}, "always", "▁a <s> ▁a"),
+    ],
+)
+def test_prepend_scheme(tmp_path, keys, scheme, tokens):
+    path = marked_file(tmp_path, **keys, **{"tokenizer.ggml.metaspace.prepend_scheme": scheme})
+    assert tokens_of(path, "a<s>a") == tokens.split()
+    ours = brisktok.load(path)
+    assert ours.decode(ours.encode("a a").ids) == "a a"
+
+
+@pytest.mark.parametrize("keys", [{}, {"model": "t5"}, {"model": "gpt2", "pre": "sarvam-moe"}])
+def test_nfc_applies_where_the_file_records_it(tmp_path, keys):
+    assert "é" not in tokens_of(marked_file(tmp_path, **keys), "e\u0301")
+    path = marked_file(tmp_path, **keys, **{"tokenizer.ggml.normalizer.nfc": True})
+    assert tokens_of(path, "e\u0301")[-1] == "é"
+
+
+@pytest.mark.parametrize(
+    "added",
+    [
+        {"<|eot_id|>": 3, "<|end_of_text|>": 3, "<|eom_id|>": 3, "<|other|>": 3},
+        {"<|im_end|>": 3, "<|endoftext|>": 1, "</s>": 1, "<|fim_pad|>": 4, "<|file_sep|>": 1},
+        {"<|return|>": 3, "<|call|>": 3, "<|end|>": 3, "<|start|>": 1, "<fim_prefix>": 1},
+        {"<e>": 3, "<|calls|>": 3, "<|flush|>": 3, "<|end|>": 3},
+        {"<eos>": 3, "<turn|>": 3, "<|tool_response>": 4, "</s>": 4},
+    ],
+)
+def test_stop_ids_and_control_tokens_are_those_of_llama_cpp(tmp_path, added):
+    path, sample = byte_level_file(tmp_path, added), [f"a {token} b" for token in added]
+    ours, theirs = brisktok.load(path), llama_cpp(path, sample)
+    assert sorted(ours.metadata.stop_ids) == theirs["stops"]
+    assert_encodes(ours, sample, theirs["ids"], True)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"general.name": "Tiny PHI-3 mini"},
+        {"general.name": "phi3"},
+        {"general.name": "Phi 3"},
+        {"general.name": "my-modern-bert"},
+        {"general.name": "phi3", "pre": "jina-v2-es"},
+        {"general.architecture": "jina-bert-v3"},
+    ],
+)
+def test_whitespace_is_stripped_as_by_llama_cpp(tmp_path, keys):
+    added = dict.fromkeys(["</s>", "<s>", "<unk>", "<|endoftext|>", "<mask>", "[MASK]"], 3)
+    path = byte_level_file(tmp_path, added | {"<|user|>": 4}, **keys)
+    sample = [f"a \n{token} \t b" for token in [*added, "<|user|>"]]
+    assert_encodes(brisktok.load(path), sample, llama_cpp(path, sample)["ids"], True)
+
+
+def test_an_added_word_decodes_as_written(tmp_path):
+    ours = brisktok.load(byte_level_file(tmp_path, {"<e>": 3, "Gemüse": 4, "[PAD259]": 5}))
+    assert ours.encode("abGemüse").ids == [256, 258]
+    assert ours.decode([256, 258]) == "abGemüse"
+    assert_survives_saving(ours, ["ab Gemüse<e>"])
+
+
+# Every name that llama.cpp has at commit f5e6915.
+PRE_NAMES = """
+a.x-4.0 afmoe bailingmoe bailingmoe2 bloom chameleon chatglm-bpe codeshell cohere2moe command-r dbrx
+deepseek-coder deepseek-llm deepseek-r1-qwen deepseek-v3 default domyn-edge domyn-small exaone
+exaone-moe exaone4 f2llmv2 falcon falcon-h1 falcon3 flint gemma4 gigachat glm4 glm5 gpt-2 gpt-4o
+gpt3-finnish granite-docling granite-embed-multi-311m granite-embed-multi-97m grok-2 hunyuan
+hunyuan-dense hy_v4 inkling2 jais jais-2 jina-de jina-es jina-v1-en jina-v2-code jina-v2-de
+jina-v2-es jina-v5-nano joyai-llm k2-horizon kanana2 kimi-k2 kormo laguna lfm2 llada-moe llama-bpe
+llama-v3 llama3 llama4 megrez mellum mellum2 midm-2.0 minerva-7b minicpm5 minimax-m2 mmbert
+modern-bert mpt nemotron-3.5-embed olmo phi-2 pixtral poro-chat qwen2 qwen35 refact roberta-bpe
+sarvam-moe seed-coder smaug-bpe smollm solar-open soprano spark2_5 stablelm2 starcoder superbpe
+talkie tekken tekken-num3 tiny_aya trillion ufakzeka viking whitespace youtu zonos3
+"""
+
+
+def test_every_name_of_a_way_to_split_loads(tmp_path):
+    for name in PRE_NAMES.split():
+        ours = brisktok.load(byte_level_file(tmp_path, {"<e>": 3}, pre=name, bos_token_id=257))
+        assert ours.encode("ab<e>").ids[-2:] == [256, 257], name
+
+
+# For each entry of patterns.json, or "-" where llama.cpp has none.
+PATTERN_NAMES = """
+qwen2 gpt-2 llama-bpe gpt-4o deepseek-v3 qwen35 pixtral dbrx kimi-k2 smollm
+tiny_aya bailingmoe seed-coder laguna minicpm5 exaone-moe jais-2 tekken-num3 afmoe youtu - flint
+ufakzeka zonos3 superbpe bloom falcon deepseek-coder deepseek-llm"""
+
+
+def test_each_name_splits_as_its_model_does(tmp_path):
+    families = json.loads(data_file("patterns.json").read_bytes())
+    sample = [text[:300] for text in texts()[::3]] + ["1" * 1025, "İstanbul ½\r\n\n 12345"]
+    for name, family in zip(PATTERN_NAMES.split(), families, strict=True):
+        if name == "-":
+            continue
+        ours = brisktok.load(byte_level_file(tmp_path, {"<e>": 3}, pre=name))
+        document = json.loads(ours.to_str()) | {"pre_tokenizer": family["pre_tokenizer"]}
+        theirs = tokenizers.Tokenizer.from_str(json.dumps(document))
+        for text in sample:
+            assert ours.encode(text).word_ids == theirs.encode(text).word_ids, (name, text)
+
+
+def test_a_pattern_overrides_the_name(tmp_path):
+    path = byte_level_file(tmp_path, {"<e>": 3}, pre="novel")
+    assert brisktok.load(path, pattern=r"\S+|\s").encode("ab").tokens == ["ab"]
+    result = CliRunner().invoke(main, ["encode", str(path), "ab", "--pattern", "."])
+    assert result.output.split() == [str(ALPHABET.index(letter)) for letter in "ab"]
+    with pytest.raises(ValueError, match="pattern is for byte-level BPE"):
+        brisktok.load(marked_file(tmp_path), pattern=".")
+
+
+def test_kimi_needs_no_merges(tmp_path):
+    keys = {key: value for key, value in SMALL.items() if key != "merges"} | {"pre": "kimi-k2"}
+    assert tokens_of(write(tmp_path, {"x.gguf": gguf(**keys)}), "aab") == ["a", "ab"]

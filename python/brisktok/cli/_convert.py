@@ -1,10 +1,12 @@
 """`brisktok convert`."""
 
+import os
+
 import click
 
 from .. import _export, _native, load
 from .._printing import inert
-from ._text import write_line
+from ._text import pattern_option, write_line
 
 
 @click.command()
@@ -13,9 +15,8 @@ from ._text import write_line
 @click.option(
     "--to",
     "format",
-    required=True,
     type=click.Choice(_native.export_formats(), case_sensitive=False),
-    help="The format to write.",
+    help="The format to write. By default, the extension of DEST says.",
 )
 @click.option(
     "--compat",
@@ -23,16 +24,28 @@ from ._text import write_line
     help="With json: the oldest tokenizers release that must read the file, such as 0.15.",
 )
 @click.option("--allow-lossy", is_flag=True, help="Write it even so, and list each loss.")
-def convert(source: str, dest: str, format: str, compat: str | None, allow_lossy: bool) -> None:
+@pattern_option
+def convert(
+    source: str,
+    dest: str,
+    format: str | None,
+    compat: str | None,
+    allow_lossy: bool,
+    pattern: str | None,
+) -> None:
     """Write the tokenizer SOURCE to DEST, a file or a folder, in another format.
 
     If the format's runtime would give other ids or text, nothing is written and the reasons are
-    listed.
+    listed. If DEST is a GGUF model, its tokenizer is replaced and its weights are kept.
     """
-    converted = _export.convert(load(source), format, compat)
+    format = format or _native.format_for(dest)
+    if format is None:
+        raise click.UsageError("the extension of DEST names no format; choose one with --to")
+    converted = _export.convert(load(source, pattern=pattern), dest, format, compat)
     if not allow_lossy:
         _export.refuse_losses(converted, format, "--allow-lossy")
-    written = _export.save(converted, dest)
-    for label, lines in ("lost", converted.losses), ("note", converted.notes), ("wrote", written):
+    written = [os.fspath(path) for path in converted.save()]
+    notes = converted.requirements + converted.notes
+    for label, lines in ("lost", converted.losses), ("note", notes), ("wrote", written):
         for line in lines:
             write_line(f"{label}: {inert(line)}")

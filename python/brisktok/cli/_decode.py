@@ -5,7 +5,7 @@ import re
 import click
 
 from .. import Tokenizer, load
-from ._text import lines_option, read_inputs, write_line
+from ._text import lines_option, pattern_option, read_inputs, write_line
 
 
 def _parse_ids(text: str, tokenizer: Tokenizer) -> list[int]:
@@ -28,12 +28,15 @@ def _parse_ids(text: str, tokenizer: Tokenizer) -> list[int]:
     help="Whether to print special tokens, such as [CLS]. They are left out by default.",
 )
 @lines_option
-def decode(tokenizer: str, ids: tuple[str, ...], special_tokens: bool, lines: bool) -> None:
+@pattern_option
+def decode(
+    tokenizer: str, ids: tuple[str, ...], special_tokens: bool, lines: bool, pattern: str | None
+) -> None:
     """Print the text of IDS, or of the ids on standard input.
 
     Ids are separated by spaces or commas, and may be in square brackets.
     """
-    loaded = load(tokenizer)
+    loaded = load(tokenizer, pattern=pattern)
     inputs = read_inputs(" ".join(ids) if ids else None, lines=lines)
     rows = [_parse_ids(row, loaded) for row in inputs]
     for text in loaded.decode_batch(rows, skip_special_tokens=not special_tokens):

@@ -5,7 +5,7 @@ import json
 import click
 
 from .. import load
-from ._text import lines_option, read_inputs, special_tokens_option, write_line
+from ._text import lines_option, pattern_option, read_inputs, special_tokens_option, write_line
 
 
 @click.command()
@@ -14,14 +14,20 @@ from ._text import lines_option, read_inputs, special_tokens_option, write_line
 @special_tokens_option
 @lines_option
 @click.option("--json", "as_json", is_flag=True, help="Print ids, tokens and offsets as JSON.")
+@pattern_option
 def encode(
-    tokenizer: str, text: str | None, special_tokens: bool, lines: bool, as_json: bool
+    tokenizer: str,
+    text: str | None,
+    special_tokens: bool,
+    lines: bool,
+    as_json: bool,
+    pattern: str | None,
 ) -> None:
     """Print the ids of TEXT, or of standard input.
 
     The whole text is encoded: truncation and padding stored in the tokenizer don't apply.
     """
-    loaded = load(tokenizer)
+    loaded = load(tokenizer, pattern=pattern)
     loaded.no_truncation()
     loaded.no_padding()
     texts = read_inputs(text, lines=lines)

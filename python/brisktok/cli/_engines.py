@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import importlib
+import tempfile
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from typing import Any
@@ -118,8 +119,10 @@ def _reference(tokenizer: Tokenizer, path: str | None) -> Engine:
         )
     try:
         if path is None:
-            ((_, content),) = _export.convert(tokenizer, "json", None).files("")
-            name, reference = f"{name}, on a converted copy", package.Tokenizer.from_buffer(content)
+            name = f"{name}, on a converted copy"
+            with tempfile.TemporaryDirectory() as folder:
+                (copy,) = _export.convert(tokenizer, folder, "json", None).save()
+                reference = package.Tokenizer.from_file(str(copy))
         else:
             reference = package.Tokenizer.from_file(path)
         reference.encode_special_tokens = tokenizer.encode_special_tokens

@@ -12,7 +12,7 @@ import click
 from .. import _native
 from .._load import read
 from .._printing import inert
-from ._text import write_line
+from ._text import pattern_option, write_line
 
 Report = dict[str, Any]
 Rows = Iterator[tuple[str, str]]
@@ -24,9 +24,10 @@ _MOST_LISTED = 12
 @click.command()
 @click.argument("tokenizer")
 @click.option("--json", "as_json", is_flag=True, help="Print the whole report as JSON.")
-def inspect(tokenizer: str, as_json: bool) -> None:
+@pattern_option
+def inspect(tokenizer: str, as_json: bool, pattern: str | None) -> None:
     """Describe TOKENIZER, check its health, and say what each export would lose."""
-    report = json.loads(_native.inspect(read(tokenizer)))
+    report = json.loads(_native.inspect(read(tokenizer, pattern=pattern)))
     if as_json:
         write_line(json.dumps(report, indent=2))
         return

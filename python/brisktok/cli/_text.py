@@ -12,6 +12,11 @@ special_tokens_option = click.option(
     default=True,
     help="Whether to add the tokenizer's special tokens, such as [CLS]. They are by default.",
 )
+pattern_option = click.option(
+    "--pattern",
+    metavar="REGEX",
+    help="The regex that splits text, for a tiktoken, GGUF or MNN file that doesn't say.",
+)
 lines_option = click.option(
     "--lines", is_flag=True, help="Take each line as a separate input, and print a line for each."
 )

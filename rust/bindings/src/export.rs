@@ -19,6 +19,7 @@ impl Export {
     fn new(
         py: Python<'_>,
         tokenizer: &Tokenizer,
+        destination: PathBuf,
         format: &str,
         compat: Option<&str>,
     ) -> PyResult<Self> {
@@ -26,7 +27,12 @@ impl Export {
         let convert = || {
             let target = Target::parse(format, compat)?;
             let tokenizer = snapshot.tokenizer();
-            export::export(&tokenizer.saved_spec(), tokenizer.stated_metadata(), target)
+            export::export(
+                &tokenizer.saved_spec(),
+                tokenizer.stated_metadata(),
+                target,
+                &destination,
+            )
         };
         py.detach(convert).or_raise().map(Self)
     }
@@ -41,14 +47,32 @@ impl Export {
         self.0.notes.clone()
     }
 
-    fn files(&self, path: PathBuf) -> Vec<(PathBuf, &[u8])> {
-        self.0.files(&path)
+    #[getter]
+    fn requirements(&self) -> Vec<String> {
+        self.0.requirements.clone()
     }
+
+    fn save(&self, py: Python<'_>) -> PyResult<Vec<PathBuf>> {
+        py.detach(|| self.0.save()).or_raise()
+    }
+}
+
+/// Replaces each file whole, and none until all have been written.
+#[pyfunction]
+pub fn write_files(py: Python<'_>, files: Vec<(PathBuf, Vec<u8>)>) -> PyResult<()> {
+    py.detach(|| brisktok::internals::formats::write_all_atomically(files))
+        .or_raise()
 }
 
 #[pyfunction]
 pub fn export_formats() -> Vec<&'static str> {
     Target::ALL.map(|(name, _)| name).into()
+}
+
+/// The format that a destination's extension stands for.
+#[pyfunction]
+pub fn format_for(path: PathBuf) -> Option<&'static str> {
+    Target::name_for(&path)
 }
 
 /// The report as JSON.

@@ -41,7 +41,7 @@ mod _native {
     #[pymodule_export]
     use crate::encoding::Encoding;
     #[pymodule_export]
-    use crate::export::{Export, export_formats, inspect, token_bytes};
+    use crate::export::{Export, export_formats, format_for, inspect, token_bytes, write_files};
     #[pymodule_export]
     use crate::files::{
         read_json, read_json_file, read_merges_txt, read_vocab_json, read_vocab_txt,

@@ -33,7 +33,7 @@ pub(crate) fn build(table: &[(char, String)]) -> Result<Vec<u8>> {
     trie.units[0] = 0;
     trie.place(0, &entries, 0);
     if trie.units.len() > MAX_UNITS {
-        return Err(Error::invalid(format!(
+        return Err(Error::limit(format!(
             "a table of {} characters is past the limit of a character map",
             table.len()
         )));

@@ -16,6 +16,10 @@ impl<R: Read> Cursor<R> {
         Self { input, position: 0 }
     }
 
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
     pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
         let mut bytes = [0; N];
         self.check_room(N as u64)?;
@@ -65,7 +69,7 @@ impl<R: Read> Cursor<R> {
     }
 
     pub fn damaged(&self, problem: impl std::fmt::Display) -> Error {
-        Error::invalid(format!(
+        Error::malformed(format!(
             "{problem} near byte {}; download, copy or export the file again",
             self.position
         ))

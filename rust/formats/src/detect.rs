@@ -72,7 +72,7 @@ fn read_file(path: &Path, options: &ReadOptions, config: &Config) -> Result<Load
         .map_err(|error| Error::io(path, error))?;
     if start == gguf::MAGIC {
         let header = BufReader::new(start.as_slice().chain(input));
-        return gguf::read(header)
+        return gguf::read(header, options)
             .and_then(|loaded| options.check(loaded))
             .map_err(in_file);
     }
@@ -167,7 +167,7 @@ pub fn read_bytes(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
 
 fn read_content(bytes: &[u8], content: Content, options: &ReadOptions) -> Result<Loaded> {
     options.check(match content {
-        Content::Gguf => gguf::read(bytes)?,
+        Content::Gguf => gguf::read(bytes, options)?,
         Content::SentencePiece => sentencepiece::read(bytes)?,
         Content::Mnn => mnn::read(without_bom(bytes).trim_ascii_start(), options)?,
         Content::Ranks => tiktoken::read(file::text(bytes)?, options)?,

@@ -1,6 +1,8 @@
 //! Reading and writing tokenizer files.
 
+mod atomic;
 mod charsmap;
+mod compat;
 mod config;
 mod cursor;
 mod describe;
@@ -22,7 +24,9 @@ mod sentencepiece;
 mod tekken;
 mod template_size;
 mod tiktoken;
+mod writing;
 
+pub use atomic::{write_all_atomically, write_atomically};
 pub use config::CONFIG_FILES;
 pub(crate) use describe::Describe;
 pub use detect::{read_bytes, read_path};

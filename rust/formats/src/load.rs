@@ -102,7 +102,11 @@ impl ReadOptions {
         let unused = match loaded.format {
             Format::Tiktoken => return Ok(loaded),
             _ if self.special_tokens.is_some() => "special_tokens",
-            format if self.pattern.is_some() && format != Format::MnnText => "pattern",
+            format
+                if self.pattern.is_some() && !matches!(format, Format::MnnText | Format::Gguf) =>
+            {
+                "pattern"
+            }
             _ => return Ok(loaded),
         };
         Err(Error::invalid(format!(

@@ -95,7 +95,9 @@ impl Metadata {
         full.special_ids.dedup();
 
         // Where `<|return|>` ends the turn, `<|end|>` only ends one of its messages.
-        let has_messages = spec.added_tokens.id("<|return|>").is_some();
+        let has_messages = ["<|return|>", "<|flush|>"]
+            .iter()
+            .any(|token| spec.added_tokens.id(token).is_some());
         let ends = END_OF_TURN
             .into_iter()
             .filter(|&token| !(has_messages && token == "<|end|>"));

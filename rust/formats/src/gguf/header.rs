@@ -1,177 +1,154 @@
-//! The header's keys and values. Reading stops where the tensors begin.
+//! The header's keys and values. Reading stops where the list of tensors begins.
+//!
+//! A short key such as `tokens` stands for `tokenizer.ggml.tokens`. Other keys are whole.
 
-use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::io::Read;
 
-use super::{MAGIC, full_key, tag};
+use super::MAGIC;
+use super::value::{Value, write_string};
 use crate::cursor::Cursor;
-use brisktok_core::limits::MAX_VOCAB_ENTRIES;
 use brisktok_core::{Error, Result};
 
-/// One value or an array of them, still as bytes.
-struct Value {
-    tag: u32,
-    is_array: bool,
-    bytes: Vec<u8>,
-    /// Where each string ends.
-    ends: Vec<u32>,
+const VERSION: u32 = 3;
+
+#[derive(Default)]
+pub(super) struct Header {
+    tensors: u64,
+    /// In the file's order.
+    entries: Vec<(String, Value)>,
 }
 
-pub(super) struct Header(BTreeMap<String, Value>);
-
-fn size_of_tag(tag: u32) -> Option<usize> {
-    match tag {
-        tag::U8 | tag::I8 | tag::BOOL => Some(1),
-        tag::U16 | tag::I16 => Some(2),
-        tag::U32 | tag::I32 | tag::F32 => Some(4),
-        tag::U64 | tag::I64 | tag::F64 => Some(8),
-        _ => None,
+fn full_key(key: &str) -> String {
+    match key.split_once('.') {
+        None | Some(("normalizer" | "metaspace", _)) => format!("tokenizer.ggml.{key}"),
+        Some(_) => key.into(),
     }
 }
 
-impl Value {
-    fn read(input: &mut Cursor<impl Read>) -> Result<Self> {
-        let outer = input.u32()?;
-        let is_array = outer == tag::ARRAY;
-        let (tag, count) = if is_array {
-            (input.u32()?, input.u64()?)
-        } else {
-            (outer, 1)
-        };
-        let mut value = Self {
-            tag,
-            is_array,
-            bytes: Vec::new(),
-            ends: Vec::new(),
-        };
-        if let Some(size) = size_of_tag(tag) {
-            input.append(count.saturating_mul(size as u64), &mut value.bytes)?;
-        } else if tag != tag::STRING {
-            return Err(input.damaged(format_args!("{tag} is not a type of value")));
-        } else if count > MAX_VOCAB_ENTRIES as u64 {
-            let problem = format_args!("{count} strings are past the limit of {MAX_VOCAB_ENTRIES}");
-            return Err(input.damaged(problem));
-        } else {
-            for _ in 0..count {
-                let length = input.u64()?;
-                input.append(length, &mut value.bytes)?;
-                value.ends.push(value.bytes.len() as u32);
-            }
-        }
-        Ok(value)
-    }
+/// Says which key an error is about.
+pub(super) fn at_key(key: &str, error: Error) -> Error {
+    error.at(full_key(key).escape_debug())
+}
 
-    fn strings(&self) -> Option<Vec<&str>> {
-        let text = simdutf8::basic::from_utf8(&self.bytes)
-            .ok()
-            .filter(|_| self.tag == tag::STRING)?;
-        let starts = [0].iter().chain(&self.ends);
-        starts
-            .zip(&self.ends)
-            .map(|(&start, &end)| text.get(start as usize..end as usize))
-            .collect()
-    }
-
-    fn numbers(&self) -> Option<Vec<f64>> {
-        let number = |bytes: &[u8]| {
-            let bits = bytes
-                .iter()
-                .rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
-            let unused = 64 - 8 * bytes.len();
-            match self.tag {
-                tag::F32 => f32::from_bits(bits as u32).into(),
-                tag::F64 => f64::from_bits(bits),
-                tag::I8 | tag::I16 | tag::I32 | tag::I64 => {
-                    ((bits << unused) as i64 >> unused) as f64
-                }
-                _ => bits as f64,
-            }
-        };
-        Some(
-            self.bytes
-                .chunks_exact(size_of_tag(self.tag)?)
-                .map(number)
-                .collect(),
-        )
-    }
+/// The error for a value that makes no sense.
+pub(super) fn bad_value(key: &str, problem: impl Display) -> Error {
+    let remedy = "convert the model again, or load its own tokenizer.json";
+    at_key(key, Error::malformed(format!("{problem}; {remedy}")))
 }
 
 impl Header {
-    pub fn read(input: impl Read) -> Result<Self> {
-        let mut input = Cursor::new(input);
-        let (magic, version) = (input.array()?, input.u32()?);
-        if magic != *MAGIC || !matches!(version, 2 | 3) {
-            return Err(Error::invalid(format!(
+    pub fn read(input: &mut Cursor<impl Read>) -> Result<Self> {
+        let magic = input.array()?;
+        let version = input.u32()?;
+        if magic != *MAGIC || !matches!(version, 2 | VERSION) {
+            return Err(Error::unsupported(format!(
                 "GGUF version {version} can't be read; convert the model to little-endian \
                  version 2 or 3"
             )));
         }
-        let (_tensors, keys) = (input.u64()?, input.u64()?);
-        let mut values = BTreeMap::new();
-        for _ in 0..keys {
+        let tensors = input.u64()?;
+        let mut entries = Vec::new();
+        let mut seen = foldhash::HashSet::default();
+        for _ in 0..input.u64()? {
             let length = input.u64()?;
             let key = input.string(length)?;
-            let value = Value::read(&mut input).map_err(|error| error.at(key.escape_debug()))?;
-            if values.contains_key(&key) {
+            let value = Value::read(input).map_err(|error| error.at(key.escape_debug()))?;
+            if !seen.insert(key.clone()) {
                 return Err(input.damaged(format_args!("the key {key:?} is repeated")));
             }
-            values.insert(key, value);
+            entries.push((key, value));
         }
-        Ok(Self(values))
+        Ok(Self { tensors, entries })
     }
 
-    pub fn keys(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut out = MAGIC.to_vec();
+        out.extend(VERSION.to_le_bytes());
+        out.extend(self.tensors.to_le_bytes());
+        out.extend((self.entries.len() as u64).to_le_bytes());
+        for (key, value) in &self.entries {
+            write_string(key.as_bytes(), &mut out);
+            value.write(&mut out);
+        }
+        out
     }
 
-    pub fn error(key: &str, problem: impl std::fmt::Display) -> Error {
-        Error::invalid(problem.to_string()).at(full_key(key).escape_debug())
+    pub fn tensors(&self) -> u64 {
+        self.tensors
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.entries.iter().map(|(key, value)| (&**key, value))
+    }
+
+    /// Adds a key, or replaces its value where it stands.
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        let key = full_key(key);
+        match self.entries.iter_mut().find(|(known, _)| *known == key) {
+            Some((_, old)) => *old = value.into(),
+            None => self.entries.push((key, value.into())),
+        }
+    }
+
+    /// Moves the entries with such whole keys into a header of their own.
+    pub fn split_off(&mut self, is_moved: impl Fn(&str) -> bool) -> Self {
+        let moved = self.entries.extract_if(.., |(key, _)| is_moved(key));
+        Self {
+            tensors: 0,
+            entries: moved.collect(),
+        }
+    }
+
+    /// The key of one of the model's hyperparameters, such as `llama.context_length`.
+    pub fn model_key(&self, name: &str) -> Result<String> {
+        let architecture = self.string("general.architecture")?.unwrap_or_default();
+        Ok(format!("{architecture}.{name}"))
     }
 
     fn get<'a, T>(
         &'a self,
         key: &str,
-        (is_array, wanted): (bool, &str),
+        wanted: &str,
         convert: impl FnOnce(&'a Value) -> Option<T>,
     ) -> Result<Option<T>> {
-        let Some(value) = self.0.get(&full_key(key)) else {
-            return Ok(None);
-        };
-        let converted = convert(value).filter(|_| value.is_array == is_array);
-        let error = || {
-            Self::error(
-                key,
-                format_args!("is not {wanted}; convert the model again"),
-            )
-        };
-        converted.map(Some).ok_or_else(error)
+        let whole = full_key(key);
+        let found = self.entries().find(|&(known, _)| known == whole);
+        let wrong_type = || bad_value(key, format_args!("is not {wanted}"));
+        found
+            .map(|(_, value)| convert(value).ok_or_else(wrong_type))
+            .transpose()
     }
 
     pub fn string(&self, key: &str) -> Result<Option<&str>> {
-        self.get(key, (false, "a UTF-8 string"), |value| {
-            value.strings()?.pop()
-        })
+        self.get(key, "a UTF-8 string", Value::as_string)
     }
 
     pub fn strings(&self, key: &str) -> Result<Option<Vec<&str>>> {
-        self.get(key, (true, "an array of UTF-8 strings"), Value::strings)
+        self.get(key, "an array of UTF-8 strings", |value| {
+            value.is_array().then(|| value.as_strings())?
+        })
     }
 
     pub fn number(&self, key: &str) -> Result<Option<f64>> {
-        self.get(key, (false, "a number"), |value| value.numbers()?.pop())
+        self.get(key, "a number", |value| {
+            (!value.is_array()).then(|| value.as_numbers())??.pop()
+        })
     }
 
     pub fn numbers(&self, key: &str) -> Result<Option<Vec<f64>>> {
-        self.get(key, (true, "an array of numbers"), Value::numbers)
+        self.get(key, "an array of numbers", |value| {
+            value.is_array().then(|| value.as_numbers())?
+        })
     }
 
-    pub fn flag_or(&self, key: &str, default: bool) -> Result<bool> {
-        Ok(self.number(key)?.map_or(default, |number| number != 0.0))
+    pub fn flag(&self, key: &str) -> Result<Option<bool>> {
+        Ok(self.number(key)?.map(|number| number != 0.0))
     }
 
     pub fn bytes(&self, key: &str) -> Result<Option<&[u8]>> {
-        self.get(key, (true, "an array of bytes"), |value| {
-            (size_of_tag(value.tag) == Some(1)).then_some(value.bytes.as_slice())
+        self.get(key, "an array of bytes", |value| {
+            value.is_array().then(|| value.as_bytes())?
         })
     }
 }

@@ -1,273 +1,283 @@
-//! Reading a GGUF file's tokenizer.
+//! Reading a GGUF file's tokenizer: the pipeline that each family of models implies.
 
 use std::io::Read;
 use std::sync::Arc;
 
-use super::header::Header;
-use super::{CHAT_TEMPLATE, pre};
-use crate::parts::{self, Token};
+use super::header::{Header, at_key, bad_value};
+use super::pre::{self, Bos, Pre, Spelling};
+use super::tokens::{Family, Tokens};
+use super::{CHAT_TEMPLATE, SPLIT_SPECIAL_TOKENS};
+use crate::cursor::Cursor;
 use crate::pieces::{Kind, Pieces};
-use crate::{Finding, Format, Loaded, Metadata};
-use brisktok_core::Result;
+use crate::{Finding, Format, Loaded, Metadata, ReadOptions, merges, parts, tiktoken};
+use brisktok_core::byte_level::unspell;
 use brisktok_core::normalize::check_charsmap;
 use brisktok_core::spec::{
-    BertNormalizer, Bpe, Merge, Model, Normalizer, SPACE_MARK, SentencePieceNormalizer, Spec,
-    Unigram, WordPiece,
+    BertNormalizer, Bpe, Decoder, Merge, Metaspace, Model, Normalizer, Pattern, PreTokenizer,
+    PrependScheme, SPACE_MARK, SentencePieceNormalizer, Spec, Unigram, Vocab, WordPiece,
 };
+use brisktok_core::{Error, Result};
 
-#[derive(Clone, Copy, PartialEq)]
-enum Family {
-    Llama,
-    Gpt2,
-    Bert,
-    T5,
-    Gemma4,
-}
-
-/// The kinds of token that are cut out of the text before the model sees it.
-const ADDED: &[Kind] = &[Kind::Unknown, Kind::Control, Kind::UserDefined];
-
-pub(crate) fn read(input: impl Read) -> Result<Loaded> {
-    let header = Header::read(input)?;
-    let family = match header.string("model")? {
-        Some("llama") => Family::Llama,
-        Some("gpt2") => Family::Gpt2,
-        Some("bert") => Family::Bert,
-        Some("t5") => Family::T5,
-        Some("gemma4") => Family::Gemma4,
-        Some(other) => {
-            let known = "llama, gpt2, bert, t5 and gemma4";
-            return Err(unreadable(
-                "model",
-                format_args!("is {other:?}, and only {known} are known"),
-            ));
-        }
-        None => {
-            return Err(unreadable(
-                "model",
-                "is missing, so the file holds no tokenizer",
-            ));
-        }
+pub(crate) fn read(input: impl Read, options: &ReadOptions) -> Result<Loaded> {
+    let header = Header::read(&mut Cursor::new(input))?;
+    let mut reader = Reader {
+        header: &header,
+        tokens: Tokens::read(&header)?,
+        findings: Vec::new(),
     };
-    let file = File {
-        pieces: read_pieces(&header, family)?,
-        header,
-        family,
-    };
-    let mut findings = Vec::new();
-    let (mut spec, adds_bos) = match family {
-        Family::Llama => (file.llama()?, true),
-        Family::Gpt2 => file.gpt2(&mut findings)?,
-        Family::Bert => (file.bert()?, true),
-        Family::T5 => (file.t5()?, false),
-        Family::Gemma4 => (file.gemma4(&mut findings)?, true),
-    };
-    spec.added_tokens = Arc::new(file.pieces.added_tokens(ADDED)?);
-    if family != Family::Bert {
-        let bos = file.header.flag_or("add_bos_token", adds_bos)? || family == Family::Gemma4;
-        let eos = file.header.flag_or("add_eos_token", family == Family::T5)?;
-        let before = bos.then(|| file.required("bos")).transpose()?;
-        let after = eos.then(|| file.required("eos")).transpose()?;
-        spec.post_processor = parts::surround(before.as_slice(), after.as_slice());
-    }
+    let spec = reader.spec(options.pattern.as_deref())?;
     Ok(Loaded {
-        metadata: file.metadata()?,
-        findings,
+        metadata: reader.metadata()?,
+        findings: reader.findings,
         ..Loaded::new(spec, Format::Gguf)
     })
 }
 
-fn unreadable(key: &str, problem: impl std::fmt::Display) -> brisktok_core::Error {
-    Header::error(
-        key,
-        format_args!("{problem}; load the model's own tokenizer.json instead"),
-    )
+struct Reader<'a> {
+    header: &'a Header,
+    tokens: Tokens<'a>,
+    findings: Vec<Finding>,
 }
 
-fn read_pieces(header: &Header, family: Family) -> Result<Pieces> {
-    let tokens = header
-        .strings("tokens")?
-        .ok_or_else(|| unreadable("tokens", "is missing"))?;
-    let column = |key, default| match header.numbers(key)? {
-        Some(values) if values.len() < tokens.len() => Err(unreadable(
-            key,
-            format_args!("has {} values for {} tokens", values.len(), tokens.len()),
-        )),
-        values => Ok(values.unwrap_or_else(|| vec![default; tokens.len()])),
-    };
-    let (scores, kinds) = (column("scores", 0.0)?, column("token_type", 1.0)?);
-    Pieces::new(
-        tokens
-            .iter()
-            .zip(scores)
-            .zip(kinds)
-            .map(|((&token, score), kind)| {
-                // Zero is "undefined", which llama.cpp encodes like a normal token.
-                let kind = if kind == 0.0 {
-                    Kind::Normal
-                } else {
-                    Kind::from_number(kind as i64)?
-                };
-                let token = match token.strip_prefix(SPACE_MARK) {
-                    _ if family != Family::Bert => token.into(),
-                    Some(word) => word.into(),
-                    None if kind != Kind::Normal => token.into(),
-                    None => std::borrow::Cow::from(format!("##{token}")),
-                };
-                Ok((token, score as f32, kind))
-            }),
-    )
-}
-
-struct File {
-    header: Header,
-    family: Family,
-    pieces: Pieces,
-}
-
-impl File {
-    /// The token with a role such as `bos`, by the file's id or else llama.cpp's default.
-    fn token(&self, role: &str) -> Result<Option<Token>> {
-        let default = match (self.family, role) {
-            (Family::Llama, "unknown") | (Family::Bert | Family::T5, "padding") => Some(0),
-            (Family::Llama, "bos") | (Family::T5, "eos") => Some(1),
-            (Family::Llama, "eos") | (Family::T5, "unknown") => Some(2),
-            (Family::Gpt2, "bos" | "eos") => Some(11),
-            (Family::Bert, "unknown") => Some(100),
-            (Family::Bert, "bos") => Some(101),
-            (Family::Bert, "seperator") => Some(102),
-            (Family::Bert, "mask") => Some(103),
-            _ => None,
-        };
-        let token = |id: u32| Some((self.pieces.vocab.token(id)?.to_owned(), id));
-        // Converters write an id past the vocabulary to mean none.
-        let id = self
-            .header
-            .number(&format!("{role}_token_id"))?
-            .filter(|&id| id >= 0.0);
-        Ok(id
-            .and_then(|id| token(id as u32))
-            .or_else(|| token(default?)))
-    }
-
-    fn required(&self, role: &str) -> Result<Token> {
-        let problem = "is needed, but is missing or is not in the vocabulary";
-        self.token(role)?
-            .ok_or_else(|| unreadable(&format!("{role}_token_id"), problem))
-    }
-
-    fn text(&self, role: &str) -> Result<Option<String>> {
-        Ok(self.token(role)?.map(|(text, _)| text))
-    }
-
-    fn llama(&self) -> Result<Spec> {
-        let mergeable = [Kind::Normal, Kind::Unused];
-        let model = self.pieces.bpe(&mergeable)?;
-        let model = Bpe {
-            unk_token: self.text("unknown")?,
-            byte_fallback: true,
-            ..model
-        };
-        Ok(parts::with_space_marks(
-            model,
-            self.header.flag_or("add_space_prefix", true)?,
-        ))
-    }
-
-    fn gemma4(&self, findings: &mut Vec<Finding>) -> Result<Spec> {
-        let unk_token = self.text("unknown")?;
-        let model = Bpe {
-            unk_token,
-            fuse_unk: true,
-            byte_fallback: true,
-            ..self.bpe(findings)?
-        };
-        Ok(parts::with_space_marks(model, false))
-    }
-
-    /// Also says whether the splitting scheme implies a BOS token.
-    fn gpt2(&self, findings: &mut Vec<Finding>) -> Result<(Spec, bool)> {
-        let name = self.header.string("pre")?.filter(|name| !name.is_empty());
-        if name.is_none() {
-            findings.push(Finding::Assumed(
-                "tokenizer.ggml.pre is missing, so text is split by llama.cpp's default, which \
-                 may not be the model's own way"
-                    .into(),
+impl Reader<'_> {
+    fn spec(&mut self, pattern: Option<&str>) -> Result<Spec> {
+        let family = self.tokens.family();
+        let pre = self.pre(pattern.is_some())?;
+        if pattern.is_some() && !(family == Family::Gpt2 && pre.spelling == Spelling::Bytes) {
+            return Err(Error::invalid(
+                "pattern is for byte-level BPE, and this model is not that; leave it out",
             ));
         }
-        let name = name.unwrap_or(pre::DEFAULT);
-        let pre = pre::named(name).ok_or_else(|| {
-            unreadable(
-                "pre",
-                format_args!("{name:?} is not a known way to split text"),
-            )
-        })?;
-        let model = Bpe {
-            ignore_merges: pre.ignore_merges,
-            ..self.bpe(findings)?
+        let mut spec = match family {
+            Family::Llama => self.llama()?,
+            Family::Gpt2 | Family::Gemma4 => self.with_merges(pre, pattern)?,
+            Family::Bert => self.bert()?,
+            Family::T5 => self.t5()?,
         };
-        Ok((
-            parts::byte_level_bpe(model, parts::split_into_bytes(pre.regexes)),
-            pre.add_bos,
-        ))
+        spec.added_tokens = Arc::new(std::mem::take(&mut self.tokens.added));
+        spec.split_special_tokens = self.header.flag(SPLIT_SPECIAL_TOKENS)? == Some(true);
+        spec.saves_split_special_tokens = spec.split_special_tokens;
+
+        // The converter records the model's normalizers, though llama.cpp runs each for few models.
+        let mut steps = Vec::new();
+        if self.header.flag("normalizer.nfc")? == Some(true) {
+            steps.push(Normalizer::Nfc);
+        }
+        if self.header.flag("normalizer.lowercase")? == Some(true) && family != Family::Bert {
+            steps.push(Normalizer::Lowercase);
+        }
+        steps.extend(spec.normalizer.iter().flat_map(Normalizer::steps).cloned());
+        spec.normalizer = parts::in_order(Normalizer::Sequence, steps);
+
+        if family != Family::Bert {
+            let usual = family == Family::Llama || pre.bos == Bos::On;
+            let bos = self.header.flag("add_bos_token")?.unwrap_or(usual) || pre.bos == Bos::Always;
+            let eos = self
+                .header
+                .flag("add_eos_token")?
+                .unwrap_or(family == Family::T5);
+            let before = bos.then(|| self.tokens.required("bos")).transpose()?;
+            let after = eos.then(|| self.tokens.required("eos")).transpose()?;
+            spec.post_processor = parts::surround(before.as_slice(), after.as_slice());
+        }
+        Ok(spec)
     }
 
-    fn bpe(&self, findings: &mut Vec<Finding>) -> Result<Bpe> {
-        let lines = self
-            .header
-            .strings("merges")?
-            .ok_or_else(|| unreadable("merges", "is missing"))?;
-        let vocab = Arc::clone(&self.pieces.vocab);
-        let (mut merges, mut joined) = (Vec::with_capacity(lines.len()), String::new());
+    /// Only models with a list of merges go by the name in the file.
+    fn pre(&mut self, has_pattern: bool) -> Result<&'static Pre> {
+        let name = match self.tokens.family() {
+            Family::Gpt2 => self.header.string("pre")?.unwrap_or_default(),
+            Family::Gemma4 => return Ok(&pre::GEMMA4),
+            _ => return Ok(&pre::DEFAULT),
+        };
+        let remedy = "pass the model's regex as pattern= (--pattern)";
+        match Pre::named(name) {
+            Some(pre) => return Ok(pre),
+            None if has_pattern => {}
+            None if name.is_empty() => self.findings.push(Finding::Assumed(format!(
+                "tokenizer.ggml.pre is missing, so text is split by llama.cpp's default, which \
+                 may not be the model's own way; to choose, {remedy}"
+            ))),
+            None => {
+                let message = format!(
+                    "{name:?} is not a known way to split text; {remedy}, or load the model's own \
+                     tokenizer.json"
+                );
+                return Err(at_key("pre", Error::unsupported(message)));
+            }
+        }
+        Ok(&pre::DEFAULT)
+    }
+
+    /// The scheme of the model's Metaspace step, if the file records one.
+    fn prepend_scheme(&self) -> Result<Option<PrependScheme>> {
+        const KEY: &str = "metaspace.prepend_scheme";
+        Ok(Some(match self.header.string(KEY)? {
+            None => return Ok(None),
+            Some("always") => PrependScheme::Always,
+            Some("first") => PrependScheme::First,
+            Some("never") => PrependScheme::Never,
+            Some(other) => {
+                let problem = format_args!("is {other:?}, and not always, first or never");
+                return Err(bad_value(KEY, problem));
+            }
+        }))
+    }
+
+    /// As [`Self::prepend_scheme`], unless `add_space_prefix` contradicts it.
+    fn agreed_scheme(&self) -> Result<Option<PrependScheme>> {
+        let adds = self.header.flag("add_space_prefix")?;
+        let agrees = |scheme: &_| adds != Some(*scheme == PrependScheme::Never);
+        Ok(self.prepend_scheme()?.filter(agrees))
+    }
+
+    fn llama(&mut self) -> Result<Spec> {
+        // Merges make user-defined pieces too. Only those with a mark get that far, as the others
+        // were cut out of the text first.
+        let Pieces { vocab, kinds, .. } = &mut self.tokens.pieces;
+        for (text, id) in vocab.iter() {
+            if kinds[id as usize] == Kind::UserDefined && text.contains(SPACE_MARK) {
+                kinds[id as usize] = Kind::Normal;
+            }
+        }
+        let mergeable = [Kind::Normal, Kind::Unused];
+        let model = Bpe {
+            unk_token: self.tokens.text("unknown")?,
+            byte_fallback: true,
+            ..self.tokens.pieces.bpe(&mergeable)?
+        };
+        let adds_space = self.header.flag("add_space_prefix")?.unwrap_or(true);
+        Ok(match self.agreed_scheme()? {
+            Some(scheme) => with_metaspace(model, scheme, false),
+            None => parts::with_space_marks(model, adds_space),
+        })
+    }
+
+    fn with_merges(&mut self, pre: &Pre, pattern: Option<&str>) -> Result<Spec> {
+        let mut model = Bpe {
+            vocab: Arc::clone(&self.tokens.pieces.vocab),
+            merges: Arc::new(self.merges(pre)?),
+            ignore_merges: pre.ignore_merges,
+            ..Bpe::default()
+        };
+        if pre.spelling == Spelling::Bytes {
+            model.vocab = self.without_added_words(&model)?;
+        } else {
+            model.unk_token = self.tokens.text("unknown")?;
+        }
+        if matches!(pre.spelling, Spelling::Marks | Spelling::MarkedWords) {
+            model.fuse_unk = true;
+            model.byte_fallback = true;
+        }
+        let scheme = self.prepend_scheme()?;
+        Ok(match pre.spelling {
+            Spelling::Bytes => byte_level(model, pre, pattern)?,
+            Spelling::Marks => with_metaspace(model, scheme.unwrap_or(PrependScheme::Never), false),
+            Spelling::MarkedWords => {
+                with_metaspace(model, scheme.unwrap_or(PrependScheme::Always), true)
+            }
+            Spelling::Words => Spec {
+                pre_tokenizer: Some(PreTokenizer::Whitespace),
+                ..Spec::new(Model::Bpe(model))
+            },
+            Spelling::Lowercase => {
+                let steps = vec![Normalizer::Lowercase, replace_regex(r"\s+", " ")];
+                let splits = pre.regexes.iter().map(|regex| parts::isolate(regex));
+                Spec {
+                    normalizer: Some(Normalizer::Sequence(steps)),
+                    pre_tokenizer: Some(PreTokenizer::Sequence(splits.collect())),
+                    decoder: Some(Decoder::Fuse),
+                    ..Spec::new(Model::Bpe(model))
+                }
+            }
+        })
+    }
+
+    /// An added token is listed as it is written. In a byte-level vocabulary, one such as `Gemüse`
+    /// would stand for other bytes, and decode as those.
+    fn without_added_words(&self, model: &Bpe) -> Result<Arc<Vocab>> {
+        let is_misread = |text: &str| !text.is_ascii() && unspell(text).is_some();
+        let added = self.tokens.added.iter();
+        let words = added.filter(|(_, token)| is_misread(&token.content));
+        let mut words: foldhash::HashSet<u32> = words.map(|(id, _)| id).collect();
+        for merge in model.merges.iter() {
+            if words.is_empty() {
+                break;
+            }
+            for id in [merge.left, merge.right, merge.merged] {
+                words.remove(&id);
+            }
+        }
+        if words.is_empty() {
+            return Ok(Arc::clone(&model.vocab));
+        }
+        let mut vocab = Vocab::with_capacity(model.vocab.len());
+        for (text, id) in model.vocab.iter() {
+            // A single character is the token of a byte.
+            if !words.contains(&id) || text.chars().count() == 1 {
+                vocab.insert(text, id)?;
+            }
+        }
+        Ok(Arc::new(vocab))
+    }
+
+    fn merges(&mut self, pre: &Pre) -> Result<Vec<Merge>> {
+        let Pieces { vocab, kinds, .. } = &self.tokens.pieces;
+        let lines = match self.header.strings("merges")? {
+            Some(lines) => lines,
+            // This model's own tokenizer is tiktoken, which ranks tokens by id.
+            None if pre.usual_name() == "kimi-k2" => {
+                let rank = |id: u32| (kinds[id as usize] == Kind::Normal).then_some(id);
+                return Ok(merges::derive(vocab, rank)?.merges);
+            }
+            None => return Err(bad_value("merges", "is missing")),
+        };
+        let mut merges = Vec::with_capacity(lines.len());
         let mut seen = foldhash::HashSet::with_capacity_and_hasher(lines.len(), Default::default());
+        let mut joined = String::new();
         let mut skipped = Vec::new();
         for line in lines {
             // The first token may itself be a space.
-            let space = line
-                .bytes()
-                .skip(1)
-                .position(|byte| byte == b' ')
-                .map(|place| place + 1);
+            let space = line.bytes().skip(1).position(|byte| byte == b' ');
             let merge = space.and_then(|space| {
-                let pair = (&line[..space], &line[space + 1..]);
-                Merge::resolve(&vocab, pair, "", merges.len() as u32, &mut joined).ok()
+                let pair = (&line[..space + 1], &line[space + 2..]);
+                Merge::resolve(vocab, pair, "", merges.len() as u32, &mut joined).ok()
             });
             match merge {
                 // llama.cpp gives a repeated pair its first rank.
-                Some(merge) => {
-                    merges.extend(seen.insert((merge.left, merge.right)).then_some(merge))
-                }
+                Some(merge) if !seen.insert((merge.left, merge.right)) => {}
+                Some(merge) => merges.push(merge),
                 None => skipped.push(line),
             }
         }
-        findings.extend(skipped.first().map(|example| {
+        self.findings.extend(skipped.first().map(|example| {
             Finding::Assumed(format!(
                 "{} merges, such as {example:?}, need tokens that are not in the vocabulary and \
                  were left out; the vocabulary may be damaged",
                 skipped.len()
             ))
         }));
-        Ok(Bpe {
-            vocab,
-            merges: Arc::new(merges),
-            ..Bpe::default()
-        })
+        Ok(merges)
     }
 
     fn bert(&self) -> Result<Spec> {
-        let lowercase = self.header.flag_or("normalizer.lowercase", true)?;
-        let strip_accents = self.header.flag_or("normalizer.strip_accents", lowercase)?;
+        let lowercase = self.header.flag("normalizer.lowercase")?.unwrap_or(true);
+        let strip_accents = self.header.flag("normalizer.strip_accents")?;
         let normalizer = BertNormalizer {
-            strip_accents: (strip_accents != lowercase).then_some(strip_accents),
+            strip_accents: strip_accents.filter(|&strips| strips != lowercase),
             lowercase,
             ..parts::BERT_NORMALIZER
         };
+        let tokens = &self.tokens;
         let model = WordPiece {
             // llama.cpp has no limit on a word's length.
             max_input_chars_per_word: u32::MAX as usize,
-            ..parts::word_piece(Arc::clone(&self.pieces.vocab), self.required("unknown")?.0)
+            ..parts::word_piece(
+                Arc::clone(&tokens.pieces.vocab),
+                tokens.required("unknown")?.0,
+            )
         };
-        let template = parts::classify(self.required("bos")?, self.required("seperator")?);
+        let template = parts::classify(tokens.required("bos")?, tokens.required("seperator")?);
         Ok(Spec {
             post_processor: Some(template),
             ..parts::bert(model, normalizer)
@@ -275,70 +285,137 @@ impl File {
     }
 
     fn t5(&self) -> Result<Spec> {
-        let charsmap = self
-            .header
-            .bytes("precompiled_charsmap")?
-            .unwrap_or_default();
-        if !charsmap.is_empty() {
-            check_charsmap(charsmap)
-                .map_err(|error| Header::error("precompiled_charsmap", error))?;
-        }
-        let remove_extra_whitespaces = self.header.flag_or("remove_extra_whitespaces", false)?;
-        // llama.cpp marks the start of every word when it removes extra whitespace.
-        let add_dummy_prefix =
-            self.header.flag_or("add_space_prefix", false)? || remove_extra_whitespaces;
-        let rules = SentencePieceNormalizer {
+        const CHARSMAP: &str = "precompiled_charsmap";
+        let charsmap = self.header.bytes(CHARSMAP)?.unwrap_or_default();
+        check_replacements(charsmap).map_err(|error| at_key(CHARSMAP, error.blame_file()))?;
+        let collapses = self.header.flag("remove_extra_whitespaces")? == Some(true);
+        let model = Model::Unigram(Unigram {
+            unk_id: Some(self.tokens.required("unknown")?.1),
+            byte_fallback: false,
+            ..self.tokens.pieces.unigram()
+        });
+        let mut rules = SentencePieceNormalizer {
             charsmap: charsmap.into(),
-            add_dummy_prefix,
-            remove_extra_whitespaces,
-            escape_whitespaces: true,
             ..SentencePieceNormalizer::default()
         };
-        let unk_id = Some(self.required("unknown")?.1);
-        let model = Unigram {
-            unk_id,
-            byte_fallback: false,
-            ..self.pieces.unigram()
-        };
+        // SentencePiece's own prefix is the same as a Metaspace step's that is always added.
+        let scheme = self.agreed_scheme()?;
+        if let Some(scheme) = scheme.filter(|&scheme| scheme != PrependScheme::Always) {
+            let mut steps = vec![Normalizer::SentencePiece(Arc::new(rules))];
+            if collapses {
+                steps.extend([replace_regex(" {2,}", " "), replace_regex(r" \z", "")]);
+            }
+            return Ok(Spec {
+                normalizer: Some(Normalizer::Sequence(steps)),
+                pre_tokenizer: Some(metaspace(scheme, true)),
+                decoder: Some(parts::unmark_spaces(scheme == PrependScheme::First)),
+                ..Spec::new(model)
+            });
+        }
+        let adds_space = self.header.flag("add_space_prefix")?;
+        // llama.cpp marks the start of every word when it removes extra whitespace.
+        rules.add_dummy_prefix = adds_space.unwrap_or(scheme.is_some()) || collapses;
+        rules.remove_extra_whitespaces = collapses;
+        rules.escape_whitespaces = true;
         Ok(Spec {
+            decoder: Some(parts::unmark_spaces(rules.add_dummy_prefix)),
             normalizer: Some(Normalizer::SentencePiece(Arc::new(rules))),
-            decoder: Some(parts::unmark_spaces(add_dummy_prefix)),
-            ..Spec::new(Model::Unigram(model))
+            ..Spec::new(model)
         })
     }
 
     fn metadata(&self) -> Result<Metadata> {
-        let is_bert = self.family == Family::Bert;
-        let architecture = self
-            .header
-            .string("general.architecture")?
-            .unwrap_or_default();
+        let tokens = &self.tokens;
+        let is_bert = tokens.family() == Family::Bert;
         let max_length = self
             .header
-            .number(&format!("{architecture}.context_length"))?;
+            .number(&self.header.model_key("context_length")?)?;
         let mut metadata = Metadata {
-            bos_token: self.text("bos")?,
-            eos_token: self.text("eos")?,
-            pad_token: self.text("padding")?,
-            unk_token: self.text("unknown")?,
-            sep_token: self.text("seperator")?,
-            cls_token: self.text(if is_bert { "bos" } else { "cls" })?,
-            mask_token: self.text("mask")?,
+            bos_token: tokens.text("bos")?,
+            eos_token: tokens.text("eos")?,
+            pad_token: tokens.text("padding")?,
+            unk_token: tokens.text("unknown")?,
+            sep_token: tokens.text("seperator")?,
+            cls_token: tokens.text(if is_bert { "bos" } else { "cls" })?,
+            mask_token: tokens.text("mask")?,
             max_length: max_length.map(|length| length as u64),
+            clean_up_tokenization_spaces: self.header.flag("clean_spaces")?,
             ..Metadata::default()
         };
-        for role in ["eos", "eot", "eom"] {
-            metadata.add_stop_ids(self.token(role)?.map(|(_, id)| id));
-        }
-        for key in self.header.keys() {
+        metadata.add_stop_ids(tokens.stop_ids.iter().copied());
+        for (key, value) in self.header.entries() {
             let name = match key.strip_prefix(CHAT_TEMPLATE) {
                 Some("") => Some(Metadata::DEFAULT_TEMPLATE),
                 rest => rest.and_then(|rest| rest.strip_prefix('.')),
             };
             let Some(name) = name else { continue };
-            let source = self.header.string(key)?.unwrap_or_default();
+            let source = value.as_string();
+            let source = source.ok_or_else(|| bad_value(key, "is not a UTF-8 string"))?;
             metadata.chat_templates.insert(name.into(), source.into());
         }
         Ok(metadata)
+    }
+}
+
+/// A character map is a trie, after its size, and then the replacements with a zero after each.
+fn check_replacements(charsmap: &[u8]) -> Result<()> {
+    /// NFKC's longest has 33.
+    const MAX_REPLACEMENT_BYTES: usize = 256;
+    if charsmap.is_empty() {
+        return Ok(());
+    }
+    check_charsmap(charsmap)?;
+    let texts = charsmap
+        .split_first_chunk()
+        .and_then(|(size, rest)| rest.get(u32::from_le_bytes(*size) as usize..));
+    let mut replacements = texts.unwrap_or_default().split(|&byte| byte == 0);
+    if replacements.any(|text| text.len() > MAX_REPLACEMENT_BYTES) {
+        return Err(Error::limit(format!(
+            "a replacement is past the limit of {MAX_REPLACEMENT_BYTES} bytes; check that the file \
+             is not damaged"
+        )));
+    }
+    Ok(())
+}
+
+fn byte_level(model: Bpe, pre: &Pre, pattern: Option<&str>) -> Result<Spec> {
+    let splitter = match pattern {
+        Some(pattern) => tiktoken::pre_tokenizer(pattern).map_err(|error| error.at("pattern"))?,
+        None => pre.pre_tokenizer(),
+    };
+    let replace = |&(text, content): &(&str, &str)| Normalizer::Replace {
+        pattern: Pattern::Literal(text.into()),
+        content: content.into(),
+    };
+    let replacements = pre.replacements.iter().map(replace).collect();
+    Ok(Spec {
+        normalizer: parts::in_order(Normalizer::Sequence, replacements),
+        ..parts::byte_level_bpe(model, splitter)
+    })
+}
+
+fn replace_regex(regex: &str, content: &str) -> Normalizer {
+    Normalizer::Replace {
+        pattern: Pattern::Regex(regex.into()),
+        content: content.into(),
+    }
+}
+
+fn metaspace(prepend_scheme: PrependScheme, split: bool) -> PreTokenizer {
+    PreTokenizer::Metaspace(Metaspace {
+        replacement: '▁',
+        prepend_scheme,
+        split,
+    })
+}
+
+fn with_metaspace(model: Bpe, scheme: PrependScheme, split: bool) -> Spec {
+    if scheme == PrependScheme::Never && !split {
+        return parts::with_space_marks(model, false);
+    }
+    Spec {
+        pre_tokenizer: Some(metaspace(scheme, split)),
+        decoder: Some(parts::unmark_spaces(scheme != PrependScheme::Never)),
+        ..Spec::new(Model::Bpe(model))
     }
 }

@@ -1,244 +1,504 @@
-//! Writing a GGUF file with a vocabulary and no tensors.
+//! Writing a tokenizer's keys, into a model's file or into one with no tensors.
 
-use super::keys::Keys;
-use super::pre::{PRES, Pre};
-use super::tag;
+use super::header::Header;
+use super::model_file::ModelFile;
+use super::pre::{PRES, Pre, Spelling};
+use super::special::{Stripping, is_stop_text};
+use super::tokens::Tokens;
+use super::value::{Value, tag};
+use super::{CHAT_TEMPLATE, SPLIT_SPECIAL_TOKENS};
 use crate::Metadata;
-use crate::export::{Files, Merging, Report, Scored, Source, Spaces, Table, words};
-use crate::parts::regex::{CL100K, LLAMA3};
+use crate::atomic::NewFile;
+use crate::parts::regex::{CL100K, GPT2, LLAMA3};
 use crate::pieces::Kind;
+use crate::writing::{Merging, Report, Request, Scored, Source, Spaces, Table, words};
 use brisktok_core::Result;
-use brisktok_core::spec::{Bpe, Model, Normalizer, SPACE_MARK, WordPiece};
+use brisktok_core::spec::{
+    AddedToken, Bpe, Model, Normalizer, PrependScheme, SPACE_MARK, WordPiece,
+};
 
 const RUNTIME: &str = "llama.cpp";
 const MODELS: &str = "WordPiece, byte-level BPE, and BPE or Unigram with ▁ for a space";
 
-/// Texts that llama.cpp makes control tokens of, whatever their type in the file.
-const ALWAYS_CONTROL: &str = "</s> <eos> [EOS] <EOT> [EOT] <|endoftext|> <|end_of_text|> <|end|> \
-    <|im_end|> <|eot_id|> <|eom_id|> <end_of_turn> <PRE> <SUF> <MID> <PAD> <REPO> <reponame>";
+/// llama.cpp matches unused pieces too, so they get a score that always loses.
+const UNUSED_SCORE: f32 = -1e4;
 
-pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
-    let mut keys = Keys::default();
-    // Any architecture that llama.cpp knows will do for a file without weights.
-    keys.string("general.architecture", "llama");
+pub(crate) fn write(
+    source: &Source<'_>,
+    request: &Request<'_>,
+    report: &mut Report,
+) -> Result<Vec<NewFile>> {
+    let (file, mut header) = ModelFile::open(request.file("tokenizer.gguf"))?;
+    let old = header.split_off(decides_ids);
+    let mut writer = Writer {
+        source,
+        file: &file,
+        header: &mut header,
+        report,
+    };
     match &*source.spec.model {
-        Model::Bpe(model) if source.spec.is_byte_level() => gpt2(source, model, &mut keys, report)?,
-        Model::WordPiece(model) => bert(source, model, &mut keys, report)?,
-        _ => scored(source, &mut keys, report)?,
+        Model::Bpe(model) if source.spec.is_byte_level() => writer.gpt2(model)?,
+        Model::WordPiece(model) => writer.bert(model)?,
+        _ => writer.scored()?,
     }
-    source.report_added_flags(RUNTIME, report);
-    let spec = source.spec;
-    let is_ordinary =
-        |text: &&str| spec.added_tokens.id(text).is_none() && spec.token_to_id(text).is_some();
-    let effect = "llama.cpp takes these for control tokens, and cuts them out of the text";
-    report.lose_tokens(
-        "model.vocab",
-        effect,
-        ALWAYS_CONTROL.split(' ').filter(is_ordinary),
-    );
+    writer.normalizers();
+    writer.roles();
+    writer.keep_roles(&old);
+    writer.stripping()?;
+    writer.settings()?;
+    writer.report_special_tokens()?;
     source.report_denormalizer(RUNTIME, report);
     source.report_templates(report);
     source.report_long_template(RUNTIME, report);
-    metadata(source, &mut keys, report);
-    Ok(Files::single("tokenizer.gguf", keys.into_file()))
+    source.note_split_special_tokens("turn parse_special off", report);
+    Ok(vec![file.with_header(&header)])
 }
 
-fn tokens(table: &Table<'_>, kinds: &[Kind], keys: &mut Keys) {
-    keys.strings("tokens", table.iter().map(|(_, entry)| &entry.text));
-    keys.array(
-        "token_type",
-        tag::I32,
-        kinds.iter().map(|&kind| (kind as i32).to_le_bytes()),
-    );
-}
-
-fn gpt2(source: &Source<'_>, model: &Bpe, keys: &mut Keys, report: &mut Report) -> Result<()> {
-    let pre = choose_pre(&words::word_regexes(source, RUNTIME, report), model, report);
-    let merging = Merging::new(source.spec, model);
-    source.report_bpe(model, &merging, pre.ignore_merges, RUNTIME, report);
-    source.report_unknown(model, RUNTIME, report);
-    if !source.spec.missing_bytes().is_empty() {
-        report.note(
-            "llama.cpp also drops the bytes that have no token, but never merges across them",
-        );
+fn decides_ids(key: &str) -> bool {
+    match key.strip_prefix("tokenizer.ggml.") {
+        // That one is the size of a tensor.
+        Some(name) => name != "token_type_count",
+        None => matches!(
+            key,
+            "tokenizer.huggingface.json" | "tokenizer.rwkv.world" | SPLIT_SPECIAL_TOKENS
+        ),
     }
-    keys.string("model", "gpt2");
-    keys.string("pre", pre.usual_name());
-    let table = Table::new(source.spec, report)?;
-    tokens(&table, &table.kinds(), keys);
-    keys.strings("merges", source.merge_lines(model, report).iter());
-    Ok(())
+}
+
+struct Writer<'a> {
+    source: &'a Source<'a>,
+    file: &'a ModelFile,
+    header: &'a mut Header,
+    report: &'a mut Report,
+}
+
+/// If `pre` has steps besides its regexes, and `source` has them too, takes them out of it.
+fn take_extra_steps(pre: &Pre, source: &mut Source<'_>) -> bool {
+    let steps = &mut source.pre_tokenizers;
+    if let Some(first) = pre.first_step() {
+        let has_it = steps.first() == Some(&&first);
+        steps.drain(..usize::from(has_it));
+        return has_it;
+    }
+    let start = steps.len().saturating_sub(pre.after_bytes.len());
+    let last = steps[start..]
+        .iter()
+        .filter_map(|step| words::isolating_regex(step));
+    let has_them = !pre.after_bytes.is_empty() && last.eq(pre.after_bytes.iter().copied());
+    if has_them {
+        steps.truncate(start);
+    }
+    has_them
 }
 
 /// A file can only name one of the ways to split that are built into llama.cpp.
-fn choose_pre(regexes: &[String], model: &Bpe, report: &mut Report) -> &'static Pre {
-    let regexes: Vec<_> = regexes.iter().map(String::as_str).collect();
+fn nearest_pre(regexes: &[String], model: &Bpe, merging: &Merging<'_>) -> &'static Pre {
     let last = regexes
         .last()
-        .map(|&regex| if regex == CL100K { LLAMA3 } else { regex });
+        .map(|regex| if regex == CL100K { LLAMA3 } else { regex });
     let distance = |pre: &&Pre| {
         let ends_alike = pre.regexes.last().copied() == last;
-        (
+        let merges_otherwise = ends_alike && pre.ignore_merges != model.ignore_merges;
+        [
             pre.regexes != regexes,
             !ends_alike,
-            ends_alike && pre.ignore_merges != model.ignore_merges,
-        )
+            merges_otherwise && !merging.unreachable.is_empty(),
+            pre.is_new,
+            merges_otherwise,
+        ]
     };
-    let pre = PRES.iter().min_by_key(distance).unwrap_or(&PRES[0]);
-    if pre.regexes != regexes {
+    let byte_level = PRES.iter().filter(|pre| pre.spelling == Spelling::Bytes);
+    byte_level.min_by_key(distance).unwrap_or(&PRES[0])
+}
+
+/// The key for a normalizer that a file can record.
+fn normalizer_key(step: &Normalizer) -> Option<&'static str> {
+    match step {
+        Normalizer::Nfc => Some("normalizer.nfc"),
+        Normalizer::Lowercase => Some("normalizer.lowercase"),
+        _ => None,
+    }
+}
+
+impl<'a> Writer<'a> {
+    /// The source without the first normalizers, as far as they have keys of their own.
+    fn past_normalizer_keys(&self) -> Source<'a> {
+        let mut rest = self.source.clone();
+        let steps = rest.normalizers.iter();
+        let keyed = steps.take_while(|step| normalizer_key(step).is_some());
+        rest.normalizers.drain(..keyed.count());
+        rest
+    }
+
+    fn normalizers(&mut self) {
+        let is_unigram = matches!(&*self.source.spec.model, Model::Unigram(_));
+        for &step in &self.source.normalizers {
+            let Some(key) = normalizer_key(step) else {
+                break;
+            };
+            self.header.set(key, true);
+            if is_unigram && *step == Normalizer::Nfc {
+                self.require_newer("ignores normalizer.nfc");
+            } else {
+                let effect = "the file records it, but llama.cpp doesn't run it for such a model";
+                self.report.lose_step(step, effect);
+            }
+        }
+    }
+
+    fn require_newer(&mut self, fault: &str) {
+        self.report.requirements.push(format!(
+            "the file needs a newer llama.cpp than b9222, which {fault}; use commit f5e6915 (as in \
+             llama-cpp-python 0.3.38) or later"
+        ));
+    }
+
+    /// Lists the tokens, padded to the model's rows, and gives their types.
+    fn tokens(&mut self, mut table: Table<'_>, mut kinds: Vec<Kind>) -> Result<Vec<Kind>> {
+        let rows = self.file.rows_for(table.len())?;
+        table.pad_to(rows);
+        kinds.resize(rows, Kind::Unused);
+        let texts = table.iter().map(|(_, entry)| &entry.text);
+        self.header.set("tokens", Value::strings(texts));
+        let numbers = kinds.iter().flat_map(|&kind| (kind as i32).to_le_bytes());
+        self.header
+            .set("token_type", Value::array(tag::I32, numbers));
+        let size = self.header.model_key("vocab_size")?;
+        if self
+            .header
+            .number(&size)?
+            .is_some_and(|old| old != rows as f64)
+        {
+            self.header.set(&size, rows as u32);
+        }
+        Ok(kinds)
+    }
+
+    fn gpt2(&mut self, model: &Bpe) -> Result<()> {
+        let mut source = self.past_normalizer_keys();
+        let own_pre = PRES.iter().find(|pre| take_extra_steps(pre, &mut source));
+        let source = &source;
+        let regexes = words::word_regexes(source, RUNTIME, self.report);
+        let merging = Merging::new(source.spec, model);
+        let pre = own_pre.unwrap_or_else(|| nearest_pre(&regexes, model, &merging));
+        self.report_pre(pre, &regexes);
+        source.report_bpe(model, &merging, pre.ignore_merges, RUNTIME, self.report);
+        source.report_unknown(model, RUNTIME, self.report);
+        if !source.spec.missing_bytes().is_empty() {
+            self.report.note(
+                "llama.cpp also drops the bytes that have no token, but never merges across them",
+            );
+        }
+        self.header.set("model", "gpt2");
+        self.header.set("pre", pre.usual_name());
+        let table = Table::new(source.spec, self.report)?;
+        let kinds = table.kinds();
+        self.tokens(table, kinds)?;
+        let merges = source.merge_lines(model, self.report);
+        self.header.set("merges", Value::strings(merges));
+        Ok(())
+    }
+
+    fn report_pre(&mut self, pre: &Pre, regexes: &[String]) {
         let name = pre.usual_name();
-        let effect =
-            format_args!("llama.cpp has no such way to split built in, so {name} stands in");
-        report.lose("pre_tokenizer", effect);
-    } else if regexes.iter().any(|regex| regex.contains(r"\p{Lu}")) {
-        let effect = "llama.cpp's copy of the regex knows letter case in ASCII alone, and cuts \
-                      words at combining marks";
-        report.lose("pre_tokenizer", effect);
-    }
-    pre
-}
-
-fn scored(source: &Source<'_>, keys: &mut Keys, report: &mut Report) -> Result<()> {
-    let spaces =
-        Spaces::new(source, RUNTIME, report).ok_or_else(|| source.wrong_model("GGUF", MODELS))?;
-    let scored = Scored::new(source, RUNTIME, report)?;
-    spaces.report_restarts(source, RUNTIME, report);
-    if let Model::Unigram(model) = &*source.spec.model {
-        keys.string("model", "t5");
-        keys.flag(
-            "remove_extra_whitespaces",
-            spaces.rules.remove_extra_whitespaces,
-        );
-        if !spaces.rules.charsmap.is_empty() {
-            keys.array(
-                "precompiled_charsmap",
-                tag::U8,
-                spaces.rules.charsmap.chunks(1),
-            );
+        if pre.regexes != regexes {
+            let effect =
+                format_args!("llama.cpp has no such way to split built in, so {name} stands in");
+            self.report.lose("pre_tokenizer", effect);
+        } else if pre.is_approximated {
+            let effect = format_args!("llama.cpp's {name} only approximates the model's regex");
+            self.report.lose("pre_tokenizer", effect);
         }
-        report.lose(
-            "model",
-            "llama.cpp rounds scores its own way, so near ties can differ",
-        );
-        if model.byte_fallback {
-            report.lose(
-                "model.byte_fallback",
-                "llama.cpp's Unigram gives the unknown token",
-            );
-        }
-    } else {
-        keys.string("model", "llama");
-        spaces.report_rewriting(RUNTIME, report);
-        if !scored.has_bytes {
-            let effect = "llama.cpp needs all 256 byte tokens, or it fails on an unknown character";
-            report.lose("model.byte_fallback", effect);
+        if pre.is_new {
+            self.require_newer(&format!("doesn't know {name}"));
+        } else if pre.regexes.iter().any(|regex| regex.contains(r"\p{S}")) {
+            self.require_newer("splits text otherwise at ~");
         }
     }
-    keys.flag("add_space_prefix", spaces.rules.add_dummy_prefix);
-    if spaces.prefixes_once {
-        keys.string("metaspace.prepend_scheme", "first");
-        report.note("the file sets metaspace.prepend_scheme, which builds after b9222 may read");
-    }
-    tokens(&scored.table, &scored.kinds, keys);
-    keys.array(
-        "scores",
-        tag::F32,
-        scored.scores.iter().map(|score| score.to_le_bytes()),
-    );
-    Ok(())
-}
 
-fn bert(
-    source: &Source<'_>,
-    model: &WordPiece,
-    keys: &mut Keys,
-    report: &mut Report,
-) -> Result<()> {
-    let settings = source.bert_normalizer(RUNTIME, report);
-    let lowercase = settings.lowercase;
-    let strip_accents = settings.strips_accents();
-    if lowercase && strip_accents {
-        let effect = "llama.cpp keeps combining marks, and only the first letter of a decomposed \
-                      character, so accents typed apart, Hangul and Indic text get other ids";
-        report.lose_step(&Normalizer::Bert(settings), effect);
-    } else {
-        let effect = "llama.cpp b9222 lowercases and strips accents whatever the file says";
-        report.lose_step(&Normalizer::Bert(settings), effect);
-    }
-    if model.max_input_chars_per_word < u32::MAX as usize {
-        report.lose(
-            "model.max_input_chars_per_word",
-            "llama.cpp splits words of any length",
-        );
-    }
-    if source.metadata.prefix_ids.is_empty() || source.suffix_ids.is_empty() {
-        report.lose(
-            "post_processor",
-            "llama.cpp always puts a token before and after the text",
-        );
-    }
-    keys.string("model", "bert");
-    keys.flag("normalizer.lowercase", lowercase);
-    keys.flag("normalizer.strip_accents", strip_accents);
-    // llama.cpp marks the tokens that start a word, and not those that continue one.
-    let spell = |token| match str::strip_prefix(token, &model.continuing_subword_prefix) {
-        Some(rest) if !rest.is_empty() => rest.into(),
-        _ => format!("{SPACE_MARK}{token}").into(),
-    };
-    let table = Table::spelled(source.spec, report, spell)?;
-    tokens(&table, &table.kinds(), keys);
-    Ok(())
-}
-
-fn metadata(source: &Source<'_>, keys: &mut Keys, report: &mut Report) {
-    let (metadata, eos) = (&source.metadata, source.eos_id());
-    let is_bert = matches!(&*source.spec.model, Model::WordPiece(_));
-    let separator = source.suffix_ids.last().copied().filter(|_| is_bert);
-    let mut stops = metadata
-        .stop_ids
-        .iter()
-        .copied()
-        .filter(|&id| Some(id) != eos);
-    let roles = [
-        // Left unsaid, it would be whichever token has the default id.
-        ("bos", source.bos_id().or(eos)),
-        ("eos", eos),
-        ("eot", stops.next()),
-        ("eom", stops.next()),
-        ("unknown", source.id(&metadata.unk_token)),
-        ("seperator", separator.or(source.id(&metadata.sep_token))),
-        ("padding", source.id(&metadata.pad_token)),
-        ("mask", source.id(&metadata.mask_token)),
-    ];
-    for (role, id) in roles {
-        id.into_iter()
-            .for_each(|id| keys.whole(&format!("{role}_token_id"), id));
-    }
-    let more = source.tokens(&stops.collect::<Vec<_>>());
-    report.lose_tokens("stop_ids", "the format has room for three", more);
-    if eos.is_none() {
-        report.note("no EOS token is known, so llama.cpp guesses; load the model's whole folder");
-    }
-    keys.flag("add_bos_token", !metadata.prefix_ids.is_empty());
-    keys.flag("add_eos_token", !source.suffix_ids.is_empty() && !is_bert);
-    keys.flag("add_sep_token", separator.is_some());
-    if let Some(length) = metadata
-        .max_length
-        .and_then(|length| length.try_into().ok())
-    {
-        keys.whole("llama.context_length", length);
-    }
-    let is_named = |name: &&String| *name != Metadata::DEFAULT_TEMPLATE;
-    for (name, template) in &metadata.chat_templates {
-        let suffix = if is_named(&name) {
-            format!(".{name}")
+    fn scored(&mut self) -> Result<()> {
+        let source = &self.past_normalizer_keys();
+        let report = &mut *self.report;
+        let spaces = Spaces::new(source, RUNTIME, report)
+            .ok_or_else(|| source.wrong_model("GGUF", MODELS))?;
+        let scored = Scored::new(source, RUNTIME, report)?;
+        spaces.report_restarts(source, RUNTIME, report);
+        let rules = &spaces.rules;
+        let mut unused_score = None;
+        if let Model::Unigram(model) = &*source.spec.model {
+            self.header.set("model", "t5");
+            self.header
+                .set("remove_extra_whitespaces", rules.remove_extra_whitespaces);
+            if !rules.charsmap.is_empty() {
+                let charsmap = Value::array(tag::U8, rules.charsmap.iter().copied());
+                self.header.set("precompiled_charsmap", charsmap);
+            }
+            unused_score = Some(UNUSED_SCORE);
+            let effect = "llama.cpp rounds scores its own way, so near ties can differ";
+            report.lose("model", effect);
+            if model.byte_fallback {
+                let effect = "llama.cpp's Unigram gives the unknown token";
+                report.lose("model.byte_fallback", effect);
+            }
         } else {
-            String::new()
+            self.header.set("model", "llama");
+            spaces.report_rewriting(RUNTIME, report);
+            if !scored.has_bytes {
+                let effect =
+                    "llama.cpp needs all 256 byte tokens, or it fails on an unknown character";
+                report.lose("model.byte_fallback", effect);
+            }
+        }
+        self.header.set("add_space_prefix", rules.add_dummy_prefix);
+        if let Some(scheme) = spaces.prepend_scheme {
+            let name = if scheme == PrependScheme::First {
+                "first"
+            } else {
+                "always"
+            };
+            self.header.set("metaspace.prepend_scheme", name);
+        }
+        let kinds = self.tokens(scored.table, scored.kinds)?;
+        let score = |(id, &kind): (usize, &Kind)| {
+            let fixed = unused_score.filter(|_| kind == Kind::Unused);
+            fixed
+                .or(scored.scores.get(id).copied())
+                .unwrap_or(UNUSED_SCORE)
         };
-        keys.string(&format!("{}{suffix}", super::CHAT_TEMPLATE), template);
+        let scores = kinds
+            .iter()
+            .enumerate()
+            .map(score)
+            .flat_map(f32::to_le_bytes);
+        self.header.set("scores", Value::array(tag::F32, scores));
+        Ok(())
     }
-    let names: Vec<_> = metadata.chat_templates.keys().filter(is_named).collect();
-    if !names.is_empty() {
-        keys.strings("tokenizer.chat_templates", names.into_iter());
+
+    fn bert(&mut self, model: &WordPiece) -> Result<()> {
+        let source = &self.past_normalizer_keys();
+        let report = &mut *self.report;
+        let settings = source.bert_normalizer(RUNTIME, report);
+        let effect = match settings.strips_accents() {
+            true => {
+                "llama.cpp keeps only the first letter of a decomposed character, so Hangul \
+                     and Indic text get other ids"
+            }
+            false => "llama.cpp has its own classes of characters, and splits at U+0085",
+        };
+        report.lose_step(&Normalizer::Bert(settings), effect);
+        if model.max_input_chars_per_word < u32::MAX as usize {
+            let effect = "llama.cpp splits words of any length";
+            report.lose("model.max_input_chars_per_word", effect);
+        }
+        if source.metadata.prefix_ids.is_empty() || source.suffix_ids.is_empty() {
+            let effect = "llama.cpp always puts a token before and after the text";
+            report.lose("post_processor", effect);
+        }
+        // llama.cpp marks the tokens that start a word, and not those that continue one.
+        let spell = |token| match str::strip_prefix(token, &model.continuing_subword_prefix) {
+            Some(rest) if !rest.is_empty() => rest.into(),
+            _ => format!("{SPACE_MARK}{token}").into(),
+        };
+        let table = Table::spelled(source.spec, report, spell)?;
+        if !(settings.lowercase && settings.strips_accents()) {
+            self.require_newer("lowercases and strips accents whatever the file says");
+        }
+        self.header.set("model", "bert");
+        self.header.set("normalizer.lowercase", settings.lowercase);
+        self.header
+            .set("normalizer.strip_accents", settings.strips_accents());
+        let kinds = table.kinds();
+        self.tokens(table, kinds).map(drop)
+    }
+
+    fn roles(&mut self) {
+        let source = self.source;
+        let metadata = &source.metadata;
+        let eos = source.eos_id();
+        let is_bert = matches!(&*source.spec.model, Model::WordPiece(_));
+        let separator = source.suffix_ids.last().copied().filter(|_| is_bert);
+        // There are keys for two more stop ids, so those that llama.cpp knows anyway come last.
+        let mut stops = metadata.stop_ids.clone();
+        stops.retain(|&id| Some(id) != eos);
+        stops.sort_by_key(|&id| source.spec.token(id).is_some_and(is_stop_text));
+        let roles = [
+            // Left unsaid, it would be whichever token has the default id.
+            ("bos", source.bos_id().or(eos)),
+            ("eos", eos),
+            ("eot", stops.first().copied()),
+            ("eom", stops.get(1).copied()),
+            ("unknown", source.id(&metadata.unk_token)),
+            ("seperator", separator.or(source.id(&metadata.sep_token))),
+            ("padding", source.id(&metadata.pad_token)),
+            ("mask", source.id(&metadata.mask_token)),
+        ];
+        for (role, id) in roles {
+            if let Some(id) = id {
+                self.header.set(&format!("{role}_token_id"), id);
+            }
+        }
+        if source.spec.split_special_tokens {
+            self.header.set(SPLIT_SPECIAL_TOKENS, true);
+        }
+        if eos.is_none() {
+            let note = "no EOS token is known, so llama.cpp guesses; load the model's whole folder";
+            self.report.note(note);
+        }
+        self.header
+            .set("add_bos_token", !metadata.prefix_ids.is_empty());
+        self.header
+            .set("add_eos_token", !source.suffix_ids.is_empty() && !is_bert);
+        self.header.set("add_sep_token", separator.is_some());
+    }
+
+    /// Keeps the roles that only a model's file knows, where their ids are still the same tokens.
+    fn keep_roles(&mut self, old: &Header) {
+        let texts = old.strings("tokens").ok().flatten().unwrap_or_default();
+        let is_same = |&id: &f64| {
+            let token = self.source.spec.token(id as u32);
+            token.is_some() && token == texts.get(id as usize).copied()
+        };
+        for (key, value) in old.entries() {
+            let is_role = key.contains(".fim_") || key.ends_with(".suppress_tokens");
+            if is_role
+                && value
+                    .as_numbers()
+                    .is_some_and(|ids| ids.iter().all(is_same))
+            {
+                self.header.set(key, value.clone());
+            }
+        }
+    }
+
+    /// Has llama.cpp strip the whitespace that the added tokens take in, and no other.
+    fn stripping(&mut self) -> Result<()> {
+        let spec = self.source.spec;
+        let is_wanted = |stripping: &Stripping| {
+            let mut tokens = spec.added_tokens.iter();
+            tokens.all(|(_, token)| stripping.apply(token.clone()) == *token)
+        };
+        let mut needed = Stripping::PHI3_EXCEPTIONS.iter().chain(&["</s>"]);
+        let phi3 = needed.all(|token| spec.token_to_id(token).is_some());
+        let options = [
+            Stripping::None,
+            Stripping::AngledMask,
+            Stripping::SquareMask,
+        ];
+        let mut options = options.into_iter().chain(phi3.then_some(Stripping::Phi3));
+        let wanted = options.find(is_wanted).unwrap_or(Stripping::None);
+
+        // It splits as GPT-2 does, and only byte-level models go by it.
+        let pre = self.header.string("pre")?.and_then(Pre::named);
+        if wanted == Stripping::AngledMask && pre.is_none_or(|pre| pre.regexes == [GPT2]) {
+            self.header.set("pre", "jina-v2-code");
+        }
+        let present = Stripping::of(self.header)?;
+        let is_harmless = is_wanted(&present) && (present != Stripping::Phi3 || phi3);
+        if is_harmless || present == Stripping::AngledMask {
+            return Ok(());
+        }
+        let old = self.header.string("general.name")?.unwrap_or_default();
+        let mut name = old.to_owned();
+        for (part, _) in Stripping::NAMES {
+            while let Some(start) = name.to_ascii_lowercase().find(part) {
+                match part.find('-') {
+                    Some(hyphen) => name.replace_range(start + hyphen..=start + hyphen, " "),
+                    None => name.insert(start + part.len() - 1, ' '),
+                }
+            }
+        }
+        if let Some((part, _)) = Stripping::NAMES.iter().find(|(_, named)| *named == wanted) {
+            name = format!("{name} ({part} tokens)").trim_start().into();
+        }
+        if name != old {
+            self.report.note(format_args!(
+                "general.name is now {name:?}, as it tells llama.cpp which tokens strip whitespace"
+            ));
+            self.header.set("general.name", name.as_str());
+        }
+        Ok(())
+    }
+
+    /// What doesn't decide ids. A model keeps its own where the tokenizer has none.
+    fn settings(&mut self) -> Result<()> {
+        let metadata = &self.source.metadata;
+        if !matches!(&*self.source.spec.model, Model::WordPiece(_)) {
+            let cleans = metadata.clean_up_tokenization_spaces == Some(true);
+            self.header.set("clean_spaces", cleans);
+        }
+        let length = metadata
+            .max_length
+            .and_then(|length| u32::try_from(length).ok());
+        let key = self.header.model_key("context_length")?;
+        if let Some(length) = length.filter(|_| self.file.is_vocabulary()) {
+            self.header.set(&key, length);
+        }
+        for (name, template) in &metadata.chat_templates {
+            let key = match name.as_str() {
+                Metadata::DEFAULT_TEMPLATE => CHAT_TEMPLATE.into(),
+                _ => format!("{CHAT_TEMPLATE}.{name}"),
+            };
+            self.header.set(&key, template.as_str());
+        }
+        let keys = self.header.entries().map(|(key, _)| key);
+        let names = keys.filter_map(|key| key.strip_prefix(CHAT_TEMPLATE)?.strip_prefix('.'));
+        let names: Vec<_> = names.collect();
+        if !names.is_empty() {
+            let names = Value::strings(names);
+            self.header.set("tokenizer.chat_templates", names);
+        }
+        Ok(())
+    }
+
+    /// Reads the tokens back as llama.cpp would, since it overrules the file on some of them.
+    fn report_special_tokens(&mut self) -> Result<()> {
+        let source = self.source;
+        let report = &mut *self.report;
+        let read = Tokens::read(self.header)?;
+        let ours = &source.spec.added_tokens;
+        let is_matched = |token: &AddedToken| !(token.special && source.spec.split_special_tokens);
+        let gained = read
+            .added
+            .iter()
+            .filter(|&(id, token)| is_matched(token) && !ours.get(id).is_some_and(is_matched));
+        let effect = "llama.cpp takes these for control tokens, and cuts them out of the text";
+        report.lose_tokens(
+            "model.vocab",
+            effect,
+            gained.map(|(_, token)| &token.content),
+        );
+        let copy = |token: &AddedToken| read.added.get(read.added.id(&token.content)?);
+        let lost = source.added(|token| is_matched(token) && !copy(token).is_some_and(is_matched));
+        report.lose_tokens(
+            "added_tokens",
+            "llama.cpp takes these for ordinary tokens",
+            lost,
+        );
+
+        source.report_added_matching(RUNTIME, report);
+        let restripped: Vec<_> = source
+            .added(|token| {
+                copy(token)
+                    .is_some_and(|copy| copy.lstrip != token.lstrip || copy.rstrip != token.rstrip)
+            })
+            .collect();
+        // Spaces that the pipeline drops anyway make no difference.
+        if !source.drops_whitespace() {
+            let effect = "llama.cpp gives these another lstrip or rstrip";
+            report.lose_tokens("added_tokens", effect, restripped);
+            let stripping =
+                source.added(|token| copy(token).is_some_and(|copy| copy.lstrip || copy.rstrip));
+            report.lose_tokens(
+                "added_tokens",
+                "llama.cpp strips only ASCII whitespace beside these",
+                stripping,
+            );
+        }
+
+        let mut stops = source.metadata.stop_ids.clone();
+        stops.retain(|id| !read.stop_ids.contains(id));
+        let effect = "the format has room for three, besides those that llama.cpp knows by name";
+        report.lose_tokens("stop_ids", effect, source.tokens(&stops));
+        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use serde::Serialize;
 
-use crate::export::{Merging, examples};
+use crate::writing::{Merging, examples};
 use brisktok_core::spec::{Bpe, Decoder, Model, Pattern, PostProcessor, Spec};
 use brisktok_core::{Engine, Result, Text, byte_level};
 

@@ -1,12 +1,13 @@
 //! Describing a tokenizer: what it does, whether it is healthy, and what each export would lose.
 
 mod health;
+mod oldest_reader;
 
 use serde::Serialize;
 
 pub use health::{Health, Severity};
 
-use crate::export::{Target, export};
+use crate::export::{Target, convert};
 use crate::{Describe, Finding, Format, Loaded, Metadata, json};
 use brisktok_core::decode::{fallback_byte, push_unspelled};
 use brisktok_core::spec::{
@@ -100,7 +101,7 @@ pub fn inspect(loaded: &Loaded) -> Result<Inspection> {
         fast_path: slow_parts.is_empty(),
         slow_parts,
         oldest_tokenizers: oldest_reader(loaded)?.map(|release| release.to_string()),
-        oldest_compat: json::oldest_compat(spec).to_string(),
+        oldest_compat: crate::compat::oldest_compat(spec).to_string(),
         exports: Target::ALL
             .map(|(format, target)| outlook(loaded, format, target))
             .into(),
@@ -199,15 +200,19 @@ fn oldest_reader(loaded: &Loaded) -> Result<Option<json::Release>> {
     match (&loaded.path, loaded.format) {
         (Some(path), Format::Json | Format::Json2) if path.is_file() => {
             let file = std::fs::read(path).map_err(|error| Error::io(path, error))?;
-            Ok(json::oldest_reader(&file, &loaded.spec))
+            Ok(oldest_reader::oldest_reader(&file, &loaded.spec))
         }
         _ => Ok(None),
     }
 }
 
 fn outlook(loaded: &Loaded, format: &'static str, target: Target) -> Outlook {
-    let (possible, losses, notes) = match export(&loaded.spec, &loaded.metadata, target) {
-        Ok(export) => (true, export.losses, export.notes),
+    let (possible, losses, notes) = match convert(&loaded.spec, &loaded.metadata, target, None) {
+        Ok(export) => (
+            true,
+            export.losses,
+            [export.requirements, export.notes].concat(),
+        ),
         Err(error) => (false, vec![error.to_string()], Vec::new()),
     };
     Outlook {

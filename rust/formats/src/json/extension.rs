@@ -19,7 +19,7 @@ use brisktok_core::spec::{
     SentencePieceDecoder, SentencePieceNormalizer, SentencePieceScoring, Spec,
 };
 
-pub(super) const VERSION: &str = "brisktok-1";
+pub(crate) const VERSION: &str = "brisktok-1";
 
 const LEADING_MARKS: &[(&str, LeadingMarks)] = &[
     ("Kept", LeadingMarks::Kept),

@@ -1,6 +1,5 @@
 //! tokenizer.json. Each stage's file holds both directions, so that its spelling is in one place.
 
-mod compat;
 mod decoder;
 mod document;
 mod extension;
@@ -15,13 +14,12 @@ mod stream;
 pub(super) mod tree;
 mod v2;
 
-pub(super) use compat::export;
-pub use compat::oldest_compat;
 pub(super) use document::{add_listed_tokens, write as to_tree};
 pub use extension::{extensions, without_extensions};
 pub(super) use node::{Node, parse, syntax_error};
-pub use release::{Release, oldest_reader};
+pub use release::Release;
 pub(super) use stream::read_vocab;
+pub(crate) use {extension::VERSION as EXTENDED_VERSION, v2::VERSION as VERSION_2};
 
 use super::{Loaded, file};
 use brisktok_core::spec::{Decoder, Model, Normalizer, PostProcessor, PreTokenizer, Spec};

@@ -14,7 +14,7 @@ use brisktok_core::spec::{
     SplitBehavior, Template, TemplatePiece,
 };
 
-pub(super) const VERSION: &str = "2.0";
+pub(crate) const VERSION: &str = "2.0";
 
 /// Folds the `piece_normalizer` and the model's `byte_level` into the pre-tokenizer.
 pub(super) fn pre_tokenizer(

@@ -3,13 +3,17 @@
 //! The files hold no pipeline, only the name of a class that has one. So each class is tried by
 //! reading the files back, and the one that loses least is kept.
 
+use std::path::Path;
+
 use serde_json::{Map, Value, json};
 
 use super::assemble;
+use crate::atomic::NewFile;
 use crate::config::Config;
-use crate::export::{Files, Merging, Report, Source, Table};
 use crate::json::tree::Tree;
 use crate::merges::check_shared_ids;
+use crate::parts::surrounding_ids;
+use crate::writing::{JsonConfig, Merging, Report, Request, Source, Table};
 use crate::{Describe, MergeList, Metadata};
 use brisktok_core::spec::{
     AddedToken, ByteLevel, Decoder, Model, Normalizer, PreTokenizer, Spec, Vocab, WordPiece,
@@ -32,9 +36,13 @@ const WITHOUT_MERGES: &[Class] = &[
     ("MPNetTokenizer", "cls_token", "sep_token"),
 ];
 
-pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
+pub(crate) fn write(
+    source: &Source<'_>,
+    request: &Request<'_>,
+    report: &mut Report,
+) -> Result<Vec<NewFile>> {
     let vocab = source.spec.model.vocab();
-    let (mut files, classes, merges) = match &*source.spec.model {
+    let (files, classes, merges) = match &*source.spec.model {
         Model::Bpe(model) if source.spec.is_byte_level() => {
             check_shared_ids(model)?;
             let lines = source.merge_lines(model, report);
@@ -59,8 +67,8 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
     };
 
     let trials = classes.iter().filter_map(|&class| {
-        let config = format!("{:#}\n", config(source, class));
-        let read = Config::from_json(&config)
+        let config = config(source, class);
+        let read = Config::from_json(&config.to_string())
             .and_then(|config| assemble(Vocab::clone(vocab), merges.as_ref(), &config));
         Some((differences(source, &read.ok()?.spec, class.0), config))
     });
@@ -93,14 +101,42 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
             .aliases()
             .map(|(_, token)| &*token.content),
     );
-    report.note("a tokenizer.json in the same folder would be loaded instead of these files");
-    files.push(("tokenizer_config.json", config));
-    Ok(Files::Folder(
-        files
-            .into_iter()
-            .map(|(name, text)| (name, text.into_bytes()))
-            .collect(),
-    ))
+    report_rival(source, &request.in_folder("tokenizer.json"), report);
+    let mut existing = JsonConfig::open(request.in_folder("tokenizer_config.json"))?;
+    existing.remove_where(decides_ids);
+    let files = files
+        .into_iter()
+        .map(|(name, text)| NewFile::new(request.in_folder(name), text));
+    Ok(files.chain([existing.updated(&config)?]).collect())
+}
+
+/// Whether transformers may give other ids for this key of a tokenizer_config.json.
+fn decides_ids(key: &str) -> bool {
+    const KEYS: &str = "add_prefix_space add_dummy_prefix_space added_tokens_decoder auto_map \
+        backend do_basic_tokenize do_lower_case do_lowercase_and_remove_accent extra_ids \
+        fix_mistral_regex from_slow from_tiktoken keep_accents language legacy merges never_split \
+        normalization post_processor predict_timestamps remove_space sp_model_kwargs \
+        split_by_punct src_lang strip_accents task tgt_lang tokenize_chinese_chars \
+        tokenizer_class vocab";
+    const ENDINGS: [&str; 5] = ["_token", "_tokens", "_token_id", "_file", "_files"];
+    KEYS.split(' ').any(|known| known == key) || ENDINGS.iter().any(|end| key.ends_with(end))
+}
+
+/// Every loader prefers a tokenizer.json to the files written here.
+fn report_rival(source: &Source<'_>, path: &Path, report: &mut Report) {
+    let is_alike = |other: Spec| {
+        let spec = source.spec;
+        other.model == spec.model
+            && other.normalizer == spec.normalizer
+            && other.pre_tokenizer == spec.pre_tokenizer
+            && surrounding_ids(other.post_processor.as_ref())
+                == surrounding_ids(spec.post_processor.as_ref())
+    };
+    if path.is_file() && !crate::json::read_file(path).is_ok_and(is_alike) {
+        let effect = "the folder's tokenizer.json is another tokenizer, and is loaded instead of \
+                      these files; remove it";
+        report.lose("model", effect);
+    }
 }
 
 /// A token on each line, so that its id is the line's number.

@@ -3,8 +3,9 @@
 use prost::Message;
 
 use super::proto::{ModelProto, NormalizerSpec, Piece, TrainerSpec, model_type};
-use crate::export::{Files, Report, Scored, Source, Spaces};
+use crate::atomic::NewFile;
 use crate::pieces::Kind;
+use crate::writing::{Report, Request, Scored, Source, Spaces};
 use brisktok_core::spec::{Decoder, Model, SentencePieceDecoder, SentencePieceNormalizer};
 use brisktok_core::{Error, Result};
 
@@ -12,7 +13,11 @@ const RUNTIME: &str = "sentencepiece";
 /// sentencepiece refuses a model with a piece this long.
 const PIECE_BYTES: usize = 8000;
 
-pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
+pub(crate) fn write(
+    source: &Source<'_>,
+    request: &Request<'_>,
+    report: &mut Report,
+) -> Result<Vec<NewFile>> {
     let spaces = Spaces::new(source, RUNTIME, report)
         .ok_or_else(|| source.wrong_model(RUNTIME, "BPE or Unigram with ▁ for a space"))?;
     let scored = Scored::new(source, RUNTIME, report)?;
@@ -69,7 +74,10 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
             .and_then(|all| all.denormalizer.as_ref())
             .map(normalizer_spec),
     };
-    Ok(Files::single("tokenizer.model", proto.encode_to_vec()))
+    Ok(vec![NewFile::new(
+        request.file("tokenizer.model"),
+        proto.encode_to_vec(),
+    )])
 }
 
 fn trainer_spec(

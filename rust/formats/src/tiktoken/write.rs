@@ -5,14 +5,19 @@ use std::fmt::Write;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::export::{Files, Merging, Report, Source, words};
+use crate::atomic::NewFile;
+use crate::writing::{JsonConfig, Merging, Report, Request, Source, words};
 use brisktok_core::pattern::syntax::{Dialect, Group, Token, lexemes};
 use brisktok_core::spec::{Bpe, Model};
 use brisktok_core::{Result, byte_level};
 
 const RUNTIME: &str = "tiktoken";
 
-pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
+pub(crate) fn write(
+    source: &Source<'_>,
+    request: &Request<'_>,
+    report: &mut Report,
+) -> Result<Vec<NewFile>> {
     let spec = source.spec;
     let model = match &*spec.model {
         Model::Bpe(model) if spec.is_byte_level() => model,
@@ -25,13 +30,13 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
     let ranks = ranks(source, model, report);
     let added = spec.added_tokens.with_aliases();
     let special: BTreeMap<_, _> = added.map(|(id, token)| (&token.content, id)).collect();
-    let sidecar = serde_json::json!({"pattern": pattern, "special_tokens": special});
     source.note_chat_template(report);
-    Ok(Files::Single {
-        usual_name: "tokenizer.tiktoken",
-        bytes: ranks.into_bytes(),
-        sidecar: Some(("meta.json", format!("{sidecar:#}\n").into_bytes())),
-    })
+    source.note_split_special_tokens("pass disallowed_special=()", report);
+    let path = request.file("tokenizer.tiktoken");
+    let mut sidecar = JsonConfig::open(path.with_extension("meta.json"))?;
+    sidecar.remove_where(|key| key == "normalize");
+    let settings = serde_json::json!({"pattern": pattern, "special_tokens": special});
+    Ok(vec![NewFile::new(path, ranks), sidecar.updated(&settings)?])
 }
 
 fn ranks(source: &Source<'_>, model: &Bpe, report: &mut Report) -> String {

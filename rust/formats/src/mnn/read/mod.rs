@@ -1,5 +1,6 @@
 //! Reading MNN's files as the tokenizers that they were exported from, as far as they tell.
 
+mod budget;
 mod mtok;
 mod text;
 
@@ -25,7 +26,7 @@ pub(crate) fn is_first_line(line: &[u8]) -> bool {
 }
 
 fn damaged(problem: impl std::fmt::Display) -> Error {
-    Error::invalid(format!(
+    Error::malformed(format!(
         "{problem}; the file is cut short or damaged, so export it again"
     ))
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::budget::Budget;
 use super::{Opening, set_template};
 use crate::cursor::Cursor;
 use crate::mnn::tag;
@@ -19,6 +20,7 @@ pub(super) fn read(body: &[u8], opening: &Opening) -> Result<Loaded> {
     let mut input = Input {
         bytes: Cursor::new(body),
         depth: 0,
+        budget: Budget::new(),
         lacks_a_regex: false,
     };
     let mut normalizers = input
@@ -86,6 +88,7 @@ fn restore_sentencepiece(normalizers: &mut Vec<Normalizer>, splits: &mut [PreTok
 struct Input<'a> {
     bytes: Cursor<&'a [u8]>,
     depth: usize,
+    budget: Budget,
     lacks_a_regex: bool,
 }
 
@@ -129,7 +132,9 @@ impl Input<'_> {
             )));
         }
         self.depth += 1;
-        let parts = self.list(steps)?;
+        let count = self.bytes.u32()?;
+        self.budget.add_steps(count)?;
+        let parts = self.repeat(count, steps)?;
         self.depth -= 1;
         Ok(parts.into_iter().flatten().collect())
     }
@@ -142,6 +147,8 @@ impl Input<'_> {
     fn replacement(&mut self) -> Result<Option<(Pattern, String)>> {
         let (literal, content) = (self.string()?, self.string()?);
         self.lacks_a_regex |= literal.is_empty();
+        self.budget
+            .grow(content.len() as f64 / literal.len().max(1) as f64, 0)?;
         Ok((!literal.is_empty()).then_some((Pattern::Literal(literal), content)))
     }
 
@@ -161,7 +168,11 @@ impl Input<'_> {
         use tag::normalizer as tag;
         Ok(match self.bytes.u8()? {
             tag::NONE | tag::OBSOLETE => Vec::new(),
-            tag::PREPEND => vec![Normalizer::Prepend(self.string()?)],
+            tag::PREPEND => {
+                let prefix = self.string()?;
+                self.budget.grow(1.0, prefix.len())?;
+                vec![Normalizer::Prepend(prefix)]
+            }
             tag::REPLACE => Vec::from_iter(
                 self.replacement()?
                     .map(|(pattern, content)| Normalizer::Replace { pattern, content }),
@@ -174,6 +185,8 @@ impl Input<'_> {
                     // This is NFD, which stripping accents implies.
                     self.table()?;
                 }
+                // It puts spaces around each Han character.
+                self.budget.grow(2.0, 0)?;
                 let strip_accents = (strips != lowercase).then_some(strips);
                 vec![Normalizer::Bert(BertNormalizer {
                     clean_text,
@@ -182,7 +195,7 @@ impl Input<'_> {
                     lowercase,
                 })]
             }
-            tag::TABLE => table_steps(&self.table()?)?,
+            tag::TABLE => table_steps(&self.table()?, &mut self.budget)?,
             tag::STRIP => vec![Normalizer::Strip {
                 left: self.flag()?,
                 right: self.flag()?,
@@ -193,6 +206,7 @@ impl Input<'_> {
 
     fn metaspace(&mut self) -> Result<Metaspace> {
         let replacement = self.char()?;
+        self.budget.grow(replacement.len_utf8() as f64, 1)?;
         let prepend_scheme = if self.flag()? {
             PrependScheme::Always
         } else {
@@ -209,7 +223,10 @@ impl Input<'_> {
         use tag::pre_tokenizer as tag;
         Ok(vec![match self.bytes.u8()? {
             tag::NONE => return Ok(Vec::new()),
-            tag::BYTE_LEVEL => parts::byte_level(self.flag()?),
+            tag::BYTE_LEVEL => {
+                self.budget.grow(2.0, 0)?;
+                parts::byte_level(self.flag()?)
+            }
             tag::DIGITS => PreTokenizer::Digits {
                 individual: self.flag()?,
             },
@@ -232,6 +249,7 @@ impl Input<'_> {
             tag::behavior::MERGED_WITH_PREVIOUS => SplitBehavior::MergedWithPrevious,
             other => return self.unknown(other),
         };
+        self.budget.add_regex(&regex)?;
         let is_literal = !regex.contains(|c: char| c.is_ascii_punctuation());
         let pattern = if is_literal {
             Pattern::Literal(regex)
@@ -439,7 +457,7 @@ impl Input<'_> {
 
 /// A table maps one character at a time. If it came from a form that composes, as it shows by
 /// mapping the Ångström sign to one character, then NFC after it restores that form.
-fn table_steps(table: &[(char, String)]) -> Result<Vec<Normalizer>> {
+fn table_steps(table: &[(char, String)], budget: &mut Budget) -> Result<Vec<Normalizer>> {
     if table.is_empty() {
         return Ok(Vec::new());
     }
@@ -447,6 +465,11 @@ fn table_steps(table: &[(char, String)]) -> Result<Vec<Normalizer>> {
         charsmap: charsmap::build(table)?.into(),
         ..Default::default()
     };
+    budget.add_table(&rules.charsmap)?;
+    let factors = table
+        .iter()
+        .map(|(from, to)| to.len() as f64 / from.len_utf8() as f64);
+    budget.grow(factors.fold(1.0, f64::max), 0)?;
     let composes = table
         .iter()
         .any(|(from, to)| *from == '\u{212b}' && to.chars().count() == 1);

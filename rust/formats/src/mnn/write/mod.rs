@@ -12,7 +12,7 @@ pub(crate) use text::write as write_text;
 
 use super::MAGIC;
 use crate::Metadata;
-use crate::export::{Report, Source};
+use crate::writing::{Report, Source};
 use brisktok_core::spec::AddedToken;
 use brisktok_core::{Error, Result};
 
@@ -49,6 +49,7 @@ fn header(
     let ids = [&special[..], &stop_ids, prefix_ids].concat();
     let ids: Vec<_> = ids.iter().map(u32::to_string).collect();
 
+    source.report_split_special_tokens(report);
     source.report_templates(report);
     let effect = "MNN 3.6.1 puts no tokens after the text";
     report.lose_tokens("post_processor", effect, source.tokens(&source.suffix_ids));

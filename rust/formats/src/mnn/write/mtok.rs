@@ -1,10 +1,11 @@
 //! Writing `tokenizer.mtok`.
 
 use super::{RUNTIME, Section, header, normalizer, pre_tokenizer};
-use crate::export::{Files, Merging, Report, Role, Source, Table};
+use crate::atomic::NewFile;
 use crate::merges::without_repeats;
 use crate::mnn::{kind, tag};
 use crate::parts;
+use crate::writing::{Merging, Report, Request, Role, Source, Table};
 use brisktok_core::UNKNOWN_PENALTY;
 use brisktok_core::spec::{
     AddedToken, Bpe, Decoder, LeadingMarks, Model, Pattern, PrependScheme, Unigram, WordPiece,
@@ -12,7 +13,11 @@ use brisktok_core::spec::{
 };
 use brisktok_core::{Error, Result};
 
-pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
+pub(crate) fn write(
+    source: &Source<'_>,
+    request: &Request<'_>,
+    report: &mut Report,
+) -> Result<Vec<NewFile>> {
     let mut normalizers = normalizer::steps(source, report)?;
     let pre_tokenizers = pre_tokenizer::steps(source, &mut normalizers, report)?;
     let stage = |none, sequence, steps: Vec<Section>| {
@@ -47,7 +52,7 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
     let file = sections
         .iter()
         .fold(header, |file, section| file.raw(&section.0));
-    Ok(Files::single("tokenizer.mtok", file.0))
+    Ok(vec![NewFile::new(request.file("tokenizer.mtok"), file.0)])
 }
 
 fn is_plain_special(token: &AddedToken) -> bool {
@@ -232,11 +237,8 @@ fn add_decoder(step: &Decoder, steps: &mut Vec<Section>, report: &mut Report) ->
 
 fn added_tokens(source: &Source<'_>, report: &mut Report) -> Result<Section> {
     source.report_added_matching(RUNTIME, report);
-    if source
-        .added(|token| token.lstrip || token.rstrip)
-        .next()
-        .is_some()
-    {
+    let mut stripping = source.added(|token| token.lstrip || token.rstrip);
+    if stripping.next().is_some() {
         report.note("MNN's lstrip and rstrip take only ASCII whitespace");
     }
     let mut tokens = source.spec.added_tokens.iter();

@@ -1,8 +1,8 @@
 //! Normalizers as the steps of an mtok file.
 
 use super::{RUNTIME, Section};
-use crate::export::{Report, Source, is_space_run};
 use crate::mnn::tag::normalizer as tag;
+use crate::writing::{Report, Source, is_space_run};
 use brisktok_core::Result;
 use brisktok_core::spec::{
     BertNormalizer, Normalizer, Pattern, SPACE_MARK, SentencePieceNormalizer,

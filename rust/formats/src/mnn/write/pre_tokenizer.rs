@@ -1,9 +1,9 @@
 //! Pre-tokenizers as the steps of an mtok file. Most become splits, which MNN runs faithfully.
 
 use super::{RUNTIME, Section, normalizer};
-use crate::export::{Report, Source, words};
 use crate::mnn::tag::{behavior, pre_tokenizer as tag};
 use crate::parts::regex::{CL100K, LLAMA3};
+use crate::writing::{Report, Source, words};
 use brisktok_core::Result;
 use brisktok_core::pattern::syntax::{Dialect, Group, Lexeme, Token, escape, lexemes};
 use brisktok_core::spec::{Metaspace, Pattern, PreTokenizer, PrependScheme, SplitBehavior};

@@ -1,18 +1,27 @@
 //! Writing `tokenizer.txt`, whose kinds each have a fixed pipeline.
 
 use std::fmt::Write;
+use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Map, json};
 
 use super::{RUNTIME, header};
-use crate::export::{Files, Merging, Report, Role, Scored, Source, Spaces, Table, words};
+use crate::atomic::NewFile;
 use crate::mnn::kind;
+use crate::writing::{
+    JsonConfig, Merging, Report, Request, Role, Scored, Source, Spaces, Table, words,
+};
 use brisktok_core::spec::{Bpe, Model, Normalizer, SPACE_MARK, WordPiece};
 use brisktok_core::{Result, byte_level};
 
 const MODELS: &str = "WordPiece, byte-level BPE, and BPE or Unigram with ▁ for a space";
 
-pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
+pub(crate) fn write(
+    source: &Source<'_>,
+    request: &Request<'_>,
+    report: &mut Report,
+) -> Result<Vec<NewFile>> {
     let (kind, entries) = match &*source.spec.model {
         Model::Bpe(model) if source.spec.is_byte_level() => {
             (kind::BYTE_LEVEL, byte_level(source, model, report)?)
@@ -22,24 +31,29 @@ pub(crate) fn write(source: &Source<'_>, report: &mut Report) -> Result<Files> {
     };
     source.report_added_flags(RUNTIME, report);
     // The header is the only place for added tokens.
-    let bytes = (header(source, kind, |_| true, report) + &entries).into_bytes();
-    Ok(Files::Single {
-        usual_name: "tokenizer.txt",
-        bytes,
-        sidecar: config(source, report),
-    })
+    let text = header(source, kind, |_| true, report) + &entries;
+    let path = request.file("tokenizer.txt");
+    let config = config(source, path.with_extension("config.json"), report)?;
+    Ok([NewFile::new(path, text)]
+        .into_iter()
+        .chain(config)
+        .collect())
 }
 
 /// With a text file, MNN takes the chat template from the model's config.
-fn config(source: &Source<'_>, report: &mut Report) -> Option<(&'static str, Vec<u8>)> {
+fn config(source: &Source<'_>, path: PathBuf, report: &mut Report) -> Result<Option<NewFile>> {
     let metadata = &source.metadata;
-    let config = serde_json::json!({"jinja": {
-        "chat_template": metadata.chat_template()?,
-        "bos": metadata.bos_token.as_deref().unwrap_or_default(),
-        "eos": metadata.eos_token.as_deref().unwrap_or_default(),
-    }});
+    let Some(template) = metadata.chat_template() else {
+        return Ok(None);
+    };
+    let config = JsonConfig::open(path)?;
+    let mut jinja: Map<_, _> = config.get("jinja").unwrap_or_default();
+    jinja.insert("chat_template".into(), template.into());
+    for (key, token) in [("bos", &metadata.bos_token), ("eos", &metadata.eos_token)] {
+        jinja.insert(key.into(), token.as_deref().unwrap_or_default().into());
+    }
     report.note("the chat template is in the .config.json; merge that into MNN's config.json");
-    Some(("config.json", format!("{config:#}\n").into_bytes()))
+    config.updated(&json!({"jinja": jinja})).map(Some)
 }
 
 fn byte_level(source: &Source<'_>, model: &Bpe, report: &mut Report) -> Result<String> {

@@ -20,8 +20,29 @@ impl Source<'_> {
         if self.spec.padding.is_some() {
             report.lose("padding", "rows are no longer padded");
         }
+        if self.spec.model.segmenter().is_some() {
+            let effect = "pieces that are split again, or that the vocabulary lacks, get other ids";
+            report.lose("model", effect);
+        }
         if self.spec.model.is_random() {
             report.lose("model", "dropout and sampling are left out");
+        }
+    }
+
+    /// For a runtime that always finds special tokens in the text.
+    pub fn report_split_special_tokens(&self, report: &mut Report) {
+        if self.spec.split_special_tokens {
+            let effect = "special tokens written in the text are now matched";
+            report.lose("added_tokens", effect);
+        }
+    }
+
+    /// For a runtime whose caller chooses whether to find them, by doing `how`.
+    pub fn note_split_special_tokens(&self, how: &str, report: &mut Report) {
+        if self.spec.split_special_tokens {
+            report.note(format_args!(
+                "to encode special tokens in the text as ordinary text, {how}"
+            ));
         }
     }
 

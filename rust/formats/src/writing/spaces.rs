@@ -10,8 +10,8 @@ use brisktok_core::spec::{
 
 pub(crate) struct Spaces {
     pub rules: SentencePieceNormalizer,
-    /// Whether the dummy prefix goes before the text alone, and not after each added token too.
-    pub prefixes_once: bool,
+    /// That of the Metaspace step, if it is what adds the dummy prefix.
+    pub prepend_scheme: Option<PrependScheme>,
 }
 
 impl Spaces {
@@ -19,7 +19,7 @@ impl Spaces {
     pub fn new(source: &Source<'_>, runtime: &str, report: &mut Report) -> Option<Self> {
         let mut spaces = Self {
             rules: SentencePieceNormalizer::default(),
-            prefixes_once: false,
+            prepend_scheme: None,
         };
         for &step in &source.normalizers {
             spaces.add_normalizer(step, runtime, report);
@@ -103,7 +103,7 @@ impl Spaces {
                 rules.escape_whitespaces = true;
                 if prepend_scheme != PrependScheme::Never && !rules.add_dummy_prefix {
                     rules.add_dummy_prefix = true;
-                    self.prefixes_once = prepend_scheme == PrependScheme::First;
+                    self.prepend_scheme = Some(prepend_scheme);
                     if !rules.remove_extra_whitespaces {
                         let effect = "adds its ▁ even to a text that starts with a space";
                         report.lose_step(step, format_args!("{runtime} {effect}"));
@@ -126,7 +126,9 @@ impl Spaces {
 
     /// For a runtime that cuts out added tokens first, and then treats each stretch as a text.
     pub fn report_restarts(&self, source: &Source<'_>, runtime: &str, report: &mut Report) {
-        if self.prefixes_once && source.spec.added_tokens.iter().len() > 0 {
+        if self.prepend_scheme == Some(PrependScheme::First)
+            && source.spec.added_tokens.iter().len() > 0
+        {
             let effect = format_args!("{runtime} adds a ▁ after each added token too");
             report.lose("pre_tokenizer Metaspace(prepend_scheme=\"first\")", effect);
         }

@@ -2,62 +2,62 @@
 
 use std::sync::Arc;
 
-use super::release::Release;
-use super::tree::Tree;
-use super::{extensions, to_tree, without_extensions};
 use crate::Describe;
-use crate::export::{Files, Merging, Report, Source};
+use crate::atomic::NewFile;
+use crate::json::tree::Tree;
+use crate::json::{Release, extensions, to_tree, without_extensions};
+use crate::writing::{Merging, Report, Request, Source};
 use brisktok_core::Result;
 use brisktok_core::spec::{
     AddedTokens, Decoder, Metaspace, Model, Normalizer, PreTokenizer, PrependScheme, Spec,
 };
 
 /// The first release that reads merges as pairs, and not only as `left right`.
-pub(super) const MERGE_PAIRS: Release = Release(0, 20, 0);
+pub(crate) const MERGE_PAIRS: Release = Release(0, 20, 0);
 /// The first release that reads a Metaspace without `add_prefix_space`.
-pub(super) const BARE_METASPACE: Release = Release(0, 19, 0);
+pub(crate) const BARE_METASPACE: Release = Release(0, 19, 0);
 
-pub(crate) fn export(
+pub(crate) fn write(
     source: &Source<'_>,
-    release: Option<Release>,
+    request: &Request<'_>,
     report: &mut Report,
-) -> Result<Files> {
+) -> Result<Vec<NewFile>> {
     report_spec(source, report)?;
     let mut spec = without_extensions(source.spec)?;
-    if let Some(release) = release {
-        Downgrade {
-            release,
-            needed: release,
-            report,
-        }
-        .apply(&mut spec);
-    }
+    // Older readers get their spelling too, as far as they would give the same ids. The others
+    // had better refuse the file than ignore a setting in it.
+    let spelling = request
+        .compat
+        .map(|release| release.min(downgrade(&mut spec, release, report)));
     let mut tree = to_tree(&spec)?;
-    if let Some(release) = release {
+    if let Some(release) = spelling {
         respell(&mut tree, release);
     }
-    Ok(Files::single(
-        "tokenizer.json",
-        tree.to_json(true)?.into_bytes(),
-    ))
+    let path = request.file("tokenizer.json");
+    Ok(vec![NewFile::new(path, tree.to_json(true)?)])
 }
 
 /// The oldest release that `spec` can be written for without a loss that newer ones are spared.
-pub fn oldest_compat(spec: &Spec) -> Release {
-    let report = &mut Report::default();
+pub(crate) fn oldest_compat(spec: &Spec) -> Release {
+    downgrade(&mut spec.clone(), Release::OLDEST, &mut Report::default())
+}
+
+/// Fits `spec` to `release`, and gives the oldest release that has all that it had.
+fn downgrade(spec: &mut Spec, release: Release, report: &mut Report) -> Release {
     let mut downgrade = Downgrade {
-        release: Release::OLDEST,
+        release,
         needed: Release::OLDEST,
         report,
     };
-    downgrade.apply(&mut spec.clone());
+    downgrade.apply(spec);
     downgrade.needed
 }
 
 /// What the other formats can say, and tokenizer.json can't.
 fn report_spec(source: &Source<'_>, report: &mut Report) -> Result<()> {
     let spec = source.spec;
-    // Ties are looked at more closely here, and `export` tells of special tokens for every format.
+    // Ties are looked at more closely here, and special tokens as for other formats.
+    source.report_split_special_tokens(report);
     source.report_tied_merges(report);
     let unchecked = Spec {
         split_special_tokens: false,

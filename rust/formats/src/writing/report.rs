@@ -6,8 +6,9 @@ use crate::Describe;
 
 #[derive(Default)]
 pub(crate) struct Report {
-    pub(super) losses: Vec<String>,
-    pub(super) notes: Vec<String>,
+    pub losses: Vec<String>,
+    pub notes: Vec<String>,
+    pub requirements: Vec<String>,
 }
 
 impl Report {

@@ -34,6 +34,15 @@ pub(crate) struct Entry<'a> {
     pub role: Role<'a>,
 }
 
+impl Entry<'_> {
+    fn placeholder(id: usize, is_taken: impl Fn(&str) -> bool) -> Self {
+        Self {
+            text: unused_text(format!("[PAD{id}]"), is_taken).into(),
+            role: Role::Unused,
+        }
+    }
+}
+
 /// Indexed by id.
 pub(crate) struct Table<'a>(Vec<Entry<'a>>);
 
@@ -98,19 +107,25 @@ impl<'a> Table<'a> {
         }
         report.lose_crowded_out(crowded_out);
 
-        let placeholder = |id: usize| {
-            let text = unused_text(format!("[PAD{id}]"), |text| taken.contains(text));
-            Entry {
-                text: text.into(),
-                role: Role::Unused,
-            }
-        };
+        let placeholder = |id| Entry::placeholder(id, |text| taken.contains(text));
         let entries = slots.into_iter().enumerate();
         Ok(Self(
             entries
                 .map(|(id, slot)| slot.unwrap_or_else(|| placeholder(id)))
                 .collect(),
         ))
+    }
+
+    /// Appends placeholders until there are `length` entries.
+    pub fn pad_to(&mut self, length: usize) {
+        let taken = self.texts();
+        let placeholder = |id| Entry::placeholder(id, |text| taken.contains(text));
+        let padding: Vec<_> = (self.len()..length).map(placeholder).collect();
+        self.0.extend(padding);
+    }
+
+    fn texts(&self) -> HashSet<&str> {
+        self.0.iter().map(|entry| &*entry.text).collect()
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (u32, &Entry<'a>)> {
@@ -130,7 +145,7 @@ impl<'a> Table<'a> {
 
     /// A text like `wanted` that no token has.
     pub fn unused_text(&self, wanted: &str) -> String {
-        let taken: HashSet<&str> = self.0.iter().map(|entry| &*entry.text).collect();
+        let taken = self.texts();
         unused_text(wanted.into(), |text| taken.contains(text))
     }
 }

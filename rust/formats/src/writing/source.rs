@@ -7,6 +7,7 @@ use brisktok_core::spec::{AddedToken, Decoder, Normalizer, Pattern, PreTokenizer
 /// A lone tokenizer.json doesn't name its EOS token, and runtimes need one.
 const USUAL_EOS: [&str; 4] = ["</s>", "<eos>", "<|end_of_text|>", "<|endoftext|>"];
 
+#[derive(Clone)]
 pub(crate) struct Source<'a> {
     pub spec: &'a Spec,
     pub metadata: Metadata,

@@ -1,0 +1,182 @@
+//! A header's list of tokens: their types, their roles, and which are cut out of the text.
+
+use std::borrow::Cow;
+
+use super::header::{Header, at_key, bad_value};
+use super::pre::{Bos, Pre};
+use super::special::{self, Stripping};
+use crate::parts::Token;
+use crate::pieces::{Kind, Pieces};
+use brisktok_core::spec::{AddedToken, AddedTokens, SPACE_MARK};
+use brisktok_core::{Error, Result};
+
+/// The algorithm, from `tokenizer.ggml.model`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Family {
+    /// BPE by the pieces' scores.
+    Llama,
+    /// BPE by a list of merges.
+    Gpt2,
+    Gemma4,
+    Bert,
+    T5,
+}
+
+impl Family {
+    fn of(header: &Header) -> Result<Self> {
+        let problem = match header.string("model")? {
+            Some("llama") => return Ok(Self::Llama),
+            Some("gpt2" | "whitespace") => return Ok(Self::Gpt2),
+            Some("gemma4") => return Ok(Self::Gemma4),
+            Some("bert") => return Ok(Self::Bert),
+            Some("t5") => return Ok(Self::T5),
+            Some(other) => format!(
+                "is {other:?}, and only llama, gpt2, whitespace, gemma4, bert and t5 are known"
+            ),
+            None => "is missing, so the file holds no tokenizer".into(),
+        };
+        let message = format!("{problem}; load the model's own tokenizer.json instead");
+        Err(at_key("model", Error::unsupported(message)))
+    }
+
+    /// The id that a role has when the file gives it none.
+    fn default_id(self, role: &str) -> Option<u32> {
+        Some(match (self, role) {
+            (Self::Llama, "unknown") | (Self::Bert | Self::T5, "padding") => 0,
+            (Self::Llama, "bos") | (Self::T5, "eos") => 1,
+            (Self::Llama, "eos") | (Self::T5, "unknown") => 2,
+            (Self::Gpt2, "bos" | "eos") => 11,
+            (Self::Bert, "unknown") => 100,
+            (Self::Bert, "bos") => 101,
+            (Self::Bert, "seperator") => 102,
+            (Self::Bert, "mask") => 103,
+            _ => return None,
+        })
+    }
+}
+
+/// The ids of roles such as `bos`.
+struct Roles<'a> {
+    header: &'a Header,
+    family: Family,
+    tokens: usize,
+}
+
+impl Roles<'_> {
+    fn id(&self, role: &str) -> Result<Option<u32>> {
+        let old_name = match role {
+            "fim_pre" => "prefix",
+            "fim_suf" => "suffix",
+            "fim_mid" => "middle",
+            _ => role,
+        };
+        // Converters write an id past the vocabulary to mean none.
+        let is_listed = |id: &f64| (0.0..self.tokens as f64).contains(id);
+        for name in [old_name, role] {
+            let id = self.header.number(&format!("{name}_token_id"))?;
+            if let Some(id) = id.filter(is_listed) {
+                return Ok(Some(id as u32));
+            }
+        }
+        let pre = self.header.string("pre")?.and_then(Pre::named);
+        let is_unset = role == "bos" && pre.is_some_and(|pre| pre.bos == Bos::Unset);
+        let default = self.family.default_id(role);
+        Ok(default.filter(|&id| is_listed(&id.into()) && !is_unset))
+    }
+}
+
+pub(super) struct Tokens<'a> {
+    roles: Roles<'a>,
+    /// With the types that the file gives them.
+    pub pieces: Pieces,
+    pub added: AddedTokens,
+    pub stop_ids: Vec<u32>,
+}
+
+impl<'a> Tokens<'a> {
+    pub fn read(header: &'a Header) -> Result<Self> {
+        let family = Family::of(header)?;
+        let texts = header.strings("tokens")?;
+        let texts = texts.filter(|texts| !texts.is_empty());
+        let texts = texts.ok_or_else(|| bad_value("tokens", "is missing or empty"))?;
+        let pieces = read_pieces(header, family, &texts)?;
+        let roles = Roles {
+            header,
+            family,
+            tokens: texts.len(),
+        };
+
+        let mut kinds = pieces.kinds.clone();
+        let pre = header.string("pre")?.unwrap_or_default();
+        let stop_ids = special::recognize(&texts, &mut kinds, pre, |role| roles.id(role))?;
+        let stripping = Stripping::of(header)?;
+        let mut added = AddedTokens::default();
+        for (text, id) in pieces.vocab.iter().filter(|(text, _)| !text.is_empty()) {
+            let special = match kinds[id as usize] {
+                Kind::Unknown | Kind::Control => true,
+                Kind::UserDefined => false,
+                // This model adds its runs of newlines, which llama.cpp cuts out in any case.
+                _ if pre == "mmbert" && text.bytes().all(|byte| byte == b'\n') => false,
+                _ => continue,
+            };
+            let token = AddedToken {
+                normalized: false,
+                ..AddedToken::new(text, special)
+            };
+            added.insert(id, stripping.apply(token))?;
+        }
+        Ok(Self {
+            roles,
+            pieces,
+            added,
+            stop_ids,
+        })
+    }
+
+    pub fn family(&self) -> Family {
+        self.roles.family
+    }
+
+    /// The token with a role such as `bos`, by the file's id or else llama.cpp's default.
+    pub fn named(&self, role: &str) -> Result<Option<Token>> {
+        let token = |id| Some((self.pieces.vocab.token(id)?.to_owned(), id));
+        Ok(self.roles.id(role)?.and_then(token))
+    }
+
+    pub fn required(&self, role: &str) -> Result<Token> {
+        let problem = "is needed, but is missing or is not in the vocabulary";
+        self.named(role)?
+            .ok_or_else(|| bad_value(&format!("{role}_token_id"), problem))
+    }
+
+    pub fn text(&self, role: &str) -> Result<Option<String>> {
+        Ok(self.named(role)?.map(|(text, _)| text))
+    }
+}
+
+fn read_pieces(header: &Header, family: Family, texts: &[&str]) -> Result<Pieces> {
+    let column = |key, default| match header.numbers(key)? {
+        Some(values) if values.len() < texts.len() => Err(bad_value(
+            key,
+            format_args!("has {} values for {} tokens", values.len(), texts.len()),
+        )),
+        values => Ok(values.unwrap_or_else(|| vec![default; texts.len()])),
+    };
+    let scores = column("scores", 0.0)?;
+    let kinds = column("token_type", 1.0)?;
+    Pieces::new(texts.iter().enumerate().map(|(id, &text)| {
+        // Zero is "undefined", which llama.cpp encodes like a normal token.
+        let kind = match kinds[id] as i64 {
+            0 => Kind::Normal,
+            number => Kind::from_number(number)?,
+        };
+        // llama.cpp marks the tokens that start a word, and WordPiece those that continue one.
+        let text: Cow<'_, str> = match text.strip_prefix(SPACE_MARK) {
+            _ if family != Family::Bert => text.into(),
+            Some(word) => word.into(),
+            None if kind != Kind::Normal => text.into(),
+            None => format!("##{text}").into(),
+        };
+        Ok((text, scores[id] as f32, kind))
+    }))
+}

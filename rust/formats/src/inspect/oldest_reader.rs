@@ -1,0 +1,62 @@
+//! Which releases of `tokenizers` read a file as it is spelled.
+
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::compat::{BARE_METASPACE, MERGE_PAIRS, oldest_compat};
+use crate::json::{EXTENDED_VERSION, Release, VERSION_2};
+use brisktok_core::spec::Spec;
+
+/// The parts of a file whose spelling has changed.
+#[derive(Deserialize)]
+struct Spelling<'a> {
+    version: Option<String>,
+    #[serde(default)]
+    pre_tokenizer: Value,
+    #[serde(default)]
+    decoder: Value,
+    #[serde(borrow)]
+    model: ModelSpelling<'a>,
+}
+
+#[derive(Deserialize)]
+struct ModelSpelling<'a> {
+    #[serde(borrow)]
+    merges: Option<&'a RawValue>,
+}
+
+/// The oldest release that reads this very tokenizer.json rightly, if any does. `spec` is its content.
+pub(super) fn oldest_reader(file: &[u8], spec: &Spec) -> Option<Release> {
+    let spelling: Spelling<'_> = serde_json::from_slice(file).ok()?;
+    match spelling.version.as_deref() {
+        Some(VERSION_2) => return Some(Release(1, 0, 0)),
+        Some(EXTENDED_VERSION) => return None,
+        _ => {}
+    }
+    let merges = spelling
+        .model
+        .merges
+        .and_then(|merges| merges.get().strip_prefix('['));
+    let has_pairs = merges.is_some_and(|items| items.trim_start().starts_with('['));
+    let is_bare =
+        has_bare_metaspace(&spelling.pre_tokenizer) || has_bare_metaspace(&spelling.decoder);
+    let needs = [
+        has_pairs.then_some(MERGE_PAIRS),
+        is_bare.then_some(BARE_METASPACE),
+    ];
+    needs
+        .into_iter()
+        .flatten()
+        .chain([oldest_compat(spec)])
+        .max()
+}
+
+fn has_bare_metaspace(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(has_bare_metaspace),
+        Value::Object(_) if value["type"] == "Metaspace" => value.get("add_prefix_space").is_none(),
+        Value::Object(fields) => fields.values().any(has_bare_metaspace),
+        _ => false,
+    }
+}

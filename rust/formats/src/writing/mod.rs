@@ -1,0 +1,20 @@
+//! What the writers share: the tokenizer laid out for them, and checks of what a runtime loses.
+
+mod checks;
+mod merging;
+mod report;
+mod request;
+mod scored;
+mod source;
+mod spaces;
+mod table;
+pub(crate) mod words;
+
+pub(crate) use merging::Merging;
+pub(crate) use report::Report;
+pub(crate) use report::examples;
+pub(crate) use request::{JsonConfig, Request};
+pub(crate) use scored::Scored;
+pub(crate) use source::Source;
+pub(crate) use spaces::{Spaces, is_space_run};
+pub(crate) use table::{Role, Table};
