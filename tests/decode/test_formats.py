@@ -1,4 +1,4 @@
-"""For every format: a stream's pieces join to what `decode` gives."""
+"""For every format: a stream's pieces, and the tokens' bytes, join to what `decode` gives."""
 
 import random
 
@@ -56,3 +56,27 @@ def test_a_stream_s_pieces_join_to_the_decoded_text(tok, skip, seed):
         stream = brisktok.decoders.DecodeStream(ids[:cut], skip)
         text += "".join(stream.step(tok, id) or "" for id in ids[cut:])
         assert text == tok.decode(ids, skip), (ids, cut)
+
+
+def test_tokens_bytes_join_to_the_decoded_text(tok):
+    vocab = tok.vocab_bytes()
+    assert len(vocab) == max(tok.get_vocab().values()) + 1
+    for text in hard_texts(0, 60, fragments=6):
+        ids = tok.encode(f"So {text}.", add_special_tokens=False).ids
+        assert [vocab[id] for id in ids] == list(map(tok.token_bytes, ids))
+        decoded = tok.decode(ids, False).encode()
+        assert tok.decode_bytes(ids, False) == decoded
+        # CLIP's tokens end in their space.
+        assert b"".join(vocab[id] for id in ids).removeprefix(b" ").removesuffix(b" ") == decoded
+
+
+@pytest.mark.parametrize("seed", seeds(1))
+def test_a_stream_ends_before_a_stop_string(tok, seed):
+    rng = random.Random(seed)
+    for ids in random_rows(tok, seed):
+        whole = tok.decode(ids, False)
+        start = rng.randint(0, len(whole))
+        stop = whole[start : start + rng.randint(1, 9)] + rng.choice(["", "", "never"]) or "x"
+        stream = brisktok.decoders.DecodeStream(stop=[stop])
+        text = "".join(stream.step(tok, id) or "" for id in ids) + (stream.flush() or "")
+        assert (text, stream.stopped) == (whole.partition(stop)[0], stop in whole), (ids, stop)

@@ -260,6 +260,33 @@ impl Tokenizer {
         })
     }
 
+    /// The bytes of `decode`'s text, but those that make no character stay as they are.
+    #[pyo3(signature = (ids, skip_special_tokens=true))]
+    fn decode_bytes(&self, ids: &Bound<'_, PyAny>, skip_special_tokens: bool) -> PyResult<Vec<u8>> {
+        let py = ids.py();
+        let ids = read_ids(ids)?;
+        let tokenizer = self.snapshot();
+        tokenizer.run(py, ids.len(), |_| {
+            tokenizer.decode_bytes(&ids, skip_special_tokens)
+        })
+    }
+
+    /// The bytes that a token adds in the middle of a text, or None for an unknown id.
+    fn token_bytes(&self, id: &Bound<'_, PyAny>) -> PyResult<Option<Vec<u8>>> {
+        let py = id.py();
+        let id = read_id(id)?;
+        let tokenizer = self.snapshot();
+        tokenizer.run(py, 1, |_| tokenizer.token_bytes(id))
+    }
+
+    /// Every token's bytes, by id. They are empty for an id that is unused or skipped.
+    #[pyo3(signature = (skip_special_tokens=false))]
+    fn vocab_bytes(&self, py: Python<'_>, skip_special_tokens: bool) -> PyResult<Vec<Vec<u8>>> {
+        let tokenizer = self.snapshot();
+        py.detach(|| tokenizer.vocab_bytes(skip_special_tokens))
+            .or_raise()
+    }
+
     /// Decodes rows of ids on several threads.
     #[pyo3(signature = (sequences, skip_special_tokens=true))]
     fn decode_batch(

@@ -2,12 +2,14 @@
 
 #![deny(missing_docs)]
 
+mod decode;
 mod lengths;
 mod options;
 mod tokenizer;
 
 pub use brisktok_core::{Error, ErrorKind, Result};
 pub use brisktok_formats::Metadata;
+pub use decode::DecodeStream;
 pub use options::{EncodeOptions, Pad, Side, Truncate};
 pub use tokenizer::Tokenizer;
 

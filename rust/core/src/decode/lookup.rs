@@ -43,7 +43,10 @@ impl<'a> Lookup<'a> {
         }
         let mut bytes = Vec::with_capacity(text.len());
         self.push_all(ids.iter().copied(), &mut bytes, |_| {})?;
-        // Only the whole text shows which spaces the decoder drops from its start.
+        // Only the whole text shows which spaces the decoder drops from its ends.
+        if !text.ends_with(char::is_whitespace) {
+            bytes.truncate(bytes.trim_ascii_end().len());
+        }
         let spaces = |bytes: &[u8]| bytes.iter().take_while(|&&byte| byte == b' ').count();
         bytes.drain(..spaces(&bytes).saturating_sub(spaces(text.as_bytes())));
         Ok(bytes)

@@ -25,39 +25,47 @@ pub(super) fn push(
     budget: Budget,
     out: &mut Vec<u8>,
 ) -> Result<Kind> {
-    let mut is_joined = false;
     for (index, step) in steps.iter().enumerate() {
+        if step.reads_fallback_bytes()
+            && let Some(byte) = fallback_byte(&token)
+        {
+            out.push(byte);
+            return Ok(Kind::FallbackByte);
+        }
+        let start = out.len();
         match step {
-            Step::Each(rewrite) if is_joined && !rewrite.is_local() => {}
             Step::Each(rewrite) => token = rewrite.apply(token, place, budget)?,
-            Step::ByteLevel => {
-                let start = out.len();
-                push_unspelled(&token, out);
-                if index + 1 == steps.len() {
-                    return Ok(Kind::Text);
-                }
-                let Ok(text) = str::from_utf8(&out[start..]) else {
-                    return Ok(Kind::Text);
-                };
-                token = text.to_owned().into();
-                out.truncate(start);
-            }
-            Step::ByteFallback | Step::SentencePiece(_)
-                if step.reads_fallback_bytes()
-                    && let Some(byte) = fallback_byte(&token) =>
-            {
-                out.push(byte);
-                return Ok(Kind::FallbackByte);
-            }
-            Step::SentencePiece(rules) => token = sentencepiece::surface(rules, &token).into(),
-            Step::ByteFallback | Step::Fuse | Step::Denormalize(_) => {}
             Step::Ctc { .. } | Step::Custom(_) => {
                 token = step.run(vec![token], budget, None)?.concat().into();
             }
+            Step::ByteFallback | Step::Denormalize(_) => {}
+            Step::ByteLevel => push_unspelled(&token, out),
+            Step::Fuse => out.extend_from_slice(token.as_bytes()),
+            Step::SentencePiece(rules) => out.extend(sentencepiece::surface(rules, &token).bytes()),
+        }
+        if step.joins() {
+            rewrite_joined(&steps[index + 1..], budget, out, start)?;
+            return Ok(Kind::Text);
         }
         budget.check(token.len())?;
-        is_joined |= step.joins();
     }
     out.extend_from_slice(token.as_bytes());
     Ok(Kind::Text)
+}
+
+/// Runs the steps that follow a join on the characters in `out` from `start` on.
+fn rewrite_joined(steps: &[Step], budget: Budget, out: &mut Vec<u8>, start: usize) -> Result<()> {
+    let rewrites = steps.iter().filter_map(Step::rewrite);
+    for rewrite in rewrites.filter(|rewrite| rewrite.is_local()) {
+        for chunk in out.split_off(start).utf8_chunks() {
+            out.extend(
+                rewrite
+                    .apply(chunk.valid().into(), Place::MIDDLE, budget)?
+                    .bytes(),
+            );
+            out.extend_from_slice(chunk.invalid());
+            budget.check(out.len() - start)?;
+        }
+    }
+    budget.check(out.len() - start)
 }
