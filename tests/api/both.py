@@ -49,12 +49,17 @@ def fields(encoding):
 
 
 def outcome(call, *arguments, **options):
-    """The result, or the kind of error. The reference's plain Exception stands for ValueError."""
+    """The result, or the kind of refusal. Any other error is a fault, and fails the test."""
     try:
         return call(*arguments, **options)
     except Exception as error:
-        kinds = (TypeError, OverflowError, IndexError)
-        return next((kind for kind in kinds if isinstance(error, kind)), ValueError)
+        # Only the reference raises a plain Exception, and it does so for a bad value.
+        if type(error) is Exception:
+            return ValueError
+        for kind in (TypeError, OverflowError, IndexError, ValueError):
+            if isinstance(error, kind):
+                return kind
+        raise
 
 
 def small_bert(library=brisktok):

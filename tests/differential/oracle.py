@@ -9,12 +9,16 @@ import brisktok
 from tests.support.compare import difference, encoding_difference
 
 REFUSED, PANICKED = "refused", "panicked"
+_ALPHABET = set(tokenizers.pre_tokenizers.ByteLevel.alphabet())
 
 
 def attempt(call, *arguments, **options):
     try:
         return call(*arguments, **options)
-    except Exception:
+    except Exception as error:
+        # The reference refuses with a plain Exception. Any other class is a fault.
+        if type(error) is not Exception and not isinstance(error, ValueError):
+            raise
         return REFUSED
     except BaseException as error:
         if type(error).__name__ != "PanicException":
@@ -43,6 +47,9 @@ def _flat_difference(ours, text, expected, **options):
     is_token = numpy.array(expected.attention_mask, bool)
     ids = numpy.array(expected.ids, int)[is_token].tolist()
     offsets = numpy.array(expected.offsets, int).reshape(-1, 2)[is_token]
+    if cut := ours.truncation:  # These calls cut only when asked.
+        options |= {"truncation": cut["strategy"], "truncation_side": cut["direction"]}
+        options |= {"max_length": cut["max_length"], "stride": cut["stride"]}
     with_offsets = ours.encode_flat([text], offsets=True, **options)
     found = {
         "encode_flat": difference(ours.encode_flat([text], **options).ids.tolist(), ids),
@@ -54,12 +61,28 @@ def _flat_difference(ours, text, expected, **options):
     return next((f"{call} differs {each}" for call, each in found.items() if each), None)
 
 
+def _misread_ids(reference):
+    """Added words that the reference decodes as if they were spelled in the byte-level alphabet."""
+    if "ByteLevel" not in repr(reference.decoder):
+        return set()
+    added = reference.get_added_tokens_decoder()
+    outside = (id for id in added if reference.model.id_to_token(id) != added[id].content)
+    spelled = {id: set(reference.id_to_token(id)) for id in outside}
+    return {id for id, each in spelled.items() if each <= _ALPHABET and max(each, default="") > "~"}
+
+
 def decode_difference(ours, reference, ids):
-    for skip in (False, True):
-        texts = (attempt(each.decode, ids, skip_special_tokens=skip) for each in (ours, reference))
-        if found := _outcome_difference(*texts, difference):
-            return f"decode({ids[:30]}, skip_special_tokens={skip}): {found}"
-    return None
+    def compare(ids):
+        for skip in (False, True):
+            texts = (attempt(each.decode, ids, skip) for each in (ours, reference))
+            if found := _outcome_difference(*texts, difference):
+                return f"decode({ids[:30]}, skip_special_tokens={skip}): {found}"
+        return None
+
+    if not compare(ids):
+        return None
+    misread = _misread_ids(reference)
+    return compare([id for id in ids if id not in misread])
 
 
 def input_difference(ours, reference, inputs, **options):

@@ -67,7 +67,7 @@ def assert_agree(ours, reference, *inputs, spec=None, **options):
         return
 
     def differs(both, inputs):
-        return input_difference(*both, inputs, **options) is not None
+        return bool(inputs) and input_difference(*both, inputs, **options) is not None
 
     for _ in range(2 if spec else 1):
         inputs = shrunk(inputs, _within_time(lambda new: differs(both, new)))

@@ -1,5 +1,6 @@
 """`encode_flat`, `encode_padded` and `count` against `encode`, on any number of threads."""
 
+import copy
 import itertools
 
 import numpy
@@ -24,6 +25,8 @@ def texts():
 
 
 def test_flat_and_count(ours, texts):
+    ours = copy.copy(ours)
+    ours.no_truncation()  # These calls ignore a file's.
     brisktok.set_num_threads(1)
     rows = [ours.encode(text) for text in texts]
     is_token = numpy.concatenate([row.attention_mask for row in rows]).astype(bool)

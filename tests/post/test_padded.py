@@ -52,7 +52,7 @@ def test_arrays_match_transformers(name, pad_token, side):
 
 def test_ragged_rows_are_an_error():
     tok = brisktok.Tokenizer.from_file(str(tokenizer_path("bert-base-uncased")))
-    with pytest.raises(Exception, match=r"row 0 has 3 tokens and row 1 has 4.*turn padding on"):
+    with pytest.raises(ValueError, match=r"row 0 has 3 tokens and row 1 has 4.*turn padding on"):
         tok.encode_padded(["a", "a b"], padding=False)
-    with pytest.raises(Exception, match="truncate to the padding length"):
+    with pytest.raises(ValueError, match="truncate to the padding length"):
         tok.encode_padded(["a", "a b"], padding="max_length", max_length=3, truncation=False)

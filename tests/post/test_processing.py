@@ -20,9 +20,9 @@ def on_both(call, ours, reference):
     try:
         expected = call(reference)
     except BaseException as error:
-        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+        if type(error).__name__ not in ("Exception", "ValueError", "PanicException"):
             raise
-        with pytest.raises(Exception, match=r"Truncation error|stride"):
+        with pytest.raises(ValueError, match=r"Truncation error|stride"):
             call(ours)
         return None
     return call(ours), expected
@@ -136,14 +136,14 @@ def test_max_length_below_the_special_tokens_is_an_error():
     tok, _ = settings.both_tokenizers(BERT)
     tok.enable_truncation(1)
     assert tok.encode("bb a", add_special_tokens=False).ids == [1]
-    with pytest.raises(Exception, match="max_length 1 is less than the 2 special tokens"):
+    with pytest.raises(ValueError, match="max_length 1 is less than the 2 special tokens"):
         tok.encode("bb a")
 
 
 def test_a_stride_that_fills_the_window_is_an_error_naming_the_row():
     tok, _ = settings.both_tokenizers(BERT)
     tok.enable_truncation(4, stride=2)
-    with pytest.raises(Exception, match=r"row 1: .*stride 2 must be less than the 2 tokens"):
+    with pytest.raises(ValueError, match=r"row 1: .*stride 2 must be less than the 2 tokens"):
         tok.encode_batch(["a", "a a a"])
 
 
@@ -152,7 +152,7 @@ def test_a_template_after_a_template_is_an_error():
     pieces.append({"Sequence": {"id": "A", "type_id": 0}})
     template = {**settings.random_template(random.Random(0)), "single": pieces}
     tok, _ = settings.both_tokenizers({"type": "Sequence", "processors": [template, template]})
-    with pytest.raises(Exception, match="combine them into one template"):
+    with pytest.raises(ValueError, match="combine them into one template"):
         tok.encode("a")
 
 
@@ -161,13 +161,13 @@ def test_overflow_past_the_limit_is_refused_only_when_read():
     tok.enable_truncation(5)
     encoding = tok.encode("a " * 3000, "bb " * 3000)
     assert encoding.offsets == [(0, 0), (0, 1), (0, 0), (0, 2), (0, 0)]
-    with pytest.raises(Exception, match="overflow is past the limit"):
+    with pytest.raises(ValueError, match="overflow is past the limit"):
         _ = encoding.overflowing
 
 
 def test_padding_past_the_limit_is_refused():
     tok, _ = settings.both_tokenizers(None)
-    with pytest.raises(Exception, match="past the limit"):
+    with pytest.raises(ValueError, match="past the limit"):
         tok.encode("a").pad(1 << 40)
-    with pytest.raises(Exception, match="past the limit"):
+    with pytest.raises(ValueError, match="past the limit"):
         tok.encode_padded(["a"] * 1000, padding="max_length", max_length=1 << 24)

@@ -72,7 +72,7 @@ def test_token_length():
 def test_vocabulary_size():
     pieces = '["a",0],' * (1 << 24)
     text = f'{{"model":{{"type":"Unigram","unk_id":0,"vocab":[{pieces}["b",0]]}}}}'
-    with pytest.raises(Exception, match=r"model\.vocab.*16,?777,?216"):
+    with pytest.raises(ValueError, match=r"model\.vocab.*16,?777,?216"):
         brisktok.Tokenizer.from_str(text)
 
 
@@ -101,7 +101,7 @@ def test_overflow_windows():
 @capped(megabytes=4000)
 def test_normalizers_that_multiply_the_text():
     grow = part("Replace", pattern={"String": "a"}, content="a" * 60_000)
-    with pytest.raises(Exception, match="limit"):
+    with pytest.raises(ValueError, match="limit"):
         small(normalizers=[grow] * 3).encode("aa")
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from .data import CACHE, Unavailable
+from .data import CACHE, Unavailable, unavailable
 
 
 @dataclasses.dataclass(frozen=True)
@@ -79,7 +79,7 @@ def _installed(pins, commands):
             for command in commands(folder):
                 done = subprocess.run(command, capture_output=True, text=True)
                 if done.returncode:
-                    raise Unavailable(f"couldn't install {' '.join(pins)}: {done.stderr[-500:]}")
+                    raise unavailable(f"couldn't install {' '.join(pins)}: {done.stderr[-500:]}")
             (folder / "complete").touch()
     return folder
 

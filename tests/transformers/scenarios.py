@@ -185,7 +185,8 @@ def _attempt(tok, inputs, options):
             # The backend's own refusals have other words and classes; transformers' must not.
             frames = traceback.extract_tb(error.__traceback__)
             is_backend = any("encode_batch(" in frame.line for frame in frames)
-            outcome = "refused" if is_backend else [type(error).__name__, str(error)]
+            is_refusal = type(error) is Exception or isinstance(error, TypeError | ValueError)
+            outcome = "refused" if is_backend and is_refusal else [type(error).__name__, str(error)]
     return [outcome, [str(warning.message) for warning in caught]]
 
 
