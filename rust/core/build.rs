@@ -92,7 +92,9 @@ fn write_table(name: &str, classes: &[(u8, &str)], flags_of: impl Fn(char) -> u8
     for c in '\0'..=char::MAX {
         by_lead[usize::from(c.encode_utf8(&mut [0; 4]).as_bytes()[0])] |= table[c as usize];
     }
-    let (mut index, mut blocks, mut seen) = (Vec::new(), Vec::new(), HashMap::new());
+    let mut index = Vec::new();
+    let mut blocks = Vec::new();
+    let mut seen = HashMap::new();
     for block in table.chunks(128) {
         index.push(*seen.entry(block).or_insert_with(|| {
             blocks.extend_from_slice(block);

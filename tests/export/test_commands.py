@@ -93,7 +93,7 @@ def test_inspect_names_a_slow_pattern(pattern, reason, byte_level, save):
     tokenizer.pre_tokenizer = pre_tokenizers.Split(brisktok.Regex(pattern), "isolated")
     report = json.loads(run("inspect", save(tokenizer), "--json"))
     assert not report["fast_path"]
-    assert report["slow_parts"] == [f'the pattern "{pattern}" {reason}']
+    assert report["slow_parts"][0] == f'the pattern "{pattern}" {reason}'
 
 
 def test_inspect_finds_a_vocabulary_ruined_by_iconv(tmp_path, byte_level, save):

@@ -70,7 +70,9 @@ def _pipeline(report: Report) -> Rows:
         if steps is not None:
             yield from ((stage, step) for step in _listed(steps) or ["none"])
     yield "fast path", "yes" if report["fast_path"] else "no"
-    yield from (("fast path", reason) for reason in report["slow_parts"])
+    for decision in report["decisions"]:
+        speed = "fast" if decision["is_fast"] else "slow"
+        yield "fast path", f"{decision['stage']} ({speed}): {decision['reason']}"
 
 
 def _tokens(report: Report) -> Rows:

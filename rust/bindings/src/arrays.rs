@@ -35,7 +35,7 @@ impl FlatBatch {
         });
         Ok(Self {
             ids: array(py, flat.ids)?.into_py_any(py)?,
-            starts: array(py, flat.starts)?.into_py_any(py)?,
+            starts: array(py, signed(flat.starts))?.into_py_any(py)?,
             offsets: offsets.transpose()?,
         })
     }
@@ -154,4 +154,9 @@ fn padded_dict(py: Python<'_>, padded: Padded) -> PyResult<Bound<'_, PyDict>> {
         dict.set_item("overflow_to_sample_mapping", array(py, samples)?)?;
     }
     Ok(dict)
+}
+
+/// Counts as NumPy has them.
+pub fn signed(counts: Vec<usize>) -> Vec<i64> {
+    counts.into_iter().map(|count| count as i64).collect()
 }

@@ -186,7 +186,7 @@ impl Tokenizer {
             ..EncodeOptions::default()
         };
         let counts = run_on_column(&self.snapshot(), texts, &call, Engine::count)?;
-        array(texts.py(), counts)
+        array(texts.py(), crate::arrays::signed(counts))
     }
 
     /// Encodes texts or pairs into rectangular int64 arrays, under the keys that transformers uses.

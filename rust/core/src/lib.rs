@@ -1,7 +1,7 @@
 //! The engine of brisktok. It compiles a [`spec::Spec`] and runs it, and knows no file format.
 
 mod added;
-mod cache;
+
 pub mod decode;
 mod encoder;
 mod engine;
@@ -22,8 +22,11 @@ pub mod testing;
 pub mod text;
 pub mod threads;
 mod unicode;
+mod words;
 
+pub use added::Guard;
 pub use decode::DecodeStream;
+pub use encoder::Decision;
 #[cfg(feature = "testing")]
 pub use encoder::comparison::compare_paths;
 pub use engine::{Columns, Engine, Flat, Options, Padded};
@@ -34,4 +37,4 @@ pub use normalize::CompiledNormalizer;
 pub use pattern::comparison::compare_matchers;
 pub use post::{Encoding, Row};
 pub use pre_tokenize::CompiledPreTokenizer;
-pub use text::{Input, Sequence, Span, Text, byte_level};
+pub use text::{Input, OffsetUnit, Sequence, Span, Text, byte_level};

@@ -38,12 +38,9 @@ impl Packing {
     }
 
     /// The ids end to end, and where each row starts.
-    pub fn pack(
-        self,
-        Flat {
-            ids, mut starts, ..
-        }: Flat,
-    ) -> (Ids, Vec<i64>) {
+    pub fn pack(self, flat: Flat) -> (Ids, Vec<i64>) {
+        let ids = flat.ids;
+        let mut starts: Vec<_> = flat.starts.iter().map(|&start| start as i64).collect();
         let ids = match (u16::try_from(self.largest_id), self.end) {
             (Ok(_), _) => Ids::U16(self.copy_rows(&ids, &mut starts, |id| id as u16)),
             (Err(_), Some(_)) => Ids::U32(self.copy_rows(&ids, &mut starts, |id| id)),
@@ -53,9 +50,9 @@ impl Packing {
     }
 
     /// Where rows of these lengths would start.
-    pub fn starts(self, lengths: &[i64]) -> Vec<i64> {
+    pub fn starts(self, lengths: &[usize]) -> Vec<i64> {
         let ends = lengths.iter().scan(0, |total, length| {
-            *total += length + i64::from(self.end.is_some());
+            *total += *length as i64 + i64::from(self.end.is_some());
             Some(*total)
         });
         std::iter::once(0).chain(ends).collect()

@@ -1,14 +1,43 @@
 //! Finding added tokens in a text.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 
 use crate::limits::MAX_TOKEN_BYTES;
 use crate::model::trie::{ROOT, Trie};
-use crate::normalize::Chain;
+use crate::normalize::NormalizerChain;
 use crate::simd::ByteSet;
 use crate::spec::{AddedToken, Spec};
 use crate::unicode::{PLAIN, plain};
-use crate::{Error, Result, Span};
+use crate::{Error, Result, Span, Text};
+
+/// Says whether the text at these bytes may become the added token with this id.
+pub type Guard<'a> = &'a (dyn Fn(u32, Range<usize>) -> bool + Sync);
+
+/// Which added tokens a text may make.
+#[derive(Clone, Copy)]
+pub enum Matching<'a> {
+    All,
+    NoSpecial,
+    Guarded(Guard<'a>),
+}
+
+impl Matching<'_> {
+    #[inline]
+    pub fn unless(split_special_tokens: bool) -> Self {
+        if split_special_tokens {
+            Self::NoSpecial
+        } else {
+            Self::All
+        }
+    }
+
+    #[inline]
+    pub fn is_guarded(self) -> bool {
+        matches!(self, Self::Guarded(_))
+    }
+}
 
 /// The added tokens, compiled.
 pub struct Added {
@@ -25,14 +54,14 @@ impl Added {
         let tokens = || spec.added_tokens.with_aliases();
         let mut forms = HashMap::default();
         if tokens().any(|(_, token)| token.normalized) {
-            let normalizer = Chain::new(&spec.normalizer)?;
+            let normalizer = NormalizerChain::new(&spec.normalizer)?;
             let verbatim = spec.verbatim_pieces();
             let changes =
                 |token: &AddedToken| token.normalized && !verbatim.contains(token.content.as_str());
             for (id, token) in spec.added_tokens.iter().filter(|(_, token)| changes(token)) {
                 let form = normalizer.normalized(&token.content)?;
                 if form.len() > MAX_TOKEN_BYTES {
-                    return Err(Error::invalid(format!(
+                    return Err(Error::limit(format!(
                         "once normalized, the added token {id} is past the limit of \
                          {MAX_TOKEN_BYTES} bytes; shorten it, or add it with normalized=False"
                     )));
@@ -150,7 +179,8 @@ impl Finder {
 
     /// Whether any token occurs in `text` so that it shares a byte with `span`.
     pub fn touches(&self, text: &str, span: Span) -> bool {
-        let (start, text) = (span.start as usize, text.as_bytes());
+        let start = span.start as usize;
+        let text = text.as_bytes();
         let reaches = |at| {
             self.trie
                 .longest(ROOT, &text[at..])
@@ -176,29 +206,42 @@ impl Finder {
     }
 
     /// False only if [`Self::split`] would find no token.
-    #[inline]
-    pub fn may_split(&self, text: &str) -> bool {
-        !self.is_empty() && self.next_match(text.as_bytes(), 0).is_some()
+    pub fn may_occur_in(&self, text: Text<'_>) -> bool {
+        let occurs = |text: &str| self.next_match(text.as_bytes(), 0).is_some();
+        !self.is_empty() && text.to_utf8(&mut Vec::new()).map_or(true, occurs)
     }
 
-    /// Calls `part` with each token found, and with each stretch between them and no id.
+    /// Calls `part` with each token found, and with each stretch between them and no id. `locate`
+    /// gives a span's place in the text that a guard knows.
     #[inline]
     pub fn split(
         &self,
         text: &str,
-        skip_special: bool,
+        matching: Matching<'_>,
+        locate: impl Fn(Span) -> Span,
         mut part: impl FnMut(Span, Option<u32>) -> Result<()>,
     ) -> Result<()> {
         let is_word = |character: char| PLAIN.has(character, plain::WORD);
-        let (mut from, mut done, mut stripped_to) = (0, 0, 0);
+        let mut from = 0;
+        let mut done = 0;
+        let mut stripped_to = 0;
         while !self.is_empty()
             && let Some((mut start, mut end, rule)) = self.next_match(text.as_bytes(), from)
         {
             // The search goes on from here whatever is stripped, so tokens can overlap.
             from = end;
             let in_word = || text[..start].ends_with(is_word) || text[end..].starts_with(is_word);
-            if (skip_special && rule.special) || (rule.single_word && in_word()) {
-                continue;
+            match matching {
+                _ if rule.single_word && in_word() => continue,
+                Matching::NoSpecial if rule.special => continue,
+                Matching::Guarded(allows)
+                    if !allows(rule.id, locate(Span::new(start, end)).range()) =>
+                {
+                    // A refused match mustn't hide one that starts inside it.
+                    from = start + 1;
+                    continue;
+                }
+                _ => {}
             }
             if rule.lstrip {
                 start = done + text.get(done..start).map_or(0, |gap| gap.trim_end().len());

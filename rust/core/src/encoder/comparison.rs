@@ -1,191 +1,156 @@
-//! The tuned path against the general one, for the property tests and the fuzzer.
+//! The fast path against the reference path, for the property tests and the fuzzer.
+
+use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::*;
+use super::cut_points::CutPoints;
+use super::pipeline::{Part, with_scratch};
+use super::{Plan, Request, TokenWriter, Wanted};
+use crate::Text;
+use crate::added::{Added, Matching};
+use crate::model::Model;
+use crate::spec::Spec;
 use crate::testing::specs::random_spec;
 use crate::testing::{hard_text, pick};
+use crate::words::{Detail, ScoreBefore, Tokens, WordWriter};
 
-impl Encoder {
-    /// Runs every step in full, with no cache and no seams.
-    pub(crate) fn general(spec: &Spec) -> Self {
-        let words = Words::general(Arc::new(Model::new(&spec.model).unwrap()));
-        let added = Arc::new(Added::new(spec).unwrap());
-        Self {
-            cuts_texts: false,
-            ..Self::assemble(spec, added, Plan::general(spec).unwrap(), words.into())
-        }
-    }
-}
-
-fn request(detail: Detail, wanted: Wanted) -> Request<'static> {
+fn request(detail: Detail) -> Request<'static> {
     Request {
         detail,
-        wanted,
-        split_special_tokens: false,
+        matching: Matching::All,
         interrupt: None,
     }
 }
 
-fn encode<'a>(
-    encoder: &Encoder,
-    text: impl Into<Sequence<'a>>,
-    detail: Detail,
-    wanted: Wanted,
-) -> Tokens {
+fn encode<'a>(plan: &Plan, text: impl Into<Text<'a>>, detail: Detail, wanted: Wanted) -> Tokens {
     let mut tokens = Tokens::default();
-    encoder
-        .encode(text.into(), request(detail, wanted), &mut tokens)
-        .unwrap();
+    TokenWriter::with(plan, &request(detail), &mut tokens, |writer| {
+        writer.push_sequence(text.into().into(), wanted)
+    })
+    .unwrap();
     tokens
 }
 
 /// One random pipeline, compiled both ways.
 pub struct Comparison {
     spec: Spec,
-    general: Encoder,
-    tuned: Encoder,
+    reference: Plan,
+    fast: Plan,
 }
 
 impl Comparison {
     /// The model is trained on `texts`.
     pub fn new(random: &mut Rng, texts: &[String]) -> Self {
         let spec = random_spec(random, texts);
-        let parts = (
-            Arc::new(Added::new(&spec).unwrap()),
-            Arc::new(Model::new(&spec.model).unwrap()),
-        );
-        let tuned = Encoder::new(
-            &spec,
-            parts,
-            pick(random, &[0, 4096, 1 << 20, 1 << 20]),
-            None,
-        )
-        .unwrap();
+        let added = Arc::new(Added::new(&spec).unwrap());
+        let model = Arc::new(Model::new(&spec.model).unwrap());
+        let cache_limit = pick(random, &[0, 4096, 1 << 20, 1 << 20]);
+        let fast = Plan::fast(&spec, added, model, cache_limit, None).unwrap();
+        if random.bool() {
+            fast.words.warm_up();
+        }
         Self {
-            general: Encoder::general(&spec),
-            tuned,
+            reference: Plan::reference(&spec).unwrap(),
+            fast,
             spec,
         }
     }
 
     #[track_caller]
     fn check(&self, holds: bool, claim: &str, text: &str) {
-        let steps = (
-            &self.spec.normalizer,
-            &self.spec.pre_tokenizer,
-            &self.spec.added_tokens,
-        );
+        let spec = &self.spec;
+        let steps = (&spec.normalizer, &spec.pre_tokenizer, &spec.added_tokens);
         assert!(holds, "{claim} for {text:.200?} with {steps:?}");
     }
 
+    fn expected(&self, text: &str) -> Tokens {
+        encode(&self.reference, text, Detail::Words, Wanted::All)
+    }
+
     pub fn check_tokens(&self, text: &str) {
-        let expected = encode(&self.general, text, Detail::Words, Wanted::All);
-        let tuned = |detail| encode(&self.tuned, text, detail, Wanted::All);
-        self.check(tuned(Detail::Words) == expected, "the tokens differ", text);
+        let expected = self.expected(text);
+        let fast = |detail| encode(&self.fast, text, detail, Wanted::All);
+        self.check(fast(Detail::Words) == expected, "the tokens differ", text);
         self.check(
-            tuned(Detail::Ids).ids == expected.ids,
+            fast(Detail::Ids).ids == expected.ids,
             "the ids differ",
             text,
         );
 
         let units: Vec<u32> = text.chars().map(u32::from).collect();
-        let wide = encode(
-            &self.tuned,
-            Sequence::Text(Text::Ucs4(&units)),
-            Detail::Spans,
-            Wanted::All,
-        );
-        let is_same = (wide.ids, wide.spans) == (expected.ids, expected.spans);
+        let wide = encode(&self.fast, Text::Ucs4(&units), Detail::Spans, Wanted::All);
+        let is_same = wide.ids == expected.ids && wide.spans == expected.spans;
         self.check(is_same, "the fixed-width form differs", text);
     }
 
-    /// Encodes the text by the path for short ones, and says whether that took it.
-    pub fn check_short(&self, text: &str) -> bool {
-        let expected = encode(&self.general, text, Detail::Ids, Wanted::All).ids;
-        let units: Vec<u32> = text.chars().map(u32::from).collect();
-        // The second finds the words cached.
-        let forms = [
-            (Text::Utf8(text), (&[7, 1 << 30][..], &[8][..])),
-            (Text::Ucs4(&units), (&[], &[])),
-        ];
-        forms.into_iter().fold(false, |was_taken, (form, frame)| {
-            let Some(ids) = self.tuned.encode_short(form, frame).unwrap() else {
-                return was_taken;
-            };
+    /// Encodes the texts as rows of one batch, between ids that can and can't be packed.
+    pub fn check_rows(&self, texts: &[String]) {
+        for prefix in [&[7, 1 << 30][..], &[]] {
+            let mut expected = Tokens::default();
+            let mut found = Tokens::default();
+            TokenWriter::with(&self.fast, &request(Detail::Ids), &mut found, |writer| {
+                for text in texts {
+                    prefix.iter().try_for_each(|&id| writer.push_special(id))?;
+                    writer.push_sequence(text.as_str().into(), Wanted::All)?;
+                    writer.push_special(8)?;
+                    writer.end_row();
+                    expected
+                        .ids
+                        .extend([prefix, &self.expected(text).ids, &[8]].concat());
+                    expected.row_ends.push(expected.ids.len());
+                }
+                Ok(())
+            })
+            .unwrap();
+            self.check(found == expected, "the rows differ", &texts.concat());
+        }
+    }
+
+    /// Cuts the start of the text at each cut point in turn, and says how many there were.
+    pub fn check_cut_points(&self, text: &str) -> usize {
+        let text = &text[..text.floor_char_boundary(300)];
+        let expected = self.expected(text);
+        let encode_part = |part: Part<'_>| {
+            let mut out = Tokens::default();
+            let end = with_scratch(|scratch| {
+                let writer = &mut WordWriter::new(&self.fast.words, &mut scratch.words, &mut out);
+                scratch
+                    .stages
+                    .encode(&self.fast, part, &request(Detail::Words), writer)
+            });
+            (out, end.unwrap())
+        };
+        let check = |(at, _)| CutPoints::new(&self.fast).check(text, at);
+        let cuts: Vec<_> = text.char_indices().filter_map(check).collect();
+        for cut in &cuts {
+            let (mut joined, left) = encode_part(Part::new(text[..cut.at].into(), 0));
+            let mut part = Part::new(text[cut.at..].into(), cut.at);
+            if cut.is_inside_piece {
+                part.score = ScoreBefore::Known(left.score);
+            }
+            let (mut right, _) = encode_part(part);
+            right.shift(0, left.chars, left.words - u32::from(cut.is_inside_piece));
+            joined.append(right);
             self.check(
-                ids == [frame.0, &expected, frame.1].concat(),
-                "the short path differs",
+                joined == expected,
+                &format!("the cut at byte {} shows", cut.at),
                 text,
             );
-            true
-        })
-    }
-
-    /// Encodes the texts as rows of one batch, between ids that do and don't fit in a lane.
-    pub fn check_rows(&self, texts: &[String]) {
-        let frame = (&[7, 1 << 30][..], &[8][..]);
-        let rows = texts.iter().map(|text| {
-            [
-                frame.0,
-                &encode(&self.general, text.as_str(), Detail::Ids, Wanted::All).ids,
-                frame.1,
-            ]
-            .concat()
-        });
-        for skipped in [0, 2] {
-            let (mut out, mut lengths) = (Tokens::default(), Vec::new());
-            let inputs: Vec<_> = texts.iter().map(|text| Text::Utf8(text)).collect();
-            let frame = (&frame.0[skipped..], frame.1);
-            self.tuned
-                .encode_rows(&inputs, frame, false, (&mut out, &mut lengths))
-                .unwrap();
-            let rows: Vec<_> = rows.clone().map(|row| row[skipped..].to_vec()).collect();
-            let is_same =
-                out.ids == rows.concat() && rows.iter().map(|row| row.len() as i64).eq(lengths);
-            self.check(is_same, "the rows differ", &texts.concat());
         }
-    }
-
-    /// Cuts the start of the text at each seam in turn, and says how many there were.
-    pub fn check_seams(&self, text: &str) -> usize {
-        let text = &text[..text.floor_char_boundary(300)];
-        let expected = encode(&self.general, text, Detail::Spans, Wanted::All);
-        let part = |text: &str, continues| {
-            let (request, mut out) = (request(Detail::Spans, Wanted::All), Tokens::default());
-            let outcome = with_scratch(|scratch| {
-                self.tuned
-                    .encode_part(text.into(), continues, request, scratch, &mut out)
-            });
-            (out, outcome.unwrap())
-        };
-        let is_seam =
-            |&at: &usize| self.tuned.cuts_texts && self.tuned.check_seam(text, at).is_some();
-        let seams: Vec<_> = text
-            .char_indices()
-            .map(|(at, _)| at)
-            .filter(is_seam)
-            .collect();
-        for &at in &seams {
-            let (mut joined, left) = part(&text[..at], false);
-            joined.append(part(&text[at..], true).0, left.chars as u32);
-            let is_same = (&joined.ids, &joined.spans) == (&expected.ids, &expected.spans);
-            self.check(is_same, &format!("the seam at byte {at} shows"), text);
-        }
-        seams.len()
+        cuts.len()
     }
 
     pub fn check_stopping_early(&self, text: &str, count: usize) {
-        let all = encode(&self.general, text, Detail::Spans, Wanted::All);
-        let first = encode(&self.tuned, text, Detail::Spans, Wanted::First(count));
-        let last = encode(&self.tuned, text, Detail::Ids, Wanted::Last(count));
-        let is_start = all.ids.starts_with(&first.ids) && all.spans.starts_with(&first.spans);
+        let all = self.expected(text);
+        let first = encode(&self.fast, text, Detail::Words, Wanted::First(count));
+        let last = encode(&self.fast, text, Detail::Spans, Wanted::Last(count));
+        let is_start = all.ids.starts_with(&first.ids)
+            && all.spans.starts_with(&first.spans)
+            && all.words.starts_with(&first.words);
         self.check(is_start, &format!("the first {count} differ"), text);
-        self.check(
-            all.ids.ends_with(&last.ids),
-            &format!("the last {count} differ"),
-            text,
-        );
+        let is_end = all.ids.ends_with(&last.ids) && all.spans.ends_with(&last.spans);
+        self.check(is_end, &format!("the last {count} differ"), text);
         let is_enough = first.ids.len().min(last.ids.len()) >= all.ids.len().min(count + 1);
         self.check(
             is_enough,
@@ -195,9 +160,9 @@ impl Comparison {
     }
 }
 
-/// A text like `texts`, long enough to bring in the tables that are built late.
-pub fn long_text(random: &mut Rng, texts: &[String]) -> String {
-    (0..150)
+/// A text like `texts`, of about `fragments` times their length.
+pub fn long_text(random: &mut Rng, texts: &[String], fragments: usize) -> String {
+    (0..fragments)
         .map(|_| pick(random, texts) + &hard_text(random, 3))
         .collect()
 }
@@ -209,22 +174,16 @@ pub fn compare_paths(input: &[u8]) {
         return;
     };
     let random = &mut Rng::with_seed(u32::from_le_bytes(seed).into());
-    let mut texts: Vec<_> = rest
-        .splitn(12, |&byte| byte == 0xFF)
-        .map(crate::testing::text_of)
-        .collect();
+    let texts = rest.splitn(12, |&byte| byte == 0xFF);
+    let mut texts: Vec<_> = texts.map(crate::testing::text_of).collect();
     let comparison = Comparison::new(random, &texts);
     if random.u8(..8) == 0 {
-        texts.insert(0, long_text(random, &texts));
+        texts.insert(0, long_text(random, &texts, 150));
     }
-    texts
-        .iter()
-        .step_by(2)
-        .for_each(|text| _ = comparison.check_short(text));
     comparison.check_rows(&texts);
     for text in &texts {
         comparison.check_tokens(text);
-        comparison.check_seams(text);
+        comparison.check_cut_points(text);
         comparison.check_stopping_early(text, random.usize(..=text.len() / 4));
     }
 }

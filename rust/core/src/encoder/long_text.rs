@@ -1,168 +1,233 @@
 //! Encoding a text in parts: one after another, from its end, or on several threads.
+//!
+//! Parts of about 32 KB keep every stage's buffers in the CPU's cache. They are also why keeping
+//! 512 tokens of a megabyte costs little more than encoding those 512.
 
-use super::part::{Scratch, with_scratch};
-use super::{Detail, Encoder, Request, Tokens, Wanted};
+use std::sync::OnceLock;
+
+use super::cut_points::{CutPoint, CutPoints};
+use super::pipeline::{Part, PartEnd, Stages, with_scratch};
+use super::plan::Plan;
+use super::request::{Request, Wanted};
 use crate::normalize::Alignment;
-use crate::text::rewrite::check_size;
-use crate::threads::{self, JOB_BYTES};
+use crate::threads::{self, JOB_BYTES, OnExit};
+use crate::words::{Detail, ScoreBefore, Tokens, WordWriter};
 use crate::{Result, Text};
 
 /// A text of this many units is shared between threads.
 pub const SHARED_TEXT: usize = 8 * JOB_BYTES;
 
-impl Encoder {
-    /// Where a part of about `size` units from `start` ends.
-    fn part_end(&self, text: Text<'_>, start: usize, size: usize, scratch: &mut Scratch) -> usize {
-        if !self.cuts_texts || text.len() - start <= size.saturating_add(size / 2) {
-            return text.len();
+/// One text to encode in parts.
+pub struct LongText<'a> {
+    plan: &'a Plan,
+    text: Text<'a>,
+    request: &'a Request<'a>,
+}
+
+/// How much of the text lies before a part.
+#[derive(Default)]
+struct Progress {
+    chars: u32,
+    words: u32,
+}
+
+impl Progress {
+    /// Makes the tokens of a part, from `first` on, count from the start of the whole text.
+    fn place(&mut self, start: CutPoint, end: PartEnd, first: usize, out: &mut Tokens) {
+        self.words = self.words.saturating_sub(start.is_inside_piece.into());
+        out.shift(first, self.chars, self.words);
+        self.chars += end.chars;
+        self.words += end.words;
+    }
+}
+
+impl<'a> LongText<'a> {
+    pub fn new(plan: &'a Plan, text: Text<'a>, request: &'a Request<'a>) -> Self {
+        Self {
+            plan,
+            text,
+            request,
         }
-        self.next_seam(text, start + size, &mut scratch.utf8)
     }
 
-    /// Calls `work` with each part of about `size` units, and whether it follows a seam.
-    #[inline]
-    pub(super) fn for_each_part(
+    /// Adds at least the `wanted` tokens.
+    #[inline(never)]
+    pub fn encode(
         &self,
-        (text, size): (Text<'_>, usize),
-        scratch: &mut Scratch,
-        mut work: impl FnMut(Text<'_>, bool, &mut Scratch) -> Result<()>,
+        wanted: Wanted,
+        stages: &mut Stages,
+        writer: &mut WordWriter<'_>,
     ) -> Result<()> {
-        let mut start = 0;
-        while start < text.len() {
-            let end = self.part_end(text, start, size, scratch);
-            work(text.slice(start..end), start > 0, scratch)?;
+        let len = self.text.len();
+        match wanted {
+            Wanted::First(count) if count < len => self.in_turn(Some(count), stages, writer),
+            Wanted::Last(count) if self.tail(count, stages, writer)? => Ok(()),
+            _ if len >= SHARED_TEXT && threads::threads_for(len / JOB_BYTES) > 1 => {
+                self.on_threads(stages, writer)
+            }
+            _ => self.in_turn(None, stages, writer),
+        }
+    }
+
+    fn part_end(&self, start: CutPoint, size: usize) -> CutPoint {
+        CutPoints::new(self.plan).end_of_part(self.text, start.at, size)
+    }
+
+    fn part(&self, start: CutPoint, end: CutPoint) -> Part<'a> {
+        Part::new(self.text.slice(start.at..end.at), start.at)
+    }
+
+    /// Encodes part after part, stopping once there are more tokens than `enough`.
+    fn in_turn(
+        &self,
+        enough: Option<usize>,
+        stages: &mut Stages,
+        writer: &mut WordWriter<'_>,
+    ) -> Result<()> {
+        let first = match enough {
+            Some(_) => writer.flushed()?.ids.len(),
+            None => 0,
+        };
+        let mut start = CutPoint::START;
+        let mut before = Progress::default();
+        let mut score = 0.0;
+        while start.at < self.text.len() {
+            if start.at > 0 {
+                threads::poll(self.request.interrupt)?;
+            }
+            let mut size = JOB_BYTES;
+            if let Some(enough) = enough {
+                let found = writer.flushed()?.ids.len() - first;
+                let Some(missing) = enough.checked_sub(found) else {
+                    break;
+                };
+                size = size.min(units_for(missing, start.at, found));
+            }
+            let part_first = writer.out().ids.len();
+            let mut encode_to = |end: CutPoint| {
+                let mut part = self.part(start, end);
+                if start.is_inside_piece {
+                    part.score = ScoreBefore::Known(score);
+                }
+                writer.out().truncate(part_first);
+                stages.encode(self.plan, part, self.request, writer)
+            };
+            let mut end = self.part_end(start, size);
+            let mut outcome = encode_to(end)?;
+            // A lag runs on through the cut, so the rest goes in one part.
+            if outcome.alignment == Alignment::Lagging && end.at < self.text.len() {
+                end = CutPoint::end_of(self.text);
+                outcome = encode_to(end)?;
+            }
+            before.place(start, outcome, part_first, writer.out());
+            score = outcome.score;
             start = end;
         }
         Ok(())
     }
 
-    pub(super) fn encode_text(
+    /// Encodes ever longer tails until one has more tokens than `enough`. False if the text's
+    /// start is needed after all: for words' numbers, a running score or a lag.
+    fn tail(
         &self,
-        text: Text<'_>,
-        request: Request<'_>,
-        out: &mut Tokens,
-    ) -> Result<()> {
-        check_size(text.len())?;
-        if request.detail == Detail::Ids {
-            self.words.prime_if_short(text.len());
-        }
-        with_scratch(|scratch| match request.wanted {
-            // Words are numbered from the start, and are wanted too seldom to be worth more code.
-            _ if request.detail == Detail::Words || text.len() < 256 => self
-                .encode_part(text, false, request, scratch, out)
-                .map(drop),
-            Wanted::Last(count) if request.detail == Detail::Ids => {
-                self.encode_tail(text, count, request, scratch, out)
-            }
-            Wanted::First(count) if count < text.len() => {
-                self.encode_in_turn(text, Some(count), request, scratch, out)
-            }
-            _ if text.len() >= SHARED_TEXT && threads::threads_for(text.len() / JOB_BYTES) > 1 => {
-                self.encode_on_threads(text, request, scratch, out)
-            }
-            _ => self.encode_in_turn(text, None, request, scratch, out),
-        })
-    }
-
-    /// Encodes part after part, stopping once there are more tokens than `enough`.
-    fn encode_in_turn(
-        &self,
-        text: Text<'_>,
-        enough: Option<usize>,
-        request: Request<'_>,
-        scratch: &mut Scratch,
-        out: &mut Tokens,
-    ) -> Result<()> {
-        let (first, mut start, mut chars) = (out.ids.len(), 0, 0);
-        while start < text.len() {
-            if start > 0 {
-                threads::poll(request.interrupt)?;
-            }
-            let part_first = out.ids.len();
-            let size = match enough.map(|enough| enough.checked_sub(part_first - first)) {
-                Some(None) => break,
-                Some(Some(missing)) => units_for(missing, start, part_first - first).min(JOB_BYTES),
-                None => JOB_BYTES,
-            };
-            let mut end = self.part_end(text, start, size, scratch);
-            let outcome =
-                self.encode_part(text.slice(start..end), start > 0, request, scratch, out)?;
-            if outcome.alignment == Alignment::Lagging && end < text.len() {
-                out.truncate(part_first);
-                end = text.len();
-                self.encode_part(text.slice(start..end), start > 0, request, scratch, out)?;
-            }
-            if chars > 0 {
-                out.spans[part_first..]
-                    .iter_mut()
-                    .for_each(|span| *span = span.shifted(chars));
-            }
-            (start, chars) = (end, chars + outcome.chars as u32);
-        }
-        Ok(())
-    }
-
-    /// Encodes ever longer tails until one has more tokens than `enough`.
-    fn encode_tail(
-        &self,
-        text: Text<'_>,
         enough: usize,
-        request: Request<'_>,
-        scratch: &mut Scratch,
-        out: &mut Tokens,
-    ) -> Result<()> {
-        let first = out.ids.len();
-        let mut size = units_for(enough, 0, 0);
-        while self.cuts_texts && size < text.len() / 2 {
-            let start = self.next_seam(text, text.len() - size, &mut scratch.utf8);
-            self.encode_part(text.slice(start..text.len()), true, request, scratch, out)?;
-            let count = out.ids.len() - first;
-            if count > enough {
-                return Ok(());
-            }
-            out.truncate(first);
-            size = units_for(enough, text.len() - start, count).max(size + size / 2);
+        stages: &mut Stages,
+        writer: &mut WordWriter<'_>,
+    ) -> Result<bool> {
+        if self.request.detail == Detail::Words || writer.runner().carried().is_some() {
+            return Ok(false);
         }
-        self.encode_in_turn(text, None, request, scratch, out)
+        let len = self.text.len();
+        let first = writer.flushed()?.ids.len();
+        let mut size = units_for(enough, 0, 0);
+        while size < len / 2 {
+            let start = CutPoints::new(self.plan).next(self.text, len - size);
+            let part = self.part(start, CutPoint::end_of(self.text));
+            stages.encode(self.plan, part, self.request, writer)?;
+            let count = writer.flushed()?.ids.len() - first;
+            if count > enough && self.request.detail == Detail::Ids {
+                return Ok(true);
+            } else if count > enough {
+                let may_lag = self.may_lag_before(start, stages, writer)?;
+                let out = writer.out();
+                out.shift(first, self.text.slice(0..start.at).char_count() as u32, 0);
+                if may_lag {
+                    out.truncate(first);
+                }
+                return Ok(!may_lag);
+            }
+            writer.out().truncate(first);
+            size = units_for(enough, len - start.at, count).max(size + size / 2);
+        }
+        Ok(false)
     }
 
-    fn encode_on_threads(
+    /// Whether the spans from `limit` on may lag. A lag begins only where the normalizer does: at
+    /// the start of the text, or after an added token.
+    fn may_lag_before(
         &self,
-        text: Text<'_>,
-        request: Request<'_>,
-        scratch: &mut Scratch,
-        out: &mut Tokens,
-    ) -> Result<()> {
-        let mut bounds = vec![0];
-        while let Some(&start) = bounds.last().filter(|&&start| start < text.len()) {
-            bounds.push(self.part_end(text, start, JOB_BYTES, scratch));
+        limit: CutPoint,
+        stages: &mut Stages,
+        writer: &mut WordWriter<'_>,
+    ) -> Result<bool> {
+        let first = writer.out().ids.len();
+        let mut start = CutPoint::START;
+        while start.at < limit.at && self.plan.normalizer.may_lag() {
+            let end = self.part_end(start, if start.at == 0 { 1 } else { 8 * JOB_BYTES });
+            let part = self.part(start, end);
+            if start.at == 0 || self.plan.added.raw.may_occur_in(part.text) {
+                let outcome = stages.encode(self.plan, part, self.request, writer)?;
+                writer.out().truncate(first);
+                if outcome.alignment == Alignment::Lagging {
+                    return Ok(true);
+                }
+            }
+            start = end;
         }
-        let (first, mut chars, mut lags) = (out.ids.len(), 0, false);
-        let work = |part: usize| {
-            let (text, mut tokens) = (
-                text.slice(bounds[part]..bounds[part + 1]),
-                Tokens::default(),
-            );
-            tokens.reserve(text.len() / 3, request.detail);
-            let outcome = with_scratch(|scratch| {
-                self.encode_part(text, part > 0, request, scratch, &mut tokens)
-            })?;
-            Ok((tokens, outcome))
+        Ok(false)
+    }
+
+    fn on_threads(&self, stages: &mut Stages, writer: &mut WordWriter<'_>) -> Result<()> {
+        let mut cuts = vec![CutPoint::START];
+        while let Some(&start) = cuts.last().filter(|start| start.at < self.text.len()) {
+            cuts.push(self.part_end(start, JOB_BYTES));
+        }
+        // Parts are begun in order, so the one that another waits for is always under way.
+        let scores: Vec<OnceLock<f64>> = cuts.iter().map(|_| OnceLock::new()).collect();
+        let carries_score = writer.runner().carried().is_some();
+        let work = |nth: usize| {
+            let _even_on_failure = OnExit(|| _ = scores[nth + 1].set(0.0));
+            let mut part = self.part(cuts[nth], cuts[nth + 1]);
+            if carries_score && cuts[nth].is_inside_piece {
+                part.score = ScoreBefore::Awaited(&scores[nth]);
+            }
+            let mut tokens = Tokens::default();
+            tokens.reserve(part.text.len() / 3, self.request.detail);
+            with_scratch(|scratch| {
+                let writer =
+                    &mut WordWriter::new(&self.plan.words, &mut scratch.words, &mut tokens);
+                let outcome = scratch
+                    .stages
+                    .encode(self.plan, part, self.request, writer)?;
+                scores[nth + 1].get_or_init(|| outcome.score);
+                writer.flush::<false>().map(|()| outcome)
+            })
+            .map(|outcome| (cuts[nth], outcome, tokens))
         };
-        threads::run_in_order(
-            bounds.len() - 1,
-            request.interrupt,
-            work,
-            |(tokens, outcome)| {
-                out.append(tokens, chars);
-                chars += outcome.chars as u32;
-                lags |= outcome.alignment == Alignment::Lagging;
-                Ok(())
-            },
-        )?;
+        let out = writer.flushed()?;
+        let first = out.ids.len();
+        let mut before = Progress::default();
+        let mut lags = false;
+        threads::run_in_order(cuts.len() - 1, self.request.interrupt, work, |done| {
+            let (start, outcome, mut tokens) = done;
+            before.place(start, outcome, 0, &mut tokens);
+            out.append(tokens);
+            lags |= outcome.alignment == Alignment::Lagging;
+            Ok(())
+        })?;
         if lags {
             out.truncate(first);
-            return self.encode_in_turn(text, None, request, scratch, out);
+            return self.in_turn(None, stages, writer);
         }
         Ok(())
     }

@@ -1,137 +1,338 @@
-//! Choosing the steps that run before the cache.
+//! Choosing the fast paths.
+//!
+//! [`Plan::reference`] runs every stage in full, and defines the behaviour. [`Plan::fast`] makes
+//! every decision to do otherwise, from the pipeline's structure and vocabulary alone, and
+//! [`Plan::decisions`] says what it chose and why. `tests.rs` compares the two on random pipelines.
+
+use std::sync::Arc;
 
 use crate::Result;
 use crate::added::{Added, Finder};
-use crate::normalize::{self, Chain};
-use crate::pattern::Kind;
-use crate::pre_tokenize::{self, Step};
+use crate::model::Model;
+use crate::normalize::{NormalizerChain, NormalizerStep};
+use crate::pattern::{Kind, Matcher};
+use crate::pre_tokenize::{self, Pieces, Split, Step};
 use crate::scan::Family;
-use crate::spec::{Pattern, PreTokenizer, PrependScheme, Spec};
-use crate::text::Spelling;
+use crate::spec::{Pattern, PostProcessor, PreTokenizer, PrependScheme, Spec};
+use crate::text::Alphabet;
+use crate::words::{ModelRunner, WordEncoder};
 
-/// The steps from a text between added tokens to its words.
+/// The compiled stages from a text to its tokens.
 pub struct Plan {
-    pub normalizer: Chain,
+    pub added: Arc<Added>,
+    pub normalizer: NormalizerChain,
     pub steps: Vec<Step>,
-    /// What is left to do to a word before the model sees it.
-    pub spelling: Spelling,
+    pub words: Arc<WordEncoder>,
+    /// Whether long texts are cut into parts.
+    pub has_cut_points: bool,
+    /// Whether a text always gives the same tokens.
+    pub is_repeatable: bool,
+    /// Whether any step needs to know what came from the start of the original text.
+    pub looks_for_start: bool,
+    /// Whether the post-processor reads tokens' texts to trim their spans.
+    pub trims_spans: bool,
+    /// Whether the steps leave pieces of several words, which are better cut into fragments.
+    has_long_pieces: bool,
+}
+
+/// How one part of a pipeline runs, and why.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Decision {
+    /// Such as "splitting" or "cache".
+    pub stage: &'static str,
+    /// False if the part runs much slower than it does for the common models.
+    pub is_fast: bool,
+    pub reason: String,
+}
+
+/// The stages before the cache, and the alphabet that is left for a missed word.
+struct Rewriting {
+    normalizer: NormalizerChain,
+    steps: Vec<Step>,
+    alphabet: Alphabet,
 }
 
 impl Plan {
-    /// Every step, in full.
+    /// Every step in full, with no cache and no cut points.
     #[cfg(any(test, feature = "testing"))]
-    pub fn general(spec: &Spec) -> Result<Self> {
-        let pre_tokenizers: Vec<_> = spec.pre_tokenizer.iter().collect();
+    pub fn reference(spec: &Spec) -> Result<Self> {
+        let rewriting = Rewriting::in_full(spec)?;
+        let model = Arc::new(Model::new(&spec.model)?);
+        let words = WordEncoder::new(ModelRunner::reference(model, rewriting.alphabet), 0);
         Ok(Self {
-            normalizer: Chain::new(&spec.normalizer)?,
-            steps: pre_tokenize::lower(&pre_tokenizers)?,
-            spelling: Spelling::Plain,
+            has_cut_points: false,
+            ..Self::assemble(spec, Arc::new(Added::new(spec)?), rewriting, words.into())
         })
     }
 
-    /// The same words, with a last rewriting step put off where there is one.
-    pub fn tuned(spec: &Spec, added: &Added) -> Result<Self> {
-        let mut normalizer = Chain::new(&spec.normalizer)?;
-        let pre_tokenizers = spec
-            .pre_tokenizer
-            .as_ref()
-            .map_or(Vec::new(), PreTokenizer::steps);
-        let (mut steps, spelling) =
-            if let Some(marker) = marker_of(&normalizer, &added.normalized, &pre_tokenizers) {
-                normalizer.steps.pop();
-                (
-                    Vec::new(),
-                    Spelling::Marked {
-                        marker,
-                        prefixed: false,
-                    },
-                )
-            } else if let [earlier @ .., PreTokenizer::Metaspace(metaspace)] = &pre_tokenizers[..] {
-                let mut steps = pre_tokenize::lower(earlier)?;
-                // With no spaces left to cut at, the prefix can wait too.
-                let prefixed = metaspace.prepend_scheme == PrependScheme::Always
-                    && matches!(steps.last(), Some(Step::Scan(Family::WhitespaceSplit)));
-                if !prefixed {
-                    steps.extend(metaspace.prefix_step(' '));
-                    steps.extend(metaspace.split.then_some(Step::Scan(Family::BeforeSpace)));
+    /// It takes over the cache of `earlier` if it can, which must have the same model and limit.
+    pub fn fast(
+        spec: &Spec,
+        added: Arc<Added>,
+        model: Arc<Model>,
+        cache_limit: usize,
+        earlier: Option<&Self>,
+    ) -> Result<Self> {
+        let mut rewriting = Rewriting::with_alphabet_put_off(spec, &added.normalized)?;
+        rewriting.leave_han_to_the_scanner(&added.normalized);
+        let alphabet = rewriting.alphabet;
+        let has_long_pieces = rewriting.leaves_long_pieces();
+        let fits = |earlier: &&Self| {
+            earlier.words.runner().alphabet() == alphabet
+                && earlier.has_long_pieces == has_long_pieces
+        };
+        let words = match earlier.filter(fits) {
+            Some(earlier) => Arc::clone(&earlier.words),
+            None => {
+                let byte_pairs = has_long_pieces
+                    .then(|| model.byte_pairs(alphabet))
+                    .flatten();
+                let runner = ModelRunner::fast(model, alphabet, byte_pairs)?;
+                let cache_limit = if spec.model.is_random() {
+                    0
+                } else {
+                    cache_limit
+                };
+                Arc::new(WordEncoder::new(runner, cache_limit))
+            }
+        };
+        Ok(Self {
+            has_long_pieces,
+            ..Self::assemble(spec, added, rewriting, words)
+        })
+    }
+
+    fn assemble(
+        spec: &Spec,
+        added: Arc<Added>,
+        rewriting: Rewriting,
+        words: Arc<WordEncoder>,
+    ) -> Self {
+        let has_custom_step = rewriting.has_custom_step();
+        let bpe = words.runner().model().as_bpe();
+        let is_first_only =
+            |step: &Step| matches!(step, Step::Prefix { only_first, .. } if *only_first);
+        let mut post_steps = spec.post_processor.iter().flat_map(PostProcessor::steps);
+        Self {
+            has_cut_points: !has_custom_step && !bpe.is_some_and(|bpe| bpe.may_overshoot()),
+            is_repeatable: !has_custom_step && !spec.model.is_random(),
+            looks_for_start: rewriting.steps.iter().any(is_first_only),
+            trims_spans: post_steps.any(|step| step.trimming().is_some()),
+            has_long_pieces: false,
+            added,
+            normalizer: rewriting.normalizer,
+            steps: rewriting.steps,
+            words,
+        }
+    }
+
+    /// What was chosen for each stage. `cuts_prose` says whether ordinary text has cut points.
+    pub fn decisions(&self, cuts_prose: bool) -> Vec<Decision> {
+        let mut decisions = Vec::new();
+        let mut note = |stage, is_fast, reason: &str| {
+            decisions.push(Decision {
+                stage,
+                is_fast,
+                reason: reason.to_owned(),
+            });
+        };
+        for step in &self.normalizer.steps {
+            match step {
+                NormalizerStep::Replace {
+                    matcher: Matcher(Kind::Regex(regex)),
+                    ..
+                } => {
+                    let reason = describe(&regex.source, regex.is_simple());
+                    note("normalizing", false, &reason);
                 }
-                steps.extend(metaspace.split_step());
-                (
-                    steps,
-                    Spelling::Marked {
-                        marker: metaspace.replacement,
-                        prefixed,
-                    },
-                )
-            } else {
-                let mut steps = pre_tokenize::lower(&pre_tokenizers)?;
-                let last = steps.pop_if(|step| matches!(step, Step::SpellBytes));
-                (
-                    steps,
-                    if last.is_some() {
-                        Spelling::Bytes
-                    } else {
-                        Spelling::Plain
-                    },
-                )
+                NormalizerStep::Custom(_) => note("normalizing", false, CUSTOM),
+                _ => {}
+            }
+        }
+        for step in &self.steps {
+            match step {
+                Step::Scan(_) => note("splitting", true, "a vector scanner finds the words"),
+                Step::Split(Split {
+                    matcher: Matcher(Kind::Regex(regex)),
+                    ..
+                }) => {
+                    let reason = describe(&regex.source, regex.is_simple());
+                    note("splitting", false, &reason);
+                }
+                Step::Custom(_) => note("splitting", false, CUSTOM),
+                Step::Mark(_) | Step::SpellBytes => {
+                    note(
+                        "splitting",
+                        false,
+                        "a later step needs the whole text rewritten",
+                    );
+                }
+                _ => {}
+            }
+        }
+        let runner = self.words.runner();
+        match (
+            self.words.has_cache(),
+            self.has_long_pieces,
+            runner.byte_pairs(),
+        ) {
+            (false, ..) => note("cache", false, "the cache is off, or the model is random"),
+            (_, false, _) => note(
+                "cache",
+                true,
+                "each word is looked up before the model runs",
+            ),
+            (_, _, Some(_)) => note("cache", true, "long pieces are cut where no token crosses"),
+            (_, _, None) => note("cache", false, "pieces hold many words, and can't be cut"),
+        }
+        if runner.is_batched() {
+            note("model", true, "it takes many new words at once");
+        } else {
+            note(
+                "model",
+                false,
+                "its settings make it take one word at a time",
+            );
+        }
+        if cuts_prose {
+            note(
+                "long texts",
+                true,
+                "threads share them, and truncation stops early",
+            );
+        } else {
+            note(
+                "long texts",
+                false,
+                "with no cut points, each is encoded whole on one thread",
+            );
+        }
+        decisions
+    }
+}
+
+const CUSTOM: &str = "a custom component runs its own code";
+
+fn describe(pattern: &str, is_simple: bool) -> String {
+    let how = if is_simple {
+        "has no scanner"
+    } else {
+        "runs on Oniguruma"
+    };
+    format!("the pattern {pattern:?} {how}")
+}
+
+impl Rewriting {
+    fn in_full(spec: &Spec) -> Result<Self> {
+        Ok(Self {
+            normalizer: NormalizerChain::new(&spec.normalizer)?,
+            steps: pre_tokenize::lower(&pre_tokenizers(spec))?,
+            alphabet: Alphabet::Plain,
+        })
+    }
+
+    /// The same words, with a last step that goes byte by byte left until a word misses the cache.
+    fn with_alphabet_put_off(spec: &Spec, tokens: &Finder) -> Result<Self> {
+        let mut this = Self::in_full(spec)?;
+        let later = pre_tokenizers(spec);
+        if let Some(marker) = this.unnoticed_marker(tokens, &later) {
+            this.normalizer.steps.pop();
+            // Splits at spaces would have found none.
+            let splits = later
+                .into_iter()
+                .filter(|step| split_literal(step) != Some(" "));
+            this.steps = pre_tokenize::lower(&splits.collect::<Vec<_>>())?;
+            this.alphabet = Alphabet::Marked {
+                marker,
+                prefixed: false,
             };
-        if let Some(normalize::Step::Bert(bert)) = normalizer.steps.last_mut()
-            && let Some(Step::Scan(family @ Family::Bert)) = steps.first_mut()
-            && added.normalized.is_empty()
+        } else if let [earlier @ .., PreTokenizer::Metaspace(metaspace)] = &later[..] {
+            let mut steps = pre_tokenize::lower(earlier)?;
+            // With no spaces left to cut at, the prefix can wait too.
+            let prefixed = metaspace.prepend_scheme == PrependScheme::Always
+                && matches!(steps.last(), Some(Step::Scan(Family::WhitespaceSplit)));
+            if !prefixed {
+                steps.extend(metaspace.prefix_step(' '));
+                steps.extend(metaspace.split.then_some(Step::Scan(Family::BeforeSpace)));
+            }
+            steps.extend(metaspace.split_step());
+            this.steps = steps;
+            this.alphabet = Alphabet::Marked {
+                marker: metaspace.replacement,
+                prefixed,
+            };
+        } else if this
+            .steps
+            .pop_if(|step| matches!(step, Step::SpellBytes))
+            .is_some()
+        {
+            this.alphabet = Alphabet::Bytes;
+        }
+        Ok(this)
+    }
+
+    /// The marker, if the last normalizer puts one for each space and nothing after it would
+    /// notice the difference.
+    fn unnoticed_marker(&self, tokens: &Finder, later: &[&PreTokenizer]) -> Option<char> {
+        let NormalizerStep::Replace { matcher, content } = self.normalizer.steps.last()? else {
+            return None;
+        };
+        let marker = content.parse().ok().filter(|&marker| marker != ' ')?;
+        let replaces_spaces = matches!(&matcher.0, Kind::Literal(text, _) if text == " ");
+        let is_blind = |step: &&PreTokenizer| {
+            split_literal(step).is_some_and(|text| text == " " || !text.contains([' ', marker]))
+        };
+        let tokens_notice =
+            tokens.looks_around() || tokens.may_contain(' ') || tokens.may_contain(marker);
+        (replaces_spaces && !tokens_notice && later.iter().all(is_blind)).then_some(marker)
+    }
+
+    /// BERT's normalizer puts spaces around each Han character only for its pre-tokenizer to cut at.
+    fn leave_han_to_the_scanner(&mut self, tokens: &Finder) {
+        if let Some(NormalizerStep::Bert(bert)) = self.normalizer.steps.last_mut()
+            && let Some(Step::Scan(family @ Family::Bert)) = self.steps.first_mut()
+            && tokens.is_empty()
             && bert.isolates_han()
         {
             bert.leave_main_han();
             *family = Family::BertAndHan;
         }
-        Ok(Self {
-            normalizer,
-            steps,
-            spelling,
-        })
     }
 
-    /// Whether any step cuts the text into words.
-    pub fn cuts_words(&self) -> bool {
-        self.steps
-            .iter()
-            .any(|step| !matches!(step, Step::Prefix { .. } | Step::Mark(_)))
+    /// Tries the steps on a phrase. Only speed depends on the answer.
+    fn leaves_long_pieces(&self) -> bool {
+        const PHRASE: &str = "the tide turns at noon";
+        if self.has_custom_step() {
+            return self.steps.is_empty();
+        }
+        let phrase = self.normalizer.normalized(PHRASE).unwrap_or_default();
+        let mut pieces = Pieces::default();
+        pieces.reset(phrase.len(), false);
+        pieces.run(&self.steps, &phrase, 0).is_ok() && pieces.spans.len() < 3
     }
 
-    pub fn has_custom_step(&self) -> bool {
+    fn has_custom_step(&self) -> bool {
+        let mut normalizers = self.normalizer.steps.iter();
         self.steps
             .iter()
             .any(|step| matches!(step, Step::Custom(_)))
-            || self
-                .normalizer
-                .steps
-                .iter()
-                .any(|step| matches!(step, normalize::Step::Custom(_)))
-    }
-
-    /// Whether any step needs to know what came from the start of the original text.
-    pub fn looks_for_start(&self) -> bool {
-        self.steps.iter().any(|step| {
-            matches!(
-                step,
-                Step::Prefix {
-                    only_first: true,
-                    ..
-                }
-            )
-        })
+            || normalizers.any(|step| matches!(step, NormalizerStep::Custom(_)))
     }
 }
 
-/// The marker, if the last normalizer puts one for each space and nothing after it would notice
-/// the difference. A split at spaces finds none by then.
-fn marker_of(normalizer: &Chain, tokens: &Finder, later: &[&PreTokenizer]) -> Option<char> {
-    let normalize::Step::Replace { matcher, content } = normalizer.steps.last()? else {
-        return None;
-    };
-    let marker = content.parse().ok().filter(|&marker| marker != ' ')?;
-    let does_nothing = |step: &&PreTokenizer| matches!(step, PreTokenizer::Split { pattern: Pattern::Literal(text), invert: false, .. } if text == " ");
-    let replaces_spaces = matches!(&matcher.0, Kind::Literal(text, _) if text == " ");
-    let tokens_notice =
-        tokens.looks_around() || tokens.may_contain(' ') || tokens.may_contain(marker);
-    (replaces_spaces && !tokens_notice && later.iter().all(does_nothing)).then_some(marker)
+fn pre_tokenizers(spec: &Spec) -> Vec<&PreTokenizer> {
+    let steps = spec.pre_tokenizer.iter().flat_map(PreTokenizer::steps);
+    steps.collect()
+}
+
+/// The text that a step splits at, if it leaves other text as it is.
+fn split_literal(step: &PreTokenizer) -> Option<&str> {
+    match step {
+        PreTokenizer::Split {
+            pattern: Pattern::Literal(text),
+            invert: false,
+            ..
+        } => Some(text.as_str()).filter(|text| !text.is_empty()),
+        _ => None,
+    }
 }

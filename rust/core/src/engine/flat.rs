@@ -1,27 +1,167 @@
-//! Batches as flat arrays.
+//! Batches as flat arrays, with no object for each row or token.
 
 use std::ops::Range;
 
-use super::{Engine, Options};
-use crate::encoder::{Detail, SHARED_TEXT, Tokens};
+use super::call::{Call, Extent};
+use crate::encoder::{SHARED_TEXT, TokenWriter};
 use crate::threads::{group_rows, poll, run_in_order, threads_for};
-use crate::{Result, Span, Text};
+use crate::words::{Detail, Tokens};
+use crate::{ErrorKind, Result, Span, Text};
 
 /// A batch's rows end to end.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Flat {
     pub ids: Vec<u32>,
     /// Row `i` is `ids[starts[i]..starts[i + 1]]`.
-    pub starts: Vec<i64>,
-    /// Each token's characters in its text, when asked for.
+    pub starts: Vec<usize>,
+    /// Each token's place in its text, when asked for.
     pub offsets: Option<Vec<Span>>,
 }
 
-/// Some rows' lengths, and their tokens unless they are only being counted.
-#[derive(Default)]
-struct Rows {
-    tokens: Tokens,
-    lengths: Vec<i64>,
+pub fn encode(call: &Call<'_>, texts: &[Text<'_>], offsets: bool) -> Result<Flat> {
+    let batch = Batch::new(call, texts, offsets);
+    let mut out = batch.with_room(0..texts.len());
+    out.row_ends.push(0);
+    for jobs in batch.runs_of_jobs() {
+        if threads_for(jobs.len()) == 1 {
+            for rows in jobs {
+                poll(call.options.interrupt)?;
+                batch.append(rows, &mut out)?;
+            }
+        } else {
+            let work = |job: usize| batch.encode(jobs[job].clone());
+            run_in_order(jobs.len(), call.options.interrupt, work, |tokens| {
+                out.append(tokens);
+                Ok(())
+            })?;
+        }
+    }
+    Ok(batch.finish(out))
+}
+
+/// A batch of one text, whose errors name no row.
+pub fn encode_one(call: &Call<'_>, text: Text<'_>, offsets: bool) -> Result<Flat> {
+    let texts = [text];
+    let batch = Batch::new(call, &texts, offsets);
+    let mut out = batch.with_room(0..1);
+    out.row_ends.push(0);
+    call.write(batch.detail, &mut out, |writer| batch.write_row(0, writer))?;
+    Ok(batch.finish(out))
+}
+
+/// Each row's length. Only one job's tokens are held at a time.
+pub fn count(call: &Call<'_>, texts: &[Text<'_>]) -> Result<Vec<usize>> {
+    let batch = Batch::new(call, texts, false);
+    let mut lengths = Vec::with_capacity(texts.len());
+    for jobs in batch.runs_of_jobs() {
+        let work = |job: usize| Ok(batch.encode(jobs[job].clone())?.row_ends);
+        run_in_order(jobs.len(), call.options.interrupt, work, |ends| {
+            let mut start = 0;
+            lengths.extend(
+                ends.into_iter()
+                    .map(|end| end - std::mem::replace(&mut start, end)),
+            );
+            Ok(())
+        })?;
+    }
+    Ok(lengths)
+}
+
+struct Batch<'a> {
+    call: &'a Call<'a>,
+    texts: &'a [Text<'a>],
+    detail: Detail,
+}
+
+impl<'a> Batch<'a> {
+    fn new(call: &'a Call<'a>, texts: &'a [Text<'a>], offsets: bool) -> Self {
+        let detail = if offsets { Detail::Spans } else { Detail::Ids };
+        Self {
+            call,
+            texts,
+            detail,
+        }
+    }
+
+    fn finish(&self, mut out: Tokens) -> Flat {
+        trim(&mut out.ids);
+        trim(&mut out.spans);
+        Flat {
+            ids: out.ids,
+            starts: out.row_ends,
+            offsets: (self.detail == Detail::Spans).then_some(out.spans),
+        }
+    }
+
+    /// Jobs that threads can share. A large text is a run of its own, which the encoder shares.
+    fn runs_of_jobs(&self) -> impl Iterator<Item = Vec<Range<usize>>> {
+        let is_small =
+            |text: &Text<'_>| text.len() < SHARED_TEXT || self.call.options.truncation.is_some();
+        let runs = self.texts.chunk_by(move |a, b| is_small(a) && is_small(b));
+        let mut done = 0;
+        runs.map(move |run| {
+            let mut jobs = group_rows(run.iter().map(|text| text.len()));
+            for rows in &mut jobs {
+                *rows = done + rows.start..done + rows.end;
+            }
+            done += run.len();
+            jobs
+        })
+    }
+
+    /// An output that is seldom too small. Room takes no memory until it is used, and growing
+    /// means a copy.
+    fn with_room(&self, rows: Range<usize>) -> Tokens {
+        let truncation = self.call.options.truncation;
+        let most = truncation.map_or(usize::MAX, |truncation| truncation.max_length);
+        let likely = |text: &Text<'_>| match text {
+            Text::Utf8(_) | Text::Latin1(_) => most.min(text.len() / 2 + 2),
+            Text::Ucs2(_) | Text::Ucs4(_) => most.min(text.len() * 3 / 4 + 2),
+        };
+        let mut tokens = Tokens::default();
+        tokens.reserve(self.texts[rows].iter().map(likely).sum(), self.detail);
+        tokens
+    }
+
+    fn encode(&self, rows: Range<usize>) -> Result<Tokens> {
+        let mut tokens = self.with_room(rows.clone());
+        self.append(rows, &mut tokens).map(|()| tokens)
+    }
+
+    /// Rows share one writer, so a word's error may come up in a later row. Then they go again
+    /// one by one, unless that would run the caller's code twice.
+    fn append(&self, rows: Range<usize>, out: &mut Tokens) -> Result<()> {
+        let write = |rows: Range<usize>, out: &mut Tokens| {
+            self.call.write(self.detail, out, |writer| {
+                rows.into_iter()
+                    .try_for_each(|row| self.write_row(row, writer))
+            })
+        };
+        if rows.len() > 1 && self.call.plan.is_repeatable {
+            match write(rows.clone(), out) {
+                Err(error) if error.kind() != ErrorKind::Callback => {}
+                outcome => return outcome,
+            }
+        }
+        rows.into_iter()
+            .try_for_each(|row| write(row..row + 1, out).map_err(|error| error.in_row(row)))
+    }
+
+    fn write_row(&self, row: usize, writer: &mut TokenWriter<'_>) -> Result<()> {
+        let input = self.texts[row].into();
+        let layout = self.call.layout(input)?;
+        if self.detail == Detail::Ids || layout.has_one_sequence() {
+            self.call.write_row(input, layout, writer)?;
+        } else {
+            // A template that repeats the text may trim each copy's offsets differently.
+            let encoding = self.call.encoding(input, Extent::Offsets)?;
+            let out = writer.out()?;
+            out.ids.extend_from_slice(encoding.ids());
+            out.spans.extend_from_slice(encoding.offsets());
+        }
+        writer.end_row();
+        Ok(())
+    }
 }
 
 /// Gives back spare room, unless there is little. The allocator can hand a block of the same size
@@ -29,136 +169,5 @@ struct Rows {
 fn trim<T>(items: &mut Vec<T>) {
     if items.capacity() > 4 * items.len() {
         items.shrink_to_fit();
-    }
-}
-
-/// A guess that is seldom too low. Room takes no memory until it is used, and growing means a copy.
-fn likely_most_tokens(text: &Text<'_>) -> usize {
-    match text {
-        Text::Utf8(_) | Text::Latin1(_) => text.len() / 2 + 2,
-        Text::Ucs2(_) | Text::Ucs4(_) => text.len() * 3 / 4 + 2,
-    }
-}
-
-fn is_large(text: &Text<'_>, options: &Options<'_>) -> bool {
-    text.len() >= SHARED_TEXT && options.truncation.is_none()
-}
-
-impl Engine {
-    /// Encodes texts on threads. It never pads.
-    pub fn encode_flat(
-        &self,
-        texts: &[Text<'_>],
-        options: &Options<'_>,
-        offsets: bool,
-    ) -> Result<Flat> {
-        let detail = if offsets { Detail::Spans } else { Detail::Ids };
-        let Rows {
-            tokens: Tokens {
-                mut ids, mut spans, ..
-            },
-            lengths,
-        } = self.rows(texts, options, Some(detail))?;
-        trim(&mut ids);
-        trim(&mut spans);
-        let ends = lengths.iter().scan(0, |end, length| {
-            *end += length;
-            Some(*end)
-        });
-        Ok(Flat {
-            ids,
-            starts: [0].into_iter().chain(ends).collect(),
-            offsets: offsets.then_some(spans),
-        })
-    }
-
-    /// The length that each row of [`Self::encode_flat`] would have.
-    pub fn count(&self, texts: &[Text<'_>], options: &Options<'_>) -> Result<Vec<i64>> {
-        Ok(self.rows(texts, options, None)?.lengths)
-    }
-
-    fn append_rows(
-        &self,
-        texts: &[Text<'_>],
-        rows: Range<usize>,
-        options: &Options<'_>,
-        detail: Detail,
-        Rows { tokens, lengths }: &mut Rows,
-    ) -> Result<()> {
-        let (encoder, job, first) = (self.encoder()?, &texts[rows.clone()], tokens.ids.len());
-        let needs_only_ids = detail == Detail::Ids && options.truncation.is_none();
-        if needs_only_ids
-            && encoder.is_repeatable()
-            && !is_large(&job[0], options)
-            && let Ok(Some(frame)) = self.layout(false, options).map(|layout| layout.frame())
-        {
-            match encoder.encode_rows(job, frame, options.split_special_tokens, (tokens, lengths)) {
-                Ok(()) => return Ok(()),
-                // Going row by row finds the one at fault.
-                Err(_) => tokens.truncate(first),
-            }
-        }
-        for row in rows {
-            let first = tokens.ids.len();
-            self.append_row(texts[row], options, detail, tokens)
-                .map_err(|error| error.in_row(row))?;
-            lengths.push((tokens.ids.len() - first) as i64);
-        }
-        Ok(())
-    }
-
-    /// With no `detail`, the tokens aren't kept.
-    fn rows(
-        &self,
-        texts: &[Text<'_>],
-        options: &Options<'_>,
-        detail: Option<Detail>,
-    ) -> Result<Rows> {
-        // Compiled here, or each thread would do it.
-        self.encoder()?;
-        let append = |rows: Range<usize>, out: &mut Rows| {
-            self.append_rows(texts, rows, options, detail.unwrap_or(Detail::Ids), out)?;
-            if detail.is_none() {
-                out.tokens.truncate(0);
-            }
-            Ok(())
-        };
-        let most = options
-            .truncation
-            .map_or(usize::MAX, |truncation| truncation.max_length);
-
-        let make_room = |out: &mut Rows, texts: &[Text<'_>]| {
-            let tokens = |text: &Text<'_>| likely_most_tokens(text).min(most);
-            detail
-                .into_iter()
-                .for_each(|detail| out.tokens.reserve(texts.iter().map(tokens).sum(), detail));
-        };
-        let (mut out, mut done) = (Rows::default(), 0);
-        make_room(&mut out, texts);
-        // A large text goes alone, and the encoder shares it between the threads.
-        let is_small = |text: &Text<'_>| !is_large(text, options);
-        for run in texts.chunk_by(|first, second| is_small(first) && is_small(second)) {
-            let jobs = group_rows(run.iter().map(|text| text.len()));
-            let rows_of = |job: usize| done + jobs[job].start..done + jobs[job].end;
-            if threads_for(jobs.len()) == 1 {
-                for job in 0..jobs.len() {
-                    poll(options.interrupt)?;
-                    append(rows_of(job), &mut out)?;
-                }
-            } else {
-                let work = |job| {
-                    let mut rows = Rows::default();
-                    make_room(&mut rows, &texts[rows_of(job)]);
-                    append(rows_of(job), &mut rows).map(|()| rows)
-                };
-                run_in_order(jobs.len(), options.interrupt, work, |rows| {
-                    out.tokens.append(rows.tokens, 0);
-                    out.lengths.extend(rows.lengths);
-                    Ok(())
-                })?;
-            }
-            done += run.len();
-        }
-        Ok(out)
     }
 }

@@ -1,31 +1,32 @@
 //! Settings that hold for one call.
 
-use super::Engine;
-use crate::spec::{Padding, Truncation};
+use crate::OffsetUnit;
+use crate::spec::{Padding, Spec, Truncation};
 use crate::threads::Interrupt;
 
-/// Settings for one call. Start from [`Engine::options`] and change what differs.
+/// Settings for one call. Start from [`Engine::options`](super::Engine::options) and change what
+/// differs.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Options<'a> {
     pub add_special_tokens: bool,
-    /// Whether special tokens in the text are encoded as ordinary text.
+    /// Whether special tokens in the text are left for the model, as `tokenizers` does it.
     pub split_special_tokens: bool,
     pub truncation: Option<Truncation>,
     pub padding: Option<&'a Padding>,
+    pub offset_unit: OffsetUnit,
     pub interrupt: Interrupt<'a>,
 }
 
-impl Engine {
-    /// The stored settings, with special tokens added.
+impl<'a> Options<'a> {
     #[inline]
-    pub fn options(&self) -> Options<'_> {
-        let spec = self.spec();
-        Options {
+    pub(super) fn stored_in(spec: &'a Spec) -> Self {
+        Self {
             add_special_tokens: true,
             split_special_tokens: spec.split_special_tokens,
             truncation: spec.truncation,
             padding: spec.padding.as_ref(),
+            offset_unit: OffsetUnit::Chars,
             interrupt: None,
         }
     }

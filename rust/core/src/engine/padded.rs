@@ -2,17 +2,21 @@
 
 use std::iter::{once, repeat_n};
 
-use super::{Engine, Options};
+use super::call::{Call, Extent};
 use crate::post::{Encoding, Row};
 use crate::spec::{Direction, Padding};
 use crate::{Error, Input, Result};
 
-/// What [`Engine::encode_padded`] gives besides the ids.
+/// What a padded batch holds besides the ids.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Columns {
+    /// Each token's segment.
     pub type_ids: bool,
+    /// Zero for padding, and otherwise one.
     pub attention_mask: bool,
+    /// One for padding and for the template's tokens.
     pub special_tokens_mask: bool,
+    /// Each token's place in its text.
     pub offsets: bool,
     /// Follows each input's row with a row for each window that truncation cut off.
     pub overflow: bool,
@@ -22,11 +26,17 @@ pub struct Columns {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Padded {
+    /// The number of rows.
     pub rows: usize,
+    /// The tokens in each row, padding included.
     pub width: usize,
+    /// Each token's id.
     pub ids: Vec<i64>,
+    /// Each token's segment.
     pub type_ids: Option<Vec<i64>>,
+    /// Zero for padding, and otherwise one.
     pub attention_mask: Option<Vec<i64>>,
+    /// One for padding and for the template's tokens.
     pub special_tokens_mask: Option<Vec<i64>>,
     /// Two numbers for each token: its start and its end.
     pub offsets: Option<Vec<i64>>,
@@ -34,50 +44,48 @@ pub struct Padded {
     pub overflow_to_sample_mapping: Option<Vec<i64>>,
 }
 
-impl Engine {
-    /// Encodes inputs on threads, into arrays for a model. Rows of unequal length are an error.
-    pub fn encode_padded(
-        &self,
-        inputs: &[Input<'_>],
-        options: &Options<'_>,
-        columns: Columns,
-    ) -> Result<Padded> {
-        if !columns.offsets && !columns.overflow {
-            let rows = self.unpadded_rows(inputs, options)?;
-            let longest = rows.iter().map(Row::len).max().unwrap_or(0);
-            return Grid::new(&rows, Row::len, longest, options.padding)?.fill(
-                columns,
-                Row::ids,
-                |row, out| push_runs(row.type_id_runs(), out),
-                |row, out| push_runs(row.special_runs(), out),
-            );
-        }
-        let encodings = self.encode_all_unpadded(inputs, options, columns.overflow)?;
-        let longest = encodings.iter().map(Encoding::len).max().unwrap_or(0);
-        let (rows, samples): (Vec<&Encoding>, Vec<i64>) = (encodings.iter().zip(0..))
-            .flat_map(|(main, sample)| {
-                once(main)
-                    .chain(main.overflowing())
-                    .map(move |row| (row, sample))
-            })
-            .unzip();
-        let grid = Grid::new(&rows, |row| row.len(), longest, options.padding)?;
-        let push_offsets =
-            |row: &&Encoding, out: &mut _| push(bytemuck::cast_slice(row.offsets()), out);
-        Ok(Padded {
-            offsets: columns
-                .offsets
-                .then(|| grid.array(2, 0, push_offsets))
-                .transpose()?,
-            overflow_to_sample_mapping: columns.overflow.then_some(samples),
-            ..grid.fill(
-                columns,
-                |row| row.ids(),
-                |row, out| push(row.type_ids(), out),
-                |row, out| push(row.special_tokens_mask(), out),
-            )?
-        })
+pub fn encode(call: &Call<'_>, inputs: &[Input<'_>], columns: Columns) -> Result<Padded> {
+    let options = call.options;
+    if !columns.offsets && !columns.overflow {
+        let rows = call.rows(inputs)?;
+        let longest = rows.iter().map(Row::len).max().unwrap_or(0);
+        return Grid::new(&rows, Row::len, longest, options.padding)?.fill(
+            columns,
+            Row::ids,
+            |row, out| push_runs(row.type_id_runs(), out),
+            |row, out| push_runs(row.special_runs(), out),
+        );
     }
+    let extent = if columns.overflow {
+        Extent::Overflow
+    } else {
+        Extent::Offsets
+    };
+    let encodings = call.encodings(inputs, extent)?;
+    let longest = encodings.iter().map(Encoding::len).max().unwrap_or(0);
+    let (rows, samples): (Vec<&Encoding>, Vec<i64>) = (encodings.iter().zip(0..))
+        .flat_map(|(main, sample)| {
+            once(main)
+                .chain(main.overflowing())
+                .map(move |row| (row, sample))
+        })
+        .unzip();
+    let grid = Grid::new(&rows, |row| row.len(), longest, options.padding)?;
+    let push_offsets =
+        |row: &&Encoding, out: &mut _| push(bytemuck::cast_slice(row.offsets()), out);
+    Ok(Padded {
+        offsets: columns
+            .offsets
+            .then(|| grid.array(2, 0, push_offsets))
+            .transpose()?,
+        overflow_to_sample_mapping: columns.overflow.then_some(samples),
+        ..grid.fill(
+            columns,
+            |row| row.ids(),
+            |row, out| push(row.type_ids(), out),
+            |row, out| push(row.special_tokens_mask(), out),
+        )?
+    })
 }
 
 fn push(values: &[u32], out: &mut Vec<i64>) {

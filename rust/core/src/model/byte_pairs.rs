@@ -1,19 +1,19 @@
 //! Where a word can be cut without the model noticing.
 
-use crate::text::{Spelling, byte_level};
+use crate::text::{Alphabet, byte_level};
 
 /// For the last byte of an unspelled character and the first of the next: whether a token may
 /// hold both, so that the word must stay whole there.
 pub struct BytePairs {
     joined: Box<[[u64; 4]; 256]>,
-    spelling: Spelling,
+    alphabet: Alphabet,
 }
 
 impl BytePairs {
-    pub(super) fn new(spelling: Spelling) -> Self {
+    pub(super) fn new(alphabet: Alphabet) -> Self {
         Self {
             joined: Box::new([[0; 4]; 256]),
-            spelling,
+            alphabet,
         }
     }
 
@@ -30,12 +30,12 @@ impl BytePairs {
     fn edges(&self, character: char) -> impl Iterator<Item = (u8, u8)> + use<> {
         let mut buffer = [0; 4];
         let bytes = character.encode_utf8(&mut buffer).as_bytes();
-        let own = match self.spelling {
-            Spelling::Bytes => byte_level::byte_of(character).map(|byte| (byte, byte)),
+        let own = match self.alphabet {
+            Alphabet::Bytes => byte_level::byte_of(character).map(|byte| (byte, byte)),
             _ => Some((bytes[0], bytes[bytes.len() - 1])),
         };
         own.into_iter()
-            .chain((self.spelling.marker() == Some(character)).then_some((b' ', b' ')))
+            .chain((self.alphabet.marker() == Some(character)).then_some((b' ', b' ')))
     }
 
     /// Forbids a cut between two spelled characters.
@@ -49,7 +49,7 @@ impl BytePairs {
     /// Unknown characters fuse, so allows cuts only before a character known to pass `is_known`.
     pub(super) fn join_unknowns(&mut self, is_known: impl Fn(&str) -> bool) {
         for right in 0..=255_u8 {
-            if !right.is_ascii() || !is_known(&self.spelling.of_part(&[right], false)) {
+            if !right.is_ascii() || !is_known(&self.alphabet.of_part(&[right], false)) {
                 (0..=255).for_each(|left| self.join_bytes(left, right));
             }
         }

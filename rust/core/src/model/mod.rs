@@ -2,22 +2,22 @@
 
 pub mod bpe;
 mod byte_pairs;
-mod lanes;
 mod segmenter;
 pub mod trie;
 mod unigram;
+mod word_tokens;
 mod wordpiece;
 
 use bpe::Bpe;
 pub use byte_pairs::BytePairs;
-pub use lanes::{ID_BITS, ID_MASK, LONGEST_WORD, Lane, Share, WordTokens};
 use segmenter::Segmenter;
 use unigram::Lattice;
 pub use unigram::{UNKNOWN_PENALTY, Unigram};
+pub use word_tokens::{ID_BITS, ID_MASK, MAX_PACKED_WORD, PackedToken, TokenRange, WordTokens};
 use wordpiece::WordPiece;
 
 use crate::spec::{self, Vocab};
-use crate::text::Spelling;
+use crate::text::Alphabet;
 use crate::{Error, Result, Span};
 
 /// A token, and the bytes of its word that it covers.
@@ -39,11 +39,11 @@ impl Token {
 
 /// Buffers that the models reuse from word to word.
 #[derive(Default)]
-pub struct Workspace {
-    pub bpe: bpe::Workspace,
+pub struct ModelBuffers {
+    pub bpe: bpe::BpeBuffers,
     pub lattice: Lattice,
     /// Whether the model's tables are likely to be out of the CPU's cache. Only speed depends on it.
-    pub is_cold: bool,
+    pub tables_are_cold: bool,
 }
 
 pub enum Model {
@@ -55,20 +55,38 @@ pub enum Model {
 }
 
 impl Model {
+    #[cfg(any(test, feature = "testing"))]
     pub fn new(spec: &spec::Model) -> Result<Self> {
+        Self::without(spec, &[])
+    }
+
+    /// A model that never makes the `hidden` tokens, which are in ascending order.
+    pub fn without(spec: &spec::Model, hidden: &[u32]) -> Result<Self> {
+        let whole = spec;
+        let spec = spec.without(hidden)?;
         if let Some(segmenter) = spec.segmenter() {
-            return Ok(Self::Segmented(Box::new(Segmenter::new(segmenter, spec)?)));
+            let hidden = whole.hidden_pieces(hidden.iter().copied());
+            return Ok(Self::Segmented(Box::new(Segmenter::new(
+                segmenter, &spec, &hidden,
+            )?)));
         }
-        Ok(match spec {
+        Ok(match &*spec {
             spec::Model::Bpe(bpe) => Self::Bpe(Box::new(Bpe::new(bpe)?)),
-            spec::Model::Unigram(unigram) => Self::Unigram(Box::new(Unigram::new(unigram)?)),
+            spec::Model::Unigram(unigram) => {
+                Self::Unigram(Box::new(Unigram::new(unigram, hidden)?))
+            }
             spec::Model::WordPiece(wordpiece) => Self::WordPiece(WordPiece::new(wordpiece)?),
             spec::Model::WordLevel(word_level) => Self::WordLevel(word_level.clone()),
         })
     }
 
     /// Appends the tokens of `word`.
-    pub fn tokenize(&self, word: &str, space: &mut Workspace, out: &mut Vec<Token>) -> Result<()> {
+    pub fn tokenize(
+        &self,
+        word: &str,
+        space: &mut ModelBuffers,
+        out: &mut Vec<Token>,
+    ) -> Result<()> {
         match self {
             Self::Bpe(bpe) => bpe.tokenize(word, &mut space.bpe, out),
             Self::Unigram(unigram) => unigram.tokenize(word, &mut space.lattice, out),
@@ -101,11 +119,11 @@ impl Model {
     }
 
     /// Where unspelled words can be cut into fragments, if anywhere.
-    pub fn byte_pairs(&self, spelling: Spelling) -> Option<BytePairs> {
+    pub fn byte_pairs(&self, alphabet: Alphabet) -> Option<BytePairs> {
         match self {
-            Self::Bpe(bpe) => bpe.byte_pairs(spelling),
-            Self::Unigram(unigram) => unigram.byte_pairs(spelling),
-            Self::Segmented(segmenter) => segmenter.context_free_bpe()?.byte_pairs(spelling),
+            Self::Bpe(bpe) => bpe.byte_pairs(alphabet),
+            Self::Unigram(unigram) => unigram.byte_pairs(alphabet),
+            Self::Segmented(segmenter) => segmenter.context_free_bpe()?.byte_pairs(alphabet),
             _ => None,
         }
     }

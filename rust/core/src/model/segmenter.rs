@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{ByteTokens, Model, Token, Workspace, unknown_id};
+use super::{ByteTokens, Model, ModelBuffers, Token, unknown_id};
 use crate::spec::{self, Vocab};
 use crate::{Error, Result};
 
@@ -15,7 +15,8 @@ pub struct Segmenter {
 }
 
 impl Segmenter {
-    pub fn new(spec: &Arc<spec::Segmenter>, owner: &spec::Model) -> Result<Self> {
+    /// The splitting model never makes its `hidden` pieces.
+    pub fn new(spec: &Arc<spec::Segmenter>, owner: &spec::Model, hidden: &[u32]) -> Result<Self> {
         let pieces = spec.model.vocab();
         for (&whole, parts) in &spec.resplit {
             let mut rest = pieces.token(whole);
@@ -34,7 +35,7 @@ impl Segmenter {
         }
         Ok(Self {
             spec: Arc::clone(spec),
-            model: Model::new(&spec.model)?,
+            model: Model::without(&spec.model, hidden)?,
             owner: owner.clone(),
             byte_tokens: ByteTokens::new(owner.vocab(), owner.has_byte_fallback()),
         })
@@ -50,7 +51,12 @@ impl Segmenter {
         (has_every_byte && self.model.as_bpe().is_some()).then_some(&self.model)
     }
 
-    pub fn tokenize(&self, word: &str, space: &mut Workspace, out: &mut Vec<Token>) -> Result<()> {
+    pub fn tokenize(
+        &self,
+        word: &str,
+        space: &mut ModelBuffers,
+        out: &mut Vec<Token>,
+    ) -> Result<()> {
         let mut tokens = Vec::new();
         self.model.tokenize(word, space, &mut tokens)?;
         let pieces = self.model.vocab();

@@ -262,7 +262,7 @@ mod tests {
 
     #[test]
     fn it_finds_the_prefixes_that_a_map_has() {
-        let mut random = fastrand::Rng::with_seed(6);
+        let mut random = crate::testing::seeded();
         for (count, alphabet) in [(0, 1), (5, 2), (3000, 3), (3000, 255)] {
             let mut key = || {
                 (0..random.usize(..12))

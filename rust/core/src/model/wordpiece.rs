@@ -1,7 +1,8 @@
 //! WordPiece: the longest known piece, again and again.
 
 use super::trie::{ROOT, Trie};
-use super::{ID_BITS, LONGEST_WORD, Share, Token, WordTokens, unknown_id};
+use super::{ID_BITS, MAX_PACKED_WORD, Token, TokenRange, WordTokens, unknown_id};
+use crate::text::WordList;
 use crate::{Result, Span, spec};
 
 pub struct WordPiece {
@@ -30,7 +31,8 @@ impl WordPiece {
     }
 
     pub fn tokenize(&self, word: &str, out: &mut Vec<Token>) -> Result<()> {
-        let (first, limit) = (out.len(), self.spec.max_input_chars_per_word);
+        let first = out.len();
+        let limit = self.spec.max_input_chars_per_word;
         let is_too_long = word.len() > limit && word.chars().count() > limit;
         let push = |id, start, end| out.push(Token::new(id, start, end));
         if is_too_long || self.for_each_piece(word.as_bytes(), push).is_none() {
@@ -45,30 +47,34 @@ impl WordPiece {
         Ok(())
     }
 
-    /// What [`Self::tokenize`] gives, as lanes. A word that is unknown or doesn't fit them is left
-    /// [`Share::Missing`].
+    /// What [`Self::tokenize`] gives, packed. A word that is unknown or can't be packed is left
+    /// [`TokenRange::Missing`].
     pub fn tokenize_all(
         &self,
-        (text, words): (&[u8], &[Span]),
-        is_cold: bool,
-        (out, shares): (&mut WordTokens, &mut [Share]),
+        words: WordList<'_>,
+        tables_are_cold: bool,
+        out: &mut WordTokens,
+        ranges: &mut [TokenRange],
     ) {
-        if is_cold {
+        let text = words.text.as_bytes();
+        let words = words.spans;
+        if tables_are_cold {
             self.trie.prefetch_paths(text, words);
         }
-        let limit = self.spec.max_input_chars_per_word.min(LONGEST_WORD);
-        for (word, share) in words
+        let limit = self.spec.max_input_chars_per_word.min(MAX_PACKED_WORD);
+        for (word, range) in words
             .iter()
-            .zip(shares)
+            .zip(ranges)
             .filter(|(word, _)| word.len() <= limit)
         {
-            let (first, mut all_ids) = (out.lanes.len(), 0);
+            let first = out.packed.len();
+            let mut all_ids = 0;
             let push = |id, _, end: usize| {
                 all_ids |= id;
-                out.lanes.push(id | (end as u32) << ID_BITS);
+                out.packed.push(id | (end as u32) << ID_BITS);
             };
             if self.for_each_piece(&text[word.range()], push).is_some() && all_ids >> ID_BITS == 0 {
-                *share = Share::Lanes(Span::new(first, out.lanes.len()));
+                *range = TokenRange::Packed(Span::new(first, out.packed.len()));
             }
         }
     }
@@ -76,11 +82,13 @@ impl WordPiece {
     /// Gives `piece` each id with its start and end, and stops where there is no piece.
     #[inline(always)]
     fn for_each_piece(&self, word: &[u8], mut piece: impl FnMut(u32, usize, usize)) -> Option<()> {
-        let (mut start, mut from) = (0, Some(ROOT));
+        let mut start = 0;
+        let mut from = Some(ROOT);
         while start < word.len() {
             let (len, id) = self.trie.longest(from?, &word[start..])?;
             piece(id, start, start + len);
-            (start, from) = (start + len, self.continuations);
+            start = start + len;
+            from = self.continuations;
         }
         Some(())
     }

@@ -45,7 +45,8 @@ impl CharMap for ByTable<'_> {
 
     #[inline(always)]
     fn replacement(&self, code: u32) -> Option<(&[u8; SLOT], usize)> {
-        let (number, place) = (code as usize / PAGE, code as usize % PAGE);
+        let number = code as usize / PAGE;
+        let place = code as usize % PAGE;
         let entry = &self.pages[number].get_or_init(|| self.bert.fill_page(number))[place];
         Some((entry, usize::from(entry[SLOT - 1]))).filter(|&(_, len)| len < SLOT)
     }
@@ -122,7 +123,8 @@ impl Bert {
 
     /// Stops putting spaces around the main Han characters.
     pub fn leave_main_han(&mut self) {
-        (self.leaves_main_han, self.special) = (true, special_bytes(false));
+        self.leaves_main_han = true;
+        self.special = special_bytes(false);
     }
 
     pub fn apply(&self, base: &str, layers: &mut Layers) -> Result<()> {
@@ -164,7 +166,8 @@ impl Bert {
     #[inline(never)]
     fn fill_page(&self, number: usize) -> Box<Page> {
         let mut page = Box::new([[u8::MAX; SLOT]; PAGE]);
-        let (mut layers, mut buffer) = (Layers::default(), [0; 4]);
+        let mut layers = Layers::default();
+        let mut buffer = [0; 4];
         for (place, entry) in page.iter_mut().enumerate() {
             let character = char::from_u32((number * PAGE + place) as u32).unwrap_or_default();
             let text = character.encode_utf8(&mut buffer);
@@ -192,7 +195,7 @@ mod tests {
 
     #[test]
     fn the_table_equals_the_passes() {
-        let mut random = fastrand::Rng::with_seed(5);
+        let mut random = crate::testing::seeded();
         for flags in 0..32 {
             let mut bert = Bert::new(BertNormalizer {
                 clean_text: flags & 1 != 0,

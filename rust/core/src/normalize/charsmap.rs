@@ -61,6 +61,22 @@ impl Charsmap {
         (byte != 0 && unit & 0x8000_00FF == u32::from(byte)).then(|| Self::node(place, unit))
     }
 
+    /// Each node that a character's first byte leads to inside a key, with that byte, in its order.
+    pub fn inner_characters(&self) -> Vec<(u8, Node)> {
+        let root = self.root();
+        let inner = self.units.iter().enumerate().filter_map(|(place, &unit)| {
+            let byte = unit as u8;
+            let node = Self::node(place, unit);
+            // Leaves have the top bit, and unused units no offset.
+            let is_node = unit >> 31 == 0 && byte != 0 && node.children != place;
+            let starts_key = place == root.children ^ usize::from(byte);
+            (is_node && !starts_key && !(0x80..0xC0).contains(&byte)).then_some((byte, node))
+        });
+        let mut inner: Vec<_> = inner.collect();
+        inner.sort_unstable_by_key(|&(byte, _)| byte);
+        inner
+    }
+
     /// The replacement for the key that ends at `node`.
     pub fn replacement(&self, node: Node) -> Option<&str> {
         let &unit = self.units.get(node.children).filter(|_| node.ends_key)?;

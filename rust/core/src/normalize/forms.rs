@@ -31,7 +31,8 @@ impl Form {
             Self::Nfkc => const { quick_check(normal::NOT_NFKC) },
             Self::Nfkd => const { quick_check(normal::NOT_NFKD) },
         };
-        let (text, unstable) = (out.input, fails | normal::NON_STARTER);
+        let text = out.input;
+        let unstable = fails | normal::NON_STARTER;
         let is_stable = |character: char| !NORMAL.has(character, unstable);
         // One mark that passes the check is in order by itself.
         let may_change = |at| {
@@ -93,7 +94,7 @@ mod tests {
 
     #[test]
     fn normalizing_stretches_equals_normalizing_everything() {
-        let mut random = fastrand::Rng::with_seed(4);
+        let mut random = crate::testing::seeded();
         let mut texts: Vec<String> = (0..3000).map(|_| hard_text(&mut random, 12)).collect();
         texts.push(('\0'..'\u{30000}').collect());
         for form in [Form::Nfc, Form::Nfd, Form::Nfkc, Form::Nfkd] {

@@ -25,7 +25,7 @@ pub fn check_charsmap(bytes: &[u8]) -> Result<()> {
     Charsmap::new(bytes).map(drop)
 }
 
-pub(crate) enum Step {
+pub(crate) enum NormalizerStep {
     Form(Form),
     Precompiled(Precompiled),
     SentencePiece(SentencePiece),
@@ -51,39 +51,41 @@ pub(crate) enum Alignment {
 
 /// A compiled normalizer.
 #[derive(Default)]
-pub(crate) struct Chain {
-    pub steps: Vec<Step>,
+pub(crate) struct NormalizerChain {
+    pub steps: Vec<NormalizerStep>,
 }
 
-impl Chain {
+impl NormalizerChain {
     pub fn new<'a>(normalizers: impl IntoIterator<Item = &'a Normalizer>) -> Result<Self> {
         let mut steps = Vec::new();
         for normalizer in normalizers {
             let step = match normalizer {
-                Normalizer::Nfc => Step::Form(Form::Nfc),
-                Normalizer::Nfd => Step::Form(Form::Nfd),
-                Normalizer::Nfkc => Step::Form(Form::Nfkc),
-                Normalizer::Nfkd => Step::Form(Form::Nfkd),
-                Normalizer::Precompiled(bytes) => Step::Precompiled(Precompiled::new(bytes)?),
-                Normalizer::Bert(settings) => Step::Bert(Bert::new(*settings)),
-                Normalizer::Lowercase => Step::Lowercase,
-                &Normalizer::Strip { left, right } => Step::Strip { left, right },
-                Normalizer::StripAccents => Step::StripAccents,
-                Normalizer::Replace { pattern, content } => Step::Replace {
+                Normalizer::Nfc => NormalizerStep::Form(Form::Nfc),
+                Normalizer::Nfd => NormalizerStep::Form(Form::Nfd),
+                Normalizer::Nfkc => NormalizerStep::Form(Form::Nfkc),
+                Normalizer::Nfkd => NormalizerStep::Form(Form::Nfkd),
+                Normalizer::Precompiled(bytes) => {
+                    NormalizerStep::Precompiled(Precompiled::new(bytes)?)
+                }
+                Normalizer::Bert(settings) => NormalizerStep::Bert(Bert::new(*settings)),
+                Normalizer::Lowercase => NormalizerStep::Lowercase,
+                &Normalizer::Strip { left, right } => NormalizerStep::Strip { left, right },
+                Normalizer::StripAccents => NormalizerStep::StripAccents,
+                Normalizer::Replace { pattern, content } => NormalizerStep::Replace {
                     matcher: Matcher::new(pattern)?,
                     content: content.clone(),
                 },
-                Normalizer::Prepend(prefix) => Step::Prepend(prefix.clone()),
-                Normalizer::Nmt => Step::Nmt,
-                Normalizer::ByteLevel => Step::ByteLevel,
-                Normalizer::Custom(custom) => Step::Custom(custom.clone()),
+                Normalizer::Prepend(prefix) => NormalizerStep::Prepend(prefix.clone()),
+                Normalizer::Nmt => NormalizerStep::Nmt,
+                Normalizer::ByteLevel => NormalizerStep::ByteLevel,
+                Normalizer::Custom(custom) => NormalizerStep::Custom(custom.clone()),
                 Normalizer::SentencePiece(rules) => {
-                    steps.push(Step::SentencePiece(SentencePiece::new(rules)?));
+                    steps.push(NormalizerStep::SentencePiece(SentencePiece::new(rules)?));
                     if !rules.escape_whitespaces {
                         continue;
                     }
                     let matcher = Matcher::new(&Pattern::Literal(" ".into()))?;
-                    Step::Replace {
+                    NormalizerStep::Replace {
                         matcher,
                         content: SPACE_MARK.into(),
                     }
@@ -110,6 +112,13 @@ impl Chain {
         Ok(alignment)
     }
 
+    /// Whether it can ever give [`Alignment::Lagging`].
+    pub fn may_lag(&self) -> bool {
+        self.steps
+            .iter()
+            .any(|step| matches!(step, NormalizerStep::Precompiled(_)))
+    }
+
     pub fn normalized(&self, text: &str) -> Result<String> {
         let mut layers = Layers::default();
         self.run(text, false, &mut layers)?;
@@ -117,7 +126,7 @@ impl Chain {
     }
 }
 
-impl Step {
+impl NormalizerStep {
     pub fn run(&self, base: &str, continues: bool, layers: &mut Layers) -> Result<Alignment> {
         match self {
             Self::Precompiled(precompiled) => return precompiled.apply(base, layers),
@@ -168,11 +177,11 @@ impl Normalizer {
 }
 
 /// A normalizer ready to run alone on many texts.
-pub struct CompiledNormalizer(Chain);
+pub struct CompiledNormalizer(NormalizerChain);
 
 impl CompiledNormalizer {
     pub fn new(normalizer: &Normalizer) -> Result<Self> {
-        Chain::new([normalizer]).map(Self)
+        NormalizerChain::new([normalizer]).map(Self)
     }
 
     pub fn normalize(&self, text: &str) -> Result<Rewritten> {

@@ -129,7 +129,8 @@ impl Precompiled {
             let is_joined = |at: usize| {
                 attaches(text[..at].chars().next_back()) || attaches(text[at..].chars().next())
             };
-            let (mut start, mut end) = (at, decode_at(text.as_bytes(), at).1);
+            let mut start = at;
+            let mut end = decode_at(text.as_bytes(), at).1;
             while start > from && is_joined(start) {
                 start = text.floor_char_boundary(start - 1);
             }

@@ -4,7 +4,7 @@
 
 use foldhash::HashSet;
 
-use super::Charsmap;
+use super::charsmap::{Charsmap, Node};
 use crate::Result;
 use crate::simd::ByteSet;
 use crate::spec::SentencePieceNormalizer;
@@ -13,7 +13,10 @@ use crate::unicode::decode_at;
 
 pub struct SentencePiece {
     map: Option<Charsmap>,
+    inner_characters: Vec<(u8, Node)>,
     verbatim: HashSet<String>,
+    /// The characters that stand side by side in some piece of `verbatim`.
+    verbatim_pairs: HashSet<(char, char)>,
     /// The lengths in `verbatim`, longest first.
     verbatim_lengths: Vec<usize>,
     /// A bit for each character below U+10000 that a key or a verbatim piece may start with. An
@@ -65,6 +68,11 @@ impl SentencePiece {
             (false, _) => &[],
         };
         Ok(Self {
+            inner_characters: map
+                .as_ref()
+                .map(Charsmap::inner_characters)
+                .unwrap_or_default(),
+            verbatim_pairs: verbatim.iter().flat_map(|piece| pairs(piece)).collect(),
             map,
             verbatim,
             verbatim_lengths,
@@ -74,6 +82,33 @@ impl SentencePiece {
             adds_prefix: rules.add_dummy_prefix && !rules.whitespace_as_suffix,
             adds_suffix: rules.add_dummy_prefix && rules.whitespace_as_suffix,
         })
+    }
+
+    /// Whether no key or verbatim piece can hold two neighbours in `text`, wherever it stands, and
+    /// nothing is put at the end of a part.
+    pub(crate) fn maps_each_character_alone(&self, text: &str) -> bool {
+        let is_joined = |pair: (char, char)| {
+            self.verbatim_pairs.contains(&pair) || self.may_continue_key(pair.1)
+        };
+        !self.adds_suffix && !pairs(text).any(is_joined)
+    }
+
+    fn may_continue_key(&self, character: char) -> bool {
+        let Some(map) = &self.map else { return false };
+        let mut buffer = [0; 4];
+        let bytes = character.encode_utf8(&mut buffer).as_bytes();
+        let first = self
+            .inner_characters
+            .partition_point(|&(byte, _)| byte < bytes[0]);
+        self.inner_characters[first..]
+            .iter()
+            .take_while(|&&(byte, _)| byte == bytes[0])
+            .any(|&(_, node)| {
+                bytes[1..]
+                    .iter()
+                    .try_fold(node, |node, &byte| map.child(node, byte))
+                    .is_some()
+            })
     }
 
     pub(crate) fn apply(&self, base: &str, continues: bool, layers: &mut Layers) -> Result<()> {
@@ -93,14 +128,18 @@ impl SentencePiece {
 
     /// Gives true if there was nothing but spaces, and they were removed.
     fn map_text(&self, out: &mut Rewriter<'_>, continues: bool) -> bool {
-        let (text, squeezes) = (out.input, !self.trimmed.is_empty());
+        let text = out.input;
+        let squeezes = !self.trimmed.is_empty();
         if self.adds_prefix && !continues {
             out.push(" ", 0);
         }
-        let (mut from, mut after_space, mut is_blank) = (0, !continues, squeezes);
+        let mut from = 0;
+        let mut after_space = !continues;
+        let mut is_blank = squeezes;
         while let Some(at) = self.next_change(text, from) {
             if at > from {
-                (after_space, is_blank) = (text.as_bytes()[at - 1] == b' ', false);
+                after_space = text.as_bytes()[at - 1] == b' ';
+                is_blank = false;
             }
             let (length, mapped) = self.longest_match(&text[at..]);
             let kept = if squeezes && after_space {
@@ -164,6 +203,10 @@ impl SentencePiece {
                 (length, &rest[..length])
             })
     }
+}
+
+fn pairs(text: &str) -> impl Iterator<Item = (char, char)> {
+    text.chars().zip(text.chars().skip(1))
 }
 
 #[inline(always)]

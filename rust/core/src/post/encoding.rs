@@ -78,6 +78,18 @@ impl Encoding {
             .extend_from_slice(&other.attention_mask[range]);
     }
 
+    /// Edits the word and offsets of each token that came from the text, in every window.
+    pub(crate) fn edit_places(&mut self, edit: &mut impl FnMut(&mut u32, &mut Span)) {
+        for (word, span) in self.word_ids.iter_mut().zip(&mut self.offsets) {
+            if let Some(word) = word {
+                edit(word, span);
+            }
+        }
+        for window in &mut self.overflowing {
+            window.edit_places(edit);
+        }
+    }
+
     /// The number of tokens, padding included.
     pub fn len(&self) -> usize {
         self.ids.len()

@@ -7,9 +7,14 @@ use std::sync::Arc;
 
 use once_cell::race::OnceBox;
 
-use super::{Encoding, Room, Trim, join_plainly};
+use super::{Encoding, TokenBudget, Trim, join};
 use crate::spec::{PostProcessor, Truncation};
 use crate::{Result, Span};
+
+pub(crate) enum Slot {
+    Special(u32),
+    Sequence(usize),
+}
 
 #[derive(Debug)]
 pub(crate) struct Layout {
@@ -17,8 +22,7 @@ pub(crate) struct Layout {
     pub(super) slots: Encoding,
     /// The special tokens that truncation leaves room for.
     reserved: usize,
-    /// The slot of the one sequence, if it never has more than one.
-    sequence_slot: Option<usize>,
+    has_one_sequence: bool,
     trims: Vec<Trim>,
 }
 
@@ -30,8 +34,10 @@ impl Layout {
     ) -> Result<Self> {
         let probe =
             |number| Encoding::from_tokens([(0, "", Span::default(), Some(number))], number);
-        let (first, second) = (probe(0), is_pair.then(|| probe(1)));
-        let (mut trims, mut is_repeated) = (Vec::new(), false);
+        let first = probe(0);
+        let second = is_pair.then(|| probe(1));
+        let mut trims = Vec::new();
+        let mut is_repeated = false;
         let watch = |step: &PostProcessor, parts: &[Encoding]| {
             let place = only_sequence_place(parts);
             is_repeated |= place.is_none();
@@ -44,37 +50,45 @@ impl Layout {
             Some(processor) => {
                 processor.process_watched(first, second, add_special_tokens, watch)?
             }
-            None => join_plainly(first, second)?,
+            None => join(None, first, second, add_special_tokens)?,
         };
         let reserved = processor
             .filter(|_| add_special_tokens)
             .map_or(0, |p| p.added_tokens(is_pair));
-        let sequence_slot =
-            only_sequence_place(std::slice::from_ref(&slots)).filter(|_| !is_repeated);
+        let has_slot = only_sequence_place(std::slice::from_ref(&slots)).is_some();
         Ok(Self {
             slots,
             reserved,
-            sequence_slot,
+            has_one_sequence: has_slot && !is_repeated && !is_pair,
             trims,
         })
     }
 
     /// What `truncation` leaves for the text.
     #[inline]
-    pub fn room(&self, truncation: Option<Truncation>) -> Result<Option<Room>> {
+    pub fn budget(&self, truncation: Option<Truncation>) -> Result<Option<TokenBudget>> {
         truncation
-            .map(|truncation| Room::new(truncation, self.reserved))
+            .map(|truncation| TokenBudget::new(truncation, self.reserved))
             .transpose()
     }
 
-    /// The ids before and after the sequence, if the row holds exactly one.
+    /// Whether the input is one sequence, and no step of the post-processor repeats or drops it.
     #[inline]
-    pub fn frame(&self) -> Option<(&[u32], &[u32])> {
-        let slot = self.sequence_slot?;
-        Some((&self.slots.ids[..slot], &self.slots.ids[slot + 1..]))
+    pub fn has_one_sequence(&self) -> bool {
+        self.has_one_sequence
     }
 
-    /// What is done to the offsets of a [framed](Self::frame) sequence, in order.
+    /// What the row holds, in order.
+    #[inline]
+    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+        let slots = self.slots.ids.iter().zip(&self.slots.word_ids);
+        slots.map(|(&id, word)| match *word {
+            Some(number) => Slot::Sequence(number as usize),
+            None => Slot::Special(id),
+        })
+    }
+
+    /// What is done to the offsets, in order, if it [has one sequence](Self::has_one_sequence).
     pub fn trims(&self) -> &[Trim] {
         &self.trims
     }

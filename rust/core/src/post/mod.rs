@@ -17,9 +17,9 @@ mod trim;
 mod truncate;
 
 pub use encoding::Encoding;
-pub(crate) use layout::{Layout, Layouts};
+pub(crate) use layout::{Layout, Layouts, Slot};
 pub(crate) use pad::{pad_encodings, pad_rows};
-pub(crate) use process::join_plainly;
+pub(crate) use process::join;
 pub use row::Row;
-pub(crate) use trim::Trim;
-pub(crate) use truncate::Room;
+pub(crate) use trim::{Trim, token_texts};
+pub(crate) use truncate::{TokenBudget, check_stride};

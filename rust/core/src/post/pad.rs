@@ -84,7 +84,8 @@ impl Encoding {
         self.overflowing
             .iter_mut()
             .for_each(|window| window.pad_to(target, padding));
-        let (count, side) = (target.saturating_sub(self.len()), padding.direction);
+        let count = target.saturating_sub(self.len());
+        let side = padding.direction;
         pad_column(&mut self.ids, padding.pad_id, count, side);
         pad_column(&mut self.type_ids, padding.pad_type_id, count, side);
         pad_column(

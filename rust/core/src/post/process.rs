@@ -49,7 +49,7 @@ impl PostProcessor {
     }
 
     /// This step's `add_prefix_space`, if it trims offsets.
-    pub(super) fn trimming(&self) -> Option<bool> {
+    pub(crate) fn trimming(&self) -> Option<bool> {
         match self {
             Self::Roberta {
                 trim_offsets: true,
@@ -88,8 +88,16 @@ impl PostProcessor {
     }
 }
 
-/// What a tokenizer with no post-processor does.
-pub(crate) fn join_plainly(mut first: Encoding, second: Option<Encoding>) -> Result<Encoding> {
+/// Joins one sequence or two as a tokenizer does, with or without a post-processor.
+pub(crate) fn join(
+    processor: Option<&PostProcessor>,
+    mut first: Encoding,
+    second: Option<Encoding>,
+    add_special_tokens: bool,
+) -> Result<Encoding> {
+    if let Some(processor) = processor {
+        return processor.process(first, second, add_special_tokens);
+    }
     let Some(mut second) = second else {
         return Ok(first);
     };

@@ -22,38 +22,13 @@ pub struct Row {
 }
 
 impl Row {
+    /// `lengths` are those of the sequences. One sequence's follows from the rest.
     #[inline]
-    pub(crate) fn new(layout: &Arc<Layout>, sequences: [&[u32]; 2]) -> Self {
-        let lengths = sequences.map(<[u32]>::len);
-        let mut ids = Vec::with_capacity(layout.widths(lengths).sum());
-        for (&id, slot) in layout.slots.ids.iter().zip(&layout.slots.word_ids) {
-            match slot {
-                Some(number) => ids.extend_from_slice(sequences[*number as usize]),
-                None => ids.push(id),
-            }
-        }
-        let layout = Arc::clone(layout);
+    pub(crate) fn new(layout: &Arc<Layout>, ids: Vec<u32>, lengths: Option<[usize; 2]>) -> Self {
         Self {
+            lengths: lengths.unwrap_or_else(|| [ids.len() + 1 - layout.slots.len(), 0]),
             ids,
-            layout,
-            lengths,
-            left_padding: 0,
-            pad_type_id: 0,
-            pad_target: 0,
-        }
-    }
-
-    /// The row of one sequence, whose `ids` have the layout's frame around them already.
-    #[inline]
-    pub(crate) fn framed(layout: &Arc<Layout>, ids: Vec<u32>) -> Self {
-        let (lengths, layout) = (
-            [ids.len() + 1 - layout.slots.ids.len(), 0],
-            Arc::clone(layout),
-        );
-        Self {
-            ids,
-            layout,
-            lengths,
+            layout: Arc::clone(layout),
             left_padding: 0,
             pad_type_id: 0,
             pad_target: 0,
@@ -89,6 +64,10 @@ impl Row {
 
     pub fn ids(&self) -> &[u32] {
         &self.ids
+    }
+
+    pub fn into_ids(self) -> Vec<u32> {
+        self.ids
     }
 
     pub fn type_ids(&self) -> Vec<u32> {

@@ -151,9 +151,9 @@ fn random_text(rng: &mut Rng, most_words: usize) -> String {
 
 /// Runs `check` on random post-processors, options and batches.
 fn for_random_calls(check: impl Fn(&Engine, &[Input<'_>], &Options<'_>)) {
-    for seed in 0..1500 {
-        let rng = &mut Rng::with_seed(seed);
-        let tokenizer = tokenizer((seed % 8 != 0).then(|| random_processor(rng)));
+    for mut random in crate::testing::seeds(1500) {
+        let rng = &mut random;
+        let tokenizer = tokenizer((rng.u8(..8) != 0).then(|| random_processor(rng)));
         let padding = rng.bool().then(|| random_padding(rng));
         let mut options = tokenizer.options();
         options.add_special_tokens = rng.u8(..4) != 0;
@@ -219,8 +219,8 @@ fn leaving_out_overflow_changes_nothing_else() {
 #[test]
 fn stopping_early_keeps_the_same_tokens_of_long_pairs() {
     let tokenizer = tokenizer(Some(bert()));
-    for seed in 0..12 {
-        let rng = &mut Rng::with_seed(seed);
+    for mut random in crate::testing::seeds(12) {
+        let rng = &mut random;
         let texts = [0; 2].map(|_| random_text(rng, 8000));
         let mut options = tokenizer.options();
         let [first, second] = [0, 1].map(|at| {
@@ -284,7 +284,8 @@ fn arrays_equal_encodings() {
             return;
         };
         for (offsets, overflow) in [(false, false), (true, false), (true, true)] {
-            let (mut rows, mut samples) = (Vec::new(), Vec::new());
+            let mut rows = Vec::new();
+            let mut samples = Vec::new();
             for (encoding, sample) in encodings.iter().zip(0..) {
                 rows.push(encoding);
                 rows.extend(encoding.overflowing().iter().filter(|_| overflow));

@@ -1,7 +1,12 @@
 //! Taking a token's outer whitespace out of its offsets.
 
+use std::ops::Range;
+
+use compact_str::CompactString;
+
 use super::Encoding;
 use crate::Span;
+use crate::spec::Vocab;
 
 /// One post-processor's trimming.
 #[derive(Clone, Copy, Debug)]
@@ -44,4 +49,19 @@ impl Encoding {
             trim.apply(token, span, index == 0);
         }
     }
+}
+
+/// The text of each token in `range`: the one that the encoder noted, or else the vocabulary's.
+pub(crate) fn token_texts<'a>(
+    vocab: &'a Vocab,
+    ids: &'a [u32],
+    noted: &'a [(usize, CompactString)],
+    range: Range<usize>,
+) -> impl Iterator<Item = &'a str> {
+    let skipped = noted.partition_point(|(at, _)| *at < range.start);
+    let mut noted = noted[skipped..].iter().peekable();
+    range.map(move |index| match noted.next_if(|(at, _)| *at == index) {
+        Some((_, text)) => text.as_str(),
+        None => vocab.token(ids[index]).unwrap_or_default(),
+    })
 }

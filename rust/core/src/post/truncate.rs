@@ -10,9 +10,9 @@ use crate::{Error, Result};
 
 /// A truncation whose `max_length` is what the special tokens leave for the text.
 #[derive(Clone, Copy)]
-pub(crate) struct Room(Truncation);
+pub(crate) struct TokenBudget(Truncation);
 
-impl Room {
+impl TokenBudget {
     pub fn new(truncation: Truncation, special_tokens: usize) -> Result<Self> {
         match truncation.max_length.checked_sub(special_tokens) {
             Some(max_length) => Ok(Self(Truncation {
@@ -35,7 +35,7 @@ impl Room {
         }
     }
 
-    /// Whether [`Self::wanted`] gave too little to go by. When both sequences are over the room,
+    /// Whether [`Self::wanted`] gave too little to go by. When both sequences are over the budget,
     /// its odd token goes to the longer one, and only their full lengths tell which that is.
     pub fn needs_full_lengths(self, first: usize, second: usize) -> bool {
         let Truncation {
@@ -75,26 +75,27 @@ impl Room {
 
     /// The most tokens that each sequence may keep.
     fn shares(self, first: usize, second: Option<usize>) -> Result<[usize; 2]> {
-        let room = self.0.max_length;
-        let (is_pair, second) = (second.is_some(), second.unwrap_or(0));
-        if room == 0 || first + second <= room {
-            return Ok([room; 2]);
+        let budget = self.0.max_length;
+        let is_pair = second.is_some();
+        let second = second.unwrap_or(0);
+        if budget == 0 || first + second <= budget {
+            return Ok([budget; 2]);
         }
-        let left_by = |other: usize| match room.saturating_sub(other) {
+        let left_by = |other: usize| match budget.saturating_sub(other) {
             0 => Err(Error::invalid(format!(
                 "Truncation error: Sequence to truncate too short to respect the provided \
-                 max_length: the other sequence alone fills the room for {room} tokens; raise \
+                 max_length: the other sequence alone fills the room for {budget} tokens; raise \
                  max_length or use the strategy longest_first"
             ))),
             left => Ok(left),
         };
         match self.0.strategy {
             TruncationStrategy::LongestFirst => {
-                let shorter = first.min(second).min(room / 2);
+                let shorter = first.min(second).min(budget / 2);
                 Ok(if first > second {
-                    [room - shorter, shorter]
+                    [budget - shorter, shorter]
                 } else {
-                    [shorter, room - shorter]
+                    [shorter, budget - shorter]
                 })
             }
             TruncationStrategy::OnlyFirst => Ok([left_by(second)?, second]),
@@ -104,6 +105,20 @@ impl Room {
                  pass a pair or use another strategy",
             )),
         }
+    }
+}
+
+/// Refuses a stride that is longer than what `special` tokens leave of `max_length`.
+pub(crate) fn check_stride(truncation: &Truncation, special: usize) -> Result<()> {
+    let Truncation {
+        max_length, stride, ..
+    } = *truncation;
+    match max_length.checked_sub(special) {
+        Some(room) if stride > room => Err(Error::invalid(format!(
+            "tokenizer stride set to {stride}, but max_length {max_length} less {special} special \
+             tokens leaves room for {room}; lower the stride or raise max_length"
+        ))),
+        _ => Ok(()),
     }
 }
 

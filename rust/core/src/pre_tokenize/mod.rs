@@ -190,19 +190,6 @@ impl Pieces {
         self.spans.extend((len > 0).then_some(Span::new(0, len)));
     }
 
-    /// The pieces of a text that has just this one step.
-    #[inline]
-    pub fn scan(&mut self, family: Family, text: &str) -> &[Span] {
-        self.spans.clear();
-        family.split(
-            text,
-            Span::new(0, text.len()),
-            &mut self.scanner,
-            &mut self.spans,
-        );
-        &self.spans
-    }
-
     /// The first `leading` bytes of `base` come from the first character of the original text.
     pub fn run(&mut self, steps: &[Step], base: &str, leading: usize) -> Result<()> {
         steps

@@ -84,7 +84,8 @@ impl Block for Avx2 {
     fn any_of(self, bits: u8) -> u64 {
         // SAFETY: `run` found AVX2.
         unsafe {
-            let (bits, zero) = (_mm256_set1_epi8(bits as i8), _mm256_setzero_si256());
+            let bits = _mm256_set1_epi8(bits as i8);
+            let zero = _mm256_setzero_si256();
             !mask!(self, |half| _mm256_cmpeq_epi8(
                 _mm256_and_si256(half, bits),
                 zero
@@ -121,21 +122,6 @@ impl Block for Avx2 {
                 cast(*words),
                 _mm256_set1_epi32(wanted as i32),
             ))) as u32
-        }
-    }
-
-    #[inline(always)]
-    fn lowest(words: &[u32; 32]) -> u32 {
-        // SAFETY: `run` found AVX2.
-        unsafe {
-            let [a, b, c, d]: [__m256i; 4] = cast(*words);
-            let eight = _mm256_min_epu32(_mm256_min_epu32(a, b), _mm256_min_epu32(c, d));
-            let four = _mm_min_epu32(
-                _mm256_castsi256_si128(eight),
-                _mm256_extracti128_si256::<1>(eight),
-            );
-            let two = _mm_min_epu32(four, _mm_shuffle_epi32::<0b11_10>(four));
-            _mm_cvtsi128_si32(_mm_min_epu32(two, _mm_shuffle_epi32::<1>(two))) as u32
         }
     }
 

@@ -31,13 +31,6 @@ pub trait Block: Copy {
     /// A bit for each of `words` that is `wanted`.
     fn equal_words(words: &[u32; 8], wanted: u32) -> u32;
 
-    #[inline(always)]
-    fn lowest(words: &[u32; 32]) -> u32 {
-        words
-            .iter()
-            .fold(u32::MAX, |lowest, &word| lowest.min(word))
-    }
-
     /// `base` plus each of `words` and of `bytes`.
     #[inline(always)]
     fn add_eight(base: u32, words: [u32; 8], bytes: &[u8; 8]) -> [u32; 8] {
@@ -131,12 +124,15 @@ pub fn pop_lowest(mask: &mut u64) -> usize {
 
 /// By byte: the place of each set bit, less the number of those before it.
 static GAPS: [[u8; 8]; 256] = {
-    let (mut gaps, mut byte) = ([[0; 8]; 256], 0);
+    let mut gaps = [[0; 8]; 256];
+    let mut byte = 0;
     while byte < 256 {
-        let (mut rest, mut lane) = (byte as u8, 0);
+        let mut rest = byte as u8;
+        let mut lane = 0;
         while rest != 0 {
             gaps[byte][lane] = (rest.trailing_zeros() as usize - lane) as u8;
-            (rest, lane) = (rest & (rest - 1), lane + 1);
+            rest = rest & (rest - 1);
+            lane = lane + 1;
         }
         byte += 1;
     }
@@ -183,8 +179,6 @@ mod tests {
                     .filter(|place| masks[1] >> place & 1 != 0)
                     .eq(places[..count].iter().map(|place| place - 1000))
             );
-            let many = bytemuck::cast(*table);
-            assert_eq!(Some(&B::lowest(&many)), many.iter().min());
             let words = std::array::from_fn(|lane| u32::from(bytes[lane] % 3) << 15);
             (
                 masks,
@@ -197,8 +191,8 @@ mod tests {
 
     #[test]
     fn vector_operations_equal_scalar_ones() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..2000 {
+        let mut random = crate::testing::seeded();
+        for _ in 0..crate::testing::scaled(2000) {
             let bytes = std::array::from_fn(|_| random.u8(..));
             let table = std::array::from_fn(|_| random.u8(..));
             let members: [bool; 256] = std::array::from_fn(|_| random.u8(..) < 20);

@@ -80,7 +80,8 @@ impl Block for Neon {
     #[inline(always)]
     fn look_up(self, table: &[u8; 128]) -> Self {
         let [a, b, c, d, e, f, g, h]: [uint8x16_t; 8] = cast(*table);
-        let (low, high) = (uint8x16x4_t(a, b, c, d), uint8x16x4_t(e, f, g, h));
+        let low = uint8x16x4_t(a, b, c, d);
+        let high = uint8x16x4_t(e, f, g, h);
         // SAFETY: as in `mask`.
         Self(self.0.map(|quarter| unsafe {
             vqtbx4q_u8(

@@ -1,8 +1,9 @@
 //! The models, which turn one word into tokens.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::{Segmenter, SentencePieceScoring, Vocab};
+use super::{Segmenter, SentencePieceScoring, Vocab, byte_token};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -66,6 +67,86 @@ impl Model {
             Self::Unigram(model) => model.segmenter = segmenter.map(Arc::new),
             Self::WordPiece(_) | Self::WordLevel(_) => {}
         }
+    }
+
+    /// Those of `ids` that the model could make from text and can do without, in ascending order.
+    /// It can't do without single characters and fallback bytes, since they would lose text.
+    pub(crate) fn among_made_tokens(&self, mut ids: Vec<u32>) -> Vec<u32> {
+        let is_spare = |token: &str| {
+            let is_byte =
+                token.starts_with("<0x") && (0..=255).any(|byte| token == byte_token(byte));
+            token.chars().nth(1).is_some() && !is_byte
+        };
+        ids.retain(|&id| self.vocab().token(id).is_some_and(is_spare));
+        match self {
+            _ if self.segmenter().is_some() => {
+                ids.retain(|&id| !self.hidden_pieces([id]).is_empty())
+            }
+            Self::Bpe(model) if !model.ignore_merges && !ids.is_empty() => {
+                let wanted: foldhash::HashSet<u32> = ids.drain(..).collect();
+                ids.extend(
+                    model
+                        .merges
+                        .iter()
+                        .map(|merge| merge.merged)
+                        .filter(|id| wanted.contains(id)),
+                );
+            }
+            Self::Unigram(Unigram {
+                sentencepiece: Some(scoring),
+                ..
+            }) => {
+                ids.retain(|id| scoring.unmatched.binary_search(id).is_err());
+            }
+            _ => {}
+        }
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+
+    /// The segmenter's pieces that would become the tokens `ids`, in ascending order.
+    pub(crate) fn hidden_pieces(&self, ids: impl IntoIterator<Item = u32>) -> Vec<u32> {
+        let Some(segmenter) = self.segmenter() else {
+            return Vec::new();
+        };
+        let piece = |id| segmenter.model.vocab().id(self.vocab().token(id)?);
+        segmenter
+            .model
+            .among_made_tokens(ids.into_iter().filter_map(piece).collect())
+    }
+
+    /// The model with no entry or merge for the sorted `ids`, but for its unknown token's entry.
+    /// Unigram's vocabulary is a list, and stays as it is.
+    pub(crate) fn without(&self, ids: &[u32]) -> Result<Cow<'_, Self>> {
+        let is_kept = |id: u32| ids.binary_search(&id).is_err();
+        let mut model = Cow::Borrowed(self);
+        if ids.is_empty() {
+            return Ok(model);
+        }
+        let vocab = match model.to_mut() {
+            Self::Bpe(bpe) => {
+                let keeps = |merge: &Merge| {
+                    [merge.left, merge.right, merge.merged]
+                        .into_iter()
+                        .all(is_kept)
+                };
+                Arc::make_mut(&mut bpe.merges).retain(keeps);
+                &mut bpe.vocab
+            }
+            Self::WordPiece(WordPiece { vocab, .. }) | Self::WordLevel(WordLevel { vocab, .. }) => {
+                vocab
+            }
+            Self::Unigram(_) => return Ok(model),
+        };
+        let mut kept = Vocab::with_capacity(vocab.len());
+        for (token, id) in vocab.iter() {
+            if is_kept(id) || Some(token) == self.unk_token() {
+                kept.insert(token, id)?;
+            }
+        }
+        *vocab = Arc::new(kept);
+        Ok(model)
     }
 
     /// Whether the same word may give other tokens next time.

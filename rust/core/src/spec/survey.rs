@@ -22,7 +22,8 @@ impl Spec {
 
     /// The bytes that UTF-8 uses and that no single token stands for, written as `<0x0A>`.
     pub fn missing_bytes(&self) -> Vec<String> {
-        let (vocab, is_byte_level) = (self.model.vocab(), self.is_byte_level());
+        let vocab = self.model.vocab();
+        let is_byte_level = self.is_byte_level();
         let has = |byte| {
             let token = if is_byte_level {
                 byte_level::spell(&[byte])

@@ -10,7 +10,7 @@ use crate::limits::{MAX_ID, MAX_TOKEN_BYTES, MAX_VOCAB_BYTES, MAX_VOCAB_ENTRIES}
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
-struct Entry {
+struct VocabEntry {
     start: u32,
     end: u32,
     id: u32,
@@ -21,10 +21,10 @@ struct Entry {
 pub struct Vocab {
     /// Every token's text, end to end.
     pool: String,
-    entries: Vec<Entry>,
+    entries: Vec<VocabEntry>,
     by_text: HashTable<u32>,
     hasher: RandomState,
-    /// Entry numbers sorted by id, for vocabularies whose ids aren't their entry numbers.
+    /// VocabEntry numbers sorted by id, for vocabularies whose ids aren't their entry numbers.
     by_id: OnceBox<Vec<u32>>,
 }
 
@@ -100,7 +100,7 @@ impl Vocab {
         }
         let start = self.pool.len() as u32;
         self.pool.push_str(token);
-        self.entries.push(Entry {
+        self.entries.push(VocabEntry {
             start,
             end: self.pool.len() as u32,
             id,
@@ -261,7 +261,7 @@ impl VocabBuilder {
     }
 }
 
-impl Entry {
+impl VocabEntry {
     #[inline]
     fn text<'a>(&self, pool: &'a str) -> &'a str {
         &pool[self.start as usize..self.end as usize]

@@ -15,6 +15,35 @@ const FRAGMENTS: &[&str] = &[
     "\0", "\u{1}", "\u{1C}", "\u{200B}", "\u{FFFD}", "<|endoftext|>", "<s>",
 ];
 
+fn setting(name: &str, default: u64) -> u64 {
+    let parse = |value: String| {
+        value
+            .parse()
+            .unwrap_or_else(|_| panic!("{name} must be a number"))
+    };
+    std::env::var(name).map_or(default, parse)
+}
+
+/// A generator for each of `count` cases. `BRISKTOK_SEED_SCALE` multiplies the count, and
+/// `BRISKTOK_FIRST_SEED` says where the seeds start. A failing test's output ends with its seed.
+pub fn seeds(count: u64) -> impl Iterator<Item = Rng> {
+    let first = setting("BRISKTOK_FIRST_SEED", 0);
+    (first..first + count * setting("BRISKTOK_SEED_SCALE", 1)).map(|seed| {
+        println!("seed {seed}");
+        Rng::with_seed(seed)
+    })
+}
+
+/// One generator for a test that draws all its cases from it. It follows `BRISKTOK_FIRST_SEED`.
+pub fn seeded() -> Rng {
+    Rng::with_seed(setting("BRISKTOK_FIRST_SEED", 0))
+}
+
+/// `count` times `BRISKTOK_SEED_SCALE`.
+pub fn scaled(count: usize) -> usize {
+    count * setting("BRISKTOK_SEED_SCALE", 1) as usize
+}
+
 /// Up to `most` fragments that trouble tokenizers. A text draws on a few or on all of them, so
 /// that both long runs and rare neighbours turn up.
 pub fn hard_text(random: &mut Rng, most: usize) -> String {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use fastrand::Rng;
 
 use super::{hard_text, pick};
-use crate::encoder::Encoder;
+use crate::added::Matching;
+use crate::encoder::{Plan, for_each_word};
 use crate::spec::{
     self, AddedToken, Normalizer, Pattern, PreTokenizer, Spec, SplitBehavior, Vocab,
 };
@@ -14,6 +15,19 @@ use crate::text::byte_level;
 
 fn literal(text: &str) -> Pattern {
     Pattern::Literal(text.to_owned())
+}
+
+fn sentencepiece_normalizer(random: &mut Rng) -> Normalizer {
+    Normalizer::SentencePiece(From::from(spec::SentencePieceNormalizer {
+        charsmap: Default::default(),
+        user_defined: (0..random.usize(..3))
+            .map(|_| hard_text(random, 3))
+            .collect(),
+        add_dummy_prefix: random.bool(),
+        remove_extra_whitespaces: random.bool(),
+        escape_whitespaces: random.bool(),
+        whitespace_as_suffix: random.u8(..4) == 0,
+    }))
 }
 
 fn random_normalizer(random: &mut Rng) -> Normalizer {
@@ -40,6 +54,8 @@ fn random_normalizer(random: &mut Rng) -> Normalizer {
         }),
         replace(literal("ab"), " "),
         replace(literal("a"), ""),
+        replace(literal("the-"), "b"),
+        sentencepiece_normalizer(random),
         replace(Pattern::Regex(r"\s+".into()), " "),
         replace(Pattern::Regex(" {2,}".into()), "▁"),
     ];
@@ -73,7 +89,7 @@ fn random_pre_tokenizer(random: &mut Rng) -> Vec<PreTokenizer> {
         },
         PreTokenizer::Punctuation(behavior),
         PreTokenizer::Split {
-            pattern: literal(" "),
+            pattern: literal(pick(random, &[" ", " ", "ab", "!the"])),
             behavior,
             invert: false,
         },
@@ -198,13 +214,16 @@ pub fn random_spec(random: &mut Rng, texts: &[String]) -> Spec {
         steps.splice(..0, random.bool().then_some(PreTokenizer::Bert));
     }
     spec.pre_tokenizer = Some(PreTokenizer::Sequence(steps));
-    let (splitter, mut words) = (Encoder::general(&spec), vec![String::new()]);
+    let splitter = Plan::reference(&spec).unwrap();
+    let mut words = vec![String::new()];
     for text in texts {
-        splitter
-            .for_each_word(text.as_str().into(), false, &mut |word| {
-                words.push(word.into())
-            })
-            .unwrap();
+        for_each_word(
+            &splitter,
+            text.as_str().into(),
+            Matching::All,
+            &mut |word| words.push(word.into()),
+        )
+        .unwrap();
     }
     spec.model = Arc::new(random_model(random, &words));
     for _ in 0..random.usize(..3) {

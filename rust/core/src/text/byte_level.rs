@@ -6,7 +6,9 @@ const fn stands_for_itself(byte: usize) -> bool {
 
 /// The other 68 bytes take the characters from U+0100 up, in order.
 const CHARS: [char; 256] = {
-    let (mut chars, mut byte, mut next) = (['\0'; 256], 0, 0x100);
+    let mut chars = ['\0'; 256];
+    let mut byte = 0;
+    let mut next = 0x100;
     while byte < 256 {
         let code = if stands_for_itself(byte) {
             byte as u32
@@ -21,7 +23,8 @@ const CHARS: [char; 256] = {
 };
 
 const BYTES: [Option<u8>; 0x144] = {
-    let (mut bytes, mut byte) = ([None; 0x144], 0);
+    let mut bytes = [None; 0x144];
+    let mut byte = 0;
     while byte < 256 {
         bytes[CHARS[byte] as usize] = Some(byte as u8);
         byte += 1;

@@ -25,6 +25,13 @@ impl Text<'_> {
     pub fn is_empty(self) -> bool {
         self.len() == 0
     }
+
+    pub(crate) fn char_count(self) -> usize {
+        match self {
+            Self::Utf8(text) => text.chars().count(),
+            _ => self.len(),
+        }
+    }
 }
 
 /// One text, whole or already cut into words.
@@ -51,7 +58,11 @@ pub struct Input<'a> {
     pub second: Option<Sequence<'a>>,
 }
 
-impl Input<'_> {
+impl<'a> Input<'a> {
+    pub(crate) fn sequences(self) -> impl Iterator<Item = Sequence<'a>> {
+        std::iter::once(self.first).chain(self.second)
+    }
+
     /// A measure of the work to encode it.
     pub fn size(self) -> usize {
         self.first.size() + self.second.map_or(0, Sequence::size)
@@ -86,7 +97,8 @@ impl<'a> From<&'a str> for Input<'a> {
 }
 
 impl<'a> From<(&'a str, &'a str)> for Input<'a> {
-    fn from((first, second): (&'a str, &'a str)) -> Self {
+    fn from(pair: (&'a str, &'a str)) -> Self {
+        let (first, second) = pair;
         Self {
             first: first.into(),
             second: Some(second.into()),

@@ -35,6 +35,14 @@ impl Span {
         self.start == self.end
     }
 
+    /// The bytes of all the characters of `text` that it touches.
+    pub(crate) fn widened_to_chars(self, text: &str) -> Self {
+        Self::new(
+            text.floor_char_boundary(self.start as usize),
+            text.ceil_char_boundary(self.end as usize),
+        )
+    }
+
     #[inline]
     pub(crate) fn shifted(self, by: u32) -> Self {
         Self {

@@ -79,7 +79,8 @@ impl<U: Copy + Default + Into<u32>> Kernel for Convert<'_, U> {
 
     #[inline(always)]
     fn run<B: Block>(self) -> usize {
-        let ((blocks, rest), mut written) = (self.units.as_chunks::<BLOCK>(), 0);
+        let (blocks, rest) = self.units.as_chunks::<BLOCK>();
+        let mut written = 0;
         for block in blocks {
             written += convert_block::<B, U>(block, &mut self.out[written..]);
         }
@@ -102,7 +103,8 @@ fn convert_block<B: Block, U: Copy + Into<u32>>(block: &[U; BLOCK], out: &mut [u
     if wide == 0 {
         return BLOCK;
     } else if wide.count_ones() <= FEW {
-        let (mut padded, mut extra) = ([0; 2 * BLOCK], 0);
+        let mut padded = [0; 2 * BLOCK];
+        let mut extra = 0;
         padded[..BLOCK].copy_from_slice(&narrow);
         while wide != 0 {
             let lane = pop_lowest(&mut wide) % BLOCK;
@@ -113,7 +115,8 @@ fn convert_block<B: Block, U: Copy + Into<u32>>(block: &[U; BLOCK], out: &mut [u
         }
         return BLOCK + extra;
     }
-    let (mut encoded, mut lengths) = ([0; BLOCK], [0; BLOCK]);
+    let mut encoded = [0; BLOCK];
+    let mut lengths = [0; BLOCK];
     for lane in 0..BLOCK {
         (encoded[lane], lengths[lane]) = encode(block[lane].into());
     }
@@ -159,7 +162,7 @@ mod tests {
 
     #[test]
     fn any_mix_of_widths_converts() {
-        let mut random = fastrand::Rng::with_seed(8);
+        let mut random = crate::testing::seeded();
         for share in (0..=100).cycle().take(2000) {
             let wide =
                 |random: &mut fastrand::Rng| crate::testing::pick(random, &['é', 'я', '中', '😀']);

@@ -24,7 +24,8 @@ pub type Interrupt<'a> = Option<&'a (dyn Fn() -> Result<()> + Sync)>;
 
 static SETTING: AtomicUsize = AtomicUsize::new(0);
 
-/// Sets the most threads that one call may use. Zero restores the default.
+/// Sets the most threads that one call may use. All calls together share one fewer helpers.
+/// Zero restores the default.
 pub fn set_num_threads(count: usize) {
     SETTING.store(count, Relaxed);
 }
@@ -115,7 +116,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-struct OnExit<F: Fn()>(F);
+/// Calls a function when it is dropped, even by a panic.
+pub(crate) struct OnExit<F: Fn()>(pub F);
 
 impl<F: Fn()> Drop for OnExit<F> {
     fn drop(&mut self) {
@@ -132,14 +134,17 @@ pub fn run_in_order<T: Send>(
     collect: impl FnMut(T) -> Result<()> + Send,
 ) -> Result<()> {
     let threads = threads_for(jobs);
-    let (waiting, most_waiting) = (BTreeMap::new(), JOBS_AHEAD * threads);
+    let waiting = BTreeMap::new();
+    let most_waiting = JOBS_AHEAD * threads;
     let queue = Mutex::new(Queue {
         next: 0,
         waiting,
         collect: Some(collect),
         outcome: Ok(()),
     });
-    let (progress, taken, stopped) = (Condvar::new(), AtomicUsize::new(0), AtomicBool::new(false));
+    let progress = Condvar::new();
+    let taken = AtomicUsize::new(0);
+    let stopped = AtomicBool::new(false);
     let worker = || {
         let was_sharing = IS_SHARING.replace(threads > 1 || IS_SHARING.get());
         let _guard = OnExit(|| {
@@ -151,12 +156,13 @@ pub fn run_in_order<T: Send>(
                 progress.notify_all();
             }
         });
-        loop {
+        // A job that is taken is always run, since a later one may wait for it.
+        while !stopped.load(Relaxed) {
             let job = taken.fetch_add(1, Relaxed);
-            if job >= jobs || stopped.load(Relaxed) {
+            if job >= jobs {
                 return;
             }
-            let result = poll(interrupt).and_then(|()| work(job));
+            let result = work(job).and_then(|result| poll(interrupt).map(|()| result));
             let mut guard = lock(&queue);
             guard.waiting.insert(job, result);
             if let Some(mut collect) = guard.collect.take() {
@@ -176,7 +182,8 @@ pub fn run_in_order<T: Send>(
                     if was_crowded || outcome.is_err() {
                         progress.notify_all();
                     }
-                    (guard.next, guard.outcome) = (guard.next + 1, outcome);
+                    guard.next = guard.next + 1;
+                    guard.outcome = outcome;
                 }
                 guard.collect = Some(collect);
             }
@@ -189,7 +196,12 @@ pub fn run_in_order<T: Send>(
         IS_HELPER.set(true);
         worker();
     };
-    pool::with_helpers(threads - 1, &help, worker);
+    let most = if threads > 1 {
+        allowed_threads(cpus_lately) - 1
+    } else {
+        0
+    };
+    pool::with_helpers(threads - 1, most, &help, worker);
     queue
         .into_inner()
         .unwrap_or_else(PoisonError::into_inner)
@@ -227,8 +239,8 @@ mod tests {
 
     #[test]
     fn results_come_in_order_up_to_the_first_error() {
-        let mut random = fastrand::Rng::with_seed(10);
-        for _ in 0..60 {
+        let mut random = crate::testing::seeded();
+        for _ in 0..crate::testing::scaled(60) {
             let [slow_work, slow_collect, failing] =
                 [400, 400, 800].map(|most| random.usize(..most));
             // A pause lets the other threads run as far ahead as they may.

@@ -1,11 +1,13 @@
 //! Helper threads, which wait a moment for the next call before they end.
 //!
-//! A call has its helpers to itself, and starts more if too few are idle. So no call waits for
-//! another, and work may make calls of its own.
+//! A call has its helpers to itself, and takes only as many as the process has to spare. It never
+//! waits for one, or for another call, which is why the pool is our own. Keeping helpers for a
+//! moment gains 11 to 32% on batches of 64 KB to 1 MB.
 #![allow(unsafe_code)]
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{Builder, JoinHandle};
 use std::time::{Duration, Instant};
@@ -13,12 +15,15 @@ use std::time::{Duration, Instant};
 use super::lock;
 
 /// How long a helper waits for work. Starting a new one takes about a thousandth of this.
-const PATIENCE: Duration = Duration::from_millis(100);
+const IDLE_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// How long a caller stays awake for a helper's last job. Being woken takes a good part of one.
 const LAST_JOB: Duration = Duration::from_micros(500);
 
 static IDLE: Mutex<Vec<Helper>> = Mutex::new(Vec::new());
+
+/// The helpers that calls hold now.
+static BUSY: AtomicUsize = AtomicUsize::new(0);
 
 type Task<'a> = &'a (dyn Fn() + Sync);
 type Panic = Box<dyn Any + Send>;
@@ -33,12 +38,12 @@ enum State {
 }
 
 /// Where a caller and a helper meet.
-struct Desk {
+struct Mailbox {
     state: Mutex<State>,
     changed: Condvar,
 }
 
-impl Desk {
+impl Mailbox {
     fn set(&self, mut held: MutexGuard<'_, State>, state: State) {
         *held = state;
         drop(held);
@@ -46,12 +51,12 @@ impl Desk {
     }
 
     /// The helper's whole life.
-    fn serve(&self) {
+    fn run_tasks(&self) {
         loop {
             let has_no_news = |state: &mut State| matches!(state, State::Idle | State::Done(_));
-            let waited = self
-                .changed
-                .wait_timeout_while(lock(&self.state), PATIENCE, has_no_news);
+            let waited =
+                self.changed
+                    .wait_timeout_while(lock(&self.state), IDLE_TIMEOUT, has_no_news);
             let (state, _) = waited.unwrap_or_else(PoisonError::into_inner);
             match *state {
                 State::Offered(task) => {
@@ -66,7 +71,7 @@ impl Desk {
     }
 
     /// Takes back an offer, or waits for the work to end.
-    fn settle(&self) -> Option<Panic> {
+    fn recall(&self) -> Option<Panic> {
         let is_working = |state: &mut State| matches!(state, State::Working);
         let start = Instant::now();
         while is_working(&mut lock(&self.state)) && start.elapsed() < LAST_JOB {
@@ -82,31 +87,31 @@ impl Desk {
 }
 
 struct Helper {
-    desk: Arc<Desk>,
+    mailbox: Arc<Mailbox>,
     #[cfg_attr(not(unix), allow(dead_code))]
     thread: JoinHandle<()>,
 }
 
 impl Helper {
     /// Offers `task` to an idle helper, or else to a new one, if the system has a thread to give.
-    fn hire(task: Task<'static>) -> Option<Self> {
+    fn acquire(task: Task<'static>) -> Option<Self> {
         for helper in std::iter::from_fn(|| idle().pop()) {
-            let state = lock(&helper.desk.state);
+            let state = lock(&helper.mailbox.state);
             if matches!(*state, State::Idle) {
-                helper.desk.set(state, State::Offered(task));
+                helper.mailbox.set(state, State::Offered(task));
                 return Some(helper);
             }
         }
-        let desk = Arc::new(Desk {
+        let mailbox = Arc::new(Mailbox {
             state: State::Offered(task).into(),
             changed: Condvar::new(),
         });
-        let own = Arc::clone(&desk);
+        let own = Arc::clone(&mailbox);
         let thread = Builder::new()
             .name("brisktok".into())
-            .spawn(move || own.serve())
+            .spawn(move || own.run_tasks())
             .ok()?;
-        Some(Self { desk, thread })
+        Some(Self { mailbox, thread })
     }
 }
 
@@ -116,24 +121,35 @@ fn idle() -> MutexGuard<'static, Vec<Helper>> {
     lock(&IDLE)
 }
 
-/// Runs `own` on this thread, and offers `task` to `count` others meanwhile. Those that haven't
-/// begun it when `own` ends never do. A panic in any of them is passed on.
-pub fn with_helpers(count: usize, task: Task<'_>, own: impl FnOnce()) {
-    // SAFETY: only the lifetime changes. The task goes to no desks but those of `helpers`, and each
-    // is settled before this function returns or unwinds, since nothing else in it panics. A
-    // settled desk doesn't hold the task, and its helper isn't running it.
+/// Sets aside up to `wanted` of the `most` helpers that the process may have, and counts them.
+fn reserve(wanted: usize, most: usize) -> usize {
+    let spare = |busy: usize| wanted.min(most.saturating_sub(busy));
+    let add = |busy| Some(busy + spare(busy)).filter(|&total| total > busy);
+    BUSY.fetch_update(Relaxed, Relaxed, add).map_or(0, spare)
+}
+
+/// Runs `own` on this thread, and offers `task` to `wanted` others meanwhile, if that keeps the
+/// process within `most`. Those that haven't begun it when `own` ends never do. A panic in any of
+/// them is passed on.
+pub fn with_helpers(wanted: usize, most: usize, task: Task<'_>, own: impl FnOnce()) {
+    let count = reserve(wanted, most);
+    // SAFETY: only the lifetime changes. The task goes to no mailboxes but those of `helpers`, and each
+    // is recalled before this function returns or unwinds, since nothing else in it panics. A
+    // recalled mailbox doesn't hold the task, and its helper isn't running it.
     let task = unsafe { std::mem::transmute::<Task<'_>, Task<'static>>(task) };
     let mut helpers = Vec::with_capacity(count);
     let own_panic = catch_unwind(AssertUnwindSafe(|| {
-        helpers.extend((0..count).map_while(|_| Helper::hire(task)));
+        helpers.extend((0..count).map_while(|_| Helper::acquire(task)));
         own();
     }));
     let panics: Vec<Panic> = helpers
         .iter()
-        .filter_map(|helper| helper.desk.settle())
+        .filter_map(|helper| helper.mailbox.recall())
         .collect();
     if count > 0 {
         idle().append(&mut helpers);
+        // A fork in between has set it to zero.
+        let _ = BUSY.fetch_update(Relaxed, Relaxed, |busy| Some(busy.saturating_sub(count)));
     }
     if let Some(panic) = own_panic.err().into_iter().chain(panics).next() {
         resume_unwind(panic);
@@ -148,7 +164,7 @@ mod fork {
     use super::*;
     use crate::fork::Handlers;
 
-    pub static HANDLERS: Handlers = Handlers::new(before, after);
+    pub static HANDLERS: Handlers = Handlers::new(before, after).in_child(in_child);
 
     thread_local!(static HELD: Cell<Option<MutexGuard<'static, Vec<Helper>>>> = const { Cell::new(None) });
 
@@ -156,10 +172,16 @@ mod fork {
         let _ = HELD.try_with(|held| {
             let mut idle = held.take().unwrap_or_else(|| lock(&IDLE));
             idle.iter()
-                .for_each(|Helper { desk, .. }| desk.set(lock(&desk.state), State::Ended));
+                .for_each(|Helper { mailbox, .. }| mailbox.set(lock(&mailbox.state), State::Ended));
             idle.drain(..).for_each(|helper| drop(helper.thread.join()));
             held.set(Some(idle));
         });
+    }
+
+    /// The calls that held helpers are gone.
+    extern "C" fn in_child() {
+        BUSY.store(0, Relaxed);
+        after();
     }
 
     extern "C" fn after() {
@@ -187,10 +209,10 @@ mod tests {
                     sleep(other);
                     ended.fetch_add(1, SeqCst);
                 };
-                with_helpers(random.usize(..4), &task, || sleep(own));
+                with_helpers(random.usize(..4), usize::MAX, &task, || sleep(own));
                 ended.load(SeqCst)
             }));
-            sleep(PATIENCE / 4);
+            sleep(IDLE_TIMEOUT / 4);
             assert!(seen.iter().any(|&count| count > 0));
             assert!(
                 counters
@@ -204,19 +226,25 @@ mod tests {
 
     #[test]
     fn every_call_gets_its_helpers_whether_old_ones_are_idle_busy_or_gone() {
-        for pause in [Duration::ZERO, Duration::ZERO, PATIENCE, 2 * PATIENCE] {
+        for pause in [
+            Duration::ZERO,
+            Duration::ZERO,
+            IDLE_TIMEOUT,
+            2 * IDLE_TIMEOUT,
+        ] {
             sleep(pause);
             let all = Barrier::new(9);
             let meet = || _ = all.wait();
-            let inner = || with_helpers(2, &meet, meet);
-            with_helpers(2, &inner, inner);
+            let inner = || with_helpers(2, usize::MAX, &meet, meet);
+            with_helpers(2, usize::MAX, &inner, inner);
         }
     }
 
     #[test]
     fn a_panic_reaches_the_caller_once_all_have_stopped() {
         for helper_panics in [true, false, true] {
-            let (both, ended) = (Barrier::new(2), AtomicUsize::new(0));
+            let both = Barrier::new(2);
+            let ended = AtomicUsize::new(0);
             let run = |panics: bool| {
                 both.wait();
                 if panics {
@@ -225,7 +253,11 @@ mod tests {
                 sleep(4 * LAST_JOB);
                 ended.fetch_add(1, SeqCst);
             };
-            let call = || with_helpers(1, &|| run(helper_panics), || run(!helper_panics));
+            let call = || {
+                with_helpers(1, usize::MAX, &|| run(helper_panics), || {
+                    run(!helper_panics)
+                })
+            };
             assert_eq!(catch_unwind(call).unwrap_err().downcast_ref(), Some(&7));
             assert_eq!(ended.into_inner(), 1);
         }

@@ -62,7 +62,8 @@ impl Table {
 
     /// The first bytes of the characters that have any of `flags`.
     pub const fn first_bytes(&self, flags: u8) -> ByteSet {
-        let (mut set, mut byte) = (ByteSet::EMPTY, 0);
+        let mut set = ByteSet::EMPTY;
+        let mut byte = 0;
         while byte < 256 {
             if self.leads[byte] & flags != 0 {
                 set = set.with(byte as u8, byte as u8);

@@ -26,6 +26,7 @@ pub struct Inspection {
     pub metadata: Metadata,
     pub fast_path: bool,
     pub slow_parts: Vec<String>,
+    pub decisions: Vec<brisktok_core::Decision>,
     /// The oldest `tokenizers` that reads the file as it is. None does, if it isn't tokenizer.json.
     pub oldest_tokenizers: Option<String>,
     /// The oldest that it can be exported for.
@@ -81,7 +82,9 @@ pub fn inspect(loaded: &Loaded) -> Result<Inspection> {
     let spec = &loaded.spec;
     let tokenizer = Engine::new(spec.clone());
     let metadata = loaded.metadata.completed(spec);
-    let slow_parts = tokenizer.slow_parts()?;
+    let decisions = tokenizer.decisions()?;
+    let slow = decisions.iter().filter(|decision| !decision.is_fast);
+    let slow_parts: Vec<_> = slow.map(|decision| decision.reason.clone()).collect();
     let mut health = health::check(&tokenizer)?;
     health.extend(loaded.findings.iter().map(Health::from));
     health.sort_by_key(|finding| finding.severity);
@@ -100,6 +103,7 @@ pub fn inspect(loaded: &Loaded) -> Result<Inspection> {
         metadata,
         fast_path: slow_parts.is_empty(),
         slow_parts,
+        decisions,
         oldest_tokenizers: oldest_reader(loaded)?.map(|release| release.to_string()),
         oldest_compat: crate::compat::oldest_compat(spec).to_string(),
         exports: Target::ALL

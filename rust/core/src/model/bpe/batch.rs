@@ -1,170 +1,136 @@
-//! Tokenizing many unspelled words at once.
+//! Merging many words at once, straight from their own bytes.
+//!
+//! The words' first symbols go end to end in one array. That is cut into short runs which no merge
+//! can cross, and [`Rounds`] makes one merge in every run at a time. One word alone would wait for
+//! memory at each merge.
 
-use super::ascii_pairs::AsciiPairs;
-use super::few::{self, FEW, InTurns};
-use super::packed::{self, DEAD, Packed, WORD_END};
+use super::heap::{self, MergeHeap};
+use super::initial_symbols::InitialSymbols;
+use super::packed::{self, DEAD, PackedSymbol, WORD_END};
 use super::ranks::WIDE_ID;
 use super::rounds::{LANES, MOST_SYMBOLS, Rounds, Run};
-use super::seeds::Seeds;
 use super::whole_words::WholeWords;
-use super::{Bpe, NO_ID, Symbol, heap};
-use crate::model::{self, ID_BITS, ID_MASK, LONGEST_WORD, Lane, Share, Token, WordTokens};
-use crate::simd::{dispatch, vectorized};
-use crate::text::Spelling;
+use super::{Bpe, NO_ID, Symbol};
+use crate::model::word_tokens::unpack;
+use crate::model::{
+    ID_MASK, MAX_PACKED_WORD, ModelBuffers, PackedToken, Token, TokenRange, WordTokens,
+};
+use crate::simd::vectorized;
+use crate::text::{Alphabet, WordList};
 use crate::{Result, Span};
 
 /// Each round searches a whole run, so a longer one is better off with the heap.
 const LONGEST_RUN: usize = 128;
 
-/// The tables for [`Batch::tokenize`], which depend on how words are spelled.
+/// The tables for [`Batch::tokenize`], which depend on the alphabet.
 pub struct Batch {
-    seeds: Seeds,
-    ascii_pairs: Option<Box<AsciiPairs>>,
+    initial: InitialSymbols,
     whole_words: Option<WholeWords>,
 }
 
 #[derive(Default)]
-pub struct Workspace {
+pub struct BatchBuffers {
     /// The words end to end.
-    symbols: Vec<Packed>,
+    symbols: Vec<PackedSymbol>,
     /// The symbols of each word, and of each word that may have a merge.
     words: Vec<Span>,
     mergeable: Vec<Span>,
-    /// For each symbol, how many lanes come before it.
-    lanes_before: Vec<u32>,
+    /// For each symbol, how many tokens come before it.
+    tokens_before: Vec<u32>,
     runs: Vec<Run>,
     rounds: Box<Rounds>,
-    few: Box<[few::Word; FEW]>,
+    long_run: Vec<Symbol>,
+    heap: MergeHeap,
+    spelled: String,
 }
 
 impl Batch {
-    pub fn new(bpe: &Bpe, spelling: Spelling) -> Result<Option<Self>> {
+    /// There is none for a model that only the definition can run.
+    pub fn new(bpe: &Bpe, alphabet: Alphabet) -> Result<Option<Self>> {
         let vocab = &bpe.spec.vocab;
         let fits = bpe.ranks.packed().is_some() && vocab.iter().all(|(_, id)| id < WIDE_ID);
-        let whole_words = bpe
-            .spec
-            .ignore_merges
-            .then(|| WholeWords::new(bpe, spelling));
-        let seeds = if fits && bpe.dropout().is_none() {
-            Seeds::new(bpe, spelling)?
-        } else {
-            None
-        };
-        let byte_ids = bpe
-            .ranks
-            .packed()
-            .zip(seeds.as_ref().and_then(Seeds::byte_ids));
-        let ascii_pairs = byte_ids.and_then(|(table, ids)| AsciiPairs::new(table, ids));
-        Ok(seeds.map(|seeds| Self {
-            seeds,
-            ascii_pairs,
-            whole_words,
+        if !fits || bpe.dropout().is_some() {
+            return Ok(None);
+        }
+        Ok(InitialSymbols::new(bpe, alphabet)?.map(|initial| Self {
+            initial,
+            whole_words: bpe
+                .spec
+                .ignore_merges
+                .then(|| WholeWords::new(bpe, alphabet)),
         }))
     }
 
-    /// Appends the words' tokens to `out`, and sets their `shares`. Spans count unspelled bytes.
-    /// A word with an unknown character is left [`Share::Missing`].
-    #[inline]
+    pub fn build_late_tables(&self, bpe: &Bpe) {
+        self.initial.build_late_tables(bpe);
+    }
+
+    /// Appends the words' tokens to `out`, and sets their `ranges`. A word with an unknown
+    /// character is left [`TokenRange::Missing`].
     pub fn tokenize(
         &self,
         bpe: &Bpe,
-        (text, words): (&str, &[Span]),
-        space: &mut model::Workspace,
-        (out, shares): (&mut WordTokens, &mut [Share]),
+        words: WordList<'_>,
+        buffers: &mut ModelBuffers,
+        out: &mut WordTokens,
+        ranges: &mut [TokenRange],
     ) {
+        let batch = &mut buffers.bpe.batch;
         if let Some(whole) = &self.whole_words {
-            words
-                .iter()
-                .for_each(|word| whole.prefetch(&text.as_bytes()[word.range()]));
+            (0..words.spans.len()).for_each(|index| whole.prefetch(words.bytes_of(index)));
         }
-        let (unspelled, results) = ((text.as_bytes(), words), (&mut *out, &mut *shares));
-        if words.len() <= FEW && words.iter().all(|word| word.len() <= few::LONGEST) {
-            let merging = &mut space.bpe.batch.few[..words.len()];
-            let (seeds, ascii_pairs) = (&self.seeds, self.ascii_pairs.as_deref());
-            dispatch(InTurns {
-                seeds,
-                ascii_pairs,
-                bpe,
-                unspelled,
-                merging,
-                results,
-            });
-        } else {
-            self.in_rounds(bpe, unspelled, space, results);
-        }
+        let used = batch.write_initial_symbols(&self.initial, bpe, words);
+        batch.merge(bpe, buffers.tables_are_cold);
+        batch.collect(used, words.spans, out, ranges);
+
         let Some(whole) = &self.whole_words else {
             return;
         };
-        for (word, share) in words.iter().zip(shares) {
-            if (share.len() != 1 || !whole.agrees_with_merges)
-                && let Some(id) =
-                    whole.id(&bpe.spec.vocab, &text[word.range()], &mut space.bpe.text)
+        for (word, range) in words.spans.iter().zip(ranges) {
+            if (range.len() != 1 || !whole.agrees_with_merges())
+                && let Some(id) = whole.id(
+                    &bpe.spec.vocab,
+                    &words.text[word.range()],
+                    &mut batch.spelled,
+                )
             {
-                out.tokens.push(Token::new(id, 0, word.len()));
-                *share = out.pack(out.tokens.len() - 1);
+                out.wide.push(Token::new(id, 0, word.len()));
+                *range = out.pack(out.wide.len() - 1);
             }
         }
     }
+}
 
-    #[inline(never)]
-    fn in_rounds(
-        &self,
+impl BatchBuffers {
+    /// Gives their number.
+    fn write_initial_symbols(
+        &mut self,
+        initial: &InitialSymbols,
         bpe: &Bpe,
-        (text, words): (&[u8], &[Span]),
-        space: &mut model::Workspace,
-        (out, shares): (&mut WordTokens, &mut [Share]),
-    ) {
-        let super::Workspace {
-            symbols: long_run,
-            heap,
-            batch,
-            ..
-        } = &mut space.bpe;
-        let used = self.seed(bpe, (text, words), batch);
-        batch.merge(bpe, space.is_cold, (long_run, heap));
-        let first = out.lanes.len() as u32;
-        out.lanes
-            .extend_from_slice(collect(&mut batch.symbols[..used], &mut batch.lanes_before));
-        for ((word, symbols), share) in words.iter().zip(&batch.words).zip(shares) {
-            let [start, end] =
-                [symbols.start, symbols.end].map(|at| batch.lanes_before[at as usize]);
-            let lanes = Span { start, end }.shifted(first);
-            if word.len() > LONGEST_WORD {
-                *share = unwrap_ends(&out.lanes[lanes.range()], word.len(), &mut out.tokens);
-            } else if !lanes.is_empty() {
-                *share = Share::Lanes(lanes);
-            }
-        }
-    }
-
-    /// Writes the words' first symbols, and counts them.
-    fn seed(&self, bpe: &Bpe, (text, words): (&[u8], &[Span]), space: &mut Workspace) -> usize {
-        let bytes: usize = words.iter().map(|word| word.len()).sum();
-        self.seeds.prepare(bpe, bytes);
-        let Workspace {
-            symbols,
-            words: seeded,
-            mergeable,
-            ..
-        } = space;
-        symbols.resize(symbols.len().max(bytes + 2 * words.len() + 4), DEAD);
-        seeded.clear();
-        mergeable.clear();
+        words: WordList<'_>,
+    ) -> usize {
+        let bytes = words.bytes();
+        initial.prepare(bpe, bytes);
+        let capacity = bytes + 2 * words.spans.len() + 4;
+        self.symbols.resize(self.symbols.len().max(capacity), DEAD);
+        self.words.clear();
+        self.mergeable.clear();
+        let text = words.text.as_bytes();
         vectorized(
             #[inline(always)]
             || {
                 let mut used = 0;
-                for (index, word) in words.iter().enumerate() {
-                    if let Some(later) = words
-                        .get(index + 2)
-                        .filter(|later| later.len() <= LONGEST_WORD)
-                    {
-                        self.seeds.prefetch(&text[later.range()]);
+                for (index, word) in words.spans.iter().enumerate() {
+                    let later = words.spans.get(index + 2);
+                    if let Some(later) = later.filter(|later| later.len() <= MAX_PACKED_WORD) {
+                        initial.prefetch(&text[later.range()]);
                     }
-                    let (word, out) = (&text[word.range()], &mut symbols[used..]);
-                    let (count, may_merge) = self.seeds.write(bpe, word, out).unwrap_or_default();
-                    seeded.push(Span::new(used, used + count));
-                    mergeable.extend(may_merge.then(|| Span::new(used, used + count)));
+                    let out = &mut self.symbols[used..];
+                    let written = initial.write(bpe, &text[word.range()], out);
+                    let (count, may_merge) = written.unwrap_or_default();
+                    let symbols = Span::new(used, used + count);
+                    self.words.push(symbols);
+                    self.mergeable.extend(may_merge.then_some(symbols));
                     // With this length, a running sum is back at zero for the next word.
                     let len = if count > 0 {
                         word.len().wrapping_neg()
@@ -178,37 +144,31 @@ impl Batch {
             },
         )
     }
-}
 
-impl Workspace {
-    fn merge(
-        &mut self,
-        bpe: &Bpe,
-        is_cold: bool,
-        (long_run, heap): (&mut Vec<Symbol>, &mut heap::Workspace),
-    ) {
+    fn merge(&mut self, bpe: &Bpe, tables_are_cold: bool) {
         let Self {
             symbols,
-            mergeable: words,
             runs,
             rounds,
             ..
         } = self;
         // The symbols that `runs` covers.
         let mut group = 0..0;
-        for word in words.iter() {
+        for word in &self.mergeable {
             let mut start = word.start as usize;
             while start + 1 < word.end as usize {
                 let end = start + run_length(bpe, &symbols[start..word.end as usize]);
                 if end - start > LONGEST_RUN {
-                    merge_long_run(bpe, &mut symbols[start..end], long_run, heap);
+                    merge_long_run(
+                        bpe,
+                        &mut symbols[start..end],
+                        &mut self.long_run,
+                        &mut self.heap,
+                    );
                 } else {
                     if start > group.end + 2 * LANES || end - group.start > MOST_SYMBOLS {
-                        rounds.merge(
-                            (&bpe.ranks, is_cold),
-                            &mut symbols[std::mem::replace(&mut group, start..end)],
-                            runs,
-                        );
+                        let full = std::mem::replace(&mut group, start..end);
+                        rounds.merge(&bpe.ranks, tables_are_cold, &mut symbols[full], runs);
                     }
                     runs.push(Run {
                         start: (start - group.start) as u16,
@@ -219,12 +179,35 @@ impl Workspace {
                 start = end;
             }
         }
-        rounds.merge((&bpe.ranks, is_cold), &mut symbols[group], runs);
+        rounds.merge(&bpe.ranks, tables_are_cold, &mut symbols[group], runs);
+    }
+
+    /// Turns what is left of the first `used` symbols into the tokens of `words`.
+    fn collect(
+        &mut self,
+        used: usize,
+        words: &[Span],
+        out: &mut WordTokens,
+        ranges: &mut [TokenRange],
+    ) {
+        let first = out.packed.len() as u32;
+        let tokens = compact(&mut self.symbols[..used], &mut self.tokens_before);
+        out.packed.extend_from_slice(tokens);
+        for ((word, symbols), range) in words.iter().zip(&self.words).zip(ranges) {
+            let [start, end] =
+                [symbols.start, symbols.end].map(|at| self.tokens_before[at as usize]);
+            let tokens = Span { start, end }.shifted(first);
+            if word.len() > MAX_PACKED_WORD {
+                *range = widen(&out.packed[tokens.range()], word.len(), &mut out.wide);
+            } else if !tokens.is_empty() {
+                *range = TokenRange::Packed(tokens);
+            }
+        }
     }
 }
 
 /// How many of `symbols` to merge as one run: about [`LANES`] if no merge can cross near there.
-fn run_length(bpe: &Bpe, symbols: &[Packed]) -> usize {
+fn run_length(bpe: &Bpe, symbols: &[PackedSymbol]) -> usize {
     let Some(joins) = (symbols.len() > 2 * LANES).then(|| bpe.joins()).flatten() else {
         return symbols.len();
     };
@@ -238,9 +221,9 @@ fn run_length(bpe: &Bpe, symbols: &[Packed]) -> usize {
 
 fn merge_long_run(
     bpe: &Bpe,
-    run: &mut [Packed],
+    run: &mut [PackedSymbol],
     wide: &mut Vec<Symbol>,
-    heap: &mut heap::Workspace,
+    heap: &mut MergeHeap,
 ) {
     let mut end = 0;
     wide.clear();
@@ -261,30 +244,32 @@ fn merge_long_run(
     }
 }
 
-/// Turns the symbols that are left into lanes, with no branch on any of them.
-fn collect<'a>(symbols: &'a mut [Packed], lanes_before: &mut Vec<u32>) -> &'a [Lane] {
-    lanes_before.resize(lanes_before.len().max(symbols.len()), 0);
-    let (mut count, mut end) = (0, 0);
-    for (index, before) in (0..symbols.len()).zip(lanes_before) {
+/// Turns the symbols that are left into tokens, in place and with no branch on any of them.
+fn compact<'a>(symbols: &'a mut [PackedSymbol], tokens_before: &mut Vec<u32>) -> &'a [PackedToken] {
+    tokens_before.resize(tokens_before.len().max(symbols.len()), 0);
+    let mut count = 0;
+    let mut end = 0;
+    for (index, before) in (0..symbols.len()).zip(tokens_before) {
         let symbol = symbols[index];
-        let lane = symbol.wrapping_add(end);
-        (symbols[count], *before, end) = (lane, count as u32, lane & !ID_MASK);
+        let token = symbol.wrapping_add(end);
+        symbols[count] = token;
+        *before = count as u32;
+        end = token & !ID_MASK;
         count += usize::from(symbol != DEAD);
     }
     &symbols[..count]
 }
 
-/// The ends in a long word's lanes wrap. They can be restored unless one token is as long.
-fn unwrap_ends(lanes: &[Lane], word_len: usize, tokens: &mut Vec<Token>) -> Share {
-    let (first, mut end) = (tokens.len(), 0);
-    tokens.extend(lanes.iter().map(|lane| {
-        let start = end;
-        end += ((lane >> ID_BITS) as usize).wrapping_sub(start) & LONGEST_WORD;
-        Token::new(lane & ID_MASK, start, end)
-    }));
-    if end != word_len {
-        tokens.truncate(first);
-        return Share::Missing;
+/// Leaves the word to the definition if a token is too long for its end to be restored.
+fn widen(tokens: &[PackedToken], word_len: usize, wide: &mut Vec<Token>) -> TokenRange {
+    let first = wide.len();
+    wide.extend(unpack(tokens));
+    if wide[first..]
+        .last()
+        .is_none_or(|last| last.span.end as usize != word_len)
+    {
+        wide.truncate(first);
+        return TokenRange::Missing;
     }
-    Share::Tokens(Span::new(first, tokens.len()))
+    TokenRange::Wide(Span::new(first, wide.len()))
 }

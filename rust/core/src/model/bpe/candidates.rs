@@ -28,7 +28,8 @@ impl Candidates {
         self.current = (symbols <= FEW_SYMBOLS).then_some(u32::MAX);
     }
 
-    pub fn push(&mut self, (rank, at): Candidate) {
+    pub fn push(&mut self, candidate: Candidate) {
+        let (rank, at) = candidate;
         if Some(rank) <= self.current {
             self.heap.push(Reverse((rank, at)));
         } else {
@@ -40,7 +41,8 @@ impl Candidates {
         if self.positions.is_empty() && self.heap.is_empty() {
             let (rank, mut positions) = self.later.pop_first()?;
             positions.sort_unstable_by_key(|&at| Reverse(at));
-            (self.current, self.positions) = (Some(rank), positions);
+            self.current = Some(rank);
+            self.positions = positions;
         }
         match self.current.zip(self.positions.last().copied()) {
             Some(listed) if self.heap.peek().is_none_or(|other| listed <= other.0) => {
@@ -58,7 +60,8 @@ mod tests {
 
     #[test]
     fn they_come_out_as_from_one_heap() {
-        let (mut random, mut candidates) = (fastrand::Rng::with_seed(9), Candidates::default());
+        let mut random = crate::testing::seeded();
+        let mut candidates = Candidates::default();
         for symbols in [1, usize::MAX].repeat(20) {
             let mut heap = BinaryHeap::new();
             candidates.start(symbols);

@@ -13,7 +13,7 @@ struct Link {
 }
 
 #[derive(Default)]
-pub struct Workspace {
+pub struct MergeHeap {
     links: Vec<Link>,
     queue: Candidates,
     dropped: Vec<Candidate>,
@@ -24,9 +24,9 @@ pub fn merge(
     ranks: &RankTable,
     symbols: &mut [Symbol],
     dropout: Option<f32>,
-    space: &mut Workspace,
+    space: &mut MergeHeap,
 ) {
-    let Workspace {
+    let MergeHeap {
         links,
         queue,
         dropped,
@@ -68,7 +68,8 @@ pub fn merge(
             id: outcome.merged,
             end: symbols[right as usize].end,
         };
-        (symbols[right as usize].id, links[right as usize].outcome) = (NO_ID, None);
+        symbols[right as usize].id = NO_ID;
+        links[right as usize].outcome = None;
         let next = links[right as usize].next;
         links[at as usize].next = next;
         if let Some(link) = links.get_mut(next as usize) {

@@ -6,7 +6,7 @@
 use super::Bpe;
 use crate::model::BytePairs;
 use crate::spec;
-use crate::text::Spelling;
+use crate::text::Alphabet;
 
 /// A token's first and last characters. They are unset for one that is part of no merge.
 type Edges = Option<(char, char)>;
@@ -41,11 +41,13 @@ impl Joins {
         for merge in spec.merges.iter() {
             let [left, right, merged] =
                 [merge.left, merge.right, merge.merged].map(|id| id as usize);
-            let (first, second) = ((*all.get(left)?)?, (*all.get(right)?)?);
+            let first = (*all.get(left)?)?;
+            let second = (*all.get(right)?)?;
             if *all.get(merged)? != Some((first.0, second.1)) {
                 return None;
             }
-            (joins.edges[left], joins.edges[right]) = (Some(first), Some(second));
+            joins.edges[left] = Some(first);
+            joins.edges[right] = Some(second);
             if seen.insert((first.1, second.0)) {
                 let (word, bit) = joins.place(first.1, second.0);
                 joins.filter[word] |= bit;
@@ -84,33 +86,33 @@ impl Joins {
 impl Bpe {
     /// Where unspelled text can be cut into parts whose tokens are those of the whole, if
     /// anywhere. That needs each character's symbol not to depend on its place in the word.
-    pub fn byte_pairs(&self, spelling: Spelling) -> Option<BytePairs> {
+    pub fn byte_pairs(&self, alphabet: Alphabet) -> Option<BytePairs> {
         let spec = &self.spec;
         let has_affix = !self.prefix().is_empty() || !self.suffix().is_empty();
-        if has_affix || spec.ignore_merges || self.dropout().is_some() || spelling.adds_prefix() {
+        if has_affix || spec.ignore_merges || self.dropout().is_some() || alphabet.adds_prefix() {
             return None;
         }
         let joins = self.joins()?;
-        let is_known = |byte: u8| spec.vocab.id(&spelling.of_part(&[byte], false)).is_some();
+        let is_known = |byte: u8| spec.vocab.id(&alphabet.of_part(&[byte], false)).is_some();
         let falls_back = self.byte_tokens.0.iter().all(Option::is_some);
         let unk_id = spec
             .unk_token
             .as_deref()
             .and_then(|token| spec.vocab.id(token));
         let mut stand_ins = self.byte_tokens.0.iter().flatten().copied().chain(unk_id);
-        let drops_nothing = match spelling {
-            Spelling::Bytes => (0..=255).all(is_known),
+        let drops_nothing = match alphabet {
+            Alphabet::Bytes => (0..=255).all(is_known),
             _ => (falls_back || unk_id.is_some()) && stand_ins.all(|id| joins.edges(id).is_none()),
         };
         if !drops_nothing {
             return None;
         }
-        let mut pairs = BytePairs::new(spelling);
+        let mut pairs = BytePairs::new(alphabet);
         joins
             .pairs
             .iter()
             .for_each(|&(left, right)| pairs.join(left, right));
-        if spelling != Spelling::Bytes && !falls_back {
+        if alphabet != Alphabet::Bytes && !falls_back {
             pairs.join_unknowns(|text| spec.vocab.id(text).is_some());
         }
         Some(pairs)

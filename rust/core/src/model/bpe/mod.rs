@@ -3,17 +3,16 @@
 //! [`Bpe::tokenize`] is the definition: one symbol for each character, then merges from a heap.
 //! [`Batch`] gives the same tokens for many words at once, faster.
 
-mod ascii_pairs;
 mod batch;
 mod candidates;
-mod few;
+
 mod heap;
+mod initial_symbols;
 mod joins;
 mod packed;
 mod premerge;
 mod ranks;
 mod rounds;
-mod seeds;
 mod whole_words;
 
 pub use batch::Batch;
@@ -44,11 +43,11 @@ struct Symbol {
 const NO_ID: u32 = u32::MAX;
 
 #[derive(Default)]
-pub struct Workspace {
+pub struct BpeBuffers {
     symbols: Vec<Symbol>,
     text: String,
-    heap: heap::Workspace,
-    batch: batch::Workspace,
+    heap: heap::MergeHeap,
+    batch: batch::BatchBuffers,
 }
 
 impl Bpe {
@@ -82,6 +81,17 @@ impl Bpe {
         self.spec.byte_fallback && !(self.prefix().is_empty() && self.suffix().is_empty())
     }
 
+    /// Whether a word's first symbols are those of its parts, but for the very last, and their
+    /// merges are always the same.
+    pub fn merges_parts_alike(&self) -> bool {
+        // Fallback bytes overtake an unknown character.
+        let has_some_bytes = self.spec.byte_fallback && self.byte_tokens.0.contains(&None);
+        self.prefix().is_empty()
+            && self.dropout().is_none()
+            && !self.may_overshoot()
+            && !has_some_bytes
+    }
+
     /// Which neighbours merges can join, unless the ids are too irregular to tell.
     fn joins(&self) -> Option<&Joins> {
         self.joins
@@ -89,7 +99,7 @@ impl Bpe {
             .as_ref()
     }
 
-    pub fn tokenize(&self, word: &str, space: &mut Workspace, out: &mut Vec<Token>) -> Result<()> {
+    pub fn tokenize(&self, word: &str, space: &mut BpeBuffers, out: &mut Vec<Token>) -> Result<()> {
         let may_skip_merges = self.spec.ignore_merges && self.dropout().is_none();
         if let Some(id) = may_skip_merges.then(|| self.spec.vocab.id(word)).flatten() {
             out.push(Token::new(id, 0, word.len()));

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use foldhash::HashMap;
 
-use super::packed::{self, DEAD, Packed};
+use super::packed::{self, DEAD, PackedSymbol};
 use super::ranks::RankTable;
 use crate::simd::{Pages, prefetch};
 use crate::spec;
@@ -24,7 +24,7 @@ use crate::text::byte_level;
 #[derive(Clone, Copy)]
 pub struct Premerged {
     /// Its symbols, of which `count` are in use.
-    pub symbols: [Packed; 3],
+    pub symbols: [PackedSymbol; 3],
     pub count: usize,
     /// A bit for each kind of neighbour in [`BEFORE`] and [`AFTER`].
     rivals: u64,
@@ -34,7 +34,8 @@ pub struct Premerged {
 
 /// By the next byte, its bit: one for each lead of three bytes, one for ASCII, one for the rest.
 const BEFORE: [u32; 256] = {
-    let (mut bits, mut byte) = ([0; 256], 0);
+    let mut bits = [0; 256];
+    let mut byte = 0;
     while byte < 256 {
         bits[byte] = match byte {
             0..0x80 => 1 << 16,
@@ -49,7 +50,8 @@ const BEFORE: [u32; 256] = {
 
 /// By the previous byte: its bit in `rivals` if it is ASCII, and else its bit in `after_tail`.
 const AFTER: [(u64, u64); 256] = {
-    let (mut bits, mut byte) = ([(0, 0); 256], 0);
+    let mut bits = [(0, 0); 256];
+    let mut byte = 0;
     while byte < 0xC0 {
         bits[byte] = match byte {
             0x20 => (1 << 18, 0),
@@ -75,10 +77,10 @@ impl Premerged {
     }
 }
 
-/// A [`Premerged`] that threads can share. The count is written last, and is zero until then.
+/// A [`Premerged`] that threads can range. The count is written last, and is zero until then.
 #[derive(bytemuck::Zeroable)]
 #[repr(C, align(32))]
-struct Entry {
+struct CharSlot {
     symbols: [AtomicU32; 3],
     count: AtomicU32,
     rivals: AtomicU64,
@@ -100,7 +102,7 @@ pub struct Premerge {
     /// By id: the lowest rank of a merge that uses it.
     first_use: Vec<u32>,
     /// By code point, filled on first use.
-    known: Pages<Entry>,
+    known: Pages<CharSlot>,
 }
 
 impl Premerge {
@@ -200,7 +202,7 @@ impl Premerge {
 
     #[cold]
     #[inline(never)]
-    fn learn(&self, entry: &Entry, bytes: &[u8], byte_ids: &[u32; 256], ranks: &RankTable) {
+    fn learn(&self, entry: &CharSlot, bytes: &[u8], byte_ids: &[u32; 256], ranks: &RankTable) {
         let byte = |nth| {
             bytes.get(nth).map_or(DEAD, |&byte: &u8| {
                 packed::new(byte_ids[usize::from(byte)], 1)

@@ -33,6 +33,9 @@ const LOW_IDS: u32 = 1 << 10;
 /// The number of a bucket, and of a word of the filter, that stays empty.
 pub const EMPTY: u32 = 0;
 
+/// The ids of two neighbours.
+type Pair = (u32, u32);
+
 /// What merging a pair gives.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Outcome {
@@ -44,21 +47,21 @@ pub struct Outcome {
 #[repr(C, align(64))]
 struct Bucket {
     hashes: [u32; 8],
-    /// Each an [`Entry`], but for the last, which has the [`spill_bits`] of the pairs that didn't fit.
+    /// Each an [`MergeEntry`], but for the last, which has the [`spill_bits`] of the pairs that didn't fit.
     entries: [u32; 8],
 }
 
 /// A merge: its rank, inverted so that zero is no merge; then its merged id, as nine bits to add to
 /// the base of its rank; then a clear bit. Merged ids mostly rise with rank, so nine are enough.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
-pub struct Entry(u32);
+pub struct MergeEntry(u32);
 
 /// Ranks that share a base.
 const RANKS_PER_BASE: usize = 256;
 /// In place of an id that is too far from its base.
 const FAR: u32 = 511;
 
-impl Entry {
+impl MergeEntry {
     #[inline(always)]
     fn new(rank: u32, distance: u32) -> Self {
         Self(!rank << SPARE_BITS | distance.min(FAR) << 1)
@@ -93,7 +96,7 @@ pub fn filter_bits(hash: u32) -> u32 {
 /// Where pairs go. It is all in 32 bits, so that a vector does eight at once, and only the ids' low
 /// bits count.
 #[derive(Clone, Copy)]
-pub struct Places {
+pub struct PairHasher {
     /// Random, so that no file can be made to crowd the buckets.
     seeds: [u32; 2],
     low_buckets: u32,
@@ -101,7 +104,7 @@ pub struct Places {
     filter_shift: u32,
 }
 
-impl Places {
+impl PairHasher {
     fn new(merges: &[Merge]) -> Self {
         let low = merges
             .iter()
@@ -126,7 +129,8 @@ impl Places {
     /// A pair's hash and bucket.
     #[inline(always)]
     pub fn of(self, left: u32, right: u32) -> (u32, u32) {
-        let (left, right) = (left % (1 << HALF_BITS), right % (1 << HALF_BITS));
+        let left = left % (1 << HALF_BITS);
+        let right = right % (1 << HALF_BITS);
         let spare = left >> (HALF_BITS - SPARE_BITS);
         let mixed = ((left << HALF_BITS | right) ^ self.seeds[0]).wrapping_mul(0x9E37_79B1);
         let mixed = (mixed ^ mixed >> 15 ^ self.seeds[1])
@@ -150,26 +154,26 @@ impl Places {
 }
 
 pub struct RankTable {
-    /// The buckets, the filter and the merged ids, together so that they share huge pages.
+    /// The buckets, the filter and the merged ids, together so that they range huge pages.
     memory: Pages<Bucket>,
-    places: Places,
+    hasher: PairHasher,
     bases: Vec<u32>,
     /// What those can't tell: merges that found their bucket full or that share a rank but not a
     /// result, or all of them if any has numbers that don't fit.
-    others: HashMap<(u32, u32), Outcome>,
+    others: HashMap<Pair, Outcome>,
     is_packed: bool,
 }
 
 /// The table's parts as plain values, which a loop can keep in registers.
 #[derive(Clone, Copy)]
-pub struct Parts<'a> {
-    pub places: Places,
+pub struct RankView<'a> {
+    pub hasher: PairHasher,
     pub filter: &'a [u32],
     buckets: &'a [Bucket],
     /// By rank: the merged id, or [`NO_ID`] where merges of that rank differ.
     merged: &'a [u32],
     bases: &'a [u32],
-    others: &'a HashMap<(u32, u32), Outcome>,
+    others: &'a HashMap<Pair, Outcome>,
 }
 
 /// By rank: the merged id, or [`NO_ID`] where there isn't just one.
@@ -201,17 +205,18 @@ impl RankTable {
         };
         let is_packed = merges.iter().all(fits);
         let packed = if is_packed { merges } else { &[] };
-        let (places, merged) = (Places::new(packed), merged_by_rank(packed));
+        let hasher = PairHasher::new(packed);
+        let merged = merged_by_rank(packed);
         let bases = merged
             .chunks(RANKS_PER_BASE)
             .map(|ids| ids[ids.len() / 2].wrapping_sub(FAR / 2))
             .collect();
-        let tables = places.buckets() + places.filter_lines();
+        let tables = hasher.buckets() + hasher.filter_lines();
         let mut memory = Pages::hot(tables + merged.len().div_ceil(16))?;
         cast_slice_mut(&mut memory[tables..])[..merged.len()].copy_from_slice(&merged);
         let mut table = Self {
             memory,
-            places,
+            hasher,
             bases,
             others: HashMap::default(),
             is_packed,
@@ -224,7 +229,7 @@ impl RankTable {
         ) in merges.iter().enumerate()
         {
             if let Some(later) = packed.get(index + 16) {
-                table.parts().prefetch(places.of(later.left, later.right).1);
+                table.view().prefetch(hasher.of(later.left, later.right).1);
             }
             if !(is_packed && table.insert(merge) && merged[rank as usize] != NO_ID) {
                 table.others.insert(
@@ -241,11 +246,11 @@ impl RankTable {
 
     /// Says whether the bucket had room.
     fn insert(&mut self, merge: &Merge) -> bool {
-        let (hash, home) = self.places.of(merge.left, merge.right);
-        let (buckets, filter) = self.memory.split_at_mut(self.places.buckets());
-        cast_slice_mut::<_, u32>(filter)[self.places.filter_word(hash) as usize] |=
+        let (hash, bucket) = self.hasher.of(merge.left, merge.right);
+        let (buckets, filter) = self.memory.split_at_mut(self.hasher.buckets());
+        cast_slice_mut::<_, u32>(filter)[self.hasher.filter_word(hash) as usize] |=
             filter_bits(hash);
-        let Bucket { hashes, entries } = &mut buckets[home as usize];
+        let Bucket { hashes, entries } = &mut buckets[bucket as usize];
         let lanes = Scalar::equal_words(hashes, hash) | Scalar::equal_words(entries, 0);
         let lane = (lanes | 1 << LAST_LANE).trailing_zeros() as usize;
         if lane == LAST_LANE {
@@ -254,17 +259,18 @@ impl RankTable {
             let distance = merge
                 .merged
                 .wrapping_sub(self.bases[merge.rank as usize / RANKS_PER_BASE]);
-            (hashes[lane], entries[lane]) = (hash, Entry::new(merge.rank, distance).0);
+            hashes[lane] = hash;
+            entries[lane] = MergeEntry::new(merge.rank, distance).0;
         }
         lane < LAST_LANE
     }
 
     #[inline(always)]
-    fn parts(&self) -> Parts<'_> {
-        let (buckets, rest) = self.memory.split_at(self.places.buckets());
-        let (filter, merged) = rest.split_at(self.places.filter_lines());
-        Parts {
-            places: self.places,
+    fn view(&self) -> RankView<'_> {
+        let (buckets, rest) = self.memory.split_at(self.hasher.buckets());
+        let (filter, merged) = rest.split_at(self.hasher.filter_lines());
+        RankView {
+            hasher: self.hasher,
             filter: cast_slice(filter),
             buckets,
             merged: cast_slice(merged),
@@ -275,54 +281,56 @@ impl RankTable {
 
     /// For looking up pairs of ids below [`WIDE_ID`] in stages.
     #[inline(always)]
-    pub fn packed(&self) -> Option<Parts<'_>> {
-        self.is_packed.then(|| self.parts())
+    pub fn packed(&self) -> Option<RankView<'_>> {
+        self.is_packed.then(|| self.view())
     }
 
     #[inline]
     pub fn get(&self, left: u32, right: u32) -> Option<Outcome> {
-        let Some(parts) = self.packed().filter(|_| left.max(right) < WIDE_ID) else {
+        let Some(view) = self.packed().filter(|_| left.max(right) < WIDE_ID) else {
             return self.others.get(&(left, right)).copied();
         };
-        let entry = parts.entry::<Scalar>(self.places.of(left, right), || (left, right));
+        let (hash, bucket) = self.hasher.of(left, right);
+        let entry = view.entry::<Scalar>(hash, bucket, || (left, right));
         (entry.order() != NO_MERGE).then(|| Outcome {
             rank: entry.rank(),
-            merged: parts.merged(entry, || (left, right)),
+            merged: view.merged(entry, || (left, right)),
         })
     }
 }
 
 #[cold]
 #[inline(never)]
-fn other(others: &HashMap<(u32, u32), Outcome>, pair: (u32, u32)) -> Outcome {
+fn other(others: &HashMap<Pair, Outcome>, pair: Pair) -> Outcome {
     others.get(&pair).copied().unwrap_or(Outcome {
         rank: NO_RANK,
         merged: NO_ID,
     })
 }
 
-impl Parts<'_> {
+impl RankView<'_> {
     #[inline(always)]
-    pub fn prefetch(self, home: u32) {
-        prefetch(self.buckets.as_ptr().wrapping_add(home as usize));
+    pub fn prefetch(self, bucket: u32) {
+        prefetch(self.buckets.as_ptr().wrapping_add(bucket as usize));
     }
 
     /// The entry of the pair with this hash and bucket.
     #[inline(always)]
     pub fn entry<B: Block>(
         self,
-        (hash, home): (u32, u32),
-        pair: impl FnOnce() -> (u32, u32),
-    ) -> Entry {
-        let Bucket { hashes, entries } = &self.buckets[home as usize];
+        hash: u32,
+        bucket: u32,
+        pair: impl FnOnce() -> Pair,
+    ) -> MergeEntry {
+        let Bucket { hashes, entries } = &self.buckets[bucket as usize];
         let entry =
             entries[(B::equal_words(hashes, hash) | 1 << LAST_LANE).trailing_zeros() as usize];
         if entry & 1 == 0 {
-            return Entry(entry);
+            return MergeEntry(entry);
         }
         cold();
         let may_be_spilled = spill_bits(hash) & !entry == 0;
-        Entry::new(
+        MergeEntry::new(
             if may_be_spilled {
                 other(self.others, pair()).rank
             } else {
@@ -334,8 +342,9 @@ impl Parts<'_> {
 
     /// The merged id of a pair that has a merge.
     #[inline(always)]
-    pub fn merged(self, entry: Entry, pair: impl FnOnce() -> (u32, u32)) -> u32 {
-        let (rank, distance) = (entry.rank() as usize, entry.0 >> 1 & FAR);
+    pub fn merged(self, entry: MergeEntry, pair: impl FnOnce() -> Pair) -> u32 {
+        let rank = entry.rank() as usize;
+        let distance = entry.0 >> 1 & FAR;
         if distance != FAR {
             return self.bases[rank / RANKS_PER_BASE].wrapping_add(distance);
         }
@@ -352,7 +361,7 @@ mod tests {
 
     #[test]
     fn it_answers_as_a_map_does() {
-        let mut random = fastrand::Rng::with_seed(7);
+        let mut random = crate::testing::seeded();
         for (first_id, ranks) in [
             (0, 0),
             (0, 5000),
@@ -362,7 +371,8 @@ mod tests {
         ] {
             let ids = first_id..first_id + 90;
             let mut merge = |merged| {
-                let (left, right) = (random.u32(ids.clone()), random.u32(ids.clone()));
+                let left = random.u32(ids.clone());
+                let right = random.u32(ids.clone());
                 match ranks {
                     0 => Merge {
                         left,

@@ -5,8 +5,8 @@
 
 use std::hint::select_unpredictable;
 
-use super::packed::{self, DEAD, Packed, WORD_END};
-use super::ranks::{EMPTY, Entry, NO_MERGE, Parts, RankTable, SPARE_BITS, filter_bits};
+use super::packed::{self, DEAD, PackedSymbol, WORD_END};
+use super::ranks::{EMPTY, MergeEntry, NO_MERGE, RankTable, RankView, SPARE_BITS, filter_bits};
 use crate::simd::{Block, Kernel, dispatch, low_bits, pop_lowest};
 
 /// A place takes the spare bits of an order.
@@ -27,7 +27,8 @@ const OVERLAPPED: usize = 16;
 
 /// Read from `LANES - n`, it hides all lanes but the first `n`.
 const HIDDEN: [u32; 2 * LANES] = {
-    let (mut hidden, mut lane) = ([0; 2 * LANES], LANES);
+    let mut hidden = [0; 2 * LANES];
+    let mut lane = LANES;
     while lane < 2 * LANES {
         hidden[lane] = u32::MAX;
         lane += 1;
@@ -45,20 +46,20 @@ pub struct Run {
 /// The symbols as a linked list. A pair belongs to its right symbol, which survives their merge.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 pub struct Rounds {
-    symbols: [Packed; COLUMN],
+    symbols: [PackedSymbol; COLUMN],
     previous: [u16; COLUMN],
     next: [u16; COLUMN],
     /// Each pair's rank above its place, so the lowest is the next to merge.
     order: [u32; COLUMN],
-    entries: [Entry; COLUMN],
+    entries: [MergeEntry; COLUMN],
     /// The order of the pair that each run merges in this round.
     chosen: [u32; COLUMN],
     /// The pairs that wait to be looked up, in columns so that vectors can hash them.
-    lefts: [Packed; COLUMN],
-    rights: [Packed; COLUMN],
+    lefts: [PackedSymbol; COLUMN],
+    rights: [PackedSymbol; COLUMN],
     places: [u16; COLUMN],
     hashes: [u32; COLUMN],
-    homes: [u32; COLUMN],
+    buckets: [u32; COLUMN],
     /// The number of each pair's word in the filter, and then that word.
     filter_words: [u32; COLUMN],
     /// The pairs that the filter let through.
@@ -71,34 +72,48 @@ impl Default for Rounds {
     }
 }
 
+struct MergeRuns<'a, const FILTERS: bool> {
+    rounds: &'a mut Rounds,
+    table: RankView<'a>,
+    symbols: &'a mut [PackedSymbol],
+    runs: &'a mut [Run],
+}
+
+impl<const FILTERS: bool> Kernel for MergeRuns<'_, FILTERS> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<B: Block>(self) {
+        self.rounds
+            .run::<B, FILTERS>(self.table, self.symbols, self.runs);
+    }
+}
+
 impl Rounds {
-    /// Makes every merge in `runs`, which is left empty. If `ranks` `is_cold`, or out of the CPU's
-    /// cache, its filter is skipped: it would only add a wait before the wait for the bucket.
+    /// Makes every merge in `runs`, which is left empty. With `tables_are_cold` the filter is
+    /// skipped: it would only add a wait for memory before the wait for the bucket.
     pub fn merge(
         &mut self,
-        (ranks, is_cold): (&RankTable, bool),
-        symbols: &mut [Packed],
+        ranks: &RankTable,
+        tables_are_cold: bool,
+        symbols: &mut [PackedSymbol],
         runs: &mut Vec<Run>,
     ) {
-        struct Merge<'a, const FILTERS: bool>(
-            &'a mut Rounds,
-            &'a RankTable,
-            &'a mut [Packed],
-            &'a mut [Run],
-        );
-        impl<const FILTERS: bool> Kernel for Merge<'_, FILTERS> {
-            type Output = ();
-            #[inline(always)]
-            fn run<B: Block>(self) {
-                if let Some(table) = self.1.packed() {
-                    self.0.run::<B, FILTERS>(table, self.2, self.3);
-                }
-            }
-        }
-        match is_cold {
+        let Some(table) = ranks.packed() else { return };
+        match tables_are_cold {
             _ if runs.is_empty() => {}
-            true => dispatch(Merge::<false>(self, ranks, symbols, runs)),
-            false => dispatch(Merge::<true>(self, ranks, symbols, runs)),
+            true => dispatch(MergeRuns::<false> {
+                rounds: self,
+                table,
+                symbols,
+                runs,
+            }),
+            false => dispatch(MergeRuns::<true> {
+                rounds: self,
+                table,
+                symbols,
+                runs,
+            }),
         }
         runs.clear();
     }
@@ -106,17 +121,19 @@ impl Rounds {
     #[inline(always)]
     fn run<B: Block, const FILTERS: bool>(
         &mut self,
-        table: Parts<'_>,
-        symbols: &mut [Packed],
+        table: RankView<'_>,
+        symbols: &mut [PackedSymbol],
         mut runs: &mut [Run],
     ) {
         let count = symbols.len();
-        (self.symbols[0], self.symbols[count + 1]) = (DEAD, DEAD);
+        self.symbols[0] = DEAD;
+        self.symbols[count + 1] = DEAD;
         self.symbols[1..=count].copy_from_slice(symbols);
         for place in 0..(count + 2).next_multiple_of(LANES).min(PLACES) {
-            (self.previous[place], self.next[place]) =
-                ((place as u16).wrapping_sub(1), place as u16 + 1);
-            (self.lefts[place], self.order[place]) = (self.symbols[place], u32::MAX);
+            self.previous[place] = (place as u16).wrapping_sub(1);
+            self.next[place] = place as u16 + 1;
+            self.lefts[place] = self.symbols[place];
+            self.order[place] = u32::MAX;
             self.places[place] = place as u16 + 1;
         }
         self.rights[..count].copy_from_slice(symbols);
@@ -127,32 +144,35 @@ impl Rounds {
             let mut kept = 0;
             for index in 0..runs.len() {
                 let order = self.lowest(runs[index]);
-                (runs[kept], self.chosen[kept % PLACES]) = (runs[index], order);
+                runs[kept] = runs[index];
+                self.chosen[kept % PLACES] = order;
                 kept += usize::from(order < NO_MERGE);
             }
 
             for index in 0..kept.min(PLACES / 2) {
                 self.merge_pair(table, index);
             }
-            (runs, waiting) = (&mut runs[..kept], 2 * kept);
+            runs = &mut runs[..kept];
+            waiting = 2 * kept;
         }
         symbols.copy_from_slice(&self.symbols[1..=count]);
     }
 
     /// Sets the order of each waiting pair that has a merge.
     #[inline(always)]
-    fn look_up<B: Block, const FILTERS: bool>(&mut self, table: Parts<'_>, waiting: usize) {
+    fn look_up<B: Block, const FILTERS: bool>(&mut self, table: RankView<'_>, waiting: usize) {
         let padded = waiting.next_multiple_of(8).min(PLACES);
         for first in (0..padded).step_by(8) {
             for index in first..first + 8 {
-                let (left, right) = (self.lefts[index], self.rights[index]);
-                let (hash, home) = table.places.of(left, right);
+                let left = self.lefts[index];
+                let right = self.rights[index];
+                let (hash, bucket) = table.hasher.of(left, right);
                 let is_pair = packed::id(left).max(packed::id(right)) < WORD_END;
                 self.hashes[index] = hash;
-                self.homes[index] = select_unpredictable(is_pair, home, EMPTY);
+                self.buckets[index] = select_unpredictable(is_pair, bucket, EMPTY);
                 if FILTERS {
                     self.filter_words[index] =
-                        select_unpredictable(is_pair, table.places.filter_word(hash), EMPTY);
+                        select_unpredictable(is_pair, table.hasher.filter_word(hash), EMPTY);
                 }
             }
         }
@@ -162,9 +182,9 @@ impl Rounds {
             }
         } else {
             if waiting > OVERLAPPED {
-                self.homes[..waiting]
+                self.buckets[..waiting]
                     .iter()
-                    .for_each(|&home| table.prefetch(home));
+                    .for_each(|&bucket| table.prefetch(bucket));
             }
             for index in 0..waiting.min(PLACES) {
                 self.answer::<B>(table, index);
@@ -174,8 +194,9 @@ impl Rounds {
 
     /// Lists the pairs that pass and starts fetching their buckets, and gives their number.
     #[inline(always)]
-    fn filter<B: Block>(&mut self, table: Parts<'_>, waiting: usize) -> usize {
-        let (words, mut count) = (&mut self.filter_words[..waiting.next_multiple_of(8)], 0);
+    fn filter<B: Block>(&mut self, table: RankView<'_>, waiting: usize) -> usize {
+        let words = &mut self.filter_words[..waiting.next_multiple_of(8)];
+        let mut count = 0;
         for eight in words.as_chunks_mut::<8>().0 {
             for word in eight {
                 *word = table.filter[*word as usize];
@@ -198,7 +219,7 @@ impl Rounds {
             passed &= low_bits(waiting - first);
             while passed != 0 {
                 let index = (first + pop_lowest(&mut passed)) % PLACES;
-                table.prefetch(self.homes[index]);
+                table.prefetch(self.buckets[index]);
                 self.passed[count % PLACES] = index as u16;
                 count += 1;
             }
@@ -207,21 +228,23 @@ impl Rounds {
     }
 
     #[inline(always)]
-    fn answer<B: Block>(&mut self, table: Parts<'_>, index: usize) {
+    fn answer<B: Block>(&mut self, table: RankView<'_>, index: usize) {
         let pair = || {
             (
                 packed::id(self.lefts[index]),
                 packed::id(self.rights[index]),
             )
         };
-        let entry = table.entry::<B>((self.hashes[index], self.homes[index]), pair);
+        let entry = table.entry::<B>(self.hashes[index], self.buckets[index], pair);
         let place = usize::from(self.places[index]) % PLACES;
-        (self.order[place], self.entries[place]) = (entry.order() | place as u32, entry);
+        self.order[place] = entry.order() | place as u32;
+        self.entries[place] = entry;
     }
 
     #[inline(always)]
     fn lowest(&self, run: Run) -> u32 {
-        let (mut place, mut pairs) = (usize::from(run.start) + 2, usize::from(run.pairs));
+        let mut place = usize::from(run.start) + 2;
+        let mut pairs = usize::from(run.pairs);
         let mut lowest = u32::MAX;
         loop {
             let hidden = &HIDDEN[LANES - pairs.min(LANES)..][..LANES];
@@ -230,31 +253,39 @@ impl Rounds {
             if pairs <= LANES {
                 return lowest;
             }
-            (place, pairs) = (place + LANES, pairs - LANES);
+            place = place + LANES;
+            pairs = pairs - LANES;
         }
     }
 
     /// Makes the merge that a run chose, and sets its two new pairs waiting.
     #[inline(always)]
-    fn merge_pair(&mut self, table: Parts<'_>, run: usize) {
-        let (order, symbols) = (self.chosen[run], &mut self.symbols);
+    fn merge_pair(&mut self, table: RankView<'_>, run: usize) {
+        let order = self.chosen[run];
+        let symbols = &mut self.symbols;
         let right = order as usize % PLACES;
         let left = usize::from(self.previous[right]) % PLACES;
-        let (before, after) = (
-            usize::from(self.previous[left]) % PLACES,
-            usize::from(self.next[right]) % PLACES,
-        );
+        let before = usize::from(self.previous[left]) % PLACES;
+        let after = usize::from(self.next[right]) % PLACES;
         let pair = (symbols[left], symbols[right]);
         let id = table.merged(self.entries[right], || {
             (packed::id(pair.0), packed::id(pair.1))
         });
-        let merged = packed::merged(pair, id);
-        (symbols[left], symbols[right]) = (DEAD, merged);
-        (self.previous[right], self.next[before]) = (before as u16, right as u16);
-        (self.order[left], self.order[right], self.order[after]) = (u32::MAX, u32::MAX, u32::MAX);
-        let (first, second) = (2 * run, 2 * run + 1);
-        (self.lefts[first], self.rights[first]) = (symbols[before], merged);
-        (self.lefts[second], self.rights[second]) = (merged, symbols[after]);
-        (self.places[first], self.places[second]) = (right as u16, after as u16);
+        let merged = packed::merged(pair.0, pair.1, id);
+        symbols[left] = DEAD;
+        symbols[right] = merged;
+        self.previous[right] = before as u16;
+        self.next[before] = right as u16;
+        self.order[left] = u32::MAX;
+        self.order[right] = u32::MAX;
+        self.order[after] = u32::MAX;
+        let first = 2 * run;
+        let second = 2 * run + 1;
+        self.lefts[first] = symbols[before];
+        self.rights[first] = merged;
+        self.lefts[second] = merged;
+        self.rights[second] = symbols[after];
+        self.places[first] = right as u16;
+        self.places[second] = after as u16;
     }
 }

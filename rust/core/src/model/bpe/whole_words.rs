@@ -9,31 +9,29 @@ use foldhash::fast::RandomState;
 use super::Bpe;
 use crate::simd::prefetch;
 use crate::spec::Vocab;
-use crate::text::{Spelling, byte_level};
+use crate::text::{Alphabet, byte_level};
 
 pub struct WholeWords {
     /// Whether a word that merges into one token has that token's text, and so needs no look-up.
     /// A suffix or a fallback byte would add to the text.
-    pub agrees_with_merges: bool,
+    agrees_with_merges: bool,
     /// Two bits for each token's bytes. Empty unless words are spelled in the byte-level alphabet.
     filter: Vec<u64>,
     hasher: RandomState,
-    spelling: Spelling,
+    alphabet: Alphabet,
 }
 
 impl WholeWords {
-    pub fn new(bpe: &Bpe, spelling: Spelling) -> Self {
-        let (vocab, agrees_with_merges) = (
-            &bpe.spec.vocab,
-            bpe.suffix().is_empty() && !bpe.spec.byte_fallback,
-        );
+    pub fn new(bpe: &Bpe, alphabet: Alphabet) -> Self {
+        let vocab = &bpe.spec.vocab;
+        let agrees_with_merges = bpe.suffix().is_empty() && !bpe.spec.byte_fallback;
         let mut words = Self {
             agrees_with_merges,
             filter: Vec::new(),
             hasher: RandomState::default(),
-            spelling,
+            alphabet,
         };
-        if spelling == Spelling::Bytes {
+        if alphabet == Alphabet::Bytes {
             words.filter = vec![0; (vocab.len() / 8).next_power_of_two()];
             let mut bytes = Vec::new();
             for (token, _) in vocab.iter() {
@@ -44,6 +42,11 @@ impl WholeWords {
             }
         }
         words
+    }
+
+    #[inline(always)]
+    pub fn agrees_with_merges(&self) -> bool {
+        self.agrees_with_merges
     }
 
     #[inline(always)]
@@ -67,6 +70,6 @@ impl WholeWords {
             .filter
             .get(place)
             .is_none_or(|filter| !filter & bits == 0);
-        may_be_token.then(|| vocab.id(self.spelling.of_word(word, spelled)))?
+        may_be_token.then(|| vocab.id(self.alphabet.of_word(word, spelled)))?
     }
 }

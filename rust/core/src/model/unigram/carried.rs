@@ -8,7 +8,7 @@ use super::{Best, Lattice, Unigram};
 use crate::Result;
 use crate::model::BytePairs;
 use crate::model::trie::ROOT;
-use crate::text::Spelling;
+use crate::text::Alphabet;
 
 /// The size of the sums that a certain path is good for, and the most that one addition within
 /// that size can be off by. SentencePiece starts its `f32` sums again at that size.
@@ -25,12 +25,12 @@ impl Unigram {
     }
 
     /// Where unspelled text can be cut into fragments.
-    pub fn byte_pairs(&self, spelling: Spelling) -> Option<BytePairs> {
+    pub fn byte_pairs(&self, alphabet: Alphabet) -> Option<BytePairs> {
         let unknown = self.spec.vocab.token(self.spec.unk_id?)?;
-        if self.alpha().is_some() || spelling.adds_prefix() || spelling == Spelling::Bytes {
+        if self.alpha().is_some() || alphabet.adds_prefix() || alphabet == Alphabet::Bytes {
             return None;
         }
-        let mut pairs = BytePairs::new(spelling);
+        let mut pairs = BytePairs::new(alphabet);
         for (piece, _) in self.spec.vocab.iter() {
             piece
                 .chars()

@@ -70,7 +70,8 @@ pub struct Edges {
 
 impl Default for Edges {
     fn default() -> Self {
-        let (singles, walks) = ([Edge::default(); _], [Walk::default(); _]);
+        let singles = [Edge::default(); _];
+        let walks = [Walk::default(); _];
         Self {
             starts: [0; _],
             singles,
@@ -112,7 +113,8 @@ impl Edges {
 
         self.sorted
             .resize(self.sorted.len().max(starts + found), Edge::default());
-        let (sorted, mut total) = (self.sorted.as_mut_slice(), 0);
+        let sorted = self.sorted.as_mut_slice();
+        let mut total = 0;
         for (single, count) in self.singles[..starts].iter().zip(&mut self.counts) {
             sorted[total as usize] = *single;
             total += std::mem::replace(count, total + 1);
@@ -132,7 +134,9 @@ impl Edges {
     /// Takes each start's first character in one step, and counts the walks that go on.
     #[inline(always)]
     fn first_characters(&mut self, model: &Unigram, text: &[u8], starts: usize) -> usize {
-        let (nodes, unknown, mut walks) = (model.trie.nodes(), model.unknown(), 0);
+        let nodes = model.trie.nodes();
+        let unknown = model.unknown();
+        let mut walks = 0;
         for (single, start) in self.singles[..starts].iter_mut().zip(0..) {
             single.start = self.starts[start as usize % STRETCH];
             let (code, end) = decode_at(text, single.start as usize);
@@ -163,11 +167,13 @@ impl Edges {
     /// Follows the walks to their ends, and counts the pieces that they find.
     #[inline(always)]
     fn walk(&mut self, model: &Unigram, text: &[u8], mut walks: usize) -> usize {
-        let (nodes, mut found) = (model.trie.nodes(), 0);
+        let nodes = model.trie.nodes();
+        let mut found = 0;
         while walks > 0 {
             self.longer
                 .resize(self.longer.len().max(found + walks), Edge::default());
-            let (longer, mut kept) = (self.longer.as_mut_slice(), 0);
+            let longer = self.longer.as_mut_slice();
+            let mut kept = 0;
             for index in 0..walks.min(STRETCH) {
                 let Walk {
                     place,
@@ -175,7 +181,8 @@ impl Edges {
                     end,
                     start,
                 } = self.walks[index];
-                let (node, byte) = (nodes[place as usize], text[end as usize]);
+                let node = nodes[place as usize];
+                let byte = text[end as usize];
                 let is_child = node.parent == parent;
                 longer[found] = Edge {
                     start,

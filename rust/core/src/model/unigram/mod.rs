@@ -2,6 +2,7 @@
 
 mod carried;
 mod edges;
+mod long_word;
 mod sampling;
 
 use std::hint::select_unpredictable;
@@ -49,6 +50,21 @@ struct Best {
     last: [u32; 2],
 }
 
+impl Best {
+    const UNREACHED: Self = Self {
+        score: f64::NEG_INFINITY,
+        last: [0; 2],
+    };
+}
+
+/// What a search has seen so far.
+#[derive(Default)]
+struct Search {
+    /// The furthest position that a piece ends at.
+    reached: usize,
+    has_unknown: bool,
+}
+
 impl Lattice {
     pub fn clear(&mut self) {
         self.text.clear();
@@ -83,8 +99,10 @@ impl Lattice {
 }
 
 impl Unigram {
-    pub fn new(spec: &spec::Unigram) -> Result<Self> {
-        let (vocab, scoring) = (&spec.vocab, spec.sentencepiece.as_deref());
+    /// It never matches the `hidden` pieces, which are in ascending order.
+    pub fn new(spec: &spec::Unigram, hidden: &[u32]) -> Result<Self> {
+        let vocab = &spec.vocab;
+        let scoring = spec.sentencepiece.as_deref();
         if vocab
             .iter()
             .map(|(_, id)| id)
@@ -119,9 +137,11 @@ impl Unigram {
             }
         };
         let unmatched = scoring.map_or(&[][..], |scoring| &scoring.unmatched);
-        let matched = vocab
-            .iter()
-            .filter(|(_, id)| unmatched.binary_search(id).is_err());
+        let matched = vocab.iter().filter(|(_, id)| {
+            [unmatched, hidden]
+                .iter()
+                .all(|ids| ids.binary_search(id).is_err())
+        });
         let trie = Trie::new(matched.map(|(piece, id)| (piece.as_bytes(), id)).collect())?;
         let mut first_steps = Pages::zeroed(0x1_0000)?;
         for character in '\0'..='\u{FFFF}' {
@@ -151,6 +171,11 @@ impl Unigram {
         self.scores.len() as u32 - 1
     }
 
+    /// Whether it picks paths at random.
+    pub fn samples(&self) -> bool {
+        self.alpha().is_some()
+    }
+
     fn alpha(&self) -> Option<f64> {
         self.spec.alpha.filter(|&alpha| alpha != 0.0)
     }
@@ -174,20 +199,13 @@ impl Unigram {
 
     fn reset(lattice: &mut Lattice, score: f64) {
         lattice.best.clear();
-        lattice.best.resize(
-            lattice.text.len(),
-            Best {
-                score: f64::NEG_INFINITY,
-                last: [0; 2],
-            },
-        );
+        lattice.best.resize(lattice.text.len(), Best::UNREACHED);
         lattice
             .words
             .iter()
             .for_each(|word| lattice.best[word.start as usize].score = score);
     }
 
-    /// With `F32`, sums are SentencePiece's: rounded to `f32`, and started again when they get large.
     /// `beaten` gets the end and the score of each path that loses.
     fn find_best<const F32: bool>(
         &self,
@@ -195,35 +213,47 @@ impl Unigram {
         score: f64,
         mut beaten: impl FnMut(usize, f64),
     ) -> Result<()> {
-        let round = |sum: f64| if F32 { f64::from(sum as f32) } else { sum };
-        let (scores, unknown) = (self.scores.as_slice(), self.unknown());
-        let (mut reached, mut has_unknown) = (0, false);
+        let mut search = Search::default();
         Self::reset(lattice, score);
-        lattice.for_each_edge(self, |best, Edge { start, end, id }| {
-            let (from, to) = (start as usize, end as usize);
-            reached = reached.max(to);
-            if F32 && best[from].score.abs() > carried::F32_RANGE.0 {
-                let offset = best[from].score;
-                best[from..=reached]
-                    .iter_mut()
-                    .for_each(|best| best.score = round(best.score - offset));
-            }
-            let (score, rival) = (round(scores[id as usize] + best[from].score), &mut best[to]);
-            // An equal score doesn't win, so ties keep the longest last piece.
-            let wins = score > rival.score;
+        lattice.for_each_edge(self, |best, edge| {
             beaten(
-                to,
-                if score < rival.score {
-                    score
-                } else {
-                    rival.score
-                },
+                edge.end as usize,
+                self.relax::<F32>(best, edge, &mut search),
             );
-            rival.last = select_unpredictable(wins, [start, id], rival.last);
-            rival.score = if wins { score } else { rival.score };
-            has_unknown |= wins & (id == unknown);
         });
-        if has_unknown {
+        self.finish(&search)
+    }
+
+    /// Offers the path that ends with `edge`, and gives the score of the one that loses. With
+    /// `F32`, sums are SentencePiece's: rounded to `f32`, and started again when they get large.
+    #[inline(always)]
+    fn relax<const F32: bool>(&self, best: &mut [Best], edge: Edge, search: &mut Search) -> f64 {
+        let round = |sum: f64| if F32 { f64::from(sum as f32) } else { sum };
+        let from = edge.start as usize;
+        search.reached = search.reached.max(edge.end as usize);
+        if F32 && best[from].score.abs() > carried::F32_RANGE.0 {
+            let offset = best[from].score;
+            for best in &mut best[from..=search.reached] {
+                best.score = round(best.score - offset);
+            }
+        }
+        let score = round(self.scores[edge.id as usize] + best[from].score);
+        let rival = &mut best[edge.end as usize];
+        // An equal score doesn't win, so ties keep the longest last piece.
+        let wins = score > rival.score;
+        let loser = if score < rival.score {
+            score
+        } else {
+            rival.score
+        };
+        rival.last = select_unpredictable(wins, [edge.start, edge.id], rival.last);
+        rival.score = if wins { score } else { rival.score };
+        search.has_unknown |= wins & (edge.id == self.unknown());
+        loser
+    }
+
+    fn finish(&self, search: &Search) -> Result<()> {
+        if search.has_unknown {
             self.check_unknown()
         } else {
             Ok(())
@@ -242,7 +272,8 @@ impl Unigram {
 
     /// Appends a word's tokens, following the last pieces back. Adjacent unknowns become one.
     pub fn read_path(&self, lattice: &Lattice, word: usize, out: &mut Vec<Token>) {
-        let (first, word) = (out.len(), lattice.words[word]);
+        let first = out.len();
+        let word = lattice.words[word];
         let mut end = word.end;
         while end > word.start {
             let [mut start, id] = lattice.best[end as usize].last;
@@ -271,7 +302,8 @@ impl Unigram {
     }
 
     fn push_unknown_backwards(&self, text: &[u8], span: Span, out: &mut Vec<Token>) {
-        let (first, token) = (out.len(), |id| Token { id, span });
+        let first = out.len();
+        let token = |id| Token { id, span };
         let whole = self
             .trie
             .longest(super::trie::ROOT, text)

@@ -16,7 +16,8 @@ fn log_sum(terms: impl Iterator<Item = f64> + Clone) -> f64 {
 
 /// An index, drawn with these log odds.
 fn draw(odds: impl Iterator<Item = f64> + Clone) -> usize {
-    let (total, mut left) = (log_sum(odds.clone()), fastrand::f64());
+    let total = log_sum(odds.clone());
+    let mut left = fastrand::f64();
     let mut chances = odds.map(|odds| (odds - total).exp());
     let drawn = chances.position(|chance| {
         left -= chance;
@@ -73,7 +74,8 @@ fn draw_among_all(edges: &Edges, alpha: f64) -> Vec<Edge> {
     for (end, edges) in edges.iter().enumerate().skip(1) {
         totals[end] = log_sum(edges.iter().map(|edge| odds(&totals, edge)));
     }
-    let (mut end, mut path) = (edges.len() - 1, Vec::new());
+    let mut end = edges.len() - 1;
+    let mut path = Vec::new();
     while end > 0 {
         let (edge, _) = edges[end][draw(edges[end].iter().map(|edge| odds(&totals, edge)))];
         path.push(edge);
@@ -94,12 +96,14 @@ fn draw_among_best(edges: &Edges, alpha: f64, count: usize) -> Vec<Edge> {
         extended.sort_by(|a: &(f64, Edge, usize), b| b.0.total_cmp(&a.0));
         paths.push(extended[..extended.len().min(count)].to_vec());
     }
-    let (mut end, mut path) = (edges.len() - 1, Vec::new());
+    let mut end = edges.len() - 1;
+    let mut path = Vec::new();
     let mut rank = draw(paths[end].iter().map(|path| alpha * path.0));
     while end > 0 {
         let (_, edge, earlier) = paths[end][rank];
         path.push(edge);
-        (end, rank) = (edge.start as usize, earlier);
+        end = edge.start as usize;
+        rank = earlier;
     }
     path
 }

@@ -50,14 +50,15 @@ impl<M: CharMap> Kernel for MapEach<'_, '_, M> {
     #[inline(always)]
     fn run<B: Block>(self) -> Option<()> {
         const BUFFER: usize = 512;
-        let (Self { out, map }, mut buffer) = (self, [0; BUFFER + 64]);
-        let (input, mut at, mut filled) = (out.input, 0, 0);
+        let Self { out, map } = self;
+        let mut buffer = [0; BUFFER + 64];
+        let input = out.input;
+        let mut at = 0;
+        let mut filled = 0;
         let mut flipped = [0; 128];
         while at < input.len() {
-            let (rest, len) = (
-                &input.as_bytes()[at..],
-                input.floor_char_boundary(at + 64) - at,
-            );
+            let rest = &input.as_bytes()[at..];
+            let len = input.floor_char_boundary(at + 64) - at;
             let block = B::load_padded(rest);
             let flips = block.look_up(map.flips()).to_array();
             flipped
@@ -65,7 +66,8 @@ impl<M: CharMap> Kernel for MapEach<'_, '_, M> {
                 .zip(block.to_array())
                 .zip(flips)
                 .for_each(|((to, byte), flip)| *to = byte ^ flip);
-            let (mut special, mut done) = (block.within(map.special()) & low_bits(len), 0);
+            let mut special = block.within(map.special()) & low_bits(len);
+            let mut done = 0;
             loop {
                 if filled >= BUFFER - 64 {
                     out.push_checked(&buffer[..std::mem::take(&mut filled)])?;
@@ -85,7 +87,8 @@ impl<M: CharMap> Kernel for MapEach<'_, '_, M> {
                     out.start_run(out.written() + filled, at + place, new_len == end - place);
                 }
                 buffer[filled..][..16].copy_from_slice(bytes);
-                (filled, done) = (filled + new_len, end);
+                filled = filled + new_len;
+                done = end;
             }
             at += len;
         }

@@ -53,7 +53,8 @@ pub struct Layers {
 impl Layers {
     /// Goes back to the base text. Positions can be mapped only if `tracks` is set.
     pub fn reset(&mut self, tracks: bool) {
-        (self.depth, self.tracks) = (0, tracks);
+        self.depth = 0;
+        self.tracks = tracks;
     }
 
     /// The newest text.
@@ -125,7 +126,8 @@ impl Layers {
                 .partition_point(|run| run.start <= first)
                 .saturating_sub(1);
             // Starts and ends each move steadily forward, even where many tokens share one long span.
-            let (mut start_run, mut end_run) = (run, run);
+            let mut start_run = run;
+            let mut end_run = run;
             let source_of = |run: &mut usize, position: u32| {
                 if position == NOWHERE as u32 {
                     return position;

@@ -1,19 +1,11 @@
 //! Words as keys.
 
 use crate::Span;
-use crate::model::LONGEST_WORD;
+
 use crate::simd::cold;
 
 /// The longest word whose bytes fit in a key.
 pub const SHORT: usize = 15;
-
-/// Whether a word is likely enough to come again. Chinese and Japanese have no spaces, so a long
-/// word that ends in Han or kana is a whole phrase.
-#[inline(always)]
-pub fn is_worth_keeping(word: &[u8]) -> bool {
-    word.len() <= SHORT
-        || word.len() <= LONGEST_WORD && !matches!(word[word.len() - 3], 0xE3..=0xE9)
-}
 
 /// A short word's bytes, made up to sixteen with 0xFF, which UTF-8 never has. A long word has its
 /// hash in `low` and its length in `high`. Either way the last byte is 0xFF.
@@ -27,7 +19,8 @@ pub struct Key {
 /// The bytes to set in a key, sixteen for each length. Long words take the first sixteen, and keep
 /// no byte of their own. Sixteen more at the end spare a bounds check.
 static PADDING: [u8; 256 + 16] = {
-    let (mut padding, mut at) = ([0; _], 0);
+    let mut padding = [0; _];
+    let mut at = 0;
     while at < 256 {
         padding[at] = if at % 16 < at / 16 { 0 } else { 0xFF };
         at += 1;
@@ -52,7 +45,8 @@ impl Key {
     #[inline(always)]
     fn padded(bytes: &[u8], padding: &[u8]) -> Self {
         let halves = |bytes| bytemuck::pod_read_unaligned::<[u64; 2]>(bytes).map(u64::from_le);
-        let (bytes, padding) = (halves(bytes), halves(padding));
+        let bytes = halves(bytes);
+        let padding = halves(padding);
         Self {
             low: bytes[0] | padding[0],
             high: bytes[1] | padding[1],
@@ -97,7 +91,8 @@ impl<'a> KeyText<'a> {
     #[inline(always)]
     pub fn short_keys<const MOST: usize>(&self, words: &[Span], keys: &mut [Key; MOST]) {
         // In a loop of their own, vectors work these out.
-        let (words, mut paddings) = (&words[..words.len().min(MOST)], [0; MOST]);
+        let words = &words[..words.len().min(MOST)];
+        let mut paddings = [0; MOST];
         let (eights, rest) = words.as_chunks::<8>();
         for (words, paddings) in eights.iter().zip(paddings.as_chunks_mut::<8>().0) {
             *paddings = std::array::from_fn(|lane| padding_of(words[lane]));

@@ -1,7 +1,7 @@
 //! One entry of the table, which threads read and write without a lock.
 //!
-//! A slot is 32 bytes: a [`Key`], then four lanes. The key's last byte is flipped by a tag: the
-//! number of lanes, or that the slot points into the arena.
+//! A slot is 32 bytes: a [`Key`], then four tokens. The key's last byte is flipped by a tag: the
+//! number of tokens, or that the slot points into the arena.
 //!
 //! A slot is written once. The writer claims it, fills it and stores the high half last; a reader
 //! loads the high half first. So a reader never sees half an entry.
@@ -13,9 +13,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use bytemuck::cast;
 
 use super::key::Key;
-use crate::model::Lane;
+use crate::model::PackedToken;
 
-pub const INLINE_LANES: usize = 4;
+pub const INLINE_TOKENS: usize = 4;
 const TAG_SHIFT: u32 = 56;
 const IN_ARENA: u64 = 8;
 /// The high half of a slot that is being filled. As in an empty one, the last byte matches no tag.
@@ -32,8 +32,8 @@ pub struct Slot {
 /// What a slot has for its key.
 #[derive(Clone, Copy)]
 pub enum Value {
-    /// With the number of lanes in use, from one up.
-    Inline([Lane; INLINE_LANES], usize),
+    /// With the number of tokens in use, from one up.
+    Inline([PackedToken; INLINE_TOKENS], usize),
     InArena(Stored),
 }
 
@@ -41,7 +41,7 @@ pub enum Value {
 #[derive(Clone, Copy)]
 pub struct Stored {
     pub(super) position: u32,
-    pub(super) lanes: u32,
+    pub(super) tokens: u32,
 }
 
 impl Slot {
@@ -56,19 +56,24 @@ impl Slot {
         self.low.load(Relaxed) == key.low
     }
 
-    /// The lanes and their number, if the slot holds `key` and they are inline.
+    /// The tokens and their number, if the slot holds `key` and they are inline.
     #[inline(always)]
-    pub fn inline_lanes(&self, key: Key) -> Option<([Lane; INLINE_LANES], usize)> {
+    pub fn inline_tokens(&self, key: Key) -> Option<([PackedToken; INLINE_TOKENS], usize)> {
         let high = self.high.load(Acquire);
-        let tag = (high ^ key.high).rotate_right(TAG_SHIFT);
-        if tag > INLINE_LANES as u64 || !self.may_hold(key) {
+        // Whatever the key, its last byte counts as 0xFF, so only a filled slot's tag is this low.
+        let tag = (high ^ (key.high | 0xFF << TAG_SHIFT)).rotate_right(TAG_SHIFT);
+        if tag > INLINE_TOKENS as u64 || !self.may_hold(key) {
             return None;
         }
-        debug_assert_eq!(key.high >> TAG_SHIFT, 0xFF);
-        // SAFETY: a key's last byte is 0xFF, so `high` was neither zero nor `CLAIMED`, and `fill`
-        // had released the slot. Nothing writes to it again, so one plain read races with nothing.
-        let lanes = unsafe { self.value.as_ptr().cast::<[Lane; INLINE_LANES]>().read() };
-        Some((lanes, tag as usize))
+        // SAFETY: the last byte of `high` is not zero, so it is neither empty nor `CLAIMED`, and
+        // `fill` had released the slot. Nothing writes to it again, so a plain read races with nothing.
+        let tokens = unsafe {
+            self.value
+                .as_ptr()
+                .cast::<[PackedToken; INLINE_TOKENS]>()
+                .read()
+        };
+        Some((tokens, tag as usize))
     }
 
     #[inline(always)]
@@ -85,7 +90,7 @@ impl Slot {
         let value = match !high >> TAG_SHIFT {
             IN_ARENA => Value::InArena(Stored {
                 position: cells[0] as u32,
-                lanes: cells[1] as u32,
+                tokens: cells[1] as u32,
             }),
             tag => Value::Inline(cast(cells), tag as usize),
         };
@@ -122,9 +127,9 @@ impl Slot {
     #[inline(always)]
     pub fn new(key: Key, value: Value) -> Self {
         let (tag, cells): (u64, [u64; 2]) = match value {
-            Value::Inline(lanes, count) => (count as u64, cast(lanes)),
-            Value::InArena(Stored { position, lanes }) => {
-                (IN_ARENA, [position.into(), lanes.into()])
+            Value::Inline(tokens, count) => (count as u64, cast(tokens)),
+            Value::InArena(Stored { position, tokens }) => {
+                (IN_ARENA, [position.into(), tokens.into()])
             }
         };
         let high = key.high ^ tag << TAG_SHIFT;

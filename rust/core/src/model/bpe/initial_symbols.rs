@@ -6,22 +6,22 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use once_cell::race::OnceBox;
 
 use super::Bpe;
-use super::packed::{self, DEAD, Packed};
+use super::packed::{self, DEAD, PackedSymbol};
 use super::premerge::{NOTHING_AFTER, NOTHING_BEFORE, Premerge};
 use crate::Result;
 use crate::simd::{Pages, prefetch};
-use crate::text::{Spelling, byte_level};
+use crate::text::{Alphabet, byte_level};
 use crate::unicode::decode_at;
 
 /// Bytes of words to merge before the whole-character tables are worth their building time.
 const PREMERGE_AFTER: usize = 4096;
 
-pub enum Seeds {
-    Bytes(Box<ByteSeeds>),
-    Chars(Box<CharSeeds>),
+pub enum InitialSymbols {
+    Bytes(Box<ByteSymbols>),
+    Chars(Box<CharSymbols>),
 }
 
-pub struct ByteSeeds {
+pub struct ByteSymbols {
     ids: [u32; 256],
     /// With the end-of-word suffix, if there is one.
     last_ids: Option<[u32; 256]>,
@@ -31,7 +31,7 @@ pub struct ByteSeeds {
     bytes_seen: AtomicUsize,
 }
 
-pub struct CharSeeds {
+pub struct CharSymbols {
     /// By code point below U+10000: [`KNOWN`], the merge flags and an id. A space has the marker's.
     entries: Pages<u32>,
     /// Each byte's fallback token, if all are there and none is part of a merge.
@@ -46,20 +46,20 @@ const MERGES_RIGHTWARDS: u32 = 1 << 30;
 const MERGES_LEFTWARDS: u32 = 1 << 29;
 const ID: u32 = MERGES_LEFTWARDS - 1;
 
-impl Seeds {
+impl InitialSymbols {
     /// There are none for the affixes that only the definition handles.
-    pub fn new(bpe: &Bpe, spelling: Spelling) -> Result<Option<Self>> {
+    pub fn new(bpe: &Bpe, alphabet: Alphabet) -> Result<Option<Self>> {
         let id = |character: char, suffix: &str| bpe.spec.vocab.id(&format!("{character}{suffix}"));
         if !bpe.prefix().is_empty() {
             return Ok(None);
-        } else if spelling == Spelling::Bytes {
+        } else if alphabet == Alphabet::Bytes {
             let ids = |suffix| {
                 std::array::from_fn(|byte| {
                     id(byte_level::char_of(byte as u8), suffix).unwrap_or(DEAD)
                 })
             };
             let [ids, last_ids]: [[u32; 256]; 2] = ["", bpe.suffix()].map(ids);
-            return Ok(Some(Self::Bytes(Box::new(ByteSeeds {
+            return Ok(Some(Self::Bytes(Box::new(ByteSymbols {
                 ids,
                 last_ids: Some(last_ids).filter(|_| !bpe.suffix().is_empty()),
                 is_complete: !ids.contains(&DEAD) && !last_ids.contains(&DEAD),
@@ -67,9 +67,9 @@ impl Seeds {
                 bytes_seen: AtomicUsize::new(0),
             }))));
         }
-        let space = spelling.marker().unwrap_or(' ');
+        let space = alphabet.marker().unwrap_or(' ');
         let space_id = id(space, "");
-        if !bpe.suffix().is_empty() || (space_id.is_none() && spelling != Spelling::Plain) {
+        if !bpe.suffix().is_empty() || (space_id.is_none() && alphabet != Alphabet::Plain) {
             return Ok(None);
         }
         let mut flags = vec![KNOWN; bpe.spec.vocab.len()];
@@ -96,32 +96,30 @@ impl Seeds {
             .byte_tokens
             .0
             .map(|id| id.filter(|&id| entry(id) == id | KNOWN).unwrap_or(DEAD));
-        Ok(Some(Self::Chars(Box::new(CharSeeds {
+        Ok(Some(Self::Chars(Box::new(CharSymbols {
             entries,
             plain_bytes: Some(bytes).filter(|bytes| !bytes.contains(&DEAD)),
             prefix: space_id
-                .filter(|_| spelling.adds_prefix())
+                .filter(|_| alphabet.adds_prefix())
                 .map(|id| (space, id)),
         }))))
-    }
-
-    /// Each byte's id, if that is the same anywhere in a word.
-    pub fn byte_ids(&self) -> Option<&[u32; 256]> {
-        match self {
-            Self::Bytes(seeds) if seeds.last_ids.is_none() => Some(&seeds.ids),
-            _ => None,
-        }
     }
 
     /// Notes that `bytes` of words are about to be merged.
     #[inline]
     pub fn prepare(&self, bpe: &Bpe, bytes: usize) {
-        if let Self::Bytes(seeds) = self
-            && seeds.premerge.get().is_none()
-            && seeds.bytes_seen.fetch_add(bytes, Relaxed) + bytes > PREMERGE_AFTER
+        if let Self::Bytes(initial) = self
+            && initial.premerge.get().is_none()
+            && initial.bytes_seen.fetch_add(bytes, Relaxed) + bytes > PREMERGE_AFTER
         {
-            seeds.build_premerge(bpe);
+            initial.build_premerge(bpe);
         }
+    }
+
+    /// Builds now what [`Self::prepare`] would once it is worth it.
+    pub fn build_late_tables(&self, bpe: &Bpe) {
+        bpe.joins();
+        self.prepare(bpe, PREMERGE_AFTER + 1);
     }
 
     /// Starts fetching the entries of a word of three-byte characters, of which there are too many
@@ -132,17 +130,17 @@ impl Seeds {
         if chars.last().is_some_and(|last| last[0] >= 0xE3) {
             let codes = chars.iter().map(|&bytes| usize::from(code_of(bytes)));
             match self {
-                Self::Bytes(seeds) => {
-                    let Some(Some(premerge)) = seeds.premerge.get() else {
+                Self::Bytes(initial) => {
+                    let Some(Some(premerge)) = initial.premerge.get() else {
                         return;
                     };
                     for code in codes {
                         premerge.prefetch(code);
                     }
                 }
-                Self::Chars(seeds) => {
+                Self::Chars(initial) => {
                     for code in codes {
-                        prefetch(seeds.entries.as_ptr().wrapping_add(code));
+                        prefetch(initial.entries.as_ptr().wrapping_add(code));
                     }
                 }
             }
@@ -152,10 +150,10 @@ impl Seeds {
     /// Writes the symbols to `out`, which has room for three more than `word` has bytes. Gives
     /// their number and whether any of them may merge, or `None` if a character is unknown.
     #[inline(always)]
-    pub fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [Packed]) -> Option<(usize, bool)> {
+    pub fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [PackedSymbol]) -> Option<(usize, bool)> {
         match self {
-            Self::Bytes(seeds) => Some((seeds.write(bpe, word, out)?, true)),
-            Self::Chars(seeds) => seeds.write(bpe, word, out),
+            Self::Bytes(initial) => Some((initial.write(bpe, word, out)?, true)),
+            Self::Chars(initial) => initial.write(bpe, word, out),
         }
     }
 }
@@ -165,7 +163,7 @@ fn code_of([lead, middle, last]: [u8; 3]) -> u16 {
     u16::from(lead) << 12 | u16::from(middle & 0x3F) << 6 | u16::from(last & 0x3F)
 }
 
-impl ByteSeeds {
+impl ByteSymbols {
     #[cold]
     fn build_premerge(&self, bpe: &Bpe) {
         let applies = bpe.suffix().is_empty() && bpe.joins().is_some();
@@ -179,7 +177,7 @@ impl ByteSeeds {
     }
 
     #[inline(always)]
-    fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [Packed]) -> Option<usize> {
+    fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [PackedSymbol]) -> Option<usize> {
         let count = match self.premerge.get() {
             Some(Some(premerge)) if !looks_ascii(word) => {
                 self.write_whole(bpe, premerge, word, out)
@@ -189,12 +187,12 @@ impl ByteSeeds {
         if let Some(last_ids) = &self.last_ids {
             out[count - 1] = packed::new(last_ids[usize::from(word[count - 1])], 1);
         }
-        let is_known = |&symbol: &Packed| packed::id(symbol) != DEAD;
+        let is_known = |&symbol: &PackedSymbol| packed::id(symbol) != DEAD;
         (self.is_complete || out[..count].iter().all(is_known)).then_some(count)
     }
 
     #[inline(always)]
-    fn write_bytes(&self, bytes: &[u8], out: &mut [Packed]) -> usize {
+    fn write_bytes(&self, bytes: &[u8], out: &mut [PackedSymbol]) -> usize {
         for (symbol, &byte) in out.iter_mut().zip(bytes) {
             *symbol = packed::new(self.ids[usize::from(byte)], 1);
         }
@@ -207,9 +205,11 @@ impl ByteSeeds {
         bpe: &Bpe,
         premerge: &Premerge,
         word: &[u8],
-        out: &mut [Packed],
+        out: &mut [PackedSymbol],
     ) -> usize {
-        let (mut rest, mut count, mut previous) = (word, 0, NOTHING_BEFORE);
+        let mut rest = word;
+        let mut count = 0;
+        let mut previous = NOTHING_BEFORE;
         macro_rules! write_character {
             ($code:expr, $len:literal) => {{
                 let (bytes, after) = rest.split_at($len);
@@ -221,7 +221,8 @@ impl ByteSeeds {
                 } else {
                     count += self.write_bytes(bytes, out);
                 }
-                (rest, previous) = (after, bytes[$len - 1]);
+                rest = after;
+                previous = bytes[$len - 1];
             }};
         }
         loop {
@@ -234,7 +235,8 @@ impl ByteSeeds {
                 }
                 [byte, ref after @ ..] => {
                     count += self.write_bytes(&[byte], &mut out[count..=count]);
-                    (rest, previous) = (after, byte);
+                    rest = after;
+                    previous = byte;
                 }
                 [] => return count,
             }
@@ -248,14 +250,19 @@ fn looks_ascii(word: &[u8]) -> bool {
     (word[word.len() - 1] | word[word.len() / 2]).is_ascii() && word.len() < 16
 }
 
-impl CharSeeds {
+impl CharSymbols {
     #[inline(always)]
-    fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [Packed]) -> Option<(usize, bool)> {
-        let (mut at, mut count, mut previous, mut meetings) = (0, 0, 0, 0);
+    fn write(&self, bpe: &Bpe, word: &[u8], out: &mut [PackedSymbol]) -> Option<(usize, bool)> {
+        let mut at = 0;
+        let mut count = 0;
+        let mut previous = 0;
+        let mut meetings = 0;
         if let Some((marker, id)) = self.prefix
             && ![u32::from(b' '), u32::from(marker)].contains(&decode_at(word, 0).0)
         {
-            (out[0], count, previous) = (packed::new(id, 0), 1, !ID);
+            out[0] = packed::new(id, 0);
+            count = 1;
+            previous = !ID;
         }
         while at < word.len() {
             if let (Some(ids), &[lead @ 0xE0..0xF0, middle, last, ..]) =
@@ -269,7 +276,8 @@ impl CharSeeds {
                 out[count..count + 3].copy_from_slice(&[first, middle, last]);
                 count += select_unpredictable(entry == 0, 3, 1);
                 meetings |= previous >> 1 & entry;
-                (at, previous) = (at + 3, entry);
+                at = at + 3;
+                previous = entry;
                 continue;
             }
             let (code, end) = decode_at(word, at);
@@ -289,10 +297,12 @@ impl CharSeeds {
                     out[count] = packed::new(bpe.byte_tokens.0[usize::from(byte)]?, 1);
                     count += 1;
                 }
-                (entry, previous) = (!ID, !ID);
+                entry = !ID;
+                previous = !ID;
             }
             meetings |= previous >> 1 & entry;
-            (at, previous) = (end, entry);
+            at = end;
+            previous = entry;
         }
         Some((count, meetings & MERGES_LEFTWARDS != 0))
     }

@@ -1,7 +1,7 @@
-//! The table of words that all threads share.
+//! The table of words that all threads range.
 //!
-//! A word has one [`Slot`]. If it is long or has many lanes, that points into the arena. There a long
-//! word's bytes come before the lanes, so that whole words are compared and never only hashes.
+//! A word has one [`Slot`]. If it is long or has many tokens, that points into the arena. There a long
+//! word's bytes come before the tokens, so that whole words are compared and never only hashes.
 
 use std::hash::BuildHasher;
 use std::hint::select_unpredictable;
@@ -10,14 +10,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 
 use super::arena::Arena;
-use super::key::{Key, KeyText, SHORT, is_worth_keeping};
-use super::slot::{INLINE_LANES, Slot, Stored, Value};
-use crate::model::Lane;
+use super::key::{Key, KeyText, SHORT};
+use super::policy::{MOST_PROBES, is_worth_keeping};
+use super::slot::{INLINE_TOKENS, Slot, Stored, Value};
+use crate::model::PackedToken;
 use crate::simd::{Block, Pages, Wrapped, mix, prefetch};
 use crate::{Result, Span};
-
-/// A word that finds no room this near its home isn't kept, so collisions can't slow a look-up.
-pub const MOST_PROBES: usize = 16;
 
 pub struct Table {
     slots: Pages<Slot>,
@@ -31,8 +29,8 @@ pub struct Table {
 
 /// What it takes to find a key's slots, as plain values that a loop can keep in registers.
 ///
-/// A key's *home* is the offset in bytes of the first line that it may be in.
-pub struct Homes<'a> {
+/// A key's *bucket* is the offset in bytes of the first line that it may be in.
+pub struct Buckets<'a> {
     lines: Wrapped<'a, Line>,
     seeds: [u64; 3],
 }
@@ -43,11 +41,11 @@ pub const LINE_BYTES: usize = size_of::<Line>();
 
 /// The offset of the `nth` slot that a key may be in.
 #[inline(always)]
-fn probe(home: usize, nth: usize) -> usize {
-    home ^ (nth * size_of::<Slot>())
+fn probe(bucket: usize, nth: usize) -> usize {
+    bucket ^ (nth * size_of::<Slot>())
 }
 
-impl Homes<'_> {
+impl Buckets<'_> {
     #[inline(always)]
     pub fn of(&self, key: Key) -> usize {
         self.of_hash(mix([key.low, key.high], self.seeds))
@@ -67,28 +65,32 @@ impl Homes<'_> {
 
     /// The `nth` slot that a key may be in.
     #[inline(always)]
-    fn slot(&self, home: usize, nth: usize) -> &Slot {
-        &self.lines.at(probe(home, nth))[nth % 2]
+    fn slot(&self, bucket: usize, nth: usize) -> &Slot {
+        &self.lines.at(probe(bucket, nth))[nth % 2]
     }
 
     /// Starts fetching the `nth` line that a key may be in.
     #[inline(always)]
-    pub fn prefetch(&self, home: usize, nth: usize) {
-        self.lines.prefetch(probe(home, 2 * nth));
+    pub fn prefetch(&self, bucket: usize, nth: usize) {
+        self.lines.prefetch(probe(bucket, 2 * nth));
     }
 
-    /// A key's lanes and their number, if they are inline in its first line.
+    /// A key's tokens and their number, if they are inline in its first line.
     #[inline(always)]
-    pub fn in_first_line(&self, key: Key, home: usize) -> Option<([Lane; INLINE_LANES], usize)> {
-        let [first, second] = self.lines.at(home);
-        select_unpredictable(first.may_hold(key), first, second).inline_lanes(key)
+    pub fn in_first_line(
+        &self,
+        key: Key,
+        bucket: usize,
+    ) -> Option<([PackedToken; INLINE_TOKENS], usize)> {
+        let [first, second] = self.lines.at(bucket);
+        select_unpredictable(first.may_hold(key), first, second).inline_tokens(key)
     }
 
     /// A key's value, or else how many of the slots that it may be in hold other keys.
     #[inline(always)]
-    pub fn find(&self, key: Key, home: usize, from: usize) -> std::result::Result<Value, usize> {
+    pub fn find(&self, key: Key, bucket: usize, from: usize) -> std::result::Result<Value, usize> {
         for nth in from..MOST_PROBES {
-            let slot = self.slot(home, nth);
+            let slot = self.slot(bucket, nth);
             if slot.is_empty() {
                 return Err(nth);
             } else if slot.may_hold(key)
@@ -101,16 +103,16 @@ impl Homes<'_> {
     }
 }
 
-/// Two lanes in each cell.
+/// Two tokens in each cell.
 #[inline(always)]
-fn pack(lanes: &[Lane]) -> impl Iterator<Item = u64> {
-    lanes
+fn pack(tokens: &[PackedToken]) -> impl Iterator<Item = u64> {
+    tokens
         .chunks(2)
         .map(|pair| u64::from(pair[0]) | u64::from(pair[pair.len() - 1]) << 32)
 }
 
 #[inline(always)]
-fn unpack(cell: u64) -> [Lane; 2] {
+fn unpack(cell: u64) -> [PackedToken; 2] {
     [cell as u32, (cell >> 32) as u32]
 }
 
@@ -151,11 +153,12 @@ impl Table {
     pub(super) fn grown(&self, slots: usize) -> Result<Self> {
         let mut next = Self::new(slots, Arc::clone(&self.arena))?;
         // With the same hashes the slots keep their order, so this writes memory in a few sequences.
-        (next.seeds, next.hasher) = (self.seeds, self.hasher.clone());
+        next.seeds = self.seeds;
+        next.hasher = self.hasher.clone();
         let mut filled = 0;
         for (key, value) in self.slots.iter().filter_map(Slot::entry) {
-            let home = next.homes().of(key);
-            let mut places = (0..MOST_PROBES).map(|nth| probe(home, nth) / size_of::<Slot>());
+            let bucket = next.buckets().of(key);
+            let mut places = (0..MOST_PROBES).map(|nth| probe(bucket, nth) / size_of::<Slot>());
             if let Some(place) = places.find(|&place| next.slots[place].is_empty()) {
                 next.slots[place] = Slot::new(key, value);
                 filled += 1;
@@ -192,8 +195,8 @@ impl Table {
     }
 
     #[inline(always)]
-    pub fn homes(&self) -> Homes<'_> {
-        Homes {
+    pub fn buckets(&self) -> Buckets<'_> {
+        Buckets {
             lines: Wrapped::new(self.slots.as_chunks().0),
             seeds: self.seeds,
         }
@@ -206,10 +209,12 @@ impl Table {
         prefetch(cells.wrapping_add(7));
     }
 
-    /// Appends an entry's lanes, unless it is for another word with the same hash.
+    /// Appends an entry's tokens, unless it is for another word with the same hash.
     #[inline(always)]
-    pub fn read(&self, entry: Stored, word: &[u8], lanes: &mut Vec<Lane>) -> bool {
-        let (expected, first, count) = (word_cells(word), lanes.len(), entry.lanes as usize);
+    pub fn read(&self, entry: Stored, word: &[u8], tokens: &mut Vec<PackedToken>) -> bool {
+        let expected = word_cells(word);
+        let first = tokens.len();
+        let count = entry.tokens as usize;
         let (stored, cells) = self
             .arena
             .from(entry.position as usize)
@@ -225,91 +230,83 @@ impl Table {
         match cells.first_chunk::<8>().filter(|_| count <= 16) {
             Some(cells) => {
                 let pairs: [_; 8] = std::array::from_fn(|nth| unpack(cells[nth].load(Relaxed)));
-                lanes.extend_from_slice(pairs.as_flattened());
+                tokens.extend_from_slice(pairs.as_flattened());
             }
             None => {
                 let cells = cells[..count.div_ceil(2)].iter();
-                lanes.extend(cells.flat_map(|cell| unpack(cell.load(Relaxed))));
+                tokens.extend(cells.flat_map(|cell| unpack(cell.load(Relaxed))));
             }
         }
-        lanes.truncate(first + count);
+        tokens.truncate(first + count);
         true
     }
 
-    /// The cells of the arena that a word needs.
+    /// Adds words, but none that is there already or finds no room. It touches the shared counters
+    /// only once.
     #[inline(always)]
-    pub fn cells_for(word_len: usize, lanes: usize) -> usize {
-        let word_cells = word_cell_count(word_len);
-        if word_cells == 0 && lanes <= INLINE_LANES {
-            0
-        } else {
-            word_cells + lanes.div_ceil(2)
-        }
-    }
-
-    /// A writer with `cells` cells of the arena to itself, if they are to be had.
-    #[inline(always)]
-    pub fn writer(&self, cells: usize) -> Writer<'_> {
-        let room = (cells > 0).then(|| self.arena.reserve(cells)).flatten();
-        let (position, cells) = room.unwrap_or_default();
-        Writer {
-            table: self,
-            homes: self.homes(),
-            position,
-            cells,
-            added: 0,
-        }
-    }
-}
-
-/// Adds several words, touching the shared counters only once.
-pub struct Writer<'a> {
-    table: &'a Table,
-    homes: Homes<'a>,
-    position: usize,
-    cells: &'a [AtomicU64],
-    added: usize,
-}
-
-impl Writer<'_> {
-    /// Adds a word, unless it is there already or there is no room. The first `taken` slots that
-    /// it may be in are known to hold other words.
-    #[inline(always)]
-    pub fn insert(&mut self, key: Key, (home, taken): (usize, usize), word: &[u8], lanes: &[Lane]) {
-        let needed = Table::cells_for(word.len(), lanes.len());
-        let Some((cells, rest)) = self.cells.split_at_checked(needed) else {
-            return;
-        };
-        let Err(free @ ..MOST_PROBES) = self.homes.find(key, home, taken) else {
-            return;
-        };
-        let value = if needed == 0 {
-            Value::Inline(
-                std::array::from_fn(|nth| lanes[nth.min(lanes.len() - 1)]),
-                lanes.len(),
-            )
-        } else {
-            let (word_part, lane_part) = cells.split_at(word_cells(word).len());
-            for (cell, bytes) in word_part.iter().zip(word_cells(word)) {
-                cell.store(bytes, Relaxed);
-            }
-            for (cell, pair) in lane_part.iter().zip(pack(lanes)) {
-                cell.store(pair, Relaxed);
-            }
-            let stored = Stored {
-                position: self.position as u32,
-                lanes: lanes.len() as u32,
+    pub fn insert_all<'a>(&self, words: impl Iterator<Item = NewWord<'a>> + Clone) {
+        let needed: usize = words.clone().map(|word| word.cells()).sum();
+        let room = (needed > 0).then(|| self.arena.reserve(needed)).flatten();
+        let (mut position, mut free_cells) = room.unwrap_or_default();
+        let buckets = self.buckets();
+        let mut added = 0;
+        for word in words {
+            let Some((cells, rest)) = free_cells.split_at_checked(word.cells()) else {
+                continue;
             };
-            (self.position, self.cells) = (self.position + needed, rest);
-            Value::InArena(stored)
-        };
-        self.added += usize::from(self.homes.slot(home, free).fill(key, value));
+            let Err(free @ ..MOST_PROBES) = buckets.find(word.key, word.bucket, word.taken) else {
+                continue;
+            };
+            let value = word.store(cells, position);
+            position += cells.len();
+            free_cells = rest;
+            added += usize::from(buckets.slot(word.bucket, free).fill(word.key, value));
+        }
+        self.filled.fetch_add(added, Relaxed);
     }
 }
 
-impl Drop for Writer<'_> {
-    fn drop(&mut self) {
-        self.table.filled.fetch_add(self.added, Relaxed);
+/// A word on its way into the table.
+pub struct NewWord<'a> {
+    pub key: Key,
+    pub bucket: usize,
+    /// How many of the slots that it may be in are known to hold other words.
+    pub taken: usize,
+    pub text: &'a [u8],
+    pub tokens: &'a [PackedToken],
+}
+
+impl NewWord<'_> {
+    /// The cells of the arena that it needs.
+    #[inline(always)]
+    fn cells(&self) -> usize {
+        match word_cell_count(self.text.len()) {
+            0 if self.tokens.len() <= INLINE_TOKENS => 0,
+            word_cells => word_cells + self.tokens.len().div_ceil(2),
+        }
+    }
+
+    /// Fills its `cells`, which are at `position` in the arena, and gives what its slot holds.
+    #[inline(always)]
+    fn store(&self, cells: &[AtomicU64], position: usize) -> Value {
+        let count = self.tokens.len();
+        if cells.is_empty() {
+            return Value::Inline(
+                std::array::from_fn(|nth| self.tokens[nth.min(count - 1)]),
+                count,
+            );
+        }
+        let (text_cells, token_cells) = cells.split_at(word_cell_count(self.text.len()));
+        for (cell, bytes) in text_cells.iter().zip(word_cells(self.text)) {
+            cell.store(bytes, Relaxed);
+        }
+        for (cell, pair) in token_cells.iter().zip(pack(self.tokens)) {
+            cell.store(pair, Relaxed);
+        }
+        Value::InArena(Stored {
+            position: position as u32,
+            tokens: count as u32,
+        })
     }
 }
 
@@ -317,42 +314,52 @@ impl Drop for Writer<'_> {
 mod tests {
     use super::*;
 
-    fn lanes_of(table: &Table, key: Key, home: usize, word: &[u8]) -> Vec<Lane> {
-        let mut lanes = Vec::new();
-        match table.homes().find(key, home, 0) {
-            Ok(Value::Inline(found, count)) => lanes.extend(&found[..count]),
-            Ok(Value::InArena(entry)) => _ = table.read(entry, word, &mut lanes),
+    fn tokens_of(table: &Table, key: Key, bucket: usize, word: &[u8]) -> Vec<PackedToken> {
+        let mut tokens = Vec::new();
+        match table.buckets().find(key, bucket, 0) {
+            Ok(Value::Inline(found, count)) => tokens.extend(&found[..count]),
+            Ok(Value::InArena(entry)) => _ = table.read(entry, word, &mut tokens),
             Err(_) => {}
         }
-        lanes
+        tokens
     }
 
     fn key_of(table: &Table, word: &[u8]) -> Key {
         table.key(&KeyText::new(word), Span::new(0, word.len()), true)
     }
 
+    fn insert(table: &Table, text: &[u8], bucket: usize, tokens: &[PackedToken]) {
+        let key = key_of(table, text);
+        table.insert_all([()].iter().map(|()| NewWord {
+            key,
+            bucket,
+            taken: 0,
+            text,
+            tokens,
+        }));
+    }
+
     #[test]
     fn words_with_one_hash_are_told_apart() {
         let table = Table::new(64, Arc::new(Arena::new(4096))).unwrap();
-        let (word, other) = (b"a word of some length", b"a word of same length");
+        let word = b"a word of some length";
+        let other = b"a word of same length";
         let key = key_of(&table, word);
-        table
-            .writer(Table::cells_for(word.len(), 3))
-            .insert(key, (0, 0), word, &[7, 8, 9]);
-        assert_eq!(lanes_of(&table, key, 0, word), [7, 8, 9]);
-        assert!(lanes_of(&table, key, 0, other).is_empty());
+        insert(&table, word, 0, &[7, 8, 9]);
+        assert_eq!(tokens_of(&table, key, 0, word), [7, 8, 9]);
+        assert!(tokens_of(&table, key, 0, other).is_empty());
     }
 
     #[test]
     fn words_with_one_home_fill_only_a_few_slots() {
         let table = Table::new(1024, Arc::new(Arena::new(4096))).unwrap();
         let words = (0_u32..).map(|number| (number, number.to_string().into_bytes()));
-        let colliding = words.filter(|(_, word)| table.homes().of(key_of(&table, word)) == 640);
+        let colliding = words.filter(|(_, word)| table.buckets().of(key_of(&table, word)) == 640);
         for (nth, (id, word)) in colliding.take(100).enumerate() {
             let key = key_of(&table, &word);
-            table.writer(0).insert(key, (640, 0), &word, &[id]);
+            insert(&table, &word, 640, &[id]);
             let expected = if nth < MOST_PROBES { vec![id] } else { vec![] };
-            assert_eq!(lanes_of(&table, key, 640, &word), expected);
+            assert_eq!(tokens_of(&table, key, 640, &word), expected);
         }
         assert_eq!(table.len(), MOST_PROBES);
     }
@@ -362,7 +369,7 @@ mod tests {
         let table = Table::new(64, Arc::new(Arena::new(4096))).unwrap();
         for len in 1..=20 {
             let word = vec![0; len];
-            assert!(lanes_of(&table, key_of(&table, &word), 0, &word).is_empty());
+            assert!(tokens_of(&table, key_of(&table, &word), 0, &word).is_empty());
         }
     }
 }

@@ -1,11 +1,15 @@
 //! The word cache: one table for all threads, which starts small and grows up to a limit.
 //!
-//! Half the limit is for slots, a quarter for the table being replaced, and a quarter for the
+//! It is shared so that no thread relearns another's words, and has no locks: a slot is written
+//! once. Half the limit is for slots, a quarter for the table being replaced, and a quarter for the
 //! arena. When either is full the cache starts again, so it follows the text that it is given.
-//! A table that was replaced lives on until the calls that were using it have settled their words.
+//! A table that was replaced lives on until the calls that were using it have resolved their words.
+//!
+//! What it keeps, and when it grows, is all in [`policy`].
 
 mod arena;
 mod key;
+pub mod policy;
 mod slot;
 mod table;
 
@@ -14,24 +18,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use arc_swap::{ArcSwapOption, Guard};
 use arena::Arena;
-pub use key::{Key, KeyText, SHORT, is_worth_keeping};
+pub use key::{Key, KeyText, SHORT};
+use policy::{FIRST_SLOTS, MOST_PROBES};
 use slot::Slot;
-pub use slot::{INLINE_LANES, Stored, Value};
-use table::MOST_PROBES;
-pub use table::{Homes, LINE_BYTES, Table};
-
-const FIRST_SLOTS: usize = 1 << 12;
-
-/// Tables this large grow by doubling, since fresh memory then costs more than moving the words.
-const LARGE_SLOTS: usize = 1 << 18;
-
-/// The size to grow to, from this many slots.
-fn ample(slots: usize) -> usize {
-    (4 * slots)
-        .min(LARGE_SLOTS)
-        .max(2 * slots)
-        .next_power_of_two()
-}
+pub use slot::{INLINE_TOKENS, Stored, Value};
+pub use table::{Buckets, LINE_BYTES, NewWord, Table};
 
 /// The table in use, kept alive even if it is replaced. There is none if the limit is too small.
 pub type HeldTable = Guard<Option<Arc<Table>>>;
@@ -73,8 +64,8 @@ impl Cache {
     /// Replaces `table` if it is crowded. One thread does that while the others carry on with it.
     #[inline]
     pub fn make_room(&self, table: &Table) {
-        if table.len() > table.slots().len() / 4 * 3 || table.arena.is_full() {
-            self.replace(table, ample(table.slots().len()));
+        if policy::is_crowded(table.len(), table.slots().len()) || table.arena.is_full() {
+            self.replace(table, policy::grown_slots(table.slots().len()));
         }
     }
 
@@ -84,7 +75,7 @@ impl Cache {
         let Some(table) = &*self.table() else {
             return true;
         };
-        let slots = ample((table.len() + words) * 5 / 4);
+        let slots = policy::slots_for(table.len() + words);
         slots.min(self.most_slots()) <= table.slots().len() || self.replace(table, slots)
     }
 
@@ -118,6 +109,9 @@ mod tests {
         assert!(cache.reserve(10) && !cache.reserve(50_000));
         set_replacer(0);
         assert!(cache.reserve(50_000));
-        assert_eq!(cache.table().as_ref().unwrap().slots().len(), LARGE_SLOTS);
+        assert_eq!(
+            cache.table().as_ref().unwrap().slots().len(),
+            policy::LARGE_SLOTS
+        );
     }
 }

@@ -2,10 +2,10 @@
 
 use super::byte_level;
 
-/// A last rewriting step that goes byte by byte. The tuned path puts it off until a word misses
+/// A last rewriting step that goes byte by byte. The fast path puts it off until a word misses
 /// the cache, so that most text is never rewritten.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Spelling {
+pub enum Alphabet {
     Plain,
     /// In the byte-level alphabet.
     Bytes,
@@ -16,7 +16,7 @@ pub enum Spelling {
     },
 }
 
-impl Spelling {
+impl Alphabet {
     pub fn marker(self) -> Option<char> {
         match self {
             Self::Marked { marker, .. } => Some(marker),
@@ -70,25 +70,41 @@ impl Spelling {
         buffer
     }
 
-    /// A word that is spelled as `token`, if there is one.
-    pub fn word_for(self, token: &str) -> Option<String> {
+    /// Appends a word that is spelled as `token`, if there is one and it is short.
+    pub fn push_word_for(self, token: &str, out: &mut String) {
+        const LONGEST: usize = 32;
         match self {
-            Self::Plain => Some(token.to_owned()),
-            Self::Bytes => String::from_utf8(byte_level::unspell(token)?).ok(),
+            Self::Plain => out.push_str(token),
+            Self::Bytes => {
+                let mut bytes = [0; LONGEST];
+                let mut len = 0;
+                for character in token.chars() {
+                    match (bytes.get_mut(len), byte_level::byte_of(character)) {
+                        (Some(slot), Some(byte)) => *slot = byte,
+                        _ => return,
+                    }
+                    len += 1;
+                }
+                out.push_str(str::from_utf8(&bytes[..len]).unwrap_or_default());
+            }
             Self::Marked {
                 marker,
                 prefixed: true,
-            } => token.strip_prefix(marker).map(str::to_owned),
+            } => {
+                out.push_str(token.strip_prefix(marker).unwrap_or_default());
+            }
             Self::Marked {
                 marker,
                 prefixed: false,
-            } => Some(token.replace(marker, " ")),
+            } => {
+                out.extend(token.chars().map(|c| if c == marker { ' ' } else { c }));
+            }
         }
     }
 
     /// Spells some of a word's bytes. Only the part that `starts_word` can get a prefix.
     pub fn of_part(self, part: &[u8], starts_word: bool) -> String {
-        let spelling = match self {
+        let alphabet = match self {
             Self::Bytes => return byte_level::spell(part),
             Self::Marked { marker, prefixed } => Self::Marked {
                 marker,
@@ -96,7 +112,7 @@ impl Spelling {
             },
             Self::Plain => self,
         };
-        spelling
+        alphabet
             .of_word(&String::from_utf8_lossy(part), &mut String::new())
             .to_owned()
     }

@@ -1,0 +1,79 @@
+//! Every judgement about what the cache keeps, and when it grows.
+//!
+//! None of them can change a token. The numbers were tuned on English, code, CJK and multilingual
+//! text; `docs/benchmarks.md` says how to measure a change.
+
+use super::key::SHORT;
+use crate::model::MAX_PACKED_WORD;
+
+/// Slots in a new table: 128 KiB.
+pub const FIRST_SLOTS: usize = 1 << 12;
+
+/// Tables this large grow by doubling, since fresh memory then costs more than moving the words.
+pub const LARGE_SLOTS: usize = 1 << 18;
+
+/// A word that finds no room this near its bucket isn't kept, so collisions can't slow a look-up.
+pub const MOST_PROBES: usize = 16;
+
+/// Whether a word is likely enough to come again. Chinese and Japanese have no spaces, so a long
+/// word that ends in Han or kana is a whole phrase.
+#[inline(always)]
+pub fn is_worth_keeping(word: &[u8]) -> bool {
+    word.len() <= SHORT
+        || word.len() <= MAX_PACKED_WORD && !matches!(word[word.len() - 3], 0xE3..=0xE9)
+}
+
+#[inline]
+pub fn is_crowded(words: usize, slots: usize) -> bool {
+    words > slots / 4 * 3
+}
+
+/// The size to grow to, from this many slots.
+pub fn grown_slots(slots: usize) -> usize {
+    (4 * slots)
+        .min(LARGE_SLOTS)
+        .max(2 * slots)
+        .next_power_of_two()
+}
+
+/// The size for this many words, with room for those that texts will bring.
+pub fn slots_for(words: usize) -> usize {
+    grown_slots(words * 5 / 4)
+}
+
+/// One in how many of a batch's misses to keep.
+///
+/// Text in which over a quarter of the words are new, such as base64, would fill the table with
+/// words that never come again. So a table that is well stocked takes only a sample of them. Those
+/// that do come again get in a little later.
+#[inline]
+pub fn sampling_step(words_kept: usize, misses: usize, batch_len: usize) -> usize {
+    if words_kept > 80_000 && misses > batch_len / 4 {
+        5
+    } else {
+        1
+    }
+}
+
+/// Whether a batch defers so little that the model's tables leave the CPU's cache between batches.
+#[inline]
+pub fn misses_are_sparse(deferred_bytes: usize, batch_len: usize) -> bool {
+    deferred_bytes <= 128 + batch_len
+}
+
+/// Whether a cache has seen enough distinct words to be worth priming unasked.
+#[inline]
+pub fn is_in_real_use(words_seen: usize) -> bool {
+    words_seen >= 4000
+}
+
+/// How many of a vocabulary's tokens to prime the cache with. It lists the common ones first.
+pub fn tokens_to_prime(vocab_len: usize, cache_limit: usize) -> usize {
+    const BYTES_PER_TOKEN: usize = 512;
+    vocab_len.min(cache_limit / BYTES_PER_TOKEN).min(1 << 16)
+}
+
+/// Tokens to prime in a call of about `batch_len` words. A large call gains from having them all.
+pub fn priming_step(batch_len: usize) -> usize {
+    if batch_len < 1024 { 512 } else { usize::MAX }
+}

@@ -1,0 +1,133 @@
+//! Filling the cache with the vocabulary.
+//!
+//! Many of the words that a text brings are tokens as they stand, and they are several times
+//! cheaper to tokenize in bulk than one by one. They go through the model like any word, since a
+//! token's text doesn't always give that token.
+//!
+//! A tokenizer that is loaded is primed there and then. One that is put together by hand is primed
+//! once it is seen to be in real use, in steps that keep any one call's pause short.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+
+use super::cache::{Cache, SHORT, policy};
+use super::resolve::Resolver;
+use super::runner::ModelRunner;
+use crate::Span;
+use crate::simd::vectorized;
+use crate::text::WordList;
+
+/// Tokens that go to the model together.
+const BATCH: usize = 512;
+
+/// How far priming has come.
+pub struct Priming {
+    done: AtomicUsize,
+    goal: usize,
+    /// Keeps out other threads.
+    is_advancing: AtomicBool,
+}
+
+impl Priming {
+    pub fn new(vocab_len: usize, cache_limit: usize) -> Self {
+        Self {
+            done: AtomicUsize::new(0),
+            goal: policy::tokens_to_prime(vocab_len, cache_limit),
+            is_advancing: AtomicBool::new(false),
+        }
+    }
+
+    pub fn finish(&self, cache: &Cache, runner: &ModelRunner) {
+        self.advance(cache, runner, self.goal);
+    }
+
+    /// Takes a step that suits a call of about `batch_len` words, if one is due.
+    #[inline]
+    pub fn advance_if_busy(
+        &self,
+        cache: &Cache,
+        runner: &ModelRunner,
+        words_seen: usize,
+        batch_len: usize,
+    ) {
+        if self.done.load(Relaxed) < self.goal && policy::is_in_real_use(words_seen) {
+            self.advance(cache, runner, policy::priming_step(batch_len));
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn advance(&self, cache: &Cache, runner: &ModelRunner, step: usize) {
+        if self.is_advancing.swap(true, Acquire) {
+            return;
+        }
+        let start = self.done.load(Relaxed);
+        // Without the room, the table would be copied again later. The next step retries.
+        if start < self.goal && cache.reserve(self.goal - start) {
+            let end = self.goal.min(start.saturating_add(step));
+            prime(cache, runner, start..end);
+            self.done.store(end, Relaxed);
+        }
+        self.is_advancing.store(false, Release);
+    }
+}
+
+/// Caches the words of the vocabulary's entries at these places.
+fn prime(cache: &Cache, runner: &ModelRunner, places: Range<usize>) {
+    let Some(table) = &*cache.table() else { return };
+    let mut resolver = Box::<Resolver>::default();
+    let mut text = String::new();
+    let mut spans = Vec::new();
+    for first in places.clone().step_by(BATCH) {
+        text.clear();
+        spans.clear();
+        let tokens = runner.model().vocab().iter_from(first);
+        for (token, _) in tokens.take(BATCH.min(places.end - first)) {
+            let start = text.len();
+            runner.alphabet().push_word_for(token, &mut text);
+            if (1..=SHORT).contains(&(text.len() - start)) {
+                spans.push(Span::new(start, text.len()));
+            }
+        }
+        let words = WordList::new(&text, &spans);
+        // A word that the model refuses will be refused again if a text has it.
+        let _ = vectorized(
+            #[inline(always)]
+            || resolver.resolve_and_keep_all(table, runner, words),
+        );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::model::Model;
+    use crate::spec;
+    use crate::text::Alphabet;
+
+    #[test]
+    fn small_calls_prime_in_steps_and_only_in_real_use() {
+        const LEN: usize = 50_000;
+        let vocab = spec::Vocab::from_list((0..LEN).map(|id| id.to_string())).unwrap();
+        let spec = spec::Model::WordLevel(spec::WordLevel {
+            vocab: Arc::new(vocab),
+            unk_token: "0".into(),
+        });
+        let model = Arc::new(Model::new(&spec).unwrap());
+        let runner = ModelRunner::fast(model, Alphabet::Plain, None).unwrap();
+        let cache = Cache::new(128 << 20);
+        let priming = Priming::new(LEN, 128 << 20);
+        let cached = || cache.table().as_ref().unwrap().len();
+
+        priming.advance_if_busy(&cache, &runner, 10, 10);
+        assert_eq!(cached(), 0);
+        priming.advance_if_busy(&cache, &runner, 10_000, 10);
+        assert_eq!(cached(), policy::priming_step(10));
+        priming.finish(&cache, &runner);
+        // A few may find no free slot.
+        assert!(cached().abs_diff(LEN) < 100);
+    }
+}
