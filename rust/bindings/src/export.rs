@@ -39,17 +39,17 @@ impl Export {
 
     #[getter]
     fn losses(&self) -> Vec<String> {
-        self.0.losses.clone()
+        self.0.report().losses().to_vec()
     }
 
     #[getter]
     fn notes(&self) -> Vec<String> {
-        self.0.notes.clone()
+        self.0.report().notes().to_vec()
     }
 
     #[getter]
     fn requirements(&self) -> Vec<String> {
-        self.0.requirements.clone()
+        self.0.report().requirements().to_vec()
     }
 
     fn save(&self, py: Python<'_>) -> PyResult<Vec<PathBuf>> {

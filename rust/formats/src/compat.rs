@@ -6,7 +6,7 @@ use crate::Describe;
 use crate::atomic::NewFile;
 use crate::json::tree::Tree;
 use crate::json::{Release, extensions, to_tree, without_extensions};
-use crate::writing::{Merging, Report, Request, Source};
+use crate::writing::{Merging, Report, Request, Source, checks};
 use brisktok_core::Result;
 use brisktok_core::spec::{
     AddedTokens, Decoder, Metaspace, Model, Normalizer, PreTokenizer, PrependScheme, Spec,
@@ -57,8 +57,8 @@ fn downgrade(spec: &mut Spec, release: Release, report: &mut Report) -> Release 
 fn report_spec(source: &Source<'_>, report: &mut Report) -> Result<()> {
     let spec = source.spec;
     // Ties are looked at more closely here, and special tokens as for other formats.
-    source.report_split_special_tokens(report);
-    source.report_tied_merges(report);
+    checks::report_split_special_tokens(source, report);
+    checks::report_tied_merges(source, report);
     let unchecked = Spec {
         split_special_tokens: false,
         ..spec.clone()
@@ -69,7 +69,7 @@ fn report_spec(source: &Source<'_>, report: &mut Report) -> Result<()> {
     {
         report.lose(path, effect);
     }
-    source.note_chat_template(report);
+    checks::note_chat_template(source, report);
     if matches!(&*spec.model, Model::Unigram(_)) && spec.model.is_random() {
         report.lose("model", "sampling is left out");
     }

@@ -52,7 +52,8 @@ impl<R: Read> Cursor<R> {
         self.check_room(length)?;
         let end = self.position + length;
         while self.position < end {
-            let (start, step) = (out.len(), STEP.min(end - self.position));
+            let start = out.len();
+            let step = STEP.min(end - self.position);
             out.resize(start + step as usize, 0);
             self.input
                 .read_exact(&mut out[start..])
@@ -68,6 +69,34 @@ impl<R: Read> Cursor<R> {
         String::from_utf8(bytes).map_err(|_| self.damaged("a string is not UTF-8"))
     }
 
+    pub fn flag(&mut self) -> Result<bool> {
+        Ok(self.u8()? != 0)
+    }
+
+    /// A string after its length in two bytes.
+    pub fn short_string(&mut self) -> Result<String> {
+        let length = self.u16()?;
+        self.string(length.into())
+    }
+
+    /// The items are collected as they come, so a false count allocates nothing.
+    pub fn repeat<T>(
+        &mut self,
+        count: u32,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        (0..count).map(|_| item(self)).collect()
+    }
+
+    pub fn list<T>(&mut self, item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let count = self.u32()?;
+        self.repeat(count, item)
+    }
+
+    pub fn unknown<T>(&self, tag: u8) -> Result<T> {
+        Err(self.damaged(format_args!("the tag {tag} is unknown")))
+    }
+
     pub fn damaged(&self, problem: impl std::fmt::Display) -> Error {
         Error::malformed(format!(
             "{problem} near byte {}; download, copy or export the file again",
@@ -77,8 +106,10 @@ impl<R: Read> Cursor<R> {
 
     fn check_room(&self, length: u64) -> Result<()> {
         if length > MAX_FILE_BYTES as u64 - self.position {
-            return Err(self.damaged(format_args!(
-                "a length of {length} bytes goes past the limit of {MAX_FILE_BYTES}"
+            return Err(Error::limit(format!(
+                "a length of {length} bytes near byte {} goes past the limit of {MAX_FILE_BYTES}; \
+                 check that the file is not damaged",
+                self.position
             )));
         }
         Ok(())
@@ -93,6 +124,11 @@ impl<R: Read> Cursor<R> {
 }
 
 impl Cursor<&[u8]> {
+    /// Reads a field before which the file may end.
+    pub fn optional<T>(&mut self, field: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
+        (self.remaining() > 0).then(|| field(self)).transpose()
+    }
+
     pub fn remaining(&self) -> usize {
         self.input.len()
     }

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use crate::atomic::{NewFile, write_together};
 use crate::json::Release;
-use crate::writing::{Report, Request, Source};
+pub use crate::writing::Report;
+use crate::writing::{Request, Source, checks};
 use crate::{Metadata, compat, gguf, mnn, plain, sentencepiece, tiktoken};
 use brisktok_core::spec::Spec;
 use brisktok_core::{Error, Result};
@@ -72,15 +73,15 @@ impl Target {
 #[derive(Debug)]
 pub struct Export {
     files: Vec<NewFile>,
-    /// Where the runtime would give other ids or text. Each starts with the component's name.
-    pub losses: Vec<String>,
-    /// What the format leaves to the runtime's caller, and quirks that all its files share.
-    pub notes: Vec<String>,
-    /// Which release of the runtime the file needs, where older ones in common use won't do.
-    pub requirements: Vec<String>,
+    report: Report,
 }
 
 impl Export {
+    /// What the files lose.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
     /// Writes the files, making their folder if need be, and gives their paths. None is replaced
     /// until all have been written.
     pub fn save(&self) -> Result<Vec<PathBuf>> {
@@ -94,7 +95,7 @@ impl Export {
 
 /// Converts a tokenizer as closely as `target` allows, for `destination`, a file or a folder.
 ///
-/// Nothing is written yet, so look at [`Export::losses`] before saving. A GGUF model or a config
+/// Nothing is written yet, so look at [`Export::report`] before saving. A GGUF model or a config
 /// that is already there keeps all but its tokenizer. It fails if the target has no form for the
 /// model at all, or if saving would destroy something other than a tokenizer.
 pub fn export(
@@ -142,14 +143,9 @@ pub(crate) fn convert(
     };
     let files = write(&source, &request, &mut report)?;
     if !matches!(target, Target::Json(_)) {
-        source.report_call_settings(&mut report);
+        checks::report_call_settings(&source, &mut report);
     }
-    Ok(Export {
-        files,
-        losses: report.losses,
-        notes: report.notes,
-        requirements: report.requirements,
-    })
+    Ok(Export { files, report })
 }
 
 /// Refuses a binary file that is not just a tokenizer, as it may be a model's weights.

@@ -12,7 +12,7 @@ use brisktok_core::{Error, Result};
 pub(crate) fn parse<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
     let file = File::open(path).map_err(|error| Error::io(path, error))?;
     let bytes = read_rest(file, Vec::new(), path)?;
-    parse(&bytes).map_err(|error| error.at(path.display()))
+    parse(&bytes).map_err(|error| error.blame_file().at(path.display()))
 }
 
 /// Appends what is left of `file` to `bytes`, and gives the whole [`with_line_feeds`].
@@ -46,7 +46,7 @@ pub(crate) fn with_line_feeds(bytes: &[u8]) -> Option<Vec<u8>> {
 
 fn check_size(bytes: usize) -> Result<()> {
     if bytes > MAX_FILE_BYTES {
-        return Err(Error::invalid(format!(
+        return Err(Error::limit(format!(
             "the file is past the limit of {MAX_FILE_BYTES} bytes; check that it is a tokenizer \
              and not a model's weights"
         )));
@@ -59,14 +59,14 @@ pub(crate) fn text(bytes: &[u8]) -> Result<&str> {
     check_size(bytes.len())?;
     let bytes = without_bom(bytes);
     if bytes.starts_with(b"version https://git-lfs.") {
-        return Err(Error::invalid(
+        return Err(Error::malformed(
             "this is a Git LFS pointer, not the file that it stands for; run `git lfs pull`",
         ));
     }
     simdutf8::compat::from_utf8(bytes).map_err(|error| {
         let (valid, rest) = bytes.split_at(error.valid_up_to());
         let line = memchr::memchr_iter(b'\n', valid).count() + 1;
-        Error::invalid(format!(
+        Error::malformed(format!(
             "the file is not UTF-8 (byte {:#04x} on line {line}); get the original, or save it \
              as UTF-8",
             rest[0]

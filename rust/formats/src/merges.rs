@@ -19,7 +19,7 @@ impl MergeList {
     #[inline]
     pub(crate) fn push_token(&mut self, token: &str) -> Result<()> {
         if self.len() >= MAX_VOCAB_ENTRIES || self.pool.len() + token.len() > MAX_VOCAB_BYTES {
-            return Err(Error::invalid(format!(
+            return Err(Error::limit(format!(
                 "the merges are past the limit of {MAX_VOCAB_ENTRIES} pairs or {MAX_VOCAB_BYTES} \
                  bytes; check that the file is not damaged"
             )));
@@ -55,7 +55,8 @@ impl MergeList {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &str)> {
         let mut start = 0;
         self.ends.chunks_exact(2).map(move |ends| {
-            let (middle, end) = (ends[0] as usize, ends[1] as usize);
+            let middle = ends[0] as usize;
+            let end = ends[1] as usize;
             (
                 &self.pool[std::mem::replace(&mut start, end)..middle],
                 &self.pool[middle..end],
@@ -88,7 +89,8 @@ pub(crate) struct Derived {
 /// only ever made by the last merge of its own text, and that one merge is all it needs.
 pub(crate) fn derive(vocab: &Vocab, rank: impl Fn(u32) -> Option<u32>) -> Result<Derived> {
     let mut derived = Derived::default();
-    let (mut starts, mut ranks) = (Vec::new(), Vec::new());
+    let mut starts = Vec::new();
+    let mut ranks = Vec::new();
     for (token, merged) in vocab.iter() {
         let Some(own_rank) = rank(merged) else {
             continue;
@@ -101,7 +103,7 @@ pub(crate) fn derive(vocab: &Vocab, rank: impl Fn(u32) -> Option<u32>) -> Result
                 .chain([token.len()]),
         );
         if starts.len() > MAX_RANKED_TOKEN_CHARS + 1 {
-            return Err(Error::invalid(format!(
+            return Err(Error::limit(format!(
                 "token {merged} is past the limit of {MAX_RANKED_TOKEN_CHARS} characters; check \
                  that the file is not damaged"
             )));
@@ -206,7 +208,7 @@ pub(crate) fn check_shared_ids(model: &Bpe) -> Result<()> {
         let pair = (text(merge.left), text(merge.right));
         let reread = Merge::resolve(vocab, pair, prefix, merge.rank, &mut joined);
         if !reread.is_ok_and(|reread| reread.merged == merge.merged) {
-            return Err(Error::invalid(format!(
+            return Err(Error::unsupported(format!(
                 "model.vocab: several tokens have the id {id}, so its merges can't be saved; give \
                  each token an id of its own"
             )));

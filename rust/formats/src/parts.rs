@@ -193,7 +193,8 @@ fn template(before_first: &[Token], before_second: &[Token], after: &[Token]) ->
 }
 
 /// An entry of a template's special tokens, named by its own text.
-pub(crate) fn special_token((token, id): &Token) -> (String, SpecialToken) {
+pub(crate) fn special_token(token: &Token) -> (String, SpecialToken) {
+    let (token, id) = token;
     (
         token.clone(),
         SpecialToken {
@@ -206,7 +207,8 @@ pub(crate) fn special_token((token, id): &Token) -> (String, SpecialToken) {
 
 /// The ids that a post-processor puts before and after one text.
 pub(crate) fn surrounding_ids(processor: Option<&PostProcessor>) -> (Vec<u32>, Vec<u32>) {
-    let (mut before, mut after) = (Vec::new(), Vec::new());
+    let mut before = Vec::new();
+    let mut after = Vec::new();
     for step in processor.into_iter().flat_map(PostProcessor::steps) {
         match step {
             PostProcessor::Template(template) => {

@@ -23,7 +23,7 @@ impl TemplateSize {
 
     fn check(&self) -> Result<()> {
         if self.bytes > MAX_TEMPLATE_BYTES || self.sequences > MAX_TEMPLATE_SEQUENCES {
-            return Err(Error::invalid(format!(
+            return Err(Error::limit(format!(
                 "the template is past the limit of {MAX_TEMPLATE_BYTES} bytes of special tokens \
                  or {MAX_TEMPLATE_SEQUENCES} sequences; shorten it"
             )));

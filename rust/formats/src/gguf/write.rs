@@ -11,13 +11,12 @@ use crate::Metadata;
 use crate::atomic::NewFile;
 use crate::parts::regex::{CL100K, GPT2, LLAMA3};
 use crate::pieces::Kind;
-use crate::writing::{Merging, Report, Request, Scored, Source, Spaces, Table, words};
+use crate::writing::{Merging, Report, Request, Scored, Source, Spaces, Table, checks, words};
 use brisktok_core::Result;
 use brisktok_core::spec::{
     AddedToken, Bpe, Model, Normalizer, PrependScheme, SPACE_MARK, WordPiece,
 };
 
-const RUNTIME: &str = "llama.cpp";
 const MODELS: &str = "WordPiece, byte-level BPE, and BPE or Unigram with ▁ for a space";
 
 /// llama.cpp matches unused pieces too, so they get a score that always loses.
@@ -47,10 +46,10 @@ pub(crate) fn write(
     writer.stripping()?;
     writer.settings()?;
     writer.report_special_tokens()?;
-    source.report_denormalizer(RUNTIME, report);
-    source.report_templates(report);
-    source.report_long_template(RUNTIME, report);
-    source.note_split_special_tokens("turn parse_special off", report);
+    checks::report_denormalizer(source, report);
+    checks::report_templates(source, report);
+    checks::report_long_template(source, report);
+    checks::note_split_special_tokens(source, "turn parse_special off", report);
     Ok(vec![file.with_header(&header)])
 }
 
@@ -147,7 +146,7 @@ impl<'a> Writer<'a> {
     }
 
     fn require_newer(&mut self, fault: &str) {
-        self.report.requirements.push(format!(
+        self.report.require(format!(
             "the file needs a newer llama.cpp than b9222, which {fault}; use commit f5e6915 (as in \
              llama-cpp-python 0.3.38) or later"
         ));
@@ -178,12 +177,12 @@ impl<'a> Writer<'a> {
         let mut source = self.past_normalizer_keys();
         let own_pre = PRES.iter().find(|pre| take_extra_steps(pre, &mut source));
         let source = &source;
-        let regexes = words::word_regexes(source, RUNTIME, self.report);
+        let regexes = words::word_regexes(source, self.report);
         let merging = Merging::new(source.spec, model);
         let pre = own_pre.unwrap_or_else(|| nearest_pre(&regexes, model, &merging));
         self.report_pre(pre, &regexes);
-        source.report_bpe(model, &merging, pre.ignore_merges, RUNTIME, self.report);
-        source.report_unknown(model, RUNTIME, self.report);
+        checks::report_bpe(model, &merging, pre.ignore_merges, self.report);
+        checks::report_unknown(source, model, self.report);
         if !source.spec.missing_bytes().is_empty() {
             self.report.note(
                 "llama.cpp also drops the bytes that have no token, but never merges across them",
@@ -194,7 +193,7 @@ impl<'a> Writer<'a> {
         let table = Table::new(source.spec, self.report)?;
         let kinds = table.kinds();
         self.tokens(table, kinds)?;
-        let merges = source.merge_lines(model, self.report);
+        let merges = checks::merge_lines(source, model, self.report);
         self.header.set("merges", Value::strings(merges));
         Ok(())
     }
@@ -219,10 +218,10 @@ impl<'a> Writer<'a> {
     fn scored(&mut self) -> Result<()> {
         let source = &self.past_normalizer_keys();
         let report = &mut *self.report;
-        let spaces = Spaces::new(source, RUNTIME, report)
-            .ok_or_else(|| source.wrong_model("GGUF", MODELS))?;
-        let scored = Scored::new(source, RUNTIME, report)?;
-        spaces.report_restarts(source, RUNTIME, report);
+        let spaces =
+            Spaces::new(source, report).ok_or_else(|| source.wrong_model("GGUF", MODELS))?;
+        let scored = Scored::new(source, report)?;
+        spaces.report_restarts(source, report);
         let rules = &spaces.rules;
         let mut unused_score = None;
         if let Model::Unigram(model) = &*source.spec.model {
@@ -242,7 +241,7 @@ impl<'a> Writer<'a> {
             }
         } else {
             self.header.set("model", "llama");
-            spaces.report_rewriting(RUNTIME, report);
+            spaces.report_rewriting(report);
             if !scored.has_bytes {
                 let effect =
                     "llama.cpp needs all 256 byte tokens, or it fails on an unknown character";
@@ -259,17 +258,13 @@ impl<'a> Writer<'a> {
             self.header.set("metaspace.prepend_scheme", name);
         }
         let kinds = self.tokens(scored.table, scored.kinds)?;
-        let score = |(id, &kind): (usize, &Kind)| {
-            let fixed = unused_score.filter(|_| kind == Kind::Unused);
+        let score = |id: usize| {
+            let fixed = unused_score.filter(|_| kinds[id] == Kind::Unused);
             fixed
                 .or(scored.scores.get(id).copied())
                 .unwrap_or(UNUSED_SCORE)
         };
-        let scores = kinds
-            .iter()
-            .enumerate()
-            .map(score)
-            .flat_map(f32::to_le_bytes);
+        let scores = (0..kinds.len()).map(score).flat_map(f32::to_le_bytes);
         self.header.set("scores", Value::array(tag::F32, scores));
         Ok(())
     }
@@ -277,7 +272,7 @@ impl<'a> Writer<'a> {
     fn bert(&mut self, model: &WordPiece) -> Result<()> {
         let source = &self.past_normalizer_keys();
         let report = &mut *self.report;
-        let settings = source.bert_normalizer(RUNTIME, report);
+        let settings = checks::bert_normalizer(source, report);
         let effect = match settings.strips_accents() {
             true => {
                 "llama.cpp keeps only the first letter of a decomposed character, so Hangul \
@@ -475,7 +470,7 @@ impl<'a> Writer<'a> {
             lost,
         );
 
-        source.report_added_matching(RUNTIME, report);
+        checks::report_added_matching(source, report);
         let restripped: Vec<_> = source
             .added(|token| {
                 copy(token)
@@ -483,7 +478,7 @@ impl<'a> Writer<'a> {
             })
             .collect();
         // Spaces that the pipeline drops anyway make no difference.
-        if !source.drops_whitespace() {
+        if !checks::drops_whitespace(source) {
             let effect = "llama.cpp gives these another lstrip or rstrip";
             report.lose_tokens("added_tokens", effect, restripped);
             let stripping =

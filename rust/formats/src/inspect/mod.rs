@@ -7,7 +7,7 @@ use serde::Serialize;
 
 pub use health::{Health, Severity};
 
-use crate::export::{Target, convert};
+use crate::export::{Export, Target, convert};
 use crate::{Describe, Finding, Format, Loaded, Metadata, json};
 use brisktok_core::decode::{fallback_byte, push_unspelled};
 use brisktok_core::spec::{
@@ -115,7 +115,8 @@ pub fn inspect(loaded: &Loaded) -> Result<Inspection> {
 
 /// The bytes that each token stands for, with markers such as `▁` and `##` left in.
 pub fn token_bytes(spec: &Spec, ids: &[u32]) -> Vec<Vec<u8>> {
-    let (is_byte_level, falls_back) = (spec.is_byte_level(), spec.model.has_byte_fallback());
+    let is_byte_level = spec.is_byte_level();
+    let falls_back = spec.model.has_byte_fallback();
     let bytes_of = |&id: &u32| {
         let token = spec.token(id).unwrap_or_default();
         let mut bytes = Vec::new();
@@ -211,18 +212,17 @@ fn oldest_reader(loaded: &Loaded) -> Result<Option<json::Release>> {
 }
 
 fn outlook(loaded: &Loaded, format: &'static str, target: Target) -> Outlook {
-    let (possible, losses, notes) = match convert(&loaded.spec, &loaded.metadata, target, None) {
-        Ok(export) => (
-            true,
-            export.losses,
-            [export.requirements, export.notes].concat(),
-        ),
-        Err(error) => (false, vec![error.to_string()], Vec::new()),
-    };
+    let export = convert(&loaded.spec, &loaded.metadata, target, None);
+    let report = export.as_ref().map(Export::report);
     Outlook {
         format,
-        possible,
-        losses,
-        notes,
+        possible: report.is_ok(),
+        losses: report.map_or_else(
+            |error| vec![error.to_string()],
+            |report| report.losses().to_vec(),
+        ),
+        notes: report.map_or(Vec::new(), |report| {
+            [report.requirements(), report.notes()].concat()
+        }),
     }
 }

@@ -108,21 +108,19 @@ pub(crate) fn add_listed_tokens(
 ) -> Result<Vec<Finding>> {
     spec.add_tokens(listed.iter().map(|(_, token)| token.clone()))?;
     let mut findings = Vec::new();
-    let (mut by_id, mut seen) = (HashMap::default(), HashSet::default());
-    for &(
-        written,
-        AddedToken {
-            content: ref token, ..
-        },
-    ) in listed
-    {
+    let mut by_id = HashMap::default();
+    let mut seen = HashSet::default();
+    for (written, listed) in listed {
+        let written = *written;
+        let token = &listed.content;
         if !seen.insert(token) {
             findings.push(Finding::AddedTokenRepeats {
                 token: token.clone(),
             });
         }
         if let Some(first) = by_id.insert(written, token).filter(|&first| first != token) {
-            let (first, second) = (first.clone(), token.clone());
+            let first = first.clone();
+            let second = token.clone();
             findings.push(Finding::AddedIdRepeats {
                 id: written,
                 first,
@@ -148,7 +146,7 @@ pub(crate) fn write(spec: &Spec) -> Result<Tree<'_>> {
         "version": if is_extended { extension::VERSION } else { VERSION },
         "truncation": spec.truncation.as_ref().map(length::write_truncation),
         "padding": spec.padding.as_ref().map(length::write_padding),
-        "added_tokens": Tree::list(added.map(write_added_token)),
+        "added_tokens": Tree::list(added.map(|(id, token)| write_added_token(id, token))),
         "normalizer": spec.normalizer.as_ref().map(normalizer::write).transpose()?,
         "pre_tokenizer": spec.pre_tokenizer.as_ref().map(pre_tokenizer::write).transpose()?,
         "post_processor": spec.post_processor.as_ref().map(post_processor::write).transpose()?,
@@ -158,7 +156,7 @@ pub(crate) fn write(spec: &Spec) -> Result<Tree<'_>> {
     Ok(document.with(splits.then(|| ("split_special_tokens", true.into()))))
 }
 
-fn write_added_token((id, token): (u32, &AddedToken)) -> Tree<'_> {
+fn write_added_token(id: u32, token: &AddedToken) -> Tree<'_> {
     object!(
         "id": id,
         "content": &token.content,

@@ -36,7 +36,8 @@ pub fn read_file(path: impl AsRef<std::path::Path>) -> Result<Spec> {
 }
 
 pub(super) fn load(bytes: &[u8]) -> Result<Loaded> {
-    document::read(stream::read_document(file::text(bytes)?)?)
+    let document = stream::read_document(file::text(bytes)?);
+    document.and_then(document::read).map_err(Error::blame_file)
 }
 
 /// Writes a tokenizer.json, byte for byte as `tokenizers` does.
@@ -82,7 +83,7 @@ impl Component for Model {
 }
 
 fn custom_error(stage: &str) -> Error {
-    Error::invalid(format!(
+    Error::unsupported(format!(
         "Custom {stage} cannot be serialized; replace it with a built-in one before saving"
     ))
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::Node;
 use super::pre_tokenizer::{read_byte_level, write_byte_level};
 use super::tree::{Tree, object};
+use crate::parts::Token;
 use crate::template_size::TemplateSize;
 use brisktok_core::Result;
 use brisktok_core::spec::{PostProcessor, SequenceId, SpecialToken, Template, TemplatePiece};
@@ -20,7 +21,8 @@ pub(super) fn read(node: &Node<'_>) -> Result<PostProcessor> {
         "TemplateProcessing" => PostProcessor::Template(read_template(node)?),
         // The reference tells these two apart by their fields, whatever their type says.
         "BertProcessing" | "RobertaProcessing" => {
-            let (sep, cls) = (read_token(&node.get("sep"))?, read_token(&node.get("cls"))?);
+            let sep = read_token(&node.get("sep"))?;
+            let cls = read_token(&node.get("cls"))?;
             let flag = |key| node.get(key).optional(Node::flag);
             match (flag("trim_offsets")?, flag("add_prefix_space")?) {
                 (Some(trim_offsets), Some(add_prefix_space)) => PostProcessor::Roberta {
@@ -55,7 +57,8 @@ fn read_template(node: &Node<'_>) -> Result<Template> {
             .map_err(|error| list.locate(error))
             .map(|()| pieces)
     };
-    let (single, pair) = (side("single", &SEQUENCES[..1])?, side("pair", SEQUENCES)?);
+    let single = side("single", &SEQUENCES[..1])?;
+    let pair = side("pair", SEQUENCES)?;
     Ok(Template {
         single,
         pair,
@@ -150,7 +153,8 @@ pub(super) fn write(processor: &PostProcessor) -> Result<Tree<'_>> {
     })
 }
 
-fn write_token((token, id): &(String, u32)) -> Tree<'_> {
+fn write_token(token: &Token) -> Tree<'_> {
+    let (token, id) = token;
     Tree::List(vec![token.into(), (*id).into()])
 }
 

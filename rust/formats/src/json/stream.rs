@@ -176,7 +176,8 @@ impl<'de> Visitor<'de> for VocabVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<RawVocab, A::Error> {
-        let (mut tokens, mut scores) = (VocabBuilder::default(), Vec::new());
+        let mut tokens = VocabBuilder::default();
+        let mut scores = Vec::new();
         while let Some(score) = list.next_element_seed(Any(PieceVisitor(&mut tokens)))? {
             scores.push(score);
         }

@@ -116,7 +116,8 @@ pub(super) fn post_processor(node: &Node<'_>, spec: &Spec) -> Result<PostProcess
         pieces.map(|pieces| pieces.concat())
     };
     let sequences = super::post_processor::SEQUENCES;
-    let (single, pair) = (side("single", &sequences[..1])?, side("pair", sequences)?);
+    let single = side("single", &sequences[..1])?;
+    let pair = side("pair", sequences)?;
     Ok(PostProcessor::Template(Template {
         single,
         pair,

@@ -13,27 +13,49 @@ use crate::config::Config;
 use crate::json::tree::Tree;
 use crate::merges::check_shared_ids;
 use crate::parts::surrounding_ids;
-use crate::writing::{JsonConfig, Merging, Report, Request, Source, Table};
+use crate::writing::{JsonConfig, Merging, Report, Request, Source, Table, checks};
 use crate::{Describe, MergeList, Metadata};
 use brisktok_core::spec::{
     AddedToken, ByteLevel, Decoder, Model, Normalizer, PreTokenizer, Spec, Vocab, WordPiece,
 };
 use brisktok_core::{Error, Result};
 
-/// Each class, and the roles of the tokens that it puts before and after a text.
-type Class = (&'static str, &'static str, &'static str);
+/// A class of transformers, and the roles of the tokens that it puts around a text.
+struct Class {
+    name: &'static str,
+    before: &'static str,
+    after: &'static str,
+}
+
+impl Class {
+    const fn causal(name: &'static str) -> Self {
+        Self {
+            name,
+            before: "bos_token",
+            after: "eos_token",
+        }
+    }
+
+    const fn masked(name: &'static str) -> Self {
+        Self {
+            name,
+            before: "cls_token",
+            after: "sep_token",
+        }
+    }
+}
 
 const WITH_MERGES: &[Class] = &[
-    ("GPT2Tokenizer", "bos_token", "eos_token"),
-    ("Qwen2Tokenizer", "bos_token", "eos_token"),
-    ("GPTNeoXTokenizer", "bos_token", "eos_token"),
-    ("RobertaTokenizer", "cls_token", "sep_token"),
-    ("CLIPTokenizer", "bos_token", "eos_token"),
-    ("WhisperTokenizer", "bos_token", "eos_token"),
+    Class::causal("GPT2Tokenizer"),
+    Class::causal("Qwen2Tokenizer"),
+    Class::causal("GPTNeoXTokenizer"),
+    Class::masked("RobertaTokenizer"),
+    Class::causal("CLIPTokenizer"),
+    Class::causal("WhisperTokenizer"),
 ];
 const WITHOUT_MERGES: &[Class] = &[
-    ("BertTokenizer", "cls_token", "sep_token"),
-    ("MPNetTokenizer", "cls_token", "sep_token"),
+    Class::masked("BertTokenizer"),
+    Class::masked("MPNetTokenizer"),
 ];
 
 pub(crate) fn write(
@@ -45,7 +67,7 @@ pub(crate) fn write(
     let (files, classes, merges) = match &*source.spec.model {
         Model::Bpe(model) if source.spec.is_byte_level() => {
             check_shared_ids(model)?;
-            let lines = source.merge_lines(model, report);
+            let lines = checks::merge_lines(source, model, report);
             let text = lines
                 .iter()
                 .fold("#version: 0.2\n".to_owned(), |text, line| {
@@ -66,32 +88,26 @@ pub(crate) fn write(
         _ => return Err(source.wrong_model("a plain vocabulary", "byte-level BPE or WordPiece")),
     };
 
-    let trials = classes.iter().filter_map(|&class| {
+    let trials = classes.iter().filter_map(|class| {
         let config = config(source, class);
         let read = Config::from_json(&config.to_string())
             .and_then(|config| assemble(Vocab::clone(vocab), merges.as_ref(), &config));
-        Some((differences(source, &read.ok()?.spec, class.0), config))
+        Some((differences(source, &read.ok()?.spec, class.name), config))
     });
     let (losses, config) = trials
         .min_by_key(|(losses, _)| losses.weight())
         .ok_or_else(|| {
-            Error::invalid(
+            Error::unsupported(
                 "post_processor: BERT's files need tokens such as [CLS] and [SEP]; add them",
             )
         })?;
     report.extend(losses);
     if let Model::Bpe(model) = &*source.spec.model {
         if model.ignore_merges {
-            source.report_bpe(
-                model,
-                &Merging::new(source.spec, model),
-                false,
-                "transformers",
-                report,
-            );
+            checks::report_bpe(model, &Merging::new(source.spec, model), false, report);
         }
         if model.affix().is_none() {
-            source.report_unknown(model, "transformers", report);
+            checks::report_unknown(source, model, report);
         }
     }
     report.lose_crowded_out(
@@ -146,7 +162,7 @@ fn vocab_txt(model: &WordPiece, report: &mut Report) -> Result<String> {
     let mut text = String::new();
     for (id, entry) in table.iter() {
         if entry.text.contains('\n') || entry.text.trim_end() != entry.text {
-            return Err(Error::invalid(format!(
+            return Err(Error::unsupported(format!(
                 "model.vocab: token {id}, {:?}, doesn't fit a line of vocab.txt; export as json",
                 entry.text
             )));
@@ -157,8 +173,9 @@ fn vocab_txt(model: &WordPiece, report: &mut Report) -> Result<String> {
     Ok(text)
 }
 
-fn config(source: &Source<'_>, (class, before, after): Class) -> Value {
-    let (spec, metadata) = (source.spec, &source.metadata);
+fn config(source: &Source<'_>, class: &Class) -> Value {
+    let spec = source.spec;
+    let metadata = &source.metadata;
     let token = |id: Option<&u32>| spec.token(*id?);
     let added = spec.added_tokens.iter().map(|(id, token)| {
         let flags = json!({
@@ -174,7 +191,7 @@ fn config(source: &Source<'_>, (class, before, after): Class) -> Value {
     let known = |token| source.id(token).and(token.as_ref());
     // A role that is left out would get the class's own token, added to the vocabulary if need be.
     let mut config = json!({
-        "tokenizer_class": class,
+        "tokenizer_class": class.name,
         "added_tokens_decoder": added.collect::<Map<_, _>>(),
         "bos_token": known(&metadata.bos_token),
         "eos_token": token(source.eos_id().as_ref()),
@@ -189,8 +206,8 @@ fn config(source: &Source<'_>, (class, before, after): Class) -> Value {
             config[key] = value;
         }
     };
-    set(before, json!(token(metadata.prefix_ids.first())));
-    set(after, json!(token(source.suffix_ids.last())));
+    set(class.before, json!(token(metadata.prefix_ids.first())));
+    set(class.after, json!(token(source.suffix_ids.last())));
     metadata
         .extra_tokens
         .iter()
@@ -219,7 +236,7 @@ fn config(source: &Source<'_>, (class, before, after): Class) -> Value {
         set("add_bos_token", json!(!metadata.prefix_ids.is_empty()));
         set("add_eos_token", json!(!source.suffix_ids.is_empty()));
     } else {
-        let bert = source.bert_normalizer("", &mut Report::default());
+        let bert = checks::bert_normalizer(source, &mut Report::default());
         set("do_lower_case", json!(bert.lowercase));
         set("strip_accents", json!(bert.strip_accents));
         set("tokenize_chinese_chars", json!(bert.handle_chinese_chars));
@@ -239,21 +256,19 @@ fn chat_template(metadata: &Metadata) -> Value {
 }
 
 /// What `read`, the tokenizer that `class` makes of the files, does otherwise than the source.
-fn differences(source: &Source<'_>, read: &Spec, class: &str) -> Report {
-    let mut report = Report::default();
+fn differences(source: &Source<'_>, read: &Spec, class: &'static str) -> Report {
+    let mut report = Report::new(class);
     let copy = Source::new(read, &Metadata::default());
     compare(
         &source.normalizers,
         &copy.normalizers,
         Normalizer::eq,
-        class,
         &mut report,
     );
     compare(
         &source.pre_tokenizers,
         &copy.pre_tokenizers,
         splits_alike,
-        class,
         &mut report,
     );
     let is_built_in = |step: &Decoder| {
@@ -261,13 +276,11 @@ fn differences(source: &Source<'_>, read: &Spec, class: &str) -> Report {
             .iter()
             .any(|&other| std::mem::discriminant(step) == std::mem::discriminant(other))
     };
-    source.report_decoders(class, is_built_in, &mut report);
+    checks::report_decoders(source, is_built_in, &mut report);
 
     let frame = |side: &Source<'_>| {
-        let (before, after) = (
-            side.tokens(&side.metadata.prefix_ids),
-            side.tokens(&side.suffix_ids),
-        );
+        let before = side.tokens(&side.metadata.prefix_ids);
+        let after = side.tokens(&side.suffix_ids);
         [before, vec!["$A".into()], after].concat().join(" ")
     };
     if frame(source) != frame(&copy) {
@@ -323,14 +336,11 @@ fn compare<T: Describe>(
     wanted: &[&T],
     built_in: &[&T],
     alike: fn(&T, &T) -> bool,
-    class: &str,
     report: &mut Report,
 ) {
+    let class = report.runtime();
     let is_in = |steps: &[&T], step: &T| steps.iter().any(|other| alike(step, other));
-    report.drop_steps(
-        wanted.iter().copied().filter(|step| !is_in(built_in, step)),
-        class,
-    );
+    report.drop_steps(wanted.iter().copied().filter(|step| !is_in(built_in, step)));
     for &step in built_in.iter().filter(|step| !is_in(wanted, step)) {
         report.lose_step(step, format_args!("{class} runs this as well"));
     }

@@ -5,7 +5,7 @@ use prost::Message;
 use super::proto::{ModelProto, NormalizerSpec, Piece, TrainerSpec, model_type};
 use crate::atomic::NewFile;
 use crate::pieces::Kind;
-use crate::writing::{Report, Request, Scored, Source, Spaces};
+use crate::writing::{Report, Request, Scored, Source, Spaces, checks};
 use brisktok_core::spec::{Decoder, Model, SentencePieceDecoder, SentencePieceNormalizer};
 use brisktok_core::{Error, Result};
 
@@ -18,23 +18,24 @@ pub(crate) fn write(
     request: &Request<'_>,
     report: &mut Report,
 ) -> Result<Vec<NewFile>> {
-    let spaces = Spaces::new(source, RUNTIME, report)
+    let spaces = Spaces::new(source, report)
         .ok_or_else(|| source.wrong_model(RUNTIME, "BPE or Unigram with ▁ for a space"))?;
-    let scored = Scored::new(source, RUNTIME, report)?;
+    let scored = Scored::new(source, report)?;
     report_model(source, &scored, report);
     report_added_tokens(source, &spaces, report);
-    source.note_chat_template(report);
+    checks::note_chat_template(source, report);
 
     let mut pieces = Vec::with_capacity(scored.table.len());
     for (id, entry) in scored.table.iter() {
         let piece = entry.text.to_string();
         if piece.is_empty() || piece.len() >= PIECE_BYTES || piece.contains('\0') {
-            return Err(Error::invalid(format!(
+            return Err(Error::unsupported(format!(
                 "model.vocab: token {id} is empty, has a NUL or is {PIECE_BYTES} bytes long, and \
                  sentencepiece refuses such pieces; choose another format"
             )));
         }
-        let (score, kind) = (scored.scores[id as usize], scored.kinds[id as usize]);
+        let score = scored.scores[id as usize];
+        let kind = scored.kinds[id as usize];
         pieces.push(Piece {
             piece,
             score: Some(score),
@@ -85,11 +86,9 @@ fn trainer_spec(
     scored: &Scored<'_>,
     decoder: Option<&SentencePieceDecoder>,
 ) -> TrainerSpec {
-    let (bos, eos, pad) = (
-        source.bos_id(),
-        source.eos_id(),
-        source.id(&source.metadata.pad_token),
-    );
+    let bos = source.bos_id();
+    let eos = source.eos_id();
+    let pad = source.id(&source.metadata.pad_token);
     let number = |id: Option<u32>| Some(id.map_or(-1, |id| id as i32));
     let piece = |id: Option<u32>| source.spec.token(id?).map(Into::into);
     let is_bpe = matches!(&*source.spec.model, Model::Bpe(_));
@@ -174,8 +173,8 @@ fn report_added_tokens(source: &Source<'_>, spaces: &Spaces, report: &mut Report
     let effect = "sentencepiece marks spaces first and finds these afterwards, with no flags";
     report.lose_tokens("added_tokens", effect, differing);
 
-    source.report_templates(report);
-    source.report_long_template(RUNTIME, report);
+    checks::report_templates(source, report);
+    checks::report_long_template(source, report);
     for (ids, option) in [
         (&source.metadata.prefix_ids, "add_bos"),
         (&source.suffix_ids, "add_eos"),

@@ -48,7 +48,8 @@ pub(crate) fn read(json: &str) -> Result<Loaded> {
     let entries = ordinary
         .and_then(|count| file.vocab.get(..count))
         .ok_or_else(|| {
-            let (least, most) = (special.len(), special.len() + file.vocab.len());
+            let least = special.len();
+            let most = special.len() + file.vocab.len();
             size.expected(format_args!(
                 "a size from {least} to {most}, which the file's tokens fill"
             ))

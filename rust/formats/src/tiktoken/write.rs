@@ -6,7 +6,7 @@ use std::fmt::Write;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::atomic::NewFile;
-use crate::writing::{JsonConfig, Merging, Report, Request, Source, words};
+use crate::writing::{JsonConfig, Merging, Report, Request, Source, checks, words};
 use brisktok_core::pattern::syntax::{Dialect, Group, Token, lexemes};
 use brisktok_core::spec::{Bpe, Model};
 use brisktok_core::{Result, byte_level};
@@ -30,8 +30,8 @@ pub(crate) fn write(
     let ranks = ranks(source, model, report);
     let added = spec.added_tokens.with_aliases();
     let special: BTreeMap<_, _> = added.map(|(id, token)| (&token.content, id)).collect();
-    source.note_chat_template(report);
-    source.note_split_special_tokens("pass disallowed_special=()", report);
+    checks::note_chat_template(source, report);
+    checks::note_split_special_tokens(source, "pass disallowed_special=()", report);
     let path = request.file("tokenizer.tiktoken");
     let mut sidecar = JsonConfig::open(path.with_extension("meta.json"))?;
     sidecar.remove_where(|key| key == "normalize");
@@ -41,8 +41,10 @@ pub(crate) fn write(
 
 fn ranks(source: &Source<'_>, model: &Bpe, report: &mut Report) -> String {
     let added = &source.spec.added_tokens;
-    let (mut ranks, mut last_id) = (String::new(), None);
-    let (mut unspellable, mut crowded_out) = (Vec::new(), Vec::new());
+    let mut ranks = String::new();
+    let mut last_id = None;
+    let mut unspellable = Vec::new();
+    let mut crowded_out = Vec::new();
     for (token, id) in model
         .vocab
         .iter_by_id()
@@ -67,7 +69,7 @@ fn ranks(source: &Source<'_>, model: &Bpe, report: &mut Report) -> String {
 }
 
 fn pattern(source: &Source<'_>, report: &mut Report) -> String {
-    let mut regexes = words::word_regexes(source, RUNTIME, report);
+    let mut regexes = words::word_regexes(source, report);
     let Some(regex) = regexes.pop() else {
         return r"[\s\S]+".into();
     };
@@ -94,9 +96,9 @@ fn pattern(source: &Source<'_>, report: &mut Report) -> String {
 
 fn report_model(source: &Source<'_>, model: &Bpe, report: &mut Report) {
     let merging = Merging::new(source.spec, model);
-    source.report_bpe(model, &merging, true, RUNTIME, report);
-    source.report_ranking(&merging, RUNTIME, report);
-    source.report_tied_merges(report);
+    checks::report_bpe(model, &merging, true, report);
+    checks::report_ranking(&merging, report);
+    checks::report_tied_merges(source, report);
     let early = merging
         .merges
         .windows(2)
@@ -112,7 +114,7 @@ fn report_model(source: &Source<'_>, model: &Bpe, report: &mut Report) {
 }
 
 fn report_added_tokens(source: &Source<'_>, report: &mut Report) {
-    source.report_added_flags(RUNTIME, report);
+    checks::report_added_flags(source, report);
     let mut added: Vec<_> = source.added(|_| true).collect();
     added.sort_unstable();
     let starts = added
@@ -124,7 +126,7 @@ fn report_added_tokens(source: &Source<'_>, report: &mut Report) {
     if !added.is_empty() {
         report.note("added tokens become special tokens: encode with allowed_special=\"all\"");
     }
-    source.report_templates(report);
+    checks::report_templates(source, report);
     let around = source.tokens(&[&source.metadata.prefix_ids[..], &source.suffix_ids].concat());
     report.lose_tokens(
         "post_processor",

@@ -7,254 +7,254 @@ use brisktok_core::spec::{
     BertNormalizer, Bpe, Decoder, Model, Normalizer, PostProcessor, PreTokenizer, TemplatePiece,
 };
 
-impl Source<'_> {
-    /// For a runtime that encodes one whole text at a time, the same way every time.
-    pub fn report_call_settings(&self, report: &mut Report) {
-        if let Some(truncation) = self.spec.truncation {
-            let length = truncation.max_length;
-            report.lose(
-                "truncation",
-                format_args!("texts are no longer cut to {length} tokens"),
-            );
-        }
-        if self.spec.padding.is_some() {
-            report.lose("padding", "rows are no longer padded");
-        }
-        if self.spec.model.segmenter().is_some() {
-            let effect = "pieces that are split again, or that the vocabulary lacks, get other ids";
-            report.lose("model", effect);
-        }
-        if self.spec.model.is_random() {
-            report.lose("model", "dropout and sampling are left out");
-        }
+/// For a runtime that encodes one whole text at a time, the same way every time.
+pub(crate) fn report_call_settings(source: &Source<'_>, report: &mut Report) {
+    if let Some(truncation) = source.spec.truncation {
+        let length = truncation.max_length;
+        report.lose(
+            "truncation",
+            format_args!("texts are no longer cut to {length} tokens"),
+        );
     }
-
-    /// For a runtime that always finds special tokens in the text.
-    pub fn report_split_special_tokens(&self, report: &mut Report) {
-        if self.spec.split_special_tokens {
-            let effect = "special tokens written in the text are now matched";
-            report.lose("added_tokens", effect);
-        }
+    if source.spec.padding.is_some() {
+        report.lose("padding", "rows are no longer padded");
     }
-
-    /// For a runtime whose caller chooses whether to find them, by doing `how`.
-    pub fn note_split_special_tokens(&self, how: &str, report: &mut Report) {
-        if self.spec.split_special_tokens {
-            report.note(format_args!(
-                "to encode special tokens in the text as ordinary text, {how}"
-            ));
-        }
+    if source.spec.model.segmenter().is_some() {
+        let effect = "pieces that are split again, or that the vocabulary lacks, get other ids";
+        report.lose("model", effect);
     }
-
-    /// For a format with no place for a chat template.
-    pub fn note_chat_template(&self, report: &mut Report) {
-        if !self.metadata.chat_templates.is_empty() {
-            report.note("the format has no chat template; keep the model's config files beside it");
-        }
+    if source.spec.model.is_random() {
+        report.lose("model", "dropout and sampling are left out");
     }
+}
 
-    /// For a runtime that can only put tokens around one text.
-    pub fn report_templates(&self, report: &mut Report) {
-        let is_text = |piece: &&TemplatePiece| matches!(piece, TemplatePiece::Sequence { .. });
-        for step in self
-            .spec
-            .post_processor
-            .iter()
-            .flat_map(PostProcessor::steps)
-        {
-            match step {
-                PostProcessor::ByteLevel(_) => {}
-                PostProcessor::Template(template)
-                    if template.single.iter().filter(is_text).count() != 1 =>
-                {
-                    report.lose_step(step, "the text appears exactly once");
-                }
-                _ => report.note("the format has no template for pairs, and no type ids"),
+/// For a runtime that always finds special tokens in the text.
+pub(crate) fn report_split_special_tokens(source: &Source<'_>, report: &mut Report) {
+    if source.spec.split_special_tokens {
+        let effect = "special tokens written in the text are now matched";
+        report.lose("added_tokens", effect);
+    }
+}
+
+/// For a runtime whose caller chooses whether to find them, by doing `how`.
+pub(crate) fn note_split_special_tokens(source: &Source<'_>, how: &str, report: &mut Report) {
+    if source.spec.split_special_tokens {
+        report.note(format_args!(
+            "to encode special tokens in the text as ordinary text, {how}"
+        ));
+    }
+}
+
+/// For a format with no place for a chat template.
+pub(crate) fn note_chat_template(source: &Source<'_>, report: &mut Report) {
+    if !source.metadata.chat_templates.is_empty() {
+        report.note("the format has no chat template; keep the model's config files beside it");
+    }
+}
+
+/// For a runtime that can only put tokens around one text.
+pub(crate) fn report_templates(source: &Source<'_>, report: &mut Report) {
+    let is_text = |piece: &&TemplatePiece| matches!(piece, TemplatePiece::Sequence { .. });
+    for step in source
+        .spec
+        .post_processor
+        .iter()
+        .flat_map(PostProcessor::steps)
+    {
+        match step {
+            PostProcessor::ByteLevel(_) => {}
+            PostProcessor::Template(template)
+                if template.single.iter().filter(is_text).count() != 1 =>
+            {
+                report.lose_step(step, "the text appears exactly once");
             }
+            _ => report.note("the format has no template for pairs, and no type ids"),
         }
     }
+}
 
-    /// For a runtime that puts at most one token on each side of the text.
-    pub fn report_long_template(&self, runtime: &str, report: &mut Report) {
-        let inner_suffix = self.suffix_ids.split_last().map(|(_, inner)| inner);
-        let inner =
-            [self.metadata.prefix_ids.get(1..), inner_suffix].map(Option::unwrap_or_default);
-        let effect = format_args!("{runtime} puts one token on each side, and leaves out the rest");
-        report.lose_tokens("post_processor", effect, self.tokens(&inner.concat()));
-    }
+/// For a runtime that puts at most one token on each side of the text.
+pub(crate) fn report_long_template(source: &Source<'_>, report: &mut Report) {
+    let runtime = report.runtime();
+    let inner_suffix = source.suffix_ids.split_last().map(|(_, inner)| inner);
+    let inner = [source.metadata.prefix_ids.get(1..), inner_suffix].map(Option::unwrap_or_default);
+    let effect = format_args!("{runtime} puts one token on each side, and leaves out the rest");
+    report.lose_tokens("post_processor", effect, source.tokens(&inner.concat()));
+}
 
-    /// For a runtime that finds added tokens in the raw text, wherever they stand.
-    pub fn report_added_matching(&self, runtime: &str, report: &mut Report) {
-        let effect = format_args!("{runtime} has no single_word, and finds them inside words too");
+/// For a runtime that finds added tokens in the raw text, wherever they stand.
+pub(crate) fn report_added_matching(source: &Source<'_>, report: &mut Report) {
+    let runtime = report.runtime();
+    let effect = format_args!("{runtime} has no single_word, and finds them inside words too");
+    report.lose_tokens(
+        "added_tokens",
+        effect,
+        source.added(|token| token.single_word),
+    );
+    if !source.normalizers.is_empty() {
+        let effect = format_args!("{runtime} looks for them before normalizing, not after");
         report.lose_tokens(
             "added_tokens",
             effect,
-            self.added(|token| token.single_word),
-        );
-        if !self.normalizers.is_empty() {
-            let effect = format_args!("{runtime} looks for them before normalizing, not after");
-            report.lose_tokens("added_tokens", effect, self.added(|token| token.normalized));
-        }
-    }
-
-    /// As [`Self::report_added_matching`], for one that also leaves the spaces beside them.
-    pub fn report_added_flags(&self, runtime: &str, report: &mut Report) {
-        self.report_added_matching(runtime, report);
-        let effect = format_args!("{runtime} has no lstrip or rstrip, and keeps nearby spaces");
-        let stripping = self.added(|token| token.lstrip || token.rstrip);
-        // Spaces that the pipeline drops anyway make no difference.
-        if !self.drops_whitespace() {
-            report.lose_tokens("added_tokens", effect, stripping);
-        }
-    }
-
-    pub fn drops_whitespace(&self) -> bool {
-        use PreTokenizer::{Bert, Whitespace, WhitespaceSplit};
-        matches!(
-            self.pre_tokenizers.first(),
-            Some(Bert | Whitespace | WhitespaceSplit)
-        )
-    }
-
-    /// For a runtime with one way to decode, which does the work of the steps that `is_built_in`.
-    pub fn report_decoders(
-        &self,
-        runtime: &str,
-        is_built_in: impl Fn(&Decoder) -> bool,
-        report: &mut Report,
-    ) {
-        let others = self.decoders.iter().copied();
-        report.drop_steps(
-            others.filter(|&step| *step != Decoder::Fuse && !is_built_in(step)),
-            runtime,
+            source.added(|token| token.normalized),
         );
     }
+}
 
-    /// For a runtime that decodes as SentencePiece does, but rewrites nothing afterwards.
-    pub fn report_denormalizer(&self, runtime: &str, report: &mut Report) {
-        let denormalizes = |step: &&Decoder| match step {
-            Decoder::SentencePiece(rules) => rules.denormalizer.is_some(),
-            _ => false,
+/// As [`report_added_matching`], for one that also leaves the spaces beside them.
+pub(crate) fn report_added_flags(source: &Source<'_>, report: &mut Report) {
+    let runtime = report.runtime();
+    report_added_matching(source, report);
+    let effect = format_args!("{runtime} has no lstrip or rstrip, and keeps nearby spaces");
+    let stripping = source.added(|token| token.lstrip || token.rstrip);
+    // Spaces that the pipeline drops anyway make no difference.
+    if !drops_whitespace(source) {
+        report.lose_tokens("added_tokens", effect, stripping);
+    }
+}
+
+pub(crate) fn drops_whitespace(source: &Source<'_>) -> bool {
+    use PreTokenizer::{Bert, Whitespace, WhitespaceSplit};
+    matches!(
+        source.pre_tokenizers.first(),
+        Some(Bert | Whitespace | WhitespaceSplit)
+    )
+}
+
+/// For a runtime with one way to decode, which does the work of the steps that `is_built_in`.
+pub(crate) fn report_decoders(
+    source: &Source<'_>,
+    is_built_in: impl Fn(&Decoder) -> bool,
+    report: &mut Report,
+) {
+    let others = source.decoders.iter().copied();
+    report.drop_steps(others.filter(|&step| *step != Decoder::Fuse && !is_built_in(step)));
+}
+
+/// For a runtime that decodes as SentencePiece does, but rewrites nothing afterwards.
+pub(crate) fn report_denormalizer(source: &Source<'_>, report: &mut Report) {
+    let runtime = report.runtime();
+    let denormalizes = |step: &&Decoder| match step {
+        Decoder::SentencePiece(rules) => rules.denormalizer.is_some(),
+        _ => false,
+    };
+    if source.decoders.iter().any(denormalizes) {
+        report.lose(
+            "decoder",
+            format_args!("{runtime} leaves out the denormalization rules"),
+        );
+    }
+}
+
+/// For a runtime whose BPE has no affixes. `whole_words` is its `ignore_merges`.
+pub(crate) fn report_bpe(
+    model: &Bpe,
+    merging: &Merging<'_>,
+    whole_words: bool,
+    report: &mut Report,
+) {
+    let runtime = report.runtime();
+    if let Some(affix) = model.affix() {
+        let effect = format_args!("{runtime} can't mark words with {affix:?}, so most ids change");
+        return report.lose("model", effect);
+    }
+    if model.ignore_merges != whole_words {
+        let effect = if whole_words {
+            format!("{runtime} takes a word whole if it is a token, even one that no merge makes")
+        } else {
+            format!("{runtime} has no ignore_merges here, so it never gives some tokens")
         };
-        if self.decoders.iter().any(denormalizes) {
-            report.lose(
-                "decoder",
-                format_args!("{runtime} leaves out the denormalization rules"),
-            );
-        }
+        report.lose_tokens("model", effect, &merging.unreachable);
     }
+}
 
-    /// For a runtime whose BPE has no affixes. `whole_words` is its `ignore_merges`.
-    pub fn report_bpe(
-        &self,
-        model: &Bpe,
-        merging: &Merging<'_>,
-        whole_words: bool,
-        runtime: &str,
-        report: &mut Report,
-    ) {
-        if let Some(affix) = model.affix() {
-            let effect =
-                format_args!("{runtime} can't mark words with {affix:?}, so most ids change");
-            return report.lose("model", effect);
-        }
-        if model.ignore_merges != whole_words {
-            let effect = if whole_words {
-                format!(
-                    "{runtime} takes a word whole if it is a token, even one that no merge makes"
-                )
-            } else {
-                format!("{runtime} has no ignore_merges here, so it never gives some tokens")
-            };
-            report.lose_tokens("model", effect, &merging.unreachable);
-        }
-    }
-
-    /// For a runtime whose BPE drops the characters that it has no token for.
-    pub fn report_unknown(&self, model: &Bpe, runtime: &str, report: &mut Report) {
-        let knows_bytes = self.spec.is_byte_level() || model.byte_fallback;
-        if model.unk_token.is_some() && !(knows_bytes && self.spec.missing_bytes().is_empty()) {
-            report.lose(
-                "model.unk_token",
-                format_args!("{runtime} drops unknown characters"),
-            );
-        }
-    }
-
-    /// For a runtime with BERT's pipeline built in. Gives the settings of its normalizer.
-    pub fn bert_normalizer(&self, runtime: &str, report: &mut Report) -> BertNormalizer {
-        let mut settings = None;
-        for &step in &self.normalizers {
-            match step {
-                Normalizer::Bert(bert) if settings.is_none() => settings = Some(*bert),
-                _ => report.drop_steps([step], runtime),
-            }
-        }
-        if !settings.is_some_and(|bert| bert.clean_text && bert.handle_chinese_chars) {
-            let effect = "always removes control characters and sets Han characters apart";
-            report.lose("normalizer", format_args!("{runtime} {effect}"));
-        }
-        if self.pre_tokenizers != [&PreTokenizer::Bert] {
-            report.lose(
-                "pre_tokenizer",
-                format_args!("{runtime} always splits as BERT does"),
-            );
-        }
-        self.report_decoders(
-            runtime,
-            |step| matches!(step, Decoder::WordPiece { .. }),
-            report,
-        );
-        settings.unwrap_or(BertNormalizer {
-            lowercase: false,
-            ..parts::BERT_NORMALIZER
-        })
-    }
-
-    /// The merges as `left right`, each once and in rank order.
-    pub fn merge_lines(&self, model: &Bpe, report: &mut Report) -> Vec<String> {
-        self.report_tied_merges(report);
-        let token = |id| model.vocab.token(id).unwrap_or_default();
-        let merges = without_repeats(&model.merges).into_iter();
-        let lines = merges.map(|merge| [token(merge.left), token(merge.right)].join(" "));
-        let (lines, unfit): (Vec<_>, Vec<_>) = lines.partition(|line| {
-            line.matches(' ').count() == 1
-                && !line.contains(['\n', '\r'])
-                && !line.starts_with("#version")
-        });
-        report.lose_tokens(
-            "model.merges",
-            "those that don't fit a line are left out",
-            unfit,
-        );
-        lines
-    }
-
-    /// For a runtime that ranks tokens where the model lists merges.
-    pub fn report_ranking(&self, merging: &Merging<'_>, runtime: &str, report: &mut Report) {
-        let effect = format_args!("{runtime} joins any two parts of a token, even with no merge");
-        report.lose_tokens("model.merges", effect, &merging.one_merge_short);
-    }
-
-    /// For a format that lists merges, where no two can have the same rank.
-    pub fn report_tied_merges(&self, report: &mut Report) {
-        let Model::Bpe(model) = &*self.spec.model else {
-            return;
-        };
-        if !has_ties(&model.merges) {
-            return;
-        }
-        let merges = Merging::new(self.spec, model).merges;
-        let ties = merges
-            .chunk_by(|one, other| one.rank == other.rank)
-            .filter(|tie| tie.len() > 1);
-        let tokens = ties
-            .flatten()
-            .filter_map(|merge| model.vocab.token(merge.merged));
-        report.lose_tokens(
-            "model.merges",
-            "tokens with equal scores get a fixed order",
-            tokens,
+/// For a runtime whose BPE drops the characters that it has no token for.
+pub(crate) fn report_unknown(source: &Source<'_>, model: &Bpe, report: &mut Report) {
+    let runtime = report.runtime();
+    let knows_bytes = source.spec.is_byte_level() || model.byte_fallback;
+    if model.unk_token.is_some() && !(knows_bytes && source.spec.missing_bytes().is_empty()) {
+        report.lose(
+            "model.unk_token",
+            format_args!("{runtime} drops unknown characters"),
         );
     }
+}
+
+/// For a runtime with BERT's pipeline built in. Gives the settings of its normalizer.
+pub(crate) fn bert_normalizer(source: &Source<'_>, report: &mut Report) -> BertNormalizer {
+    let runtime = report.runtime();
+    let mut settings = None;
+    for &step in &source.normalizers {
+        match step {
+            Normalizer::Bert(bert) if settings.is_none() => settings = Some(*bert),
+            _ => report.drop_steps([step]),
+        }
+    }
+    if !settings.is_some_and(|bert| bert.clean_text && bert.handle_chinese_chars) {
+        let effect = "always removes control characters and sets Han characters apart";
+        report.lose("normalizer", format_args!("{runtime} {effect}"));
+    }
+    if source.pre_tokenizers != [&PreTokenizer::Bert] {
+        report.lose(
+            "pre_tokenizer",
+            format_args!("{runtime} always splits as BERT does"),
+        );
+    }
+    report_decoders(
+        source,
+        |step| matches!(step, Decoder::WordPiece { .. }),
+        report,
+    );
+    settings.unwrap_or(BertNormalizer {
+        lowercase: false,
+        ..parts::BERT_NORMALIZER
+    })
+}
+
+/// The merges as `left right`, each once and in rank order.
+pub(crate) fn merge_lines(source: &Source<'_>, model: &Bpe, report: &mut Report) -> Vec<String> {
+    report_tied_merges(source, report);
+    let token = |id| model.vocab.token(id).unwrap_or_default();
+    let merges = without_repeats(&model.merges).into_iter();
+    let lines = merges.map(|merge| [token(merge.left), token(merge.right)].join(" "));
+    let (lines, unfit): (Vec<_>, Vec<_>) = lines.partition(|line| {
+        line.matches(' ').count() == 1
+            && !line.contains(['\n', '\r'])
+            && !line.starts_with("#version")
+    });
+    report.lose_tokens(
+        "model.merges",
+        "those that don't fit a line are left out",
+        unfit,
+    );
+    lines
+}
+
+/// For a runtime that ranks tokens where the model lists merges.
+pub(crate) fn report_ranking(merging: &Merging<'_>, report: &mut Report) {
+    let runtime = report.runtime();
+    let effect = format_args!("{runtime} joins any two parts of a token, even with no merge");
+    report.lose_tokens("model.merges", effect, &merging.one_merge_short);
+}
+
+/// For a format that lists merges, where no two can have the same rank.
+pub(crate) fn report_tied_merges(source: &Source<'_>, report: &mut Report) {
+    let Model::Bpe(model) = &*source.spec.model else {
+        return;
+    };
+    if !has_ties(&model.merges) {
+        return;
+    }
+    let merges = Merging::new(source.spec, model).merges;
+    let ties = merges
+        .chunk_by(|one, other| one.rank == other.rank)
+        .filter(|tie| tie.len() > 1);
+    let tokens = ties
+        .flatten()
+        .filter_map(|merge| model.vocab.token(merge.merged));
+    report.lose_tokens(
+        "model.merges",
+        "tokens with equal scores get a fixed order",
+        tokens,
+    );
 }

@@ -115,7 +115,8 @@ impl Word {
 
     /// The number of parts that remain, and the last merge.
     fn merge(&mut self, pairs: &Pairs) -> (usize, Option<Merge>) {
-        let (mut remaining, mut last) = (self.parts.len(), None);
+        let mut remaining = self.parts.len();
+        let mut last = None;
         (0..remaining).for_each(|place| self.offer(place, pairs));
         while let Some(Reverse((rank, place))) = self.queue.pop() {
             let Some(merge) = self
@@ -141,7 +142,8 @@ impl Word {
             }
             self.offer(previous, pairs);
             self.offer(place, pairs);
-            (remaining, last) = (remaining - 1, Some(merge));
+            remaining = remaining - 1;
+            last = Some(merge);
         }
         (remaining, last)
     }

@@ -1,6 +1,6 @@
 //! What the writers share: the tokenizer laid out for them, and checks of what a runtime loses.
 
-mod checks;
+pub(crate) mod checks;
 mod merging;
 mod report;
 mod request;
@@ -11,7 +11,7 @@ mod table;
 pub(crate) mod words;
 
 pub(crate) use merging::Merging;
-pub(crate) use report::Report;
+pub use report::Report;
 pub(crate) use report::examples;
 pub(crate) use request::{JsonConfig, Request};
 pub(crate) use scored::Scored;

@@ -4,16 +4,49 @@ use std::fmt::Display;
 
 use crate::Describe;
 
-#[derive(Default)]
-pub(crate) struct Report {
-    pub losses: Vec<String>,
-    pub notes: Vec<String>,
-    pub requirements: Vec<String>,
+/// What an export changes, and what its user should know.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    runtime: &'static str,
+    losses: Vec<String>,
+    notes: Vec<String>,
+    requirements: Vec<String>,
 }
 
 impl Report {
+    /// Where the runtime would give other ids or text. Each starts with the component's name.
+    pub fn losses(&self) -> &[String] {
+        &self.losses
+    }
+
+    /// What the format leaves to the runtime's caller, and quirks that all its files share.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// Which release of the runtime the file needs, where older ones in common use won't do.
+    pub fn requirements(&self) -> &[String] {
+        &self.requirements
+    }
+
+    /// `runtime` names the program that will run the file.
+    pub(crate) fn new(runtime: &'static str) -> Self {
+        Self {
+            runtime,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn runtime(&self) -> &'static str {
+        self.runtime
+    }
+
+    pub(crate) fn require(&mut self, requirement: String) {
+        self.requirements.push(requirement);
+    }
+
     /// The runtime would give other ids or text, because of `component`.
-    pub fn lose(&mut self, component: impl Display, effect: impl Display) {
+    pub(crate) fn lose(&mut self, component: impl Display, effect: impl Display) {
         let loss = format!("{component}: {effect}");
         if !self.losses.contains(&loss) {
             self.losses.push(loss);
@@ -21,7 +54,7 @@ impl Report {
     }
 
     /// As [`Self::lose`], if there are any `tokens` that it happens to.
-    pub fn lose_tokens<T: AsRef<str>>(
+    pub(crate) fn lose_tokens<T: AsRef<str>>(
         &mut self,
         component: &str,
         effect: impl Display,
@@ -33,21 +66,21 @@ impl Report {
     }
 
     /// For a format in which ids and texts pair off one to one.
-    pub fn lose_crowded_out<'a>(&mut self, tokens: impl IntoIterator<Item = &'a str>) {
+    pub(crate) fn lose_crowded_out<'a>(&mut self, tokens: impl IntoIterator<Item = &'a str>) {
         let effect = "tokens that share an id or a spelling with another are left out";
         self.lose_tokens("model", effect, tokens);
     }
 
-    pub fn lose_step<T: Describe>(&mut self, step: &T, effect: impl Display) {
+    pub(crate) fn lose_step<T: Describe>(&mut self, step: &T, effect: impl Display) {
         self.lose(format_args!("{} {}", T::STAGE, step.describe()), effect);
     }
 
     /// Steps that the file goes without.
-    pub fn drop_steps<'a, T: Describe + 'a>(
+    pub(crate) fn drop_steps<'a, T: Describe + 'a>(
         &mut self,
         steps: impl IntoIterator<Item = &'a T>,
-        runtime: impl Display,
     ) {
+        let runtime = self.runtime;
         for step in steps {
             self.lose_step(
                 step,
@@ -57,16 +90,16 @@ impl Report {
     }
 
     /// Orders reports from the most faithful export to the least.
-    pub fn weight(&self) -> (usize, usize) {
+    pub(crate) fn weight(&self) -> (usize, usize) {
         (self.losses.len(), self.notes.len())
     }
 
-    pub fn extend(&mut self, other: Self) {
+    pub(crate) fn extend(&mut self, other: Self) {
         self.losses.extend(other.losses);
         self.notes.extend(other.notes);
     }
 
-    pub fn note(&mut self, note: impl Display) {
+    pub(crate) fn note(&mut self, note: impl Display) {
         let note = note.to_string();
         if !self.notes.contains(&note) {
             self.notes.push(note);

@@ -1,6 +1,6 @@
 //! A model as scored and typed pieces, which SentencePiece defines and GGUF and MNN copy.
 
-use super::{Merging, Report, Role, Source, Table};
+use super::{Merging, Report, Role, Source, Table, checks};
 use crate::pieces::Kind;
 use brisktok_core::Result;
 use brisktok_core::decode::fallback_byte;
@@ -17,14 +17,15 @@ pub(crate) struct Scored<'a> {
 }
 
 impl<'a> Scored<'a> {
-    pub fn new(source: &Source<'a>, runtime: &str, report: &mut Report) -> Result<Self> {
+    pub fn new(source: &Source<'a>, report: &mut Report) -> Result<Self> {
+        let runtime = report.runtime();
         let spec = source.spec;
         let table = Table::new(spec, report)?;
         let (scores, unk_id, unmatched) = match &*spec.model {
             Model::Bpe(model) => {
                 let merging = Merging::new(spec, model);
-                source.report_bpe(model, &merging, false, runtime, report);
-                source.report_ranking(&merging, runtime, report);
+                checks::report_bpe(model, &merging, false, report);
+                checks::report_ranking(&merging, report);
                 (
                     merging.scores(table.len()),
                     source.id(&model.unk_token),

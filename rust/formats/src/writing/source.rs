@@ -87,7 +87,7 @@ impl<'a> Source<'a> {
         } else {
             ""
         };
-        Error::invalid(format!(
+        Error::unsupported(format!(
             "model: {format} holds {holds}, and this is {level}{}; choose another format",
             self.spec.model.name()
         ))

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Report, Source};
+use super::{Report, Source, checks};
 use brisktok_core::spec::{
     Decoder, Metaspace, Normalizer, Pattern, PreTokenizer, PrependScheme, SPACE_MARK,
     SentencePieceNormalizer,
@@ -16,23 +16,24 @@ pub(crate) struct Spaces {
 
 impl Spaces {
     /// None unless the pipeline writes spaces as `▁`. What the rules can't say is reported.
-    pub fn new(source: &Source<'_>, runtime: &str, report: &mut Report) -> Option<Self> {
+    pub fn new(source: &Source<'_>, report: &mut Report) -> Option<Self> {
         let mut spaces = Self {
             rules: SentencePieceNormalizer::default(),
             prepend_scheme: None,
         };
         for &step in &source.normalizers {
-            spaces.add_normalizer(step, runtime, report);
+            spaces.add_normalizer(step, report);
         }
         for &step in &source.pre_tokenizers {
-            spaces.add_pre_tokenizer(step, source, runtime, report);
+            spaces.add_pre_tokenizer(step, source, report);
         }
-        source.report_decoders(runtime, undoes_marks, report);
+        checks::report_decoders(source, undoes_marks, report);
         let is_native = matches!(source.normalizers[..], [Normalizer::SentencePiece(_)]);
         (is_native || spaces.rules.escape_whitespaces).then_some(spaces)
     }
 
-    fn add_normalizer(&mut self, step: &Normalizer, runtime: &str, report: &mut Report) {
+    fn add_normalizer(&mut self, step: &Normalizer, report: &mut Report) {
+        let runtime = report.runtime();
         let rules = &mut self.rules;
         let is_first = *rules == SentencePieceNormalizer::default();
         let is_space = |text: &str| text == " " || text == SPACE_MARK;
@@ -65,17 +66,12 @@ impl Spaces {
                     format_args!("{runtime} also trims the ends of the text"),
                 );
             }
-            _ => report.drop_steps([step], runtime),
+            _ => report.drop_steps([step]),
         }
     }
 
-    fn add_pre_tokenizer(
-        &mut self,
-        step: &PreTokenizer,
-        source: &Source<'_>,
-        runtime: &str,
-        report: &mut Report,
-    ) {
+    fn add_pre_tokenizer(&mut self, step: &PreTokenizer, source: &Source<'_>, report: &mut Report) {
+        let runtime = report.runtime();
         let rules = &mut self.rules;
         match *step {
             PreTokenizer::WhitespaceSplit if !rules.escape_whitespaces => {
@@ -87,13 +83,7 @@ impl Spaces {
                     effect,
                     kept_whitespace(source),
                 );
-                report_crossing(
-                    source,
-                    "pre_tokenizer WhitespaceSplit",
-                    true,
-                    runtime,
-                    report,
-                );
+                report_crossing(source, "pre_tokenizer WhitespaceSplit", true, report);
             }
             PreTokenizer::Metaspace(Metaspace {
                 replacement: '▁',
@@ -111,21 +101,16 @@ impl Spaces {
                 }
                 if split {
                     let collapses = rules.remove_extra_whitespaces;
-                    report_crossing(
-                        source,
-                        "pre_tokenizer Metaspace",
-                        collapses,
-                        runtime,
-                        report,
-                    );
+                    report_crossing(source, "pre_tokenizer Metaspace", collapses, report);
                 }
             }
-            _ => report.drop_steps([step], runtime),
+            _ => report.drop_steps([step]),
         }
     }
 
     /// For a runtime that cuts out added tokens first, and then treats each stretch as a text.
-    pub fn report_restarts(&self, source: &Source<'_>, runtime: &str, report: &mut Report) {
+    pub fn report_restarts(&self, source: &Source<'_>, report: &mut Report) {
+        let runtime = report.runtime();
         if self.prepend_scheme == Some(PrependScheme::First)
             && source.spec.added_tokens.iter().len() > 0
         {
@@ -142,7 +127,8 @@ impl Spaces {
     }
 
     /// For a runtime that does nothing to the text but mark its spaces.
-    pub fn report_rewriting(&self, runtime: &str, report: &mut Report) {
+    pub fn report_rewriting(&self, report: &mut Report) {
+        let runtime = report.runtime();
         if !self.rules.charsmap.is_empty() {
             report.lose(
                 "normalizer",
@@ -200,13 +186,8 @@ fn kept_whitespace(source: &Source<'_>) -> Vec<String> {
 }
 
 /// Splitting before each mark matters only to tokens that have one inside them.
-fn report_crossing(
-    source: &Source<'_>,
-    component: &str,
-    collapses: bool,
-    runtime: &str,
-    report: &mut Report,
-) {
+fn report_crossing(source: &Source<'_>, component: &str, collapses: bool, report: &mut Report) {
+    let runtime = report.runtime();
     let crosses = |token: &&str| {
         token.chars().skip(1).any(|character| character == '▁')
             && !(collapses && token.contains("▁▁"))

@@ -74,7 +74,7 @@ impl<'a> Table<'a> {
             ));
         }
         if length > spec.vocab_size() + MAX_ID_GAPS {
-            return Err(Error::invalid(format!(
+            return Err(Error::limit(format!(
                 "model: the format lists every id, and {} tokens with ids up to {} leave more \
                  than the limit of {MAX_ID_GAPS} unused; renumber them or export as json",
                 spec.vocab_size(),

@@ -1,19 +1,16 @@
 //! A byte-level pipeline as the regexes that cut text into words.
 
-use super::{Report, Source};
+use super::{Report, Source, checks};
 use crate::parts::regex::GPT2;
 use brisktok_core::pattern::{Matcher, syntax};
 use brisktok_core::spec::{Decoder, Pattern, PreTokenizer, SplitBehavior};
 
 /// The regexes that split the text one after another, keeping what lies between their matches.
 /// Whatever else the pipeline does to text is reported as lost.
-pub(crate) fn word_regexes(source: &Source<'_>, runtime: &str, report: &mut Report) -> Vec<String> {
-    report.drop_steps(source.normalizers.iter().copied(), runtime);
-    source.report_decoders(
-        runtime,
-        |step| matches!(step, Decoder::ByteLevel(_)),
-        report,
-    );
+pub(crate) fn word_regexes(source: &Source<'_>, report: &mut Report) -> Vec<String> {
+    let runtime = report.runtime();
+    report.drop_steps(source.normalizers.iter().copied());
+    checks::report_decoders(source, |step| matches!(step, Decoder::ByteLevel(_)), report);
     let mut regexes = Vec::new();
     let mut steps = source.pre_tokenizers.iter().copied();
     for step in steps.by_ref() {
@@ -29,10 +26,10 @@ pub(crate) fn word_regexes(source: &Source<'_>, runtime: &str, report: &mut Repo
         }
         match isolating_regex(step) {
             Some(regex) => regexes.push(regex),
-            None => report.drop_steps([step], runtime),
+            None => report.drop_steps([step]),
         }
     }
-    report.drop_steps(steps, runtime);
+    report.drop_steps(steps);
     regexes
 }
 

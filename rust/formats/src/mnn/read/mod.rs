@@ -1,7 +1,9 @@
 //! Reading MNN's files as the tokenizers that they were exported from, as far as they tell.
 
 mod budget;
+mod model;
 mod mtok;
+mod steps;
 mod text;
 
 use super::{MAGIC, kind};
@@ -10,6 +12,8 @@ use crate::template_size::TemplateSize;
 use crate::{Loaded, ReadOptions, file};
 use brisktok_core::spec::{AddedToken, Model, Spec};
 use brisktok_core::{Error, Result};
+
+type Input<'a> = crate::cursor::Cursor<&'a [u8]>;
 
 /// The ids of the opening lines.
 struct Opening {
@@ -98,7 +102,8 @@ fn set_template(spec: &mut Spec, before: &[u32], after: &[u32]) -> Result<()> {
         };
         ids.iter().map(token).collect()
     };
-    let (before, after) = (tokens(before)?, tokens(after)?);
+    let before = tokens(before)?;
+    let after = tokens(after)?;
     spec.post_processor = match (&*spec.model, &before[..], &after[..]) {
         (Model::WordPiece(_), [cls], [sep]) => Some(parts::classify(cls.clone(), sep.clone())),
         _ => parts::surround(&before, &after),

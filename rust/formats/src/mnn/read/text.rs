@@ -31,7 +31,7 @@ pub(super) fn read(
         (..kind::BYTE_LEVEL, Some(&[entries])) => (entries as usize, 0),
         (..=kind::BYTE_LEVEL, _) => return Err(damaged("line 4 doesn't count the entries")),
         _ => {
-            return Err(Error::invalid(format!(
+            return Err(Error::unsupported(format!(
                 "MNN's kind {kind} is unknown; export as mtok"
             )));
         }
@@ -39,7 +39,8 @@ pub(super) fn read(
     let mut lines: Vec<&str> = lines.collect();
     while lines.len() > entries + merges && lines.pop_if(|line| line.trim().is_empty()).is_some() {}
     if lines.len() != entries + merges {
-        let (found, wanted) = (lines.len(), entries + merges);
+        let found = lines.len();
+        let wanted = entries + merges;
         return Err(damaged(format_args!(
             "line 4 counts {wanted} entries, and {found} follow"
         )));

@@ -12,11 +12,9 @@ pub(crate) use text::write as write_text;
 
 use super::MAGIC;
 use crate::Metadata;
-use crate::writing::{Report, Source};
+use crate::writing::{Report, Source, checks};
 use brisktok_core::spec::AddedToken;
 use brisktok_core::{Error, Result};
-
-const RUNTIME: &str = "MNN";
 
 /// The opening lines. MNN cuts the `special` tokens out of the text before all else.
 fn header(
@@ -49,8 +47,8 @@ fn header(
     let ids = [&special[..], &stop_ids, prefix_ids].concat();
     let ids: Vec<_> = ids.iter().map(u32::to_string).collect();
 
-    source.report_split_special_tokens(report);
-    source.report_templates(report);
+    checks::report_split_special_tokens(source, report);
+    checks::report_templates(source, report);
     let effect = "MNN 3.6.1 puts no tokens after the text";
     report.lose_tokens("post_processor", effect, source.tokens(&source.suffix_ids));
     let named = chat_templates
@@ -103,7 +101,7 @@ impl Section {
 
     fn text(self, text: &str) -> Result<Self> {
         let length = u16::try_from(text.len()).map_err(|_| {
-            Error::invalid(format!(
+            Error::limit(format!(
                 "a token or pattern of {} bytes is past mtok's limit of {}; choose another format",
                 text.len(),
                 u16::MAX

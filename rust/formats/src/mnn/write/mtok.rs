@@ -1,11 +1,11 @@
 //! Writing `tokenizer.mtok`.
 
-use super::{RUNTIME, Section, header, normalizer, pre_tokenizer};
+use super::{Section, header, normalizer, pre_tokenizer};
 use crate::atomic::NewFile;
 use crate::merges::without_repeats;
 use crate::mnn::{kind, tag};
 use crate::parts;
-use crate::writing::{Merging, Report, Request, Role, Source, Table};
+use crate::writing::{Merging, Report, Request, Role, Source, Table, checks};
 use brisktok_core::UNKNOWN_PENALTY;
 use brisktok_core::spec::{
     AddedToken, Bpe, Decoder, LeadingMarks, Model, Pattern, PrependScheme, Unigram, WordPiece,
@@ -89,14 +89,8 @@ fn bpe(
     table: &Table<'_>,
     report: &mut Report,
 ) -> Result<Section> {
-    source.report_bpe(
-        model,
-        &Merging::new(source.spec, model),
-        false,
-        RUNTIME,
-        report,
-    );
-    source.report_unknown(model, RUNTIME, report);
+    checks::report_bpe(model, &Merging::new(source.spec, model), false, report);
+    checks::report_unknown(source, model, report);
     if !model.byte_fallback && model.vocab.id(&byte_token(0xE0)).is_some() {
         report.lose(
             "model.byte_fallback",
@@ -174,7 +168,7 @@ fn unigram(model: &Unigram, table: &Table<'_>, report: &mut Report) -> Result<Se
 }
 
 fn needs_unknown() -> Error {
-    Error::invalid("model: MNN needs an unknown token that is in the vocabulary; add one")
+    Error::unsupported("model: MNN needs an unknown token that is in the vocabulary; add one")
 }
 
 fn decoder(source: &Source<'_>, report: &mut Report) -> Result<Section> {
@@ -182,7 +176,7 @@ fn decoder(source: &Source<'_>, report: &mut Report) -> Result<Section> {
     for &step in &source.decoders {
         add_decoder(step, &mut steps, report)?;
     }
-    source.report_denormalizer(RUNTIME, report);
+    checks::report_denormalizer(source, report);
     if source.decoders.is_empty() {
         report.note("with no decoder, MNN joins tokens without spaces");
     }
@@ -230,13 +224,13 @@ fn add_decoder(step: &Decoder, steps: &mut Vec<Section>, report: &mut Report) ->
                 add_decoder(step, steps, report)?;
             }
         }
-        _ => report.drop_steps([step], RUNTIME),
+        _ => report.drop_steps([step]),
     }
     Ok(())
 }
 
 fn added_tokens(source: &Source<'_>, report: &mut Report) -> Result<Section> {
-    source.report_added_matching(RUNTIME, report);
+    checks::report_added_matching(source, report);
     let mut stripping = source.added(|token| token.lstrip || token.rstrip);
     if stripping.next().is_some() {
         report.note("MNN's lstrip and rstrip take only ASCII whitespace");

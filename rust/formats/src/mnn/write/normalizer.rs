@@ -1,6 +1,6 @@
 //! Normalizers as the steps of an mtok file.
 
-use super::{RUNTIME, Section};
+use super::Section;
 use crate::mnn::tag::normalizer as tag;
 use crate::writing::{Report, Source, is_space_run};
 use brisktok_core::Result;
@@ -80,7 +80,7 @@ pub(super) fn steps(source: &Source<'_>, report: &mut Report) -> Result<Vec<Sect
             | Normalizer::Nmt
             | Normalizer::Precompiled(_) => steps.extend(by_character(step, report)?),
             Normalizer::SentencePiece(rules) => steps.extend(sentencepiece(step, rules, report)?),
-            _ => report.drop_steps([step], RUNTIME),
+            _ => report.drop_steps([step]),
         }
     }
     Ok(steps)

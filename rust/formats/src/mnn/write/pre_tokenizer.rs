@@ -1,9 +1,9 @@
 //! Pre-tokenizers as the steps of an mtok file. Most become splits, which MNN runs faithfully.
 
-use super::{RUNTIME, Section, normalizer};
+use super::{Section, normalizer};
 use crate::mnn::tag::{behavior, pre_tokenizer as tag};
 use crate::parts::regex::{CL100K, LLAMA3};
-use crate::writing::{Report, Source, words};
+use crate::writing::{Report, Source, checks, words};
 use brisktok_core::Result;
 use brisktok_core::pattern::syntax::{Dialect, Group, Lexeme, Token, escape, lexemes};
 use brisktok_core::spec::{Metaspace, Pattern, PreTokenizer, PrependScheme, SplitBehavior};
@@ -85,7 +85,7 @@ impl Writer<'_> {
             } => {
                 self.split_by(step, pattern, *behavior, *invert)?;
             }
-            _ => self.report.drop_steps([step], RUNTIME),
+            _ => self.report.drop_steps([step]),
         }
         Ok(())
     }
@@ -134,7 +134,7 @@ impl Writer<'_> {
             .lose_tokens("pre_tokenizer Split", effect, &misread);
         // Such a regex goes to std::wregex, which throws on syntax that it doesn't know.
         if uses_wide_engine(regex) && !misread.is_empty() {
-            self.report.drop_steps([step], RUNTIME);
+            self.report.drop_steps([step]);
             return Ok(());
         }
         self.note_classes();
@@ -192,7 +192,7 @@ impl Writer<'_> {
                 format_args!("MNN adds a {mark} after each added token too"),
             );
         }
-        if split && (place == 0 || !source.drops_whitespace()) {
+        if split && (place == 0 || !checks::drops_whitespace(source)) {
             self.steps.push(
                 Section::tagged(tag::SPLIT)
                     .text(" [^ ]*")?

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, json};
 
-use super::{RUNTIME, header};
+use super::header;
 use crate::atomic::NewFile;
 use crate::mnn::kind;
 use crate::writing::{
-    JsonConfig, Merging, Report, Request, Role, Scored, Source, Spaces, Table, words,
+    JsonConfig, Merging, Report, Request, Role, Scored, Source, Spaces, Table, checks, words,
 };
 use brisktok_core::spec::{Bpe, Model, Normalizer, SPACE_MARK, WordPiece};
 use brisktok_core::{Result, byte_level};
@@ -29,7 +29,7 @@ pub(crate) fn write(
         Model::WordPiece(model) => (kind::BERT, bert(source, model, report)?),
         _ => (kind::SENTENCEPIECE, sentencepiece(source, report)?),
     };
-    source.report_added_flags(RUNTIME, report);
+    checks::report_added_flags(source, report);
     // The header is the only place for added tokens.
     let text = header(source, kind, |_| true, report) + &entries;
     let path = request.file("tokenizer.txt");
@@ -57,23 +57,15 @@ fn config(source: &Source<'_>, path: PathBuf, report: &mut Report) -> Result<Opt
 }
 
 fn byte_level(source: &Source<'_>, model: &Bpe, report: &mut Report) -> Result<String> {
-    words::word_regexes(source, RUNTIME, report);
+    words::word_regexes(source, report);
     let effect = "MNN splits by a fixed regex, which knows only ASCII letters and single digits";
     report.lose("pre_tokenizer", effect);
-    source.report_bpe(
-        model,
-        &Merging::new(source.spec, model),
-        false,
-        RUNTIME,
-        report,
-    );
+    checks::report_bpe(model, &Merging::new(source.spec, model), false, report);
     let effect = "MNN fails on text with a byte that has no token";
     report.lose_tokens("model.vocab", effect, source.spec.missing_bytes());
 
-    let (table, merges) = (
-        Table::new(source.spec, report)?,
-        source.merge_lines(model, report),
-    );
+    let table = Table::new(source.spec, report)?;
+    let merges = checks::merge_lines(source, model, report);
     let mut text = format!("{} {}\n", table.len(), merges.len());
     for (_, entry) in table.iter() {
         // MNN decodes every line from the byte-level alphabet, added tokens included.
@@ -90,7 +82,7 @@ fn byte_level(source: &Source<'_>, model: &Bpe, report: &mut Report) -> Result<S
 }
 
 fn bert(source: &Source<'_>, model: &WordPiece, report: &mut Report) -> Result<String> {
-    let settings = source.bert_normalizer(RUNTIME, report);
+    let settings = checks::bert_normalizer(source, report);
     let effect =
         "MNN lowercases ASCII, strips no accents, and takes any other character for a word";
     report.lose_step(&Normalizer::Bert(settings), effect);
@@ -111,12 +103,12 @@ fn bert(source: &Source<'_>, model: &WordPiece, report: &mut Report) -> Result<S
 }
 
 fn sentencepiece(source: &Source<'_>, report: &mut Report) -> Result<String> {
-    let spaces = Spaces::new(source, RUNTIME, report)
-        .ok_or_else(|| source.wrong_model("mnn-txt", MODELS))?;
-    let scored = Scored::new(source, RUNTIME, report)?;
-    spaces.report_restarts(source, RUNTIME, report);
-    spaces.report_rewriting(RUNTIME, report);
-    source.report_denormalizer(RUNTIME, report);
+    let spaces =
+        Spaces::new(source, report).ok_or_else(|| source.wrong_model("mnn-txt", MODELS))?;
+    let scored = Scored::new(source, report)?;
+    spaces.report_restarts(source, report);
+    spaces.report_rewriting(report);
+    checks::report_denormalizer(source, report);
     if !spaces.rules.add_dummy_prefix {
         report.lose("normalizer", "MNN always adds a ▁ before the text");
     }
