@@ -13,7 +13,6 @@ _Path = str | PathLike[str]
 _Span = tuple[int, int]
 _Sources = list[int | None]
 _Ids = Iterable[SupportsIndex]
-_Encoded = tuple[NDArray[Any], NDArray[np.int64], list[tuple[int, int, str]], int]
 _Side = Literal["left", "right"]
 _Truncation = bool | Literal["longest_first", "only_first", "only_second", "do_not_truncate"]
 _Padding = bool | Literal["longest", "max_length", "do_not_pad"]
@@ -95,6 +94,25 @@ class Encoding:
     def __getstate__(self) -> bytes: ...
     def __setstate__(self, state: bytes) -> None: ...
 
+class _Read(Protocol):
+    """What a chunk of a corpus holds. Lines and rows are counted from zero, within the chunk."""
+
+    #: The line or row of each good record.
+    places: NDArray[np.int64]
+    #: For each bad one, its line or row, the line ends in it before the fault, and the reason.
+    faults: list[tuple[int, int, str]]
+    #: How many lines or rows there are.
+    lines: int
+
+class _ReadTexts(_Read, Protocol):
+    texts: list[str]
+
+class _Encoded(_Read, Protocol):
+    ids: NDArray[Any]
+    starts: NDArray[np.int64]
+    text_bytes: int
+    special_documents: int
+
 @final
 class CorpusEncoder:
     def __new__(
@@ -103,17 +121,30 @@ class CorpusEncoder:
         add_special_tokens: bool,
         split_special_tokens: bool,
         eos_id: int | None,
-        keep_ids: bool,
+        is_version_1: bool,
     ) -> Self: ...
     @property
     def largest_id(self) -> int: ...
-    def encode_block(
-        self, data: bytes, end: int, separator: str, field: str | None
-    ) -> _Encoded: ...
-    def encode_files(self, files: list[bytes]) -> _Encoded: ...
-    def encode_column(self, column: _ArrowArray) -> _Encoded: ...
+    def encode(self, records: object) -> _Encoded: ...
 
-def last_cut(data: bytes, separator: str) -> int: ...
+@final
+class MappedFile:
+    def __new__(cls, path: str) -> Self: ...
+    @property
+    def __array_interface__(self) -> dict[str, Any]: ...
+
+@final
+class RowIndex:
+    def __new__(
+        cls, lengths: NDArray[np.uint32], row_length: int, seed: int, whole_documents: bool
+    ) -> Self: ...
+    def __len__(self) -> int: ...
+    def segments(self, row: int) -> list[tuple[int, int, int]]: ...
+
+def last_cut(data: bytes, separator: str | None) -> int: ...
+def read_texts(records: object) -> _ReadTexts: ...
+def shuffled(count: int, seed: int) -> NDArray[np.uint32]: ...
+def text_sizes(column: _ArrowArray | _ArrowStream) -> list[int]: ...
 
 @final
 class FlatBatch:

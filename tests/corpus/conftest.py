@@ -1,3 +1,5 @@
+import os
+
 import pytest
 import tokenizers
 
@@ -37,12 +39,21 @@ def tok(tok_file):
 
 @pytest.fixture(scope="session")
 def ids_of(oracle):
-    return lambda texts: [e.ids for e in oracle.encode_batch(texts, add_special_tokens=False)]
+    """The reference's ids, with special tokens in the text taken as text."""
+    plain = tokenizers.Tokenizer.from_str(oracle.to_str())
+    plain.encode_special_tokens = True
+    return lambda texts: [e.ids for e in plain.encode_batch(texts, add_special_tokens=False)]
 
 
 @pytest.fixture
 def jsonl(tmp_path):
     return write_jsonl(tmp_path / "in.jsonl", TEXTS)
+
+
+@pytest.fixture
+def no_syncs(monkeypatch):
+    """For tests that write hundreds of shards."""
+    monkeypatch.setattr(os, "fsync", lambda _: None)
 
 
 @pytest.fixture

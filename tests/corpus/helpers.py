@@ -35,3 +35,16 @@ def command(*arguments):
 
 def run(*arguments, **options):
     return subprocess.run(command(*arguments), capture_output=True, encoding="utf-8", **options)
+
+
+def skipped(out):
+    return [json.loads(line) for line in (out / "skipped.jsonl").read_text().splitlines()]
+
+
+def segments(row):
+    """A packed row as lists, cut wherever its positions start again."""
+    positions = row["position_ids"].tolist()
+    starts = [at for at, position in enumerate(positions) if position == 0]
+    spans = list(map(slice, starts, [*starts[1:], len(positions)]))
+    assert positions == [at for span in spans for at in range(span.stop - span.start)]
+    return [{name: values[span].tolist() for name, values in row.items()} for span in spans]

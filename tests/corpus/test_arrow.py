@@ -50,7 +50,7 @@ COLUMNS = {
 @pytest.mark.parametrize("name", COLUMNS)
 def test_columns_give_what_lists_do(tok, ids_of, name):
     column, expected = Exporter(COLUMNS[name]()), ids_of(TEXTS)
-    options = {"add_special_tokens": False, "truncation": False}
+    options = {"add_special_tokens": False, "truncation": False, "split_special_tokens": True}
     flat = tok.encode_flat(column, **options)
     assert [flat[i].tolist() for i in range(len(flat))] == expected
     assert list(tok.count(column, **options)) == list(map(len, expected))
@@ -115,7 +115,7 @@ def test_a_column_is_released(tok):
 
 
 def test_a_flat_result_becomes_a_list_array_without_a_copy(tok, ids_of):
-    flat = tok.encode_flat(TEXTS, add_special_tokens=False, truncation=False)
+    flat = tok.encode_flat(TEXTS, add_special_tokens=False, split_special_tokens=True)
     array, series = pa.array(flat), polars().Series(flat)
     assert array.type == pa.large_list(pa.uint32())
     assert array.values.buffers()[1].address == flat.ids.ctypes.data

@@ -7,6 +7,8 @@ import shutil
 import subprocess
 import sys
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
 
@@ -26,10 +28,23 @@ def test_corpus_in_a_pipe_prints_only_a_summary(tok_file, ids_of, tmp_path):
     expected = [[0, *ids, 1] for ids in ids_of(["one", "two\nlines"])]
     assert documents(tmp_path / "out") == expected
     tokens = sum(map(len, expected))
-    assert re.fullmatch(rf"1 shard in .*: 2 documents and {tokens} tokens .* MB/s\n", result.stdout)
+    totals, end, lengths, density = result.stdout.splitlines()
+    assert re.fullmatch(rf"1 shard in .*: 2 documents and {tokens} tokens .* MB/s", totals)
+    assert end == "End token: </s>"
+    assert lengths.endswith(f"longest {len(expected[1])}")
+    assert density.endswith(f"{12 / tokens:.2f}")
     assert result.stderr == ""
     assert "all done by an earlier run" in invoke(*arguments).stdout
     assert json.loads(invoke(*arguments, "--json").stdout)["tokens"] == tokens
+
+
+def test_special_tokens_in_the_text_are_reported(tok_file, ids_of, tmp_path):
+    path = write_jsonl(tmp_path / "in.jsonl", ["a", "</s>", "<s></s>"])
+    printed = invoke("corpus", tok_file, path, "--out", tmp_path / "a").stdout
+    flag = re.search(r"2 documents held .* stayed plain text \((\S+)", printed)[1]
+    invoke("corpus", tok_file, path, "--out", tmp_path / "b", flag)
+    assert documents(tmp_path / "b") == [*ids_of(["a"]), [1], [0, 1]]
+    assert "2 documents held" in invoke("count", tok_file, path).stderr
 
 
 def test_what_was_left_out_is_reported(tok_file, tmp_path):
@@ -62,12 +77,42 @@ def test_count_takes_files_text_and_standard_input(tok_file, ids_of, jsonl, tmp_
         return int(invoke("count", tok_file, *arguments, **options).stdout)
 
     assert counted("in.jsonl") == counted(".") == counted(f"{tmp_path}/*") == tokens
-    assert counted("in.jsonl", "*.jsonl", "--eos") == 2 * (tokens + len(TEXTS))
-    for text in ("some text", "https://example.com/a", "and/or", "2*3", ""):
+    assert counted("in.jsonl", "*.jsonl", "--eos") == tokens + len(TEXTS)
+    (tmp_path / "notes.md").write_text("Hello world")
+    assert counted("notes.md") == len(ids_of(["Hello world"])[0])
+    for text in (
+        "some text",
+        "https://example.com/a",
+        "this and/or that",
+        "2*3",
+        "1/2",
+        "3.14",
+        "Hi.",
+        "",
+    ):
         assert counted(text) == counted(input=text) == len(ids_of([text])[0]) + 1
     assert counted("--text", "in.jsonl", "--no-special-tokens") == len(ids_of(["in.jsonl"])[0])
-    for mistake in (["typo.jsonl"], ["typo/"], ["typo/*"], ["text", "--field=body"]):
-        assert invoke("count", tok_file, *mistake).exit_code != 0
+    assert invoke("count", tok_file, "text", "--field=body").exit_code != 0
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "a.jsonl",
+        "a/",
+        "a/*",
+        "*.py",
+        "data/train",
+        "READM.md",
+        "./my data",
+        "My Notes.txt",
+        r"C:\a",
+    ],
+)
+def test_count_refuses_a_mistyped_path(tok_file, tmp_path, monkeypatch, path):
+    monkeypatch.chdir(tmp_path)
+    result = invoke("count", tok_file, path)
+    assert result.exit_code == 1 and "--text" in result.stderr
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -89,3 +134,18 @@ def test_memory_does_not_grow_with_the_input(tok_file, tmp_path):
 
     small, large = peak(30), peak(300)
     assert large < min(small + 60, 1000)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("store_schema", [False, True])
+def test_memory_on_dictionary_encoded_parquet(tmp_path, store_schema):
+    script = (
+        "import sys, re, brisktok\n"
+        "tok = brisktok.Tokenizer(brisktok.models.WordLevel({'?': 0}, '?'))\n"
+        "assert brisktok.corpus.count(tok, sys.argv[1], threads=2).documents == 1000\n"
+        r"print(re.search(r'VmHWM:\s*(\d+)', open('/proc/self/status').read())[1])"
+    )
+    column = pa.DictionaryArray.from_arrays([0, 1] * 500, ["a" * 400_000, "b" * 400_000])
+    pq.write_table(pa.table({"text": column}), tmp_path / "a.parquet", store_schema=store_schema)
+    kilobytes = subprocess.check_output([sys.executable, "-c", script, tmp_path / "a.parquet"])
+    assert int(kilobytes) / 1000 < 300

@@ -1,10 +1,12 @@
 """Every kind of input gives the reference's ids, and every bad record is accounted for."""
 
+import bz2
 import functools
 import gzip
 import http.server
 import json
 import lzma
+import shutil
 import sys
 import threading
 import uuid
@@ -14,10 +16,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import tokenizers
+from pyarrow import feather
 
 import brisktok
 from brisktok.corpus import CorpusError, Shards, count, tokenize
-from tests.corpus.helpers import TEXTS, contents, documents, jsonl_bytes, write_jsonl
+from tests.corpus.helpers import TEXTS, contents, documents, jsonl_bytes, skipped, write_jsonl
 from tests.support import corpus_sample, text_cases
 
 if sys.version_info >= (3, 14):
@@ -28,6 +31,7 @@ else:
 pytestmark = pytest.mark.usefixtures("small_chunks")
 
 COMPRESS = {"": bytes, ".gz": gzip.compress, ".zst": zstd.compress, ".xz": lzma.compress}
+COMPRESS[".bz2"] = bz2.compress
 WHOLE_OR_SPLIT = pytest.mark.parametrize("unit_bytes", [1 << 20, 1500], ids=["whole", "split"])
 
 
@@ -42,14 +46,11 @@ def write_table(path, column):
     return path
 
 
-def skipped(out):
-    return [json.loads(line) for line in (out / "skipped.jsonl").read_text().splitlines()]
-
-
 @pytest.mark.parametrize("tokenizer_name", ["gpt2", "qwen3", "llama2"], indirect=True)
 def test_real_tokenizers(ours, reference, tmp_path):
     texts = [case["text"] for case in text_cases()] + corpus_sample("multilingual", 20)
-    tokenize(ours, write_jsonl(tmp_path / "in.jsonl", texts), tmp_path / "out")
+    path = write_jsonl(tmp_path / "in.jsonl", texts)
+    tokenize(ours, path, tmp_path / "out", split_special_tokens=False)
     expected = reference.encode_batch(texts, add_special_tokens=False)
     assert documents(tmp_path / "out") == [encoding.ids for encoding in expected]
 
@@ -65,6 +66,54 @@ def test_json_lines(tok, ids_of, tmp_path, suffix, unit_bytes):
     summary = tokenize(tok, path, tmp_path / "out", unit_bytes=unit_bytes)
     assert documents(tmp_path / "out") == ids_of(TEXTS)
     assert (summary.shards > 1) == (unit_bytes == 1500 and not suffix)
+
+
+def test_zstd_with_a_long_window(tok, tmp_path):
+    window = {zstd.CompressionParameter.window_log: 31}
+    with zstd.open(tmp_path / "posts.jsonl.zst", "wb", options=window) as file:
+        file.writelines([b'{"text": "One."}\n', b'{"text": "Two."}\n'])
+    assert count(tok, tmp_path / "posts.jsonl.zst").documents == 2
+
+
+RECORDS = [{"n": [float("nan"), "]}"], "text": text} for text in TEXTS]
+JSON_FILES = {
+    "one line.json": json.dumps(RECORDS),
+    "indented.json": "\ufeff\n" + json.dumps(RECORDS, indent=1).replace("\n", "\r\n"),
+    "a line each.jsonl.gz": "[" + ",\n".join(map(json.dumps, RECORDS)) + "]\n",
+    "no array.json": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
+}
+
+
+@WHOLE_OR_SPLIT
+@pytest.mark.parametrize("name", JSON_FILES)
+def test_json_arrays(tok, ids_of, tmp_path, name, unit_bytes):
+    data = JSON_FILES[name].encode()
+    (tmp_path / name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
+    (tmp_path / "empty.json").write_text("[ ]\n")
+    tokenize(tok, tmp_path, tmp_path / "out", unit_bytes=unit_bytes)
+    assert documents(tmp_path / "out") == ids_of(TEXTS)
+
+
+def test_a_bad_element_is_a_bad_record(tok, ids_of, tmp_path):
+    (tmp_path / "a.json").write_text('[{"text": "a"}, null, {"text": "b",}, {"text": "c"}, 7]')
+    tokenize(tok, tmp_path / "a.json", tmp_path / "out", on_error="skip")
+    assert documents(tmp_path / "out") == ids_of(["a", "c"])
+    assert [record["row"] for record in skipped(tmp_path / "out")] == [2, 3, 5]
+
+
+@pytest.mark.parametrize("name", ["in.jsonl", "in.parquet", "in.arrow"])
+@pytest.mark.parametrize("very_name", [False, True])
+def test_nested_fields(tok, ids_of, tmp_path, name, very_name):
+    rows = [{"page": {"id": 1, "body": "inner"}}, {"page": None}, {"page": {"body": "last"}}]
+    rows = [{"page.body": "outer", **row} for row in rows] if very_name else rows
+    path = tmp_path / name
+    if name == "in.jsonl":
+        path.write_text("\n".join(map(json.dumps, rows)))
+    else:
+        write = pq.write_table if name == "in.parquet" else feather.write_feather
+        write(pa.Table.from_pylist(rows), path)
+    tokenize(tok, path, tmp_path / "out", field="page.body", on_error="skip")
+    assert documents(tmp_path / "out") == ids_of(["outer"] * 3 if very_name else ["inner", "last"])
 
 
 def test_a_split_at_any_byte_loses_and_repeats_nothing(tok, ids_of, tmp_path):
@@ -90,7 +139,7 @@ def test_how_a_file_was_saved_changes_nothing(tok, tmp_path, kind, change):
     (other := tmp_path / f"b.{kind}.gz".upper()).write_bytes(gzip.compress(SAVED_AS[change](data)))
     tokenize(tok, tmp_path / f"a.{kind}", tmp_path / "a", document_per="line")
     tokenize(tok, other, tmp_path / "b", document_per="line")
-    assert Shards(tmp_path / "a").manifest["shards"] == Shards(tmp_path / "b").manifest["shards"]
+    assert documents(tmp_path / "a") == documents(tmp_path / "b")
 
 
 def test_a_document_per_file(tok, ids_of, tmp_path):
@@ -133,9 +182,9 @@ def test_tables(tok, ids_of, tmp_path, name, unit_bytes):
 
 
 BAD_RECORDS = {
-    b'{"text": "cut short': "broken JSON: expected a closing quote",
-    b'{"text": "a", "b": [1,]}': "broken JSON: expected a value at byte 23",
-    b'{"text": "a"} {"text": "b"}': "expected the end of the line",
+    b'{"text": "cut short': "broken JSON: EOF while parsing a string",
+    b'{"text": "a", "b": [1,]}': "broken JSON: trailing comma at byte 23",
+    b'{"text": "a"} {"text": "b"}': "trailing characters",
     b'[{"text": "a"}]': "not a JSON object",
     b'{"body": {"text": "a"}}': 'field "text" is missing',
     b'{"text": null}': 'field "text" is null',
@@ -162,12 +211,13 @@ def test_skipped_records_are_listed(tok, ids_of, tmp_path, unit_bytes):
     path = tmp_path / "in.jsonl"
     path.write_bytes(b"".join(jsonl_bytes(TEXTS[:9]) + bad + b"\n" for bad in BAD_RECORDS))
     options = {"on_error": "skip", "unit_bytes": unit_bytes, "shard_tokens": 2000}
-    summary = tokenize(tok, [path, path], tmp_path / "out", **options)
+    inputs = [path, shutil.copy(path, tmp_path / "copy.jsonl")]
+    summary = tokenize(tok, inputs, tmp_path / "out", **options)
     assert documents(tmp_path / "out") == ids_of(TEXTS[:9]) * 20
     records = skipped(tmp_path / "out")
     assert [record["line"] for record in records] == [*range(10, 101, 10)] * 2
     assert all(a in b["reason"] for a, b in zip([*BAD_RECORDS.values()] * 2, records, strict=True))
-    assert summary.skipped == count(tok, [path, path], on_error="skip").skipped == 20
+    assert summary.skipped == count(tok, inputs, on_error="skip").skipped == 20
 
 
 @pytest.mark.parametrize("options", [{}, {"document_per": "line"}, {"separator": "\n\n"}])
@@ -194,13 +244,16 @@ def test_a_text_that_the_tokenizer_refuses_is_a_bad_record(tmp_path):
     [
         *[
             (f"a.jsonl{suffix}", COMPRESS[suffix](jsonl_bytes(TEXTS))[:-9], "can't be read as")
-            for suffix in (".gz", ".zst", ".xz")
+            for suffix in (".gz", ".zst", ".xz", ".bz2")
         ],
         ("a.parquet", b"text", "can't be read as parquet"),
         ("a.arrow", b"", "can't be read as arrow"),
         ("a.jsonl", '{"text": "a"}'.encode("utf-16"), "UTF-16"),
         ("a.txt", "a".encode("utf-16"), "UTF-16"),
-        ("a.csv", b"text", "--input-format"),
+        ("a.json", b'[{"text": "a"}, {"text": "b"}', "cut short"),
+        ("a.json", b'[{"text": "a}, {"text": "b"}]', "cut short or broken"),
+        ("a.jsonl", b'{"text": "a"}\r{"text": "b"}\r', "carriage return"),
+        ("a.md", b"text", "--input-format"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -227,10 +280,13 @@ def test_folders_globs_and_links(tok, ids_of, tmp_path):
 
     def read(*inputs):
         summary = tokenize(tok, inputs, out := tmp_path / uuid.uuid4().hex)
-        return documents(out), summary.ignored
+        assert list(summary.ignored) == Shards(out).manifest["ignored"]
+        return documents(out), list(summary.ignored)
 
     everything = ids_of([".ndjson", "2.jsonl", "c.jsonl", "c.jsonl"])
-    assert read(data) == (ids_of(["].jsonl"]) + everything, ((data / "README.md").as_posix(),))
+    with pytest.warns(UserWarning, match="Ignored 1 file.*README.md"):
+        assert read(data) == (ids_of(["].jsonl"]) + everything, [(data / "README.md").as_posix()])
+    assert read(data / "[b-d]*", data / "b", data / "*" / "2.*", tmp_path / "far")[0] == everything
     assert read(data / "d.jsonl", data / "a[1].jsonl")[0] == ids_of(["c.jsonl", "].jsonl"])
     assert read(data / "**" / "[2x].jsonl")[0] == ids_of(["2.jsonl"])
     assert read(data / "[b-d]*")[0] == everything

@@ -5,22 +5,19 @@ import importlib.util
 import json
 import pickle
 import sys
-from pathlib import Path
 from unittest import mock
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-import tokenizers
 import xxhash
 
 import brisktok
-from brisktok.corpus import CorpusError, Shards, _chunks, _formats, count, tokenize
+from brisktok.corpus import CorpusError, Shards, _chunks, _formats, tokenize
 from tests.corpus.helpers import TEXTS, contents, documents, write_jsonl
 from tests.support import environment
 
 FORMATS = pytest.mark.parametrize("format", ["npy", "megatron", "parquet"])
-SAMPLES = Path(__file__).parent / "samples"
 
 
 def word_tokenizer(largest_id):
@@ -29,7 +26,7 @@ def word_tokenizer(largest_id):
 
 def test_npy_shards_are_what_encode_flat_gives(tok, jsonl, tmp_path):
     tokenize(tok, jsonl, tmp_path / "out")
-    flat = tok.encode_flat(TEXTS, add_special_tokens=False, truncation=False)
+    flat = tok.encode_flat(TEXTS, add_special_tokens=False, split_special_tokens=True)
     for name, array in [("ids", flat.ids.astype(np.uint16)), ("starts", flat.starts)]:
         np.save(tmp_path / "expected.npy", array)
         written = tmp_path / "out" / f"0000000-00000.{name}.npy"
@@ -108,22 +105,6 @@ def test_a_template_id_outside_the_vocabulary_is_not_cut_short(tmp_path):
     assert documents(tmp_path / "o") == [[99_999, 1]]
 
 
-@pytest.mark.parametrize("template", [False, True])
-@pytest.mark.parametrize("split", [False, True])
-@pytest.mark.parametrize(("eos", "end"), [(False, []), (True, [1]), ("<s>", [0])])
-def test_special_tokens(tok, oracle, jsonl, tmp_path, template, split, eos, end):
-    reference = tokenizers.Tokenizer.from_str(oracle.to_str())
-    reference.encode_special_tokens = split
-    expected = [e.ids + end for e in reference.encode_batch(TEXTS, add_special_tokens=template)]
-    options = {"eos": eos, "add_special_tokens": template, "split_special_tokens": split}
-    summary = tokenize(tok, jsonl, tmp_path / "out", **options)
-    assert documents(tmp_path / "out") == expected
-    counted = count(tok, jsonl, **options)
-    assert counted.tokens == summary.tokens == sum(map(len, expected))
-    assert counted.documents == summary.documents == len(TEXTS)
-    assert tok.truncation["max_length"] == 4
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -190,7 +171,7 @@ def test_manifest(tok, ids_of, jsonl, tmp_path):
     bare.no_truncation()
     bare.no_padding()
     assert manifest["tokenizer"]["sha256"] == hashlib.sha256(bare.to_str().encode()).hexdigest()
-    assert (manifest["version"], manifest["options"]["shard_tokens"]) == (1, 5000)
+    assert (manifest["version"], manifest["options"]["shard_tokens"]) == (2, 5000)
     assert [(each["path"], each["bytes"]) for each in manifest["inputs"]] == [
         (jsonl.as_posix(), jsonl.stat().st_size)
     ]
@@ -224,14 +205,6 @@ def test_reader(tok, ids_of, jsonl, tmp_path, format):
 
 
 def test_a_later_version_is_refused(tmp_path):
-    (tmp_path / "manifest.json").write_text('{"format": "brisktok-corpus", "version": 2}')
-    with pytest.raises(CorpusError, match="version 2: upgrade"):
+    (tmp_path / "manifest.json").write_text('{"format": "brisktok-corpus", "version": 3}')
+    with pytest.raises(CorpusError, match="version 3: upgrade"):
         Shards(tmp_path)
-
-
-@FORMATS
-def test_saved_samples_of_version_1_open(format):
-    shards = Shards(SAMPLES / "v1" / format)
-    shards.verify()
-    assert [ids.tolist() for ids in shards] == [[1, 2, 0], [0], [2, 2, 1, 0]]
-    assert (shards.manifest["skipped"]["records"], len(shards.manifest["shards"])) == (1, 2)

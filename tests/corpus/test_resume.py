@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import itertools
+import json
 import os
 import signal
 import subprocess
@@ -41,19 +42,21 @@ def mixed(tmp_path):
     folder = write_jsonl(tmp_path / "in" / "a.jsonl", texts).parent
     (folder / "b.jsonl.gz").write_bytes(gzip.compress(jsonl_bytes(texts)))
     pq.write_table(pa.table({"text": texts}), folder / "c.parquet", row_group_size=15)
+    (folder / "c2.json").write_text(json.dumps([{"text": text} for text in texts[:25]]))
+    rows = (f"{i},{'cut,here' if i % 7 == 3 else 'a cell ' * i}\n" for i in range(25))
+    (table := tmp_path / "table.csv").write_text("n,text\n" + "".join(rows))
     for i, text in enumerate(texts):
         (folder / f"d{i:02}.txt").write_bytes(b"\xff" if text is None else text.encode())
-    return folder
+    return [folder, table]
 
 
 @pytest.mark.parametrize(
     "options",
     [{}, {"format": "megatron", "separator": " "}, {"format": "parquet", "unit_bytes": 3000}],
 )
-def test_stopped_at_any_step(tok, mixed, tmp_path, small_chunks, monkeypatch, options):
+def test_stopped_at_any_step(tok, mixed, tmp_path, small_chunks, no_syncs, monkeypatch, options):
     options = {"shard_tokens": 1200, "on_error": "skip", "threads": 1, **options}
     replace, renames = os.replace, []
-    monkeypatch.setattr(os, "fsync", lambda _: None)
     monkeypatch.setattr(os, "replace", lambda *paths: (renames.append(paths), replace(*paths)))
     tokenize(tok, mixed, tmp_path / "whole", **options)
     expected = contents(tmp_path / "whole")

@@ -202,7 +202,7 @@ def test_verify_agrees_with_the_reference(tmp_path, byte_level, save):
     (tmp_path / "a.txt").write_bytes("\ufeffab abc\r\n中文\r\n".encode())
     (tmp_path / "b.JSONL.gz").write_bytes(gzip.compress(b'{"text": "ab"}\r\n\r\n{"text": ""}\n'))
     output = run("verify", save(byte_level), tmp_path / "a.txt", tmp_path / "b.JSONL.gz")
-    assert "3 texts, 18 bytes" in output and "tokenizers 0.23.3" in output
+    assert "3 texts, 16 bytes" in output and "tokenizers 0.23.3" in output
     assert "speed ratio: " in output and output.endswith("no differences\n")
 
 
@@ -233,13 +233,13 @@ def test_verify_cuts_the_first_difference_down(tmp_path, byte_level, save):
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
-        ("a.txt", b"\xff\xfea", "a.txt is not UTF-8"),
+        ("a.txt", b"\xff\xfea", "a.txt: the file is in UTF-16"),
         ("a.txt", b"", "no text to compare"),
-        ("a.jsonl", b'{"text": "a"}\n{"text": 1}', "line 2: no string in 'text'"),
-        ("a.jsonl", b'{"text": ', "line 1: Expecting value"),
-        ("a.txt.gz", gzip.compress(b"ab", mtime=0)[:-5], "can't be decompressed"),
-        ("a.txt.bz2", b"plain text", "a.txt.bz2 can't be decompressed"),
-        pytest.param("a.jsonl", b"[" * 10**6, "a.jsonl, line 1: ", id="deep"),
+        ("a.jsonl", b'{"text": "a"}\n{"text": 1}', 'line 2: field "text" is not a string'),
+        ("a.jsonl", b'{"text": ', "line 1: broken JSON"),
+        ("a.txt.gz", gzip.compress(b"ab", mtime=0)[:-5], "can't be read as gzip"),
+        ("a.txt.bz2", b"plain text", "a.txt.bz2: can't be read as bz2"),
+        pytest.param("a.jsonl", b'{"a":' * 10**6, "a.jsonl, line 1: ", id="deep"),
     ],
 )
 def test_verify_explains_a_bad_file(tmp_path, byte_level, save, name, content, words):

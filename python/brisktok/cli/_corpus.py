@@ -7,9 +7,10 @@ from typing import Any
 
 import click
 
+from .. import load
 from .._printing import plural
-from ._jobs import describe, job_arguments, job_options, progress_bar, warn_of_omissions
-from ._text import write_line
+from . import _jobs
+from ._text import pattern_option, write_line
 
 
 def _amount(text: str) -> int:
@@ -45,26 +46,40 @@ def _amount(text: str) -> int:
     "add_special_tokens",
     help="Whether to add the template's special tokens, such as [CLS]. They are not by default.",
 )
-@job_options
+@_jobs.job_options
+@pattern_option
 @click.option(
     "--ray",
     is_flag=False,
-    flag_value="local",
+    flag_value="auto",
     metavar="[ADDRESS]",
-    help="Run on the Ray cluster at ADDRESS, or on a local one. Each task has --threads CPUs.",
+    help="Join a running Ray cluster. Each task has --threads CPUs. One machine needs no Ray.",
 )
 def corpus(
-    tokenizer: str, inputs: tuple[str, ...], out: str, as_json: bool, **options: Any
+    tokenizer: str,
+    inputs: tuple[str, ...],
+    out: str,
+    pattern: str | None,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Tokenize files into shards for training.
 
-    An INPUT is a file, a folder, a glob or a URL: JSON Lines, plain text, Parquet or Arrow, with
-    or without gzip, zstd or xz. If the job is stopped, the same command resumes it.
+    An INPUT is a file, a folder, a glob or a URL: JSON Lines, a JSON array, plain text, CSV,
+    Parquet or Arrow, with or without gzip, zstd, xz or bzip2. If the job is stopped, the same
+    command resumes it.
     """
     from ..corpus import tokenize
 
-    with progress_bar() as progress:
-        summary = tokenize(tokenizer, inputs, out, progress=progress, **job_arguments(**options))
-    written = f"{plural(summary.shards, 'shard')} in {out}: {describe(summary)}"
-    write_line(json.dumps(vars(summary)) if as_json else written)
-    warn_of_omissions(summary, f"see skipped.jsonl in {out}")
+    options = _jobs.job_arguments(**options)
+    with _jobs.plain_warnings():
+        loaded = load(tokenizer, pattern=pattern)
+        with _jobs.progress_bar() as progress:
+            summary = tokenize(loaded, inputs, out, progress=progress, **options)
+        lines = [
+            f"{plural(summary.shards, 'shard')} in {out}: {_jobs.describe(summary)}",
+            *_jobs.describe_documents(summary),
+            *_jobs.describe_special(summary, options.get("split_special_tokens")),
+        ]
+        write_line(json.dumps(vars(summary)) if as_json else "\n".join(lines))
+        _jobs.warn_of_skipped(summary, f"see skipped.jsonl in {out}")

@@ -54,7 +54,9 @@ class _Library(Engine):
 
     def __init__(self, name: str, tokenizer: Any, *, offsets: bool, special: bool = True) -> None:
         self.name = name
-        self._tokenizer, self._offsets, self._special = tokenizer, offsets, special
+        self._tokenizer = tokenizer
+        self._offsets = offsets
+        self._special = special
         tokenizer.no_truncation()
         tokenizer.no_padding()
 
@@ -88,10 +90,11 @@ class _SentencePiece(Engine):
         return [Outcome(ids) for ids in self._model.encode(texts)]
 
 
-def engines(source: str, against: str | None) -> tuple[Engine, Engine]:
+def engines(source: str, against: str | None, pattern: str | None) -> tuple[Engine, Engine]:
     """brisktok with `source`, and what to compare it with. Both are warmed up."""
-    loaded = read(source)
-    tokenizer, name = tokenizer_of(loaded, source), f"brisktok {__version__}"
+    loaded = read(source, pattern)
+    tokenizer = tokenizer_of(loaded, source)
+    name = f"brisktok {__version__}"
     format, path, _ = loaded.origin
     theirs: Engine
     if against is not None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -12,20 +13,25 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from .._printing import plural, printable
+from .._printing import inert, plural, printable
 
 if TYPE_CHECKING:
     from ..corpus import Progress, Summary
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+input_format_option = click.option(
+    "--input-format",
+    type=click.Choice(["jsonl", "text", "csv", "parquet", "arrow"]),
+    help="The format of every input.  [default: by extension]",
+)
 _OPTIONS = [
-    click.option("--field", metavar="NAME", help="The text's field or column.  [default: text]"),
     click.option(
-        "--input-format",
-        type=click.Choice(["jsonl", "text", "parquet", "arrow"]),
-        help="The format of every input.  [default: by extension]",
+        "--field",
+        metavar="NAME",
+        help="The text's field or column, such as body or page.body.  [default: text]",
     ),
+    input_format_option,
     click.option(
         "--document-per",
         type=click.Choice(["file", "line"]),
@@ -39,9 +45,10 @@ _OPTIONS = [
     click.option("--eos", is_flag=True, help="Append the end token to each document."),
     click.option("--eos-token", metavar="TOKEN", help="As --eos, with this token."),
     click.option(
-        "--split-special-tokens",
-        is_flag=True,
-        help="Encode special tokens that occur in the text as plain text.",
+        "--split-special-tokens/--match-special-tokens",
+        default=None,
+        help="Whether a special token in a document, such as </s>, is plain text or that token. "
+        "By default it is plain text.",
     ),
     click.option(
         "--on-error",
@@ -64,13 +71,10 @@ def job_options(command: F) -> F:
 
 def job_arguments(eos_token: str | None, separator: str | None, **options: Any) -> dict[str, Any]:
     """The options that were given, as the functions of `brisktok.corpus` take them."""
-    if eos_token is not None:
-        options["eos"] = eos_token
+    options["eos"] = (options["eos"] or None) if eos_token is None else eos_token
     if separator is not None:
         options["separator"] = re.sub(r"\\.", lambda m: _ESCAPES.get(m[0], m[0]), separator)
-    return {
-        name: value for name, value in options.items() if value is not None and value is not False
-    }
+    return {name: value for name, value in options.items() if value is not None}
 
 
 @contextmanager
@@ -112,13 +116,45 @@ def describe(summary: Summary) -> str:
     return f"{line} in {summary.seconds:,.1f} s at {speed:,.1f} MB/s{resumed}"
 
 
-def warn_of_omissions(summary: Summary, where_listed: str) -> None:
+def describe_documents(summary: Summary) -> list[str]:
+    """What people check before they train."""
+    token = summary.end_token
+    lines = [f"End token: {'none was added (see --eos)' if token is None else inert(token)}"]
+    if summary.percentiles:
+        names = {0: "shortest", 50: "median", 100: "longest"}
+        lengths = [
+            f"{names.get(at, f'{at}%')} {size:,}" for at, size in summary.percentiles.items()
+        ]
+        lines.append(f"Tokens in a document: {'; '.join(lengths)}")
+    if summary.bytes_per_token is not None:
+        lines.append(f"Bytes of text for each token: {summary.bytes_per_token:.2f}")
+    return lines
+
+
+def describe_special(summary: Summary, split: bool | None) -> list[str]:
+    if not summary.special_documents:
+        return []
+    held = f"{plural(summary.special_documents, 'document')} held the text of a special token"
+    if split is False:
+        return [f"{held}, which became that token"]
+    return [f"{held}, which stayed plain text (--match-special-tokens makes it that token)"]
+
+
+def warn_of_skipped(summary: Summary, where_listed: str) -> None:
     if summary.skipped:
-        click.echo(
-            printable(f"Skipped {plural(summary.skipped, 'bad record')}: {where_listed}"), err=True
-        )
-    if ignored := summary.ignored:
-        names = ", ".join(ignored[:3]) + (", ..." if ignored[3:] else "")
-        files = plural(len(ignored), "file")
-        line = f"Ignored {files} of unknown format (see --input-format): {names}"
+        line = f"Skipped {plural(summary.skipped, 'bad record')}: {where_listed}"
         click.echo(printable(line), err=True)
+
+
+@contextmanager
+def plain_warnings() -> Iterator[None]:
+    """Prints warnings as lines for people, once the work and its progress bar are over."""
+    from ..corpus._inputs import FilesLeftOut
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", FilesLeftOut)
+        try:
+            yield
+        finally:
+            for warning in caught:
+                click.echo(printable(str(warning.message)), err=True)

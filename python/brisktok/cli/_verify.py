@@ -7,29 +7,39 @@ import click
 
 from .._printing import inert, plural
 from ._engines import Engine, Outcome, engines
+from ._jobs import input_format_option, plain_warnings
 from ._passages import Passage, read_batches
-from ._text import write_line
+from ._text import pattern_option, write_line
 
 _SHRINK_TRIES = 2000
 
 
 @click.command()
 @click.argument("tokenizer")
-@click.argument(
-    "files", nargs=-1, required=True, metavar="FILE...", type=click.Path(dir_okay=False)
-)
+@click.argument("files", nargs=-1, required=True, metavar="INPUT...")
 @click.option("--against", metavar="TOKENIZER", help="Compare ids with this tokenizer instead.")
-@click.option("--field", default="text", show_default=True, help="The text's field in JSON Lines.")
-def verify(tokenizer: str, files: tuple[str, ...], against: str | None, field: str) -> None:
+@click.option("--field", default="text", show_default=True, help="The text's field or column.")
+@input_format_option
+@pattern_option
+@plain_warnings()
+def verify(
+    tokenizer: str,
+    files: tuple[str, ...],
+    against: str | None,
+    field: str,
+    input_format: str | None,
+    pattern: str | None,
+) -> None:
     """Check on your own text that brisktok gives what the installed reference gives.
 
-    A FILE is UTF-8 text or JSON Lines (.jsonl), and may be compressed (.gz, .xz, .bz2). Stored
+    An INPUT is whatever `corpus` reads, and a file of no known format is plain text. Stored
     truncation and padding don't apply. The exit status is 1 if there is a difference.
     """
-    ours, theirs = pair = engines(tokenizer, against)
-    seconds, size, count, differing = [0.0, 0.0], 0, 0, 0
+    ours, theirs = pair = engines(tokenizer, against, pattern)
+    seconds = [0.0, 0.0]
+    size = count = differing = 0
     first: Passage | None = None
-    for batch in read_batches(files, field):
+    for batch in read_batches(files, field, input_format):
         texts = [passage.text for passage in batch]
         for side, engine in enumerate(pair):
             started = time.perf_counter()
@@ -39,7 +49,8 @@ def verify(tokenizer: str, files: tuple[str, ...], against: str | None, field: s
         wrong = [passage for passage, one, other in outcomes if one != other]
         first = first or next(iter(wrong), None)
         size += sum(len(text.encode()) for text in texts)
-        count, differing = count + len(batch), differing + len(wrong)
+        count += len(batch)
+        differing += len(wrong)
     if not count:
         raise ValueError(f"there is no text to compare in {', '.join(files)}")
 
@@ -74,9 +85,11 @@ def _shrink(text: str, differs: Callable[[str], bool]) -> str:
     """Deletes ever smaller stretches of `text`, as long as the difference stays."""
     if differs(""):
         return ""
-    stretch, tries = len(text) // 2, _SHRINK_TRIES
+    stretch = len(text) // 2
+    tries = _SHRINK_TRIES
     while stretch and tries:
-        start, before = 0, len(text)
+        start = 0
+        before = len(text)
         while start < len(text) and tries:
             tries -= 1
             if differs(shorter := text[:start] + text[start + stretch :]):

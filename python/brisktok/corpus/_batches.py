@@ -1,17 +1,23 @@
 """Encoding the chunks of a unit, with reading, encoding and the caller's work overlapped."""
 
+from collections import Counter
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 from .. import _native
-from ._chunks import Block, Chunk, Files, lines_before, read_chunks
-from ._inputs import Unit
-from ._settings import CorpusError, Settings
+from ._chunks import Chunk, read_chunks
+from ._places import places_of, skipped_in
+from ._plan import Unit
+from ._records import Block
+from ._settings import Settings
+from ._tally import Tally
 
 T = TypeVar("T")
 
@@ -29,16 +35,40 @@ class Cursor(NamedTuple):
     progress: int = 0
 
 
+class Extent(NamedTuple):
+    """Bytes of a piece's file that were read. It tells whether a repair has left them alone."""
+
+    piece: int
+    start: int
+    stop: int
+    #: Empty if the same bytes would not prove that the records are the same.
+    checksum: str
+
+
 @dataclass(frozen=True)
 class Batch:
     start: Cursor
     ids: NDArray[Any]
     starts: NDArray[Any]
+    places: NDArray[Any]
     #: The bad records, with lines and rows counted from the start of their piece.
     skipped: list[dict[str, Any]]
+    #: Of the whole chunk, with the documents that `start` says are done.
+    tally: Tally
+    extent: Extent | None
     #: The piece's lines and the unit's stored bytes that are done after it.
     lines: int
     progress: int
+
+
+def new_encoder(tokenizer: _native.Tokenizer, settings: Settings) -> _native.CorpusEncoder:
+    return _native.CorpusEncoder(
+        tokenizer,
+        add_special_tokens=settings.add_special_tokens,
+        split_special_tokens=settings.split_special_tokens,
+        eos_id=settings.eos_id,
+        is_version_1=settings.version == 1,
+    )
 
 
 def encode_unit(
@@ -51,36 +81,41 @@ def encode_unit(
         with closing(_ahead(read_chunks(unit, settings, piece, start.position))) as chunks:
             for chunk in chunks:
                 if chunk.piece != piece:
-                    piece, lines = chunk.piece, 0
-                ids, starts, faults, new_lines = _encode_chunk(encoder, chunk)
-                skipped = [
-                    _skip(unit, settings, piece + file, lines + line + 1, reason)
-                    for file, line, reason in faults
-                ]
-                dropped = min(to_drop, len(starts) - 1)
-                here = Cursor(piece, chunk.position, lines, dropped, progress)
-                to_drop, lines, progress = to_drop - dropped, lines + new_lines, chunk.progress
-                yield Batch(here, ids, starts[dropped:], skipped, lines, progress)
+                    piece = chunk.piece
+                    lines = 0
+                encoded = encoder.encode(chunk.records)
+                dropped = min(to_drop, len(encoded.places))
+                yield Batch(
+                    start=Cursor(piece, chunk.position, lines, dropped, progress),
+                    ids=encoded.ids,
+                    starts=encoded.starts[dropped:],
+                    places=places_of(chunk, encoded, lines)[dropped:],
+                    skipped=skipped_in(chunk, encoded, lines, unit, settings),
+                    tally=_tally(encoded),
+                    extent=None if unit.pieces[piece].source.is_table else _extent(chunk),
+                    lines=lines + encoded.lines,
+                    progress=chunk.progress,
+                )
+                to_drop -= dropped
+                lines += encoded.lines
+                progress = chunk.progress
 
     return _ahead(encode())
 
 
-def _encode_chunk(encoder: _native.CorpusEncoder, chunk: Chunk) -> "_native._Encoded":
-    records = chunk.records
-    if isinstance(records, Block):
-        return encoder.encode_block(records.data, records.end, records.separator, records.field)
-    if isinstance(records, Files):
-        return encoder.encode_files(records.contents)
-    return encoder.encode_column(records.column)
+def _tally(encoded: "_native._Encoded") -> Tally:
+    lengths = Counter(np.diff(encoded.starts).tolist())
+    return Tally(encoded.text_bytes, encoded.special_documents, lengths)
 
 
-def _skip(unit: Unit, settings: Settings, index: int, line: int, reason: str) -> dict[str, Any]:
-    piece = unit.pieces[index]
-    word = "row" if piece.source.format in ("parquet", "arrow") else "line"
-    if settings.on_error == "stop":
-        place = f"{piece.source.name}, {word} {lines_before(piece, settings) + line}"
-        raise CorpusError(f"{place}: {reason}. To leave such records out, give --on-error skip")
-    return {"file": piece.source.name, word: line, "reason": reason}
+def _extent(chunk: Chunk) -> Extent | None:
+    block = chunk.records
+    if not isinstance(block, Block) or block.separator is None:
+        return None
+    # A file's last record may lack its separator, and so go on in the repaired file.
+    is_closed = block.data.endswith(block.separator[-1].encode(), 0, block.end)
+    checksum = xxhash.xxh3_64_hexdigest(memoryview(block.data)[: block.end]) if is_closed else ""
+    return Extent(chunk.piece, chunk.position, chunk.position + block.end, checksum)
 
 
 def _ahead(items: Iterator[T]) -> Generator[T, None, None]:

@@ -6,19 +6,22 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+import filelock
 import xxhash
 
-from ._inputs import display_name, is_local, locate
 from ._settings import CorpusError
+from ._source import display_name, is_local, locate
 
 MANIFEST = "manifest.json"
 SKIPPED = "skipped.jsonl"
 #: Holds what a resumed run needs, and goes away at the end.
 UNFINISHED = ".unfinished"
+#: The manifest's first half, written before any shard.
+PLAN = f"{UNFINISHED}/plan.json"
 
 _OUTPUT_NAME = re.compile(r"\d{7}-\d{5}\.[a-z.]+|manifest\.json|skipped\.jsonl")
 
@@ -56,8 +59,34 @@ class Folder:
         return parent == self.name and bool(_OUTPUT_NAME.fullmatch(base))
 
     def outputs(self) -> list[str]:
+        """The names of the files here that a job may have written."""
+        self.fs.invalidate_cache()
         paths = self.fs.ls(self.path, detail=False) if self.fs.isdir(self.path) else []
-        return sorted(filter(self.is_output, (display_name(self.fs, path) for path in paths)))
+        names = (path.rpartition("/")[2] for path in paths)
+        return sorted(filter(_OUTPUT_NAME.fullmatch, names))
+
+    def in_use(self) -> CorpusError:
+        return CorpusError(f"another job is writing to {self.name}: wait, or use another --out")
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system holds the lock, and lets go of it however the process ends."""
+        path = self._at(f"{UNFINISHED}/lock")
+        if not is_local(self.fs):
+            # An object store has no locks, so this keeps out only the jobs of this machine.
+            name = f"brisktok-{xxhash.xxh3_64_hexdigest(self.name.encode())}.lock"
+            path = os.path.join(tempfile.gettempdir(), name)
+        lock = filelock.FileLock(path)
+        try:
+            lock.acquire(timeout=0)
+        except filelock.Timeout:
+            raise self.in_use() from None
+        try:
+            yield
+        finally:
+            lock.release()
+            if not self.exists(PLAN):
+                self.remove(UNFINISHED)
 
     def holds(self, file: dict[str, Any]) -> bool:
         """Whether a file that the manifest describes is here, at its full size."""
@@ -92,7 +121,9 @@ class Folder:
 
     def remove(self, name: str) -> None:
         if self.exists(name):
-            self.fs.rm(self._at(name), recursive=True)
+            # Two runs that find the job finished may both tidy up.
+            with suppress(FileNotFoundError):
+                self.fs.rm(self._at(name), recursive=True)
 
     def make(self, name: str) -> None:
         self.fs.makedirs(self._at(name), exist_ok=True)

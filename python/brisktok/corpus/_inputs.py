@@ -1,135 +1,205 @@
-"""Finding the input files, and dividing them into units of work."""
+"""Finding the inputs: which files a path stands for, their formats, and which are left out."""
 
 import errno
+import json
 import os
 import re
+import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
-import fsspec  # type: ignore[import-untyped]
-
+from .._files import StrPath
+from .._printing import plural, printable
 from ._settings import CorpusError, Settings
+from ._source import Info, Source, display_name, is_local, locate, version
 
 FORMAT_OF = {
     **dict.fromkeys(["jsonl", "ndjson", "json"], "jsonl"),
     **dict.fromkeys(["txt", "text"], "text"),
+    **dict.fromkeys(["csv", "tsv"], "csv"),
     **dict.fromkeys(["parquet", "pq"], "parquet"),
     **dict.fromkeys(["arrow", "arrows", "feather", "ipc"], "arrow"),
 }
-COMPRESSION_OF = {"gz": "gzip", "gzip": "gzip", "zst": "zstd", "zstd": "zstd", "xz": "xz"}
-# What file systems call the value that changes with a file's content, best first.
-STAMPS = ("ETag", "etag", "generation", "blob_id", "mtime", "LastModified", "Last-Modified")
-# Shard names have seven digits for the unit.
-MAX_UNITS = 10**7
+COMPRESSION_OF = {
+    **dict.fromkeys(["gz", "gzip"], "gzip"),
+    **dict.fromkeys(["zst", "zstd"], "zstd"),
+    "xz": "xz",
+    "bz2": "bz2",
+}
 
-Info = dict[str, Any]
+
+class Dataset(Protocol):
+    """A `datasets.Dataset`. That package is never imported here."""
+
+    def with_format(self) -> Any: ...
 
 
-@dataclass(frozen=True)
-class Source:
-    """One input file, as it was when the job was planned."""
+Inputs = StrPath | Dataset | Iterable[StrPath | Dataset]
 
-    fs: Any
-    path: str
-    size: int
-    stamp: str
-    format: str
-    compression: str | None
 
-    @property
-    def name(self) -> str:
-        return display_name(self.fs, self.path)
-
-    def check_unchanged(self) -> None:
-        if _version(self.fs.info(self.path)) != (self.size, self.stamp):
-            raise CorpusError(f"{self.name} changed while the job ran: start again in a new folder")
+class FilesLeftOut(UserWarning):
+    """Some files in an input folder are not read."""
 
 
 @dataclass(frozen=True)
-class Piece:
-    """The records of a file that begin within a range of its bytes."""
-
-    source: Source
-    start: int
-    stop: int
+class Found:
+    #: What to read, in order.
+    sources: list[Source]
+    #: The names of the files in input folders that are left out.
+    ignored: list[str]
 
     @property
     def size(self) -> int:
-        return self.stop - self.start
+        return sum(source.size for source in self.sources)
 
-
-@dataclass(frozen=True)
-class Unit:
-    """Consecutive input that one worker turns into shards: whole files, or a piece of one."""
-
-    number: int
-    pieces: tuple[Piece, ...]
-
-    @property
-    def size(self) -> int:
-        return sum(piece.size for piece in self.pieces)
-
-
-def is_local(fs: Any) -> bool:
-    return "file" in fs.protocol
-
-
-def display_name(fs: Any, path: str) -> str:
-    return path if is_local(fs) else str(fs.unstrip_protocol(path))
-
-
-def locate(url: str | os.PathLike[str]) -> tuple[Any, str]:
-    """The file system that a path or URL names, and the path within it."""
-    try:
-        fs, path = fsspec.core.url_to_fs(os.fspath(url))
-    except (ImportError, ValueError) as error:
-        raise CorpusError(f"{url}: {error}") from None
-    return fs, path
+    def warn(self) -> None:
+        if self.ignored:
+            names = ", ".join(self.ignored[:5]) + (", ..." if self.ignored[5:] else "")
+            files = plural(len(self.ignored), "file")
+            message = f"Ignored {files} (to read one, name it, or see --input-format): {names}"
+            warnings.warn(printable(message), FilesLeftOut, stacklevel=3)
 
 
 def find_sources(
-    inputs: Iterable[str | os.PathLike[str]],
-    input_format: str | None,
+    inputs: Inputs,
+    settings: Settings,
     is_output: Callable[[str], bool] = lambda name: False,
-) -> tuple[list[Source], list[str]]:
-    """The files to read, in order, and the names of those in folders whose kind is unknown."""
+    unknown_format: str | None = None,
+) -> Found:
+    """`unknown_format` is for a file that is asked for by name, and whose extension names none."""
     sources: list[Source] = []
-    ignored = []
-    for given in inputs:
+    ignored: dict[str, str] = {}
+    taken: set[str] = set()
+    for number, given in enumerate(_listed(inputs), 1):
+        if _is_dataset(given):
+            sources.append(_dataset(given, f"<dataset {number}>"))
+            continue
         fs, path = locate(given)
-        before = len(sources)
-        for info, in_folder in _expand(fs, path):
-            name = display_name(fs, info["name"])
-            stem, _, extension = info["name"].lower().rpartition(".")
-            if compression := COMPRESSION_OF.get(extension):
-                extension = stem.rpartition(".")[2]
-            kind = input_format or FORMAT_OF.get(extension)
-            if is_output(name):
-                continue
-            if kind is None and in_folder:
-                ignored.append(name)
-            elif info["type"] != "file":
-                raise CorpusError(f"{name} is not a regular file: save its content in one")
-            elif kind is None:
-                raise CorpusError(f"{name}: its extension names no format: give --input-format")
-            else:
-                sources.append(Source(fs, info["name"], *_version(info), kind, compression))
-        if len(sources) == before:
+        files = [each for each in _expand(fs, path) if not is_output(each.name)]
+        found = _choose(files, settings, unknown_format)
+        if not found.sources:
             known = ", ".join(f".{extension}" for extension in FORMAT_OF)
-            hint = "" if input_format else f" ({known}); for other names give --input-format"
-            raise CorpusError(f"{given} holds no file to read{hint}")
+            hint = f" ({known}); for other names give --input-format"
+            raise CorpusError(
+                f"{given} holds no file to read{'' if settings.input_format else hint}"
+            )
+        ignored |= {name: _identity(fs, name) for name in found.ignored}
+        # Within one input, links to one file are files of their own, as in the Hub's cache.
+        identities = [_identity(fs, source.name) for source in found.sources]
+        pairs = zip(found.sources, identities, strict=True)
+        sources += (source for source, identity in pairs if identity not in taken)
+        taken.update(identities)
     if not sources:
         raise CorpusError("no input was given")
-    return sources, ignored
+    return Found(sources, [name for name, identity in ignored.items() if identity not in taken])
 
 
-def _version(info: Info) -> tuple[int, str]:
-    return info["size"] or 0, next((str(info[key]) for key in STAMPS if info.get(key)), "")
+def _listed(inputs: Any) -> Iterable[Any]:
+    if isinstance(inputs, dict):
+        raise CorpusError(f"give one split of the dataset, or a list of them: {list(inputs)}")
+    return [inputs] if isinstance(inputs, (str, os.PathLike)) or _is_dataset(inputs) else inputs
 
 
-def _expand(fs: Any, path: str) -> Iterator[tuple[Info, bool]]:
-    """Each file that a path or pattern stands for, and whether it came from within a folder."""
+def _identity(fs: Any, name: str) -> str:
+    return os.path.realpath(name) if is_local(fs) else name
+
+
+def _is_dataset(given: object) -> bool:
+    return isinstance(given, getattr(sys.modules.get("datasets"), "Dataset", ()))
+
+
+def _dataset(dataset: Any, name: str) -> Source:
+    if dataset.format["type"] == "custom":
+        raise CorpusError(f"{name} has a transform, which a job can't run: apply it with map")
+    size = dataset.data.nbytes * len(dataset) // max(len(dataset.data), 1)
+    return Source(name, size, dataset._fingerprint, "dataset", dataset=dataset)
+
+
+@dataclass(frozen=True)
+class _File:
+    fs: Any
+    info: Info
+    #: The input folder that it was found in. None if a path or pattern names the file itself.
+    folder: str | None
+
+    @property
+    def name(self) -> str:
+        return display_name(self.fs, self.info["name"])
+
+    def kind(self) -> tuple[str | None, str | None]:
+        """The format and the compression that its extension names."""
+        stem, _, extension = self.info["name"].lower().rpartition(".")
+        if compression := COMPRESSION_OF.get(extension):
+            extension = stem.rpartition(".")[2]
+        return FORMAT_OF.get(extension), compression
+
+
+def _choose(files: list[_File], settings: Settings, unknown_format: str | None) -> Found:
+    described, unlisted = _saved_datasets(files)
+    files = [file for file in files if file.name not in described]
+    # Beside other inputs, a CSV file is most likely a table about them.
+    mixed = {file.folder for file in files if file.kind()[0] not in (None, "csv")}
+    found = Found([], [])
+    for file in files:
+        format, compression = file.kind()
+        if file.folder is None:
+            format = format or unknown_format
+        elif format == "csv" and file.folder in mixed:
+            format = None
+        format = settings.input_format or format
+        if file.name in unlisted or (format is None and file.folder is not None):
+            found.ignored.append(file.name)
+        elif file.info["type"] != "file":
+            raise CorpusError(f"{file.name} is not a regular file: save its content in one")
+        elif format is None:
+            raise CorpusError(f"{file.name}: its extension names no format: give --input-format")
+        else:
+            size, stamp = version(file.info)
+            path = file.info["name"]
+            found.sources.append(Source(file.name, size, stamp, format, compression, file.fs, path))
+    return found
+
+
+def _saved_datasets(files: list[_File]) -> tuple[set[str], set[str]]:
+    """The files with which `datasets` describes its folders, and those that it doesn't list.
+
+    The second are mostly what `map` caches there: the same rows again, or others.
+    """
+    by_name = {file.name: file for file in files}
+    arrow_files: dict[str, list[str]] = {}
+    for name in by_name:
+        if name.endswith(".arrow"):
+            arrow_files.setdefault(name.rpartition("/")[0], []).append(name)
+    described: set[str] = set()
+    unlisted: set[str] = set()
+    for folder, names in arrow_files.items():
+        if f"{folder}/dataset_info.json" not in by_name:
+            continue
+        described |= {f"{folder}/dataset_info.json", f"{folder}/state.json"}
+        described.add(f"{folder.rpartition('/')[0]}/dataset_dict.json")
+        if state := by_name.get(f"{folder}/state.json"):
+            unlisted |= set(names) - {f"{folder}/{name}" for name in _data_files(state, by_name)}
+        else:
+            unlisted |= {name for name in names if name.startswith(f"{folder}/cache-")}
+    return described, unlisted
+
+
+def _data_files(state: _File, by_name: dict[str, _File]) -> list[str]:
+    try:
+        listed = json.loads(state.fs.cat_file(state.info["name"]))["_data_files"]
+        names = [each["filename"] for each in listed]
+    except (KeyError, TypeError, ValueError):
+        raise CorpusError(f"{state.name} lists no data files: save the dataset again") from None
+    for name in names:
+        if state.folder and f"{state.name.rpartition('/')[0]}/{name}" not in by_name:
+            raise CorpusError(f"{state.name} lists {name}, which is missing: copy it again")
+    return names
+
+
+def _expand(fs: Any, path: str) -> Iterator[_File]:
+    """Each file that a path or pattern stands for."""
     if fs.exists(path):
         matches = [fs.info(path)]
     else:
@@ -147,11 +217,11 @@ def _expand(fs: Any, path: str) -> Iterator[tuple[Info, bool]]:
     # `**` matches a folder and also what is in it.
     seen = set()
     for match in matches:
-        in_folder = match["type"] == "directory"
-        for info in _walk(fs, match["name"]) if in_folder else [match]:
+        folder = match["name"] if match["type"] == "directory" else None
+        for info in [match] if folder is None else _walk(fs, folder):
             if info["name"] not in seen:
                 seen.add(info["name"])
-                yield info, in_folder
+                yield _File(fs, info, folder)
 
 
 def _walk(fs: Any, folder: str, above: tuple[str, ...] = ()) -> Iterator[Info]:
@@ -177,28 +247,3 @@ def _follow(fs: Any, info: Info) -> Info:
 
 def _is_hidden(name: str, root: str) -> bool:
     return "/." in name[len(root.rstrip("/")) :]
-
-
-def plan_units(sources: list[Source], settings: Settings) -> list[Unit]:
-    """Depends on the inputs and the settings alone, so any number of workers agree."""
-    groups: list[list[Piece]] = []
-    room = 0
-    if sum(source.size for source in sources) // settings.unit_bytes > MAX_UNITS // 4:
-        raise CorpusError(f"units of {settings.unit_bytes} bytes are too many: raise --unit-bytes")
-    for source in sources:
-        parts = -(-source.size // settings.unit_bytes) if _can_split(source, settings) else 1
-        if parts > 1:
-            cuts = [source.size * part // parts for part in range(parts + 1)]
-            groups += ([Piece(source, *cuts[part : part + 2])] for part in range(parts))
-            room = 0
-            continue
-        if room < max(source.size, 1):
-            groups.append([])
-            room = settings.unit_bytes
-        groups[-1].append(Piece(source, 0, source.size))
-        room -= source.size
-    return [Unit(number, tuple(pieces)) for number, pieces in enumerate(groups)]
-
-
-def _can_split(source: Source, settings: Settings) -> bool:
-    return not source.compression and (source.format != "text" or settings.document_per == "line")

@@ -2,24 +2,25 @@
 
 import copy
 import hashlib
-import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .. import Tokenizer, get_num_threads, load, set_num_threads
 from .._files import StrPath
-from . import _manifest
-from ._batches import Cursor, encode_unit
-from ._folder import Folder
+from . import _claim, _manifest, _ray, _version1
+from ._batches import Cursor, encode_unit, new_encoder
+from ._folder import UNFINISHED, Folder
 from ._formats import dtype_for
-from ._inputs import Unit, find_sources, plan_units
+from ._inputs import Inputs, find_sources
+from ._plan import Unit, plan_units
 from ._progress import Progress, Tracker
 from ._settings import SHARD_TOKENS, UNIT_BYTES, CorpusError, Settings, require
-from ._unit import new_encoder, run_unit
+from ._summary import Summary, figures
+from ._tally import Tally
+from ._unit import run_unit
 
 T = TypeVar("T")
 
@@ -27,28 +28,9 @@ T = TypeVar("T")
 UNITS_AT_ONCE = 8
 
 
-@dataclass(frozen=True)
-class Summary:
-    """The totals of a whole job, with whatever earlier runs did of it."""
-
-    files: int
-    #: The size of the files, as they are stored.
-    bytes: int
-    documents: int
-    tokens: int
-    shards: int
-    #: Bad records that were left out.
-    skipped: int
-    #: Files in input folders that were not read, because their extension names no format.
-    ignored: tuple[str, ...]
-    #: The part of `bytes` that earlier runs did.
-    resumed: int
-    seconds: float
-
-
 def tokenize(
     tokenizer: Tokenizer | StrPath,
-    inputs: StrPath | Iterable[StrPath],
+    inputs: Inputs,
     out: StrPath,
     *,
     format: str = "npy",
@@ -60,21 +42,23 @@ def tokenize(
     separator: str | None = None,
     eos: bool | str = False,
     add_special_tokens: bool = False,
-    split_special_tokens: bool = False,
+    split_special_tokens: bool | None = None,
     on_error: str = "stop",
     threads: int | None = None,
     ray: bool | str = False,
     progress: Callable[[Progress], object] | None = None,
 ) -> Summary:
-    """Tokenizes files, folders and globs into shards in the folder `out`, or resumes doing so.
+    """Tokenizes files, folders, globs and datasets into shards in `out`, or resumes doing so.
 
     The options are those of `brisktok corpus`. `eos` is True for the tokenizer's end token, or a
-    token's text. `ray` is True or an address. `progress` is called often, from any thread.
+    token's text. A special token in a document is plain text unless `split_special_tokens` is
+    False. `ray` is True or a cluster's address. `progress` is called often, from any thread.
     """
     started = time.perf_counter()
     loaded = _snapshot(tokenizer)
     _check_threads(threads)
     _check_repeatable(loaded)
+    end_token = _end_token(loaded, eos)
     settings = Settings(
         input_format=input_format,
         field=field,
@@ -82,57 +66,72 @@ def tokenize(
         separator=separator,
         on_error=on_error,
         add_special_tokens=bool(add_special_tokens),
-        split_special_tokens=bool(split_special_tokens),
-        eos_id=_eos_id(loaded, eos),
+        split_special_tokens=split_special_tokens is None or bool(split_special_tokens),
+        eos_id=None if end_token is None else loaded.token_to_id(end_token),
         format=format,
         shard_tokens=shard_tokens,
         unit_bytes=unit_bytes,
     )
     if format == "parquet":
         require("pyarrow.parquet", "arrow")
-    if ray:
-        require("ray", "ray")
     folder = Folder(out)
-    sources, ignored = find_sources(_listed(inputs), input_format, folder.is_output)
-    units = plan_units(sources, settings)
-    tracker = Tracker(size := sum(source.size for source in sources), progress)
+    found = find_sources(inputs, settings, folder.is_output)
+    earlier = _claim.earlier_job(folder)
+    if earlier and earlier["version"] == 1:
+        settings = _version1.recorded_settings(earlier, settings, split_special_tokens)
+        found = _version1.recorded_inputs(earlier, found)
+    found.warn()
     encoder = new_encoder(loaded, settings)
     tokenizer_hash = hashlib.sha256(loaded.to_str().encode()).hexdigest()
     dtype = dtype_for(format, encoder.largest_id)
-    plan = _manifest.plan_for(tokenizer_hash, settings, dtype, sources)
+    begun = _manifest.first_half(tokenizer_hash, settings, dtype, found)
+    recorded = earlier
+    if earlier and earlier["version"] == 1 and earlier["tokenizer"] != begun["tokenizer"]:
+        alike = earlier | {"tokenizer": begun["tokenizer"]}
+        _claim.check(folder, alike, begun)
+        if earlier["dtype"] == dtype and _version1.gives_same_shards(encoder, folder, alike, found):
+            recorded = alike
+    _claim.check(folder, recorded, begun)
 
-    if manifest := _manifest.begin(folder, plan):
-        tracker.advance(size, resumed=size)
+    tracker = Tracker(found.size, progress)
+    if earlier and _claim.is_finished(folder, earlier):
+        manifest = earlier
+        folder.remove(UNFINISHED)
+        tracker.advance(found.size, resumed=found.size)
     else:
-        if ray:
-            from ._ray import run_units
-
-            address = ray if isinstance(ray, str) else "local"
-            receipts = run_units(address, loaded, settings, folder, units, tracker, threads or 1)
-        else:
-            receipts = _run_here(
-                lambda unit: run_unit(encoder, settings, folder, unit, tracker),
-                units,
-                tracker,
-                threads,
-            )
-        manifest = _manifest.finish(folder, plan, units, receipts)
+        with (
+            _ray.connected(ray),
+            _claim.claim(folder, earlier, begun, found.sources, settings) as units,
+        ):
+            if ray:
+                receipts = _ray.run_units(loaded, settings, folder, units, tracker, threads or 1)
+            else:
+                receipts = _run_here(
+                    lambda unit: run_unit(encoder, settings, folder, unit, tracker),
+                    units,
+                    tracker,
+                    threads,
+                )
+            with closing(receipts):
+                manifest = _manifest.finish(folder, begun, units, receipts)
     return Summary(
-        files=len(sources),
-        bytes=size,
+        files=len(found.sources),
+        bytes=found.size,
         documents=manifest["documents"],
         tokens=manifest["tokens"],
         shards=len(manifest["shards"]),
         skipped=manifest["skipped"]["records"],
-        ignored=tuple(ignored),
+        ignored=tuple(found.ignored),
         resumed=tracker.progress.resumed,
         seconds=time.perf_counter() - started,
+        end_token=end_token,
+        **figures(manifest.get("statistics"), manifest["tokens"]),
     )
 
 
 def count(
     tokenizer: Tokenizer | StrPath,
-    inputs: StrPath | Iterable[StrPath],
+    inputs: Inputs,
     *,
     input_format: str | None = None,
     field: str = "text",
@@ -140,15 +139,19 @@ def count(
     separator: str | None = None,
     eos: bool | str = False,
     add_special_tokens: bool = False,
-    split_special_tokens: bool = False,
+    split_special_tokens: bool | None = None,
     on_error: str = "stop",
     threads: int | None = None,
     progress: Callable[[Progress], object] | None = None,
 ) -> Summary:
-    """The totals that `tokenize` would give with the same options. Nothing is written."""
+    """The totals that `tokenize` would give with the same options. Nothing is written.
+
+    A file that is asked for by name is plain text if its extension names no format.
+    """
     started = time.perf_counter()
     loaded = _snapshot(tokenizer)
     _check_threads(threads)
+    end_token = _end_token(loaded, eos)
     settings = Settings(
         input_format=input_format,
         field=field,
@@ -156,37 +159,52 @@ def count(
         separator=separator,
         on_error=on_error,
         add_special_tokens=bool(add_special_tokens),
-        split_special_tokens=bool(split_special_tokens),
-        eos_id=_eos_id(loaded, eos),
+        split_special_tokens=split_special_tokens is None or bool(split_special_tokens),
+        eos_id=None if end_token is None else loaded.token_to_id(end_token),
     )
-    sources, ignored = find_sources(_listed(inputs), input_format)
-    tracker = Tracker(size := sum(source.size for source in sources), progress)
-    encoder = new_encoder(loaded, settings, keep_ids=False)
+    found = find_sources(inputs, settings, unknown_format="text")
+    found.warn()
+    tracker = Tracker(found.size, progress)
+    encoder = new_encoder(loaded, settings)
 
-    def count_unit(unit: Unit) -> tuple[int, int, int]:
-        documents = tokens = skipped = done = 0
+    def count_unit(unit: Unit) -> tuple[Tally, int, list[dict[str, Any]]]:
+        """Also gives the number of bad records, and the first of them."""
+        tally = Tally()
+        skipped = done = 0
+        first: list[dict[str, Any]] = []
         with closing(encode_unit(encoder, unit, settings, Cursor())) as batches:
             for batch in batches:
-                documents += len(batch.starts) - 1
-                tokens += int(batch.starts[-1])
+                tally.add(batch.tally)
                 skipped += len(batch.skipped)
+                first = first or batch.skipped[:1]
                 tracker.advance(batch.progress - done)
                 done = batch.progress
         tracker.advance(unit.size - done)
-        return documents, tokens, skipped
+        return tally, skipped, first
 
-    counts = _run_here(count_unit, plan_units(sources, settings), tracker, threads)
-    documents, tokens, skipped = map(sum, zip(*counts, strict=True))
+    total = Tally()
+    skipped = 0
+    first: list[dict[str, Any]] = []
+    units = plan_units(found.sources, settings)
+    with closing(_run_here(count_unit, units, tracker, threads)) as counts:
+        for tally, its_skipped, its_first in counts:
+            total.add(tally)
+            skipped += its_skipped
+            first = first or its_first
+    if skipped and not total.documents:
+        raise _manifest.all_skipped(skipped, first[0])
     return Summary(
-        files=len(sources),
-        bytes=size,
-        documents=documents,
-        tokens=tokens,
+        files=len(found.sources),
+        bytes=found.size,
+        documents=total.documents,
+        tokens=total.tokens,
         shards=0,
         skipped=skipped,
-        ignored=tuple(ignored),
+        ignored=tuple(found.ignored),
         resumed=0,
         seconds=time.perf_counter() - started,
+        end_token=end_token,
+        **figures(total.statistics(), total.tokens),
     )
 
 
@@ -211,11 +229,7 @@ def _check_repeatable(tokenizer: Tokenizer) -> None:
             )
 
 
-def _listed(inputs: StrPath | Iterable[StrPath]) -> Iterable[StrPath]:
-    return [inputs] if isinstance(inputs, (str, os.PathLike)) else inputs
-
-
-def _eos_id(tokenizer: Tokenizer, eos: bool | str) -> int | None:
+def _end_token(tokenizer: Tokenizer, eos: bool | str) -> str | None:
     if not eos and eos != "":
         return None
     token = eos if isinstance(eos, str) else tokenizer.metadata.eos_token
@@ -224,18 +238,18 @@ def _eos_id(tokenizer: Tokenizer, eos: bool | str) -> int | None:
         special = [token.content for token in added if token.special][:5]
         hint = f" (among its special tokens are {', '.join(special)})" if special else ""
         raise CorpusError(f"the tokenizer names no end token: give one with --eos-token{hint}")
-    if (id := tokenizer.token_to_id(token)) is None:
+    if tokenizer.token_to_id(token) is None:
         raise CorpusError(f"the end token {token!r} is not in the tokenizer's vocabulary")
-    return id
+    return token
 
 
 def _run_here(
     work: Callable[[Unit], T], units: list[Unit], tracker: Tracker, threads: int | None
-) -> list[T]:
-    """The error raised is that of the earliest unit that failed."""
+) -> Generator[T, None, None]:
+    """Yields in order. The error raised is that of the earliest unit that failed."""
     with _num_threads(threads), ThreadPoolExecutor(min(get_num_threads(), UNITS_AT_ONCE)) as pool:
         try:
-            return list(pool.map(work, units))
+            yield from pool.map(work, units)
         finally:
             tracker.cancelled = True
             pool.shutdown(cancel_futures=True)

@@ -1,100 +1,118 @@
-"""Running units as Ray tasks. Ray does the scheduling and the retries."""
+"""Running units as tasks on a Ray cluster. Ray does the scheduling and the retries."""
 
-import os
 import pickle
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+import uuid
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
-from unittest import mock
 
 from .. import _native
-from ._folder import Folder
-from ._inputs import Unit
-from ._manifest import PLAN
+from ._batches import new_encoder
+from ._folder import UNFINISHED, Folder
+from ._plan import Unit
 from ._progress import Tracker
+from ._receipts import Receipt
 from ._settings import CorpusError, Settings, require
-from ._unit import Receipt, new_encoder, run_unit
+from ._unit import run_unit
 
 RETRIES = 10
 
-_PRIVATE_CLUSTER = {
-    "RAY_USAGE_STATS_ENABLED": "0",
-    # Whatever its name says, this is what keeps Ray on the loopback address on every system.
-    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-}
+_HOW_TO_START = (
+    "start one with `ray start --head`, or leave out --ray, as one machine uses all of its cores "
+    "without it"
+)
+
+
+@contextmanager
+def connected(address: bool | str) -> Iterator[None]:
+    """Joins the cluster at an address, or for True the one that Ray finds. It never starts one."""
+    if address == "local":
+        raise CorpusError(f"--ray joins a running cluster: {_HOW_TO_START}")
+    ray = require("ray", "ray") if address else None
+    if ray is None or ray.is_initialized():
+        yield
+        return
+    try:
+        ray.init("auto" if address is True else address, logging_level="error")
+    except ConnectionError as error:
+        place = "was found" if address in (True, "auto") else f"answers at {address}"
+        raise CorpusError(f"no Ray cluster {place}: {_HOW_TO_START}") from error
+    try:
+        yield
+    finally:
+        ray.shutdown()
 
 
 def run_units(
-    address: str,
     tokenizer: _native.Tokenizer,
     settings: Settings,
     folder: Folder,
     units: list[Unit],
     tracker: Tracker,
     threads: int,
-) -> list[list[Receipt]]:
-    with _connect(address, threads) as ray:
-        remote = ray.remote(
-            num_cpus=threads, max_retries=RETRIES, retry_exceptions=[ConnectionError, TimeoutError]
-        )(_task)
-        shared = ray.put(pickle.dumps(tokenizer))
-        unit_of = {remote.remote(shared, settings, folder, unit, threads): unit for unit in units}
-        receipts = {}
-        pending = list(unit_of)
-        try:
-            while pending:
-                ready, pending = ray.wait(pending, num_returns=len(pending), timeout=0.5)
-                for task in ready:
-                    receipts[task], resumed = ray.get(task)
-                    tracker.advance(unit_of[task].size, resumed)
-        except ray.exceptions.RayTaskError as error:
-            raise error.cause from None
-        except ray.exceptions.RayError as error:
-            raise CorpusError(f"Ray gave up: {error} Run the job again to resume") from error
-        finally:
-            for task in pending:
-                ray.cancel(task)
-        return [receipts[task] for task in unit_of]
-
-
-@contextmanager
-def private_cluster() -> Iterator[Any]:
-    """While this lasts, a Ray that is started stays on this machine and contacts no other."""
+) -> Generator[list[Receipt], None, None]:
+    """Yields each unit's receipts, in order."""
     ray = require("ray", "ray")
-    with (
-        mock.patch.dict(os.environ, _PRIVATE_CLUSTER),
-        # This process read the variable when it imported Ray.
-        mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
-        # Even with the dashboard and reporting off, the API server asks the clouds' metadata
-        # addresses where it runs. Tasks don't need it, and Ray has no setting to leave it out.
-        mock.patch("ray._private.node.Node.start_api_server"),
-    ):
-        yield ray
+    remote = ray.remote(
+        num_cpus=threads, max_retries=RETRIES, retry_exceptions=[ConnectionError, TimeoutError]
+    )(_checked_task())
+    shared = ray.put(pickle.dumps(tokenizer))
+    # Tasks start only while this file is there. `ray.cancel` would be simpler, but Ray 2.61 aborts
+    # the process if a task is cancelled just as it ends.
+    permit = f"{UNFINISHED}/partial/{uuid.uuid4().hex}"
+    folder.write_json(permit, {})
+    try:
+        arguments = ((settings, folder, permit, unit, threads) for unit in units)
+        tasks = deque(remote.remote(shared, pickle.dumps(each)) for each in arguments)
+        for unit in units:
+            receipts, resumed = ray.get(tasks.popleft())
+            tracker.advance(unit.size, resumed)
+            yield receipts
+    except ray.exceptions.RayTaskError as error:
+        cause = error.cause
+        if isinstance(cause, ImportError):
+            cause = CorpusError(f"a Ray worker can't run this job: {cause}")
+        raise cause from None
+    except ray.exceptions.RayError as error:
+        raise CorpusError(f"Ray gave up: {error} Run the job again to resume") from error
+    finally:
+        folder.remove(permit)
 
 
-@contextmanager
-def _connect(address: str, threads: int) -> Iterator[Any]:
-    ray = require("ray", "ray")
-    if ray.is_initialized():
-        yield ray
-        return
-    with ExitStack() as stack:
-        resources = {}
-        if address == "local":
-            stack.enter_context(private_cluster())
-            cpus = max(threads, _native.get_num_threads())
-            # Only the tokenizer goes through the object store.
-            resources = {"num_cpus": cpus, "object_store_memory": 256 << 20}
-        stack.callback(ray.shutdown)
-        ray.init(address, include_dashboard=False, logging_level="error", **resources)
-        yield ray
+def _checked_task() -> Callable[[bytes, bytes], Any]:
+    """Ray sends a nested function's code along, so a worker with any brisktok runs this check."""
+
+    def build() -> str:
+        import hashlib
+        from pathlib import Path
+
+        import brisktok
+
+        # Builds between two releases have one version, so the package's source counts too.
+        digest = hashlib.sha256()
+        for path in sorted(Path(brisktok.__file__).parent.rglob("*.py"), key=Path.as_posix):
+            digest.update(path.read_text("utf-8").encode())
+        return f"{brisktok.__version__} ({digest.hexdigest()[:8]})"
+
+    ours = build()
+
+    def task(tokenizer: bytes, arguments: bytes) -> Any:
+        if (theirs := build()) != ours:
+            raise ImportError(f"it has brisktok {theirs}: install {ours} on every node")
+        from brisktok.corpus._ray import run_task
+
+        return run_task(tokenizer, *pickle.loads(arguments))
+
+    return task
 
 
-def _task(
-    tokenizer: bytes, settings: Settings, folder: Folder, unit: Unit, threads: int
+def run_task(
+    tokenizer: bytes, settings: Settings, folder: Folder, permit: str, unit: Unit, threads: int
 ) -> tuple[list[Receipt], int]:
-    if not folder.exists(PLAN):
+    """Returns the unit's receipts, and the bytes of it that were done before."""
+    if not folder.exists(permit):
         raise CorpusError(f"a Ray worker can't see {folder.name}: every node must share --out")
     _native.set_num_threads(threads)
     tracker = Tracker(unit.size)

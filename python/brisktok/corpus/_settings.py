@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 FORMATS = ("npy", "megatron", "parquet")
-INPUT_FORMATS = ("jsonl", "text", "parquet", "arrow")
+INPUT_FORMATS = ("jsonl", "text", "csv", "parquet", "arrow")
 DOCUMENT_PER = ("file", "line")
 ON_ERROR = ("stop", "skip")
 SHARD_TOKENS = 1 << 28
 UNIT_BYTES = 1 << 29
+#: Of the manifest.
+VERSION = 2
 
 
 class CorpusError(ValueError):
@@ -20,17 +22,18 @@ class CorpusError(ValueError):
 class Settings:
     """Everything but the tokenizer and the inputs that the bytes of the output depend on."""
 
-    input_format: str | None
-    field: str
-    document_per: str
-    separator: str | None
-    on_error: str
-    add_special_tokens: bool
-    split_special_tokens: bool
-    eos_id: int | None
+    input_format: str | None = None
+    field: str = "text"
+    document_per: str = "file"
+    separator: str | None = None
+    on_error: str = "stop"
+    add_special_tokens: bool = False
+    split_special_tokens: bool = True
+    eos_id: int | None = None
     format: str = "npy"
     shard_tokens: int = SHARD_TOKENS
     unit_bytes: int = UNIT_BYTES
+    version: int = VERSION
 
     def __post_init__(self) -> None:
         for name, choices in [

@@ -1,56 +1,31 @@
-"""Turning one unit of work into shards.
-
-After each shard comes a receipt, which describes it and says where the next one starts. A run
-carries on from the last receipt, whichever process or machine wrote it.
-"""
+"""Turning one unit of work into shards."""
 
 import json
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from .. import _native
-from ._batches import Batch, Cursor, encode_unit
-from ._folder import UNFINISHED, Folder, describe_file, shard_name
-from ._formats import SHARD_FORMATS, ShardFormat, documents_that_fit, dtype_for
-from ._inputs import Unit
+from ._batches import Batch, Cursor, Extent, encode_unit
+from ._folder import Folder, describe_file, shard_name
+from ._formats import SHARD_FORMATS, ShardWriter, documents_that_fit, dtype_for
+from ._plan import Unit
 from ._progress import Tracker
+from ._receipts import Receipt, read_receipts
 from ._settings import Settings
-
-
-@dataclass(frozen=True)
-class Receipt:
-    name: str
-    #: Its entry in the manifest. None for a unit without documents.
-    shard: dict[str, Any] | None
-    #: The records in the file that `skipped_name` names.
-    skipped: int
-    end: Cursor
-    is_last: bool
-
-    @property
-    def skipped_name(self) -> str:
-        return f"{UNFINISHED}/{self.name}.skipped"
-
-
-def new_encoder(
-    tokenizer: _native.Tokenizer, settings: Settings, keep_ids: bool = True
-) -> _native.CorpusEncoder:
-    flags = settings.add_special_tokens, settings.split_special_tokens
-    return _native.CorpusEncoder(tokenizer, *flags, settings.eos_id, keep_ids)
+from ._tally import Tally
 
 
 def run_unit(
     encoder: _native.CorpusEncoder, settings: Settings, folder: Folder, unit: Unit, tracker: Tracker
 ) -> list[Receipt]:
     """Does what is left of a unit, and returns all of its receipts."""
-    receipts = _earlier_receipts(folder, unit)
+    receipts = read_receipts(folder, unit)
     start = receipts[-1].end if receipts else Cursor()
     tracker.advance(start.progress, resumed=start.progress)
     if receipts and receipts[-1].is_last:
         return receipts
-    lines, progress = start.lines, start.progress
+    lines = start.lines
+    progress = start.progress
     dtype = dtype_for(settings.format, encoder.largest_id)
     with (
         folder.workspace() as workspace,
@@ -60,24 +35,15 @@ def run_unit(
         for batch in batches:
             output.add(batch)
             tracker.advance(batch.progress - progress)
-            lines, progress = batch.lines, batch.progress
-        output.end_shard(Cursor(lines=lines, progress=unit.size), is_last=True)
+            lines = batch.lines
+            progress = batch.progress
+        output.end_shard(Cursor(lines=lines, progress=unit.size), len(unit.pieces), is_last=True)
     tracker.advance(unit.size - progress)
     return receipts
 
 
-def _earlier_receipts(folder: Folder, unit: Unit) -> list[Receipt]:
-    receipts: list[Receipt] = []
-    while saved := folder.read_json(f"{UNFINISHED}/{shard_name(unit.number, len(receipts))}.json"):
-        receipt = Receipt(**{**saved, "end": Cursor(*saved["end"])})
-        if receipt.shard and not all(map(folder.holds, receipt.shard["files"])):
-            break
-        receipts.append(receipt)
-    return receipts
-
-
 class _Output(ExitStack):
-    """The shard being written, and the bad records met since the last receipt."""
+    """The shard being written, and what else has been met since the last receipt."""
 
     def __init__(
         self,
@@ -89,45 +55,63 @@ class _Output(ExitStack):
         receipts: list[Receipt],
     ) -> None:
         super().__init__()
-        self._folder, self._workspace, self._settings = folder, workspace, settings
-        self._dtype, self._unit, self._receipts = dtype, unit, receipts
-        self._shard: ShardFormat | None = None
-        self._skipped = 0
+        self._folder = folder
+        self._workspace = workspace
+        self._settings = settings
+        self._dtype = dtype
+        self._unit = unit
+        self._receipts = receipts
+        self._begin_shard()
 
-    @property
-    def _name(self) -> str:
-        return shard_name(self._unit.number, len(self._receipts))
+    def _begin_shard(self) -> None:
+        self._name = shard_name(self._unit.number, len(self._receipts))
+        self._shard: ShardWriter | None = None
+        self._skipped = 0
+        self._tally = Tally()
+        self._extents: list[Extent] = []
 
     def add(self, batch: Batch) -> None:
-        starts, done = batch.starts, batch.start.documents
-        while len(starts) > 1:
+        count = len(batch.places)
+        extents = [batch.extent] if batch.extent else []
+        self._extents += extents
+        done = 0
+        while done < count:
             if self._shard is None:
-                kind = SHARD_FORMATS[self._settings.format]
-                self._shard = self.enter_context(kind(self._workspace / self._name, self._dtype))
-            count = documents_that_fit(starts, self._shard.tokens, self._settings.shard_tokens)
-            self._shard.add(batch.ids, starts[: count + 1])
-            starts, done = starts[count:], done + count
-            if len(starts) > 1:
-                self.end_shard(batch.start._replace(documents=done), is_last=False)
+                writer = SHARD_FORMATS[self._settings.format].writer
+                stem = self._workspace / self._name
+                self._shard = self.enter_context(writer(stem, self._dtype, self._settings))
+            limit = self._settings.shard_tokens
+            stop = done + documents_that_fit(batch.starts[done:], self._shard.tokens, limit)
+            self._shard.add(batch, done, stop)
+            done = stop
+            if done < count:
+                end = batch.start._replace(documents=batch.start.documents + done)
+                self.end_shard(end, int(batch.places[done]["input"]) + 1, is_last=False)
+                self._extents += extents
         # These come last, as a run that resumes within the batch meets them all again.
+        self._tally.add(batch.tally)
         if batch.skipped:
             with open(self._workspace / "skipped", "a", encoding="ascii") as log:
                 log.writelines(json.dumps(record) + "\n" for record in batch.skipped)
             self._skipped += len(batch.skipped)
 
-    def end_shard(self, end: Cursor, is_last: bool) -> None:
+    def end_shard(self, end: Cursor, reach: int, is_last: bool) -> None:
         entry = None
         if shard := self._shard:
             shard.finish()
-            files = [describe_file(path) for path in shard.paths]
+            paths = sorted(shard.paths)
+            files = [describe_file(path) for path in paths]
             counts = {"documents": shard.documents, "tokens": shard.tokens}
             entry = {"name": self._name, **counts, "files": files}
-            for path in shard.paths:
+            for path in paths:
                 self._folder.publish(path, path.name)
-        receipt = Receipt(self._name, entry, self._skipped, end, is_last)
+        receipt = Receipt(
+            self._name, entry, self._skipped, end, is_last, self._tally, self._extents, reach
+        )
         if receipt.skipped:
             self._folder.publish(self._workspace / "skipped", receipt.skipped_name)
-        self._folder.write_json(f"{UNFINISHED}/{receipt.name}.json", vars(receipt))
+        receipt.save(self._folder)
         self._receipts.append(receipt)
-        self._shard, self._skipped = None, 0
         self.close()
+        if not is_last:
+            self._begin_shard()

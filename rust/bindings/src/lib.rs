@@ -37,7 +37,9 @@ mod _native {
     #[pymodule_export]
     use crate::arrays::FlatBatch;
     #[pymodule_export]
-    use crate::corpus::{CorpusEncoder, last_cut};
+    use crate::corpus::{
+        CorpusEncoder, MappedFile, PyRowIndex, last_cut, read_texts, shuffled, text_sizes,
+    };
     #[pymodule_export]
     use crate::encoding::Encoding;
     #[pymodule_export]

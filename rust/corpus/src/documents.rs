@@ -1,10 +1,11 @@
-//! From records to texts, and on to the engine. A bad record is set aside with its reason.
+//! From records to texts. A bad record is set aside with its reason.
 
 use std::sync::{Mutex, PoisonError};
 
-use super::json;
 use brisktok_core::text::without_bom;
-use brisktok_core::{Error, ErrorKind, Result, Text, threads};
+use brisktok_core::{Result, threads};
+
+use crate::{Fault, json};
 
 /// How a record holds its text.
 #[derive(Clone, Debug)]
@@ -17,37 +18,27 @@ pub enum Syntax {
     Verbatim,
 }
 
-/// Why a record gives no document.
-#[derive(Debug, PartialEq)]
-pub struct Fault {
-    pub record: usize,
-    /// The line ends in the record before the fault.
-    pub line: usize,
-    pub reason: String,
-}
-
 /// The texts of the good records, and the faults of the others.
 #[derive(Debug, Default)]
 pub struct Documents<'a> {
-    texts: Vec<Text<'a>>,
+    pub texts: Vec<&'a str>,
+    /// The record that each text came from.
+    pub records: Vec<usize>,
     /// In order of record.
-    faults: Vec<Fault>,
+    pub faults: Vec<Fault>,
 }
 
 impl<'a> Documents<'a> {
     /// Reads records on threads. `None` is a null. Texts that need rewriting are put in `scratch`.
-    pub fn read<'record: 'a, R: Copy + Sync + Into<Option<&'record [u8]>>>(
-        records: &[R],
+    pub fn read(
+        records: &[Option<&'a [u8]>],
         syntax: &Syntax,
         scratch: &'a mut Vec<u8>,
     ) -> Result<Self> {
-        let size = |record: &R| (*record).into().map_or(0, <[u8]>::len);
-        let room = |record: &R| {
-            if let Syntax::Verbatim = syntax {
-                0
-            } else {
-                size(record)
-            }
+        let size = |record: &Option<&[u8]>| record.map_or(0, <[u8]>::len);
+        let room = |record: &Option<&[u8]>| match syntax {
+            Syntax::Verbatim => 0,
+            _ => size(record),
         };
         scratch.resize(scratch.len().max(records.iter().map(room).sum()), 0);
         let mut unshared = &mut scratch[..];
@@ -62,77 +53,37 @@ impl<'a> Documents<'a> {
         let read_job = |job: usize| {
             let (rows, share) = &jobs[job];
             let mut share = share.lock().unwrap_or_else(PoisonError::into_inner);
-            let mut part = Self {
-                texts: Vec::with_capacity(rows.len()),
-                faults: Vec::new(),
-            };
+            let mut part = Self::default();
             for record in rows.clone() {
                 let out = take(&mut share, room(&records[record]));
-                let bytes = records[record]
-                    .into()
-                    .ok_or_else(|| (0, "the text is null".into()));
-                match bytes.and_then(|bytes| syntax.text(bytes, out)) {
-                    Ok(text) => part.texts.push(text.into()),
-                    Err((line, reason)) => part.faults.push(Fault {
-                        record,
-                        line,
-                        reason,
-                    }),
+                match syntax.text(records[record], out) {
+                    Ok(text) => {
+                        part.texts.push(text);
+                        part.records.push(record);
+                    }
+                    Err(fault) => part.faults.push(Fault { record, ..fault }),
                 }
             }
             Ok(part)
         };
-        let mut all = Self {
-            texts: Vec::with_capacity(records.len()),
-            faults: Vec::new(),
-        };
+        let mut all = Self::default();
         threads::run_in_order(jobs.len(), None, read_job, |part| {
             all.texts.extend(part.texts);
+            all.records.extend(part.records);
             all.faults.extend(part.faults);
             Ok(())
         })?;
         Ok(all)
     }
-
-    /// Runs a batch call of the engine. Texts that it refuses join the faults.
-    pub fn encode<T>(
-        mut self,
-        encode: impl Fn(&[Text<'_>]) -> Result<T>,
-    ) -> Result<(T, Vec<Fault>)> {
-        match encode(&self.texts) {
-            Ok(encoded) => return Ok((encoded, self.faults)),
-            Err(error) if error.kind() == ErrorKind::Callback => return Err(error),
-            Err(_) => {}
-        }
-        // What fails even on an empty text is the tokenizer's fault.
-        encode(&["".into()])?;
-        let mut unread = self.faults.iter().map(|fault| fault.record).peekable();
-        let records = (0..).filter(|record| unread.next_if_eq(record).is_none());
-        let (mut accepted, mut refused) = (Vec::new(), Vec::new());
-        for (&text, record) in self.texts.iter().zip(records) {
-            match encode(&[text]) {
-                Ok(_) => accepted.push(text),
-                Err(error) if error.kind() == ErrorKind::Callback => return Err(error),
-                Err(error) => refused.push(Fault {
-                    record,
-                    line: 0,
-                    reason: without_row(error),
-                }),
-            }
-        }
-        self.faults.extend(refused);
-        self.faults.sort_by_key(|fault| fault.record);
-        Ok((encode(&accepted)?, self.faults))
-    }
 }
 
 impl Syntax {
-    /// The text of a record, or the line and reason of its fault.
-    fn text<'a>(&self, record: &'a [u8], out: &'a mut [u8]) -> Result<&'a str, (usize, String)> {
+    fn text<'a>(&self, record: Option<&'a [u8]>, out: &'a mut [u8]) -> Result<&'a str, Fault> {
+        let record = record.ok_or_else(|| Fault::new("the text is null"))?;
         let text = utf8(record)?;
         match self {
             Self::Json(field) => {
-                let length = json::read_field(record, field, out).map_err(|reason| (0, reason))?;
+                let length = json::read_text(record, field, out).map_err(Fault::new)?;
                 utf8(&out[..length])
             }
             Self::Text => {
@@ -147,19 +98,26 @@ impl Syntax {
     }
 }
 
-fn utf8(bytes: &[u8]) -> Result<&str, (usize, String)> {
+pub(crate) fn utf8(bytes: &[u8]) -> Result<&str, Fault> {
     simdutf8::compat::from_utf8(bytes).map_err(|error| {
         let (valid, rest) = bytes.split_at(error.valid_up_to());
-        let line = memchr::memchr_iter(b'\n', valid).count();
-        (line, format!("invalid UTF-8 (byte 0x{:02x})", rest[0]))
+        let byte = rest[0];
+        Fault {
+            line: memchr::memchr_iter(b'\n', valid).count(),
+            ..Fault::new(format!(
+                "invalid UTF-8 (byte 0x{byte:02x}); save the file as UTF-8"
+            ))
+        }
     })
 }
 
 fn crlf_to_lf<'a>(text: &[u8], out: &'a mut [u8]) -> &'a [u8] {
-    let (mut start, mut length) = (0, 0);
+    let mut start = 0;
+    let mut length = 0;
     for end in memchr::memmem::find_iter(text, "\r\n").chain([text.len()]) {
         out[length..][..end - start].copy_from_slice(&text[start..end]);
-        (length, start) = (length + end - start, end + 1);
+        length += end - start;
+        start = end + 1;
     }
     &out[..length]
 }
@@ -169,9 +127,4 @@ fn take<'a>(room: &mut &'a mut [u8], length: usize) -> &'a mut [u8] {
     let (taken, rest) = std::mem::take(room).split_at_mut(length);
     *room = rest;
     taken
-}
-
-/// The row of a batch of one says nothing.
-fn without_row(error: Error) -> String {
-    error.cause().to_string()
 }

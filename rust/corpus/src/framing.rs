@@ -1,8 +1,9 @@
-//! Cutting a block of a file into records.
+//! Cutting a block of a file into records at a separator.
 
 use memchr::{memchr_iter, memmem, memrchr};
 
 use brisktok_core::text::without_bom;
+use brisktok_core::{Error, Result};
 
 /// What ends a record. A line end is LF or CRLF.
 #[derive(Clone, Debug)]
@@ -25,9 +26,9 @@ pub struct Framed<'a> {
 
 impl Framing {
     /// Records end at `separator`, which is `"\n"` for a record per line.
-    pub fn new(separator: &str) -> brisktok_core::Result<Self> {
+    pub fn new(separator: &str) -> Result<Self> {
         if separator.is_empty() {
-            return Err(brisktok_core::Error::invalid("the separator is empty"));
+            return Err(Error::invalid("the separator is empty"));
         }
         let separator = separator.replace("\r\n", "\n");
         Ok(Self {
@@ -59,7 +60,8 @@ impl Framing {
         if self.is_by_line() {
             for end in memchr_iter(b'\n', block) {
                 framed.push(&block[framed.bytes_used..end]);
-                (framed.bytes_used, framed.line_ends) = (end + 1, framed.line_ends + 1);
+                framed.bytes_used = end + 1;
+                framed.line_ends += 1;
             }
         } else {
             let finder = memmem::Finder::new(match &self.parts[0][..] {
@@ -119,14 +121,16 @@ impl<'a> Framed<'a> {
 
 #[cfg(test)]
 mod tests {
-
     use super::*;
-    use brisktok_core::testing::text_from;
+    use brisktok_core::testing::{scaled, seeded, text_from};
 
     /// Each record and its line, when the file comes in blocks that grow by `step` bytes.
     fn read(separator: &str, file: &str, step: usize) -> Vec<(String, usize)> {
         let framing = Framing::new(separator).unwrap();
-        let (mut found, mut start, mut end, mut line) = (Vec::new(), 0, 0, 0);
+        let mut found = Vec::new();
+        let mut start = 0;
+        let mut end = 0;
+        let mut line = 0;
         while end < file.len() {
             end = file.len().min(end + step);
             let block = &file.as_bytes()[start..end];
@@ -139,7 +143,8 @@ mod tests {
             for (record, before) in framed.records.iter().zip(framed.lines) {
                 found.push((String::from_utf8(record.to_vec()).unwrap(), line + before));
             }
-            (start, line) = (start + cut, line + framed.line_ends);
+            start += cut;
+            line += framed.line_ends;
         }
         found
     }
@@ -154,8 +159,8 @@ mod tests {
 
     #[test]
     fn block_size_and_line_ends_change_nothing() {
-        let random = &mut fastrand::Rng::with_seed(1);
-        for _ in 0..2000 {
+        let random = &mut seeded();
+        for _ in 0..scaled(2000) {
             let separator = text_from(random, "a\n", 1..=3);
             let file = text_from(random, "ab \n", 0..=40);
             let pieces = file.split(&separator).map(|piece| piece.trim_matches('\n'));

@@ -22,10 +22,8 @@ pub fn list_capsules<'py>(
     starts: PyReadonlyArray1<'py, i64>,
 ) -> PyResult<Capsules<'py>> {
     let refuse = |error: ArrowError| PyValueError::new_err(error.to_string());
-    let (tokens, rows) = (
-        ids.as_slice()?.len(),
-        starts.as_slice()?.len().saturating_sub(1),
-    );
+    let tokens = ids.as_slice()?.len();
+    let rows = starts.as_slice()?.len().saturating_sub(1);
     let values = ArrayData::builder(DataType::UInt32)
         .len(tokens)
         .add_buffer(lend(&ids)?);
