@@ -108,8 +108,13 @@ impl<'a> Lengths<'a> {
             .unwrap_or(Side::Right)
     }
 
-    /// The padding of a call that pads unless it is told not to. Its token is left empty.
-    pub fn padding(&self, call: &EncodeOptions, pad_id: u32) -> Result<Option<Padding>> {
+    /// The padding of a call that pads unless it is told not to.
+    pub fn padding(
+        &self,
+        call: &EncodeOptions,
+        pad_id: u32,
+        pad_token: &str,
+    ) -> Result<Option<Padding>> {
         let stored = self.stored_padding;
         let file = self.file.padding.as_ref();
         let length = match call.padding {
@@ -134,7 +139,7 @@ impl<'a> Lengths<'a> {
             pad_type_id: (call.pad_type_id)
                 .or(stored.or(file).map(|padding| padding.pad_type_id))
                 .unwrap_or(0),
-            pad_token: String::new(),
+            pad_token: pad_token.to_owned(),
         }))
     }
 

@@ -1,15 +1,50 @@
 //! An exact and fast tokenizer for language and embedding models.
+//!
+//! It loads a model's folder, or a tokenizer file in any common format, and gives the ids that the
+//! model was trained on.
+//!
+//! ```
+//! use brisktok::Tokenizer;
+//!
+//! let tokenizer = Tokenizer::load("examples/tiny-bert")?;
+//! let text = "Hello, tokens!";
+//! let ids = tokenizer.encode(text)?;
+//! for token in tokenizer.tokens(text)? {
+//!     println!("{} {:?}", token.id, &text[token.bytes]);
+//! }
+//! # assert_eq!(ids, [2, 4, 1, 6, 7, 8, 3]);
+//! # brisktok::Result::Ok(())
+//! ```
+//!
+//! | For | Call |
+//! |---|---|
+//! | Ids | [`Tokenizer::encode`], or [`Tokenizer::encode_with`] for a pair or [`EncodeOptions`] |
+//! | Ids and their places in the text | [`Tokenizer::tokens`] |
+//! | A corpus | [`Tokenizer::encode_batch`], [`Tokenizer::count_batch`] |
+//! | A model's input arrays | [`Tokenizer::encode_padded`] |
+//! | Masks, words and overflow windows | [`Tokenizer::encode_full`] |
+//! | Text | [`Tokenizer::decode`], or a [`DecodeStream`] while generating |
+//!
+//! Offsets count bytes. Nothing is cut or padded unless you ask. No input causes a panic: each
+//! failure is an [`Error`] with an [`ErrorKind`].
 
 #![deny(missing_docs)]
 
 mod decode;
+mod batch;
+mod encoding;
+mod input;
 mod lengths;
 mod options;
 mod tokenizer;
 
-pub use brisktok_core::{Error, ErrorKind, Result};
-pub use brisktok_formats::Metadata;
 pub use decode::DecodeStream;
+pub use batch::Batch;
+pub use brisktok_core::threads::{num_threads, set_num_threads};
+pub use brisktok_core::{Columns, Error, ErrorKind, Padded, Result};
+pub use brisktok_formats::{Metadata, ReadOptions};
+pub use encoding::{Encoding, Token};
+pub use input::Input;
 pub use options::{EncodeOptions, Pad, Side, Truncate};
 pub use tokenizer::Tokenizer;
 
@@ -24,3 +59,8 @@ pub mod internals {
 
     pub use crate::tokenizer::internals::Scope;
 }
+
+/// Runs the examples in the guide.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+struct Guide;

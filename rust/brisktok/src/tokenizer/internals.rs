@@ -5,7 +5,7 @@
 
 use brisktok_core::spec::{Padding, Spec, Truncation};
 use brisktok_core::threads::Interrupt;
-use brisktok_core::{Columns, Engine, Input, Options, Padded};
+use brisktok_core::{Columns, Engine, Input, OffsetUnit, Options, Padded};
 use brisktok_formats::Loaded;
 
 use super::{Source, Tokenizer};
@@ -71,7 +71,7 @@ impl Tokenizer {
         self.resolve(call)
     }
 
-    /// `encode_padded`, for texts in any of Python's widths.
+    /// `encode_padded`, for texts in any of Python's widths, with offsets in characters.
     pub fn encode_inputs_padded(
         &self,
         inputs: &[Input<'_>],
@@ -79,7 +79,7 @@ impl Tokenizer {
         columns: Columns,
         interrupt: Interrupt<'_>,
     ) -> Result<Padded> {
-        self.pad_inputs(inputs, call, columns, interrupt)
+        self.pad_inputs(inputs, call, columns, OffsetUnit::Chars, interrupt)
     }
 
     /// The pipeline to save or convert.

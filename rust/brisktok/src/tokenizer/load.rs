@@ -12,11 +12,32 @@ use crate::lengths::FileLengths;
 
 impl Tokenizer {
     /// Loads a model's folder, or one file in any format.
+    ///
+    /// A folder gives the ids that the model was trained on, since its config is read too.
+    ///
+    /// ```
+    /// use brisktok::{ErrorKind, Tokenizer};
+    ///
+    /// assert_eq!(Tokenizer::load("examples/tiny-bert")?.vocab_size(), 13);
+    /// assert_eq!(Tokenizer::load("missing.json").unwrap_err().kind(), ErrorKind::Io);
+    /// # brisktok::Result::Ok(())
+    /// ```
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        read_path(path, &ReadOptions::default()).map(Self::of_loaded)
+        Self::load_with(path, &ReadOptions::default())
+    }
+
+    /// As [`Self::load`], for a file that lacks its pattern or special tokens, as tiktoken's do.
+    pub fn load_with(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Self> {
+        read_path(path, options).map(Self::of_loaded)
     }
 
     /// Loads the content of a file in any format that needs no other file beside it.
+    ///
+    /// ```
+    /// let json = r#"{"model": {"vocab": {"a": 0, "b": 1, "ab": 2}, "merges": [["a", "b"]]}}"#;
+    /// assert_eq!(brisktok::Tokenizer::from_bytes(json)?.encode("abb")?, [2, 1]);
+    /// # brisktok::Result::Ok(())
+    /// ```
     pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<Self> {
         read_bytes(bytes.as_ref(), &ReadOptions::default()).map(Self::of_loaded)
     }
@@ -26,7 +47,14 @@ impl Tokenizer {
         &self.0.source.assumptions
     }
 
-    /// The text of a tokenizer.json.
+    /// The text of a tokenizer.json. It keeps any truncation and padding that the file had.
+    ///
+    /// ```
+    /// # let tokenizer = brisktok::Tokenizer::load("examples/tiny-bert")?;
+    /// let copy = brisktok::Tokenizer::from_bytes(tokenizer.to_json(false)?)?;
+    /// assert_eq!(copy.encode("hello")?, tokenizer.encode("hello")?);
+    /// # brisktok::Result::Ok(())
+    /// ```
     pub fn to_json(&self, pretty: bool) -> Result<String> {
         json::write(&self.whole_spec(), pretty)
     }

@@ -18,6 +18,14 @@ use crate::{EncodeOptions, Metadata, Result};
 /// A model's tokenizer.
 ///
 /// It never changes, so threads can share one. A clone is cheap, and shares the word cache.
+///
+/// ```
+/// let tokenizer = brisktok::Tokenizer::load("examples/tiny-bert")?;
+/// let shared = tokenizer.clone();
+/// let ids = std::thread::spawn(move || shared.encode("hello")).join().unwrap()?;
+/// assert_eq!(ids, tokenizer.encode("hello")?);
+/// # brisktok::Result::Ok(())
+/// ```
 #[derive(Clone)]
 pub struct Tokenizer(Arc<Shared>);
 
@@ -44,6 +52,13 @@ struct Derived {
 
 impl Tokenizer {
     /// The model's special tokens by role, stop ids, maximum length and chat templates.
+    ///
+    /// ```
+    /// # let tokenizer = brisktok::Tokenizer::load("examples/tiny-bert")?;
+    /// assert_eq!(tokenizer.metadata().max_length, Some(8));
+    /// assert_eq!(tokenizer.metadata().sep_token.as_deref(), Some("[SEP]"));
+    /// # brisktok::Result::Ok(())
+    /// ```
     pub fn metadata(&self) -> &Metadata {
         &self.derived().metadata
     }
@@ -61,6 +76,41 @@ impl Tokenizer {
     pub fn pad_id(&self) -> Option<u32> {
         let stored = self.lengths().stored_padding();
         stored.map_or_else(|| self.derived().pad_id, |stored| Some(stored.pad_id))
+    }
+
+    /// The number of tokens, added ones included.
+    pub fn vocab_size(&self) -> usize {
+        self.engine().spec().vocab_size()
+    }
+
+    /// The id of a token, spelled as in the vocabulary.
+    ///
+    /// ```
+    /// # let tokenizer = brisktok::Tokenizer::load("examples/tiny-bert")?;
+    /// assert_eq!(tokenizer.token_to_id("##s"), Some(7));
+    /// assert_eq!(tokenizer.id_to_token(7), Some("##s"));
+    /// # brisktok::Result::Ok(())
+    /// ```
+    pub fn token_to_id(&self, token: &str) -> Option<u32> {
+        self.engine().spec().token_to_id(token)
+    }
+
+    /// An id's token, as the vocabulary spells it. For its text, decode it.
+    pub fn id_to_token(&self, id: u32) -> Option<&str> {
+        self.engine().spec().token(id)
+    }
+
+    /// Builds now what the first calls would, so that a server finds any fault as it starts, and
+    /// its first request is as quick as the rest.
+    ///
+    /// ```
+    /// # let tokenizer = brisktok::Tokenizer::load("examples/tiny-bert")?;
+    /// tokenizer.compile()?;
+    /// # brisktok::Result::Ok(())
+    /// ```
+    pub fn compile(&self) -> Result<()> {
+        self.derived();
+        self.engine().compile()
     }
 
     /// This tokenizer with an empty word cache of at most `bytes`. Zero turns caching off.
@@ -119,7 +169,7 @@ impl Tokenizer {
 impl fmt::Debug for Tokenizer {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_struct("Tokenizer")
-            .field("vocab_size", &self.engine().spec().vocab_size())
+            .field("vocab_size", &self.vocab_size())
             .field("bos_token", &self.metadata().bos_token)
             .field("eos_token", &self.metadata().eos_token)
             .finish_non_exhaustive()
