@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 from . import _checks, _native, _pickling
 from ._compat.describe import describe
 from ._component import EDITING, Component, check_component, view
-from ._files import StrPath, write_atomically
+from ._files import StrPath
 from ._native import Encoding
 from .decoders import Decoder
 from .models import Model, Unigram
@@ -114,10 +114,6 @@ class Tokenizer(_native.Tokenizer):
         return cls.from_file(
             hf_hub_download(identifier, "tokenizer.json", revision=revision, token=token)
         )
-
-    def save(self, path: StrPath, pretty: bool = True) -> None:
-        """Writes a tokenizer.json. If that fails, a file that was there is left as it was."""
-        write_atomically(path, self.to_str(pretty).encode())
 
     def train(self, files: Sequence[StrPath], trainer: Trainer | None = None) -> None:
         """Learns a new model from UTF-8 text files, each line being one text."""

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use brisktok::internals::formats::export::{self, Target};
+use brisktok::internals::formats::export::Target;
 use pyo3::prelude::*;
 
 use crate::error::OrRaise;
@@ -11,7 +11,7 @@ use crate::tokenizer::Tokenizer;
 
 /// A tokenizer in another format, not yet saved.
 #[pyclass(frozen, module = "brisktok._native")]
-pub struct Export(export::Export);
+pub struct Export(brisktok::Export);
 
 #[pymethods]
 impl Export {
@@ -24,16 +24,7 @@ impl Export {
         compat: Option<&str>,
     ) -> PyResult<Self> {
         let snapshot = tokenizer.snapshot();
-        let convert = || {
-            let target = Target::parse(format, compat)?;
-            let tokenizer = snapshot.tokenizer();
-            export::export(
-                &tokenizer.saved_spec(),
-                tokenizer.stated_metadata(),
-                target,
-                &destination,
-            )
-        };
+        let convert = || snapshot.tokenizer().export(destination, format, compat);
         py.detach(convert).or_raise().map(Self)
     }
 

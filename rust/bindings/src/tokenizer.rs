@@ -1,6 +1,7 @@
 //! The native base class of `Tokenizer`.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
@@ -515,6 +516,14 @@ impl Tokenizer {
     fn to_str(&self, py: Python<'_>, pretty: bool) -> PyResult<String> {
         let snapshot = self.snapshot();
         py.detach(|| snapshot.tokenizer().to_json(pretty))
+            .or_raise()
+    }
+
+    /// Writes a tokenizer.json. If that fails, a file that was there is left as it was.
+    #[pyo3(signature = (path, pretty=true))]
+    fn save(&self, py: Python<'_>, path: PathBuf, pretty: bool) -> PyResult<()> {
+        let snapshot = self.snapshot();
+        py.detach(|| snapshot.tokenizer().save(path, pretty))
             .or_raise()
     }
 

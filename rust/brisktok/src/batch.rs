@@ -15,10 +15,9 @@ pub struct Batch {
 
 impl Batch {
     pub(crate) fn new(flat: Flat) -> Self {
-        let starts = flat.starts.into_iter().map(|start| start as usize);
         Self {
             ids: flat.ids,
-            starts: starts.collect(),
+            starts: flat.starts,
         }
     }
 

@@ -30,19 +30,20 @@
 
 #![deny(missing_docs)]
 
-mod decode;
 mod batch;
+mod decode;
 mod encoding;
 mod input;
 mod lengths;
 mod options;
 mod tokenizer;
 
-pub use decode::DecodeStream;
 pub use batch::Batch;
 pub use brisktok_core::threads::{num_threads, set_num_threads};
 pub use brisktok_core::{Columns, Error, ErrorKind, Padded, Result};
+pub use brisktok_formats::export::Export;
 pub use brisktok_formats::{Metadata, ReadOptions};
+pub use decode::DecodeStream;
 pub use encoding::{Encoding, Token};
 pub use input::Input;
 pub use options::{EncodeOptions, Pad, Side, Truncate};

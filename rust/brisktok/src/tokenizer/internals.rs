@@ -82,11 +82,6 @@ impl Tokenizer {
         self.pad_inputs(inputs, call, columns, OffsetUnit::Chars, interrupt)
     }
 
-    /// The pipeline to save or convert.
-    pub fn saved_spec(&self) -> Spec {
-        self.whole_spec()
-    }
-
     /// The metadata as it was read or set, without what follows from the pipeline.
     pub fn stated_metadata(&self) -> &Metadata {
         &self.0.source.metadata

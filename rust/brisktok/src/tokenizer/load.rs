@@ -4,7 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use brisktok_core::Engine;
-use brisktok_formats::{Finding, Loaded, ReadOptions, json, read_bytes, read_path};
+use brisktok_formats::{
+    Finding, Loaded, ReadOptions, json, read_bytes, read_path, write_atomically,
+};
 
 use super::{Source, Tokenizer};
 use crate::Result;
@@ -57,6 +59,11 @@ impl Tokenizer {
     /// ```
     pub fn to_json(&self, pretty: bool) -> Result<String> {
         json::write(&self.whole_spec(), pretty)
+    }
+
+    /// Writes a tokenizer.json. If that fails, a file that was there is left as it was.
+    pub fn save(&self, path: impl AsRef<Path>, pretty: bool) -> Result<()> {
+        write_atomically(path.as_ref(), self.to_json(pretty)?.as_bytes())
     }
 
     pub(super) fn of_loaded(mut loaded: Loaded) -> Self {
