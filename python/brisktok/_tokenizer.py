@@ -203,8 +203,9 @@ class Tokenizer(_native.Tokenizer):
 
     def __setstate__(self, state: bytes) -> None:
         # Only under our own version do added tokens keep the ids that are written beside them.
-        source = _native.read_json(state.replace(b'{"version":"1.0"', b'{"version":"brisktok-1"'))
-        source._scopes = ["all", "all"]  # unless the pickle says otherwise, as old ones can't
+        source = _native.read_pickled_json(
+            state.replace(b'{"version":"1.0"', b'{"version":"brisktok-1"')
+        )
         with EDITING:
             self._become(source)
             self._components = {}

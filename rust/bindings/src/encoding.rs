@@ -1,10 +1,11 @@
 //! `Encoding`. It starts with ids alone, and encodes its input again if asked for more.
 
+use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use brisktok::internals::spec::{PadLength, Padding};
+use brisktok::internals::spec::{Direction, PadLength, Padding};
 use brisktok::internals::threads::Interrupt;
-use brisktok::internals::{self, Options, Row, Span};
+use brisktok::internals::{self, Input, Options, Row, Span};
 use pyo3::exceptions::{PyDeprecationWarning, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
@@ -56,22 +57,41 @@ impl Lazy {
         if let Some(encoding) = self.whole.get().or(kept.get()) {
             return Ok(encoding);
         }
+        let encoding = self.encode_again(py, |input, options| {
+            if is_whole {
+                tokenizer.encode(input, options)
+            } else {
+                tokenizer.encode_without_overflow(input, options)
+            }
+        })?;
+        Ok(kept.get_or_init(|| Box::new(encoding)))
+    }
+
+    /// Word numbers need all the text that is cut off on the left. Offsets alone don't.
+    fn has_quicker_offsets(&self) -> bool {
+        let truncation = self.tokenizer.spec().truncation;
+        truncation.is_some_and(|truncation| truncation.direction == Direction::Left)
+            && self.whole.get().or(self.without_overflow.get()).is_none()
+    }
+
+    /// Runs `encode` with the options that gave the row, padded as it was in its batch.
+    fn encode_again<T: Send>(
+        &self,
+        py: Python<'_>,
+        encode: impl Send + FnOnce(Input<'_>, &Options<'_>) -> brisktok::Result<T>,
+    ) -> PyResult<T> {
+        let tokenizer = &self.tokenizer;
         let input = self.input.get();
         let padding = tokenizer.spec().padding.clone().map(|padding| Padding {
             length: PadLength::Fixed(self.row.pad_target()),
             pad_to_multiple_of: None,
             ..padding
         });
-        let encoding = tokenizer.run(py, input.size(), |interrupt| {
+        tokenizer.run(py, input.size(), |interrupt| {
             let mut options = stored_options(tokenizer, self.add_special_tokens, interrupt);
             options.padding = padding.as_ref();
-            if is_whole {
-                tokenizer.encode(input, &options)
-            } else {
-                tokenizer.encode_without_overflow(input, &options)
-            }
-        })?;
-        Ok(kept.get_or_init(|| Box::new(encoding)))
+            encode(input, &options)
+        })
     }
 }
 
@@ -204,6 +224,17 @@ impl Encoding {
         self.details(py, false)
     }
 
+    fn spans(&self, py: Python<'_>) -> PyResult<Cow<'_, [Span]>> {
+        match &self.0 {
+            State::Lazy(lazy) if lazy.has_quicker_offsets() => lazy
+                .encode_again(py, |input, options| {
+                    lazy.tokenizer.encode_offsets(input, options)
+                })
+                .map(Cow::Owned),
+            _ => Ok(self.main_row(py)?.offsets().into()),
+        }
+    }
+
     /// Appends a field's numbers: one for each token, or two for offsets.
     pub fn append_field(&self, py: Python<'_>, field: Field, out: &mut Vec<i64>) -> PyResult<()> {
         let values: &[u32] = match field {
@@ -211,7 +242,7 @@ impl Encoding {
             Field::TypeIds => &self.type_ids(),
             Field::AttentionMask => &self.attention_mask(),
             Field::SpecialTokensMask => &self.special_tokens_mask(),
-            Field::Offsets => bytemuck::cast_slice(self.main_row(py)?.offsets()),
+            Field::Offsets => &bytemuck::cast_slice(&self.spans(py)?).to_vec(),
         };
         out.extend(values.iter().map(|&value| i64::from(value)));
         Ok(())
@@ -302,10 +333,7 @@ impl Encoding {
     /// Each token's start and end, in characters of its text.
     #[getter]
     fn offsets<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        PyList::new(
-            py,
-            self.main_row(py)?.offsets().iter().copied().map(pair_of),
-        )
+        PyList::new(py, self.spans(py)?.iter().copied().map(pair_of))
     }
 
     /// Which word of its text each token is from.

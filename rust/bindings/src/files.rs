@@ -11,14 +11,22 @@ use crate::tokenizer::Tokenizer;
 
 #[pyfunction]
 pub fn read_json(py: Python<'_>, buffer: &[u8]) -> PyResult<Tokenizer> {
-    py.detach(|| json::read(buffer))
+    py.detach(|| json::read(buffer).map(brisktok::Tokenizer::from_drop_in_file))
         .or_raise()
         .map(Tokenizer::from)
 }
 
 #[pyfunction]
 pub fn read_json_file(py: Python<'_>, path: PathBuf) -> PyResult<Tokenizer> {
-    py.detach(|| json::read_file(path))
+    py.detach(|| json::read_file(path).map(brisktok::Tokenizer::from_drop_in_file))
+        .or_raise()
+        .map(Tokenizer::from)
+}
+
+/// Its truncation and padding are the caller's, unless the pickle goes on to say otherwise.
+#[pyfunction]
+pub fn read_pickled_json(py: Python<'_>, state: &[u8]) -> PyResult<Tokenizer> {
+    py.detach(|| json::read(state))
         .or_raise()
         .map(Tokenizer::from)
 }

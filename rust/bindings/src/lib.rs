@@ -46,7 +46,8 @@ mod _native {
     use crate::export::{Export, export_formats, format_for, inspect, token_bytes, write_files};
     #[pymodule_export]
     use crate::files::{
-        read_json, read_json_file, read_merges_txt, read_vocab_json, read_vocab_txt,
+        read_json, read_json_file, read_merges_txt, read_pickled_json, read_vocab_json,
+        read_vocab_txt,
     };
     #[pymodule_export]
     use crate::loaded::{Loaded, read_bytes, read_path};

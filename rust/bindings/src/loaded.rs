@@ -14,8 +14,9 @@ pub struct Loaded(pub formats::Loaded);
 
 #[pymethods]
 impl Loaded {
-    fn tokenizer(&self) -> Tokenizer {
-        brisktok::Tokenizer::from_loaded(self.0.clone()).into()
+    fn tokenizer(&self, py: Python<'_>) -> Tokenizer {
+        py.detach(|| brisktok::Tokenizer::from_loaded(self.0.clone()))
+            .into()
     }
 
     /// The format's name, the file, and all that was found amiss.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use brisktok::internals::spec::{self, Bpe, PadLength, Padding, Spec, Truncation};
 use brisktok::internals::{Columns, Engine};
-use brisktok::{EncodeOptions, Metadata};
+use brisktok::{EncodeOptions, Metadata, OffsetUnit};
 use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -154,6 +154,7 @@ impl Tokenizer {
             truncation: truncation.map(Switch::truncation).transpose()?,
             truncation_side: side("truncation_side", truncation_side)?,
             stride,
+            offset_unit: OffsetUnit::Chars,
             ..EncodeOptions::default()
         };
         let flat = run_on_column(&self.snapshot(), texts, &call, |core, texts, options| {
@@ -184,6 +185,7 @@ impl Tokenizer {
             truncation: truncation.map(Switch::truncation).transpose()?,
             truncation_side: side("truncation_side", truncation_side)?,
             stride,
+            offset_unit: OffsetUnit::Chars,
             ..EncodeOptions::default()
         };
         let counts = run_on_column(&self.snapshot(), texts, &call, Engine::count)?;
@@ -233,6 +235,7 @@ impl Tokenizer {
             padding_side: side("padding_side", padding_side)?,
             pad_id,
             pad_type_id,
+            offset_unit: OffsetUnit::Chars,
         };
         let columns = Columns {
             type_ids: return_token_type_ids.unwrap_or(pairs.is_some()),

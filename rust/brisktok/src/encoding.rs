@@ -58,7 +58,7 @@ impl Encoding {
         self.0.tokens().iter().map(|token| token.as_str())
     }
 
-    /// Each token's bytes in its own text, as in [`Token::bytes`].
+    /// Each token's place in its own text, as in [`Token::bytes`] but in the options' unit.
     pub fn offsets(&self) -> impl ExactSizeIterator<Item = Range<usize>> {
         self.0.offsets().iter().map(|span| span.range())
     }

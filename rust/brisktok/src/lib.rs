@@ -25,8 +25,8 @@
 //! | Masks, words and overflow windows | [`Tokenizer::encode_full`] |
 //! | Text | [`Tokenizer::decode`], or a [`DecodeStream`] while generating |
 //!
-//! Offsets count bytes. Nothing is cut or padded unless you ask. No input causes a panic: each
-//! failure is an [`Error`] with an [`ErrorKind`].
+//! Offsets count bytes by default. Nothing is cut or padded unless you ask. No input causes a panic:
+//! each failure is an [`Error`] with an [`ErrorKind`].
 
 #![deny(missing_docs)]
 
@@ -40,7 +40,7 @@ mod tokenizer;
 
 pub use batch::Batch;
 pub use brisktok_core::threads::{num_threads, set_num_threads};
-pub use brisktok_core::{Columns, Error, ErrorKind, Padded, Result};
+pub use brisktok_core::{Columns, Error, ErrorKind, OffsetUnit, Padded, Result};
 pub use brisktok_formats::export::Export;
 pub use brisktok_formats::{Metadata, ReadOptions};
 pub use decode::DecodeStream;

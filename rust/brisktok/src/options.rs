@@ -2,6 +2,8 @@
 
 pub use brisktok_core::spec::Direction as Side;
 
+use crate::OffsetUnit;
+
 /// Options for one call. They have transformers' names and meanings.
 ///
 /// By default, special tokens are added and nothing is cut, whatever the tokenizer's file says.
@@ -31,6 +33,8 @@ pub struct EncodeOptions {
     pub pad_id: Option<u32>,
     /// The type id of padding. Zero by default.
     pub pad_type_id: Option<u32>,
+    /// What offsets count. Bytes by default, so that they index a `str`.
+    pub offset_unit: OffsetUnit,
 }
 
 impl Default for EncodeOptions {
@@ -48,6 +52,7 @@ impl Default for EncodeOptions {
             padding_side: None,
             pad_id: None,
             pad_type_id: None,
+            offset_unit: OffsetUnit::Bytes,
         }
     }
 }

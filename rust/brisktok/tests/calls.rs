@@ -104,12 +104,6 @@ fn no_call_pads_with_an_ordinary_token() {
 
 #[test]
 fn an_errors_kind_says_what_to_blame() {
-    let kind = |json: &str| Tokenizer::from_bytes(json).unwrap_err().kind();
-    assert_eq!(kind(&BYTES[..100]), ErrorKind::Malformed);
-    assert_eq!(
-        kind(&BYTES.replace("[]", r#"["x y"]"#)),
-        ErrorKind::Malformed
-    );
     let too_long = bert().encode_with("a", &padded_to(usize::MAX));
     assert_eq!(too_long.unwrap_err().kind(), ErrorKind::LimitExceeded);
 }

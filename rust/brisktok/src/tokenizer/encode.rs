@@ -2,7 +2,7 @@
 
 use brisktok_core::spec::Padding;
 use brisktok_core::threads::Interrupt;
-use brisktok_core::{Columns, OffsetUnit, Options, Padded, Text};
+use brisktok_core::{Columns, Options, Padded, Text};
 
 use super::Tokenizer;
 use crate::input::for_engine;
@@ -57,8 +57,7 @@ impl Tokenizer {
     /// # brisktok::Result::Ok(())
     /// ```
     pub fn tokens(&self, text: &str) -> Result<Vec<Token>> {
-        let mut options = self.resolve(&EncodeOptions::default())?;
-        options.offset_unit = OffsetUnit::Bytes;
+        let options = self.resolve(&EncodeOptions::default())?;
         let flat = self.engine().encode_flat(&[text.into()], &options, true)?;
         let places = flat.offsets.iter().flatten().map(|span| span.range());
         let tokens = flat.ids.into_iter().zip(places);
@@ -135,7 +134,7 @@ impl Tokenizer {
         columns: Columns,
     ) -> Result<Padded> {
         let inputs: Vec<_> = inputs.into_iter().map(for_engine).collect();
-        self.pad_inputs(&inputs, options, columns, OffsetUnit::Bytes, None)
+        self.pad_inputs(&inputs, options, columns, None)
     }
 
     /// Every detail of a text's or a pair's tokens, and the windows that truncation cut off.
@@ -197,13 +196,11 @@ impl Tokenizer {
         inputs: &[brisktok_core::Input<'_>],
         call: &EncodeOptions,
         columns: Columns,
-        offset_unit: OffsetUnit,
         interrupt: Interrupt<'_>,
     ) -> Result<Padded> {
         let padding = self.padding(call)?;
         let mut options = self.resolve(call)?;
         options.padding = padding.as_ref();
-        options.offset_unit = offset_unit;
         options.interrupt = interrupt;
         let padded = self.engine().encode_padded(inputs, &options, columns)?;
         self.check_pad_id(call, || padded.ids.contains(&NO_PAD_ID.into()))?;
@@ -220,7 +217,6 @@ impl Tokenizer {
         let padding = if is_asked { self.padding(call)? } else { None };
         let mut options = self.resolve(call)?;
         options.padding = padding.as_ref();
-        options.offset_unit = OffsetUnit::Bytes;
         encode(&options)
     }
 

@@ -5,7 +5,7 @@
 
 use brisktok_core::spec::{Padding, Spec, Truncation};
 use brisktok_core::threads::Interrupt;
-use brisktok_core::{Columns, Engine, Input, OffsetUnit, Options, Padded};
+use brisktok_core::{Columns, Engine, Input, Options, Padded};
 use brisktok_formats::Loaded;
 
 use super::{Source, Tokenizer};
@@ -49,14 +49,19 @@ impl Tokenizer {
         Self::of_loaded(loaded)
     }
 
-    /// As the `tokenizers` API's loaders make it.
+    /// One whose truncation and padding count as the caller's. It compiles on first use.
     pub fn from_spec(spec: Spec) -> Self {
+        Self::new(Engine::new(spec), Source::default())
+    }
+
+    /// As the `tokenizers` API's loaders make it.
+    pub fn from_drop_in_file(spec: Spec) -> Self {
         let lengths = FileLengths::take_from(&mut spec.clone());
         let source = Source {
             lengths,
             ..Source::default()
         };
-        Self::new(Engine::new(spec), source)
+        Self::compiled(spec, source)
     }
 
     /// Its `options()` are those of the `tokenizers` API. Other calls use [`Self::engine_options`].
@@ -71,7 +76,7 @@ impl Tokenizer {
         self.resolve(call)
     }
 
-    /// `encode_padded`, for texts in any of Python's widths, with offsets in characters.
+    /// `encode_padded`, for texts in any of Python's widths.
     pub fn encode_inputs_padded(
         &self,
         inputs: &[Input<'_>],
@@ -79,7 +84,7 @@ impl Tokenizer {
         columns: Columns,
         interrupt: Interrupt<'_>,
     ) -> Result<Padded> {
-        self.pad_inputs(inputs, call, columns, OffsetUnit::Chars, interrupt)
+        self.pad_inputs(inputs, call, columns, interrupt)
     }
 
     /// The metadata as it was read or set, without what follows from the pipeline.

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use brisktok_core::Engine;
+use brisktok_core::spec::Spec;
 use brisktok_formats::{
     Finding, Loaded, ReadOptions, json, read_bytes, read_path, write_atomically,
 };
@@ -74,6 +75,14 @@ impl Tokenizer {
             metadata: Arc::new(loaded.metadata),
             lengths: FileLengths::take_from(&mut loaded.spec),
         };
-        Self::new(Engine::new(loaded.spec), source)
+        Self::compiled(loaded.spec, source)
+    }
+
+    /// Compiles while loading, so that no early call pauses. A fault is left for the first call:
+    /// the tokenizer may still be saved, converted or, from Python, repaired.
+    pub(super) fn compiled(spec: Spec, source: Source) -> Self {
+        let engine = Engine::new(spec);
+        _ = engine.compile();
+        Self::new(engine, source)
     }
 }

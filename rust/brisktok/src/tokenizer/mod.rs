@@ -101,8 +101,9 @@ impl Tokenizer {
         self.engine().spec().token(id)
     }
 
-    /// Builds now what the first calls would, so that a server finds any fault as it starts, and
-    /// its first request is as quick as the rest.
+    /// Makes sure that the tokenizer can run, so that a server finds any fault as it starts.
+    ///
+    /// It builds what the first call would. Loading does that too, but leaves a fault to the call.
     ///
     /// ```
     /// # let tokenizer = brisktok::Tokenizer::load("examples/tiny-bert")?;
@@ -148,6 +149,7 @@ impl Tokenizer {
         }
         options.truncation = self.lengths().truncation(call)?;
         options.padding = None;
+        options.offset_unit = call.offset_unit;
         Ok(options)
     }
 

@@ -23,13 +23,13 @@ impl Padding {
             _ => least,
         };
         if target - without_padding > MAX_PADDED_LENGTH {
-            return Err(Error::invalid(format!(
+            return Err(Error::limit(format!(
                 "the padding length {target} is past the limit of {MAX_PADDED_LENGTH}; lower the \
                  length or pad_to_multiple_of"
             )));
         }
         if target.saturating_mul(rows) > MAX_PADDED_TOKENS {
-            return Err(Error::invalid(format!(
+            return Err(Error::limit(format!(
                 "{rows} rows padded to {target} tokens are past the limit of {MAX_PADDED_TOKENS} \
                  tokens; truncate them or use smaller batches"
             )));

@@ -53,8 +53,8 @@ fn train_naively(options: &BpeOptions, words: &Words) -> Bpe {
 /// The affixes are made of the words' own letters, so that different pairs make the same token.
 #[test]
 fn gives_the_merges_of_the_naive_algorithm() {
-    let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..2000 {
+    let mut random = brisktok_core::testing::seeded();
+    for _ in 0..brisktok_core::testing::scaled(2000) {
         let mut word = || -> String {
             (0..random.usize(1..12))
                 .map(|_| ['a', 'a', '#', 'é'][random.usize(..4)])
