@@ -6,8 +6,7 @@ use super::*;
 
 const MAX_LENGTH: usize = 4;
 
-fn seeded(seed: u64) -> (Words, Lattice) {
-    let mut random = fastrand::Rng::with_seed(seed);
+fn seeded(mut random: fastrand::Rng) -> (Words, Lattice) {
     let mut word = || -> String {
         (0..random.usize(1..9))
             .map(|_| random.char('a'..='c'))
@@ -28,7 +27,7 @@ fn seeded(seed: u64) -> (Words, Lattice) {
 
 #[test]
 fn seeds_are_the_substrings_that_branch() {
-    for (words, lattice) in (0..50).map(seeded) {
+    for (words, lattice) in brisktok_core::testing::seeds(50).map(seeded) {
         let mut followers = BTreeMap::<&str, BTreeSet<Option<char>>>::new();
         for (word, _) in words.iter() {
             for start in 0..word.len() {
@@ -67,7 +66,7 @@ fn all_cuts(word: &str, texts: &[String]) -> Vec<Vec<usize>> {
 
 #[test]
 fn expected_counts_weigh_every_cut_after_pieces_are_dropped() {
-    for (words, mut lattice) in (0..20).map(seeded) {
+    for (words, mut lattice) in brisktok_core::testing::seeds(20).map(seeded) {
         let kept = lattice
             .live()
             .iter()
