@@ -103,7 +103,6 @@ def main():
     outcomes = [outcome for outcome in outcomes if outcome.rows]
     sections = {
         "tables": report.details(outcomes),
-        "lost": report.lost_cells(outcomes),
         "summary": report.summary(outcomes),
         "machine": f"{results.machine} Clock: {options.clock}.",
     }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 
 class Engine:
-    """`bulk`, `offsets`, `one` and `decode` are timed. `rows` turns `bulk`'s result into lists."""
+    """`bulk`, `one` and `decode` are timed. `rows` turns `bulk`'s result into lists."""
 
     module: str
     requirement: str
@@ -29,11 +29,6 @@ class Engine:
 
     def one(self, text):
         return self.tokenizer.encode(text, add_special_tokens=False).ids
-
-    @property
-    def listed(self):
-        """`one`, with a list for its result."""
-        return self.one
 
     def decode(self, ids):
         return self.tokenizer.decode(ids, skip_special_tokens=False)
@@ -65,12 +60,9 @@ class Reference(Engine):
     def bulk(self, texts):
         return self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
 
-    def offsets(self, texts):
-        return self.tokenizer.encode_batch(texts, add_special_tokens=False)
-
 
 class Tokenizers1(Engine):
-    module, requirement = "tokenizers", "tokenizers==1.0.0"
+    module, requirement = "tokenizers", "tokenizers==1.0.1"
 
     def load(self, module, path):
         return module.Tokenizer.from_file(path).compile()
@@ -89,9 +81,6 @@ class Gigatoken(Engine):
         return result.to_list()
 
     def one(self, text):
-        return self.tokenizer.encode(text)
-
-    def listed(self, text):
         return self.tokenizer.encode(text).tolist()
 
     def decode(self, ids):
@@ -108,9 +97,6 @@ class Nanotoken(Engine):
         return [result[row].tolist() for row in range(len(result))]
 
     def one(self, text):
-        return self.tokenizer.encode(text, add_special_tokens=False)
-
-    def listed(self, text):
         return self.tokenizer.encode(text, add_special_tokens=False).tolist()
 
 
@@ -173,10 +159,10 @@ class Tiktoken(Engine):
     rows = Sentencepiece.rows
 
 
-OURS, REFERENCE = "brisktok", "tokenizers-0.23"
+OURS, REFERENCE, REFERENCE_1 = "brisktok", "tokenizers-0.23", "tokenizers-1.0"
 PEERS = {
     REFERENCE: Reference,
-    "tokenizers-1.0": Tokenizers1,
+    REFERENCE_1: Tokenizers1,
     "gigatoken": Gigatoken,
     "nanotoken": Nanotoken,
     "fastokens": Fastokens,

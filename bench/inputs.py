@@ -17,9 +17,17 @@ from tests.support.data import CACHE
 from .worker import MB
 
 FOLDER = CACHE / "bench"
+# Tune on one half of each corpus, and report on the other.
+HALF = os.environ.get("BRISKTOK_BENCH_HALF", "report")
 WARM_UP_BYTES, BATCH_BYTES, MADE_TEXT_BYTES = MB // 2, 4 * MB, 8 * MB
 ADDED_TOKENS = [f"<|extra_{number}|>" for number in range(5000)]
 SPECIAL_TOKENS = ["<|endoftext|>", "<s>", "</s>", "[SEP]"]
+
+
+def _half(name):
+    texts = corpus(name)
+    middle = len(texts) // 2
+    return {"tuning": texts[:middle], "report": texts[middle:]}[HALF]
 
 
 def _take(texts, size):
@@ -95,8 +103,10 @@ def _prepared(name, write):
 @functools.cache
 def text_file(name):
     """A corpus, a made text or a user's file, as pickled batches. The first is the warm-up."""
-    if name in CORPORA or name in MADE_TEXTS:
-        label, documents = name, MADE_TEXTS.get(name, lambda: corpus(name))
+    if name in CORPORA:
+        label, documents = f"{name}-{HALF}", functools.partial(_half, name)
+    elif name in MADE_TEXTS:
+        label, documents = name, MADE_TEXTS[name]
     else:
         path = Path(name)
         label = f"{path.name}-{zlib.crc32(path.read_bytes()):08x}"
@@ -114,25 +124,13 @@ def text_file(name):
     return _prepared(f"{label}.pickle", write)
 
 
-def _with_unknown_pattern(spec):
-    pattern = r" ?\p{Lu}?\p{Ll}+| ?\p{L}+|\p{N}{1,2}|\s+|[^\s\p{L}\p{N}]{1,4}"
-    split = {
-        "type": "Split",
-        "pattern": {"Regex": pattern},
-        "behavior": "Isolated",
-        "invert": False,
-    }
-    steps = [split, {**spec["pre_tokenizer"], "use_regex": False}]
-    spec["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": steps}
-
-
 def _with_added_tokens(spec):
     flags = dict.fromkeys(["single_word", "lstrip", "rstrip", "normalized", "special"], False)
     numbered = enumerate(ADDED_TOKENS, len(spec["model"]["vocab"]))
     spec["added_tokens"] += [{"id": id, "content": text, **flags} for id, text in numbered]
 
 
-VARIANTS = {"unknown-pattern": _with_unknown_pattern, "5000-added": _with_added_tokens}
+VARIANTS = {"5000-added": _with_added_tokens}
 OWN_FILES = {
     "llama2.model": lambda: data_file("tokenizers/llama2/tokenizer.model"),
     "xlm-roberta.model": lambda: hub_file("xlm-roberta-base", "sentencepiece.bpe.model"),

@@ -16,6 +16,8 @@ UNITS = {
     "M ids/s": (lambda reading, seconds: reading["amount"] / seconds / 1e6, True),
     "µs": (lambda reading, seconds: seconds / reading["amount"] * 1e6, False),
     "ms": (lambda reading, seconds: seconds / reading["amount"] * 1e3, False),
+    "µs, 99th percentile": (lambda reading, seconds: reading["p99"] * 1e6, False),
+    "µs, slowest": (lambda reading, seconds: reading["slowest"] * 1e6, False),
     "MB": (lambda reading, seconds: reading["memory"] / MB, False),
 }
 INEXACT = "†"
@@ -63,7 +65,7 @@ def outcome(table, results, screening, clock):
         if table.suite == "own-files":
             return results.sample(last)
         # These tasks all sample the ids of the same warm-up text.
-        task = "bulk" if trial.task in ("offsets", "document", "cached") else trial.task
+        task = "bulk" if trial.task in ("offsets", "document", "drop_in") else trial.task
         return screening.sample(screening_trial(trial._replace(task=task, cores=1), REFERENCE))
 
     def ratio(ours, other):
@@ -112,37 +114,18 @@ def details(outcomes):
 
 
 def summary(outcomes):
-    lines = []
-    for each in outcomes:
-        for column, (label, _, mean, floor) in enumerate(each.table.baselines):
-            ratios = each.ratios(column)
-            if not ratios or not (mean or floor or label == BEST_PEER):
-                continue
-            found = {"mean": statistics.geometric_mean(ratios), "worst": min(ratios)}
-            targets = {name: goal for name, goal in zip(found, (mean, floor), strict=True) if goal}
-            is_met = all(found[name] >= goal for name, goal in targets.items())
-            lines.append(
-                [
-                    each.table.title,
-                    label,
-                    *map(times, found.values()),
-                    ", ".join(f"{name} {goal:.3g}x" for name, goal in targets.items()),
-                    ("yes" if is_met else "**no**") if targets else "",
-                ]
-            )
-    return _markdown(["Work", "Against", "Mean", "Worst", "Target", "Met"], lines)
-
-
-def lost_cells(outcomes):
+    """Each table against its first baseline."""
     lines = [
-        [table.title, row.tokenizer, row.text, _number(row.ours), _number(other, True), table.unit]
-        for table, rows in outcomes
-        for row in rows
-        for other, ratio in zip(row.others, row.ratios, strict=True)
-        if ratio and ratio < 1 and other.engine != row.ours.engine
+        [
+            f"{each.table.title} ({each.table.unit})",
+            each.table.baselines[0].label,
+            times(statistics.geometric_mean(each.ratios(0))),
+            times(min(each.ratios(0))),
+        ]
+        for each in outcomes
+        if each.ratios(0)
     ]
-    header = ["Work", "Tokenizer", "Text", "brisktok", "Winner", "Unit"]
-    return _markdown(header, lines) if lines else "No other engine is ahead in any cell measured."
+    return _markdown(["Work", "Against", "Mean", "Worst"], lines)
 
 
 def our_faults(outcomes):

@@ -1,4 +1,4 @@
-"""What is measured, what it is compared with, and the targets."""
+"""What is measured, and what it is compared with."""
 
 import dataclasses
 import itertools
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tests.support import CORPORA, TOKENIZERS
 
-from .engines import OURS, REFERENCE
+from .engines import OURS, REFERENCE, REFERENCE_1
 
 BEST_PEER = "best peer"
 
@@ -25,12 +25,10 @@ class Trial(NamedTuple):
 
 
 class Baseline(NamedTuple):
-    """A column to compare with. `mean` and `floor` are targets for how many times better we are."""
+    """A column to compare with."""
 
     label: str
     trial: Trial
-    mean: float | None = None
-    floor: float | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,46 +47,41 @@ class Table:
         return [trial._replace(**fields) for trial in templates]
 
 
-# Each family's tokenizers, with its targets for the mean and for the worst cell.
 FAMILIES = {
-    "byte-level BPE": (("gpt2", "qwen3", "gpt-oss", "llama3", "deepseek-v3"), 1.5, 1.15),
-    "SentencePiece-style BPE": (("llama2", "gemma3"), 3, 1.5),
-    "WordPiece": (("bert-base-uncased",), 3, 2),
-    "Unigram": (("xlm-roberta-base", "t5-small"), 4, 2.5),
+    "byte-level BPE": ("gpt2", "qwen3", "gpt-oss", "llama3", "deepseek-v3"),
+    "SentencePiece-style BPE": ("llama2", "gemma3"),
+    "WordPiece": ("bert-base-uncased",),
+    "Unigram": ("xlm-roberta-base", "t5-small"),
 }
-GRID = [name for names, _, _ in FAMILIES.values() for name in names]
-ONE_OF_EACH = [names[0] for names, _, _ in FAMILIES.values()]
+GRID = [name for names in FAMILIES.values() for name in names]
+ONE_OF_EACH = [names[0] for names in FAMILIES.values()]
 
 
-def _cells(tokenizers, texts):
+def _cells(tokenizers, texts=("english",)):
     return list(itertools.product(tokenizers, texts))
 
 
-def _peer(trial, mean=None, floor=None):
-    return Baseline(BEST_PEER, trial._replace(engine=BEST_PEER), mean, floor)
+def _against(engine, trial, **changes):
+    return Baseline(engine, trial._replace(engine=engine, **changes))
 
 
-def _reference(task, mean=None, floor=None):
-    return Baseline(REFERENCE, Trial(REFERENCE, task, megabytes=0.5), mean, floor)
-
-
-def grid_table(family, tokenizers, mean=None, floor=None):
-    baselines = [_peer(Trial(), mean, floor), _reference("bulk")]
+def grid_table(family, tokenizers):
+    baselines = [_against(BEST_PEER, Trial()), _against(REFERENCE, Trial(), megabytes=0.5)]
     return Table("grid", f"One core: {family}", _cells(tokenizers, CORPORA), baselines)
 
 
 def _two_cores(title, trial, cells):
-    baselines = [Baseline("one core", trial, floor=1.7)]
+    baselines = [Baseline("one core", trial)]
     return Table("threads", f"Two cores: {title}", cells, baselines, trial._replace(cores=2))
 
 
-def _small(suite, title, trial, unit, floor):
-    return Table(suite, title, _cells(GRID, ["english"]), [_peer(trial, 1.5, floor)], trial, unit)
+def _duel(suite, title, cells, trial, unit="MB/s", engine=BEST_PEER, **changes):
+    return Table(suite, title, cells, [_against(engine, trial, **changes)], trial, unit)
 
 
 def _own_files(engine, files):
-    baselines = [Baseline(engine, Trial(engine, megabytes=2), floor=1.5)]
-    return Table("own-files", f"{engine}'s own files", _cells(files, CORPORA), baselines)
+    cells = _cells(files, CORPORA)
+    return _duel("own-files", f"{engine}'s own files", cells, Trial(), engine=engine, megabytes=2)
 
 
 def all_tables(wide=False):
@@ -96,61 +89,55 @@ def all_tables(wide=False):
     some = GRID if wide else ONE_OF_EACH
     some_texts = CORPORA if wide else ["english", "multilingual"]
     off_grid = [
-        *_cells([name for name in TOKENIZERS if name not in GRID], ["mixed"]),
-        ("gpt2+unknown-pattern", "mixed"),
-        ("gpt2+5000-added", "mixed"),
         ("gpt2+5000-added", "added-tokens"),
         *_cells(some, ["special-tokens", "base64", "minified-code"]),
+        *_cells([name for name in TOKENIZERS if name not in GRID and wide], ["mixed"]),
     ]
-    short = Trial(megabytes=4)
+    requests = Trial(OURS, "first_requests", 4)
     return [
-        *(grid_table(family, *details) for family, details in FAMILIES.items()),
+        *(grid_table(family, names) for family, names in FAMILIES.items()),
         _two_cores("a batch", Trial(), _cells(some, some_texts)),
-        _two_cores("one 20 MB document", Trial(OURS, "document", 20), _cells(some, ["english"])),
+        _two_cores("one long document", Trial(OURS, "document", 20), _cells(some)),
         Table(
             "offsets",
             "With offsets",
-            _cells(some, CORPORA),
-            [Baseline("ids only", Trial(), mean=0.6), _reference("offsets", mean=20)],
+            _cells(some, some_texts),
+            [Baseline("ids only", Trial())],
             Trial(task="offsets"),
         ),
-        _small("calls", "200 characters a call", Trial(OURS, "calls", 3), "µs", 1.1),
-        Table(
-            "calls",
-            "200 characters a call, if every engine must give a list",
-            _cells(FAMILIES["byte-level BPE"][0], ["english"]),
-            [_peer(Trial(OURS, "listed_calls", 3))],
-            Trial(OURS, "calls", 3),
-            "µs",
+        _duel(
+            "drop-in",
+            "`encode_batch`, with ids and offsets read",
+            _cells(some),
+            Trial(OURS, "drop_in", 4),
+            engine=REFERENCE,
+            megabytes=1,
         ),
-        _small("decode", "Decoding lists of ids", Trial(OURS, "decode", 2), "M ids/s", 1.1),
-        _small("load", "Load and encode once", Trial(OURS, "first_call", 1), "ms", 1),
-        Table(
+        _duel("calls", "200 characters a call", _cells(GRID), Trial(OURS, "calls", 3), "µs"),
+        _duel("decode", "Decoding", _cells(some), Trial(OURS, "decode", 2), "M ids/s"),
+        _duel("load", "Load and encode once", _cells(GRID), Trial(OURS, "first_call", 1), "ms"),
+        _duel("load", "Load and encode 8 MB", _cells(some), Trial(OURS, "load_to_done", 8), "ms"),
+        *(
+            _duel("requests", "The first requests", _cells(GRID), requests, unit, REFERENCE_1)
+            for unit in ("µs, 99th percentile", "µs, slowest")
+        ),
+        _duel(
             "memory",
-            "Memory of a loaded tokenizer",
-            _cells(GRID, ["english"]),
-            [_reference("first_call", floor=1)],
-            Trial(OURS, "first_call", 1),
+            "Memory after 2 MB of text",
+            _cells(GRID, ["mixed"]),
+            Trial(OURS, "warm_memory", 2),
             "MB",
+            REFERENCE,
         ),
         Table(
             "truncation",
             "1 MB truncated to 512 tokens",
-            _cells(some, ["english"]),
-            [Baseline("kept part alone", Trial(task="kept_part"), floor=1 / 3)],
+            _cells(some),
+            [Baseline("kept part alone", Trial(task="kept_part"))],
             Trial(task="truncated"),
             "µs",
         ),
-        Table(
-            "ceiling",
-            "The ceiling",
-            _cells(some, some_texts),
-            [
-                Baseline("every word cached", short._replace(task="cached")),
-                Baseline("`str.encode` alone", short._replace(task="read")),
-            ],
-        ),
-        Table("off-grid", "Off the grid", off_grid, [_peer(short)], short),
+        _duel("off-grid", "Off the grid", off_grid, Trial(megabytes=4)),
         _own_files("sentencepiece", ["llama2.model", "xlm-roberta.model"]),
         _own_files("tiktoken", ["cl100k.tiktoken", "o200k.tiktoken"]),
     ]

@@ -17,7 +17,7 @@ from .engines import ENGINES
 CALL_CHARACTERS = 200
 KEPT_TOKENS = 512
 MB = 1_000_000
-PASSES_TO_CACHE = 5
+REQUESTS, REQUEST_CHARACTERS = 2000, 1000
 TIMEOUT_SECONDS = 120
 READY, READING = "ready", "reading:"
 
@@ -92,31 +92,21 @@ def document(load, source, meter):
     _pass(load(), load().bulk, source.warm_up(), [([text], len(text.encode()))], meter)
 
 
-def cached(load, source, meter):
-    """The one task that times text already seen: it shows the ceiling."""
-    # The cache takes only a sample at a time from text whose words are mostly new.
-    for _ in range(PASSES_TO_CACHE):
-        for texts, _ in source.batches():
-            load().bulk(texts)
-    bulk(load, source, meter)
+def drop_in(load, source, meter):
+    def call(texts):
+        encodings = load().tokenizer.encode_batch(texts, add_special_tokens=False)
+        for encoding in encodings:
+            _ = encoding.ids, encoding.offsets
+        return encodings
 
-
-def read(load, source, meter):
+    meter.sample([encoding.ids for encoding in call(source.warm_up())])
     for texts, size in source.batches():
         with meter.timing(size):
-            for text in texts:
-                text.encode()
+            call(texts)
 
 
 def calls(load, source, meter):
-    _call_on_slices(load().one, source, meter)
-
-
-def listed_calls(load, source, meter):
-    _call_on_slices(load().listed, source, meter)
-
-
-def _call_on_slices(one, source, meter):
+    one = load().one
     meter.sample([list(map(int, one(text))) for text in slices(source.warm_up(), CALL_CHARACTERS)])
     texts = slices(source.documents(), CALL_CHARACTERS)
     with meter.timing(len(texts)):
@@ -140,11 +130,39 @@ def _resident_bytes():
 
 def first_call(load, source, meter):
     text = source.warm_up()[0][:CALL_CHARACTERS]
-    before = _resident_bytes()
     with meter.timing(1):
         ids = load().one(text)
-    meter.reading["memory"] = _resident_bytes() - before
     meter.sample(list(map(int, ids)))
+
+
+def load_to_done(load, source, meter):
+    batches = [texts for texts, _ in source.batches()]
+    with meter.timing(1):
+        engine = load.__wrapped__()
+        for texts in batches:
+            engine.bulk(texts)
+
+
+def first_requests(load, source, meter):
+    texts = slices(source.documents(), REQUEST_CHARACTERS)[:REQUESTS]
+    one, seconds = load().one, []
+    with meter.timing(len(texts)):
+        for text in texts:
+            start = time.perf_counter()
+            one(text)
+            seconds.append(time.perf_counter() - start)
+    seconds.sort()
+    meter.reading |= {"p99": seconds[len(seconds) * 99 // 100], "slowest": seconds[-1]}
+
+
+def warm_memory(load, source, meter):
+    texts = list(source.documents())
+    # Some engines leave a UTF-8 copy on each string, so they get copies that are dropped.
+    before = _resident_bytes()
+    with meter.timing(1):
+        for text in texts:
+            load().one(f"{text} ")
+    meter.reading["memory"] = _resident_bytes() - before
 
 
 def _truncating(load):
@@ -184,12 +202,13 @@ TASKS = (
     bulk,
     offsets,
     document,
-    cached,
-    read,
+    drop_in,
     calls,
-    listed_calls,
     decode,
     first_call,
+    load_to_done,
+    first_requests,
+    warm_memory,
     truncated,
     kept_part,
 )
@@ -205,7 +224,7 @@ def main(job):
     tasks = {task.__name__: task for task in TASKS}
     gc.disable()
     signal.alarm(TIMEOUT_SECONDS)
-    if job["tasks"][0][0] != "first_call":
+    if job["tasks"][0][0] not in ("first_call", "load_to_done", "warm_memory"):
         load()
     signal.alarm(0)
     print(READY, flush=True)
