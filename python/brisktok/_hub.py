@@ -1,8 +1,9 @@
 """Fetching a tokenizer's files from the Hugging Face Hub, and no weights."""
 
-import os
+import glob
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from . import _native
@@ -14,25 +15,63 @@ _HEADER_BYTES = (16 << 20, 128 << 20)
 
 def read(
     name: str,
+    subfolder: str,
     revision: str,
     token: str | None,
     pattern: str | None,
     special_tokens: list[tuple[str, int]] | None,
 ) -> _native.Loaded:
-    best, *others = (each for each in _native.TOKENIZER_FILES if each != _GGUF)
-    for files in ([best, *_native.CONFIG_FILES], [*others, "*.meta.json"]):
-        folder = download(name, files, revision, token)
-        if os.path.exists(os.path.join(folder, best)):
-            break
+    """Reads a repository's tokenizer. Errors name the repository, and not the cache."""
+    prefix = "".join(f"{glob.escape(part)}/" for part in PurePosixPath(subfolder.strip("/")).parts)
+    root = name
     try:
-        return _native.read_path(folder, pattern, special_tokens)
-    except FileNotFoundError:
-        if loaded := _read_gguf_header(name, revision, token):
-            return loaded
+        first = ["tokenizer.json", *_native.CONFIG_FILES]
+        root = download(name, [prefix + file for file in first], revision, token)
+        folder = Path(root, subfolder.strip("/"))
+        if rest := [
+            prefix + file for file in _native.vocabulary_files(str(folder)) if file != _GGUF
+        ]:
+            root = download(name, rest, revision, token, ignored=[f"{prefix}*/*"])
+            folder = Path(root, subfolder.strip("/"))
+        try:
+            return _native.read_path(folder, pattern, special_tokens)
+        except (FileNotFoundError, ValueError):
+            # A repository of GGUF files may have configs too, which ask for files that it lacks.
+            if not any(any(folder.glob(file)) for file in _native.TOKENIZER_FILES if file != _GGUF):
+                files = f"{name}/{prefix}**/{_GGUF}"
+                if loaded := _read_gguf_header(files, revision, token, pattern, special_tokens):
+                    return loaded
+            if folder.is_dir():
+                raise
+            raise FileNotFoundError(
+                f"{folder}: no tokenizer is here; if it is in a subfolder, name that"
+            ) from None
+    except Exception as error:
+        _name_repository(error, name, root)
         raise
 
 
-def download(name: str, files: list[str], revision: str = "main", token: str | None = None) -> str:
+def _name_repository(error: Exception, name: str, cache: str) -> None:
+    """Rewords an error in place, since the Hub's own kinds can't be made from a message."""
+    if isinstance(error, OSError) and error.errno is not None:
+        error.filename = str(error.filename or name).replace(cache, name)
+        error.strerror = str(error.strerror).replace(cache, name)
+    else:
+        message = str(error).replace(cache, name)
+        error.args = (message if name in message else f"{name}: {message}",)
+
+
+def _matches(file: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(file, pattern) for pattern in patterns)
+
+
+def download(
+    name: str,
+    files: list[str],
+    revision: str = "main",
+    token: str | None = None,
+    ignored: Sequence[str] = (),
+) -> str:
     """Fetches the files that match some patterns. Their folder may not exist if there are none."""
     from huggingface_hub import hf_hub_download, list_repo_files, snapshot_download
     from huggingface_hub.utils.tqdm import tqdm
@@ -45,7 +84,12 @@ def download(name: str, files: list[str], revision: str = "main", token: str | N
 
     try:
         return snapshot_download(
-            name, revision=revision, token=token, allow_patterns=files, tqdm_class=Quiet
+            name,
+            revision=revision,
+            token=token,
+            allow_patterns=files,
+            ignore_patterns=list(ignored),
+            tqdm_class=Quiet,
         )
     except FileNotFoundError as error:
         if getattr(getattr(error.__cause__, "response", None), "status_code", None) != 404:
@@ -53,26 +97,33 @@ def download(name: str, files: list[str], revision: str = "main", token: str | N
     # Some mirrors list the files of a branch, but not those of the commit that it names.
     folder = name
     for file in list_repo_files(name, revision=revision, token=token):
-        if any(fnmatchcase(file, pattern) for pattern in files):
+        if _matches(file, files) and not _matches(file, ignored):
             path = hf_hub_download(name, file, revision=revision, token=token)
             folder = str(Path(path).parents[file.count("/")])
     return folder
 
 
-def _read_gguf_header(name: str, revision: str, token: str | None) -> _native.Loaded | None:
+def _read_gguf_header(
+    files: str,
+    revision: str,
+    token: str | None,
+    pattern: str | None,
+    special_tokens: list[tuple[str, int]] | None,
+) -> _native.Loaded | None:
     from huggingface_hub import HfFileSystem, constants
 
     if constants.HF_HUB_OFFLINE:
         return None
     hub = HfFileSystem(token=token)
-    paths = sorted(hub.glob(f"{name}/**/{_GGUF}", revision=revision))
-    path = next((path for path in paths if "mmproj" not in path), None)
+    path = _native.model_gguf(list(hub.glob(files, revision=revision)))
     if path is None:
         return None
     usual, most = _HEADER_BYTES
     with hub.open(path, "rb", revision=revision) as file:
         start = file.read(usual)
         try:
-            return _native.read_bytes(start, path)
+            return _native.read_bytes(start, path, pattern, special_tokens)
         except ValueError:
-            return _native.read_bytes(start + file.read(most - usual), path)
+            return _native.read_bytes(
+                start + file.read(most - usual), path, pattern, special_tokens
+            )

@@ -59,6 +59,6 @@ def write(folder, files):
     for name, content in files.items():
         if not isinstance(content, str | bytes):
             content = json.dumps(content)
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
     return folder

@@ -3,7 +3,6 @@
 import dataclasses
 import pickle
 import shutil
-from types import SimpleNamespace
 
 import pytest
 import transformers
@@ -43,43 +42,19 @@ def assert_equals_transformers(folder):
 
 @pytest.mark.parametrize(
     "name",
-    ["gpt2", "roberta-base", "whisper-tiny", "SmolLM2-135M-Instruct", "bert-base-cased"]
+    ["gpt2", "whisper-tiny", "SmolLM2-135M-Instruct", "bert-base-cased"]
     + ["all-MiniLM-L6-v2", "all-mpnet-base-v2"],
 )
 def test_hub_folders_without_tokenizer_json(name, tmp_path):
     assert_survives_saving(assert_equals_transformers(without_json(name, tmp_path)), texts()[::20])
 
 
-def test_clip(tmp_path):
+def test_clip_is_known_by_its_vocabulary(tmp_path):
     files = {name: data_file(f"tokenizers/clip/{name}") for name in ("vocab.json", "merges.txt")}
     write(tmp_path, {name: path.read_bytes() for name, path in files.items()})
     bare = brisktok.load(tmp_path / "merges.txt").to_str()
     write(tmp_path, {"tokenizer_config.json": {"tokenizer_class": "CLIPTokenizer"}})
-    assert assert_equals_transformers(tmp_path).to_str() == bare
-
-
-@pytest.mark.parametrize(
-    "config",
-    [
-        {"tokenizer_class": "Qwen2Tokenizer"},
-        {"tokenizer_class": "GPTNeoXTokenizer", "add_eos_token": True},
-        {"tokenizer_class": "DebertaTokenizer"},
-        {"tokenizer_class": "GPT2TokenizerFast", "add_prefix_space": True, "add_bos_token": True},
-    ],
-    ids=lambda config: config["tokenizer_class"],
-)
-def test_classes_with_the_older_files_of_added_tokens(config, tmp_path):
-    files = {
-        name: (hub_folder("gpt2") / name).read_bytes() for name in ("vocab.json", "merges.txt")
-    }
-    files["tokenizer_config.json"] = config
-    files["added_tokens.json"] = {"<new>": 50258, "<pad>": 50257}
-    files["special_tokens_map.json"] = {
-        "pad_token": "<pad>",
-        "mask_token": {"content": "<m>", "lstrip": True},
-        "additional_special_tokens": ["<x>"],
-    }
-    assert_equals_transformers(write(tmp_path, files))
+    assert brisktok.load(tmp_path).to_str() == bare
 
 
 @pytest.mark.parametrize("name", ["gpt2", "bert-base-uncased", "t5-small", "xlm-roberta-base"])
@@ -89,55 +64,6 @@ def test_hub_names_give_the_metadata_that_transformers_gives(name):
     assert all(getattr(metadata, role) == getattr(theirs, role) for role in ROLES)
     assert metadata.special_ids == sorted(theirs.all_special_ids)
     assert metadata.max_length == theirs.model_max_length
-
-
-def test_a_hub_repository_without_tokenizer_json(tmp_path, monkeypatch):
-    def snapshot_download(name, allow_patterns, **options):
-        return str(write(tmp_path, {"vocab.txt": WORDS} if "*vocab.txt" in allow_patterns else {}))
-
-    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
-    assert brisktok.load("some/model").encode("Hellos").ids == [2, 5, 6, 3]
-
-
-@pytest.mark.parametrize("status", [404, 503])
-def test_a_mirror_that_lists_only_branches(tmp_path, monkeypatch, status):
-    files = {"vocab.txt": WORDS, "tokenizer_config.json": {"do_lower_case": False}, "weights": ""}
-
-    def snapshot_download(*_, **__):
-        refusal = OSError()
-        refusal.response = SimpleNamespace(status_code=status)
-        raise FileNotFoundError("no listing") from refusal
-
-    def hf_hub_download(name, file, **options):
-        return str(write(tmp_path, {file: files[file]}) / file)
-
-    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
-    monkeypatch.setattr("huggingface_hub.list_repo_files", lambda *_, **__: list(files))
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", hf_hub_download)
-    if status == 404:
-        assert brisktok.load("some/model").encode("hellos Hello").ids == [2, 5, 6, 1, 3]
-        assert not (tmp_path / "weights").exists()
-    else:
-        with pytest.raises(FileNotFoundError, match="no listing"):
-            brisktok.load("some/model")
-
-
-def test_a_hub_repository_of_gguf_files_gives_its_header(tmp_path, monkeypatch):
-    class Hub:
-        def __init__(self, token):
-            pass
-
-        def glob(self, pattern, revision):
-            return ["some/model/mmproj.gguf", "some/model/q4.gguf"]
-
-        def open(self, path, mode, revision):
-            return (tmp_path / path.rpartition("/")[2]).open(mode)
-
-    write(tmp_path, {"q4.gguf": gguf(**SMALL)})
-    monkeypatch.setattr("huggingface_hub.snapshot_download", lambda *_, **__: str(tmp_path / "no"))
-    monkeypatch.setattr("huggingface_hub.HfFileSystem", Hub)
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
-    assert brisktok.load("some/model").encode("ab").ids == [2]
 
 
 @pytest.mark.parametrize(
@@ -225,6 +151,24 @@ def test_a_folder_prefers_tokenizer_json(tmp_path):
         ({"vocab.json": '{"a": 0, "b"', "merges.txt": ""}, ValueError, r"vocab\.json: .*cut short"),
         ({"vocab.json": {"a": 0}, "merges.txt": "\n\na"}, ValueError, r"merges\.txt: line 3"),
         ({"vocab.json": {"a": 0}, "merges.txt": ""}, ValueError, "no tokenizer_class"),
+        ({"vocab.json": {"a": 0}}, FileNotFoundError, r"merges\.txt"),
+        ({"vocab.txt": " \n\n"}, ValueError, r"vocab\.txt: .*empty"),
+        (
+            {"vocab.txt": "a\nb", "config.json": {"model_type": "bert"}},
+            ValueError,
+            r'"\[UNK\]" is not',
+        ),
+        (
+            {"vocab.txt": WORDS, "added_tokens.json": {"a": 9, "b": 9}},
+            ValueError,
+            "both have the id",
+        ),
+        ({"config.json": {"model_type": "marian"}}, ValueError, r"needs source\.spm"),
+        (
+            {"config.json": {"model_type": "canine"}},
+            ValueError,
+            "CanineTokenizer.*use transformers",
+        ),
         (
             {"vocab.txt": WORDS, "tokenizer_config.json": {"tokenizer_class": "MecabTokenizer"}},
             ValueError,

@@ -50,7 +50,7 @@ mod _native {
         read_vocab_txt,
     };
     #[pymodule_export]
-    use crate::loaded::{Loaded, read_bytes, read_path};
+    use crate::loaded::{Loaded, model_gguf, read_bytes, read_path, vocabulary_files};
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]

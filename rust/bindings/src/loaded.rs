@@ -61,10 +61,33 @@ pub fn read_path(
 
 /// Reads a file's content. `name` is for errors.
 #[pyfunction]
-pub fn read_bytes(py: Python<'_>, content: &[u8], name: &str) -> PyResult<Loaded> {
-    let loaded = py.detach(|| formats::read_bytes(content, &ReadOptions::default()));
+pub fn read_bytes(
+    py: Python<'_>,
+    content: &[u8],
+    name: &str,
+    pattern: Option<String>,
+    special_tokens: Option<Vec<(String, u32)>>,
+) -> PyResult<Loaded> {
+    let options = ReadOptions {
+        pattern,
+        special_tokens,
+        nfc: false,
+    };
+    let loaded = py.detach(|| formats::read_bytes(content, &options));
     loaded
         .map_err(|error| error.at(name))
         .or_raise()
         .map(Loaded)
+}
+
+/// The patterns of what is left to fetch, once a folder has its configs and any tokenizer.json.
+#[pyfunction]
+pub fn vocabulary_files(folder: PathBuf) -> PyResult<Vec<&'static str>> {
+    formats::vocabulary_files(&folder).or_raise()
+}
+
+/// The file to read among a repository's GGUF files.
+#[pyfunction]
+pub fn model_gguf(paths: Vec<String>) -> Option<String> {
+    formats::model_gguf(&paths).map(str::to_owned)
 }

@@ -3,66 +3,43 @@
 use std::io::{BufReader, Read};
 use std::path::Path;
 
+use super::class::{self, Class};
 use super::config::Config;
-use super::folder::{best_file, has_usual_name, is_named, partner};
+use super::folder::{has_usual_name, is_named, partner};
 use super::{
-    Format, Loaded, Metadata, ReadOptions, file, gguf, json, mnn, plain, sentencepiece, tekken,
-    tiktoken,
+    Format, Loaded, ReadOptions, file, gguf, json, mnn, plain, sentencepiece, tekken, tiktoken,
 };
 use brisktok_core::text::without_bom;
 use brisktok_core::{Error, Result};
 
-/// Reads a file, telling its format by its content, or the best file in a folder.
+/// Reads a model's folder, or one file, whose format is told by its content.
 ///
-/// The config files beside it give the metadata. They also add their tokens to a plain
-/// vocabulary, and to a SentencePiece, tiktoken or tekken file that was found in a folder.
+/// A folder gives the ids of the model, for which its config and tokenizer class count too. A file
+/// means what its own format says, and the config files beside it give only the metadata, except
+/// that a plain vocabulary takes its whole pipeline from them.
 pub fn read_path(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Loaded> {
-    let (given, mut findings) = (path.as_ref(), Vec::new());
-    let is_folder = given.is_dir();
-    let path = if is_folder {
-        best_file(given, &mut findings)?
-    } else {
-        given.to_owned()
-    };
-    let mut config = match is_folder || has_usual_name(&path) {
+    let path = path.as_ref();
+    if path.is_dir() {
+        let config = Config::from_folder(path)?;
+        return Class::of(&config).read(path, &config, options);
+    }
+    let config = match has_usual_name(path) {
         true => Config::from_folder(path.parent().unwrap_or(Path::new("")))?,
         false => Config::default(),
     };
-    let mut loaded = read_file(&path, options, &config)?;
-    let is_bare = matches!(
+    let mut loaded = read_file(path, options, &config)?;
+    if !matches!(
         loaded.format,
         Format::SentencePiece | Format::Tiktoken | Format::Tekken
-    );
-    if is_bare && is_folder && config.exists() {
-        config.add_tokens(&mut loaded.spec)?;
-        // The config may ask for these, and leave their names to its class or to the file.
-        plain::name_default_tokens(&mut config, &loaded.spec);
-        let Metadata {
-            bos_token,
-            eos_token,
-            ..
-        } = &loaded.metadata;
-        bos_token
-            .iter()
-            .for_each(|token| config.set_default("bos_token", token));
-        eos_token
-            .iter()
-            .for_each(|token| config.set_default("eos_token", token));
-        config.add_bos_and_eos(&mut loaded.spec)?;
+    ) {
+        loaded.findings.extend(config.contradictions(&loaded.spec));
     }
-    if is_folder || !is_bare {
-        findings.extend(config.contradictions(&loaded.spec));
-    }
-    plain::name_default_tokens(&mut config, &loaded.spec);
-    config.describe(&mut loaded.metadata);
-    loaded.findings.extend(findings);
-    Ok(Loaded {
-        path: Some(path),
-        ..loaded
-    })
+    Class::of(&config).describe(&config, &loaded.spec, &mut loaded.metadata);
+    loaded.path = Some(path.to_owned());
+    Ok(loaded)
 }
 
-fn read_file(path: &Path, options: &ReadOptions, config: &Config) -> Result<Loaded> {
+pub(crate) fn read_file(path: &Path, options: &ReadOptions, config: &Config) -> Result<Loaded> {
     let in_file = |error: Error| error.at(path.display());
     let mut input = std::fs::File::open(path).map_err(|error| Error::io(path, error))?;
     let mut start = Vec::new();
@@ -110,9 +87,12 @@ fn read_file(path: &Path, options: &ReadOptions, config: &Config) -> Result<Load
             },
         },
     };
-    plain::assemble(vocab, merges.as_ref(), config)
-        .and_then(|loaded| options.check(loaded))
-        .map_err(in_file)
+    let loaded = class::assemble(vocab, merges.as_ref(), config).map_err(in_file)?;
+    plain::check_merges(&loaded.spec).map_err(|error| match is_named(path, "*vocab.json") {
+        true => error.at(partner(path, "vocab.json", "merges.txt").display()),
+        false => in_file(error),
+    })?;
+    options.check(loaded).map_err(in_file)
 }
 
 fn has_merges_header(bytes: &[u8]) -> bool {

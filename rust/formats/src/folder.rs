@@ -1,9 +1,14 @@
 //! The names of tokenizer files, and picking the best file of a folder.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::class::Class;
+use super::config::Config;
 use super::{Finding, file};
 use brisktok_core::{Error, Result};
+
+pub(crate) const TOKENIZER_JSON: &str = "tokenizer.json";
 
 /// The files that may hold a vocabulary, as glob patterns, the most faithful kind first.
 pub const TOKENIZER_FILES: [&str; 14] = [
@@ -34,6 +39,16 @@ const USUAL_NAMES: [&str; 7] = [
     "*merges.txt",
 ];
 
+/// What is left to fetch of a model, as glob patterns, once `folder` has its config files and any
+/// tokenizer.json.
+pub fn vocabulary_files(folder: &Path) -> Result<Vec<&'static str>> {
+    Ok(match Class::of(&Config::from_folder(folder)?).own_files() {
+        Some(own) => own.to_vec(),
+        None if folder.join(TOKENIZER_JSON).is_file() => Vec::new(),
+        None => [&TOKENIZER_FILES[..], &["*.meta.json"]].concat(),
+    })
+}
+
 /// A file under another name may share its folder with other models' files.
 pub(crate) fn has_usual_name(path: &Path) -> bool {
     USUAL_NAMES.iter().any(|pattern| is_named(path, pattern))
@@ -62,13 +77,63 @@ pub(crate) fn partner(path: &Path, ending: &str, other: &str) -> PathBuf {
     path.with_file_name([name.strip_suffix(ending).unwrap_or_default(), other].concat())
 }
 
+/// Whether a file goes with a GGUF model and has no tokenizer: an image encoder, an importance
+/// matrix, or a shard after the first.
+fn is_accessory(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    let is_later_shard = name.rsplit_once("-of-").is_some_and(|(start, _)| {
+        let number = start
+            .rsplit('-')
+            .next()
+            .and_then(|number| number.parse::<u32>().ok());
+        number.is_some_and(|number| number > 1)
+    });
+    // Quantizations made with a matrix are often named after it too, but name their type.
+    let is_matrix = name.contains("imatrix") && !words_of(&name).any(is_quantization);
+    name.ends_with(".gguf") && (name.contains("mmproj") || is_matrix || is_later_shard)
+}
+
+fn words_of(path: &str) -> impl Iterator<Item = &str> {
+    path.rsplit('/')
+        .take(1)
+        .flat_map(|name| name.split(['-', '.', '_']))
+}
+
+/// Whether a word starts the name of a tensor type, as in `Q4_K_M` or `bf16`.
+fn is_quantization(word: &str) -> bool {
+    let word = word.to_ascii_lowercase();
+    let letters = word.trim_end_matches(|last: char| last.is_ascii_digit());
+    letters != word && ["q", "iq", "tq", "f", "fp", "bf", "mxfp", "nvfp"].contains(&letters)
+}
+
+/// The words of a GGUF file's name that its other quantizations share.
+fn model_of(path: &str) -> Vec<&str> {
+    let ends = |word: &str| is_quantization(word) || ["UD", "00001", "gguf"].contains(&word);
+    words_of(path).take_while(|word| !ends(word)).collect()
+}
+
+/// The file to read among a model's GGUF files: the first of the model that most of them hold.
+pub fn model_gguf(paths: &[String]) -> Option<&str> {
+    let mut models = BTreeMap::<_, Vec<&str>>::new();
+    for path in paths {
+        if matches("*.gguf", path) && !is_accessory(path) {
+            models.entry(model_of(path)).or_default().push(path);
+        }
+    }
+    let most = models.into_values().rev().max_by_key(Vec::len)?;
+    most.into_iter().min()
+}
+
 pub(crate) fn best_file(folder: &Path, findings: &mut Vec<Finding>) -> Result<PathBuf> {
     let mut names = file::names_in(folder)?;
+    let lone_vocab = names
+        .iter()
+        .find(|name| matches("*vocab.json", name))
+        .cloned();
     names.retain(|name| {
         let merges = partner(&folder.join(name), "vocab.json", "merges.txt");
         let lacks_merges = matches("*vocab.json", name) && !merges.is_file();
-        // An `mmproj` file holds a model's image encoder, and no tokenizer.
-        !(lacks_merges || name.starts_with('.') || name.contains("mmproj"))
+        !(lacks_merges || name.starts_with('.') || is_accessory(name))
     });
     for pattern in TOKENIZER_FILES {
         match names
@@ -78,11 +143,13 @@ pub(crate) fn best_file(folder: &Path, findings: &mut Vec<Finding>) -> Result<Pa
         {
             [] => {}
             [name] => return Ok(folder.join(name)),
-            // These are nearly always one model's shards or quantizations.
-            [name, ..] if pattern == "*.gguf" => {
-                findings.push(Finding::Assumed(format!(
-                    "of several GGUF files, {name:?} was read"
-                )));
+            [first, ..] if pattern == "*.gguf" => {
+                let name = model_gguf(&names).unwrap_or(first);
+                let is_other =
+                    |other: &&String| matches(pattern, other) && model_of(other) != model_of(name);
+                findings.extend(names.iter().find(is_other).map(|other| {
+                    Finding::Assumed(format!("{name:?} was read, and {other:?} may be another model; load one file to choose"))
+                }));
                 return Ok(folder.join(name));
             }
             [one, other, ..] => {
@@ -92,8 +159,12 @@ pub(crate) fn best_file(folder: &Path, findings: &mut Vec<Finding>) -> Result<Pa
             }
         }
     }
+    if let Some(name) = lone_vocab {
+        // Reading it will name the merges that are missing.
+        return Ok(folder.join(name));
+    }
     let problem = format!(
-        "no tokenizer is here; looked for {}",
+        "no tokenizer is here; looked for {}. If it is in a subfolder, name that",
         TOKENIZER_FILES.join(", ")
     );
     Err(Error::io(

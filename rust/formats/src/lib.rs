@@ -2,6 +2,7 @@
 
 mod atomic;
 mod charsmap;
+mod class;
 mod compat;
 mod config;
 mod cursor;
@@ -13,6 +14,7 @@ mod folder;
 mod gguf;
 pub mod inspect;
 pub mod json;
+mod languages;
 mod load;
 mod merges;
 mod metadata;
@@ -30,7 +32,7 @@ pub use atomic::{write_all_atomically, write_atomically};
 pub use config::CONFIG_FILES;
 pub(crate) use describe::Describe;
 pub use detect::{read_bytes, read_path};
-pub use folder::TOKENIZER_FILES;
+pub use folder::{TOKENIZER_FILES, model_gguf, vocabulary_files};
 pub use load::{Finding, Format, Loaded, ReadOptions};
 pub use merges::MergeList;
 pub use metadata::Metadata;

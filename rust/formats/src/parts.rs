@@ -110,6 +110,14 @@ pub(crate) fn unmark_spaces(prepended: bool) -> Decoder {
     )
 }
 
+/// Trims a decoded text as Python's `strip` does.
+pub(crate) fn strip_text() -> Decoder {
+    Decoder::Replace {
+        pattern: Pattern::Regex(r"\A[\s\x1c-\x1f]+|[\s\x1c-\x1f]+\z".into()),
+        content: String::new(),
+    }
+}
+
 /// The uncased settings.
 pub(crate) const BERT_NORMALIZER: BertNormalizer = BertNormalizer {
     clean_text: true,

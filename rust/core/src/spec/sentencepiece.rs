@@ -48,6 +48,17 @@ pub struct Segmenter {
     pub withheld: BTreeSet<u32>,
 }
 
+impl Segmenter {
+    /// One that gives every piece of `model` as it is.
+    pub fn new(model: Model) -> Self {
+        Self {
+            model,
+            resplit: BTreeMap::new(),
+            withheld: BTreeSet::new(),
+        }
+    }
+}
+
 /// SentencePiece's whole decoder.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SentencePieceDecoder {

@@ -1,18 +1,20 @@
-//! The files that transformers keeps beside a tokenizer, and what they do to it.
+//! The files that transformers keeps beside a tokenizer, as they are written.
 
 mod read;
+mod tokens;
 
 pub use read::CONFIG_FILES;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::json::Node;
-use super::parts::{self, Token};
+use super::parts;
 use super::{Finding, Metadata};
+use brisktok_core::Result;
 use brisktok_core::spec::{AddedToken, Direction, Spec};
-use brisktok_core::{Error, Result};
 
 const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
 const ADDED_TOKENS: &str = "added_tokens.json";
@@ -28,16 +30,38 @@ const ROLES: [&str; 7] = [
     "mask_token",
 ];
 
+/// A special token as a config names it.
+#[derive(Clone)]
+pub(super) struct Named {
+    pub token: AddedToken,
+    /// Whether it came with flags, and not only as a text.
+    pub has_flags: bool,
+    /// Whether it is the class's, and no file names it.
+    pub is_default: bool,
+}
+
+impl Named {
+    fn by_default(text: &str) -> Self {
+        Self {
+            token: AddedToken::new(text, true),
+            has_flags: false,
+            is_default: true,
+        }
+    }
+}
+
 #[derive(Clone, Default)]
 pub(super) struct Config {
     /// All of tokenizer_config.json.
-    settings: Value,
-    pub class: Option<String>,
-    pub model_type: Option<String>,
+    settings: Arc<Value>,
+    class: Option<String>,
+    /// The class of the model's own code, from `auto_map`.
+    remote_class: Option<String>,
+    model_type: Option<String>,
     /// Tokens by role. `None` is a role that is switched off.
-    roles: BTreeMap<String, Option<AddedToken>>,
-    /// Special tokens with no role.
-    unnamed: Vec<AddedToken>,
+    roles: BTreeMap<String, Option<Named>>,
+    /// Special tokens with no role, if the files have a list of them.
+    unnamed: Option<Vec<Named>>,
     by_id: BTreeMap<u32, AddedToken>,
     stop_ids: Vec<u32>,
     max_length: Option<u64>,
@@ -54,6 +78,18 @@ impl Config {
         !self.settings.is_null()
     }
 
+    pub fn class(&self) -> Option<&str> {
+        self.class.as_deref()
+    }
+
+    pub fn remote_class(&self) -> Option<&str> {
+        self.remote_class.as_deref()
+    }
+
+    pub fn model_type(&self) -> Option<&str> {
+        self.model_type.as_deref()
+    }
+
     /// Reads a key of tokenizer_config.json, unless it is missing or null.
     pub fn get<T>(
         &self,
@@ -66,91 +102,24 @@ impl Config {
             .map_err(|error| error.at(TOKENIZER_CONFIG))
     }
 
+    /// Whether tokenizer_config.json has a key, even as null.
+    pub fn mentions(&self, key: &str) -> bool {
+        self.settings.get(key).is_some()
+    }
+
+    pub fn flag(&self, key: &str) -> Result<Option<bool>> {
+        self.get(key, |flag| flag.flag())
+    }
+
     pub fn flag_or(&self, key: &str, default: bool) -> Result<bool> {
-        Ok(self.get(key, |flag| flag.flag())?.unwrap_or(default))
-    }
-
-    /// The texts of the special tokens, with a role or without.
-    pub fn special_tokens(&self) -> impl Iterator<Item = &str> {
-        self.roles
-            .values()
-            .flatten()
-            .chain(&self.unnamed)
-            .map(|token| token.content.as_str())
-    }
-
-    pub fn role(&self, role: &str) -> Option<&str> {
-        Some(&self.roles.get(role)?.as_ref()?.content)
-    }
-
-    /// Gives a role a token, unless the files say something about it.
-    pub fn set_default(&mut self, role: &str, token: &str) {
-        self.roles
-            .entry(role.into())
-            .or_insert_with(|| Some(AddedToken::new(token, true)));
-    }
-
-    /// Makes a role's token take in the whitespace before it, unless the files give it flags.
-    pub fn strip_before(&mut self, role: &str) {
-        if let Some(Some(token)) = self.roles.get_mut(role) {
-            token.lstrip |= *token == AddedToken::new(token.content.as_str(), true);
-        }
-    }
-
-    /// A role's token with its id.
-    pub fn token(&self, role: &str, spec: &Spec) -> Result<Token> {
-        let found = self
-            .role(role)
-            .and_then(|text| Some((text.to_owned(), spec.token_to_id(text)?)));
-        found.ok_or_else(|| Error::invalid(format!("{TOKENIZER_CONFIG} needs a {role}; name one")))
-    }
-
-    /// Adds the tokens that the files list, as transformers does.
-    pub fn add_tokens(&self, spec: &mut Spec) -> Result<()> {
-        let standard = ROLES.iter().filter_map(|&role| self.roles.get(role));
-        let others = self
-            .roles
-            .iter()
-            .filter(|(role, _)| !ROLES.contains(&role.as_str()));
-        let named: Vec<_> = standard
-            .chain(others.map(|(_, token)| token))
-            .flatten()
-            .collect();
-        let with_roles: foldhash::HashSet<_> = named.iter().map(|token| &token.content).collect();
-        spec.add_tokens(self.by_id.values().map(|token| {
-            let has_role = with_roles.contains(&token.content);
-            AddedToken {
-                special: token.special || has_role,
-                ..token.clone()
-            }
-        }))?;
-        for token in named.into_iter().chain(&self.unnamed) {
-            if spec.added_tokens.id(&token.content).is_none() {
-                spec.add_tokens([token.clone()])?;
-            }
-        }
-        spec.split_special_tokens = self.flag_or("split_special_tokens", false)?;
-        spec.saves_split_special_tokens = spec.split_special_tokens;
-        Ok(())
-    }
-
-    /// Sets the template that `add_bos_token` and `add_eos_token` ask for, if either is given.
-    pub fn add_bos_and_eos(&self, spec: &mut Spec) -> Result<()> {
-        let wanted = |role| self.get(&format!("add_{role}"), |flag| flag.flag());
-        let (bos, eos) = (wanted("bos_token")?, wanted("eos_token")?);
-        if bos.or(eos).is_some() {
-            let token = |role, wanted| self.token(role, spec).ok().filter(|_| wanted == Some(true));
-            let (bos, eos) = (token("bos_token", bos), token("eos_token", eos));
-            spec.post_processor = parts::surround(bos.as_slice(), eos.as_slice());
-        }
-        Ok(())
+        Ok(self.flag(key)?.unwrap_or(default))
     }
 
     /// Puts what the files say over what the tokenizer's own file said.
     pub fn describe(&self, metadata: &mut Metadata) {
-        for (role, token) in &self.roles {
-            if let Some(token) = token {
-                metadata.set_token(role, token.content.clone());
+        for (role, named) in &self.roles {
+            if let Some(named) = named {
+                metadata.set_token(role, named.token.content.clone());
             }
         }
         metadata.add_stop_ids(self.stop_ids.iter().copied());

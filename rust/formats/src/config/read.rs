@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{ADDED_TOKENS, Config, ROLES, TOKENIZER_CONFIG};
+use super::{ADDED_TOKENS, Config, Named, ROLES, TOKENIZER_CONFIG};
 use crate::json::{self, Node};
 use crate::{Metadata, file};
 use brisktok_core::Result;
@@ -86,6 +86,22 @@ fn read_token(node: &Node<'_>, special: bool) -> Result<AddedToken> {
     })
 }
 
+fn read_named(node: &Node<'_>) -> Result<Named> {
+    Ok(Named {
+        token: read_token(node, true)?,
+        has_flags: node.has("content"),
+        is_default: false,
+    })
+}
+
+/// The class in `auto_map`, which names it as `module.Class`.
+fn read_remote_class(root: &Node<'_>) -> Option<String> {
+    let map = root.get("auto_map").value()?;
+    let classes = map.get("AutoTokenizer").unwrap_or(map).as_array()?;
+    let path = classes.iter().find_map(Value::as_str)?;
+    path.rsplit('.').next().map(str::to_owned)
+}
+
 fn read_ids(node: &Node<'_>) -> Result<Vec<u32>> {
     match node.value() {
         Some(Value::Array(_)) => node.list(|id| id.whole()),
@@ -113,7 +129,9 @@ impl Config {
         let root = Node::root(&settings, "");
         let mut config = Self {
             class: root.get("tokenizer_class").optional(Node::string)?,
-            max_length: read_length(&root.get("model_max_length"))?,
+            remote_class: read_remote_class(&root),
+            max_length: read_length(&root.get("model_max_length"))?
+                .or(read_length(&root.get("max_len"))?),
             padding_side: root.get("padding_side").optional(read_side)?,
             truncation_side: root.get("truncation_side").optional(read_side)?,
             clean_up: root
@@ -130,23 +148,21 @@ impl Config {
             let bad_id = |_| list.error(format_args!("the key {id:?} is not an id; make it one"));
             config.by_id.insert(id.parse().map_err(bad_id)?, token);
         }
-        Ok(Self { settings, ..config })
+        config.settings = settings.into();
+        Ok(config)
     }
 
     pub fn from_folder(folder: &Path) -> Result<Self> {
         let config = read_text(&folder.join(TOKENIZER_CONFIG), Self::from_json)?;
         let mut config = config.unwrap_or_default();
         // Two older files count only where tokenizer_config.json doesn't list the added tokens.
-        if config.settings.get("added_tokens_decoder").is_none() {
+        if !config.has_token_list() {
             read_json(&folder.join(SPECIAL_TOKENS_MAP), |root| {
-                config.read_roles(root)
+                config.read_roles(root)?;
+                config.read_unnamed(root)
             })?;
             read_json(&folder.join(ADDED_TOKENS), |root| {
                 config.read_added_tokens(root)
-            })?;
-            // Last, because the map's unnamed tokens don't make those of added_tokens.json special.
-            read_json(&folder.join(SPECIAL_TOKENS_MAP), |root| {
-                config.read_unnamed(root)
             })?;
         }
         for name in [MODEL_CONFIG, GENERATION_CONFIG] {
@@ -174,7 +190,7 @@ impl Config {
             for (key, value) in fields.iter().filter(|(key, _)| key.ends_with("_token")) {
                 let is_token = value.is_string() || value.get("content").is_some();
                 if is_token || ROLES.contains(&key.as_str()) {
-                    let token = object.get(key).optional(|token| read_token(token, true))?;
+                    let token = object.get(key).optional(read_named)?;
                     self.roles.insert(key.clone(), token);
                 }
             }
@@ -184,8 +200,9 @@ impl Config {
 
     fn read_unnamed(&mut self, root: &Node<'_>) -> Result<()> {
         for key in ["extra_special_tokens", "additional_special_tokens"] {
-            if self.unnamed.is_empty() && root.get(key).value().is_some_and(Value::is_array) {
-                self.unnamed = root.get(key).list(|token| read_token(token, true))?;
+            if root.get(key).value().is_some_and(Value::is_array) {
+                let tokens = root.get(key).list(read_named)?;
+                self.unnamed.get_or_insert_default().extend(tokens);
             }
         }
         Ok(())
@@ -195,7 +212,12 @@ impl Config {
         let special: foldhash::HashSet<_> = self.special_tokens().map(str::to_owned).collect();
         for (token, id) in root.entries(|id| id.whole())? {
             let is_special = special.contains(&token);
-            self.by_id.insert(id, AddedToken::new(token, is_special));
+            if let Some(other) = self.by_id.insert(id, AddedToken::new(&token, is_special)) {
+                return Err(root.error(format_args!(
+                    "{:?} and {token:?} both have the id {id}; give each its own",
+                    other.content
+                )));
+            }
         }
         Ok(())
     }
@@ -203,7 +225,15 @@ impl Config {
     fn read_model_config(&mut self, root: &Node<'_>) -> Result<()> {
         let name = |key| root.get(key).str().ok().map(str::to_owned);
         self.class = self.class.take().or_else(|| name("tokenizer_class"));
-        self.model_type = self.model_type.take().or_else(|| name("model_type"));
+        self.remote_class = self.remote_class.take().or_else(|| read_remote_class(root));
+        let model_type = match name("model_type").as_deref() {
+            Some("encoder-decoder") => root.get("encoder").get("model_type").string().ok(),
+            _ => name("model_type"),
+        };
+        self.model_type = self
+            .model_type
+            .take()
+            .or(model_type.filter(|name| !name.is_empty()));
         if root.has("eos_token_id") {
             self.stop_ids = read_ids(&root.get("eos_token_id"))?;
         }

@@ -7,8 +7,8 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::assemble;
 use crate::atomic::NewFile;
+use crate::class::assemble;
 use crate::config::Config;
 use crate::json::tree::Tree;
 use crate::merges::check_shared_ids;

@@ -4,5 +4,5 @@ mod proto;
 mod read;
 mod write;
 
-pub(super) use read::{is_model, read};
+pub(super) use read::{ModelFile, is_model, read, simplest};
 pub(super) use write::write;

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use prost::Message;
 
-use super::proto::{ModelProto, NormalizerSpec, TrainerSpec, model_type};
+use super::proto::{ModelProto, NormalizerSpec, Piece, TrainerSpec, model_type};
 use crate::pieces::{Kind, Pieces};
 use crate::{Format, Loaded, Metadata, parts};
 use brisktok_core::UNKNOWN_PENALTY;
@@ -25,89 +26,152 @@ pub(crate) fn is_model(bytes: &[u8]) -> bool {
 }
 
 fn damaged(problem: impl std::fmt::Display) -> Error {
-    Error::invalid(format!(
+    Error::malformed(format!(
         "this SentencePiece model is cut short or damaged ({problem}); download or copy it again"
     ))
 }
 
 pub(crate) fn read(bytes: &[u8]) -> Result<Loaded> {
-    let proto = ModelProto::decode(bytes).map_err(damaged)?;
-    // These follow the pieces, so a file cut between two pieces lacks them.
-    let (Some(trainer), Some(normalizer)) = (&proto.trainer_spec, &proto.normalizer_spec) else {
-        return Err(damaged("it has no trainer_spec or no normalizer_spec"));
-    };
-    let pieces = read_pieces(&proto, trainer)?;
-    let mut rules = read_normalizer(normalizer).map_err(|error| error.at("normalizer_spec"))?;
-    rules.whitespace_as_suffix = trainer.treat_whitespace_as_suffix();
-    rules.user_defined = pieces
-        .of_kind(Kind::UserDefined)
-        .map(|(piece, _)| piece.into())
-        .collect();
-
-    let model = match trainer.model_type() {
-        model_type::UNIGRAM => Model::Unigram(unigram(&pieces)),
-        model_type::BPE => {
-            Model::Bpe(pieces.bpe_withholding(&[Kind::Normal, Kind::Unused], WITHHELD)?)
-        }
-        model_type::CHAR => Model::Bpe(pieces.bpe_withholding(&[], WITHHELD)?),
-        other => {
-            return Err(Error::invalid(format!(
-                "trainer_spec.model_type is {other}; only unigram (1), BPE (2) and character (4) \
-                 models can be read, so use sentencepiece for this one"
-            )));
-        }
-    };
-    let mut added_tokens = pieces.added_tokens(&[Kind::Control])?;
-    if matches!(model, Model::Bpe(_)) {
-        // BPE takes these whole. In a Unigram model they compete by score instead.
-        for (piece, id) in pieces.of_kind(Kind::UserDefined) {
-            added_tokens.insert(id, AddedToken::new(piece, false))?;
-        }
-    }
-    let spec = Spec {
-        added_tokens: Arc::new(added_tokens),
-        decoder: Some(decoder(&proto, trainer, &rules, &pieces)?),
-        normalizer: Some(simplest(rules)),
-        split_special_tokens: true,
-        saves_split_special_tokens: true,
-        ..Spec::new(model)
-    };
-    let control = |piece: &str| {
-        spec.added_tokens
-            .is_special(piece)
-            .then(|| piece.to_owned())
-    };
-    let metadata = Metadata {
-        bos_token: control(trainer.bos_piece()),
-        eos_token: control(trainer.eos_piece()),
-        pad_token: control(trainer.pad_piece()),
-        ..Metadata::default()
-    };
-    Ok(Loaded {
-        metadata,
-        ..Loaded::new(spec, Format::SentencePiece)
-    })
+    ModelFile::parse(bytes)?.load()
 }
 
-fn read_pieces(proto: &ModelProto, trainer: &TrainerSpec) -> Result<Pieces> {
-    let pieces = Pieces::new(proto.pieces.iter().map(|piece| {
-        Ok((
-            &piece.piece,
-            piece.score(),
-            Kind::from_number(piece.kind().into())?,
-        ))
-    }))?;
-    let is_bad =
-        |&(piece, id): &(&str, u32)| piece.is_empty() || pieces.vocab.id(piece) != Some(id);
-    if let Some((piece, id)) = pieces.vocab.iter().find(is_bad) {
-        return Err(damaged(format_args!(
-            "piece {id}, {piece:?}, is empty or repeated"
-        )));
+/// A checked model, whose pieces can be laid out anew before it is loaded.
+pub(crate) struct ModelFile {
+    proto: ModelProto,
+    trainer: TrainerSpec,
+    normalizer: NormalizerSpec,
+}
+
+impl ModelFile {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let mut proto = ModelProto::decode(bytes).map_err(damaged)?;
+        // These follow the pieces, so a file cut between two pieces lacks them.
+        let (Some(trainer), Some(normalizer)) =
+            (proto.trainer_spec.take(), proto.normalizer_spec.take())
+        else {
+            return Err(damaged("it has no trainer_spec or no normalizer_spec"));
+        };
+        check_pieces(&proto.pieces, &trainer)?;
+        Ok(Self {
+            proto,
+            trainer,
+            normalizer,
+        })
     }
-    let (unknown, bytes) = (
-        pieces.of_kind(Kind::Unknown).count(),
-        pieces.of_kind(Kind::Byte).count(),
-    );
+
+    pub fn len(&self) -> usize {
+        self.proto.pieces.len()
+    }
+
+    /// Puts control pieces in the place of the first `count`. `<unk>` among them is the unknown one.
+    pub fn replace_first<'a>(&mut self, count: usize, texts: impl Iterator<Item = &'a str>) {
+        let count = count.min(self.len());
+        self.proto.pieces.splice(..count, texts.map(reserved));
+    }
+
+    pub fn append<'a>(&mut self, texts: impl Iterator<Item = &'a str>) {
+        self.proto.pieces.extend(texts.map(reserved));
+    }
+
+    pub fn normalizer(&self) -> Result<SentencePieceNormalizer> {
+        let rules =
+            read_normalizer(&self.normalizer).map_err(|error| error.at("normalizer_spec"))?;
+        let user_defined =
+            (self.proto.pieces.iter()).filter(|piece| piece.kind() == Kind::UserDefined as i32);
+        Ok(SentencePieceNormalizer {
+            whitespace_as_suffix: self.trainer.treat_whitespace_as_suffix(),
+            user_defined: user_defined.map(|piece| piece.piece.clone()).collect(),
+            ..rules
+        })
+    }
+
+    pub fn load(&self) -> Result<Loaded> {
+        let trainer = &self.trainer;
+        let rules = self.normalizer()?;
+        let pieces = Pieces::new(self.proto.pieces.iter().map(|piece| {
+            let kind = match Kind::from_number(piece.kind().into())? {
+                // `sentencepiece` can't look up a piece with a zero byte, and InternLM2 has one.
+                Kind::Normal if piece.piece.contains('\0') => Kind::Unused,
+                kind => kind,
+            };
+            Ok((&piece.piece, piece.score(), kind))
+        }))?;
+        let model = match trainer.model_type() {
+            model_type::UNIGRAM => Model::Unigram(unigram(&pieces)),
+            model_type::BPE => {
+                Model::Bpe(pieces.bpe_withholding(&[Kind::Normal, Kind::Unused], WITHHELD)?)
+            }
+            model_type::CHAR => Model::Bpe(pieces.bpe_withholding(&[], WITHHELD)?),
+            other => {
+                return Err(Error::unsupported(format!(
+                    "trainer_spec.model_type is {other}; only unigram (1), BPE (2) and character (4) \
+                 models can be read, so use sentencepiece for this one"
+                )));
+            }
+        };
+        let mut added_tokens = pieces.added_tokens(&[Kind::Control])?;
+        if matches!(model, Model::Bpe(_)) {
+            // BPE takes these whole. In a Unigram model they compete by score instead.
+            for (piece, id) in pieces.of_kind(Kind::UserDefined) {
+                added_tokens.insert(id, AddedToken::new(piece, false))?;
+            }
+        }
+        let spec = Spec {
+            added_tokens: Arc::new(added_tokens),
+            decoder: Some(decoder(&self.proto, trainer, &rules, &pieces)?),
+            normalizer: Some(simplest(rules)),
+            split_special_tokens: true,
+            saves_split_special_tokens: true,
+            ..Spec::new(model)
+        };
+        let control = |piece: &str| {
+            spec.added_tokens
+                .is_special(piece)
+                .then(|| piece.to_owned())
+        };
+        let metadata = Metadata {
+            bos_token: control(trainer.bos_piece()),
+            eos_token: control(trainer.eos_piece()),
+            pad_token: control(trainer.pad_piece()),
+            ..Metadata::default()
+        };
+        Ok(Loaded {
+            metadata,
+            ..Loaded::new(spec, Format::SentencePiece)
+        })
+    }
+}
+
+fn reserved(text: &str) -> Piece {
+    let kind = if text == "<unk>" {
+        Kind::Unknown
+    } else {
+        Kind::Control
+    };
+    Piece {
+        piece: text.into(),
+        score: None,
+        kind: Some(kind as i32),
+    }
+}
+
+fn check_pieces(pieces: &[Piece], trainer: &TrainerSpec) -> Result<()> {
+    let mut seen = HashSet::with_capacity_and_hasher(pieces.len(), Default::default());
+    for (id, Piece { piece, .. }) in pieces.iter().enumerate() {
+        if piece.is_empty() || !seen.insert(piece) {
+            return Err(damaged(format_args!(
+                "piece {id}, {piece:?}, is empty or repeated"
+            )));
+        }
+    }
+    let count = |kind: Kind| {
+        pieces
+            .iter()
+            .filter(|piece| piece.kind() == kind as i32)
+            .count()
+    };
+    let unknown = count(Kind::Unknown);
+    let bytes = count(Kind::Byte);
     if unknown > 1 || unknown + bytes == 0 {
         return Err(damaged(format_args!(
             "it has {unknown} unknown pieces and needs one"
@@ -119,7 +183,7 @@ fn read_pieces(proto: &ModelProto, trainer: &TrainerSpec) -> Result<Pieces> {
             "it has {bytes} byte pieces and needs {wanted}"
         )));
     }
-    Ok(pieces)
+    Ok(())
 }
 
 fn read_normalizer(spec: &NormalizerSpec) -> Result<SentencePieceNormalizer> {
@@ -136,7 +200,7 @@ fn read_normalizer(spec: &NormalizerSpec) -> Result<SentencePieceNormalizer> {
 }
 
 /// Ordinary components, where those do exactly the same.
-fn simplest(rules: SentencePieceNormalizer) -> Normalizer {
+pub(crate) fn simplest(rules: SentencePieceNormalizer) -> Normalizer {
     let only_marks_spaces = SentencePieceNormalizer {
         add_dummy_prefix: rules.add_dummy_prefix,
         escape_whitespaces: true,

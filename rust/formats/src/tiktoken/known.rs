@@ -1,7 +1,8 @@
 //! The published encodings, whose patterns and special tokens live in their makers' code.
 
+use crate::languages;
 use crate::parts::{Token, regex};
-use Run::{Gap, Named, Numbered};
+use Run::{Gap, Languages, Named, Numbered, Timestamps};
 use brisktok_core::spec::Vocab;
 
 pub(super) struct Encoding {
@@ -10,6 +11,8 @@ pub(super) struct Encoding {
     pub nfc: bool,
     first_special_id: u32,
     special: &'static [Run],
+    /// What the ranks leave open about the special tokens.
+    pub assumption: Option<&'static str>,
 }
 
 /// Consecutive ids. A special token's text is its name between `<|` and `|>`.
@@ -19,6 +22,10 @@ enum Run {
     /// A name followed by each number of a range.
     Numbered(&'static str, std::ops::Range<u32>),
     Gap(u32),
+    /// The first of Whisper's languages.
+    Languages(usize),
+    /// Seconds from zero, in steps of 0.02.
+    Timestamps(u32),
 }
 
 const fn openai(
@@ -33,10 +40,11 @@ const fn openai(
         nfc: false,
         first_special_id: first,
         special,
+        assumption: None,
     }
 }
 
-static ENCODINGS: [Encoding; 7] = [
+static ENCODINGS: [Encoding; 8] = [
     // r50k_base, p50k_base, cl100k_base and o200k_base
     openai(
         0x23ce_5f63_f7b1_d38f,
@@ -79,6 +87,7 @@ static ENCODINGS: [Encoding; 7] = [
             Named("eom_id eot_id python_tag image"),
             Numbered("reserved_special_token_", 2..246),
         ],
+        assumption: None,
     },
     // Llama 4
     Encoding {
@@ -102,6 +111,7 @@ static ENCODINGS: [Encoding; 7] = [
             Named("reasoning_thinking_start reasoning_thinking_end"),
             Numbered("reserved_special_token_", 0..904),
         ],
+        assumption: None,
     },
     // Qwen
     Encoding {
@@ -113,6 +123,24 @@ static ENCODINGS: [Encoding; 7] = [
             Named("endoftext im_start im_end"),
             Numbered("extra_", 0..205),
         ],
+        assumption: None,
+    },
+    // Whisper
+    Encoding {
+        fingerprint: 0x0483_0fe5_04e2_bbc2,
+        regex: regex::GPT2,
+        nfc: false,
+        first_special_id: 50_257,
+        special: &[
+            Named("endoftext startoftranscript"),
+            Languages(99),
+            Named("translate transcribe startoflm startofprev nospeech notimestamps"),
+            Timestamps(1501),
+        ],
+        assumption: Some(
+            "Whisper's special tokens are those of the models with 99 languages; for large-v3 and \
+             later, which have 100, pass special_tokens= or load the model's folder",
+        ),
     },
 ];
 
@@ -146,6 +174,12 @@ impl Encoding {
                 .map(|n| Some(format!("<|{name}{n}|>")))
                 .collect(),
             Gap(ids) => vec![None; *ids as usize],
+            Languages(count) => (languages::whisper_codes().take(*count))
+                .map(|code| Some(format!("<|{code}|>")))
+                .collect(),
+            Timestamps(count) => (0..*count)
+                .map(|step| Some(format!("<|{}.{:02}|>", step / 50, step % 50 * 2)))
+                .collect(),
         });
         slots
             .zip(self.first_special_id..)

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{known, pre_tokenizer};
 use crate::parts::{self, Token};
-use crate::{Format, Loaded, Metadata, ReadOptions, file, json, merges};
+use crate::{Finding, Format, Loaded, Metadata, ReadOptions, file, json, merges};
 use brisktok_core::spec::{AddedToken, AddedTokens, Bpe, Normalizer, PreTokenizer, Spec, Vocab};
 use brisktok_core::{Error, Result, byte_level};
 
@@ -22,8 +22,9 @@ pub(crate) struct Ranks {
 impl Ranks {
     pub fn insert(&mut self, base64: &str, id: u32) -> Result<()> {
         self.bytes.clear();
+        // Whisper writes its empty token as bare padding.
         BASE64_STANDARD
-            .decode_vec(base64, &mut self.bytes)
+            .decode_vec(if base64 == "=" { "" } else { base64 }, &mut self.bytes)
             .map_err(|_| {
                 Error::invalid(format!(
                     "{base64:.80} is not base64; check that the file is not damaged"
@@ -180,8 +181,11 @@ pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Loaded> {
         eos_token: find(&["<|end_of_text|>", "<|endoftext|>"]),
         ..Metadata::default()
     };
+    let assumed = known.and_then(|known| known.assumption);
+    let assumed = assumed.filter(|_| options.special_tokens.is_none());
     Ok(Loaded {
         metadata,
+        findings: Vec::from_iter(assumed.map(|text| Finding::Assumed(text.into()))),
         ..Loaded::new(spec, Format::Tiktoken)
     })
 }

@@ -1,0 +1,149 @@
+//! The pipeline around a plain vocabulary, which transformers takes from the tokenizer's class.
+
+use std::sync::Arc;
+
+use super::{Class, Pipeline, tokens};
+use crate::config::Config;
+use crate::parts::{self, regex};
+use crate::{Finding, Format, Loaded, MergeList};
+use brisktok_core::spec::{
+    BertNormalizer, Bpe, Decoder, Normalizer, Pattern, PreTokenizer, Spec, Vocab,
+};
+use brisktok_core::{Error, Result};
+
+/// Builds the tokenizer that transformers builds from a vocabulary, its merges and its config.
+pub fn assemble(vocab: Vocab, merges: Option<&MergeList>, config: &Config) -> Result<Loaded> {
+    let mut class = Class::of(config);
+    if config.class().is_none() && class.pipeline == Pipeline::AsStored && !class.is_remote {
+        class = guess(&vocab, merges.is_some(), config)?;
+    }
+    let mut config = config.clone();
+    class.name_tokens(&mut config)?;
+    if class.pipeline == Pipeline::Clip {
+        config.match_normalized_text();
+    }
+    let mut findings = Vec::new();
+    let mut spec = match (class.pipeline, merges) {
+        (Pipeline::WordPiece, None) => word_piece(vocab, &config, &mut findings)?,
+        (Pipeline::Clip, Some(merges)) => clip(bpe(vocab, merges)?, &config),
+        (Pipeline::ByteLevel { regex, nfc }, Some(merges)) => {
+            let mut words = parts::split_into_bytes(&[regex]);
+            if let PreTokenizer::ByteLevel(step) = &mut words {
+                step.add_prefix_space = config.flag_or("add_prefix_space", false)?;
+            }
+            Spec {
+                normalizer: nfc.then_some(Normalizer::Nfc),
+                ..parts::byte_level_bpe(bpe(vocab, merges)?, words)
+            }
+        }
+        _ => return Err(class.refusal(&config)),
+    };
+    tokens::add_at_listed_ids(&mut spec, &config)?;
+    spec.post_processor = class.post_processor(&spec, &config)?;
+    let mut loaded = Loaded {
+        findings,
+        ..Loaded::new(spec, Format::Plain)
+    };
+    config.describe(&mut loaded.metadata);
+    Ok(loaded)
+}
+
+/// The class whose special tokens are in the vocabulary.
+fn guess(vocab: &Vocab, has_merges: bool, config: &Config) -> Result<&'static Class> {
+    let has = |tokens: &[&str]| tokens.iter().all(|token| vocab.id(token).is_some());
+    Ok(Class::named(match has_merges {
+        true if has(&["<|startoftext|>", "a</w>"]) => "CLIP",
+        true if has(&["Ġ", "<s>", "</s>", "<mask>"]) => "Roberta",
+        true if has(&["Ġ"]) => "GPT2",
+        false if has(&["[UNK]", "<s>", "</s>", "<mask>"]) => "MPNet",
+        false if has(&[config.role("unk_token").unwrap_or("[UNK]")]) => "Bert",
+        _ => {
+            return Err(Error::unsupported(
+                "no tokenizer_class is given, and the vocabulary is neither byte-level (with \
+                 \"Ġ\") nor WordPiece (with \"[UNK]\"); load the model's whole folder, or its \
+                 tokenizer.json",
+            ));
+        }
+    }))
+}
+
+/// Refuses a vocabulary that would have no id for unknown text.
+pub fn check_unknown(vocab: &Vocab, config: &Config) -> Result<()> {
+    let token = config.role("unk_token").unwrap_or_default();
+    if vocab.id(token).is_some() {
+        return Ok(());
+    }
+    Err(Error::malformed(format!(
+        "the unknown token {token:?} is not among its {} tokens; check that the file is whole, or \
+         correct unk_token in tokenizer_config.json",
+        vocab.len()
+    )))
+}
+
+/// `normalizer` with the config's settings, or else the class's.
+pub fn bert_normalizer(normalizer: BertNormalizer, config: &Config) -> Result<BertNormalizer> {
+    Ok(BertNormalizer {
+        handle_chinese_chars: config.flag_or("tokenize_chinese_chars", true)?,
+        strip_accents: config.flag("strip_accents")?,
+        lowercase: config.flag_or("do_lower_case", true)?,
+        ..normalizer
+    })
+}
+
+fn word_piece(vocab: Vocab, config: &Config, findings: &mut Vec<Finding>) -> Result<Spec> {
+    check_unknown(&vocab, config)?;
+    if config.flag("do_lower_case")?.is_none() && parts::is_cased(&vocab) {
+        findings.push(Finding::Assumed(
+            "the vocabulary has capital letters, but text is lowercased, as in transformers; to \
+             keep case, set \"do_lower_case\": false in tokenizer_config.json"
+                .into(),
+        ));
+    }
+    let unk_token = config.role("unk_token").unwrap_or_default().into();
+    Ok(parts::bert(
+        parts::word_piece(Arc::new(vocab), unk_token),
+        bert_normalizer(parts::BERT_NORMALIZER, config)?,
+    ))
+}
+
+fn bpe(vocab: Vocab, merges: &MergeList) -> Result<Bpe> {
+    let merges = merges
+        .resolve(&vocab, "")
+        .map_err(|error| error.at("merges.txt"))?;
+    Ok(Bpe {
+        vocab: Arc::new(vocab),
+        merges: Arc::new(merges),
+        ..Bpe::default()
+    })
+}
+
+fn clip(model: Bpe, config: &Config) -> Spec {
+    const SUFFIX: &str = "</w>";
+    let unk_token = config.role("unk_token").map(str::to_owned);
+    let model = Bpe {
+        unk_token,
+        end_of_word_suffix: Some(SUFFIX.into()),
+        ..model
+    };
+    let words = vec![parts::keep_matches(regex::CLIP), parts::byte_level(true)];
+    let one_space = Normalizer::Replace {
+        pattern: Pattern::Regex(r"\s+".into()),
+        content: " ".into(),
+    };
+    Spec {
+        normalizer: Some(Normalizer::Sequence(vec![
+            Normalizer::Nfc,
+            one_space,
+            Normalizer::Lowercase,
+        ])),
+        decoder: Some(Decoder::Sequence(vec![
+            parts::BYTE_LEVEL_DECODER,
+            Decoder::Replace {
+                pattern: Pattern::Literal(SUFFIX.into()),
+                content: " ".into(),
+            },
+            parts::strip_text(),
+        ])),
+        ..parts::byte_level_bpe(model, PreTokenizer::Sequence(words))
+    }
+}

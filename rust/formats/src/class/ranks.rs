@@ -1,0 +1,88 @@
+//! Files that say how text is split and little else: tiktoken's ranks, and the files of a class
+//! that only a model's own code defines.
+
+use std::path::Path;
+
+use super::sentencepiece::match_special_tokens;
+use super::{Class, Template, template, tokens};
+use crate::config::Config;
+use crate::{Finding, Format, Loaded, ReadOptions, file, tiktoken};
+use brisktok_core::Result;
+use brisktok_core::spec::AddedToken;
+
+pub const KIMI_FILE: &str = "tiktoken.model";
+
+/// Kimi keeps this many ids after its ranks for special tokens.
+const KIMI_RESERVED: u32 = 256;
+
+const KIMI_PATTERN: &str = concat!(
+    r"[\p{Han}]+",
+    r"|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]*",
+    r"[\p{Ll}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]+(?i:'s|'t|'re|'ve|'m|'ll|'d)?",
+    r"|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]+",
+    r"[\p{Ll}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]*(?i:'s|'t|'re|'ve|'m|'ll|'d)?",
+    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
+);
+
+pub fn kimi(path: &Path, config: &Config, options: &ReadOptions) -> Result<Loaded> {
+    let options = ReadOptions {
+        pattern: options.pattern.clone().or(Some(KIMI_PATTERN.into())),
+        special_tokens: options.special_tokens.clone().or(Some(Vec::new())),
+        ..options.clone()
+    };
+    let mut loaded = file::parse(path, |bytes| tiktoken::read(file::text(bytes)?, &options))?;
+    let spec = &mut loaded.spec;
+    let first = spec.model.vocab().len() as u32;
+    let reserved = (first..first + KIMI_RESERVED)
+        .filter(|&id| spec.token(id).is_none())
+        .map(|id| {
+            (
+                id,
+                AddedToken::new(format!("<|reserved_token_{id}|>"), true),
+            )
+        })
+        .collect();
+    tokens::place(spec, &reserved)?;
+    let mut config = config.clone();
+    config.match_raw_text();
+    tokens::add_at_listed_ids(spec, &config)?;
+    Ok(loaded)
+}
+
+impl Class {
+    /// Gives a SentencePiece, tiktoken or tekken file the tokens and the template of its config.
+    pub(super) fn configure_stored(&self, loaded: &mut Loaded, config: &mut Config) -> Result<()> {
+        if !config.exists() {
+            return Ok(());
+        }
+        let spec = &mut loaded.spec;
+        // The config may ask for these, and leave their names to the file.
+        for (role, token) in [
+            ("bos_token", &loaded.metadata.bos_token),
+            ("eos_token", &loaded.metadata.eos_token),
+        ] {
+            if let Some(token) = token {
+                config.set_default(role, token);
+            }
+        }
+        match_special_tokens(spec);
+        config.match_raw_text();
+        tokens::add_at_listed_ids(spec, config)?;
+        let adds_bos =
+            self.template == Template::BosAndEos { bos: true } || loaded.format == Format::Tekken;
+        let is_stated = config
+            .flag("add_bos_token")?
+            .or(config.flag("add_eos_token")?)
+            .is_some();
+        if is_stated || adds_bos {
+            spec.post_processor = template::bos_and_eos(spec, config, adds_bos)?;
+        } else if self.is_remote && loaded.format == Format::SentencePiece {
+            loaded.findings.push(Finding::Assumed(format!(
+                "{} is the model's own code, and the config doesn't say what it puts around a \
+                 text, so nothing is added; set add_bos_token in tokenizer_config.json to say",
+                Self::name_in(config)
+            )));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,488 @@
+//! Every tokenizer class of transformers, and the remote ones that need more than their config.
+
+use super::Pipeline::{
+    AsStored, ByteLevel, Bytes, Clip, Ctc, Kimi, Marian, Residues, SentencePiece, WordPiece,
+};
+use super::Template::{BosAndEos, BosIfAsked, Fixed, Language, Roberta, Whisper};
+use super::Unnamed::{Always, Sentinels, Unless};
+use super::{Class, CleanUp, Edit, Pieces, Pipeline, Template};
+use crate::languages;
+use crate::parts::regex;
+
+const END_OF_TEXT: &str = "bos,eos,unk=<|endoftext|>";
+const FAIRSEQ_ROLES: &str = "bos,cls=<s> eos,sep=</s> unk=<unk> pad=<pad> mask=<mask>";
+const DEBERTA_ROLES: &str = "bos,cls=[CLS] eos,sep=[SEP] unk=[UNK] pad=[PAD] mask=[MASK]";
+const GEMMA_ROLES: &str = "bos=<bos> eos=<eos> unk=<unk> pad=<pad>";
+const T5_ROLES: &str = "eos=</s> unk=<unk> pad=<pad>";
+const MADE_UP_WORDS: &str = "<madeupword0> <madeupword1> <madeupword2> <madeupword3> \
+    <madeupword4> <madeupword5> <madeupword6>";
+
+const CLASSIFY: Template = Fixed("cls A sep", "cls A sep B:1 sep:1");
+const ROBERTA: Template = Fixed("cls A sep", "cls A sep sep B sep");
+const T5: Template = Fixed("A eos", "A eos B eos");
+
+const GPT2: Pipeline = ByteLevel {
+    regex: regex::GPT2,
+    nfc: false,
+};
+
+const SPIECE: Pieces = Pieces {
+    file: "spiece.model",
+    first: "",
+    replaced: 0,
+    last: &[],
+    clean_up: CleanUp::None,
+};
+
+/// fairseq's dictionary starts with four tokens of its own, which moves each piece up by one.
+const FAIRSEQ: Pieces = Pieces {
+    file: "sentencepiece.bpe.model",
+    first: "<s> <pad> </s> <unk>",
+    replaced: 3,
+    ..SPIECE
+};
+
+const BASE: Class = Class {
+    names: "",
+    model_types: "",
+    pipeline: Pipeline::JsonOnly,
+    roles: "",
+    stripping: "",
+    unnamed: Always(""),
+    template: Template::None,
+    edit: Edit::PrefixSpace,
+    pads_left: false,
+    is_remote: false,
+};
+
+const LLAMA: Class = Class {
+    pipeline: SentencePiece(Pieces {
+        file: "tokenizer.model",
+        ..SPIECE
+    }),
+    roles: "bos=<s> eos=</s> unk=<unk>",
+    template: BosAndEos { bos: true },
+    pads_left: true,
+    ..BASE
+};
+
+pub static CLASSES: &[Class] = &[
+    // WordPiece
+    Class {
+        names: "Bert ConvBert DistilBert DPRContextEncoder DPRQuestionEncoder Electra \
+            LayoutLM Lxmert MobileBert Realm RetriBert SqueezeBert",
+        model_types: "align bark bert blip bros chinese_clip ernie git grounding-dino \
+            megatron-bert mm-grounding-dino nezha qdqbert tvp vilt visual_bert \
+            flava nomic_bert convbert distilbert dpr electra layoutlm lxmert \
+            mobilebert realm retribert squeezebert",
+        pipeline: WordPiece,
+        roles: "cls=[CLS] sep=[SEP] unk=[UNK] pad=[PAD] mask=[MASK]",
+        template: CLASSIFY,
+        ..BASE
+    },
+    Class {
+        names: "Funnel",
+        model_types: "funnel",
+        pipeline: WordPiece,
+        roles: "bos=<s> eos=</s> cls=<cls> sep=<sep> unk=<unk> pad=<pad> mask=<mask>",
+        template: Fixed("cls:2 A sep", "cls:2 A sep B:1 sep:1"),
+        ..BASE
+    },
+    Class {
+        names: "MPNet",
+        model_types: "mpnet",
+        pipeline: WordPiece,
+        roles: "bos,cls=<s> eos,sep=</s> unk=[UNK] pad=<pad> mask=<mask>",
+        stripping: "<mask",
+        template: Roberta,
+        ..BASE
+    },
+    // BPE from vocab.json and merges.txt
+    Class {
+        names: "GPT2 CodeGen",
+        model_types: "blip-2 dbrx emu3 exaone4 flex_olmo gpt2 gpt_bigcode gpt_neo gptj \
+            granite granitemoe granitemoehybrid granitemoeshared instructblip \
+            instructblipvideo minimax olmo3 opt starcoder2 hyperclovax_vision_v2 \
+            jais2 codegen phi",
+        pipeline: GPT2,
+        roles: END_OF_TEXT,
+        template: BosIfAsked,
+        ..BASE
+    },
+    Class {
+        names: "GPTNeoX",
+        model_types: "falcon_mamba gpt_neox mamba mamba2 mpt olmo olmo2 olmoe rwkv stablelm \
+            xlstm",
+        pipeline: ByteLevel {
+            regex: regex::GPT2,
+            nfc: true,
+        },
+        roles: END_OF_TEXT,
+        template: BosAndEos { bos: false },
+        ..BASE
+    },
+    Class {
+        names: "Qwen2",
+        model_types: "colqwen2 internvl qwen2 qwen2_5_omni qwen2_5_vl qwen2_audio qwen2_moe \
+            qwen2_vl qwen3 qwen3_moe qwen3_next qwen3_omni_moe qwen3_vl \
+            qwen3_vl_moe audioflamingo3 cosmos3_omni dots3_note fun_asr_nano \
+            hunyuan_vl lighton_ocr llava_onevision1_5 moss_transcribe_diarize \
+            ovis2 qianfan_ocr qwen3_asr vibevoice",
+        pipeline: ByteLevel {
+            regex: regex::QWEN2,
+            nfc: true,
+        },
+        roles: "eos,unk,pad=<|endoftext|>",
+        ..BASE
+    },
+    Class {
+        names: "Qwen3_5",
+        model_types: "qwen3_5 qwen3_5_moe qwen3_5_moe_text qwen3_5_text qwen4 qwen4_exp \
+            qwen4_moe qwen4_moe_text qwen4_text",
+        pipeline: ByteLevel {
+            regex: regex::QWEN35,
+            nfc: true,
+        },
+        roles: "eos,unk,pad=<|endoftext|>",
+        edit: Edit::Regex(regex::QWEN35),
+        ..BASE
+    },
+    Class {
+        names: "Roberta Bart LED Longformer Mvp",
+        model_types: "bridgetower clap data2vec-text ibert mega mra roberta \
+            roberta-prelayernorm bart florence2 led longformer mvp",
+        pipeline: GPT2,
+        roles: FAIRSEQ_ROLES,
+        stripping: "<mask",
+        template: Roberta,
+        ..BASE
+    },
+    Class {
+        names: "Deberta",
+        model_types: "deberta",
+        pipeline: GPT2,
+        roles: DEBERTA_ROLES,
+        stripping: "<mask",
+        template: CLASSIFY,
+        ..BASE
+    },
+    Class {
+        names: "Whisper",
+        model_types: "whisper",
+        pipeline: GPT2,
+        roles: END_OF_TEXT,
+        template: Whisper,
+        ..BASE
+    },
+    Class {
+        names: "CLIP",
+        model_types: "aimv2 clip clipseg groupvit omdet-turbo oneformer owlv2 owlvit xclip \
+            sam3 sam3_video",
+        pipeline: Clip,
+        roles: "bos=<|startoftext|> eos,unk,pad=<|endoftext|>",
+        template: Template::Clip,
+        ..BASE
+    },
+    // SentencePiece
+    Class {
+        names: "XLMRoberta",
+        model_types: "kosmos-2 metaclip_2 xlm-roberta xlm-roberta-xl xmod gte \
+            jina_embeddings_v3 trocr",
+        pipeline: SentencePiece(Pieces {
+            last: &["<mask>"],
+            ..FAIRSEQ
+        }),
+        roles: FAIRSEQ_ROLES,
+        stripping: "<mask",
+        template: ROBERTA,
+        ..BASE
+    },
+    Class {
+        names: "Camembert",
+        model_types: "camembert",
+        pipeline: SentencePiece(Pieces {
+            first: "<s>NOTUSED <pad> </s>NOTUSED <unk> <unk>NOTUSED",
+            replaced: 1,
+            last: &["<mask>"],
+            ..FAIRSEQ
+        }),
+        roles: FAIRSEQ_ROLES,
+        stripping: "<mask",
+        unnamed: Unless("<s>NOTUSED </s>NOTUSED <unk>NOTUSED"),
+        template: ROBERTA,
+        ..BASE
+    },
+    Class {
+        names: "MBart",
+        model_types: "mbart",
+        pipeline: SentencePiece(Pieces {
+            last: &[languages::MBART, "<mask>"],
+            ..FAIRSEQ
+        }),
+        roles: FAIRSEQ_ROLES,
+        stripping: "<mask",
+        unnamed: Always(languages::MBART),
+        template: Language {
+            default: "en_XX",
+            is_first: false,
+        },
+        ..BASE
+    },
+    Class {
+        names: "MBart50",
+        model_types: "mbart50",
+        pipeline: SentencePiece(Pieces {
+            last: &[languages::MBART50, "<mask>"],
+            ..FAIRSEQ
+        }),
+        roles: "cls=<s> eos,sep=</s> unk=<unk> pad=<pad> mask=<mask>",
+        stripping: "<mask",
+        unnamed: Always(languages::MBART50),
+        template: Language {
+            default: "en_XX",
+            is_first: true,
+        },
+        ..BASE
+    },
+    Class {
+        names: "Nllb",
+        model_types: "nllb nllb-moe",
+        pipeline: SentencePiece(FAIRSEQ),
+        roles: FAIRSEQ_ROLES,
+        stripping: "<mask",
+        unnamed: Unless(languages::NLLB),
+        template: Language {
+            default: "eng_Latn",
+            is_first: true,
+        },
+        ..BASE
+    },
+    Class {
+        names: "XGLM",
+        model_types: "xglm",
+        pipeline: SentencePiece(Pieces {
+            last: &[MADE_UP_WORDS],
+            ..FAIRSEQ
+        }),
+        roles: "bos,cls=<s> eos,sep=</s> unk=<unk> pad=<pad>",
+        unnamed: Always(MADE_UP_WORDS),
+        template: Fixed("sep A", "sep A sep sep B"),
+        ..BASE
+    },
+    Class {
+        names: "T5 MT5",
+        model_types: "longt5 musicgen musicgen_melody pix2struct switch_transformers t5 umt5 \
+            mt5",
+        pipeline: SentencePiece(SPIECE),
+        roles: T5_ROLES,
+        unnamed: Sentinels(100),
+        template: T5,
+        edit: Edit::T5Spaces,
+        ..BASE
+    },
+    Class {
+        names: "Albert",
+        model_types: "albert nystromformer yoso",
+        pipeline: SentencePiece(Pieces {
+            clean_up: CleanUp::Xlnet { lowercase: true },
+            ..SPIECE
+        }),
+        roles: "bos,cls=[CLS] eos,sep=[SEP] unk=<unk> pad=<pad> mask=[MASK]",
+        stripping: "<mask",
+        template: CLASSIFY,
+        ..BASE
+    },
+    Class {
+        names: "XLNet",
+        model_types: "xlnet",
+        pipeline: SentencePiece(Pieces {
+            clean_up: CleanUp::Xlnet { lowercase: false },
+            ..SPIECE
+        }),
+        roles: "bos=<s> eos=</s> unk=<unk> sep=<sep> pad=<pad> cls=<cls> mask=<mask>",
+        stripping: "<mask",
+        unnamed: Unless("<eop> <eod>"),
+        template: Fixed("A sep cls:2", "A sep B:1 sep:1 cls:2"),
+        pads_left: true,
+        ..BASE
+    },
+    Class {
+        names: "DebertaV2",
+        model_types: "deberta-v2",
+        pipeline: SentencePiece(Pieces {
+            file: "spm.model",
+            clean_up: CleanUp::Deberta,
+            ..SPIECE
+        }),
+        roles: DEBERTA_ROLES,
+        template: CLASSIFY,
+        ..BASE
+    },
+    Class {
+        names: "Llama",
+        model_types: "arcee aria chameleon colpali deepseek_v2 deepseek_v3 deepseek_vl \
+            deepseek_vl_hybrid diffllama ernie4_5 ernie4_5_moe idefics idefics2 \
+            idefics3 jamba janus jetmoe llama llama4 llama4_text llava llava_next \
+            llava_next_video llava_onevision ministral mistral mistral3 mixtral \
+            mllama paligemma persimmon phi3 phimoe video_llava vipllava zamba \
+            zamba2",
+        edit: Edit::LlamaSpaces,
+        ..LLAMA
+    },
+    Class {
+        names: "CodeLlama",
+        model_types: "code_llama",
+        unnamed: Always("▁<PRE> ▁<MID> ▁<SUF> ▁<EOT>"),
+        ..LLAMA
+    },
+    Class {
+        names: "Gemma",
+        model_types: "gemma gemma2 gemma3 gemma3_text gemma3n gemma3n_text recurrent_gemma \
+            shieldgemma2 siglip2 t5gemma diffusion_gemma zaya",
+        roles: GEMMA_ROLES,
+        ..LLAMA
+    },
+    Class {
+        names: "InternLM2 InternLM InternLM3",
+        model_types: "internlm internlm2 internlm3",
+        roles: "bos=<s> eos,pad=</s> unk=<unk>",
+        pads_left: false,
+        is_remote: true,
+        ..LLAMA
+    },
+    Class {
+        names: "Marian",
+        model_types: "marian",
+        pipeline: Marian,
+        roles: T5_ROLES,
+        template: Fixed("A eos", "A B eos"),
+        ..BASE
+    },
+    // Bytes, characters and ranks
+    Class {
+        names: "ByT5",
+        model_types: "byt5",
+        pipeline: Bytes,
+        roles: T5_ROLES,
+        stripping: "<eos> <unk> <pad>",
+        unnamed: Sentinels(125),
+        template: T5,
+        ..BASE
+    },
+    Class {
+        names: "Esm",
+        model_types: "esm",
+        pipeline: Residues,
+        roles: "cls=<cls> eos=<eos> unk=<unk> pad=<pad> mask=<mask>",
+        template: Fixed("cls A eos", "cls A eos B eos"),
+        ..BASE
+    },
+    Class {
+        names: "Wav2Vec2CTC Wav2Vec2",
+        model_types: "data2vec-audio hubert wav2vec2 wav2vec2-bert wav2vec2-conformer \
+            unispeech unispeech-sat",
+        pipeline: Ctc,
+        roles: "bos=<s> eos=</s> unk=<unk> pad=<pad>",
+        ..BASE
+    },
+    Class {
+        names: "TikToken",
+        model_types: "kimi_k2",
+        pipeline: Kimi,
+        roles: "bos=[BOS] eos=[EOS]",
+        is_remote: true,
+        ..BASE
+    },
+    // Whatever the files hold
+    Class {
+        names: "PreTrained",
+        model_types: "bitnet blt csm falcon glm glm4 glm4_moe glm4v glm4v_moe gpt_oss helium \
+            kosmos-2.5 modernbert moonshine moshi nemotron pixtral smollm3 voxtral",
+        pipeline: AsStored,
+        ..BASE
+    },
+    Class {
+        names: "TokenizersBackend SentencePieceBackend",
+        pipeline: AsStored,
+        edit: Edit::AskedSpace,
+        ..BASE
+    },
+    // Only with a tokenizer.json
+    Class {
+        names: "Bloom",
+        model_types: "bloom",
+        roles: "bos=<s> eos=</s> unk=<unk> pad=<pad>",
+        edit: Edit::NestedSpace,
+        ..BASE
+    },
+    Class {
+        names: "Cohere",
+        model_types: "aya_vision cohere cohere2",
+        roles: "bos=<BOS_TOKEN> eos=<|END_OF_TURN_TOKEN|> unk=<UNK>",
+        template: BosAndEos { bos: true },
+        edit: Edit::NestedSpace,
+        pads_left: true,
+        ..BASE
+    },
+    Class {
+        names: "Siglip2",
+        model_types: "",
+        roles: GEMMA_ROLES,
+        edit: Edit::Lowercase,
+        pads_left: true,
+        ..BASE
+    },
+];
+
+/// The other classes that transformers can save as a tokenizer.json, each with its model types.
+pub const CONVERTIBLE_NAMES: &str = "Barthez:barthez BigBird:big_bird Blenderbot:blenderbot DPRReader Ergo:ergo \
+    Esmc:esmc:esmfold2 FNet:fnet Herbert:herbert Lasr:lasr_ctc:lasr_encoder \
+    LayoutLMv2:layoutlmv2 LayoutLMv3:layoutlmv3:lilt LayoutXLM:layoutxlm \
+    MarkupLM:markuplm Nougat:nougat:pp_formulanet OpenAIGPT:openai-gpt \
+    Parakeet:parakeet:parakeet_ctc:parakeet_rnnt:parakeet_tdt:granite_speech5_ctc \
+    Parakeet:nemotron3_5_asr:nemotron_asr_streaming:omniasr_ctc \
+    Pegasus:bigbird_pegasus:pegasus:pegasus_x Reformer:reformer RemBert:rembert \
+    SeamlessM4T:seamless_m4t:seamless_m4t_v2 Splinter:splinter Tipsv2:tipsv2 \
+    Udop:udop VideoPrism:videoprism";
+
+pub static CONVERTIBLE: Class = Class {
+    edit: Edit::AskedSpace,
+    ..BASE
+};
+
+/// The classes whose behaviour is Python code, each with its model types.
+pub const PYTHON_NAMES: &str = "Bartpho:bartpho Basic BertGeneration:bert-generation \
+    BertJapanese:bert-japanese Bertweet:bertweet BioGpt:biogpt \
+    BlenderbotSmall:blenderbot-small Canine:canine Character Clvp:clvp Cpm:cpm \
+    CpmAnt:cpmant CTRL:ctrl Dia:dia ErnieM:ernie_m \
+    FastSpeech2Conformer:fastspeech2_conformer Flaubert:flaubert FSMT:fsmt \
+    GPTNeoXJapanese:gpt_neox_japanese GPTSanJapanese:gptsan-japanese \
+    GPTSw3:gpt-sw3 Jukebox:jukebox Luke:luke M2M100:m2m_100 Mecab Mgpstr:mgp-str \
+    MistralCommon MistralCommonBackend MLuke:mluke MyT5:myt5 Perceiver:perceiver \
+    Phobert:phobert PLBart:plbart Pop2Piano ProphetNet:prophetnet PythonBackend \
+    Rag:rag RoCBert:roc_bert RoFormer:roformer Siglip:siglip \
+    Speech2Text:speech_to_text Speech2Text2:speech_to_text_2 SpeechT5:speecht5 \
+    Tapas:tapas Tapex:tapex TransfoXL:transfo-xl Vits:vits \
+    Wav2Vec2PhonemeCTC:wav2vec2_phoneme Wordpiece XLM:xlm \
+    XLMProphetNet:xlm-prophetnet";
+
+pub static PYTHON: Class = Class {
+    pipeline: Pipeline::Python,
+    edit: Edit::AskedSpace,
+    ..BASE
+};
+
+/// A class that only a model's own code defines.
+pub static REMOTE: Class = Class {
+    pipeline: AsStored,
+    edit: Edit::AskedSpace,
+    is_remote: true,
+    ..BASE
+};
+
+/// What a folder gets that names no class.
+pub static UNNAMED: Class = Class {
+    pipeline: AsStored,
+    edit: Edit::AskedSpace,
+    ..BASE
+};

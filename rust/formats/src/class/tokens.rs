@@ -1,0 +1,183 @@
+//! A class's special tokens, and adding those and the config's to a spec.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::{Class, Unnamed};
+use crate::config::Config;
+use brisktok_core::Result;
+use brisktok_core::spec::{AddedToken, AddedTokens, Model, Spec, Vocab};
+
+/// The most sentinels that a config may ask for. Real models have up to a few thousand.
+const MAX_SENTINELS: u32 = 1 << 16;
+
+impl Class {
+    /// Gives the roles that a config leaves out those of the class's tokens that it `keeps`.
+    pub(super) fn name_roles(&self, config: &mut Config, keeps: impl Fn(&str) -> bool) {
+        let defaults = self.roles.split(' ').filter_map(|row| row.split_once('='));
+        for (roles, token) in defaults.filter(|(_, token)| keeps(token)) {
+            for role in roles.split(',') {
+                config.set_default(&format!("{role}_token"), token);
+            }
+        }
+    }
+
+    /// Completes a config with all the special tokens of the class.
+    pub(super) fn name_tokens(&self, config: &mut Config) -> Result<()> {
+        self.name_roles(config, |_| true);
+        for role in self.stripping.split_whitespace() {
+            let name = format!("{}_token", role.trim_matches(['<', '>']));
+            config.strip_around(&name, role.ends_with('>'));
+        }
+        let has_sentinels = config
+            .special_tokens()
+            .any(|token| token.contains("<extra_id_"));
+        match self.unnamed {
+            Unnamed::Unless(_) if config.lists_unnamed() => {}
+            Unnamed::Sentinels(_) if has_sentinels => {}
+            Unnamed::Always(list) | Unnamed::Unless(list) => {
+                config.add_unnamed(list.split_whitespace())
+            }
+            Unnamed::Sentinels(_) => config.add_unnamed(self.sentinels(config)?),
+        }
+        Ok(())
+    }
+
+    pub(super) fn sentinels(&self, config: &Config) -> Result<Vec<String>> {
+        let Unnamed::Sentinels(default) = self.unnamed else {
+            return Ok(Vec::new());
+        };
+        let count = config.get("extra_ids", |count| match count.whole()? {
+            count @ ..=MAX_SENTINELS => Ok(count),
+            _ => Err(count.expected(format_args!("at most {MAX_SENTINELS}"))),
+        })?;
+        let numbers = 0..count.unwrap_or(default);
+        Ok(numbers
+            .map(|number| format!("<extra_id_{number}>"))
+            .collect())
+    }
+}
+
+/// Gives a config's listed tokens their ids, then adds its special tokens.
+pub fn add_at_listed_ids(spec: &mut Spec, config: &Config) -> Result<()> {
+    let listed = config.listed_tokens().into_iter();
+    place(
+        spec,
+        &listed
+            .map(|(id, token)| (id, as_added_again(spec, token)))
+            .collect(),
+    )?;
+    add_named(spec, config, &config.settled_tokens())
+}
+
+/// In transformers, a token that is added again takes its new flags, but is still found in the raw
+/// text if it was before.
+pub fn as_added_again(spec: &Spec, mut token: AddedToken) -> AddedToken {
+    let added = &spec.added_tokens;
+    let old = added.id(&token.content).and_then(|id| added.get(id));
+    token.normalized &= old.is_none_or(|old| old.normalized);
+    token
+}
+
+/// Adds the special tokens that `spec` lacks. One with flags of its own also replaces what `spec`
+/// has, unless the files name it and it is `settled`.
+pub fn add_named(spec: &mut Spec, config: &Config, settled: &HashSet<&str>) -> Result<()> {
+    let mut seen = HashSet::default();
+    let tokens: Vec<_> = (config.named_tokens())
+        .filter(|named| {
+            let text = named.token.content.as_str();
+            let replaces = named.has_flags && (named.is_default || !settled.contains(text));
+            seen.insert(text) && (replaces || spec.added_tokens.id(text).is_none())
+        })
+        .map(|named| as_added_again(spec, named.token.clone()))
+        .collect();
+    spec.add_tokens(tokens)?;
+    if let Some(splits) = config.flag("split_special_tokens")? {
+        spec.split_special_tokens = splits;
+        spec.saves_split_special_tokens = splits;
+    }
+    Ok(())
+}
+
+/// Puts each token at its id, in the place of any added token with that id or that text.
+pub fn place(spec: &mut Spec, listed: &BTreeMap<u32, AddedToken>) -> Result<()> {
+    let texts: HashSet<_> = listed.values().map(|token| &token.content).collect();
+    let kept = (spec.added_tokens.with_aliases())
+        .filter(|(id, token)| !listed.contains_key(id) && !texts.contains(&token.content));
+    let mut added = AddedTokens::default();
+    for (id, token) in kept.chain(listed.iter().map(|(&id, token)| (id, token))) {
+        if !token.content.is_empty() {
+            added.insert_or_alias(id, token.clone())?;
+        }
+    }
+    if added.need_their_ids(spec.model.vocab()) {
+        rename(Arc::make_mut(&mut spec.model), &added)?;
+    }
+    spec.added_tokens = Arc::new(added);
+    Ok(())
+}
+
+/// Makes the vocabulary agree with the added tokens, wherever that changes no other text's ids.
+/// A placeholder then loses its old name, and a standard tokenizer.json can hold a gap.
+fn rename(model: &mut Model, added: &AddedTokens) -> Result<()> {
+    let old = Arc::clone(model.vocab());
+    let merged: HashSet<u32> = match model {
+        Model::Bpe(model) => (model.merges.iter())
+            .flat_map(|merge| [merge.left, merge.right, merge.merged])
+            .collect(),
+        _ => HashSet::default(),
+    };
+    let is_spare = |id| {
+        let is_letter = |text: &str| text.parse::<char>().is_ok() || text.starts_with("<0x");
+        !merged.contains(&id) && !old.token(id).is_some_and(is_letter)
+    };
+    let names: HashMap<u32, &str> = (added.iter())
+        .filter(|&(id, token)| old.id(&token.content).is_none() && is_spare(id))
+        .map(|(id, token)| (id, token.content.as_str()))
+        .collect();
+    let entries = old
+        .iter()
+        .map(|(text, id)| (*names.get(&id).unwrap_or(&text), id));
+    let renamed = |unk_token: &mut String| {
+        if let Some(name) = old.id(unk_token).and_then(|id| names.get(&id)) {
+            *unk_token = (*name).into();
+        }
+    };
+    let vocab = match model {
+        Model::Unigram(model) => {
+            model.vocab = Arc::new(Vocab::from_list(entries.map(|(text, _)| text))?);
+            if let Some(scoring) = model.sentencepiece.as_mut().map(Arc::make_mut) {
+                let ids = names.keys().filter(|&&id| old.token(id).is_some());
+                scoring.unmatched.extend(ids);
+                scoring.unmatched.sort_unstable();
+                scoring.unmatched.dedup();
+            }
+            return Ok(());
+        }
+        Model::Bpe(model) => {
+            model.unk_token.iter_mut().for_each(renamed);
+            &mut model.vocab
+        }
+        Model::WordPiece(model) => {
+            renamed(&mut model.unk_token);
+            &mut model.vocab
+        }
+        Model::WordLevel(model) => {
+            renamed(&mut model.unk_token);
+            &mut model.vocab
+        }
+    };
+    // Only these are sure to be cut out of the text first, and to decode as they are written.
+    let past_the_end = added.iter().filter(|&(id, token)| {
+        let is_plain = token.content.bytes().all(|byte| byte.is_ascii_graphic());
+        token.special && is_plain && names.contains_key(&id) && old.token(id).is_none()
+    });
+    let mut new = Vocab::with_capacity(old.len());
+    for (text, id) in entries.chain(past_the_end.map(|(id, token)| (&*token.content, id))) {
+        new.insert(text, id)?;
+    }
+    *vocab = Arc::new(new);
+    Ok(())
+}
