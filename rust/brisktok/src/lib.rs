@@ -13,7 +13,7 @@
 //!     println!("{} {:?}", token.id, &text[token.bytes]);
 //! }
 //! # assert_eq!(ids, [2, 4, 1, 6, 7, 8, 3]);
-//! # brisktok::Result::Ok(())
+//! # Ok::<(), brisktok::Error>(())
 //! ```
 //!
 //! | For | Call |

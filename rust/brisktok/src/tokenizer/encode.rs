@@ -17,7 +17,7 @@ impl Tokenizer {
     /// ```
     /// # let tokenizer = brisktok::Tokenizer::load("examples/tiny-bert")?;
     /// assert_eq!(tokenizer.encode("Hello world!")?, [2, 4, 5, 8, 3]);
-    /// # brisktok::Result::Ok(())
+    /// # Ok::<(), brisktok::Error>(())
     /// ```
     pub fn encode(&self, text: &str) -> Result<Vec<u32>> {
         let options = self.resolve(&EncodeOptions::default())?;
@@ -32,7 +32,7 @@ impl Tokenizer {
     /// let options = EncodeOptions { max_length: Some(6), ..Default::default() };
     /// let ids = tokenizer.encode_with(("hello", "one two three four"), &options)?;
     /// assert_eq!(ids, [2, 4, 3, 9, 10, 3]);
-    /// # brisktok::Result::Ok(())
+    /// # Ok::<(), brisktok::Error>(())
     /// ```
     pub fn encode_with<'a>(
         &self,
@@ -54,7 +54,7 @@ impl Tokenizer {
     /// let text = "Héllo tokens";
     /// let parts: Vec<_> = tokenizer.tokens(text)?.into_iter().map(|it| &text[it.bytes]).collect();
     /// assert_eq!(parts, ["", "Héllo", "token", "s", ""]);
-    /// # brisktok::Result::Ok(())
+    /// # Ok::<(), brisktok::Error>(())
     /// ```
     pub fn tokens(&self, text: &str) -> Result<Vec<Token>> {
         let options = self.resolve(&EncodeOptions::default())?;
@@ -71,7 +71,7 @@ impl Tokenizer {
     /// let batch = tokenizer.encode_batch(&["hello world", "tokens"], &Default::default())?;
     /// assert_eq!(batch[1], [2, 6, 7, 3]);
     /// assert_eq!(batch.starts(), [0, 4, 8]);
-    /// # brisktok::Result::Ok(())
+    /// # Ok::<(), brisktok::Error>(())
     /// ```
     pub fn encode_batch(
         &self,
@@ -88,7 +88,7 @@ impl Tokenizer {
     /// ```
     /// # let tokenizer = brisktok::Tokenizer::load("examples/tiny-bert")?;
     /// assert_eq!(tokenizer.count("one two three four")?, 6);
-    /// # brisktok::Result::Ok(())
+    /// # Ok::<(), brisktok::Error>(())
     /// ```
     pub fn count(&self, text: &str) -> Result<usize> {
         Ok(self.encode(text)?.len())
@@ -101,7 +101,7 @@ impl Tokenizer {
     /// # let tokenizer = brisktok::Tokenizer::load("examples/tiny-bert")?;
     /// let bare = EncodeOptions { add_special_tokens: false, ..Default::default() };
     /// assert_eq!(tokenizer.count_batch(&["hello", "", "tokens"], &bare)?, [1, 0, 2]);
-    /// # brisktok::Result::Ok(())
+    /// # Ok::<(), brisktok::Error>(())
     /// ```
     pub fn count_batch(
         &self,
@@ -125,7 +125,7 @@ impl Tokenizer {
     /// assert_eq!((arrays.rows, arrays.width), (2, 4));
     /// assert_eq!(arrays.ids, [2, 4, 3, 0, 2, 9, 10, 3]);
     /// assert_eq!(arrays.attention_mask.unwrap(), [1, 1, 1, 0, 1, 1, 1, 1]);
-    /// # brisktok::Result::Ok(())
+    /// # Ok::<(), brisktok::Error>(())
     /// ```
     pub fn encode_padded<'a>(
         &self,
@@ -154,7 +154,7 @@ impl Tokenizer {
     /// let window = encoding.overflowing().next().unwrap();
     /// assert!(window.tokens().eq(["[CLS]", "hello", "[SEP]", "three", "four", "[SEP]"]));
     /// assert_eq!(window.offsets().nth(4), Some(14..18));
-    /// # brisktok::Result::Ok(())
+    /// # Ok::<(), brisktok::Error>(())
     /// ```
     pub fn encode_full<'a>(
         &self,
@@ -176,7 +176,7 @@ impl Tokenizer {
     /// let options = EncodeOptions { padding: Some(Pad::Longest), ..Default::default() };
     /// let rows = tokenizer.encode_full_batch(["hello", "one two"], &options)?;
     /// assert!(rows[0].tokens().eq(["[CLS]", "hello", "[SEP]", "[PAD]"]));
-    /// # brisktok::Result::Ok(())
+    /// # Ok::<(), brisktok::Error>(())
     /// ```
     pub fn encode_full_batch<'a>(
         &self,

@@ -12,13 +12,13 @@ impl Tokenizer {
     ///
     /// `format` is `json`, `gguf`, `mtok`, `mnn-txt`, `tiktoken`, `sentencepiece` or `vocab`. With
     /// `json`, `compat` names the oldest release of `tokenizers` that must read it, such as `0.15`.
-    /// Look at [`Export::losses`] before calling [`Export::save`].
+    /// Look at the losses in [`Export::report`] before calling [`Export::save`].
     ///
     /// ```
     /// # let tokenizer = brisktok::Tokenizer::load("examples/tiny-bert")?;
     /// let converted = tokenizer.export("old/tokenizer.json", "json", Some("0.15"))?;
-    /// assert!(converted.losses.is_empty());
-    /// # brisktok::Result::Ok(())
+    /// assert!(converted.report().losses().is_empty());
+    /// # Ok::<(), brisktok::Error>(())
     /// ```
     pub fn export(
         &self,

@@ -23,7 +23,7 @@ impl Tokenizer {
     ///
     /// assert_eq!(Tokenizer::load("examples/tiny-bert")?.vocab_size(), 13);
     /// assert_eq!(Tokenizer::load("missing.json").unwrap_err().kind(), ErrorKind::Io);
-    /// # brisktok::Result::Ok(())
+    /// # Ok::<(), brisktok::Error>(())
     /// ```
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         Self::load_with(path, &ReadOptions::default())
@@ -39,7 +39,7 @@ impl Tokenizer {
     /// ```
     /// let json = r#"{"model": {"vocab": {"a": 0, "b": 1, "ab": 2}, "merges": [["a", "b"]]}}"#;
     /// assert_eq!(brisktok::Tokenizer::from_bytes(json)?.encode("abb")?, [2, 1]);
-    /// # brisktok::Result::Ok(())
+    /// # Ok::<(), brisktok::Error>(())
     /// ```
     pub fn from_bytes(bytes: impl AsRef<[u8]>) -> Result<Self> {
         read_bytes(bytes.as_ref(), &ReadOptions::default()).map(Self::of_loaded)
@@ -56,7 +56,7 @@ impl Tokenizer {
     /// # let tokenizer = brisktok::Tokenizer::load("examples/tiny-bert")?;
     /// let copy = brisktok::Tokenizer::from_bytes(tokenizer.to_json(false)?)?;
     /// assert_eq!(copy.encode("hello")?, tokenizer.encode("hello")?);
-    /// # brisktok::Result::Ok(())
+    /// # Ok::<(), brisktok::Error>(())
     /// ```
     pub fn to_json(&self, pretty: bool) -> Result<String> {
         json::write(&self.whole_spec(), pretty)

@@ -25,7 +25,7 @@ use crate::{EncodeOptions, Metadata, Result};
 /// let shared = tokenizer.clone();
 /// let ids = std::thread::spawn(move || shared.encode("hello")).join().unwrap()?;
 /// assert_eq!(ids, tokenizer.encode("hello")?);
-/// # brisktok::Result::Ok(())
+/// # Ok::<(), brisktok::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct Tokenizer(Arc<Shared>);
@@ -58,7 +58,7 @@ impl Tokenizer {
     /// # let tokenizer = brisktok::Tokenizer::load("examples/tiny-bert")?;
     /// assert_eq!(tokenizer.metadata().max_length, Some(8));
     /// assert_eq!(tokenizer.metadata().sep_token.as_deref(), Some("[SEP]"));
-    /// # brisktok::Result::Ok(())
+    /// # Ok::<(), brisktok::Error>(())
     /// ```
     pub fn metadata(&self) -> &Metadata {
         &self.derived().metadata
@@ -90,7 +90,7 @@ impl Tokenizer {
     /// # let tokenizer = brisktok::Tokenizer::load("examples/tiny-bert")?;
     /// assert_eq!(tokenizer.token_to_id("##s"), Some(7));
     /// assert_eq!(tokenizer.id_to_token(7), Some("##s"));
-    /// # brisktok::Result::Ok(())
+    /// # Ok::<(), brisktok::Error>(())
     /// ```
     pub fn token_to_id(&self, token: &str) -> Option<u32> {
         self.engine().spec().token_to_id(token)
@@ -108,7 +108,7 @@ impl Tokenizer {
     /// ```
     /// # let tokenizer = brisktok::Tokenizer::load("examples/tiny-bert")?;
     /// tokenizer.compile()?;
-    /// # brisktok::Result::Ok(())
+    /// # Ok::<(), brisktok::Error>(())
     /// ```
     pub fn compile(&self) -> Result<()> {
         self.derived();
