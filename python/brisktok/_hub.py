@@ -9,7 +9,6 @@ from typing import Any
 from . import _native
 
 # A GGUF file's tokenizer is in its header, which is some megabytes of a file of many gigabytes.
-_GGUF = "*.gguf"
 _HEADER_BYTES = (16 << 20, 128 << 20)
 
 
@@ -25,20 +24,19 @@ def read(
     prefix = "".join(f"{glob.escape(part)}/" for part in PurePosixPath(subfolder.strip("/")).parts)
     root = name
     try:
-        first = ["tokenizer.json", *_native.CONFIG_FILES]
+        first = [_native.TOKENIZER_FILES[0], *_native.CONFIG_FILES]
         root = download(name, [prefix + file for file in first], revision, token)
         folder = Path(root, subfolder.strip("/"))
-        if rest := [
-            prefix + file for file in _native.vocabulary_files(str(folder)) if file != _GGUF
-        ]:
+        if rest := [prefix + file for file in _native.vocabulary_files(str(folder))]:
             root = download(name, rest, revision, token, ignored=[f"{prefix}*/*"])
             folder = Path(root, subfolder.strip("/"))
         try:
             return _native.read_path(folder, pattern, special_tokens)
         except (FileNotFoundError, ValueError):
             # A repository of GGUF files may have configs too, which ask for files that it lacks.
-            if not any(any(folder.glob(file)) for file in _native.TOKENIZER_FILES if file != _GGUF):
-                files = f"{name}/{prefix}**/{_GGUF}"
+            fetched = (file for file in _native.TOKENIZER_FILES if file not in _native.WEIGHT_FILES)
+            if not any(any(folder.glob(file)) for file in fetched):
+                files = [f"{name}/{prefix}**/{file}" for file in _native.WEIGHT_FILES]
                 if loaded := _read_gguf_header(files, revision, token, pattern, special_tokens):
                     return loaded
             if folder.is_dir():
@@ -104,7 +102,7 @@ def download(
 
 
 def _read_gguf_header(
-    files: str,
+    files: list[str],
     revision: str,
     token: str | None,
     pattern: str | None,
@@ -115,7 +113,9 @@ def _read_gguf_header(
     if constants.HF_HUB_OFFLINE:
         return None
     hub = HfFileSystem(token=token)
-    path = _native.model_gguf(list(hub.glob(files, revision=revision)))
+    path = _native.model_gguf(
+        [found for each in files for found in hub.glob(each, revision=revision)]
+    )
     if path is None:
         return None
     usual, most = _HEADER_BYTES

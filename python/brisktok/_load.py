@@ -12,7 +12,6 @@ from ._files import StrPath
 from ._tokenizer import Tokenizer
 
 _HUB_NAME = re.compile(r"(\w[\w.-]*/)?\w[\w.-]*", re.ASCII)
-_FILE_ENDINGS = (".json", ".model", ".tiktoken", ".txt", ".gguf", ".mtok")
 
 
 def load(
@@ -66,5 +65,5 @@ def _is_hub_name(source: StrPath) -> bool:
     return (
         isinstance(source, str)
         and _HUB_NAME.fullmatch(source) is not None
-        and not source.lower().endswith(_FILE_ENDINGS)
+        and not _native.has_tokenizer_extension(source)
     )

@@ -63,7 +63,7 @@ def test_a_flag_of_an_added_token_is_named(tmp_path, marked, format):
 )
 def test_merges_that_no_ranking_equals_are_refused(tmp_path, byte_level, merges, words):
     byte_level.model = models.BPE(byte_level.get_vocab(with_added_tokens=False), merges)
-    with pytest.raises(brisktok.LossyExportError, match=words):
+    with pytest.raises(brisktok.LossyExportError, match=f"merges: tiktoken {words}"):
         brisktok.export(byte_level, tmp_path, "tiktoken")
 
 
@@ -100,14 +100,14 @@ def test_a_second_text_for_a_special_id_is_named(tmp_path):
         brisktok.export(tokenizer, tmp_path, "vocab")
 
 
-def test_flags_that_the_class_would_reset_are_named(tmp_path, byte_level):
+def test_the_config_keeps_the_flags_of_a_token_with_a_role(tmp_path, byte_level):
     brisktok.export(byte_level, tmp_path, "vocab")
     write(tmp_path, {"tokenizer_config.json": {"tokenizer_class": "Qwen2Tokenizer"}})
     qwen = brisktok.load(tmp_path)
     assert brisktok.export(qwen, tmp_path, "vocab") == []
     qwen.add_special_tokens([AddedToken("<|endoftext|>", lstrip=True, normalized=False)])
-    with pytest.raises(brisktok.LossyExportError, match="Qwen2Tokenizer gives these other flags"):
-        brisktok.export(qwen, tmp_path, "vocab")
+    assert brisktok.export(qwen, tmp_path, "vocab") == []
+    assert brisktok.load(tmp_path).encode("ab <|endoftext|>").ids == [256, 259]
 
 
 def test_denormalization_rules_are_named(tmp_path):

@@ -57,7 +57,7 @@ pub fn write_files(py: Python<'_>, files: Vec<(PathBuf, Vec<u8>)>) -> PyResult<(
 
 #[pyfunction]
 pub fn export_formats() -> Vec<&'static str> {
-    Target::ALL.map(|(name, _)| name).into()
+    Target::all().map(Target::name).collect()
 }
 
 /// The format that a destination's extension stands for.

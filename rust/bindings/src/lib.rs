@@ -50,7 +50,9 @@ mod _native {
         read_vocab_txt,
     };
     #[pymodule_export]
-    use crate::loaded::{Loaded, model_gguf, read_bytes, read_path, vocabulary_files};
+    use crate::loaded::{
+        Loaded, has_tokenizer_extension, model_gguf, read_bytes, read_path, vocabulary_files,
+    };
     #[pymodule_export]
     use crate::model::Model;
     #[pymodule_export]
@@ -73,8 +75,9 @@ mod _native {
         module.add("CONFIG_FILES", brisktok::internals::formats::CONFIG_FILES)?;
         module.add(
             "TOKENIZER_FILES",
-            brisktok::internals::formats::TOKENIZER_FILES,
+            brisktok::internals::formats::tokenizer_files(),
         )?;
+        module.add("WEIGHT_FILES", brisktok::internals::formats::weight_files())?;
         module.add(
             "MAX_TEXT_BYTES",
             brisktok::internals::limits::MAX_TEXT_BYTES,

@@ -23,11 +23,7 @@ impl Loaded {
     #[getter]
     fn origin(&self) -> (&'static str, Option<std::ffi::OsString>, Vec<String>) {
         let findings = self.0.findings.iter().map(Finding::to_string).collect();
-        (
-            self.0.format.name(),
-            self.0.path.clone().map(Into::into),
-            findings,
-        )
+        (self.0.format, self.0.path.clone().map(Into::into), findings)
     }
 
     /// The findings that bear on the ids, and so deserve a warning.
@@ -90,4 +86,9 @@ pub fn vocabulary_files(folder: PathBuf) -> PyResult<Vec<&'static str>> {
 #[pyfunction]
 pub fn model_gguf(paths: Vec<String>) -> Option<String> {
     formats::model_gguf(&paths).map(str::to_owned)
+}
+
+#[pyfunction]
+pub fn has_tokenizer_extension(name: &str) -> bool {
+    formats::has_tokenizer_extension(name)
 }

@@ -41,7 +41,8 @@ mod tokenizer;
 pub use batch::Batch;
 pub use brisktok_core::threads::{num_threads, set_num_threads};
 pub use brisktok_core::{Columns, Error, ErrorKind, OffsetUnit, Padded, Result};
-pub use brisktok_formats::export::Export;
+#[cfg(feature = "export")]
+pub use brisktok_formats::export::{Export, Report};
 pub use brisktok_formats::{Metadata, ReadOptions};
 pub use decode::DecodeStream;
 pub use encoding::{Encoding, Token};

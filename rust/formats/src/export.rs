@@ -1,71 +1,67 @@
 //! Writing a tokenizer for another runtime, and saying beforehand what that changes.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::atomic::{NewFile, write_together};
+use crate::format::Writer;
 use crate::json::Release;
+use crate::table::FORMATS;
 pub use crate::writing::Report;
 use crate::writing::{Request, Source, checks};
-use crate::{Metadata, compat, gguf, mnn, plain, sentencepiece, tiktoken};
+use crate::{Metadata, json};
 use brisktok_core::spec::Spec;
 use brisktok_core::{Error, Result};
 
-/// The formats that can be written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Target {
-    /// tokenizer.json, for the present `tokenizers` or for that release and all later ones.
-    Json(Option<Release>),
-    Gguf,
-    Mtok,
-    MnnText,
-    Tiktoken,
-    SentencePiece,
-    /// `vocab.json` with `merges.txt`, or `vocab.txt`, and their config.
-    Plain,
+/// A format that can be written.
+#[derive(Clone, Copy)]
+pub struct Target {
+    name: &'static str,
+    writer: &'static Writer,
+    compat: Option<Release>,
 }
 
 impl Target {
-    pub const ALL: [(&str, Self); 7] = [
-        ("json", Self::Json(None)),
-        ("gguf", Self::Gguf),
-        ("mtok", Self::Mtok),
-        ("mnn-txt", Self::MnnText),
-        ("tiktoken", Self::Tiktoken),
-        ("sentencepiece", Self::SentencePiece),
-        ("vocab", Self::Plain),
-    ];
-
-    /// The name of the target that a file's extension stands for.
-    pub fn name_for(path: &Path) -> Option<&'static str> {
-        Some(match path.extension()?.to_ascii_lowercase().to_str()? {
-            "json" => "json",
-            "gguf" => "gguf",
-            "mtok" => "mtok",
-            "tiktoken" => "tiktoken",
-            "model" => "sentencepiece",
-            _ => return None,
+    /// Each of them, with no `compat`.
+    pub fn all() -> impl Iterator<Item = Self> {
+        FORMATS.iter().filter_map(|format| {
+            Some(Self {
+                name: format.name,
+                writer: format.writer.as_ref()?,
+                compat: None,
+            })
         })
     }
 
-    /// The target called `name`. `compat` is a release of `tokenizers`, and goes with `json`.
+    /// Its name, such as `gguf`.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+
+    /// The name of the target that a file's extension stands for.
+    pub fn name_for(path: &Path) -> Option<&'static str> {
+        let extension = path.extension()?.to_str()?.to_ascii_lowercase();
+        let has_it = |target: &Self| target.writer.extension == Some(&extension);
+        Self::all().find(has_it).map(Self::name)
+    }
+
+    /// The target called `name`. `compat` goes with `json`, and is the oldest release of
+    /// `tokenizers` that must read the file.
     pub fn parse(name: &str, compat: Option<&str>) -> Result<Self> {
-        let found = Self::ALL
-            .iter()
-            .find(|(known, _)| known.eq_ignore_ascii_case(name));
-        match (found, compat) {
-            (Some(&(_, target)), None) => Ok(target),
-            (Some((_, Self::Json(_))), Some(release)) => Ok(Self::Json(Some(release.parse()?))),
-            (Some(_), Some(_)) => Err(Error::invalid(format!(
+        let found = Self::all().find(|target| target.name.eq_ignore_ascii_case(name));
+        let target = found.ok_or_else(|| {
+            let names = Self::all().map(Self::name).collect::<Vec<_>>().join(", ");
+            Error::invalid(format!(
+                "there is no format {name:?}; choose one of {names}"
+            ))
+        })?;
+        if compat.is_some() && target.name != json::NAME {
+            return Err(Error::invalid(format!(
                 "compat goes with the format json, not with {name}"
-            ))),
-            (None, _) => Err(Error::invalid(format!(
-                "there is no format {name:?}; choose one of {}",
-                Self::ALL.map(|(name, _)| name).join(", ")
-            ))),
+            )));
         }
+        let compat = compat.map(str::parse).transpose()?;
+        Ok(Self { compat, ..target })
     }
 }
 
@@ -111,7 +107,11 @@ pub fn export(
     }
     let export = convert(spec, metadata, target, Some(destination))?;
     for file in export.files.iter().filter(|file| file.rest.is_none()) {
-        check_replaceable(&file.path)?;
+        if FORMATS.may_hold_weights(&file.path)? {
+            let problem = "this is not just a tokenizer, and may hold a model's weights; write to \
+                           another path, or onto a GGUF model in the format gguf";
+            return Err(Error::invalid(problem).at(file.path.display()));
+        }
     }
     Ok(export)
 }
@@ -125,49 +125,12 @@ pub(crate) fn convert(
     let source = Source::new(spec, metadata);
     let request = Request {
         destination,
-        compat: if let Target::Json(release) = target {
-            release
-        } else {
-            None
-        },
+        compat: target.compat,
     };
-    let mut report = Report::default();
-    let write = match target {
-        Target::Json(_) => compat::write,
-        Target::Gguf => gguf::write,
-        Target::Mtok => mnn::write_mtok,
-        Target::MnnText => mnn::write_text,
-        Target::Tiktoken => tiktoken::write,
-        Target::SentencePiece => sentencepiece::write,
-        Target::Plain => plain::write,
-    };
-    let files = write(&source, &request, &mut report)?;
-    if !matches!(target, Target::Json(_)) {
+    let mut report = Report::new(target.writer.runtime);
+    let files = (target.writer.write)(&source, &request, &mut report)?;
+    if target.name != json::NAME {
         checks::report_call_settings(&source, &mut report);
     }
     Ok(Export { files, report })
-}
-
-/// Refuses a binary file that is not just a tokenizer, as it may be a model's weights.
-fn check_replaceable(path: &Path) -> Result<()> {
-    const PEEK_BYTES: u64 = 4096;
-    let mut start = Vec::new();
-    if path.is_file() {
-        File::open(path)
-            .and_then(|file| file.take(PEEK_BYTES).read_to_end(&mut start))
-            .map_err(|error| Error::io(path, error))?;
-    }
-    let first_line = start
-        .split(|&byte| byte == b'\n')
-        .next()
-        .unwrap_or_default();
-    let is_tokenizer = gguf::has_no_tensors(&start)
-        || sentencepiece::is_model(&start)
-        || mnn::is_first_line(first_line);
-    if start.contains(&0) && !is_tokenizer {
-        let problem = "this is not a tokenizer file, and may hold a model's weights; write to \
-                       another path. Only a GGUF model can take a new tokenizer, as the format gguf";
-        return Err(Error::invalid(problem).at(path.display()));
-    }
-    Ok(())
 }

@@ -1,81 +1,14 @@
-//! The names of tokenizer files, and picking the best file of a folder.
+//! Picking the best file of a folder.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::class::Class;
-use super::config::Config;
-use super::{Finding, file};
+use crate::Finding;
+use crate::file::{self, matches, partner};
+use crate::format::Formats;
 use brisktok_core::{Error, Result};
 
 pub(crate) const TOKENIZER_JSON: &str = "tokenizer.json";
-
-/// The files that may hold a vocabulary, as glob patterns, the most faithful kind first.
-pub const TOKENIZER_FILES: [&str; 14] = [
-    "tokenizer.json",
-    "tekken.json",
-    "tokenizer.model",
-    "spiece.model",
-    "*vocab.json",
-    "*vocab.txt",
-    "*.model",
-    "tokenizer.model.v*",
-    "tekken*.json",
-    "*.tiktoken",
-    "*.mtok",
-    "tokenizer.txt",
-    "*.gguf",
-    "*merges.txt",
-];
-
-/// The names that transformers gives to the files that its configs go with.
-const USUAL_NAMES: [&str; 7] = [
-    "tokenizer.json",
-    "tekken.json",
-    "tokenizer.model",
-    "spiece.model",
-    "*vocab.json",
-    "*vocab.txt",
-    "*merges.txt",
-];
-
-/// What is left to fetch of a model, as glob patterns, once `folder` has its config files and any
-/// tokenizer.json.
-pub fn vocabulary_files(folder: &Path) -> Result<Vec<&'static str>> {
-    Ok(match Class::of(&Config::from_folder(folder)?).own_files() {
-        Some(own) => own.to_vec(),
-        None if folder.join(TOKENIZER_JSON).is_file() => Vec::new(),
-        None => [&TOKENIZER_FILES[..], &["*.meta.json"]].concat(),
-    })
-}
-
-/// A file under another name may share its folder with other models' files.
-pub(crate) fn has_usual_name(path: &Path) -> bool {
-    USUAL_NAMES.iter().any(|pattern| is_named(path, pattern))
-}
-
-pub(crate) fn is_named(path: &Path, pattern: &str) -> bool {
-    matches(
-        pattern,
-        &path.file_name().unwrap_or_default().to_string_lossy(),
-    )
-}
-
-fn matches(pattern: &str, name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    match pattern.split_once('*') {
-        Some((start, end)) => name
-            .strip_prefix(start)
-            .is_some_and(|rest| rest.ends_with(end)),
-        None => name == pattern,
-    }
-}
-
-/// The file beside `path` whose name ends in `other` where its own ends in `ending`.
-pub(crate) fn partner(path: &Path, ending: &str, other: &str) -> PathBuf {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    path.with_file_name([name.strip_suffix(ending).unwrap_or_default(), other].concat())
-}
 
 /// Whether a file goes with a GGUF model and has no tokenizer: an image encoder, an importance
 /// matrix, or a shard after the first.
@@ -124,7 +57,11 @@ pub fn model_gguf(paths: &[String]) -> Option<&str> {
     most.into_iter().min()
 }
 
-pub(crate) fn best_file(folder: &Path, findings: &mut Vec<Finding>) -> Result<PathBuf> {
+pub(crate) fn best_file(
+    formats: Formats,
+    folder: &Path,
+    findings: &mut Vec<Finding>,
+) -> Result<PathBuf> {
     let mut names = file::names_in(folder)?;
     let lone_vocab = names
         .iter()
@@ -135,7 +72,12 @@ pub(crate) fn best_file(folder: &Path, findings: &mut Vec<Finding>) -> Result<Pa
         let lacks_merges = matches("*vocab.json", name) && !merges.is_file();
         !(lacks_merges || name.starts_with('.') || is_accessory(name))
     });
-    for pattern in TOKENIZER_FILES {
+    let patterns: Vec<_> = formats
+        .file_names()
+        .iter()
+        .map(|name| name.pattern)
+        .collect();
+    for &pattern in &patterns {
         match names
             .iter()
             .filter(|name| matches(pattern, name))
@@ -165,7 +107,7 @@ pub(crate) fn best_file(folder: &Path, findings: &mut Vec<Finding>) -> Result<Pa
     }
     let problem = format!(
         "no tokenizer is here; looked for {}. If it is in a subfolder, name that",
-        TOKENIZER_FILES.join(", ")
+        patterns.join(", ")
     );
     Err(Error::io(
         folder,

@@ -1,38 +1,61 @@
 //! Reading and writing tokenizer files.
+//!
+//! Every reader makes a `Spec` and every writer takes one. A format is a folder with a row in
+//! `table`. Each group of modules below imports only from the groups above it.
 
-mod atomic;
-mod charsmap;
-mod class;
-mod compat;
-mod config;
-mod cursor;
-mod describe;
-mod detect;
-pub mod export;
-mod file;
-mod folder;
-mod gguf;
-pub mod inspect;
-pub mod json;
-mod languages;
-mod load;
-mod merges;
+// Without a feature, some of what the formats share has no user.
+#![cfg_attr(not(feature = "inspect"), allow(dead_code, unused_imports))]
+
+// What every format is made of.
+mod common;
+mod loaded;
 mod metadata;
-mod mnn;
-mod parts;
-mod pieces;
-pub mod plain;
-mod sentencepiece;
-mod tekken;
-mod template_size;
-mod tiktoken;
+
+// The JSON form of a tokenizer's parts, a model's config, and what writers share.
+mod config;
+pub mod json;
+#[cfg(feature = "export")]
 mod writing;
 
-pub use atomic::{write_all_atomically, write_atomically};
+// What a format is, and how a folder's files are chosen.
+mod folder;
+mod format;
+
+// The formats, which don't know each other.
+#[cfg(feature = "formats")]
+mod gguf;
+#[cfg(feature = "formats")]
+mod mnn;
+#[cfg(feature = "formats")]
+mod sentencepiece;
+#[cfg(feature = "formats")]
+mod tekken;
+#[cfg(feature = "formats")]
+mod tiktoken;
+mod tokenizer_json;
+
+// What a model's class makes of its files, and the format that takes its whole pipeline from that.
+mod class;
+#[cfg(feature = "formats")]
+pub mod plain;
+
+// The table of formats, and what is done with it.
+#[cfg(feature = "export")]
+pub mod export;
+#[cfg(feature = "inspect")]
+pub mod inspect;
+mod read;
+mod table;
+
+pub use common::atomic::{write_all_atomically, write_atomically};
+pub use common::merges::MergeList;
+use common::{
+    atomic, charsmap, cursor, file, languages, merges, parts, pieces, rust_regex, template_size,
+};
 pub use config::CONFIG_FILES;
-pub(crate) use describe::Describe;
-pub use detect::{read_bytes, read_path};
-pub use folder::{TOKENIZER_FILES, model_gguf, vocabulary_files};
-pub use load::{Finding, Format, Loaded, ReadOptions};
-pub use merges::MergeList;
+pub use folder::model_gguf;
+pub use loaded::{Finding, Loaded, ReadOptions};
 pub use metadata::Metadata;
+pub use read::{
+    has_tokenizer_extension, read_bytes, read_path, tokenizer_files, vocabulary_files, weight_files,
+};

@@ -1,6 +1,7 @@
 //! The tokenizer: an engine, and what the model's files say about using it.
 
 mod encode;
+#[cfg(feature = "export")]
 mod export;
 #[cfg(feature = "internals")]
 pub(crate) mod internals;

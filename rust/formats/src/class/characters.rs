@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::tokens;
 use crate::config::Config;
-use crate::{Format, Loaded, charsmap, file, json, parts};
+use crate::{Loaded, charsmap, file, json, parts};
 use brisktok_core::spec::{
     AddedToken, Bpe, Decoder, Model, Normalizer, Pattern, PreTokenizer, SentencePieceNormalizer,
     Spec, SplitBehavior, Vocab, WordLevel,
@@ -193,5 +193,5 @@ fn with_tokens(mut spec: Spec, config: &Config) -> Result<Loaded> {
     let mut config = config.clone();
     config.match_raw_text();
     tokens::add_at_listed_ids(&mut spec, &config)?;
-    Ok(Loaded::new(spec, Format::Plain))
+    Ok(Loaded::new(spec, super::PLAIN_FORMAT))
 }

@@ -5,14 +5,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::sentencepiece::match_special_tokens;
-use super::tokens;
+use super::{MARIAN_SOURCE, tokens};
 use crate::config::Config;
 use crate::sentencepiece::ModelFile;
-use crate::{Loaded, file, plain};
+use crate::{Loaded, file, json};
 use brisktok_core::spec::{AddedToken, Model, Segmenter, Unigram, Vocab};
 use brisktok_core::{Error, Result};
-
-pub const SOURCE: &str = "source.spm";
 
 pub fn read(path: &Path, config: &Config) -> Result<Loaded> {
     let mut loaded = file::parse(path, |bytes| ModelFile::parse(bytes)?.load())?;
@@ -23,7 +21,7 @@ pub fn read(path: &Path, config: &Config) -> Result<Loaded> {
         return Err(Error::unsupported(problem).at(path.display()));
     }
     let model = file::parse(&path.with_file_name("vocab.json"), |bytes| {
-        numbered(source, &plain::parse_vocab_json(bytes)?, config)
+        numbered(source, &json::read_vocab(file::text(bytes)?)?, config)
     })?;
     let vocab = Arc::clone(&model.vocab);
     spec.model = Arc::new(Model::Unigram(model));
@@ -51,13 +49,13 @@ pub fn read(path: &Path, config: &Config) -> Result<Loaded> {
 fn numbered(source: Model, vocab: &Vocab, config: &Config) -> Result<Unigram> {
     if let Some((_, id)) = (vocab.iter_by_id().zip(0..)).find(|&((_, id), place)| id != place) {
         return Err(Error::malformed(format!(
-            "no token or several have the id {id}; use the vocab.json that came with {SOURCE}"
+            "no token or several have the id {id}; use the vocab.json that came with {MARIAN_SOURCE}"
         )));
     }
     let unk_token = config.role("unk_token").unwrap_or_default();
     let unk_id = vocab.id(unk_token).ok_or_else(|| {
         Error::malformed(format!(
-            "the unknown token {unk_token:?} is missing; use the vocab.json that came with {SOURCE}"
+            "the unknown token {unk_token:?} is missing; use the vocab.json that came with {MARIAN_SOURCE}"
         ))
     })?;
     // Only an export that drops the segmenter goes by these scores.

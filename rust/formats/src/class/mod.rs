@@ -5,13 +5,18 @@
 //! They follow transformers 4.57, the last release that obeys the config and keeps a
 //! tokenizer.json's pipeline.
 
+#[cfg(feature = "formats")]
 mod characters;
+#[cfg(feature = "formats")]
 mod combining;
 mod json;
+#[cfg(feature = "formats")]
 mod marian;
 mod plain;
+#[cfg(feature = "formats")]
 mod ranks;
 mod read;
+#[cfg(feature = "formats")]
 mod sentencepiece;
 mod table;
 mod template;
@@ -23,6 +28,15 @@ use crate::Metadata;
 use crate::config::Config;
 use brisktok_core::Error;
 use brisktok_core::spec::{Direction, Spec};
+
+/// The name of the format whose files hold only a vocabulary, and get their pipeline here.
+pub const PLAIN_FORMAT: &str = "vocab";
+
+/// The formats whose files say how text is split, and leave the added tokens to the config.
+pub const BARE_FORMATS: [&str; 3] = ["sentencepiece", "tiktoken", "tekken"];
+
+/// Marian's SentencePiece model of the source language.
+const MARIAN_SOURCE: &str = "source.spm";
 
 /// Lists of names and tokens have spaces between them.
 pub struct Class {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Class, Pipeline, tokens};
 use crate::config::Config;
 use crate::parts::{self, regex};
-use crate::{Finding, Format, Loaded, MergeList};
+use crate::{Finding, Loaded, MergeList};
 use brisktok_core::spec::{
     BertNormalizer, Bpe, Decoder, Normalizer, Pattern, PreTokenizer, Spec, Vocab,
 };
@@ -42,7 +42,7 @@ pub fn assemble(vocab: Vocab, merges: Option<&MergeList>, config: &Config) -> Re
     spec.post_processor = class.post_processor(&spec, &config)?;
     let mut loaded = Loaded {
         findings,
-        ..Loaded::new(spec, Format::Plain)
+        ..Loaded::new(spec, super::PLAIN_FORMAT)
     };
     config.describe(&mut loaded.metadata);
     Ok(loaded)

@@ -6,11 +6,9 @@ use std::path::Path;
 use super::sentencepiece::match_special_tokens;
 use super::{Class, Template, template, tokens};
 use crate::config::Config;
-use crate::{Finding, Format, Loaded, ReadOptions, file, tiktoken};
+use crate::{Finding, Loaded, ReadOptions, file, tiktoken};
 use brisktok_core::Result;
 use brisktok_core::spec::AddedToken;
-
-pub const KIMI_FILE: &str = "tiktoken.model";
 
 /// Kimi keeps this many ids after its ranks for special tokens.
 const KIMI_RESERVED: u32 = 256;
@@ -68,15 +66,15 @@ impl Class {
         match_special_tokens(spec);
         config.match_raw_text();
         tokens::add_at_listed_ids(spec, config)?;
-        let adds_bos =
-            self.template == Template::BosAndEos { bos: true } || loaded.format == Format::Tekken;
+        let adds_bos = self.template == Template::BosAndEos { bos: true }
+            || loaded.format == crate::tekken::NAME;
         let is_stated = config
             .flag("add_bos_token")?
             .or(config.flag("add_eos_token")?)
             .is_some();
         if is_stated || adds_bos {
             spec.post_processor = template::bos_and_eos(spec, config, adds_bos)?;
-        } else if self.is_remote && loaded.format == Format::SentencePiece {
+        } else if self.is_remote && loaded.format == crate::sentencepiece::NAME {
             loaded.findings.push(Finding::Assumed(format!(
                 "{} is the model's own code, and the config doesn't say what it puts around a \
                  text, so nothing is added; set add_bos_token in tokenizer_config.json to say",

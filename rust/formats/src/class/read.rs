@@ -2,27 +2,37 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Class, Pipeline, Template, characters, marian, ranks, sentencepiece};
+use super::{Class, Pipeline};
+#[cfg(feature = "formats")]
+use super::{Template, characters, marian, ranks, sentencepiece};
 use crate::config::Config;
 use crate::folder::{TOKENIZER_JSON, best_file};
-use crate::{Finding, Format, Loaded, ReadOptions, detect};
+use crate::format::Formats;
+use crate::loaded::Takes;
+use crate::{Finding, Loaded, ReadOptions, json};
 use brisktok_core::{Error, Result};
 
 impl Class {
     /// The files that it reads even beside a tokenizer.json, if it has no use for one.
     pub fn own_files(&self) -> Option<&'static [&'static str]> {
         Some(match self.pipeline {
-            Pipeline::Marian => &[marian::SOURCE, "vocab.json"],
+            Pipeline::Marian => &[super::MARIAN_SOURCE, "vocab.json"],
             Pipeline::Bytes => &[],
             Pipeline::Residues => &["vocab.txt"],
             Pipeline::Ctc => &["vocab.json"],
-            Pipeline::Kimi => &[ranks::KIMI_FILE],
+            Pipeline::Kimi => &["tiktoken.model"],
             _ => return None,
         })
     }
 
     /// Builds the model's tokenizer from its folder.
-    pub fn read(&self, folder: &Path, config: &Config, options: &ReadOptions) -> Result<Loaded> {
+    pub fn read(
+        &self,
+        formats: Formats,
+        folder: &Path,
+        config: &Config,
+        options: &ReadOptions,
+    ) -> Result<Loaded> {
         let has = |name: &str| folder.join(name).is_file();
         let mut config = config.clone();
         let own_files = self.own_files();
@@ -33,13 +43,23 @@ impl Class {
                 let loaded = self.read_own(path.as_deref().unwrap_or(folder), &config, options)?;
                 Loaded { path, ..loaded }
             }
-            None => self.read_best(folder, &mut config, options)?,
+            None => self.read_best(formats, folder, &mut config, options)?,
         };
         loaded.findings.extend(config.contradictions(&loaded.spec));
         self.describe(&config, &loaded.spec, &mut loaded.metadata);
         Ok(loaded)
     }
 
+    #[cfg(not(feature = "formats"))]
+    fn read_own(&self, path: &Path, config: &Config, _: &ReadOptions) -> Result<Loaded> {
+        let problem = format!(
+            "{} needs the Cargo feature `formats`",
+            Self::name_in(config)
+        );
+        Err(Error::unsupported(problem).at(path.display()))
+    }
+
+    #[cfg(feature = "formats")]
     fn read_own(&self, path: &Path, config: &Config, options: &ReadOptions) -> Result<Loaded> {
         let mut loaded = match self.pipeline {
             Pipeline::Kimi => return ranks::kimi(path, config, options),
@@ -50,40 +70,40 @@ impl Class {
         }?;
         let template = self.post_processor(&loaded.spec, config);
         loaded.spec.post_processor = template.map_err(|error| error.at(path.display()))?;
-        options.check(loaded)
+        options.check(loaded.format, Takes::Nothing)?;
+        Ok(loaded)
     }
 
     fn read_best(
         &self,
+        formats: Formats,
         folder: &Path,
         config: &mut Config,
         options: &ReadOptions,
     ) -> Result<Loaded> {
         let mut findings = Vec::new();
-        let path = self.best_file(folder, config, &mut findings)?;
-        let wrapped = match self.pipeline {
-            Pipeline::SentencePiece(pieces) => sentencepiece::open(&path)?.zip(Some(pieces)),
-            _ => None,
-        };
-        let mut loaded = match wrapped {
-            Some((file, pieces)) => {
-                self.name_tokens(config)?;
-                let loaded = self.with_pieces(file, pieces, config);
-                options.check(loaded.map_err(|error| error.at(path.display()))?)?
-            }
-            None => {
-                let loaded = detect::read_file(&path, options, config);
-                // Whatever is wrong with the file, mending it would not help.
-                let is_lost = self.is_refused() && !path.ends_with(TOKENIZER_JSON);
-                let mut loaded = loaded.map_err(|error| match is_lost {
-                    true => self.refusal(config).at(folder.display()),
-                    false => error,
-                })?;
-                let configured = self.configure(&mut loaded, config);
-                configured.map_err(|error| error.at(folder.display()))?;
-                loaded
-            }
-        };
+        let path = self.best_file(formats, folder, config, &mut findings)?;
+        #[cfg(feature = "formats")]
+        if let Pipeline::SentencePiece(pieces) = self.pipeline
+            && let Some(file) = sentencepiece::open(&path)?
+        {
+            options.check(crate::sentencepiece::NAME, Takes::Nothing)?;
+            self.name_tokens(config)?;
+            let loaded = self.with_pieces(file, pieces, config);
+            let mut loaded = loaded.map_err(|error| error.at(path.display()))?;
+            loaded.findings.extend(findings);
+            loaded.path = Some(path);
+            return Ok(loaded);
+        }
+        let loaded = formats.read_file(&path, options, config);
+        // Whatever is wrong with the file, mending it would not help.
+        let is_lost = self.is_refused() && !path.ends_with(TOKENIZER_JSON);
+        let mut loaded = loaded.map_err(|error| match is_lost {
+            true => self.refusal(config).at(folder.display()),
+            false => error,
+        })?;
+        let configured = self.configure(&mut loaded, config);
+        configured.map_err(|error| error.at(folder.display()))?;
         loaded.findings.extend(findings);
         loaded.path = Some(path);
         Ok(loaded)
@@ -91,6 +111,7 @@ impl Class {
 
     fn best_file(
         &self,
+        formats: Formats,
         folder: &Path,
         config: &Config,
         findings: &mut Vec<Finding>,
@@ -107,7 +128,7 @@ impl Class {
         if let Some(path) = paths.find(|path| path.is_file()) {
             return Ok(path);
         }
-        let best = best_file(folder, findings);
+        let best = best_file(formats, folder, findings);
         let is_whole = |path: &Path| {
             path.extension()
                 .is_some_and(|end| end == "gguf" || end == "mtok")
@@ -131,16 +152,21 @@ impl Class {
 
     /// Applies the config to a file that was read as its format means it.
     fn configure(&self, loaded: &mut Loaded, config: &mut Config) -> Result<()> {
-        let is_stored = self.pipeline == Pipeline::AsStored;
-        // These classes fall back to ranks, as Llama 3's first folders need.
-        let takes_ranks = is_stored || matches!(self.template, Template::BosAndEos { .. });
         match loaded.format {
-            Format::Json | Format::Json2 => self.configure_json(&mut loaded.spec, config),
-            Format::Plain | Format::Gguf | Format::Mtok | Format::MnnText => Ok(()),
-            Format::SentencePiece if is_stored => self.configure_stored(loaded, config),
-            Format::Tiktoken if takes_ranks => self.configure_stored(loaded, config),
-            Format::Tekken => self.configure_stored(loaded, config),
-            _ => Err(self.refusal(config)),
+            json::NAME | json::NAME_2 => self.configure_json(&mut loaded.spec, config),
+            #[cfg(feature = "formats")]
+            bare if super::BARE_FORMATS.contains(&bare) => {
+                // These classes fall back to ranks, as Llama 3's first folders need.
+                let takes_ranks = matches!(self.template, Template::BosAndEos { .. });
+                let is_taken = self.pipeline == Pipeline::AsStored
+                    || bare == crate::tekken::NAME
+                    || (bare == crate::tiktoken::NAME && takes_ranks);
+                match is_taken {
+                    true => self.configure_stored(loaded, config),
+                    false => Err(self.refusal(config)),
+                }
+            }
+            _ => Ok(()),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::json::{metaspace, prepend_scheme};
 use super::{Class, CleanUp, Edit, Pieces, Template, combining, tokens};
 use crate::config::Config;
-use crate::folder::is_named;
+use crate::file::is_named;
 use crate::sentencepiece::{ModelFile, is_model, simplest};
 use crate::{Finding, Loaded, Metadata, file, parts};
 use brisktok_core::spec::{

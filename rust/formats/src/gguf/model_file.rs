@@ -19,11 +19,6 @@ const DEFAULT_ALIGNMENT: u64 = 32;
 const MAX_ALIGNMENT: u64 = 1 << 24;
 const EMBEDDING: &[u8] = b"token_embd.weight";
 
-/// Whether `start` is that of a GGUF file with a vocabulary alone.
-pub(crate) fn has_no_tensors(start: &[u8]) -> bool {
-    start.starts_with(MAGIC) && start.get(8..16) == Some(&[0; 8])
-}
-
 pub(super) struct ModelFile {
     path: PathBuf,
     tensor_list: Vec<u8>,

@@ -1,6 +1,6 @@
 //! Reading a GGUF file's tokenizer: the pipeline that each family of models implies.
 
-use std::io::Read;
+use std::io::{BufReader, Read};
 use std::sync::Arc;
 
 use super::header::{Header, at_key, bad_value};
@@ -8,8 +8,9 @@ use super::pre::{self, Bos, Pre, Spelling};
 use super::tokens::{Family, Tokens};
 use super::{CHAT_TEMPLATE, SPLIT_SPECIAL_TOKENS};
 use crate::cursor::Cursor;
+use crate::format::Input;
 use crate::pieces::{Kind, Pieces};
-use crate::{Finding, Format, Loaded, Metadata, ReadOptions, merges, parts, tiktoken};
+use crate::{Finding, Loaded, Metadata, merges, parts, rust_regex};
 use brisktok_core::byte_level::unspell;
 use brisktok_core::normalize::check_charsmap;
 use brisktok_core::spec::{
@@ -18,18 +19,21 @@ use brisktok_core::spec::{
 };
 use brisktok_core::{Error, Result};
 
-pub(crate) fn read(input: impl Read, options: &ReadOptions) -> Result<Loaded> {
-    let header = Header::read(&mut Cursor::new(input))?;
+pub(super) fn read(input: &Input<'_>) -> Result<Loaded> {
+    let header = match input.rest {
+        Some(rest) => Header::read(&mut Cursor::new(input.bytes.chain(BufReader::new(rest)))),
+        None => Header::read(&mut Cursor::new(input.bytes)),
+    }?;
     let mut reader = Reader {
         header: &header,
         tokens: Tokens::read(&header)?,
         findings: Vec::new(),
     };
-    let spec = reader.spec(options.pattern.as_deref())?;
+    let spec = reader.spec(input.options.pattern.as_deref())?;
     Ok(Loaded {
         metadata: reader.metadata()?,
         findings: reader.findings,
-        ..Loaded::new(spec, Format::Gguf)
+        ..Loaded::new(spec, super::NAME)
     })
 }
 
@@ -380,7 +384,7 @@ fn check_replacements(charsmap: &[u8]) -> Result<()> {
 
 fn byte_level(model: Bpe, pre: &Pre, pattern: Option<&str>) -> Result<Spec> {
     let splitter = match pattern {
-        Some(pattern) => tiktoken::pre_tokenizer(pattern).map_err(|error| error.at("pattern"))?,
+        Some(pattern) => rust_regex::pre_tokenizer(pattern).map_err(|error| error.at("pattern"))?,
         None => pre.pre_tokenizer(),
     };
     let replace = |&(text, content): &(&str, &str)| Normalizer::Replace {

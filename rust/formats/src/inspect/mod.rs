@@ -8,7 +8,8 @@ use serde::Serialize;
 pub use health::{Health, Severity};
 
 use crate::export::{Export, Target, convert};
-use crate::{Describe, Finding, Format, Loaded, Metadata, json};
+use crate::writing::Describe;
+use crate::{Finding, Loaded, Metadata, json};
 use brisktok_core::decode::{fallback_byte, push_unspelled};
 use brisktok_core::spec::{
     Decoder, Model, Normalizer, PadLength, PostProcessor, PreTokenizer, Spec,
@@ -95,7 +96,7 @@ pub fn inspect(loaded: &Loaded) -> Result<Inspection> {
         })
     };
     Ok(Inspection {
-        format: loaded.format.name(),
+        format: loaded.format,
         path: loaded.path.as_ref().map(|path| path.display().to_string()),
         pipeline: pipeline(spec),
         sizes: sizes(loaded),
@@ -105,10 +106,10 @@ pub fn inspect(loaded: &Loaded) -> Result<Inspection> {
         slow_parts,
         decisions,
         oldest_tokenizers: oldest_reader(loaded)?.map(|release| release.to_string()),
-        oldest_compat: crate::compat::oldest_compat(spec).to_string(),
-        exports: Target::ALL
-            .map(|(format, target)| outlook(loaded, format, target))
-            .into(),
+        oldest_compat: crate::tokenizer_json::write::oldest_compat(spec).to_string(),
+        exports: Target::all()
+            .map(|target| outlook(loaded, target))
+            .collect(),
         health,
     })
 }
@@ -203,7 +204,7 @@ fn sizes(Loaded { spec, path, .. }: &Loaded) -> Sizes {
 
 fn oldest_reader(loaded: &Loaded) -> Result<Option<json::Release>> {
     match (&loaded.path, loaded.format) {
-        (Some(path), Format::Json | Format::Json2) if path.is_file() => {
+        (Some(path), json::NAME | json::NAME_2) if path.is_file() => {
             let file = std::fs::read(path).map_err(|error| Error::io(path, error))?;
             Ok(oldest_reader::oldest_reader(&file, &loaded.spec))
         }
@@ -211,11 +212,11 @@ fn oldest_reader(loaded: &Loaded) -> Result<Option<json::Release>> {
     }
 }
 
-fn outlook(loaded: &Loaded, format: &'static str, target: Target) -> Outlook {
+fn outlook(loaded: &Loaded, target: Target) -> Outlook {
     let export = convert(&loaded.spec, &loaded.metadata, target, None);
     let report = export.as_ref().map(Export::report);
     Outlook {
-        format,
+        format: target.name(),
         possible: report.is_ok(),
         losses: report.map_or_else(
             |error| vec![error.to_string()],

@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::compat::{BARE_METASPACE, MERGE_PAIRS, oldest_compat};
 use crate::json::{EXTENDED_VERSION, Release, VERSION_2};
+use crate::tokenizer_json::write::{BARE_METASPACE, MERGE_PAIRS, oldest_compat};
 use brisktok_core::spec::Spec;
 
 /// The parts of a file whose spelling has changed.

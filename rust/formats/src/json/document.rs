@@ -10,7 +10,7 @@ use super::tree::{Tree, object};
 use super::{
     Node, decoder, extension, length, model, normalizer, post_processor, pre_tokenizer, v2,
 };
-use crate::{Finding, Format, Loaded};
+use crate::{Finding, Loaded};
 use brisktok_core::Result;
 use brisktok_core::spec::{AddedToken, Spec};
 
@@ -70,13 +70,13 @@ pub(super) fn read(document: RawDocument) -> Result<Loaded> {
         return Ok(Loaded {
             metadata,
             findings,
-            ..Loaded::new(spec, Format::Json2)
+            ..Loaded::new(spec, super::NAME_2)
         });
     }
     spec.post_processor = template.optional(post_processor::read)?;
     Ok(Loaded {
         findings,
-        ..Loaded::new(spec, Format::Json)
+        ..Loaded::new(spec, super::NAME)
     })
 }
 

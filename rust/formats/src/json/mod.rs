@@ -25,6 +25,10 @@ use super::{Loaded, file};
 use brisktok_core::spec::{Decoder, Model, Normalizer, PostProcessor, PreTokenizer, Spec};
 use brisktok_core::{Error, Result};
 
+pub(crate) const NAME: &str = "json";
+/// The name of version "2.0".
+pub(crate) const NAME_2: &str = "json-2.0";
+
 /// Reads a tokenizer.json.
 pub fn read(bytes: &[u8]) -> Result<Spec> {
     Ok(load(bytes)?.spec)

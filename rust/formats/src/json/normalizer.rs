@@ -119,7 +119,7 @@ fn read_regex(node: &Node<'_>) -> Result<String> {
         .one_of(&[("oniguruma", true), ("fancy_regex", false)])?
     {
         true => Ok(regex),
-        false => crate::tiktoken::to_oniguruma(&regex).map_err(|error| node.locate(error)),
+        false => crate::rust_regex::to_oniguruma(&regex).map_err(|error| node.locate(error)),
     }
 }
 

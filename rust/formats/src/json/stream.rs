@@ -113,9 +113,6 @@ impl<'de> Visitor<'de> for DocumentVisitor<'_> {
             if key == "model" {
                 *self.0 = "model";
                 document.model = Some(map.next_value_seed(Any(ModelVisitor(self.0)))?);
-            } else if key == "vocab" {
-                // This is a tekken file, which is read another way.
-                map.next_value::<de::IgnoredAny>()?;
             } else {
                 document.fields.insert(key, map.next_value()?);
             }

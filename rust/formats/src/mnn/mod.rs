@@ -4,10 +4,49 @@
 //! prefix ids; and those ids.
 
 mod read;
+#[cfg(feature = "export")]
 mod write;
 
-pub(super) use read::{is_first_line, read};
-pub(super) use write::{write_mtok, write_text};
+use crate::format::{FileName, Format, Peek};
+use crate::loaded::Takes;
+
+pub(crate) const MTOK: Format = Format {
+    file_names: &[FileName::other(110, "*.mtok")],
+    #[cfg(feature = "export")]
+    writer: Some(crate::format::Writer {
+        runtime: "MNN",
+        extension: Some("mtok"),
+        write: write::write_mtok,
+    }),
+    ..Format::new("mtok", |peek| kind_of(peek) == Some(kind::MTOK), read::read)
+};
+
+pub(crate) const TEXT: Format = Format {
+    file_names: &[FileName::other(120, "tokenizer.txt")],
+    takes: Takes::Pattern,
+    #[cfg(feature = "export")]
+    writer: Some(crate::format::Writer {
+        runtime: "MNN",
+        extension: None,
+        write: write::write_text,
+    }),
+    ..Format::new(
+        "mnn-txt",
+        |peek| kind_of(peek).is_some_and(|kind| kind != kind::MTOK),
+        read::read,
+    )
+};
+
+fn kind_of(peek: &Peek<'_>) -> Option<u32> {
+    match peek
+        .first_line()
+        .trim_ascii()
+        .strip_prefix(MAGIC.as_bytes())?
+    {
+        &[b' ', digit] => char::from(digit).to_digit(10),
+        _ => None,
+    }
+}
 
 const MAGIC: &str = "430";
 

@@ -13,8 +13,9 @@ use crate::config::Config;
 use crate::json::tree::Tree;
 use crate::merges::check_shared_ids;
 use crate::parts::surrounding_ids;
+use crate::writing::Describe;
 use crate::writing::{JsonConfig, Merging, Report, Request, Source, Table, checks};
-use crate::{Describe, MergeList, Metadata};
+use crate::{MergeList, Metadata};
 use brisktok_core::spec::{
     AddedToken, ByteLevel, Decoder, Model, Normalizer, PreTokenizer, Spec, Vocab, WordPiece,
 };

@@ -7,7 +7,7 @@ use prost::Message;
 
 use super::proto::{ModelProto, NormalizerSpec, Piece, TrainerSpec, model_type};
 use crate::pieces::{Kind, Pieces};
-use crate::{Format, Loaded, Metadata, parts};
+use crate::{Loaded, Metadata, parts};
 use brisktok_core::UNKNOWN_PENALTY;
 use brisktok_core::normalize::check_charsmap;
 use brisktok_core::spec::{
@@ -137,7 +137,7 @@ impl ModelFile {
         };
         Ok(Loaded {
             metadata,
-            ..Loaded::new(spec, Format::SentencePiece)
+            ..Loaded::new(spec, super::NAME)
         })
     }
 }

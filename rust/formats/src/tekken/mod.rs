@@ -2,4 +2,20 @@
 
 mod read;
 
-pub(super) use read::{is_tekken, read};
+use crate::file;
+use crate::format::{FileName, Format, Peek};
+
+pub(crate) const NAME: &str = "tekken";
+
+pub(crate) const FORMAT: Format = Format {
+    file_names: &[
+        FileName::usual(20, "tekken.json"),
+        FileName::other(90, "tekken*.json"),
+    ],
+    ..Format::new(NAME, detect, |input| read::read(file::text(input.bytes)?))
+};
+
+fn detect(peek: &Peek<'_>) -> bool {
+    peek.members()
+        .any(|member| member.key == "vocab" && member.opening == b'[')
+}

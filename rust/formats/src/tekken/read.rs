@@ -5,10 +5,11 @@ use std::borrow::Cow;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::common::ranks::Ranks;
 use crate::json::{Node, syntax_error};
 use crate::parts::{self, Token};
-use crate::tiktoken::{Ranks, pre_tokenizer};
-use crate::{Format, Loaded, Metadata};
+use crate::rust_regex::pre_tokenizer;
+use crate::{Loaded, Metadata};
 use brisktok_core::Result;
 use brisktok_core::limits::MAX_RESERVED_TOKENS;
 use brisktok_core::spec::Spec;
@@ -32,11 +33,6 @@ struct Entry<'a> {
     rank: usize,
     #[serde(borrow)]
     token_bytes: Cow<'a, str>,
-}
-
-/// Whether JSON that is not a tokenizer.json has the key of tekken's entries.
-pub(crate) fn is_tekken(json: &[u8]) -> bool {
-    memchr::memmem::find(json, b"\"token_bytes\"").is_some()
 }
 
 pub(crate) fn read(json: &str) -> Result<Loaded> {
@@ -86,7 +82,7 @@ pub(crate) fn read(json: &str) -> Result<Loaded> {
     };
     Ok(Loaded {
         metadata,
-        ..Loaded::new(spec, Format::Tekken)
+        ..Loaded::new(spec, super::NAME)
     })
 }
 

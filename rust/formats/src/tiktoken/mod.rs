@@ -1,10 +1,43 @@
 //! tiktoken's ranks: a token in base64 and its rank on each line.
 
 mod known;
-mod pattern;
 mod read;
+#[cfg(feature = "export")]
 mod write;
 
-pub(super) use pattern::{pre_tokenizer, to_oniguruma};
-pub(super) use read::{Ranks, is_ranks, read, with_sidecar};
-pub(super) use write::write;
+pub(crate) use read::read;
+
+use crate::format::{FileName, Format, Input, Peek};
+use crate::loaded::Takes;
+use crate::{Loaded, file};
+use brisktok_core::Result;
+
+pub(crate) const NAME: &str = "tiktoken";
+
+pub(crate) const FORMAT: Format = Format {
+    file_names: &[FileName::other(100, "*.tiktoken")],
+    sidecars: &["*.meta.json"],
+    takes: Takes::Everything,
+    #[cfg(feature = "export")]
+    writer: Some(crate::format::Writer {
+        runtime: "tiktoken",
+        extension: Some("tiktoken"),
+        write: write::write,
+    }),
+    ..Format::new(NAME, detect, read_with_sidecar)
+};
+
+fn detect(peek: &Peek<'_>) -> bool {
+    str::from_utf8(peek.first_line()).is_ok_and(read::is_ranks)
+}
+
+fn read_with_sidecar(input: &Input<'_>) -> Result<Loaded> {
+    let options = input
+        .path
+        .map(|path| read::with_sidecar(path, input.options))
+        .transpose()?;
+    read(
+        file::text(input.bytes)?,
+        options.as_ref().unwrap_or(input.options),
+    )
+}

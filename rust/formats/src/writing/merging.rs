@@ -142,7 +142,7 @@ impl Word {
             }
             self.offer(previous, pairs);
             self.offer(place, pairs);
-            remaining = remaining - 1;
+            remaining -= 1;
             last = Some(merge);
         }
         (remaining, last)

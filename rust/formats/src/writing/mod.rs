@@ -1,6 +1,7 @@
 //! What the writers share: the tokenizer laid out for them, and checks of what a runtime loses.
 
 pub(crate) mod checks;
+mod describe;
 mod merging;
 mod report;
 mod request;
@@ -10,6 +11,7 @@ mod spaces;
 mod table;
 pub(crate) mod words;
 
+pub(crate) use describe::Describe;
 pub(crate) use merging::Merging;
 pub use report::Report;
 pub(crate) use report::examples;

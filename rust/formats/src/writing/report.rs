@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::Describe;
+use super::Describe;
 
 /// What an export changes, and what its user should know.
 #[derive(Clone, Debug, Default)]

@@ -6,11 +6,12 @@ mod mtok;
 mod steps;
 mod text;
 
-use super::{MAGIC, kind};
+use super::kind;
 use crate::parts::{self, Token};
 use crate::template_size::TemplateSize;
-use crate::{Loaded, ReadOptions, file};
+use crate::{Loaded, file, format};
 use brisktok_core::spec::{AddedToken, Model, Spec};
+use brisktok_core::text::without_bom;
 use brisktok_core::{Error, Result};
 
 type Input<'a> = crate::cursor::Cursor<&'a [u8]>;
@@ -20,13 +21,6 @@ struct Opening {
     special: Vec<u32>,
     stop: Vec<u32>,
     prefix: Vec<u32>,
-}
-
-pub(crate) fn is_first_line(line: &[u8]) -> bool {
-    matches!(
-        line.trim_ascii().strip_prefix(MAGIC.as_bytes()),
-        Some([b' ', b'0'..=b'9'])
-    )
 }
 
 fn damaged(problem: impl std::fmt::Display) -> Error {
@@ -43,7 +37,8 @@ fn numbers(line: &[u8]) -> Option<Vec<u32>> {
         .collect()
 }
 
-pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
+pub(super) fn read(input: &format::Input<'_>) -> Result<Loaded> {
+    let bytes = without_bom(input.bytes).trim_ascii_start();
     let mut lines = bytes.splitn(4, |&byte| byte == b'\n');
     let [first, counts, ids] = [(); 3].map(|()| lines.next().and_then(numbers));
     let (Some(&[_, kind]), Some(&[special, stop, prefix]), Some(mut ids), Some(body)) =
@@ -69,7 +64,7 @@ pub(crate) fn read(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
 
     let mut loaded = match kind {
         kind::MTOK => mtok::read(body, &opening)?,
-        _ => text::read(kind, file::text(body)?, &opening, options)?,
+        _ => text::read(kind, file::text(body)?, &opening, input.options)?,
     };
     let mut seen = foldhash::HashSet::default();
     for &id in opening.special.iter().filter(|&id| seen.insert(id)) {

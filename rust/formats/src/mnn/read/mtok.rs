@@ -2,7 +2,7 @@
 
 use super::steps::StepReader;
 use super::{Input, Opening, model, set_template};
-use crate::{Format, Loaded, Metadata, json, parts};
+use crate::{Loaded, Metadata, json, parts};
 use brisktok_core::spec::{AddedToken, Decoder, Model, Normalizer, PreTokenizer, Spec};
 use brisktok_core::{Error, Result};
 
@@ -40,7 +40,7 @@ pub(super) fn read(body: &[u8], opening: &Opening) -> Result<Loaded> {
     Ok(Loaded {
         metadata,
         findings,
-        ..Loaded::new(spec, Format::Mtok)
+        ..Loaded::new(spec, crate::mnn::MTOK.name)
     })
 }
 

@@ -8,7 +8,7 @@ use super::{Opening, damaged, numbers, set_template};
 use crate::mnn::kind;
 use crate::parts::{self, regex};
 use crate::pieces::{Kind, Pieces};
-use crate::{Finding, Format, Loaded, MergeList, ReadOptions, merges, tiktoken};
+use crate::{Finding, Loaded, MergeList, ReadOptions, merges, rust_regex};
 use brisktok_core::spec::{
     BertNormalizer, Bpe, Decoder, Metaspace, Model, Normalizer, PreTokenizer, PrependScheme,
     SPACE_MARK, Spec, Vocab,
@@ -63,7 +63,7 @@ pub(super) fn read(
             };
             let splitter = match &options.pattern {
                 Some(pattern) => {
-                    tiktoken::pre_tokenizer(pattern).map_err(|error| error.at("pattern"))?
+                    rust_regex::pre_tokenizer(pattern).map_err(|error| error.at("pattern"))?
                 }
                 None => infer_splitting(&model.vocab, opening, &mut findings),
             };
@@ -72,7 +72,7 @@ pub(super) fn read(
     };
     Ok(Loaded {
         findings,
-        ..Loaded::new(spec, Format::MnnText)
+        ..Loaded::new(spec, crate::mnn::TEXT.name)
     })
 }
 

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::Describe;
 use crate::atomic::NewFile;
 use crate::json::tree::Tree;
 use crate::json::{Release, extensions, to_tree, without_extensions};
+use crate::writing::Describe;
 use crate::writing::{Merging, Report, Request, Source, checks};
 use brisktok_core::Result;
 use brisktok_core::spec::{

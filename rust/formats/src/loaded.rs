@@ -6,38 +6,6 @@ use super::Metadata;
 use brisktok_core::spec::Spec;
 use brisktok_core::{Error, Result};
 
-/// The formats that can be read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    Json,
-    /// tokenizer.json version "2.0".
-    Json2,
-    SentencePiece,
-    Tiktoken,
-    Tekken,
-    /// `vocab.json` with `merges.txt`, or `vocab.txt`.
-    Plain,
-    Gguf,
-    Mtok,
-    MnnText,
-}
-
-impl Format {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Json => "json",
-            Self::Json2 => "json-2.0",
-            Self::SentencePiece => "sentencepiece",
-            Self::Tiktoken => "tiktoken",
-            Self::Tekken => "tekken",
-            Self::Plain => "vocab",
-            Self::Gguf => "gguf",
-            Self::Mtok => "mtok",
-            Self::MnnText => "mnn-txt",
-        }
-    }
-}
-
 /// What a tiktoken ranks file doesn't hold.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
@@ -78,14 +46,15 @@ pub struct Loaded {
     pub spec: Spec,
     /// What the files say. [`Metadata::completed`] adds what follows from the spec.
     pub metadata: Metadata,
-    pub format: Format,
+    /// The format's name, such as `gguf`.
+    pub format: &'static str,
     /// The file that held the vocabulary.
     pub path: Option<PathBuf>,
     pub findings: Vec<Finding>,
 }
 
 impl Loaded {
-    pub(crate) fn new(spec: Spec, format: Format) -> Self {
+    pub(crate) fn new(spec: Spec, format: &'static str) -> Self {
         Self {
             spec,
             metadata: Metadata::default(),
@@ -96,22 +65,32 @@ impl Loaded {
     }
 }
 
+/// The [`ReadOptions`] that a format has a use for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Takes {
+    Nothing,
+    Pattern,
+    Everything,
+}
+
 impl ReadOptions {
     /// Refuses options that the format has no use for.
-    pub(crate) fn check(&self, loaded: Loaded) -> Result<Loaded> {
-        let unused = match loaded.format {
-            Format::Tiktoken => return Ok(loaded),
-            _ if self.special_tokens.is_some() => "special_tokens",
-            format
-                if self.pattern.is_some() && !matches!(format, Format::MnnText | Format::Gguf) =>
-            {
-                "pattern"
-            }
-            _ => return Ok(loaded),
+    pub(crate) fn check(&self, format: &str, takes: Takes) -> Result<()> {
+        let unused = match takes {
+            Takes::Nothing | Takes::Pattern if self.special_tokens.is_some() => "special_tokens",
+            Takes::Nothing if self.pattern.is_some() => "pattern",
+            _ => return Ok(()),
         };
         Err(Error::invalid(format!(
-            "{unused} is for tiktoken ranks, and this file's format is {}; leave it out",
-            loaded.format.name()
+            "{unused} is for tiktoken ranks, and this file's format is {format}; leave it out"
         )))
+    }
+
+    /// Where the caller set nothing, a wrong setting can only be the file's.
+    pub(crate) fn blame(&self, error: Error) -> Error {
+        match self.pattern.is_none() && self.special_tokens.is_none() {
+            true => error.blame_file(),
+            false => error,
+        }
     }
 }

@@ -1,8 +1,8 @@
-//! A file's bytes and text, within the size limit.
+//! Files' names, and their bytes and text within the size limit.
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use brisktok_core::limits::MAX_FILE_BYTES;
 use brisktok_core::text::without_bom;
@@ -11,12 +11,12 @@ use brisktok_core::{Error, Result};
 /// Parses a whole file. Errors name it.
 pub(crate) fn parse<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
     let file = File::open(path).map_err(|error| Error::io(path, error))?;
-    let bytes = read_rest(file, Vec::new(), path)?;
+    let bytes = read_rest(&file, Vec::new(), path)?;
     parse(&bytes).map_err(|error| error.blame_file().at(path.display()))
 }
 
 /// Appends what is left of `file` to `bytes`, and gives the whole [`with_line_feeds`].
-pub(crate) fn read_rest(file: File, mut bytes: Vec<u8>, path: &Path) -> Result<Vec<u8>> {
+pub(crate) fn read_rest(file: &File, mut bytes: Vec<u8>, path: &Path) -> Result<Vec<u8>> {
     let size = file
         .metadata()
         .map_err(|error| Error::io(path, error))?
@@ -92,4 +92,28 @@ pub(crate) fn names_in(folder: &Path) -> Result<Vec<String>> {
     }
     names.sort();
     Ok(names)
+}
+
+/// Whether the name fits a pattern in lower case, with at most one `*`.
+pub(crate) fn is_named(path: &Path, pattern: &str) -> bool {
+    matches(
+        pattern,
+        &path.file_name().unwrap_or_default().to_string_lossy(),
+    )
+}
+
+pub(crate) fn matches(pattern: &str, name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    match pattern.split_once('*') {
+        Some((start, end)) => name
+            .strip_prefix(start)
+            .is_some_and(|rest| rest.ends_with(end)),
+        None => name == pattern,
+    }
+}
+
+/// The file beside `path` whose name ends in `other` where its own ends in `ending`.
+pub(crate) fn partner(path: &Path, ending: &str, other: &str) -> PathBuf {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    path.with_file_name([name.strip_suffix(ending).unwrap_or_default(), other].concat())
 }

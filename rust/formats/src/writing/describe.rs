@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::json::Component;
+use crate::json::Component;
 use brisktok_core::spec::{Decoder, Normalizer, PostProcessor, PreTokenizer};
 
 pub(crate) trait Describe: Component {

@@ -1,0 +1,108 @@
+//! What a format is: a row that says how its files are named, recognized, read and written.
+
+mod list;
+mod peek;
+
+pub(crate) use list::Formats;
+pub(crate) use peek::Peek;
+
+use std::fs::File;
+use std::path::Path;
+
+use crate::config::Config;
+use crate::loaded::Takes;
+use crate::{Loaded, ReadOptions};
+#[cfg(feature = "export")]
+use crate::{atomic::NewFile, writing};
+use brisktok_core::Result;
+
+pub(crate) struct Format {
+    pub name: &'static str,
+    /// The files to look for in a folder or on the Hub.
+    pub file_names: &'static [FileName],
+    /// Patterns of the further files that the reader may open beside those.
+    pub sidecars: &'static [&'static str],
+    /// Whether a file has the format's mark. A damaged one should too, to get the reader's error.
+    pub detect: fn(&Peek<'_>) -> bool,
+    /// For a format whose files may hold a model's weights: whether this one does. Its `detect`
+    /// sees only a file's start, and its reader takes no more than it needs of [`Input::rest`].
+    pub has_weights: Option<fn(&Peek<'_>) -> bool>,
+    pub takes: Takes,
+    pub read: fn(&Input<'_>) -> Result<Loaded>,
+    #[cfg(feature = "export")]
+    pub writer: Option<Writer>,
+}
+
+impl Format {
+    /// A format that is only read, from one file that says all. A row overrides what else it has.
+    pub const fn new(
+        name: &'static str,
+        detect: fn(&Peek<'_>) -> bool,
+        read: fn(&Input<'_>) -> Result<Loaded>,
+    ) -> Self {
+        Self {
+            name,
+            file_names: &[],
+            sidecars: &[],
+            detect,
+            has_weights: None,
+            takes: Takes::Nothing,
+            read,
+            #[cfg(feature = "export")]
+            writer: None,
+        }
+    }
+}
+
+pub(crate) struct FileName {
+    /// In lower case, with at most one `*`.
+    pub pattern: &'static str,
+    /// Of a folder's files, the one with the lowest rank is read, as it is the most faithful.
+    pub rank: u16,
+    /// Whether transformers uses the name, so that the config files beside it go with it. A file
+    /// under another name may share its folder with other models' files.
+    pub is_usual: bool,
+}
+
+impl FileName {
+    pub const fn usual(rank: u16, pattern: &'static str) -> Self {
+        Self {
+            pattern,
+            rank,
+            is_usual: true,
+        }
+    }
+
+    pub const fn other(rank: u16, pattern: &'static str) -> Self {
+        Self {
+            pattern,
+            rank,
+            is_usual: false,
+        }
+    }
+}
+
+/// What a reader is given.
+pub(crate) struct Input<'a> {
+    /// The whole file, unless there is a `rest`.
+    pub bytes: &'a [u8],
+    pub rest: Option<&'a File>,
+    /// None if the caller had only the bytes.
+    pub path: Option<&'a Path>,
+    pub options: &'a ReadOptions,
+    pub config: &'a Config,
+}
+
+#[cfg(feature = "export")]
+pub(crate) struct Writer {
+    /// The program that runs the files, for messages.
+    pub runtime: &'static str,
+    /// The extension that chooses this format for a destination.
+    pub extension: Option<&'static str>,
+    /// Gives the files, and reports what they lose. It writes nothing.
+    pub write: Write,
+}
+
+#[cfg(feature = "export")]
+type Write =
+    fn(&writing::Source<'_>, &writing::Request<'_>, &mut writing::Report) -> Result<Vec<NewFile>>;
