@@ -281,7 +281,7 @@ mod tests {
 
             let index = RowIndex::end_to_end(lengths.clone(), row_length, seed).unwrap();
             let mut expected: Vec<_> = index.order.iter().flat_map(whole).collect();
-            assert_eq!(expected.len() as u32, lengths.iter().sum());
+            assert_eq!(expected.len() as u32, lengths.iter().sum::<u32>());
             expected.truncate(expected.len() / size as usize * size as usize);
             assert_eq!(tokens(rows(&index)), expected);
             assert!(rows(&index).all(|row| filled(&row) == size));
