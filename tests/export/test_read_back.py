@@ -61,3 +61,12 @@ def test_small_tokenizers_with_a_quirk_each(tmp_path):
             continue
         exact.update(exact_formats(tokenizer, tmp_path / path.stem, texts))
     assert exact >= {"json", "mtok"}
+
+
+@pytest.mark.parametrize("format", ["json", "gguf", "mtok", "mnn-txt", "tiktoken", "vocab"])
+def test_an_added_word_still_decodes_as_written(tmp_path, byte_level, format):
+    byte_level.add_tokens(["Gemüse"])
+    brisktok.export(byte_level, tmp_path, format, allow_lossy=True)
+    copy = load_quietly(tmp_path)
+    assert copy.encode("abGemüse").ids == [256, 260]
+    assert copy.decode([256, 260], skip_special_tokens=False) == "abGemüse"

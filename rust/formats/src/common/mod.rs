@@ -1,5 +1,6 @@
 //! What several formats are made of: files and fields, vocabularies, merges and components.
 
+pub mod added_words;
 pub mod atomic;
 pub mod charsmap;
 pub mod cursor;

@@ -7,15 +7,15 @@ use super::header::{Header, at_key, bad_value};
 use super::pre::{self, Bos, Pre, Spelling};
 use super::tokens::{Family, Tokens};
 use super::{CHAT_TEMPLATE, SPLIT_SPECIAL_TOKENS};
+use crate::common::added_words::unlist_added_words;
 use crate::cursor::Cursor;
 use crate::format::Input;
 use crate::pieces::{Kind, Pieces};
 use crate::{Finding, Loaded, Metadata, merges, parts, rust_regex};
-use brisktok_core::byte_level::unspell;
 use brisktok_core::normalize::check_charsmap;
 use brisktok_core::spec::{
     BertNormalizer, Bpe, Decoder, Merge, Metaspace, Model, Normalizer, Pattern, PreTokenizer,
-    PrependScheme, SPACE_MARK, SentencePieceNormalizer, Spec, Unigram, Vocab, WordPiece,
+    PrependScheme, SPACE_MARK, SentencePieceNormalizer, Spec, Unigram, WordPiece,
 };
 use brisktok_core::{Error, Result};
 
@@ -59,6 +59,7 @@ impl Reader<'_> {
             Family::T5 => self.t5()?,
         };
         spec.added_tokens = Arc::new(std::mem::take(&mut self.tokens.added));
+        unlist_added_words(&mut spec)?;
         spec.split_special_tokens = self.header.flag(SPLIT_SPECIAL_TOKENS)? == Some(true);
         spec.saves_split_special_tokens = spec.split_special_tokens;
 
@@ -164,9 +165,7 @@ impl Reader<'_> {
             ignore_merges: pre.ignore_merges,
             ..Bpe::default()
         };
-        if pre.spelling == Spelling::Bytes {
-            model.vocab = self.without_added_words(&model)?;
-        } else {
+        if pre.spelling != Spelling::Bytes {
             model.unk_token = self.tokens.text("unknown")?;
         }
         if matches!(pre.spelling, Spelling::Marks | Spelling::MarkedWords) {
@@ -195,34 +194,6 @@ impl Reader<'_> {
                 }
             }
         })
-    }
-
-    /// An added token is listed as it is written. In a byte-level vocabulary, one such as `Gemüse`
-    /// would stand for other bytes, and decode as those.
-    fn without_added_words(&self, model: &Bpe) -> Result<Arc<Vocab>> {
-        let is_misread = |text: &str| !text.is_ascii() && unspell(text).is_some();
-        let added = self.tokens.added.iter();
-        let words = added.filter(|(_, token)| is_misread(&token.content));
-        let mut words: foldhash::HashSet<u32> = words.map(|(id, _)| id).collect();
-        for merge in model.merges.iter() {
-            if words.is_empty() {
-                break;
-            }
-            for id in [merge.left, merge.right, merge.merged] {
-                words.remove(&id);
-            }
-        }
-        if words.is_empty() {
-            return Ok(Arc::clone(&model.vocab));
-        }
-        let mut vocab = Vocab::with_capacity(model.vocab.len());
-        for (text, id) in model.vocab.iter() {
-            // A single character is the token of a byte.
-            if !words.contains(&id) || text.chars().count() == 1 {
-                vocab.insert(text, id)?;
-            }
-        }
-        Ok(Arc::new(vocab))
     }
 
     fn merges(&mut self, pre: &Pre) -> Result<Vec<Merge>> {

@@ -57,9 +57,10 @@ pub(super) fn recognize(
     pre: &str,
     named: impl Fn(&str) -> Result<Option<u32>>,
 ) -> Result<Vec<u32>> {
+    // Every text that is looked for ends in one of these, which spares hashing the others.
     let bracketed = tokens.iter().copied().zip(0..);
     let ids: HashMap<&str, u32> = bracketed
-        .filter(|(text, _)| text.contains(['<', '[']))
+        .filter(|(text, _)| text.ends_with(['>', ']', '[', '"']))
         .collect();
     let find = |texts: &'static str| texts.split(' ').filter_map(|text| ids.get(text).copied());
 

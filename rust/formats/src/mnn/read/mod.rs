@@ -7,6 +7,7 @@ mod steps;
 mod text;
 
 use super::kind;
+use crate::common::added_words::unlist_added_words;
 use crate::parts::{self, Token};
 use crate::template_size::TemplateSize;
 use crate::{Loaded, file, format};
@@ -73,6 +74,7 @@ pub(super) fn read(input: &format::Input<'_>) -> Result<Loaded> {
             loaded.spec.add_tokens([AddedToken::new(text, true)])?;
         }
     }
+    unlist_added_words(&mut loaded.spec)?;
     if loaded.spec.post_processor.is_none() {
         set_template(&mut loaded.spec, &opening.prefix, &[])?;
     }
