@@ -237,12 +237,16 @@ impl Encoding {
 
     /// Appends a field's numbers: one for each token, or two for offsets.
     pub fn append_field(&self, py: Python<'_>, field: Field, out: &mut Vec<i64>) -> PyResult<()> {
+        let spans;
         let values: &[u32] = match field {
             Field::Ids => self.id_slice(),
             Field::TypeIds => &self.type_ids(),
             Field::AttentionMask => &self.attention_mask(),
             Field::SpecialTokensMask => &self.special_tokens_mask(),
-            Field::Offsets => &bytemuck::cast_slice(&self.spans(py)?).to_vec(),
+            Field::Offsets => {
+                spans = self.spans(py)?;
+                bytemuck::cast_slice(&spans)
+            }
         };
         out.extend(values.iter().map(|&value| i64::from(value)));
         Ok(())
