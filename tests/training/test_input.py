@@ -79,10 +79,10 @@ def test_a_size_below_the_alphabet_gives_the_references_tokens(model):
     assert ours.get_vocab().keys() == theirs.get_vocab().keys()
 
 
-def test_unigram_needs_room_for_the_characters_and_special_tokens():
+def test_unigram_needs_room_for_the_characters():
     assert trained(brisktok, "Unigram", ["abc abd"], vocab_size=6).get_vocab_size() == 6
-    with pytest.raises(ValueError, match="vocab_size is 5, .* 4 characters and 2 special tokens"):
-        trained(brisktok, "Unigram", ["abc abd"], vocab_size=5)
+    with pytest.raises(ValueError, match="vocab_size is 3, .* 4 characters"):
+        trained(brisktok, "Unigram", ["abc abd"], vocab_size=3)
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -64,3 +64,14 @@ def test_a_new_tokenizer_matches_the_references(name, results, unseen):
         assert ours == theirs
     reloaded = tokenizers.Tokenizer.from_str(ours["file"])
     assert [encoding.ids for encoding in reloaded.encode_batch(unseen)] == ours["ids"]
+
+
+def test_t5_s_special_tokens_may_exceed_the_size():
+    """As transformers' own tests train it."""
+    texts = ["This is the first sentence.", "But not this one (of 12)."]
+    request = json.dumps(["brisktok", {"t5": str(hub_folder("t5-small"))}, texts, texts])
+    script = SCRIPT.replace("1500", "100")
+    printed = subprocess.check_output([sys.executable, "-c", script], input=request, text=True)
+    new = json.loads(printed.splitlines()[-1])["t5"]
+    assert len(new["special"]) > 100
+    assert tokenizers.Tokenizer.from_str(new["file"]).decode_batch(new["ids"]) == texts

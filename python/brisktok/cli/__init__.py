@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from .. import __version__, _printing
-from . import _convert, _corpus, _count, _decode, _encode, _inspect, _run, _show, _verify
+from . import _convert, _corpus, _count, _decode, _encode, _inspect, _run, _show, _train, _verify
 
 __all__ = ["main"]
 
@@ -38,4 +38,5 @@ main.add_command(_run.run)
 main.add_command(_convert.convert)
 main.add_command(_inspect.inspect)
 main.add_command(_show.show)
+main.add_command(_train.train)
 main.add_command(_verify.verify)

@@ -62,18 +62,16 @@ pub(super) fn train(
     let alphabet: BTreeSet<_> = alphabet
         .filter(|text| reserved.id(text).is_none())
         .collect();
-    let Some(room) = trainer
-        .vocab_size
-        .checked_sub(reserved.len() + alphabet.len())
-    else {
+    let Some(spare) = trainer.vocab_size.checked_sub(alphabet.len()) else {
         return Err(Error::invalid(format!(
             "The vocabulary is not large enough to contain all chars: vocab_size is {}, and there \
-             are {} characters and {} special tokens; raise it to at least their sum",
+             are {} characters; raise it to at least that",
             trainer.vocab_size,
             alphabet.len(),
-            reserved.len()
         )));
     };
+    // Special tokens that don't fit come on top, as transformers' T5 with its hundred needs.
+    let room = spare.checked_sub(reserved.len()).unwrap_or(spare);
 
     let mut lattice = seeds::find(words, &char_counts, options, observer)?;
     shrink(
