@@ -7,6 +7,7 @@ use fastrand::Rng;
 use super::{DecodeStream, Lookup, Table};
 use crate::Engine;
 use crate::spec::*;
+use crate::testing::seeds;
 
 #[rustfmt::skip]
 const TOKENS: [&str; 27] = [
@@ -143,9 +144,9 @@ fn ids_of(tokens: &[&str]) -> Vec<u32> {
 
 #[test]
 fn the_table_equals_the_chain() {
-    for seed in 0..400 {
-        let rng = &mut Rng::with_seed(seed);
-        let tokenizer = &tokenizer((seed > 0).then(|| random_tabled_decoder(rng)));
+    for mut rng in seeds(400) {
+        let rng = &mut rng;
+        let tokenizer = &tokenizer((rng.u8(..50) > 0).then(|| random_tabled_decoder(rng)));
         let decoder = tokenizer.spec().decoder.as_ref();
         let table = Table::new(Lookup::new(tokenizer, rng.bool()).unwrap()).unwrap();
         for _ in 0..60 {
@@ -163,9 +164,9 @@ fn the_table_equals_the_chain() {
 
 #[test]
 fn joining_bytes_equals_decoding_the_window() {
-    for seed in 0..600 {
-        let rng = &mut Rng::with_seed(seed);
-        let decoder = match seed % 4 {
+    for mut rng in seeds(600) {
+        let rng = &mut rng;
+        let decoder = match rng.u8(..4) {
             0 => sentencepiece(rng.choice(LEADING_MARKS).unwrap()),
             _ => random_tabled_decoder(rng),
         };
@@ -260,8 +261,8 @@ fn chunks_add_up_to_the_decoded_text() {
     for decoder in LEADING_MARKS.map(sentencepiece).into_iter().chain(others) {
         let is_llama = decoder == llama();
         let tokenizer = tokenizer(Some(decoder));
-        for seed in 0..300 {
-            let rng = &mut Rng::with_seed(seed);
+        for mut rng in seeds(300) {
+            let rng = &mut rng;
             let mut ids = [ids_of(&["▁"]), random_ids(rng), ids_of(&["."])].concat();
             let at = rng.usize(1..ids.len());
             ids.splice(
@@ -300,8 +301,8 @@ fn a_prompt_that_ends_in_many_spaces_keeps_the_next() {
 fn a_stream_ends_before_the_first_stop_string() {
     let tokenizer = &tokenizer(Some(BYTE_LEVEL));
     let alphabet = ids_of(&["a", "aä", "¸", "Ģ", ".", "'s", "一", " "]);
-    for seed in 0..2000 {
-        let rng = &mut Rng::with_seed(seed);
+    for mut rng in seeds(2000) {
+        let rng = &mut rng;
         let ids: Vec<u32> = (0..12).map(|_| *rng.choice(&alphabet).unwrap()).collect();
         let stop: String = (0..rng.u8(1..4))
             .map(|_| rng.choice("aa.s'一".chars().collect::<Vec<_>>()).unwrap())
