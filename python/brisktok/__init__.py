@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 from . import (
     _compat,
     decoders,
+    grammars,
     implementations,
     models,
     normalizers,
@@ -13,6 +14,7 @@ from . import (
     trainers,
 )
 from . import tokenizers as tokenizers
+from ._accelerate import accelerate
 from ._compat.aliases import (
     EncodeInput,
     InputSequence,
@@ -27,15 +29,24 @@ from ._compat.aliases import (
 )
 from ._compat.normalized import NormalizedString
 from ._compat.pre_tokenized import PreTokenizedString, Token
+from ._compiled import CompiledTokenizer, get_max_threads, set_max_threads
 from ._export import LossyExportError, export
 from ._install import install
+from ._lengths import Padding, Truncation
 from ._load import load
-from ._native import AddedToken, Encoding, FlatBatch, get_num_threads, set_num_threads
+from ._native import (
+    AddedToken,
+    DecodeStream,
+    DLPackExporter,
+    Encoding,
+    FlatBatch,
+    get_num_threads,
+    set_num_threads,
+)
 from ._native import __version__ as __version__
 from ._settings import Regex
 from ._show import show
 from ._tokenizer import Tokenizer
-from ._transformers.adopted import accelerate
 from .implementations import (
     BertWordPieceTokenizer,
     ByteLevelBPETokenizer,
@@ -49,6 +60,9 @@ __all__ = [
     "BertWordPieceTokenizer",
     "ByteLevelBPETokenizer",
     "CharBPETokenizer",
+    "CompiledTokenizer",
+    "DLPackExporter",
+    "DecodeStream",
     "EncodeInput",
     "Encoding",
     "FlatBatch",
@@ -58,6 +72,7 @@ __all__ = [
     "OffsetReferential",
     "OffsetType",
     "Offsets",
+    "Padding",
     "PreTokenizedEncodeInput",
     "PreTokenizedInputSequence",
     "PreTokenizedString",
@@ -69,10 +84,13 @@ __all__ = [
     "TextInputSequence",
     "Token",
     "Tokenizer",
+    "Truncation",
     "accelerate",
     "decoders",
     "export",
+    "get_max_threads",
     "get_num_threads",
+    "grammars",
     "implementations",
     "install",
     "load",
@@ -80,6 +98,7 @@ __all__ = [
     "normalizers",
     "pre_tokenizers",
     "processors",
+    "set_max_threads",
     "set_num_threads",
     "show",
     "trainers",

@@ -1,10 +1,11 @@
-"""Standing in for the `tokenizers` package."""
+"""Standing in for the `tokenizers` package, and for the engine of `tiktoken`."""
 
 import importlib
 import sys
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 
+from . import _tiktoken
 from ._transformers import patches
 
 # The release of `tokenizers` whose API this is. Callers compare it to choose their code paths.
@@ -29,11 +30,22 @@ _SUBMODULES = (
 )
 
 
-def install() -> None:
-    """Makes `import tokenizers` give brisktok, in this process and those forked from it.
+def install(*libraries: str) -> None:
+    """Switches "tokenizers", "tiktoken" or both to brisktok, in this process and its forks.
 
-    Call it before anything imports `tokenizers`, as transformers does. A second call does nothing.
+    With no name it is `tokenizers`, and that must come before anything imports it, as transformers
+    does. A second call does nothing.
     """
+    installers = {"tokenizers": _install_tokenizers, "tiktoken": _tiktoken.install}
+    for name in libraries:
+        if not isinstance(name, str) or name not in installers:
+            raise ValueError(f'install takes "tokenizers" and "tiktoken", not {name!r}')
+    for name, switch in installers.items():
+        if name in (libraries or ["tokenizers"]):
+            switch()
+
+
+def _install_tokenizers() -> None:
     brisktok = sys.modules["brisktok"]
     if (present := sys.modules.get("tokenizers")) is not None:
         if getattr(present, "Tokenizer", None) is brisktok.Tokenizer:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
-from . import _hub, _native
+from . import _hub, _native, _tiktoken
 from ._files import StrPath
 from ._tokenizer import Tokenizer
 
@@ -23,7 +23,7 @@ def load(
     token: str | None = None,
     subfolder: StrPath = "",
 ) -> Tokenizer:
-    """Loads a tokenizer in any format, from a file, a folder or a Hugging Face Hub name.
+    """Loads a tokenizer in any format, from a file, a folder, or a name on the Hub or in tiktoken.
 
     A folder or a Hub name gives the model's ids, with its config and tokenizer class applied.
     `subfolder` is where in either the tokenizer is.
@@ -55,6 +55,8 @@ def read(
         path = os.path.join(os.fsdecode(source), subfolder) if subfolder else source
         return _native.read_path(path, pattern, special)
     if _is_hub_name(source):
+        if named := _tiktoken.read_named(str(source), pattern, special_tokens):
+            return named
         return _hub.read(
             str(source), Path(subfolder or "").as_posix(), revision, token, pattern, special
         )

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
-from typing import Any, Literal, Protocol, SupportsIndex, final
+from typing import Any, Literal, Protocol, SupportsIndex, final, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +33,7 @@ class AddedToken:
     rstrip: bool
     normalized: bool
     special: bool
+    control: bool
     def __new__(
         cls,
         content: str | None = None,
@@ -41,13 +42,25 @@ class AddedToken:
         rstrip: bool = False,
         normalized: bool | None = None,
         special: bool = False,
+        *,
+        control: bool = False,
         **unknown: object,
     ) -> Self: ...
     def __getstate__(self) -> dict[str, Any]: ...
     def __setstate__(self, state: dict[str, Any]) -> None: ...
 
 @final
+class DLPackExporter:
+    def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any: ...
+    def __dlpack_device__(self) -> tuple[int, int]: ...
+
 class Encoding:
+    @property
+    def ids_dlpack(self) -> DLPackExporter: ...
+    @property
+    def type_ids_dlpack(self) -> DLPackExporter: ...
+    @property
+    def attention_mask_dlpack(self) -> DLPackExporter: ...
     @property
     def ids(self) -> list[int]: ...
     @property
@@ -286,18 +299,67 @@ class Tokenizer:
     def _set_component(self, slot: str, handle: Stage | Model | None) -> None: ...
 
 @final
+class CompiledEncoding(Encoding): ...
+
+class CompiledTokenizer:
+    def __new__(cls, tokenizer: Tokenizer) -> Self: ...
+    def encode(
+        self,
+        input: str | Iterable[str],
+        *,
+        add_special_tokens: bool = True,
+        encode_special_tokens: bool = False,
+        padding: dict[str, Any] | None = ...,
+        truncation: dict[str, Any] | None = ...,
+    ) -> Encoding: ...
+    def encode_batch(
+        self,
+        inputs: Iterable[str | Iterable[str]],
+        *,
+        add_special_tokens: bool = True,
+        encode_special_tokens: bool = False,
+        padding: dict[str, Any] | None = ...,
+        truncation: dict[str, Any] | None = ...,
+    ) -> list[Encoding]: ...
+    def decode(self, ids: Encoding | _Ids, skip_special_tokens: bool = True) -> str: ...
+    def decode_tokens(
+        self, ids: Encoding | _Ids, skip_special_tokens: bool = False
+    ) -> list[str]: ...
+
+@final
 class DecodeStream:
+    @overload
     def __new__(
         cls,
-        ids: _Ids | None = None,
+        ids: Encoding | _Ids | None = None,
         skip_special_tokens: bool | None = False,
         *,
+        stop: str | Iterable[str] | None = None,
+    ) -> Self: ...
+    @overload
+    def __new__(
+        cls,
+        tokenizer: CompiledTokenizer,
+        ids: Encoding | _Ids | None = None,
+        skip_special_tokens: bool = False,
         stop: str | Iterable[str] | None = None,
     ) -> Self: ...
     @property
     def stopped(self) -> bool: ...
     def flush(self) -> str | None: ...
+    @overload
     def step(self, tokenizer: Tokenizer, id: SupportsIndex | _Ids) -> str | None: ...
+    @overload
+    def step(self, id: SupportsIndex | _Ids) -> str | None: ...
+
+@final
+class RankEncoder:
+    def __new__(cls, loaded: Loaded) -> Self: ...
+    def allowing(self, special_tokens: list[tuple[str, int]]) -> RankEncoder: ...
+    def encode(self, text: str) -> list[int]: ...
+    def encode_to_buffer(self, text: str) -> bytes: ...
+    def decode_bytes(self, tokens: _Ids) -> bytes: ...
+    def decode_single_token_bytes(self, token: SupportsIndex) -> bytes: ...
 
 @final
 class Stage:

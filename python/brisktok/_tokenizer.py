@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from . import _checks, _native, _pickling
 from ._compat.describe import describe
+from ._compiled import CompiledTokenizer
 from ._component import EDITING, Component, check_component, view
 from ._files import StrPath
+from ._lengths import Padding, Truncation
 from ._native import Encoding
 from .decoders import Decoder
 from .models import Model, Unigram
@@ -106,14 +109,62 @@ class Tokenizer(_native.Tokenizer):
 
     @classmethod
     def from_pretrained(
-        cls, identifier: str, revision: str = "main", token: str | None = None
+        cls,
+        identifier: str,
+        revision: str = "main",
+        token: str | bool | None = None,
+        *,
+        cache_dir: StrPath | None = None,
+        force_download: bool = False,
+        local_files_only: bool = False,
+        subfolder: str | None = None,
     ) -> Self:
         """Reads the tokenizer.json of a model on the Hugging Face Hub, through the Hub's cache."""
         from huggingface_hub import hf_hub_download
 
-        return cls.from_file(
-            hf_hub_download(identifier, "tokenizer.json", revision=revision, token=token)
+        path = hf_hub_download(
+            identifier,
+            "tokenizer.json",
+            revision=revision,
+            token=token,
+            cache_dir=None if cache_dir is None else os.fspath(cache_dir),
+            force_download=force_download,
+            local_files_only=local_files_only,
+            subfolder=subfolder,
         )
+        return cls.from_file(path)
+
+    def compile(self) -> CompiledTokenizer:
+        """This tokenizer as it is now, ready to run, with the calls of `tokenizers` 1.x."""
+        return CompiledTokenizer(self._frozen())
+
+    @property
+    def truncation(self) -> Truncation | None:
+        """The arguments of `enable_truncation` that are stored, or None."""
+        return Truncation._of(super().truncation)
+
+    @truncation.setter
+    def truncation(self, truncation: Truncation | None) -> None:
+        if truncation is None:
+            self.no_truncation()
+        elif isinstance(truncation, Truncation):
+            self.enable_truncation(**truncation)
+        else:
+            raise _checks.wrong_type("truncation", "a Truncation or None", truncation)
+
+    @property
+    def padding(self) -> Padding | None:
+        """The arguments of `enable_padding` that are stored, or None."""
+        return Padding._of(super().padding)
+
+    @padding.setter
+    def padding(self, padding: Padding | None) -> None:
+        if padding is None:
+            self.no_padding()
+        elif isinstance(padding, Padding):
+            self.enable_padding(**padding)
+        else:
+            raise _checks.wrong_type("padding", "a Padding or None", padding)
 
     def train(self, files: Sequence[StrPath], trainer: Trainer | None = None) -> None:
         """Learns a new model from UTF-8 text files, each line being one text."""

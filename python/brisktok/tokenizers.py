@@ -4,6 +4,7 @@ Some libraries, such as chonkie, know a `tokenizers` object by that word in its 
 Pickles name this module too, so it must never move.
 """
 
+from ._compiled import CompiledTokenizer
 from ._tokenizer import Tokenizer
 from ._transformers.adopted import AdoptedTokenizer
 from .implementations import (
@@ -21,6 +22,7 @@ __all__ = [
     "BertWordPieceTokenizer",
     "ByteLevelBPETokenizer",
     "CharBPETokenizer",
+    "CompiledTokenizer",
     "SentencePieceBPETokenizer",
     "SentencePieceUnigramTokenizer",
     "Tokenizer",

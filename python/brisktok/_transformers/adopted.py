@@ -205,11 +205,7 @@ def _adopt(original: Any) -> AdoptedTokenizer:
     return backend
 
 
-def accelerate(tokenizer: T) -> T:
-    """Switches a loaded transformers tokenizer to brisktok, in place, and returns it.
-
-    It takes the pipeline as it is now, edits included. A second call does nothing.
-    """
+def accelerate(tokenizer: object) -> None:
     backend = getattr(tokenizer, "__dict__", {}).get("_tokenizer")
     if isinstance(backend, Tokenizer):
         patches.apply()
@@ -218,7 +214,7 @@ def accelerate(tokenizer: T) -> T:
     else:
         raise TypeError(
             "accelerate takes a transformers tokenizer that runs on the tokenizers package (its "
-            f"is_fast is True), not a {type(tokenizer).__name__}. For a processor or a pipeline, "
-            "pass its .tokenizer; for a tokenizers.Tokenizer, use brisktok.Tokenizer.from_str."
+            f"is_fast is True) or a tiktoken Encoding, not a {type(tokenizer).__name__}. For a "
+            "processor or a pipeline, pass its .tokenizer; for a tokenizers.Tokenizer, use "
+            "brisktok.Tokenizer.from_str."
         )
-    return tokenizer

@@ -12,8 +12,8 @@ _SHIM = Path(__file__).parent.parent / "_shim"
 
 @click.command(
     context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False},
-    options_metavar="",
 )
+@click.option("--tiktoken", is_flag=True, help="Put tiktoken on brisktok too.")
 @click.argument(
     "arguments",
     nargs=-1,
@@ -21,12 +21,13 @@ _SHIM = Path(__file__).parent.parent / "_shim"
     type=click.UNPROCESSED,
     metavar="(SCRIPT | -m MODULE) [ARGUMENTS]...",
 )
-def run(arguments: tuple[str, ...]) -> None:
+def run(arguments: tuple[str, ...], tiktoken: bool) -> None:
     """Run a Python program with brisktok in the place of tokenizers.
 
     The Python processes that it starts get brisktok too.
     """
-    search_path = os.pathsep.join(filter(None, [str(_SHIM), os.environ.get("PYTHONPATH")]))
+    shims = [_SHIM, _SHIM / "optional"] if tiktoken else [_SHIM]
+    search_path = os.pathsep.join(filter(None, [*map(str, shims), os.environ.get("PYTHONPATH")]))
     environment = {**os.environ, "PYTHONPATH": search_path}
     command = [sys.executable, *arguments]
     if sys.platform == "win32":  # it can't replace a process

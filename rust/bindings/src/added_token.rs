@@ -28,6 +28,9 @@ pub struct AddedToken {
     /// Whether decoding may skip it.
     #[pyo3(get, set)]
     special: bool,
+    /// Whether it marks a chat's structure, as `tokenizers` 1.x records. It changes no id.
+    #[pyo3(get, set)]
+    control: bool,
 }
 
 impl AddedToken {
@@ -37,6 +40,7 @@ impl AddedToken {
             lstrip,
             rstrip,
             special,
+            control,
             ..
         } = *self;
         let content = self.content.clone();
@@ -48,6 +52,7 @@ impl AddedToken {
             rstrip,
             normalized,
             special,
+            control,
         }
     }
 
@@ -74,6 +79,7 @@ impl From<spec::AddedToken> for AddedToken {
             rstrip,
             normalized,
             special,
+            control,
         } = token;
         Self {
             content,
@@ -82,6 +88,7 @@ impl From<spec::AddedToken> for AddedToken {
             rstrip,
             normalized: Some(normalized),
             special,
+            control,
         }
     }
 }
@@ -91,7 +98,7 @@ impl AddedToken {
     #[new]
     #[pyo3(signature = (
         content=None, single_word=false, lstrip=false, rstrip=false, normalized=None, special=false,
-        **unknown
+        *, control=false, **unknown
     ))]
     fn new(
         content: Option<String>,
@@ -100,6 +107,7 @@ impl AddedToken {
         rstrip: bool,
         normalized: Option<bool>,
         special: bool,
+        control: bool,
         unknown: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<Self> {
         warn_unknown(unknown)?;
@@ -111,6 +119,7 @@ impl AddedToken {
             rstrip,
             normalized,
             special,
+            control,
         })
     }
 
@@ -133,6 +142,10 @@ impl AddedToken {
         state.set_item("rstrip", self.rstrip)?;
         state.set_item("normalized", self.normalized())?;
         state.set_item("special", self.special)?;
+        if self.control {
+            // Otherwise the state is that of `tokenizers` 0.23, which transformers saves.
+            state.set_item("control", true)?;
+        }
         Ok(state)
     }
 
@@ -144,6 +157,7 @@ impl AddedToken {
             "rstrip",
             "normalized",
             "special",
+            "control",
         ] {
             state
                 .get_item(name)?
@@ -171,9 +185,10 @@ impl AddedToken {
             self.special,
         ]
         .map(|flag| if flag { "True" } else { "False" });
+        let control = if self.control { ", control=True" } else { "" };
         format!(
             "AddedToken(\"{}\", rstrip={rstrip}, lstrip={lstrip}, single_word={single_word}, \
-             normalized={normalized}, special={special})",
+             normalized={normalized}, special={special}{control})",
             self.content
         )
     }

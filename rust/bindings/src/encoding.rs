@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 
 use crate::arguments::{choose, named, warn_unknown};
+use crate::compiled::DLPackExporter;
 use crate::error::OrRaise;
 use crate::id_list::id_list;
 use crate::input::HeldInput;
@@ -101,7 +102,7 @@ enum State {
 }
 
 /// The tokens of one text or pair, with their masks and their places in the text.
-#[pyclass(dict, module = "brisktok")]
+#[pyclass(dict, subclass, module = "brisktok")]
 pub struct Encoding(State);
 
 /// An attribute of an [`Encoding`] that is all numbers.
@@ -213,7 +214,7 @@ impl Encoding {
     }
 
     #[inline]
-    fn id_slice(&self) -> &[u32] {
+    pub fn id_slice(&self) -> &[u32] {
         match &self.0 {
             State::Lazy(lazy) => lazy.row.ids(),
             State::Complete(encoding) => encoding.ids(),
@@ -300,6 +301,21 @@ impl Encoding {
     #[getter]
     fn attention_mask(&self) -> Vec<u32> {
         cheap!(self.attention_mask())
+    }
+
+    #[getter]
+    fn ids_dlpack(&self, py: Python<'_>) -> PyResult<DLPackExporter> {
+        DLPackExporter::of(py, self, Field::Ids)
+    }
+
+    #[getter]
+    fn type_ids_dlpack(&self, py: Python<'_>) -> PyResult<DLPackExporter> {
+        DLPackExporter::of(py, self, Field::TypeIds)
+    }
+
+    #[getter]
+    fn attention_mask_dlpack(&self, py: Python<'_>) -> PyResult<DLPackExporter> {
+        DLPackExporter::of(py, self, Field::AttentionMask)
     }
 
     /// One for padding and for the tokens that the post-processor added.

@@ -4,6 +4,7 @@ mod added_token;
 mod arguments;
 mod arrays;
 mod arrow;
+mod compiled;
 mod corpus;
 mod custom;
 mod encoding;
@@ -23,6 +24,7 @@ mod stack;
 mod stage;
 mod stream;
 mod threads;
+mod tiktoken;
 mod tokenizer;
 mod train;
 
@@ -36,6 +38,8 @@ mod _native {
     use crate::added_token::AddedToken;
     #[pymodule_export]
     use crate::arrays::FlatBatch;
+    #[pymodule_export]
+    use crate::compiled::{CompiledEncoding, CompiledTokenizer, DLPackExporter};
     #[pymodule_export]
     use crate::corpus::{
         CorpusEncoder, MappedFile, PyRowIndex, last_cut, read_texts, shuffled, text_sizes,
@@ -63,6 +67,8 @@ mod _native {
     use crate::stream::DecodeStream;
     #[pymodule_export]
     use crate::threads::{get_num_threads, set_num_threads};
+    #[pymodule_export]
+    use crate::tiktoken::RankEncoder;
     #[pymodule_export]
     use crate::tokenizer::Tokenizer;
     #[pymodule_export]

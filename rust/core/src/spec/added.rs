@@ -20,6 +20,8 @@ pub struct AddedToken {
     /// Is matched in the normalized text, by its own normalized form.
     pub normalized: bool,
     pub special: bool,
+    /// Marks a chat's structure, as `tokenizers` 1.x records. It changes no id.
+    pub control: bool,
 }
 
 impl AddedToken {
@@ -32,6 +34,7 @@ impl AddedToken {
             rstrip: false,
             normalized: !special,
             special,
+            control: false,
         }
     }
 }

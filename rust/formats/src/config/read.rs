@@ -83,6 +83,7 @@ fn read_token(node: &Node<'_>, special: bool) -> Result<AddedToken> {
         rstrip: node.get("rstrip").flag_or(false)?,
         normalized: node.get("normalized").flag_or(!special)?,
         special,
+        control: node.get("control").flag_or(false)?,
     })
 }
 

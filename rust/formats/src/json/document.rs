@@ -96,6 +96,7 @@ fn read_added_token(node: &Node<'_>) -> Result<(u32, AddedToken)> {
         rstrip: node.get("rstrip").flag()?,
         normalized: node.get("normalized").flag()?,
         special: node.get("special").flag()?,
+        control: node.get("control").flag_or(false)?,
     };
     Ok((node.get("id").whole()?, token))
 }
@@ -166,4 +167,5 @@ fn write_added_token(id: u32, token: &AddedToken) -> Tree<'_> {
         "normalized": token.normalized,
         "special": token.special,
     )
+    .with(token.control.then(|| ("control", true.into())))
 }
