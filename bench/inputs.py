@@ -90,7 +90,7 @@ def _read_documents(path):
         ) from None
 
 
-def _prepared(name, write):
+def prepared(name, write):
     target = FOLDER / name
     if not target.exists():
         FOLDER.mkdir(parents=True, exist_ok=True)
@@ -121,7 +121,7 @@ def text_file(name):
             raise SystemExit(f"{name}: the warm-up takes its first 0.5 MB, and nothing is left")
         return b"".join(map(pickle.dumps, batches))
 
-    return _prepared(f"{label}.pickle", write)
+    return prepared(f"{label}.pickle", write)
 
 
 def _with_added_tokens(spec):
@@ -165,4 +165,4 @@ def tokenizer_file(name):
             {**spec, "truncation": None, "padding": None}, ensure_ascii=False
         ).encode()
 
-    return _prepared(f"{name}.json", write)
+    return prepared(f"{name}.json", write)

@@ -86,14 +86,19 @@ def test_inspect_describes_a_healthy_tokenizer():
 
 
 @pytest.mark.parametrize(
-    ("pattern", "reason"), [("a+|b", "has no scanner"), ("(ab)+", "runs on Oniguruma")]
+    ("pattern", "is_fast", "reason"),
+    [
+        (r"\s?\w+|(?:ab)+", True, "one automaton, compiled from the pattern, finds the words"),
+        (" [^ ]*", True, "a vector scanner finds the words"),
+        (r"(a)\1", False, r"runs on Oniguruma, since it has \1"),
+    ],
 )
-def test_inspect_names_a_slow_pattern(pattern, reason, byte_level, save):
+def test_inspect_says_how_a_pattern_runs(pattern, is_fast, reason, byte_level, save):
     tokenizer = brisktok.Tokenizer(byte_level.model)
     tokenizer.pre_tokenizer = pre_tokenizers.Split(brisktok.Regex(pattern), "isolated")
-    report = json.loads(run("inspect", save(tokenizer), "--json"))
-    assert not report["fast_path"]
-    assert report["slow_parts"][0] == f'the pattern "{pattern}" {reason}'
+    decision = json.loads(run("inspect", save(tokenizer), "--json"))["decisions"][0]
+    assert decision["is_fast"] == is_fast
+    assert decision["reason"].endswith(reason)
 
 
 def test_inspect_finds_a_vocabulary_ruined_by_iconv(tmp_path, byte_level, save):

@@ -10,7 +10,7 @@ from tests.differential.components import SPLITS, split
 
 from . import runs
 from .capped import capped, cost
-from .test_refusals import small
+from .test_refusals import on_oniguruma, small
 
 # Growth is measured up to the stored size or, when asked, from there to ten times as much.
 SCALE = 10 if os.environ.get("BRISKTOK_FULL_STRESS") else 1
@@ -67,9 +67,24 @@ def test_real_patterns_stay_within_the_limit_on_backtracking(character):
     text = f"x{character * runs.BYTES * SCALE}x"
     for name in "llama3", "o200k":
         (pattern,) = SPLITS[name]
-        # Brackets hide the pattern from the scanners, and an option leaves it to Oniguruma.
-        scanned, simple, searched = (
+        # No scanner has the added alternative.
+        scanned, compiled, searched = (
             small(pre_tokenizer=split(each)).encode(text).offsets
-            for each in (pattern, f"(?:{pattern})", f"(?m:{pattern})")
+            for each in (pattern, f"qq|{pattern}", on_oniguruma(pattern))
         )
-        assert searched == simple == scanned
+        assert searched == compiled == scanned
+
+
+@pytest.mark.parametrize(
+    ("pattern", "character", "pieces"),
+    [
+        (r"\d{1,3}(?=(?:\d{3})*\b)", "7", 333_335),
+        (r"\s*[\r\n]", " ", 1),
+        (r"\s++$", " ", 1),
+        (r"(a+)+$", "a", 1),
+    ],
+)
+@capped(seconds=60)
+def test_a_compiled_pattern_takes_linear_time(pattern, character, pieces):
+    splitter = brisktok.pre_tokenizers.Split(brisktok.Regex(pattern), "isolated")
+    assert len(splitter.pre_tokenize_str(character * 1_000_000 + "!")) == pieces

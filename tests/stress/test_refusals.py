@@ -105,9 +105,15 @@ def test_normalizers_that_multiply_the_text():
         small(normalizers=[grow] * 3).encode("aa")
 
 
+def on_oniguruma(pattern):
+    """The same matches, with syntax that keeps the pattern from being compiled."""
+    return pattern + r"|\x00\K"
+
+
 @pytest.mark.parametrize("pattern", [r"(a+)+$", r"(a|aa)+b\b", r"(.*a){25}c\b"])
 @capped(megabytes=500)
 def test_endless_backtracking(pattern):
+    pattern = on_oniguruma(pattern)
     text = "a" * 200 + "!cc bb"
     replace = part("Replace", pattern={"Regex": pattern}, content="")
     for tokenizer in small(pre_tokenizer=split(pattern)), small(normalizers=[replace]):
@@ -119,14 +125,14 @@ def test_endless_backtracking(pattern):
 @capped()
 def test_backtracking_that_is_spread_over_many_places(tail):
     # No one place reaches its limit, and these patterns can't be tried a place at a time.
-    tokenizer = small(pre_tokenizer=split(rf"(a|aa)+b\b|{tail}"))
+    tokenizer = small(pre_tokenizer=split(on_oniguruma(rf"(a|aa)+b\b|{tail}")))
     assert tokenizer.encode("a" * 20 + "!ab").offsets == [(0, 21), (21, 23)]
     assert_refused(lambda: tokenizer.encode(("a" * 26 + "!") * 40_000 + "b"), "backtrack")
 
 
 @capped()
 def test_backtracking_that_is_quadratic():
-    tokenizer = small(pre_tokenizer=split(r"\s*[\r\n]"))
+    tokenizer = small(pre_tokenizer=split(on_oniguruma(r"\s*[\r\n]")))
     assert tokenizer.encode(" " * 1000 + "!\n").offsets == [(0, 1001), (1001, 1002)]
     with pytest.raises(ValueError, match="backtracks too much .* limit"):
         tokenizer.encode(" " * 70_000 + "!\n")

@@ -33,8 +33,8 @@ pub use engine::{Columns, Engine, Flat, Options, Padded};
 pub use error::{Error, ErrorKind, Result};
 pub use model::UNKNOWN_PENALTY;
 pub use normalize::CompiledNormalizer;
-#[cfg(feature = "testing")]
-pub use pattern::comparison::compare_matchers;
 pub use post::{Encoding, Row};
 pub use pre_tokenize::CompiledPreTokenizer;
+#[cfg(feature = "testing")]
+pub use pre_tokenize::comparison::compare_splitters;
 pub use text::{Input, OffsetUnit, Sequence, Span, Text, byte_level};

@@ -6,9 +6,8 @@
 
 use super::plan::Plan;
 use crate::normalize::NormalizerStep;
-use crate::pattern::{Kind, Matcher};
+use crate::pattern::{Cut, Kind, Matcher};
 use crate::pre_tokenize::{Split, Step};
-use crate::scan::Family;
 use crate::spec::SplitBehavior;
 use crate::text::rewrite::Layers;
 use crate::unicode::{NORMAL, PATTERN, normal, pattern};
@@ -52,13 +51,6 @@ pub struct CutPoints<'a> {
 struct Context {
     left: String,
     right: String,
-}
-
-/// What a pre-tokenizer step makes of a cut that is inside a piece.
-enum Verdict {
-    BetweenPieces,
-    StillInside,
-    Unsafe,
 }
 
 impl<'a> CutPoints<'a> {
@@ -147,18 +139,22 @@ impl<'a> CutPoints<'a> {
             require(!tokens.may_contain(context.edges()?.0) && !tokens.may_contain(solid))?;
             require(!tokens.touches(&context.right, Span::new(0, end)))?;
         }
+        let mut is_inside_piece = true;
         for step in &plan.steps {
             match context.judge(step)? {
-                Verdict::BetweenPieces => {
+                Cut::Always => {
                     return Some(CutPoint {
                         at,
                         is_inside_piece: false,
                     });
                 }
-                Verdict::StillInside => {}
-                Verdict::Unsafe => return None,
+                Cut::Never => {}
+                Cut::Possibly => is_inside_piece = false,
+                Cut::Unsafe => return None,
             }
         }
+        // Words are numbered, so it must be known whether a piece ends here.
+        require(is_inside_piece)?;
         let last = context.left.bytes().next_back()?;
         let first = context.right.bytes().next()?;
         require(!plan.words.runner().byte_pairs()?.are_joined(last, first))?;
@@ -293,31 +289,28 @@ impl Context {
         require(!normalized(step, first)?.is_empty())
     }
 
-    fn judge(&mut self, step: &Step) -> Option<Verdict> {
+    fn judge(&mut self, step: &Step) -> Option<Cut> {
         let (before, after) = self.edges()?;
-        let verdict = |is_safe, verdict| if is_safe { verdict } else { Verdict::Unsafe };
+        let verdict = |is_safe, verdict| if is_safe { verdict } else { Cut::Unsafe };
         Some(match *step {
-            Step::Scan(family) if family.always_cuts(before, after) => Verdict::BetweenPieces,
-            Step::Scan(family) => verdict(family == Family::BeforeSpace, Verdict::StillInside),
             Step::Split(Split {
                 matcher: Matcher(Kind::Literal(ref literal, _)),
                 invert: false,
                 ..
             }) if literal.chars().nth(1).is_some() => {
                 self.narrow_to_outside(literal)?;
-                Verdict::StillInside
+                Cut::Never
             }
             Step::Split(Split {
                 ref matcher,
                 behavior,
                 invert: false,
             }) => match [before, after].map(|character| matcher.matches_alone(character)) {
-                [Some(false), Some(false)] => Verdict::StillInside,
-                [Some(false), Some(true)] => verdict(
-                    behavior != SplitBehavior::MergedWithPrevious,
-                    Verdict::BetweenPieces,
-                ),
-                _ => Verdict::Unsafe,
+                [Some(false), Some(false)] => Cut::Never,
+                [Some(false), Some(true)] => {
+                    verdict(behavior != SplitBehavior::MergedWithPrevious, Cut::Always)
+                }
+                _ => Cut::Unsafe,
             },
             Step::Prefix {
                 prefix,
@@ -327,18 +320,15 @@ impl Context {
                 // A piece may start beside either edge, and get the prefix there.
                 self.left = before.into();
                 self.right = after.into();
-                verdict(
-                    only_first || [prefix, alias].contains(&after),
-                    Verdict::StillInside,
-                )
+                verdict(only_first || [prefix, alias].contains(&after), Cut::Never)
             }
             Step::Mark(marker) => {
                 for side in [&mut self.left, &mut self.right] {
                     *side = side.replace(' ', marker.encode_utf8(&mut [0; 4]));
                 }
-                Verdict::StillInside
+                Cut::Never
             }
-            _ => Verdict::Unsafe,
+            _ => step.cut_between(before, after),
         })
     }
 }

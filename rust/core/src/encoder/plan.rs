@@ -11,7 +11,7 @@ use crate::added::{Added, Finder};
 use crate::model::Model;
 use crate::normalize::{NormalizerChain, NormalizerStep};
 use crate::pattern::{Kind, Matcher};
-use crate::pre_tokenize::{self, Pieces, Split, Step};
+use crate::pre_tokenize::{self, Pieces, Step};
 use crate::scan::Family;
 use crate::spec::{Pattern, PostProcessor, PreTokenizer, PrependScheme, Spec};
 use crate::text::Alphabet;
@@ -75,6 +75,8 @@ impl Plan {
     ) -> Result<Self> {
         let mut rewriting = Rewriting::with_alphabet_put_off(spec, &added.normalized)?;
         rewriting.leave_han_to_the_scanner(&added.normalized);
+        rewriting.put_off_ascii();
+        rewriting.steps = pre_tokenize::compile(rewriting.steps);
         let alphabet = rewriting.alphabet;
         let has_long_pieces = rewriting.leaves_long_pieces();
         let fits = |earlier: &&Self| {
@@ -141,24 +143,19 @@ impl Plan {
                 NormalizerStep::Replace {
                     matcher: Matcher(Kind::Regex(regex)),
                     ..
-                } => {
-                    let reason = describe(&regex.source, regex.is_simple());
-                    note("normalizing", false, &reason);
-                }
+                } => match regex.obstacle() {
+                    Some(obstacle) => note("normalizing", false, &obstacle.explain(regex.source())),
+                    None => note("normalizing", true, "an automaton finds what to replace"),
+                },
                 NormalizerStep::Custom(_) => note("normalizing", false, CUSTOM),
                 _ => {}
             }
         }
         for step in &self.steps {
+            if let Some((is_fast, reason)) = step.describe() {
+                note("splitting", is_fast, &reason);
+            }
             match step {
-                Step::Scan(_) => note("splitting", true, "a vector scanner finds the words"),
-                Step::Split(Split {
-                    matcher: Matcher(Kind::Regex(regex)),
-                    ..
-                }) => {
-                    let reason = describe(&regex.source, regex.is_simple());
-                    note("splitting", false, &reason);
-                }
                 Step::Custom(_) => note("splitting", false, CUSTOM),
                 Step::Mark(_) | Step::SpellBytes => {
                     note(
@@ -213,15 +210,6 @@ impl Plan {
 
 const CUSTOM: &str = "a custom component runs its own code";
 
-fn describe(pattern: &str, is_simple: bool) -> String {
-    let how = if is_simple {
-        "has no scanner"
-    } else {
-        "runs on Oniguruma"
-    };
-    format!("the pattern {pattern:?} {how}")
-}
-
 impl Rewriting {
     fn in_full(spec: &Spec) -> Result<Self> {
         Ok(Self {
@@ -269,6 +257,22 @@ impl Rewriting {
             this.alphabet = Alphabet::Bytes;
         }
         Ok(this)
+    }
+
+    /// Steps after ByteLevel may cut inside a character, as Falcon's do. But ASCII can still wait
+    /// for a miss if they can't tell. Fragments don't know that alphabet, so the pieces must be words.
+    fn put_off_ascii(&mut self) {
+        if self.alphabet == Alphabet::Plain
+            && let Some(at) = self
+                .steps
+                .iter()
+                .rposition(|step| matches!(step, Step::SpellBytes))
+            && pre_tokenize::ignore_ascii_spelling(&self.steps[at + 1..])
+            && !self.leaves_long_pieces()
+        {
+            self.steps[at] = Step::SpellBeyondAscii;
+            self.alphabet = Alphabet::AsciiBytes;
+        }
     }
 
     /// The marker, if the last normalizer puts one for each space and nothing after it would

@@ -1,18 +1,19 @@
 //! Finding a pattern's matches.
 
-#[cfg(any(test, feature = "testing"))]
-pub(crate) mod comparison;
+mod automaton;
 #[cfg(unix)]
 mod fork;
 mod oniguruma;
 mod regex;
 mod retries;
-mod simple;
 pub mod syntax;
 
 use memchr::memmem;
+use once_cell::race::OnceBox;
 
+pub(crate) use self::automaton::{Cut, Splitter, Stage};
 pub(crate) use self::regex::Regex;
+use self::syntax::{CharSet, Node, Unsupported, parse};
 use crate::scan::Family;
 use crate::simd::ByteSet;
 use crate::spec::Pattern;
@@ -45,6 +46,16 @@ impl Class {
             flag,
             first_bytes: ByteSet::new(may_start),
         }
+    }
+
+    /// The characters that have any of `flags`.
+    pub fn members(flags: u8) -> CharSet {
+        static SETS: [OnceBox<CharSet>; 8] = [const { OnceBox::new() }; 8];
+        let bits = (0..8).filter(|bit| flags >> bit & 1 != 0);
+        bits.fold(CharSet::default(), |all, bit| {
+            let members = || CharSet::of(('\0'..=char::MAX).filter(|&c| PLAIN.has(c, 1 << bit)));
+            all.union(SETS[bit].get_or_init(|| Box::new(members())))
+        })
     }
 
     fn find(&self, text: &str, from: usize) -> Option<Span> {
@@ -83,6 +94,17 @@ impl Matcher {
 
     fn lazy(regex: &str) -> Self {
         Self(Kind::Regex(Regex::lazy(regex)))
+    }
+
+    /// The pattern as a regex.
+    pub(crate) fn tree(&self) -> Result<Node, Unsupported> {
+        match &self.0 {
+            Kind::Literal(literal, _) => Ok(Node::literal(literal)),
+            Kind::Class(class) => Ok(Node::Char(Class::members(class.flag))),
+            Kind::Whitespace(class) => Ok(Node::Char(Class::members(class.flag)).run()),
+            Kind::Spaces => parse(" {2,}"),
+            Kind::Regex(regex) => parse(regex.source()),
+        }
     }
 
     /// Whether `character` is a match, for a pattern whose matches are single characters.

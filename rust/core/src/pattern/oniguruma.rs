@@ -98,7 +98,7 @@ impl<'a> Search<'a> {
                 .transpose(),
         };
         let outcome = outcome.map_err(|TooMuchWork| {
-            Error::invalid(format!(
+            Error::limit(format!(
                 "the pattern {source:?} backtracks too much on this text, past the limit of \
                  {MAX_PATTERN_STEPS_AT_ONE_PLACE} steps from one place or {MAX_PATTERN_STEPS} in \
                  all, and {PATTERN_STEPS_PER_BYTE} more for each byte; simplify it, for example \
@@ -148,14 +148,14 @@ impl Budget {
 mod tests {
     use super::*;
     use crate::Span;
-    use crate::pattern::comparison::matches;
     use crate::pattern::regex;
 
     #[test]
     fn quadratic_work_uses_up_the_budget() {
         // Many places that fail in one search, many searches, and a scan that never goes back.
         for source in [r"\s+$", r"\s+$|\.+", r"\s*[\r\n]| ", r"(?=\s*)\s"] {
-            let (regex, text) = (compile(source).unwrap(), " ".repeat(5000) + "!\n");
+            let regex = compile(source).unwrap();
+            let text = " ".repeat(5000) + "!\n";
             let mut search = Search::new(&regex, source, &text);
             search.budget.left = 100_000;
             assert!((0..100).any(|from| search.find(from).is_err()), "{source}");
@@ -176,9 +176,10 @@ mod tests {
             r"(?:a|b)+(*SKIP)(*FAIL)|\s|a",
             r"(?L)\n|b+",
         ];
-        let mut random = fastrand::Rng::with_seed(0);
+        let mut random = crate::testing::seeded();
         for source in patterns {
-            let (regex, limited) = (compile(source).unwrap(), regex::Regex::general(source));
+            let regex = compile(source).unwrap();
+            let limited = regex::Regex::lazy(source);
             for _ in 0..10 {
                 let mut run = || {
                     let length = if random.bool() {
@@ -189,7 +190,8 @@ mod tests {
                     [" ", "\n", "a", "b", "é"][random.usize(..5)].repeat(length)
                 };
                 let text: String = (0..6).map(|_| run()).collect();
-                let found = matches(&limited, &text).unwrap();
+                let mut found = Vec::new();
+                limited.search(&text, |span| found.push(span)).unwrap();
                 let unlimited = regex
                     .find_iter(&text)
                     .map(|(start, end)| Span::new(start, end));

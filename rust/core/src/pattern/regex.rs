@@ -2,14 +2,17 @@
 
 use once_cell::race::OnceBox;
 
+use super::automaton::{Splitter, Stage};
 use super::oniguruma::{self, Search};
-use super::simple::{Program, Undecided};
+use super::syntax::{Unsupported, parse};
+use crate::spec::SplitBehavior;
 use crate::{Error, Result, Span};
 
 pub(crate) struct Regex {
-    pub source: String,
+    source: String,
     compiled: OnceBox<onig::Regex>,
-    program: OnceBox<Option<Program>>,
+    /// A splitter whose pieces are the matches.
+    finder: OnceBox<Result<Splitter, Unsupported>>,
 }
 
 impl Regex {
@@ -26,43 +29,56 @@ impl Regex {
         Self {
             source: source.to_owned(),
             compiled: OnceBox::new(),
-            program: OnceBox::new(),
+            finder: OnceBox::new(),
         }
     }
 
-    /// Oniguruma's reading, with no shortcut.
-    #[cfg(any(test, feature = "testing"))]
-    pub fn general(source: &str) -> Self {
-        Self {
-            program: OnceBox::with_value(Box::new(None)),
-            ..Self::lazy(source)
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// What makes [`Self::for_each`] run on Oniguruma, if anything does.
+    pub fn obstacle(&self) -> Option<&Unsupported> {
+        self.finder().as_ref().err()
+    }
+
+    fn finder(&self) -> &Result<Splitter, Unsupported> {
+        let compile = || {
+            let tree = parse(&self.source)?;
+            if tree.may_be_empty() {
+                return Err(Unsupported::new("empty matches"));
+            }
+            Splitter::new(vec![Stage::new(&tree, SplitBehavior::Removed, true)?])
+        };
+        self.finder.get_or_init(|| Box::new(compile()))
+    }
+
+    pub fn for_each(&self, text: &str, found: impl FnMut(Span)) -> Result<()> {
+        let mut matches = Vec::new();
+        if let Ok(finder) = self.finder() && !text.is_empty()
+            && finder
+                .split(text, &[Span::new(0, text.len())], &mut matches)
+                .is_some()
+        {
+            matches.into_iter().for_each(found);
+            return Ok(());
         }
+        self.search(text, found)
     }
 
-    pub fn is_simple(&self) -> bool {
-        self.program().is_some()
-    }
-
-    fn program(&self) -> Option<&Program> {
-        self.program
-            .get_or_init(|| Box::new(Program::new(&self.source)))
-            .as_ref()
-    }
-
-    pub fn for_each(&self, text: &str, mut found: impl FnMut(Span)) -> Result<()> {
-        let (source, program) = (&self.source, self.program());
+    /// The same on Oniguruma, which is the definition.
+    pub fn search(&self, text: &str, mut found: impl FnMut(Span)) -> Result<()> {
+        let source = &self.source;
         let compiled = self
             .compiled
             .get_or_try_init(|| oniguruma::compile(source).map(Box::new))?;
         let mut search = Search::new(compiled, source, text);
-        let (mut from, mut last_end) = (0, None);
+        let mut from = 0;
+        let mut last_end = None;
         while from <= text.len() && !text.is_empty() {
-            let next = match program.map(|program| program.find(text, from)) {
-                Some(Ok(next)) => next,
-                Some(Err(Undecided { from })) => search.find(from)?,
-                None => search.find(from)?,
+            let Some((start, end)) = search.find(from)? else {
+                break;
             };
-            let Some((start, end)) = next else { break };
             if start < from || text.get(start..end).is_none() {
                 return Err(Error::invalid(format!(
                     "the pattern {source:?} matches part of a character or reaches backwards; \
@@ -73,7 +89,8 @@ impl Regex {
                 from += text[from..].chars().next().map_or(1, char::len_utf8);
             } else {
                 found(Span::new(start, end));
-                (from, last_end) = (end, Some(end));
+                from = end;
+                last_end = Some(end);
             }
         }
         Ok(())

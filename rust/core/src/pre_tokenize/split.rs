@@ -1,6 +1,7 @@
 //! Cutting a piece at a pattern's matches, or by length.
 
-use crate::pattern::Matcher;
+use crate::pattern::syntax::Unsupported;
+use crate::pattern::{Kind, Matcher, Stage};
 use crate::spec::SplitBehavior;
 use crate::{Result, Span};
 
@@ -12,54 +13,43 @@ pub struct Split {
 }
 
 impl Split {
+    /// The same split, for an automaton.
+    pub fn stage(&self) -> Result<Stage, Unsupported> {
+        Stage::new(&self.matcher.tree()?, self.behavior, self.invert)
+    }
+
+    /// The definition of a split. A regex runs on Oniguruma.
     pub fn apply(&self, text: &str, piece: Span, out: &mut Vec<Span>) -> Result<()> {
         let mut open = Span {
-            start: piece.start,
             end: piece.start,
+            ..piece
         };
         let mut previous = None;
-        let mut add = |stretch: Span, is_match: bool| {
+        let mut add = |end: u32, is_match: bool| {
             let is_delimiter = is_match != self.invert;
-            let joins = match self.behavior {
-                SplitBehavior::Removed | SplitBehavior::Isolated => false,
-                SplitBehavior::MergedWithPrevious => is_delimiter && previous == Some(false),
-                SplitBehavior::MergedWithNext => !is_delimiter && previous == Some(true),
-                SplitBehavior::Contiguous => previous == Some(is_delimiter),
-            };
-            if !joins {
+            if !self.behavior.joins(previous, is_delimiter) {
                 out.extend((!open.is_empty()).then_some(open));
                 let is_dropped = is_delimiter && self.behavior == SplitBehavior::Removed;
-                open.start = if is_dropped {
-                    stretch.end
-                } else {
-                    stretch.start
-                };
+                open.start = if is_dropped { end } else { open.end };
             }
-            (open.end, previous) = (stretch.end, Some(is_delimiter));
+            open.end = end;
+            previous = Some(is_delimiter);
         };
         let mut done = piece.start;
-        self.matcher.for_each(&text[piece.range()], |found| {
+        let found = |found: Span| {
             let found = found.shifted(piece.start);
             if done < found.start {
-                add(
-                    Span {
-                        start: done,
-                        end: found.start,
-                    },
-                    false,
-                );
+                add(found.start, false);
             }
-            add(found, true);
+            add(found.end, true);
             done = found.end;
-        })?;
+        };
+        match &self.matcher.0 {
+            Kind::Regex(regex) => regex.search(&text[piece.range()], found)?,
+            _ => self.matcher.for_each(&text[piece.range()], found)?,
+        }
         if done < piece.end {
-            add(
-                Span {
-                    start: done,
-                    end: piece.end,
-                },
-                false,
-            );
+            add(piece.end, false);
         }
         out.extend((!open.is_empty()).then_some(open));
         Ok(())

@@ -40,7 +40,8 @@ impl Rule for Clip {
 
     #[inline(always)]
     fn cuts<B: Block>(self, window: &Window<'_, B>) -> Cuts {
-        let (letters, digits) = (window.class(LETTER), window.class(NUMBER));
+        let letters = window.class(LETTER);
+        let digits = window.class(NUMBER);
         let spaces = window.class(SPACE);
         let others = run_starts(window.valid & !(letters | digits | spaces));
         let starts = run_starts(letters) | digits & !window.tails | run_starts(spaces) | others;

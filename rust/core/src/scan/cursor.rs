@@ -95,9 +95,11 @@ impl<'a> Cursor<'a> {
 
     /// `\s+(?!\S)|\s+`, where the text counts as ending at any character that `ends` accepts.
     pub fn spaces(self, ends: impl Fn(Self) -> bool) -> Self {
-        let (mut last, mut end) = (self, self.next());
+        let mut last = self;
+        let mut end = self.next();
         while end.is(pattern::SPACE) {
-            (last, end) = (end, end.next());
+            last = end;
+            end = end.next();
         }
         if last.at == self.at || ends(end) {
             end

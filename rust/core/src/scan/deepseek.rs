@@ -54,9 +54,12 @@ impl Rule for DeepSeek {
 
     #[inline(always)]
     fn cuts<B: Block>(self, window: &Window<'_, B>) -> Cuts {
-        let (apart, digits) = (window.class(HAN_OR_KANA), window.class(NUMBER));
-        let (all_letters, symbols) = (window.class(WORD), window.class(SYMBOL));
-        let (all_spaces, newlines) = (window.class(SPACE), window.class(NEWLINE));
+        let apart = window.class(HAN_OR_KANA);
+        let digits = window.class(NUMBER);
+        let all_letters = window.class(WORD);
+        let symbols = window.class(SYMBOL);
+        let all_spaces = window.class(SPACE);
+        let newlines = window.class(NEWLINE);
         let letters = all_letters & !apart;
         let spaces = all_spaces & !fill(symbols << 1, newlines);
         let ascii = !window.bytes.any_of(0x80);

@@ -30,7 +30,8 @@ impl Rule for Gpt2 {
 
     #[inline(always)]
     fn cuts<B: Block>(self, window: &Window<'_, B>) -> Cuts {
-        let (letters, digits) = (window.class(LETTER), window.class(NUMBER));
+        let letters = window.class(LETTER);
+        let digits = window.class(NUMBER);
         let spaces = window.class(SPACE);
         let solid = window.valid & !spaces;
         let runs =

@@ -76,7 +76,35 @@ macro_rules! with_rule {
 use with_rule;
 
 impl Family {
-    /// The family whose words are exactly the matches of `regex`.
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        use Family::*;
+        let others = [
+            Gpt2,
+            DeepSeek,
+            Clip,
+            Bert,
+            BertAndHan,
+            Whitespace,
+            WhitespaceSplit,
+            BeforeSpace,
+        ];
+        others
+            .into_iter()
+            .chain(tiktoken::Tiktoken::all().map(Tiktoken))
+    }
+
+    /// The regexes that it stands for, in order. Those that go by class alone have none.
+    pub(crate) fn patterns(self) -> Vec<String> {
+        match self {
+            Self::Gpt2 => vec![gpt2::PATTERN.into()],
+            Self::Tiktoken(variant) => vec![variant.pattern()],
+            Self::DeepSeek => deepseek::PATTERNS.map(Into::into).into(),
+            Self::Clip => clip::PATTERNS.map(Into::into).into(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The family whose pattern is spelled as `regex` is. This saves the milliseconds of a proof.
     pub fn recognize(regex: &str) -> Option<Self> {
         if regex == gpt2::PATTERN {
             Some(Self::Gpt2)
@@ -89,7 +117,8 @@ impl Family {
 
     /// Appends the words of `text[piece]`.
     pub fn split(self, text: &str, piece: Span, buffers: &mut Buffers, words: &mut Vec<Span>) {
-        let (text, base) = (&text.as_bytes()[piece.range()], piece.start as usize);
+        let text = &text.as_bytes()[piece.range()];
+        let base = piece.start as usize;
         with_rule!(self, |rule| dispatch(Scan {
             rule,
             text,
@@ -198,15 +227,13 @@ impl<R: Rule> Scan<'_, R> {
     /// Finds words from `at` on, until enough are found or a window can't tell. Gives where they end.
     #[inline(always)]
     fn take_windows<B: Block>(&mut self, first_start: usize) -> usize {
-        let (
-            Buffers {
-                classes,
-                starts,
-                ends,
-            },
-            mut at,
-            mut count,
-        ) = (&mut *self.buffers, first_start, 0);
+        let Buffers {
+            classes,
+            starts,
+            ends,
+        } = &mut *self.buffers;
+        let mut at = first_start;
+        let mut count = 0;
         while at < self.text.len() && count < BOUNDS {
             let window = Window::<B>::new(&self.text[at..], &classes[at..]);
             // Compiled twice: with no tails, a third of the work folds away.

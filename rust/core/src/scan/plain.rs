@@ -60,7 +60,8 @@ impl Rule for Whitespace {
 
     #[inline(always)]
     fn cuts<B: Block>(self, window: &Window<'_, B>) -> Cuts {
-        let (words, spaces) = (window.class(WORD), window.class(SPACE));
+        let words = window.class(WORD);
+        let spaces = window.class(SPACE);
         Cuts {
             starts: (words ^ words << 1) | (spaces ^ spaces << 1),
             dropped: spaces,

@@ -3,26 +3,18 @@
 use super::*;
 use crate::pattern::Regex;
 use crate::simd::Scalar;
-use crate::testing::hard_text;
+use crate::testing::{hard_text, scaled, seeded};
 
 /// Each family with the patterns that it stands for, if Oniguruma has its classes.
 fn families() -> Vec<(Family, Vec<String>)> {
-    let mut families = vec![
-        (Family::Gpt2, vec![gpt2::PATTERN.to_owned()]),
-        (
-            Family::DeepSeek,
-            deepseek::PATTERNS.map(str::to_owned).to_vec(),
-        ),
-        (Family::Clip, vec![clip::PATTERNS[0].to_owned()]),
-        (Family::WhitespaceSplit, vec![r"\S+".to_owned()]),
-        (Family::BeforeSpace, vec![" [^ ]*|[^ ]+".to_owned()]),
-        (Family::Bert, vec![]),
-        (Family::BertAndHan, vec![]),
-        (Family::Whitespace, vec![]),
-    ];
-    let variants = tiktoken::Tiktoken::all();
-    families.extend(variants.map(|variant| (Family::Tiktoken(variant), vec![variant.pattern()])));
-    families
+    let patterns = |family| match family {
+        Family::WhitespaceSplit => vec![r"\S+".to_owned()],
+        Family::BeforeSpace => vec![" [^ ]*|[^ ]+".to_owned()],
+        _ => family.patterns(),
+    };
+    Family::all()
+        .map(|family| (family, patterns(family)))
+        .collect()
 }
 
 fn split(family: Family, text: &str) -> Vec<Span> {
@@ -56,7 +48,7 @@ fn by_regexes(family: Family, matchers: &[Regex], text: &str) -> Vec<Span> {
                 ]);
                 done = found.end;
             };
-            matcher.for_each(&text[piece.range()], found).unwrap();
+            matcher.search(&text[piece.range()], found).unwrap();
             next.push(Span {
                 start: done,
                 end: piece.end,
@@ -71,13 +63,15 @@ fn by_regexes(family: Family, matchers: &[Regex], text: &str) -> Vec<Span> {
 
 #[test]
 fn every_way_of_scanning_agrees() {
-    let mut random = fastrand::Rng::with_seed(2);
+    let mut random = seeded();
     for (family, patterns) in families() {
-        let matchers: Vec<_> = patterns.iter().map(|regex| Regex::general(regex)).collect();
-        for _ in 0..1500 {
+        let matchers: Vec<_> = patterns.iter().map(|regex| Regex::lazy(regex)).collect();
+        for _ in 0..scaled(1500) {
             let source = hard_text(&mut random, 90);
-            let (text, buffers) = (source.as_bytes(), &mut Buffers::default());
-            let (mut defined, mut scalar) = (Vec::new(), Vec::new());
+            let text = source.as_bytes();
+            let buffers = &mut Buffers::default();
+            let mut defined = Vec::new();
+            let mut scalar = Vec::new();
             with_rule!(family, |rule| {
                 Scan {
                     rule,
@@ -114,9 +108,9 @@ fn every_way_of_scanning_agrees() {
 
 #[test]
 fn the_two_sides_of_a_certain_cut_are_independent() {
-    let mut random = fastrand::Rng::with_seed(3);
+    let mut random = seeded();
     for (family, _) in families() {
-        for _ in 0..200 {
+        for _ in 0..scaled(200) {
             let text = hard_text(&mut random, 30);
             for (before, (at, after)) in text.chars().zip(text.char_indices().skip(1)) {
                 if family.always_cuts(before, after) {
@@ -146,8 +140,8 @@ fn the_table_has_onigurumas_classes() {
         (pattern::SYMBOL, r"[\p{P}\p{S}]+"),
     ] {
         let mut matched = String::new();
-        Regex::general(class)
-            .for_each(&text, |span| matched += &text[span.range()])
+        Regex::lazy(class)
+            .search(&text, |span| matched += &text[span.range()])
             .unwrap();
         assert!(
             matched

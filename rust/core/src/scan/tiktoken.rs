@@ -62,7 +62,8 @@ impl Tiktoken {
             true => format!("{CONTRACTION}{then}"),
             false => String::new(),
         };
-        let (first, end) = (contraction('|'), contraction('?'));
+        let first = contraction('|');
+        let end = contraction('?');
         let (words, others) = match self.letters {
             Letters::Plain => (
                 format!(r"{first}{LEAD}\p{{L}}+"),
@@ -122,7 +123,8 @@ fn cased_word(mut at: Cursor<'_>) -> Cursor<'_> {
 
 impl Rule for Tiktoken {
     fn word<'a>(self, start: Cursor<'a>) -> Cursor<'a> {
-        let (letter, by_case) = (self.letter_flags(), self.letters == Letters::ByCase);
+        let letter = self.letter_flags();
+        let by_case = self.letters == Letters::ByCase;
         if !by_case && let Some(end) = self.past_contraction(start) {
             return end;
         }
@@ -157,13 +159,16 @@ impl Rule for Tiktoken {
     #[inline(always)]
     fn cuts<B: Block>(self, window: &Window<'_, B>) -> Cuts {
         let by_case = self.letters == Letters::ByCase;
-        let (letters, digits) = (window.class(self.letter_flags()), window.class(NUMBER));
-        let (all_spaces, newlines) = (window.class(SPACE), window.class(NEWLINE));
+        let letters = window.class(self.letter_flags());
+        let digits = window.class(NUMBER);
+        let all_spaces = window.class(SPACE);
+        let newlines = window.class(NEWLINE);
         let solid = window.valid & !all_spaces;
         let others = solid & !letters & !digits;
         let slashes = if by_case { window.bytes.equal(b'/') } else { 0 };
         let trailers = fill(others << 1 & newlines, newlines | slashes);
-        let (others, spaces) = (others & !trailers, all_spaces & !trailers);
+        let others = others & !trailers;
+        let spaces = all_spaces & !trailers;
 
         let other_starts = run_starts(others) & !(window.bytes.equal(b' ') << 1);
         let led = (spaces & !newlines) << 1 | window.after(other_starts);

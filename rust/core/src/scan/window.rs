@@ -87,7 +87,8 @@ impl<'a, B: Block> Window<'a, B> {
         if size == 1 {
             return digits & !self.tails;
         }
-        let (mut starts, mut next) = (0, run_starts(digits));
+        let mut starts = 0;
+        let mut next = run_starts(digits);
         while next != 0 {
             starts |= next;
             for _ in 0..size {

@@ -59,6 +59,18 @@ pub enum SplitBehavior {
     Contiguous,
 }
 
+impl SplitBehavior {
+    /// Whether a delimiter, or the text between two, stays in one piece with what it follows.
+    pub(crate) fn joins(self, follows_delimiter: Option<bool>, is_delimiter: bool) -> bool {
+        match self {
+            Self::Removed | Self::Isolated => false,
+            Self::MergedWithPrevious => is_delimiter && follows_delimiter == Some(false),
+            Self::MergedWithNext => !is_delimiter && follows_delimiter == Some(true),
+            Self::Contiguous => follows_delimiter == Some(is_delimiter),
+        }
+    }
+}
+
 impl PreTokenizer {
     /// The pre-tokenizers in running order, with sequences flattened.
     pub fn steps(&self) -> Vec<&Self> {

@@ -58,6 +58,7 @@ fn random_normalizer(random: &mut Rng) -> Normalizer {
         sentencepiece_normalizer(random),
         replace(Pattern::Regex(r"\s+".into()), " "),
         replace(Pattern::Regex(" {2,}".into()), "▁"),
+        replace(Pattern::Regex(r"\p{Lu}+\b".into()), "a"),
     ];
     let mut steps: Vec<_> = (0..random.usize(..3))
         .map(|_| pick(random, &choices))
@@ -65,6 +66,13 @@ fn random_normalizer(random: &mut Rng) -> Normalizer {
     steps.extend((random.u8(..4) == 0).then(|| replace(literal(" "), "▁")));
     Normalizer::Sequence(steps)
 }
+
+const REGEXES: &[&str] = &[
+    r" ?\p{L}+|\s+(?!\S)",
+    r"\p{L}+(?: \p{L}+)*|[^\s\p{L}]{2,}",
+    r"(?=(?:\d{3})+\b)",
+    r"^.|(?<=\s)\w\w|\p{P}$",
+];
 
 fn random_pre_tokenizer(random: &mut Rng) -> Vec<PreTokenizer> {
     use SplitBehavior::*;
@@ -89,6 +97,11 @@ fn random_pre_tokenizer(random: &mut Rng) -> Vec<PreTokenizer> {
         },
         PreTokenizer::Punctuation(behavior),
         PreTokenizer::Split {
+            pattern: Pattern::Regex(pick(random, REGEXES).into()),
+            behavior,
+            invert: random.u8(..4) == 0,
+        },
+        PreTokenizer::Split {
             pattern: literal(pick(random, &[" ", " ", "ab", "!the"])),
             behavior,
             invert: false,
@@ -110,6 +123,7 @@ fn random_pre_tokenizer(random: &mut Rng) -> Vec<PreTokenizer> {
     first
         .into_iter()
         .chain((random.u8(..4) > 0).then(|| pick(random, &writers)))
+        .chain((random.u8(..5) == 0).then(|| pick(random, &cutters)))
         .collect()
 }
 

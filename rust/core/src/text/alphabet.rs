@@ -9,6 +9,8 @@ pub enum Alphabet {
     Plain,
     /// In the byte-level alphabet.
     Bytes,
+    /// Likewise, for a word in which only ASCII is still to be spelled.
+    AsciiBytes,
     /// With a marker for each space, and if `prefixed`, at the start of a word that has none.
     Marked {
         marker: char,
@@ -40,6 +42,7 @@ impl Alphabet {
     pub fn width(self, byte: u8) -> usize {
         match self {
             Self::Bytes => byte_level::char_of(byte).len_utf8(),
+            Self::AsciiBytes if byte.is_ascii() => byte_level::char_of(byte).len_utf8(),
             Self::Marked { marker, .. } if byte == b' ' => marker.len_utf8(),
             _ => 1,
         }
@@ -53,6 +56,16 @@ impl Alphabet {
         buffer.clear();
         buffer.extend(self.prefix_for(word));
         match self.marker() {
+            None if self == Self::AsciiBytes => {
+                let spell = |c: char| {
+                    if c.is_ascii() {
+                        byte_level::char_of(c as u8)
+                    } else {
+                        c
+                    }
+                };
+                buffer.extend(word.chars().map(spell));
+            }
             None => buffer.extend(word.bytes().map(byte_level::char_of)),
             Some(marker) => {
                 // Few words have a space after their first byte.
@@ -75,6 +88,14 @@ impl Alphabet {
         const LONGEST: usize = 32;
         match self {
             Self::Plain => out.push_str(token),
+            Self::AsciiBytes => {
+                let unspell = |c| {
+                    byte_level::byte_of(c)
+                        .filter(u8::is_ascii)
+                        .map_or(c, char::from)
+                };
+                out.extend(token.chars().map(unspell));
+            }
             Self::Bytes => {
                 let mut bytes = [0; LONGEST];
                 let mut len = 0;
@@ -110,7 +131,7 @@ impl Alphabet {
                 marker,
                 prefixed: prefixed && starts_word,
             },
-            Self::Plain => self,
+            Self::Plain | Self::AsciiBytes => self,
         };
         alphabet
             .of_word(&String::from_utf8_lossy(part), &mut String::new())

@@ -69,7 +69,7 @@ impl InitialSymbols {
         }
         let space = alphabet.marker().unwrap_or(' ');
         let space_id = id(space, "");
-        if !bpe.suffix().is_empty() || (space_id.is_none() && alphabet != Alphabet::Plain) {
+        if !bpe.suffix().is_empty() || (space_id.is_none() && alphabet.marker().is_some()) {
             return Ok(None);
         }
         let mut flags = vec![KNOWN; bpe.spec.vocab.len()];
@@ -92,6 +92,12 @@ impl InitialSymbols {
             }
         }
         entries[usize::from(b' ')] = space_id.map_or(0, entry);
+        for byte in (0..0x80).filter(|_| alphabet == Alphabet::AsciiBytes) {
+            let Some(id) = id(byte_level::char_of(byte), "") else {
+                return Ok(None);
+            };
+            entries[usize::from(byte)] = entry(id);
+        }
         let bytes = bpe
             .byte_tokens
             .0

@@ -1,5 +1,11 @@
-//! Reading regexes: the one lexer that the engine and every file format share.
+//! Reading regexes: the one lexer that the engine and every file format share, and the parser that
+//! makes a tree of its lexemes.
 
 mod lexer;
+mod parse;
+mod set;
+mod tables;
 
 pub use lexer::{Dialect, Group, Lexeme, Repeat, Token, escape, lexemes};
+pub(crate) use parse::{Node, Unsupported, parse};
+pub(crate) use set::{CODES, CharSet};

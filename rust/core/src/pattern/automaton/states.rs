@@ -1,0 +1,228 @@
+//! The states of the two passes, made as texts call for them.
+//!
+//! A *right state* says all that matters about the text from a byte on, and a *left state* all that
+//! matters about the text up to it. A later stage sees only the pieces that an earlier one makes,
+//! which depend on the left side too. So a stage's right state holds the next stage's for each
+//! [`Place`] that it might be in, and a whole sequence needs no more passes than one stage.
+//!
+//! Making them all beforehand would be too slow: `\s{512}(?!\S)` alone has thousands, and text meets
+//! few of them.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::interner::Interner;
+use super::program::Behind;
+use super::stage::{Answers, Place, Stage};
+
+/// The number of a left or right state, from 1.
+pub type State = u16;
+
+/// The left state at the start of a text, and the right state at its end.
+pub const FIRST: State = 1;
+
+/// A flag of a left state: a piece starts at the byte, or a stretch that is left out.
+pub const CUT: u8 = 1;
+/// A flag of a left state: the byte is left out.
+pub const DROPPED: u8 = 2;
+pub const FLAGS: u8 = CUT | DROPPED;
+
+/// The most bytes that the states may take.
+const MAX_BYTES: usize = 32 << 20;
+
+/// One stage's view of the text from a character to the end of its piece.
+#[derive(Default, PartialEq, Eq, Hash)]
+struct View {
+    /// The ops that take the character and lead to a match.
+    viable: Box<[u16]>,
+    /// What the character is to a look-behind. `None` at the end.
+    behind: Option<Behind>,
+    /// The next stage's view, for each thing that the character may be part of. Sorted.
+    later: Box<[(Place, u32)]>,
+}
+
+/// The index of the view at the end of a piece.
+const PIECE_END: usize = 0;
+
+impl View {
+    fn later(&self, place: Place) -> usize {
+        let found = self.later.binary_search_by_key(&place, |&(place, _)| place);
+        found.map_or(PIECE_END, |nth| self.later[nth].1 as usize)
+    }
+}
+
+/// What one stage remembers of the text before a character.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Past {
+    place: Place,
+    behind: Behind,
+}
+
+const PIECE_START: Past = Past {
+    place: Place::Start,
+    behind: 0,
+};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+struct Right {
+    /// The first stage's view from the next character that starts, at this byte or later.
+    view: usize,
+    is_inside_character: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Left {
+    /// By stage.
+    pasts: Box<[Past]>,
+    flags: u8,
+}
+
+pub struct States {
+    stages: Arc<[Stage]>,
+    /// By stage.
+    views: Vec<Interner<View>>,
+    /// By stage, view and the character before it: the view from that character.
+    steps_back: HashMap<(usize, usize, u32), usize>,
+    rights: Interner<Right>,
+    lefts: Interner<Left>,
+    bytes: usize,
+}
+
+impl States {
+    pub fn new(stages: Arc<[Stage]>) -> Self {
+        let mut states = Self {
+            views: stages.iter().map(|_| Interner::default()).collect(),
+            steps_back: HashMap::default(),
+            rights: Interner::default(),
+            lefts: Interner::default(),
+            bytes: 0,
+            stages,
+        };
+        for views in &mut states.views {
+            views.intern(View::default());
+        }
+        states.rights.intern(Right::default());
+        states.lefts.intern(Left {
+            pasts: vec![PIECE_START; states.stages.len()].into(),
+            flags: 0,
+        });
+        states
+    }
+
+    /// One more than the last right state.
+    pub fn right_count(&self) -> usize {
+        self.rights.len() + 1
+    }
+
+    /// The right state one byte earlier, where the character `code` starts, or none does.
+    /// `None` if there are too many states.
+    pub fn back(&mut self, right: State, code: Option<u32>) -> Option<State> {
+        let mut view = self.rights[usize::from(right - FIRST)].view;
+        if let Some(code) = code {
+            view = self.view_from(0, view, code)?;
+        }
+        numbered(self.rights.intern(Right {
+            view,
+            is_inside_character: code.is_none(),
+        }))
+    }
+
+    fn view_from(&mut self, nth: usize, next: usize, code: u32) -> Option<usize> {
+        if let Some(&known) = self.steps_back.get(&(nth, next, code)) {
+            return Some(known);
+        }
+        let stage = &self.stages[nth];
+        let program = stage.program();
+        let behind = program.behind(code);
+        let after = &self.views[nth][next];
+        let answers = Answers::new(program, &after.viable, behind);
+        let takers = program.takers(code);
+        let viable: Vec<_> = takers
+            .filter(|&(_, next)| answers.get(false)[next])
+            .collect();
+
+        let mut places = Vec::new();
+        if nth + 1 < self.stages.len() {
+            let matches = viable.iter().filter(|&&(op, _)| program.is_in_match(op));
+            places.extend(matches.map(|&(_, next)| Place::in_match(next)));
+            let gaps = [false, program.reads_search_start()];
+            places.extend(gaps.map(|is_search_start| Place::Gap { is_search_start }));
+            places.sort_unstable();
+            places.dedup();
+        }
+        let views_after = places
+            .iter()
+            .map(|&place| match stage.advance(place, &answers) {
+                (true, _) => PIECE_END,
+                (false, place) => after.later(place),
+            });
+        let views_after: Vec<_> = views_after.collect();
+        let later = places
+            .into_iter()
+            .zip(views_after)
+            .map(|(place, next)| Some((place, self.view_from(nth + 1, next, code)? as u32)));
+        let view = View {
+            later: later.collect::<Option<_>>()?,
+            viable: viable.iter().map(|&(op, _)| op as u16).collect(),
+            behind: Some(behind),
+        };
+
+        let size = size_of_val(&view) + size_of_val(&*view.viable) + size_of_val(&*view.later);
+        let count = self.views[nth].len();
+        let index = self.views[nth].intern(view);
+        self.steps_back.insert((nth, next, code), index);
+        self.spend(if index == count { size } else { 0 })?;
+        Some(index)
+    }
+
+    /// The left state after a byte whose right state is `right`, and its flags. `None` if there are
+    /// too many states.
+    pub fn forward(&mut self, left: State, right: State) -> Option<(State, u8)> {
+        let mut left = self.lefts[usize::from(left - FIRST)].clone();
+        let right = self.rights[usize::from(right - FIRST)];
+        let flags = match right.is_inside_character {
+            true => left.flags & !CUT,
+            false => self.advance(&mut left.pasts, right.view),
+        };
+        self.spend(size_of_val(&*left.pasts))?;
+        Some((numbered(self.lefts.intern(Left { flags, ..left }))?, flags))
+    }
+
+    /// Takes a character through every stage, and gives its flags.
+    fn advance(&self, pasts: &mut [Past], mut view: usize) -> u8 {
+        let mut flags = 0;
+        for ((stage, views), past) in self.stages.iter().zip(&self.views).zip(pasts) {
+            if flags != 0 {
+                *past = PIECE_START;
+            }
+            if flags & DROPPED == 0 {
+                let here = &views[view];
+                let answers = Answers::new(stage.program(), &here.viable, past.behind);
+                let (cuts, place) = stage.advance(past.place, &answers);
+                flags |= if cuts { CUT } else { 0 };
+                flags |= if stage.drops(matches!(place, Place::Match(_))) {
+                    DROPPED
+                } else {
+                    0
+                };
+                *past = Past {
+                    place,
+                    behind: here.behind.unwrap_or(0),
+                };
+                view = here.later(place);
+            }
+        }
+        flags
+    }
+
+    /// Counts one remembered step, and `bytes` more.
+    fn spend(&mut self, bytes: usize) -> Option<()> {
+        self.bytes += 48 + bytes;
+        (self.bytes <= MAX_BYTES).then_some(())
+    }
+}
+
+fn numbered(index: usize) -> Option<State> {
+    (index + usize::from(FIRST)).try_into().ok()
+}

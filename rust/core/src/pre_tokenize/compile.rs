@@ -1,0 +1,145 @@
+//! Making one step of each run of steps that only cut.
+//!
+//! The run becomes a vector scanner if it provably equals one, and otherwise one automaton. Either
+//! goes over the text once, whatever the number of steps and however their patterns are spelled.
+
+use super::{Split, Step};
+use crate::Span;
+use crate::pattern::syntax::{Node, parse};
+use crate::pattern::{Class, Kind, Splitter, Stage};
+use crate::scan::{Buffers, Family};
+use crate::spec::SplitBehavior::{Isolated, MergedWithNext, Removed};
+use crate::text::byte_level;
+use crate::unicode::plain;
+
+/// A text on which the scanners differ from each other, and from the patterns that are nearly theirs.
+/// It only saves attempts at a proof.
+const SAMPLE: &str = "It's I'LL 'tis we'Re camelCase HTTPs x1 1234567  12 ٣²a e\u{301}\u{301}!\u{301} \
+    a.b (c);\n/d ...\r\n\r\n\te       f \n \n  g\t\th\u{A0}i 中文a，かな 한글Жж $+_-\0\0j<|endoftext|> \n ";
+
+/// Several steps as one automaton.
+pub(crate) struct Compiled {
+    splitter: Splitter,
+    steps: Vec<Step>,
+}
+
+impl Compiled {
+    pub fn splitter(&self) -> &Splitter {
+        &self.splitter
+    }
+
+    /// The steps that it stands for.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+}
+
+/// Steps that give the same pieces as `steps`, sooner.
+pub(crate) fn compile(steps: Vec<Step>) -> Vec<Step> {
+    let mut compiled = Vec::new();
+    let mut steps = steps.into_iter().peekable();
+    while steps.peek().is_some() {
+        let run: Vec<_> = std::iter::from_fn(|| steps.next_if(is_regular)).collect();
+        compiled.append(&mut fuse(run));
+        compiled.extend(steps.next());
+    }
+    compiled
+}
+
+/// Whether `steps` only cut, and cut alike whether or not ASCII is in the byte-level alphabet.
+pub(crate) fn ignore_ascii_spelling(steps: &[Step]) -> bool {
+    splitter_of(steps).is_some_and(|splitter| {
+        (0..0x80).all(|byte| !splitter.tells_apart(byte.into(), byte_level::char_of(byte)))
+    })
+}
+
+fn is_regular(step: &Step) -> bool {
+    match step {
+        Step::Split(split) => split.stage().is_ok(),
+        _ => matches!(step, Step::Scan(_)),
+    }
+}
+
+fn fuse(mut steps: Vec<Step>) -> Vec<Step> {
+    let mut busy = steps.iter().filter(|step| !is_rare_literal(step));
+    if matches!(
+        [busy.next(), busy.next()],
+        [None | Some(Step::Scan(_)), None]
+    ) {
+        return steps;
+    }
+    match splitter_of(&steps) {
+        Some(splitter) => vec![match equal_scanner(&splitter) {
+            Some(family) => Step::Scan(family),
+            None => Step::Compiled(Compiled { splitter, steps }),
+        }],
+        // They are too much for one automaton.
+        None if steps.len() > 1 => {
+            let later = steps.split_off(steps.len() / 2);
+            [steps, later].into_iter().flat_map(fuse).collect()
+        }
+        None => steps,
+    }
+}
+
+/// Whether it cuts only at a literal that most texts lack, which a search finds out sooner.
+fn is_rare_literal(step: &Step) -> bool {
+    matches!(step, Step::Split(Split { matcher, invert: false, .. })
+        if matches!(&matcher.0, Kind::Literal(text, _) if text.len() > 1))
+}
+
+fn splitter_of(steps: &[Step]) -> Option<Splitter> {
+    let mut stages = Vec::new();
+    for step in steps {
+        match step {
+            Step::Split(split) => stages.push(split.stage().ok()?),
+            Step::Scan(family) => stages.append(&mut stages_of(*family)?),
+            _ => return None,
+        }
+    }
+    Splitter::new(stages).ok()
+}
+
+/// The splits that a scanner stands for.
+pub(super) fn stages_of(family: Family) -> Option<Vec<Stage>> {
+    let class = |flags| Node::Char(Class::members(flags));
+    let spaces = || Stage::new(&class(plain::SPACE), Removed, false);
+    let stages = match family {
+        Family::Bert => vec![
+            spaces(),
+            Stage::new(&class(plain::PUNCTUATION), Isolated, false),
+        ],
+        Family::BertAndHan => {
+            let alone = class(plain::PUNCTUATION | plain::MAIN_HAN);
+            vec![spaces(), Stage::new(&alone, Isolated, false)]
+        }
+        Family::Whitespace => vec![
+            spaces(),
+            Stage::new(&class(plain::WORD).run(), Isolated, false),
+        ],
+        Family::WhitespaceSplit => vec![spaces()],
+        Family::BeforeSpace => vec![Stage::new(&Node::literal(" "), MergedWithNext, false)],
+        Family::Gpt2 | Family::Tiktoken(_) | Family::DeepSeek | Family::Clip => {
+            let behavior = if family == Family::Clip {
+                Removed
+            } else {
+                Isolated
+            };
+            let stage = |pattern: &String| Stage::new(&parse(pattern)?, behavior, true);
+            family.patterns().iter().map(stage).collect()
+        }
+    };
+    stages.into_iter().map(Result::ok).collect()
+}
+
+fn equal_scanner(splitter: &Splitter) -> Option<Family> {
+    let whole = Span::new(0, SAMPLE.len());
+    let mut pieces = Vec::new();
+    splitter.split(SAMPLE, &[whole], &mut pieces)?;
+    let mut buffers = Buffers::default();
+    Family::all().find(|family| {
+        let mut words = Vec::new();
+        family.split(SAMPLE, whole, &mut buffers, &mut words);
+        words == pieces && stages_of(*family).is_some_and(|stages| splitter.equals(stages))
+    })
+}

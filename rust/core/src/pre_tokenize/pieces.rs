@@ -1,0 +1,148 @@
+//! Running steps on a text.
+
+use super::{Step, scripts, split};
+use crate::normalize::rewritten::char_starts;
+use crate::normalize::simple::spell_bytes;
+use crate::scan;
+use crate::simd::ByteSet;
+use crate::spec::{Custom, CustomPreTokenizer, Piece};
+use crate::text::rewrite::{Layers, Rewriter};
+use crate::{Result, Span};
+
+/// A text's pieces, none of them empty, and the buffers to cut them further.
+#[derive(Default)]
+pub(crate) struct Pieces {
+    /// Spans of `layers.text(base)`.
+    pub spans: Vec<Span>,
+    pub layers: Layers,
+    previous: Vec<Span>,
+    scanner: scan::Buffers,
+}
+
+impl Pieces {
+    /// Starts again from one piece of `len` bytes.
+    pub fn reset(&mut self, len: usize, tracks: bool) {
+        self.layers.reset(tracks);
+        self.spans.clear();
+        self.spans.extend((len > 0).then_some(Span::new(0, len)));
+    }
+
+    /// The first `leading` bytes of `base` come from the first character of the original text.
+    pub fn run(&mut self, steps: &[Step], base: &str, leading: usize) -> Result<()> {
+        steps
+            .iter()
+            .try_for_each(|step| self.run_step(step, base, leading))
+    }
+
+    fn run_step(&mut self, step: &Step, base: &str, leading: usize) -> Result<()> {
+        let text = self.layers.text(base);
+        if step.is_idle_in(text) {
+            return Ok(());
+        }
+        std::mem::swap(&mut self.spans, &mut self.previous);
+        self.spans.clear();
+        let mut pieces = self.previous.iter().copied();
+        let out = &mut self.spans;
+        match *step {
+            Step::Scan(family) => {
+                pieces.for_each(|piece| family.split(text, piece, &mut self.scanner, out))
+            }
+            Step::Compiled(ref compiled) => {
+                if compiled
+                    .splitter()
+                    .split(text, &self.previous, out)
+                    .is_none()
+                {
+                    out.append(&mut self.previous);
+                    self.run(compiled.steps(), base, leading)?;
+                }
+            }
+            Step::Split(ref split) => pieces.try_for_each(|piece| split.apply(text, piece, out))?,
+            Step::Scripts => pieces.for_each(|piece| scripts::split(text, piece, out)),
+            Step::FixedLength(length) => {
+                pieces.for_each(|piece| split::evenly(text, piece, length, out))
+            }
+            Step::Prefix {
+                prefix,
+                alias,
+                only_first,
+            } => {
+                let limit = match (only_first, leading) {
+                    (false, _) => usize::MAX,
+                    (true, 0) => 0,
+                    (true, _) => self.layers.map_prefix(leading),
+                };
+                self.rewrite(base, |out, piece| {
+                    let start = piece.start as usize;
+                    if start < limit && !out.input[start..].starts_with([prefix, alias]) {
+                        out.keep_to(start);
+                        out.push_char(prefix, start);
+                    }
+                })?;
+            }
+            Step::Mark(marker) => self.rewrite(base, |out, piece| {
+                for at in memchr::memchr_iter(b' ', &out.input.as_bytes()[piece.range()]) {
+                    let at = piece.start as usize + at;
+                    out.replace(at..at + 1, marker.encode_utf8(&mut [0; 4]));
+                }
+            })?,
+            Step::SpellBytes => self.rewrite(base, |out, piece| spell_bytes(out, piece.range()))?,
+            Step::SpellBeyondAscii => {
+                let beyond = ByteSet::EMPTY.with(0x80, 0xFF);
+                let mut next = beyond.find(text.as_bytes(), 0);
+                self.rewrite(base, |out, piece| {
+                    while let Some(at) = next.filter(|&at| at < piece.end as usize) {
+                        let end = out.input.ceil_char_boundary(at + 1);
+                        if at >= piece.start as usize {
+                            spell_bytes(out, at..end);
+                        }
+                        let is_next = out
+                            .input
+                            .as_bytes()
+                            .get(end)
+                            .is_some_and(|byte| !byte.is_ascii());
+                        next = if is_next {
+                            Some(end)
+                        } else {
+                            beyond.find(out.input.as_bytes(), end)
+                        };
+                    }
+                })?;
+            }
+            Step::Custom(ref custom) => self.run_custom(custom, base)?,
+        }
+        Ok(())
+    }
+
+    fn rewrite(&mut self, base: &str, mut edit: impl FnMut(&mut Rewriter<'_>, Span)) -> Result<()> {
+        self.layers.rewrite(base, |out| {
+            for &piece in &self.previous {
+                let start = out.position_of(piece.start as usize);
+                edit(out, piece);
+                self.spans
+                    .push(Span::new(start, out.position_of(piece.end as usize)));
+            }
+        })
+    }
+
+    fn run_custom(&mut self, custom: &Custom<dyn CustomPreTokenizer>, base: &str) -> Result<()> {
+        self.layers.try_rewrite(base, |out| {
+            let inputs = self.previous.iter();
+            let texts: Vec<_> = inputs
+                .clone()
+                .map(|piece| &out.input[piece.range()])
+                .collect();
+            let starts: Vec<_> = inputs
+                .map(|piece| char_starts(out.input, piece.range()))
+                .collect();
+            out.skip_to(out.input.len());
+            for Piece { input, content } in custom.0.pre_tokenize(&texts)? {
+                let start = out.written();
+                out.push_rewritten(&content, starts.get(input).map_or(&[], Vec::as_slice))?;
+                self.spans
+                    .extend((out.written() > start).then(|| Span::new(start, out.written())));
+            }
+            Ok(())
+        })
+    }
+}
