@@ -1,8 +1,8 @@
 //! Token ids as a Python list.
 //!
 //! For a short text, making and freeing an int for each id can cost half as much as encoding it.
-//! So lists share ready-made ints, which about halves that cost. They are made a block at a time,
-//! and take 10 MB if every one is needed.
+//! So lists share ready-made ints for the low ids, which are the common ones. A rarer id's int would
+//! be out of the CPU's cache, and slower to fetch than to make.
 
 use std::sync::OnceLock;
 
@@ -11,8 +11,7 @@ use pyo3::types::{PyInt, PyList};
 
 const BLOCK_IDS: usize = 1 << 10;
 
-/// Enough for the largest vocabularies in use. Any id past them gets an int of its own.
-const BLOCKS: usize = 1 << 8;
+const BLOCKS: usize = 8;
 
 type Block = Box<[Py<PyInt>; BLOCK_IDS]>;
 

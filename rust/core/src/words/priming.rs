@@ -4,8 +4,8 @@
 //! cheaper to tokenize in bulk than one by one. They go through the model like any word, since a
 //! token's text doesn't always give that token.
 //!
-//! A tokenizer that is loaded is primed there and then. One that is put together by hand is primed
-//! once it is seen to be in real use, in steps that keep any one call's pause short.
+//! Loading a tokenizer does it there and then, since even steps of 64 tokens double the slowest of
+//! the early calls. One that is put together by hand is primed once it is seen to be in real use.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -39,26 +39,26 @@ impl Priming {
     }
 
     pub fn finish(&self, cache: &Cache, runner: &ModelRunner) {
-        self.advance(cache, runner, self.goal);
+        self.advance(cache, runner, self.goal, &mut Box::default());
     }
 
     /// Takes a step that suits a call of about `batch_len` words, if one is due.
     #[inline]
-    pub fn advance_if_busy(
+    pub fn advance_if_due(
         &self,
         cache: &Cache,
         runner: &ModelRunner,
-        words_seen: usize,
         batch_len: usize,
+        resolver: &mut Resolver,
     ) {
-        if self.done.load(Relaxed) < self.goal && policy::is_in_real_use(words_seen) {
-            self.advance(cache, runner, policy::priming_step(batch_len));
+        if self.done.load(Relaxed) < self.goal && policy::is_in_real_use(cache.len()) {
+            self.advance(cache, runner, policy::priming_step(batch_len), resolver);
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn advance(&self, cache: &Cache, runner: &ModelRunner, step: usize) {
+    fn advance(&self, cache: &Cache, runner: &ModelRunner, step: usize, resolver: &mut Resolver) {
         if self.is_advancing.swap(true, Acquire) {
             return;
         }
@@ -66,7 +66,7 @@ impl Priming {
         // Without the room, the table would be copied again later. The next step retries.
         if start < self.goal && cache.reserve(self.goal - start) {
             let end = self.goal.min(start.saturating_add(step));
-            prime(cache, runner, start..end);
+            prime(cache, runner, start..end, resolver);
             self.done.store(end, Relaxed);
         }
         self.is_advancing.store(false, Release);
@@ -74,11 +74,11 @@ impl Priming {
 }
 
 /// Caches the words of the vocabulary's entries at these places.
-fn prime(cache: &Cache, runner: &ModelRunner, places: Range<usize>) {
+fn prime(cache: &Cache, runner: &ModelRunner, places: Range<usize>, resolver: &mut Resolver) {
     let Some(table) = &*cache.table() else { return };
-    let mut resolver = Box::<Resolver>::default();
-    let mut text = String::new();
-    let mut spans = Vec::new();
+
+    let mut text = String::with_capacity(BATCH * SHORT);
+    let mut spans = Vec::with_capacity(BATCH);
     for first in places.clone().step_by(BATCH) {
         text.clear();
         spans.clear();
@@ -109,7 +109,7 @@ mod tests {
     use crate::text::Alphabet;
 
     #[test]
-    fn small_calls_prime_in_steps_and_only_in_real_use() {
+    fn small_calls_prime_in_steps_and_a_large_one_at_once() {
         const LEN: usize = 50_000;
         let vocab = spec::Vocab::from_list((0..LEN).map(|id| id.to_string())).unwrap();
         let spec = spec::Model::WordLevel(spec::WordLevel {
@@ -120,14 +120,16 @@ mod tests {
         let runner = ModelRunner::fast(model, Alphabet::Plain, None).unwrap();
         let cache = Cache::new(128 << 20);
         let priming = Priming::new(LEN, 128 << 20);
-        let cached = || cache.table().as_ref().unwrap().len();
+        let resolver = &mut Resolver::default();
 
-        priming.advance_if_busy(&cache, &runner, 10, 10);
-        assert_eq!(cached(), 0);
-        priming.advance_if_busy(&cache, &runner, 10_000, 10);
-        assert_eq!(cached(), policy::priming_step(10));
-        priming.finish(&cache, &runner);
+        priming.advance_if_due(&cache, &runner, 10, resolver);
+        assert_eq!(cache.len(), 0);
+        priming.advance(&cache, &runner, 5000, resolver);
+        let before = cache.len();
+        priming.advance_if_due(&cache, &runner, 10, resolver);
+        assert_eq!(cache.len(), before + policy::priming_step(10));
+        priming.advance_if_due(&cache, &runner, 10_000, resolver);
         // A few may find no free slot.
-        assert!(cached().abs_diff(LEN) < 100);
+        assert!(cache.len().abs_diff(LEN) < 100);
     }
 }

@@ -6,7 +6,7 @@
 use super::cache::Table;
 use super::probe::{Deferred, Prober, STRIDE};
 use super::tokens::Tokens;
-use crate::model::{ID_MASK, PackedToken, TokenRange, WordTokens};
+use crate::model::{PackedToken, TokenRange, WordTokens};
 use crate::text::WordList;
 use crate::{Error, Result, Span};
 
@@ -26,7 +26,7 @@ pub struct Queue {
     deferred_text: Vec<u8>,
     deferred_spans: Vec<Span>,
     marks: Vec<Mark>,
-    /// With spans: all the tokens in order, and where their words start.
+    /// All the tokens in order, and with spans where their words start.
     merged: Vec<PackedToken>,
     merged_starts: Vec<u32>,
 }
@@ -127,13 +127,12 @@ impl Queue {
     ) {
         let ranges = &ranges[..self.deferred.len()];
         self.place_row_ends(ranges, out);
-        if !ranges.is_empty() {
-            resolved.packed.extend([0; STRIDE]);
-        }
-        if SPANS {
-            self.interleave_spans(resolved, ranges, out);
+        if ranges.is_empty() {
+            let hits = &self.prober.tokens()[..self.prober.len()];
+            out.push_packed::<SPANS>(hits, self.prober.word_starts());
         } else {
-            self.interleave_ids(resolved, ranges, out);
+            resolved.packed.extend([0; STRIDE]);
+            self.interleave::<SPANS>(resolved, ranges, out);
         }
         self.clear();
     }
@@ -149,32 +148,14 @@ impl Queue {
         }
     }
 
+    /// Puts the packed tokens in order first, so that one long loop unpacks them.
     #[inline(always)]
-    fn interleave_ids(&self, resolved: &WordTokens, ranges: &[TokenRange], out: &mut Tokens) {
-        let hits = self.prober.tokens();
-        let ids = &mut out.ids;
-        ids.reserve(self.prober.len() + token_count(ranges) + STRIDE);
-        let mut done = 0;
-        for (deferred, &range) in self.deferred.iter().zip(ranges) {
-            let after = deferred.after as usize;
-            push_ids(&hits[done..], after - done, ids);
-            done = after;
-            match range {
-                TokenRange::Packed(range) => {
-                    push_ids(&resolved.packed[range.start as usize..], range.len(), ids);
-                }
-                TokenRange::Wide(range) => {
-                    ids.extend(resolved.wide[range.range()].iter().map(|token| token.id));
-                }
-                TokenRange::Missing => {}
-            }
-        }
-        push_ids(&hits[done..], self.prober.len() - done, ids);
-    }
-
-    /// Puts the packed tokens in order first, so that long loops work out their spans.
-    #[inline(always)]
-    fn interleave_spans(&mut self, resolved: &WordTokens, ranges: &[TokenRange], out: &mut Tokens) {
+    fn interleave<const SPANS: bool>(
+        &mut self,
+        resolved: &WordTokens,
+        ranges: &[TokenRange],
+        out: &mut Tokens,
+    ) {
         let capacity = self.prober.len() + token_count(ranges) + STRIDE;
         if self.merged.len() < capacity {
             self.merged.resize(capacity, 0);
@@ -189,44 +170,34 @@ impl Queue {
         for (&Deferred { word, after }, &range) in self.deferred.iter().zip(ranges) {
             let len = after as usize - done;
             copy_strides(&hits[done..], &mut merged[count..], len);
-            copy_strides(&hit_starts[done..], &mut starts[count..], len);
+            if SPANS {
+                copy_strides(&hit_starts[done..], &mut starts[count..], len);
+            }
             done += len;
             count += len;
             if let TokenRange::Packed(range) = range {
                 let tokens = &resolved.packed[range.start as usize..];
                 copy_strides(tokens, &mut merged[count..], range.len());
-                starts[count..count + STRIDE].fill(word.start);
-                if range.len() > STRIDE {
-                    starts[count..count + range.len()].fill(word.start);
+                if SPANS {
+                    starts[count..count + STRIDE].fill(word.start);
+                    if range.len() > STRIDE {
+                        starts[count..count + range.len()].fill(word.start);
+                    }
                 }
                 count += range.len();
             } else {
-                out.push_packed::<true>(&merged[..std::mem::take(&mut count)], starts);
-                out.push_word::<true>(resolved, range, word);
+                out.push_packed::<SPANS>(&merged[..std::mem::take(&mut count)], starts);
+                out.push_word::<SPANS>(resolved, range, word);
             }
         }
-        out.push_packed::<true>(&merged[..count], starts);
-        out.push_packed::<true>(&hits[done..self.prober.len()], &hit_starts[done..]);
+        out.push_packed::<SPANS>(&merged[..count], starts);
+        out.push_packed::<SPANS>(&hits[done..self.prober.len()], &hit_starts[done..]);
     }
 }
 
 #[inline(always)]
 fn token_count(ranges: &[TokenRange]) -> usize {
     ranges.iter().map(|range| range.len()).sum()
-}
-
-/// Appends the ids of the first `len` tokens, after which there is a stride to spare.
-#[inline(always)]
-fn push_ids(tokens: &[PackedToken], len: usize, ids: &mut Vec<u32>) {
-    let end = ids.len() + len;
-    for stride in tokens.as_chunks::<STRIDE>().0 {
-        let masked: [u32; STRIDE] = std::array::from_fn(|nth| stride[nth] & ID_MASK);
-        ids.extend_from_slice(&masked);
-        if ids.len() >= end {
-            break;
-        }
-    }
-    ids.truncate(end);
 }
 
 /// Copies at least `len` items, and at least one stride.

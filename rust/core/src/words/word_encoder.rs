@@ -58,13 +58,13 @@ impl WordEncoder {
         batch_len: usize,
         resolver: &mut Resolver,
     ) -> Result<()> {
+        self.priming
+            .advance_if_due(&self.cache, &self.runner, batch_len, resolver);
         vectorized(
             #[inline(always)]
             || resolver.resolve(table, &self.runner, words, batch_len),
         )?;
         self.cache.make_room(table);
-        self.priming
-            .advance_if_busy(&self.cache, &self.runner, table.len(), batch_len);
         Ok(())
     }
 }

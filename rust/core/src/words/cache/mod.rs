@@ -46,6 +46,11 @@ impl Cache {
         self.table().as_ref().map_or(0, |table| table.bytes())
     }
 
+    /// The number of words.
+    pub fn len(&self) -> usize {
+        self.table().as_ref().map_or(0, |table| table.len())
+    }
+
     #[inline]
     pub fn table(&self) -> HeldTable {
         self.current.load()

@@ -75,5 +75,5 @@ pub fn tokens_to_prime(vocab_len: usize, cache_limit: usize) -> usize {
 
 /// Tokens to prime in a call of about `batch_len` words. A large call gains from having them all.
 pub fn priming_step(batch_len: usize) -> usize {
-    if batch_len < 1024 { 512 } else { usize::MAX }
+    if batch_len < 1024 { 256 } else { usize::MAX }
 }
