@@ -31,12 +31,23 @@ def nested(depth):
     return {"type": "Sequence", "normalizers": [inner]}
 
 
+def with_the_files_lengths(tokenizer, path):
+    """The reference cuts and pads as the file says, which `load` does only when asked."""
+    stored = brisktok.Tokenizer.from_file(path)
+    if stored.truncation:
+        tokenizer.enable_truncation(**stored.truncation)
+    if stored.padding:
+        tokenizer.enable_padding(**stored.padding)
+    return tokenizer
+
+
 @pytest.mark.parametrize("load", [brisktok.load, brisktok.Tokenizer.from_file])
 @pytest.mark.parametrize("name", EXPECTED)
 def test_case_files(name, load):
     path, expected = CASES / "files" / name, EXPECTED[name]
     if "ids" in expected:
-        assert [load(path).encode(text).ids for text in expected["texts"]] == expected["ids"]
+        ours = with_the_files_lengths(load(path), path)
+        assert [ours.encode(text).ids for text in expected["texts"]] == expected["ids"]
         return
     with pytest.raises(ValueError) as raised:
         load(path)
@@ -148,7 +159,7 @@ def test_version_2_equals_tokenizers_1(tokenizer_file, tmp_path):
     request = {"source": str(tokenizer_file), "target": str(target), "texts": sample}
     runtime = environment("tokenizers==1.0.0", dependencies=False)
     rows, decoded, pair = runtime.call(VERSION_2, request)
-    ours = brisktok.load(target)
+    ours = with_the_files_lengths(brisktok.load(target), target)
     ours.no_padding()
     assert_encodes(ours, sample, rows, add_special_tokens=True)
     assert_same(ours.decode_batch(rows), decoded)
