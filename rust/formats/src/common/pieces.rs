@@ -46,7 +46,9 @@ impl Pieces {
     pub fn new<T: AsRef<str>>(
         entries: impl IntoIterator<Item = Result<(T, f32, Kind)>>,
     ) -> Result<Self> {
-        let (mut vocab, mut scores, mut kinds) = (VocabBuilder::default(), Vec::new(), Vec::new());
+        let mut vocab = VocabBuilder::default();
+        let mut scores = Vec::new();
+        let mut kinds = Vec::new();
         for (id, entry) in entries.into_iter().enumerate() {
             let added = entry.and_then(|(piece, score, kind)| {
                 if !score.is_finite() {

@@ -41,7 +41,8 @@ fn parse(text: &str) -> Result<Value> {
 
 /// Python writes `Infinity` and `NaN`, which are not JSON. Strings stay as they are.
 fn without_python_numbers(text: &str) -> String {
-    let (mut json, mut is_string) = (String::new(), false);
+    let mut json = String::new();
+    let mut is_string = false;
     for part in text.split_inclusive('"') {
         match is_string {
             true => json += part,
