@@ -74,6 +74,8 @@ def cases():
     for name in "DPRContextEncoder", "DPRQuestionEncoder", "Realm", "RetriBert":
         yield name, bert, {}, "fast"
     yield "Funnel", make.word_piece(*ROBERTA, "<cls>", "<sep>"), {}, "fast"
+    mpnet_json = make.word_piece_json(*ROBERTA, "[UNK]")
+    yield "MPNet", mpnet_json, {"tokenize_chinese_chars": False}, "fast"
     yield "MPNet", make.word_piece(*ROBERTA, "[UNK]"), {}, "fast"
 
     older = OLDER_FILES | {"added_tokens.json": following(gpt2, "<p>", "foo", "<x>")}
@@ -265,13 +267,22 @@ def test_what_only_transformers_5_reads(tmp_path, name, files):
 
 
 @needs_new_transformers
+def test_siglip_2_lowercases(tmp_path):
+    gemma = write_model(tmp_path / "gemma", "Gemma", {"tokenizer.model": "gemma"}, {})
+    brisktok.export(brisktok.load(gemma), tmp_path / "tokenizer.json", allow_lossy=True)
+    write_model(tmp_path, "Siglip2", {}, {})
+    theirs = transformers.AutoTokenizer.from_pretrained(tmp_path)
+    assert_encodes(brisktok.load(tmp_path), TEXTS, theirs(TEXTS)["input_ids"], True)
+
+
+@needs_new_transformers
 def test_every_class_and_model_type_of_transformers_5_is_proven_or_refused_by_name(tmp_path):
     from transformers.models.auto.tokenization_auto import TOKENIZER_MAPPING_NAMES
 
-    # A vocabulary of each kind, any of which a class that we didn't know would be given.
+    # A class that the table lacks would be given this file, with a warning about its own code.
     write(tmp_path, {"tokenizer.model": pieces("llama")})
     proven = {f"{name}Tokenizer" for name, *_ in cases()} | {"Qwen3_5Tokenizer"}
-    generic = {"AutoTokenizer", "TokenizersBackend", "SentencePieceBackend", "TorchvisionBackend"}
+    generic = {"AutoTokenizer", "TokenizersBackend", "TorchvisionBackend"}
     names = {name for name in dir(transformers) if name.endswith(("Tokenizer", "Backend"))}
     folders = [(name, {"tokenizer_class": name}) for name in sorted(names - generic)]
     folders += [(name, {"model_type": kind}) for kind, name in TOKENIZER_MAPPING_NAMES.items()]

@@ -122,3 +122,12 @@ def test_merges_that_fall_short_of_the_vocabulary_are_refused(tmp_path, kept):
     for source in write(tmp_path, files), tmp_path / "vocab.json":
         with pytest.raises(ValueError, match=r"merges\.txt"):
             brisktok.load(source)
+
+
+def test_spaces_and_blank_lines_that_an_editor_left(tmp_path):
+    words, pairs = make.word_piece("[UNK]"), make.byte_level()
+    for name, files in {"vocab.txt": words, "merges.txt": pairs}.items():
+        config = {"tokenizer_config.json": {"do_lower_case": False}}
+        clean = brisktok.load(write(tmp_path / name, files | config))
+        write(tmp_path / name, {name: files[name].replace("\n", "  \r\n") + "\n \n"})
+        assert brisktok.load(tmp_path / name).to_str() == clean.to_str()

@@ -19,7 +19,7 @@ pub fn read_path(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Loaded
     let path = path.as_ref();
     if path.is_dir() {
         let config = Config::from_folder(path)?;
-        return Class::of(&config).read(FORMATS, path, &config, options);
+        return class::read_folder(Class::of(&config), FORMATS, path, &config, options);
     }
     let is_usual = |name: &FileName| name.is_usual && file::is_named(path, name.pattern);
     let config = match FORMATS.file_names().into_iter().any(is_usual) {
@@ -71,7 +71,7 @@ pub fn has_tokenizer_extension(name: &str) -> bool {
 /// What is left to fetch of a model, as glob patterns, once `folder` has its config files and any
 /// tokenizer.json. The [`weight_files`] are not among them.
 pub fn vocabulary_files(folder: &Path) -> Result<Vec<&'static str>> {
-    if let Some(own) = Class::of(&Config::from_folder(folder)?).own_files() {
+    if let Some(own) = class::own_files(Class::of(&Config::from_folder(folder)?)) {
         return Ok(own.to_vec());
     }
     let mut patterns = Vec::new();

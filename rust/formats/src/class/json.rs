@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::{Class, Edit, Pipeline, Template, plain, table, tokens};
+use super::{Class, Edit, Pipeline, Template, plain, table, template, tokens};
 use crate::config::Config;
 use crate::parts;
 use brisktok_core::Result;
@@ -13,112 +13,113 @@ use brisktok_core::spec::{
     SPACE_MARK, Spec,
 };
 
-impl Class {
-    pub(super) fn configure_json(&self, spec: &mut Spec, config: &mut Config) -> Result<()> {
-        self.add_to_json(spec, config)?;
-        self.edit_splitting(spec, config)?;
-        if let (Pipeline::WordPiece, Some(Normalizer::Bert(normalizer))) =
-            (self.pipeline, &mut spec.normalizer)
+pub fn configure(class: &Class, spec: &mut Spec, config: &mut Config) -> Result<()> {
+    add_tokens(class, spec, config)?;
+    edit_splitting(class, spec, config)?;
+    match (class.template, &mut spec.post_processor) {
+        (Template::BosAndEos { .. } | Template::Language { .. }, _) => {
+            spec.post_processor = template::post_processor(class, spec, config)?;
+        }
+        (
+            Template::Roberta,
+            Some(PostProcessor::Roberta {
+                trim_offsets,
+                add_prefix_space,
+                ..
+            }),
+        ) if class.pipeline != Pipeline::WordPiece => {
+            *trim_offsets = config.flag_or("trim_offsets", true)?;
+            *add_prefix_space = config.flag_or("add_prefix_space", false)?;
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn add_tokens(class: &Class, spec: &mut Spec, config: &mut Config) -> Result<()> {
+    tokens::name_all(class, config)?;
+    let stored = Arc::clone(&spec.added_tokens);
+    let mut listed = config.listed_tokens();
+    let mut settled: HashSet<_> = config.settled_tokens();
+    if !config.has_token_list() {
+        let special: HashSet<_> = config.special_tokens().collect();
+        for (id, token) in stored.iter() {
+            settled.insert(&token.content);
+            let mut token = token.clone();
+            token.special |= special.contains(&*token.content);
+            listed.insert(id, token);
+        }
+    }
+    if class.is_remote {
+        tokens::place(spec, &listed)?;
+    } else {
+        // transformers adds them in order, whatever their ids, and models are trained on that.
+        let tokens = listed
+            .into_values()
+            .map(|token| tokens::as_added_again(spec, token));
+        spec.add_tokens(Vec::from_iter(tokens))?;
+    }
+    if std::ptr::eq(class, &table::UNNAMED) {
+        return Ok(());
+    }
+    tokens::add_named(spec, config, &settled)
+}
+
+fn edit_splitting(class: &Class, spec: &mut Spec, config: &Config) -> Result<()> {
+    let asked = config.flag("add_prefix_space")?;
+    let is_rebuilt = asked.is_some() || config.flag_or("from_slow", false)?;
+    let mut wanted = asked;
+    match class.edit {
+        Edit::PrefixSpace | Edit::NestedSpace if !config.mentions("add_prefix_space") => {
+            wanted = Some(false);
+        }
+        Edit::LlamaSpaces
+            if is_rebuilt && spec.model.has_byte_fallback() && !spec.is_byte_level() =>
         {
-            *normalizer = plain::bert_normalizer(*normalizer, config)?;
+            llama_spaces(
+                spec,
+                prepend_scheme(config)?,
+                config.flag_or("legacy", true)?,
+            );
         }
-        match (self.template, &mut spec.post_processor) {
-            (Template::BosAndEos { .. } | Template::Language { .. }, _) => {
-                spec.post_processor = self.post_processor(spec, config)?;
-            }
-            (
-                Template::Roberta,
-                Some(PostProcessor::Roberta {
-                    trim_offsets,
-                    add_prefix_space,
-                    ..
-                }),
-            ) if self.pipeline != Pipeline::WordPiece => {
-                *trim_offsets = config.flag_or("trim_offsets", true)?;
-                *add_prefix_space = config.flag_or("add_prefix_space", false)?;
-            }
-            _ => {}
+        Edit::T5Spaces if is_rebuilt && !spec.is_byte_level() => {
+            t5_spaces(spec, prepend_scheme(config)?)
         }
-        Ok(())
+        Edit::Regex(regex) => {
+            spec.normalizer = Some(Normalizer::Nfc);
+            spec.pre_tokenizer = Some(parts::split_into_bytes(&[regex]));
+        }
+        Edit::Bert { han } => {
+            if let Some(Normalizer::Bert(normalizer)) = &mut spec.normalizer {
+                let stored = normalizer.handle_chinese_chars;
+                *normalizer = plain::bert_normalizer(*normalizer, config)?;
+                if !han {
+                    normalizer.handle_chinese_chars = stored;
+                }
+            }
+        }
+        Edit::Lowercase if !parts::lowercases(spec) => {
+            let steps = [Normalizer::Lowercase]
+                .into_iter()
+                .chain(spec.normalizer.take());
+            spec.normalizer = Some(Normalizer::Sequence(steps.collect()));
+        }
+        _ => {}
     }
-
-    fn add_to_json(&self, spec: &mut Spec, config: &mut Config) -> Result<()> {
-        self.name_tokens(config)?;
-        let stored = Arc::clone(&spec.added_tokens);
-        let mut listed = config.listed_tokens();
-        let mut settled: HashSet<_> = config.settled_tokens();
-        if !config.has_token_list() {
-            let special: HashSet<_> = config.special_tokens().collect();
-            for (id, token) in stored.iter() {
-                settled.insert(&token.content);
-                let mut token = token.clone();
-                token.special |= special.contains(&*token.content);
-                listed.insert(id, token);
-            }
+    let steps = match &mut spec.pre_tokenizer {
+        Some(PreTokenizer::Sequence(steps))
+            if asked == Some(true) && matches!(class.edit, Edit::NestedSpace | Edit::Regex(_)) =>
+        {
+            steps.as_mut_slice()
         }
-        if self.is_remote {
-            tokens::place(spec, &listed)?;
-        } else {
-            // transformers adds them in order, whatever their ids, and models are trained on that.
-            let tokens = listed
-                .into_values()
-                .map(|token| tokens::as_added_again(spec, token));
-            spec.add_tokens(Vec::from_iter(tokens))?;
+        step => step.as_mut_slice(),
+    };
+    for step in steps {
+        if let (PreTokenizer::ByteLevel(step), Some(wanted)) = (step, wanted) {
+            step.add_prefix_space = wanted;
         }
-        if std::ptr::eq(self, &table::UNNAMED) {
-            return Ok(());
-        }
-        tokens::add_named(spec, config, &settled)
     }
-
-    fn edit_splitting(&self, spec: &mut Spec, config: &Config) -> Result<()> {
-        let asked = config.flag("add_prefix_space")?;
-        let is_rebuilt = asked.is_some() || config.flag_or("from_slow", false)?;
-        let mut wanted = asked;
-        match self.edit {
-            Edit::PrefixSpace | Edit::NestedSpace if !config.mentions("add_prefix_space") => {
-                wanted = Some(false);
-            }
-            Edit::LlamaSpaces
-                if is_rebuilt && spec.model.has_byte_fallback() && !spec.is_byte_level() =>
-            {
-                llama_spaces(
-                    spec,
-                    prepend_scheme(config)?,
-                    config.flag_or("legacy", true)?,
-                );
-            }
-            Edit::T5Spaces if is_rebuilt && !spec.is_byte_level() => {
-                t5_spaces(spec, prepend_scheme(config)?)
-            }
-            Edit::Regex(regex) => {
-                spec.normalizer = Some(Normalizer::Nfc);
-                spec.pre_tokenizer = Some(parts::split_into_bytes(&[regex]));
-            }
-            Edit::Lowercase if !parts::lowercases(spec) => {
-                let steps = [Normalizer::Lowercase]
-                    .into_iter()
-                    .chain(spec.normalizer.take());
-                spec.normalizer = Some(Normalizer::Sequence(steps.collect()));
-            }
-            _ => {}
-        }
-        let steps = match &mut spec.pre_tokenizer {
-            Some(PreTokenizer::Sequence(steps))
-                if asked == Some(true)
-                    && matches!(self.edit, Edit::NestedSpace | Edit::Regex(_)) =>
-            {
-                steps.as_mut_slice()
-            }
-            step => step.as_mut_slice(),
-        };
-        for step in steps {
-            if let (PreTokenizer::ByteLevel(step), Some(wanted)) = (step, wanted) {
-                step.add_prefix_space = wanted;
-            }
-        }
-        Ok(())
-    }
+    Ok(())
 }
 
 /// Where Llama and T5 put a space before the text: with `legacy`, after each added token too.

@@ -22,6 +22,8 @@ mod table;
 mod template;
 mod tokens;
 
+pub use read::{own_files, read_folder};
+
 pub use plain::assemble;
 
 use crate::Metadata;
@@ -154,6 +156,11 @@ enum Edit {
     /// This regex replaces the file's.
     Regex(&'static str),
     Lowercase,
+    /// BERT's normalizer follows `do_lower_case` and `strip_accents`, and with `han` also
+    /// `tokenize_chinese_chars`.
+    Bert {
+        han: bool,
+    },
 }
 
 impl Class {
@@ -197,7 +204,7 @@ impl Class {
     /// Puts what the config and the class say over what the tokenizer's own file said.
     pub fn describe(&self, config: &Config, spec: &Spec, metadata: &mut Metadata) {
         let mut config = config.clone();
-        self.name_roles(&mut config, |token| spec.token_to_id(token).is_some());
+        tokens::name_roles(self, &mut config, |token| spec.token_to_id(token).is_some());
         let stored = spec.padding.as_ref().map(|padding| padding.direction);
         metadata.padding_side = stored.or(self.pads_left.then_some(Direction::Left));
         metadata.truncation_side = spec.truncation.map(|truncation| truncation.direction);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Class, Pipeline, tokens};
+use super::{Class, Pipeline, template, tokens};
 use crate::config::Config;
 use crate::parts::{self, regex};
 use crate::{Finding, Loaded, MergeList};
@@ -18,7 +18,7 @@ pub fn assemble(vocab: Vocab, merges: Option<&MergeList>, config: &Config) -> Re
         class = guess(&vocab, merges.is_some(), config)?;
     }
     let mut config = config.clone();
-    class.name_tokens(&mut config)?;
+    tokens::name_all(class, &mut config)?;
     if class.pipeline == Pipeline::Clip {
         config.match_normalized_text();
     }
@@ -39,7 +39,7 @@ pub fn assemble(vocab: Vocab, merges: Option<&MergeList>, config: &Config) -> Re
         _ => return Err(class.refusal(&config)),
     };
     tokens::add_at_listed_ids(&mut spec, &config)?;
-    spec.post_processor = class.post_processor(&spec, &config)?;
+    spec.post_processor = template::post_processor(class, &spec, &config)?;
     let mut loaded = Loaded {
         findings,
         ..Loaded::new(spec, super::PLAIN_FORMAT)
@@ -90,8 +90,20 @@ pub fn bert_normalizer(normalizer: BertNormalizer, config: &Config) -> Result<Be
     })
 }
 
-fn word_piece(vocab: Vocab, config: &Config, findings: &mut Vec<Finding>) -> Result<Spec> {
+fn word_piece(mut vocab: Vocab, config: &Config, findings: &mut Vec<Finding>) -> Result<Spec> {
     check_unknown(&vocab, config)?;
+    // Blank lines at the end of the file are no token.
+    if vocab
+        .iter_by_id()
+        .next_back()
+        .is_some_and(|(token, _)| token.is_empty())
+    {
+        let mut words = Vocab::with_capacity(vocab.len());
+        for (token, id) in vocab.iter().filter(|(token, _)| !token.is_empty()) {
+            words.insert(token, id)?;
+        }
+        vocab = words;
+    }
     if config.flag("do_lower_case")?.is_none() && parts::is_cased(&vocab) {
         findings.push(Finding::Assumed(
             "the vocabulary has capital letters, but text is lowercased, as in transformers; to \

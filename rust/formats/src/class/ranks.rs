@@ -47,40 +47,38 @@ pub fn kimi(path: &Path, config: &Config, options: &ReadOptions) -> Result<Loade
     Ok(loaded)
 }
 
-impl Class {
-    /// Gives a SentencePiece, tiktoken or tekken file the tokens and the template of its config.
-    pub(super) fn configure_stored(&self, loaded: &mut Loaded, config: &mut Config) -> Result<()> {
-        if !config.exists() {
-            return Ok(());
-        }
-        let spec = &mut loaded.spec;
-        // The config may ask for these, and leave their names to the file.
-        for (role, token) in [
-            ("bos_token", &loaded.metadata.bos_token),
-            ("eos_token", &loaded.metadata.eos_token),
-        ] {
-            if let Some(token) = token {
-                config.set_default(role, token);
-            }
-        }
-        match_special_tokens(spec);
-        config.match_raw_text();
-        tokens::add_at_listed_ids(spec, config)?;
-        let adds_bos = self.template == Template::BosAndEos { bos: true }
-            || loaded.format == crate::tekken::NAME;
-        let is_stated = config
-            .flag("add_bos_token")?
-            .or(config.flag("add_eos_token")?)
-            .is_some();
-        if is_stated || adds_bos {
-            spec.post_processor = template::bos_and_eos(spec, config, adds_bos)?;
-        } else if self.is_remote && loaded.format == crate::sentencepiece::NAME {
-            loaded.findings.push(Finding::Assumed(format!(
-                "{} is the model's own code, and the config doesn't say what it puts around a \
-                 text, so nothing is added; set add_bos_token in tokenizer_config.json to say",
-                Self::name_in(config)
-            )));
-        }
-        Ok(())
+/// Gives a SentencePiece, tiktoken or tekken file the tokens and the template of its config.
+pub fn configure(class: &Class, loaded: &mut Loaded, config: &mut Config) -> Result<()> {
+    if !config.exists() {
+        return Ok(());
     }
+    let spec = &mut loaded.spec;
+    // The config may ask for these, and leave their names to the file.
+    for (role, token) in [
+        ("bos_token", &loaded.metadata.bos_token),
+        ("eos_token", &loaded.metadata.eos_token),
+    ] {
+        if let Some(token) = token {
+            config.set_default(role, token);
+        }
+    }
+    match_special_tokens(spec);
+    config.match_raw_text();
+    tokens::add_at_listed_ids(spec, config)?;
+    let adds_bos =
+        class.template == Template::BosAndEos { bos: true } || loaded.format == crate::tekken::NAME;
+    let is_stated = config
+        .flag("add_bos_token")?
+        .or(config.flag("add_eos_token")?)
+        .is_some();
+    if is_stated || adds_bos {
+        spec.post_processor = template::bos_and_eos(spec, config, adds_bos)?;
+    } else if class.is_remote && loaded.format == crate::sentencepiece::NAME {
+        loaded.findings.push(Finding::Assumed(format!(
+            "{} is the model's own code, and the config doesn't say what it puts around a \
+                 text, so nothing is added; set add_bos_token in tokenizer_config.json to say",
+            Class::name_in(config)
+        )));
+    }
+    Ok(())
 }

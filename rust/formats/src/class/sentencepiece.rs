@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::json::{metaspace, prepend_scheme};
-use super::{Class, CleanUp, Edit, Pieces, Template, combining, tokens};
+use super::{Class, CleanUp, Edit, Pieces, Template, combining, template, tokens};
 use crate::config::Config;
 use crate::file::is_named;
 use crate::sentencepiece::{ModelFile, is_model, simplest};
@@ -26,80 +26,83 @@ pub fn open(path: &Path) -> Result<Option<ModelFile>> {
     })
 }
 
-impl Class {
-    pub(super) fn with_pieces(
-        &self,
-        mut file: ModelFile,
-        pieces: Pieces,
-        config: &Config,
-    ) -> Result<Loaded> {
-        file.replace_first(pieces.replaced, pieces.first.split_whitespace());
-        file.append(pieces.last.iter().flat_map(|list| list.split(' ')));
-        let listed = config.listed_tokens();
-        let mut among_pieces = listed.range(..file.len() as u32);
-        if !among_pieces.any(|(_, token)| token.content == "<extra_id_0>") {
-            file.append(self.sentinels(config)?.iter().rev().map(String::as_str));
-        }
-        let mut loaded = file.load()?;
-        loaded.metadata = Metadata::default();
-        loaded
-            .findings
-            .extend(self.unlisted_languages(&loaded.spec, config));
-        let spec = &mut loaded.spec;
-        match_special_tokens(spec);
-
-        let clean_up = clean_up(pieces.clean_up, config)?;
-        let mut config = config.clone();
-        let is_found_lowercased =
-            clean_up.contains(&Normalizer::Lowercase) && config.strip_normalized();
-        // Llama's tokens are found with the space that its normalizer puts before them.
-        let keeps_flags = is_found_lowercased
-            || (matches!(self.template, Template::BosAndEos { .. }) && !self.is_remote);
-        if !keeps_flags {
-            config.match_raw_text();
-        }
-        tokens::add_at_listed_ids(spec, &config)?;
-
-        let scheme = match self.edit {
-            Edit::LlamaSpaces | Edit::T5Spaces => prepend_scheme(&config)?,
-            _ => PrependScheme::Always,
-        };
-        let rules = file.normalizer()?;
-        let mut steps = clean_up;
-        if scheme == PrependScheme::Always && !is_found_lowercased {
-            steps.push(simplest(rules));
-        } else if scheme == PrependScheme::Never && !rules.remove_extra_whitespaces {
-            steps.push(simplest(SentencePieceNormalizer {
-                add_dummy_prefix: false,
-                ..rules
-            }));
-        } else {
-            steps.extend(unmarked(rules, is_found_lowercased));
-            spec.pre_tokenizer = Some(PreTokenizer::Metaspace(metaspace(scheme, false)));
-        }
-        spec.normalizer = parts::in_order(Normalizer::Sequence, steps);
-        drop_prefix_when_decoding(spec, scheme);
-        if matches!(pieces.clean_up, CleanUp::Xlnet { .. }) {
-            split_commas_from_digits(spec)?;
-        }
-        spec.post_processor = self.post_processor(spec, &config)?;
-        Ok(loaded)
+pub fn build(
+    class: &Class,
+    mut file: ModelFile,
+    pieces: Pieces,
+    config: &Config,
+) -> Result<Loaded> {
+    file.replace_first(pieces.replaced, pieces.first.split_whitespace());
+    file.append(pieces.last.iter().flat_map(|list| list.split(' ')));
+    let listed = config.listed_tokens();
+    let mut among_pieces = listed.range(..file.len() as u32);
+    if !among_pieces.any(|(_, token)| token.content == "<extra_id_0>") {
+        file.append(
+            tokens::sentinels(class, config)?
+                .iter()
+                .rev()
+                .map(String::as_str),
+        );
     }
+    let mut loaded = file.load()?;
+    loaded.metadata = Metadata::default();
+    loaded
+        .findings
+        .extend(unlisted_languages(class, &loaded.spec, config));
+    let spec = &mut loaded.spec;
+    match_special_tokens(spec);
 
-    /// Releases of transformers disagree on where languages go that nothing gives an id.
-    fn unlisted_languages(&self, spec: &Spec, config: &Config) -> Option<Finding> {
-        let Template::Language { default, .. } = self.template else {
-            return None;
-        };
-        (spec.token_to_id(default).is_none() && config.listed_tokens().is_empty()).then(|| {
-            Finding::Assumed(
-                "no file lists the ids of the languages, so they follow the mask token, as in \
+    let clean_up = clean_up(pieces.clean_up, config)?;
+    let mut config = config.clone();
+    let is_found_lowercased =
+        clean_up.contains(&Normalizer::Lowercase) && config.strip_normalized();
+    // Llama's tokens are found with the space that its normalizer puts before them.
+    let keeps_flags = is_found_lowercased
+        || (matches!(class.template, Template::BosAndEos { .. }) && !class.is_remote);
+    if !keeps_flags {
+        config.match_raw_text();
+    }
+    tokens::add_at_listed_ids(spec, &config)?;
+
+    let scheme = match class.edit {
+        Edit::LlamaSpaces | Edit::T5Spaces => prepend_scheme(&config)?,
+        _ => PrependScheme::Always,
+    };
+    let rules = file.normalizer()?;
+    let mut steps = clean_up;
+    if scheme == PrependScheme::Always && !is_found_lowercased {
+        steps.push(simplest(rules));
+    } else if scheme == PrependScheme::Never && !rules.remove_extra_whitespaces {
+        steps.push(simplest(SentencePieceNormalizer {
+            add_dummy_prefix: false,
+            ..rules
+        }));
+    } else {
+        steps.extend(unmarked(rules, is_found_lowercased));
+        spec.pre_tokenizer = Some(PreTokenizer::Metaspace(metaspace(scheme, false)));
+    }
+    spec.normalizer = parts::in_order(Normalizer::Sequence, steps);
+    drop_prefix_when_decoding(spec, scheme);
+    if matches!(pieces.clean_up, CleanUp::Xlnet { .. }) {
+        split_commas_from_digits(spec)?;
+    }
+    spec.post_processor = template::post_processor(class, spec, &config)?;
+    Ok(loaded)
+}
+
+/// Releases of transformers disagree on where languages go that nothing gives an id.
+fn unlisted_languages(class: &Class, spec: &Spec, config: &Config) -> Option<Finding> {
+    let Template::Language { default, .. } = class.template else {
+        return None;
+    };
+    (spec.token_to_id(default).is_none() && config.listed_tokens().is_empty()).then(|| {
+        Finding::Assumed(
+            "no file lists the ids of the languages, so they follow the mask token, as in \
                  transformers 4.57; older models have them before it, so use the model's \
                  tokenizer.json if it has one"
-                    .into(),
-            )
-        })
-    }
+                .into(),
+        )
+    })
 }
 
 /// Under a class, control pieces and the unknown piece are special tokens like any other.

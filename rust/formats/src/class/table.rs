@@ -12,7 +12,6 @@ use crate::parts::regex;
 const END_OF_TEXT: &str = "bos,eos,unk=<|endoftext|>";
 const FAIRSEQ_ROLES: &str = "bos,cls=<s> eos,sep=</s> unk=<unk> pad=<pad> mask=<mask>";
 const DEBERTA_ROLES: &str = "bos,cls=[CLS] eos,sep=[SEP] unk=[UNK] pad=[PAD] mask=[MASK]";
-const GEMMA_ROLES: &str = "bos=<bos> eos=<eos> unk=<unk> pad=<pad>";
 const T5_ROLES: &str = "eos=</s> unk=<unk> pad=<pad>";
 const MADE_UP_WORDS: &str = "<madeupword0> <madeupword1> <madeupword2> <madeupword3> \
     <madeupword4> <madeupword5> <madeupword6>";
@@ -76,6 +75,7 @@ pub static CLASSES: &[Class] = &[
             flava nomic_bert convbert distilbert dpr electra layoutlm lxmert \
             mobilebert realm retribert squeezebert",
         pipeline: WordPiece,
+        edit: Edit::Bert { han: true },
         roles: "cls=[CLS] sep=[SEP] unk=[UNK] pad=[PAD] mask=[MASK]",
         template: CLASSIFY,
         ..BASE
@@ -84,6 +84,7 @@ pub static CLASSES: &[Class] = &[
         names: "Funnel",
         model_types: "funnel",
         pipeline: WordPiece,
+        edit: Edit::Bert { han: true },
         roles: "bos=<s> eos=</s> cls=<cls> sep=<sep> unk=<unk> pad=<pad> mask=<mask>",
         template: Fixed("cls:2 A sep", "cls:2 A sep B:1 sep:1"),
         ..BASE
@@ -92,6 +93,7 @@ pub static CLASSES: &[Class] = &[
         names: "MPNet",
         model_types: "mpnet",
         pipeline: WordPiece,
+        edit: Edit::Bert { han: false },
         roles: "bos,cls=<s> eos,sep=</s> unk=[UNK] pad=<pad> mask=<mask>",
         stripping: "<mask",
         template: Roberta,
@@ -339,7 +341,7 @@ pub static CLASSES: &[Class] = &[
         names: "Gemma",
         model_types: "gemma gemma2 gemma3 gemma3_text gemma3n gemma3n_text recurrent_gemma \
             shieldgemma2 siglip2 t5gemma diffusion_gemma zaya",
-        roles: GEMMA_ROLES,
+        roles: "bos=<bos> eos=<eos> unk=<unk> pad=<pad>",
         ..LLAMA
     },
     Class {
@@ -402,7 +404,7 @@ pub static CLASSES: &[Class] = &[
         ..BASE
     },
     Class {
-        names: "TokenizersBackend SentencePieceBackend",
+        names: "TokenizersBackend",
         pipeline: AsStored,
         edit: Edit::AskedSpace,
         ..BASE
@@ -427,7 +429,7 @@ pub static CLASSES: &[Class] = &[
     Class {
         names: "Siglip2",
         model_types: "",
-        roles: GEMMA_ROLES,
+        roles: "bos=<bos> eos=<eos> unk=<unk> pad=<pad> mask=<mask>",
         edit: Edit::Lowercase,
         pads_left: true,
         ..BASE
@@ -464,7 +466,7 @@ pub const PYTHON_NAMES: &str = "Bartpho:bartpho Basic BertGeneration:bert-genera
     Speech2Text:speech_to_text Speech2Text2:speech_to_text_2 SpeechT5:speecht5 \
     Tapas:tapas Tapex:tapex TransfoXL:transfo-xl Vits:vits \
     Wav2Vec2PhonemeCTC:wav2vec2_phoneme Wordpiece XLM:xlm \
-    XLMProphetNet:xlm-prophetnet";
+    XLMProphetNet:xlm-prophetnet SentencePieceBackend";
 
 pub static PYTHON: Class = Class {
     pipeline: Pipeline::Python,

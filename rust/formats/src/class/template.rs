@@ -7,47 +7,45 @@ use crate::parts::{self, Token};
 use brisktok_core::spec::{self, PostProcessor, SequenceId, Spec, TemplatePiece};
 use brisktok_core::{Error, Result};
 
-impl Class {
-    pub(super) fn post_processor(
-        &self,
-        spec: &Spec,
-        config: &Config,
-    ) -> Result<Option<PostProcessor>> {
-        let role = |name: &str| config.token(&format!("{name}_token"), spec);
-        let template = match self.template {
-            Template::None => return Ok(None),
-            Template::BosAndEos { bos } => return bos_and_eos(spec, config, bos),
-            Template::BosIfAsked if !config.flag_or("add_bos_token", false)? => return Ok(None),
-            Template::BosIfAsked => filled("bos A", "bos A B:1", role)?,
-            Template::Fixed(single, pair) => filled(single, pair, role)?,
-            Template::Roberta => PostProcessor::Roberta {
-                cls: role("cls")?,
-                sep: role("sep")?,
-                trim_offsets: config.flag_or("trim_offsets", true)?,
-                add_prefix_space: config.flag_or("add_prefix_space", false)?,
-            },
-            Template::Clip => PostProcessor::Roberta {
-                cls: role("bos")?,
-                sep: role("eos")?,
-                trim_offsets: false,
-                add_prefix_space: false,
-            },
-            Template::Whisper => whisper(spec, config)?,
-            Template::Language { default, is_first } => {
-                let code = config.get("src_lang", |code| code.string())?;
-                let language = required(spec, code.as_deref().unwrap_or(default), "src_lang")?;
-                let token = |name: &str| match name {
-                    "language" => Ok(language.clone()),
-                    _ => role(name),
-                };
-                match is_first && !config.flag_or("legacy_behaviour", false)? {
-                    true => filled("language A eos", "language A B eos", token)?,
-                    false => filled("A eos language", "A B eos language", token)?,
-                }
+pub fn post_processor(
+    class: &Class,
+    spec: &Spec,
+    config: &Config,
+) -> Result<Option<PostProcessor>> {
+    let role = |name: &str| config.token(&format!("{name}_token"), spec);
+    let template = match class.template {
+        Template::None => return Ok(None),
+        Template::BosAndEos { bos } => return bos_and_eos(spec, config, bos),
+        Template::BosIfAsked if !config.flag_or("add_bos_token", false)? => return Ok(None),
+        Template::BosIfAsked => filled("bos A", "bos A B:1", role)?,
+        Template::Fixed(single, pair) => filled(single, pair, role)?,
+        Template::Roberta => PostProcessor::Roberta {
+            cls: role("cls")?,
+            sep: role("sep")?,
+            trim_offsets: config.flag_or("trim_offsets", true)?,
+            add_prefix_space: config.flag_or("add_prefix_space", false)?,
+        },
+        Template::Clip => PostProcessor::Roberta {
+            cls: role("bos")?,
+            sep: role("eos")?,
+            trim_offsets: false,
+            add_prefix_space: false,
+        },
+        Template::Whisper => whisper(spec, config)?,
+        Template::Language { default, is_first } => {
+            let code = config.get("src_lang", |code| code.string())?;
+            let language = required(spec, code.as_deref().unwrap_or(default), "src_lang")?;
+            let token = |name: &str| match name {
+                "language" => Ok(language.clone()),
+                _ => role(name),
+            };
+            match is_first && !config.flag_or("legacy_behaviour", false)? {
+                true => filled("language A eos", "language A B eos", token)?,
+                false => filled("A eos language", "A B eos language", token)?,
             }
-        };
-        Ok(Some(template))
-    }
+        }
+    };
+    Ok(Some(template))
 }
 
 /// The template that `add_bos_token`, whose default is `bos`, and `add_eos_token` ask for.

@@ -13,51 +13,49 @@ use brisktok_core::spec::{AddedToken, AddedTokens, Model, Spec, Vocab};
 /// The most sentinels that a config may ask for. Real models have up to a few thousand.
 const MAX_SENTINELS: u32 = 1 << 16;
 
-impl Class {
-    /// Gives the roles that a config leaves out those of the class's tokens that it `keeps`.
-    pub(super) fn name_roles(&self, config: &mut Config, keeps: impl Fn(&str) -> bool) {
-        let defaults = self.roles.split(' ').filter_map(|row| row.split_once('='));
-        for (roles, token) in defaults.filter(|(_, token)| keeps(token)) {
-            for role in roles.split(',') {
-                config.set_default(&format!("{role}_token"), token);
-            }
+/// Gives the roles that a config leaves out those of the class's tokens that it `keeps`.
+pub fn name_roles(class: &Class, config: &mut Config, keeps: impl Fn(&str) -> bool) {
+    let defaults = class.roles.split(' ').filter_map(|row| row.split_once('='));
+    for (roles, token) in defaults.filter(|(_, token)| keeps(token)) {
+        for role in roles.split(',') {
+            config.set_default(&format!("{role}_token"), token);
         }
     }
+}
 
-    /// Completes a config with all the special tokens of the class.
-    pub(super) fn name_tokens(&self, config: &mut Config) -> Result<()> {
-        self.name_roles(config, |_| true);
-        for role in self.stripping.split_whitespace() {
-            let name = format!("{}_token", role.trim_matches(['<', '>']));
-            config.strip_around(&name, role.ends_with('>'));
-        }
-        let has_sentinels = config
-            .special_tokens()
-            .any(|token| token.contains("<extra_id_"));
-        match self.unnamed {
-            Unnamed::Unless(_) if config.lists_unnamed() => {}
-            Unnamed::Sentinels(_) if has_sentinels => {}
-            Unnamed::Always(list) | Unnamed::Unless(list) => {
-                config.add_unnamed(list.split_whitespace())
-            }
-            Unnamed::Sentinels(_) => config.add_unnamed(self.sentinels(config)?),
-        }
-        Ok(())
+/// Completes a config with all the special tokens of the class.
+pub fn name_all(class: &Class, config: &mut Config) -> Result<()> {
+    name_roles(class, config, |_| true);
+    for role in class.stripping.split_whitespace() {
+        let name = format!("{}_token", role.trim_matches(['<', '>']));
+        config.strip_around(&name, role.ends_with('>'));
     }
+    let has_sentinels = config
+        .special_tokens()
+        .any(|token| token.contains("<extra_id_"));
+    match class.unnamed {
+        Unnamed::Unless(_) if config.lists_unnamed() => {}
+        Unnamed::Sentinels(_) if has_sentinels => {}
+        Unnamed::Always(list) | Unnamed::Unless(list) => {
+            config.add_unnamed(list.split_whitespace())
+        }
+        Unnamed::Sentinels(_) => config.add_unnamed(sentinels(class, config)?),
+    }
+    Ok(())
+}
 
-    pub(super) fn sentinels(&self, config: &Config) -> Result<Vec<String>> {
-        let Unnamed::Sentinels(default) = self.unnamed else {
-            return Ok(Vec::new());
-        };
-        let count = config.get("extra_ids", |count| match count.whole()? {
-            count @ ..=MAX_SENTINELS => Ok(count),
-            _ => Err(count.expected(format_args!("at most {MAX_SENTINELS}"))),
-        })?;
-        let numbers = 0..count.unwrap_or(default);
-        Ok(numbers
-            .map(|number| format!("<extra_id_{number}>"))
-            .collect())
-    }
+pub fn sentinels(class: &Class, config: &Config) -> Result<Vec<String>> {
+    let Unnamed::Sentinels(default) = class.unnamed else {
+        return Ok(Vec::new());
+    };
+    let count = config.get("extra_ids", |count| match count.whole()? {
+        count @ ..=MAX_SENTINELS => Ok(count),
+        _ => Err(count.expected(format_args!("at most {MAX_SENTINELS}"))),
+    })?;
+    let numbers = 0..count.unwrap_or(default);
+    Ok(numbers
+        .map(|number| format!("<extra_id_{number}>"))
+        .collect())
 }
 
 /// Gives a config's listed tokens their ids, then adds its special tokens.

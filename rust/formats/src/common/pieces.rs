@@ -28,7 +28,7 @@ impl Kind {
             .into_iter()
             .find(|&kind| kind as i64 == number)
             .ok_or_else(|| {
-                Error::invalid(format!(
+                Error::malformed(format!(
                     "{number} is not a token type (1 to 6); check that the file is not damaged"
                 ))
             })
@@ -52,7 +52,7 @@ impl Pieces {
         for (id, entry) in entries.into_iter().enumerate() {
             let added = entry.and_then(|(piece, score, kind)| {
                 if !score.is_finite() {
-                    return Err(Error::invalid(format!(
+                    return Err(Error::malformed(format!(
                         "the score is {score}; set it to a number"
                     )));
                 }

@@ -29,6 +29,9 @@ pub(crate) fn parse_vocab_json(bytes: &[u8]) -> Result<Vocab> {
 pub(crate) fn parse_merges_txt(bytes: &[u8]) -> Result<MergeList> {
     let mut merges = MergeList::default();
     for (line, number) in file::text(bytes)?.lines().zip(1..) {
+        // Spaces that an editor left go, unless the last one is what parts the tokens.
+        let trimmed = line.trim_end_matches(' ');
+        let line = if trimmed.contains(' ') { trimmed } else { line };
         if !line.trim_ascii().is_empty() {
             merges
                 .push_line(line)

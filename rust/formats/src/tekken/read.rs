@@ -57,7 +57,7 @@ pub(crate) fn read(json: &str) -> Result<Loaded> {
             found if found == rank => {
                 ranks.insert(&entry.token_bytes, (special.len() + rank) as u32)
             }
-            found => Err(brisktok_core::Error::invalid(format!(
+            found => Err(brisktok_core::Error::malformed(format!(
                 "has the rank {found}; list tokens in order"
             ))),
         };
