@@ -7,8 +7,8 @@ import dataclasses
 import html
 import shutil
 import unicodedata
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._printing import inert, plural
@@ -25,6 +25,10 @@ _COLOURS = (
     (229, "#ffffaf"),
 )
 _SPECIAL = (250, "#bcbcbc")
+# In a conversation, colour tells only whether a token is trained on.
+_TRAINED = ((157, "#afffaf"), (120, "#87ff87"))
+_UNTRAINED = ((254, "#e4e4e4"), (252, "#d0d0d0"))
+_UNDERLINE = ";border-bottom:3px solid #080"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,6 +40,7 @@ class _Cell:
     tokens: str
     colour: tuple[int, str]
     ends_line: bool
+    is_trained: bool
 
 
 class TokenView:
@@ -58,7 +63,11 @@ class TokenView:
                 padding = " " * (_width(cell) - _columns(cell.label))
                 labels.append((label if color else cell.label) + padding)
                 ids.append(cell.ids.ljust(_width(cell)))
-            lines += [" ".join(labels).rstrip(), " ".join(ids).rstrip(), ""]
+            lines += [" ".join(labels).rstrip(), " ".join(ids).rstrip()]
+            if any(cell.is_trained for cell in row):
+                marks = (("^" if cell.is_trained else " ") * _width(cell) for cell in row)
+                lines.append(" ".join(marks).rstrip())
+            lines.append("")
         return "\n".join([*lines, self._summary])
 
     def html(self) -> str:
@@ -77,7 +86,7 @@ class TokenView:
             f'<span title="{html.escape(cell.tokens)}" style="display:inline-flex;'
             'flex-direction:column;align-items:center;margin:0 2px 8px 0;vertical-align:top">'
             f'<bdi style="background:{cell.colour[1]};color:#000;padding:0 3px;border-radius:3px;'
-            f'overflow-wrap:anywhere">{html.escape(cell.label)}</bdi>'
+            f'overflow-wrap:anywhere{_UNDERLINE * cell.is_trained}">{html.escape(cell.label)}</bdi>'
             f'<small style="opacity:.7;padding:0 2px">{cell.ids}</small></span>'
             + ("<br>" if cell.ends_line else "")
             for cell in self._cells
@@ -104,20 +113,43 @@ def show(tokenizer: Tokenizer, text: str, *, add_special_tokens: bool = True) ->
     """All the tokens of `text`, without truncation or padding."""
     batch = tokenizer.encode_flat([text], add_special_tokens=add_special_tokens, truncation=False)
     ids: list[int] = batch.ids.tolist()
+    summary = f"{plural(len(ids), 'token')}, {plural(len(text), 'character')}"
+    return TokenView(_cells(tokenizer, ids), summary)
+
+
+def show_chat(tokenizer: Tokenizer, conversation: Any) -> TokenView:
+    """A conversation's tokens, with those that a fine-tune would be trained on marked."""
+    batch = tokenizer.encode_chat([conversation])
+    ids: list[int] = batch.ids.tolist()
+    summary = (
+        f"{plural(len(ids), 'token')}, of which {batch.assistant.sum():,} trained (underlined)"
+    )
+    return TokenView(_cells(tokenizer, ids, batch.assistant.tolist()), summary)
+
+
+def _cells(tokenizer: Tokenizer, ids: list[int], trained: Sequence[bool] = ()) -> list[_Cell]:
     added = tokenizer.get_added_tokens_decoder()
     cells: list[_Cell] = []
+    end = 0
     for group, label in _characters(ids, _native.token_bytes(tokenizer, ids)):
-        special = group[0] in added and added[group[0]].special
+        end += len(group)
+        is_trained = any(trained[end - len(group) : end])
+        colours: Sequence[tuple[int, str]] = _COLOURS
+        if trained:
+            colours = _TRAINED if is_trained else _UNTRAINED
+        elif group[0] in added and added[group[0]].special:
+            colours = [_SPECIAL]
         cells.append(
             _Cell(
                 label=_visible(label),
                 ids="+".join(map(str, group)),
                 tokens=inert(" ".join(tokenizer.id_to_token(id_) or "" for id_ in group)),
-                colour=_SPECIAL if special else _COLOURS[len(cells) % len(_COLOURS)],
+                colour=colours[len(cells) % len(colours)],
                 ends_line=label.endswith("\n"),
+                is_trained=is_trained,
             )
         )
-    return TokenView(cells, f"{plural(len(ids), 'token')}, {plural(len(text), 'character')}")
+    return cells
 
 
 def _characters(ids: list[int], spellings: list[bytes]) -> Iterator[tuple[list[int], str]]:

@@ -200,11 +200,32 @@ class Tokenizer(_native.Tokenizer):
         The options are transformers': `add_generation_prompt`, `continue_final_message`,
         `documents`, and `chat_template` (a name or a source). The result is text, or with
         `tokenize=True` ids, for which there are also `return_dict` and
-        `return_assistant_tokens_mask`. Any other keyword is a variable for the template.
+        `return_assistant_tokens_mask`. In ids, only the template's own text makes control tokens,
+        unless `sanitize_control_tokens=False`. Any other keyword is a variable for the template.
         """
-        from ._chat import apply_chat_template
+        return _native.apply_chat_template(self, messages, tools, options)
 
-        return apply_chat_template(self, messages, tools, **options)
+    def encode_chat(
+        self,
+        conversations: Iterable[Any],
+        tools: Sequence[Mapping[str, Any] | Callable[..., Any]] | None = None,
+        add_generation_prompt: bool = False,
+        max_length: int | None = None,
+        **variables: Any,
+    ) -> _native.ChatBatch:
+        """Many conversations as a `FlatBatch`, whose `assistant` marks what the model generates.
+
+        A conversation is a list of messages, or a record with `messages` and its own `tools`.
+        `max_length` cuts each row and its mask. `documents`, `chat_template`,
+        `continue_final_message`, `sanitize_control_tokens` and the template's variables are as in
+        `apply_chat_template`.
+        """
+        variables["add_generation_prompt"] = add_generation_prompt
+        return _native.encode_chat(self, conversations, tools, max_length, variables)
+
+    def encode_segments(self, segments: Iterable[tuple[str, bool]]) -> list[int]:
+        """The ids of pieces of text, joined. Only those paired with True make control tokens."""
+        return _native.encode_segments(self, segments)
 
     def _component_changed(self, component: Component[Any]) -> None:
         if self._components.get(component._slot) is component:

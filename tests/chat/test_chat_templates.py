@@ -1,6 +1,7 @@
 """Chat templates against transformers, and the sandbox they run in."""
 
 import dataclasses
+import datetime
 import enum
 import functools
 import json
@@ -9,6 +10,9 @@ import sys
 from typing import Any, Literal
 
 import jinja2
+import numpy
+import pandas
+import pyarrow
 import pytest
 
 import brisktok
@@ -36,7 +40,9 @@ def weather(
 
     Args:
         city: The city,
-            over two lines.
+            over two lines, such as
+            https://example.com/a or
+            days: none of them.
         days (list): Which days
         point: Where
         extra: Anything
@@ -143,9 +149,9 @@ def test_renders_as_transformers_does(pair, call):
     def outcome(tokenizer):
         try:
             return tokenizer.apply_chat_template(messages, tokenize=False, **options)
-        except (jinja2.TemplateError, TypeError) as refusal:  # by the template itself
+        except (jinja2.TemplateError, TypeError, ValueError):  # by the template itself
             assert call in ("out of turn", "tools")
-            return repr(refusal)
+            return None
 
     assert outcome(pair[0]) == outcome(pair[1])
 
@@ -211,6 +217,10 @@ def test_stored_truncation_does_not_cut_a_prompt(tiny):
         ("x", [USER], {"return_tensors": "pt"}, "no return_tensors option"),
         ("x", [USER], {"continue_final_message": True}, "can't be continued"),
         ("x", [USER], {"tools": [lambda a: a]}, "no docstring"),
+        ("x", [USER], {"tools": {"name": "add"}}, "tools must be a list"),
+        ("x", "Hi", {}, "must be a list"),
+        ("x", USER, {}, "must be a list"),
+        ("x", [[USER], []], {"tokenize": True}, "row 1: .*must be a list"),
     ],
 )
 def test_a_wrong_call_is_explained(tiny, template, messages, options, words):
@@ -229,7 +239,7 @@ def test_a_wrong_call_is_explained(tiny, template, messages, options, words):
     ],
 )
 def test_a_template_stays_in_the_sandbox(tiny, template):
-    with pytest.raises((jinja2.exceptions.SecurityError, jinja2.UndefinedError)):
+    with pytest.raises(ValueError, match="undefined|may not"):
         tiny(template).apply_chat_template([USER])
 
 
@@ -243,16 +253,91 @@ def test_a_template_sees_plain_data_and_messages_stay_text(tiny, tmp_path):
     assert (
         tokenizer.apply_chat_template([Message("{{ 7 * 7 }}", object())]) == "{{ 7 * 7 }} <object>"
     )
-    with pytest.raises(jinja2.UndefinedError):
+    with pytest.raises(ValueError, match="undefined"):
         tiny("{{ file.touch() }}").apply_chat_template([USER], file=tmp_path / "made")
     assert not (tmp_path / "made").exists()
 
 
-def test_transformers_is_not_imported(tmp_path):
+def planning(towns, **reply):
+    call = {"type": "function", "function": {"name": "route", "arguments": {"towns": towns}}}
+    return [USER, {"role": "assistant", "content": "", "tool_calls": [call], **reply}]
+
+
+def test_messages_as_they_come_from_parquet(tiny, tmp_path):
+    tokenizer, chat = tiny("{{ messages | tojson }}{{ tools }}"), planning(["Ely", "Rye"])
+    record = {"messages": chat, "tools": [{"name": "route", "required": ["towns"]}]}
+    pandas.DataFrame([record]).to_parquet(tmp_path / "chats.parquet")
+    frame = pandas.read_parquet(tmp_path / "chats.parquet")
+    expected = json.loads(tiny("{{ messages | tojson }}").apply_chat_template(chat))
+    arrow = pyarrow.array([chat])
+    for messages in (frame.messages[0], arrow[0], pandas.DataFrame(chat).to_dict("records")):
+        text = tokenizer.apply_chat_template(messages, tools=frame.tools[0])
+        assert json.JSONDecoder().raw_decode(text)[0] == expected
+        assert text.endswith(str(record["tools"]))
+    tokenizer = tiny("user {{ 'yes' if tools }} {% generation %}hi{% endgeneration %}")
+    for conversations in (frame.messages, frame.messages.to_numpy(), arrow):
+        assert tokenizer.encode_chat(conversations).ids.tolist() == [3, 5]
+    assert tokenizer.encode_chat(frame.to_dict("records")).ids.tolist() == [3, 6, 5]
+
+
+def test_other_data_is_rendered_as_data(tiny):
+    class Model:  # as Pydantic's
+        def model_dump(self):
+            return {"role": "user", "content": Unit.KELVIN}
+
+    values = [
+        numpy.array([[1, 2]]),
+        numpy.array([(1, "a")], dtype=[("n", "i4"), ("s", "U1")]),
+        numpy.float32(0.5),
+        numpy.bool_(False),
+        datetime.date(2026, 1, 2),
+        {"b", "a"},
+    ]
+    tokenizer = tiny("{{ messages[0].content }} {{ values }}")
+    assert tokenizer.apply_chat_template([Model()], values=values) == (
+        "kelvin [[[1, 2]], [{'n': 1, 's': 'a'}], 0.5, False, '2026-01-02', ['a', 'b']]"
+    )
+    image = numpy.zeros((512, 512, 3), numpy.uint8)
+    assert tiny("{{ 'seen' if image }}").apply_chat_template([USER], image=image) == "seen"
+    with pytest.raises(ValueError, match="printing a media value"):
+        tiny("{{ image }}").apply_chat_template([USER], image=image)
+    values.append(values)
+    with pytest.raises(ValueError, match="holds itself"):
+        tokenizer.apply_chat_template([USER], values=values)
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("'has' if 'content' in m else 'lacks'", "lacks"),
+        ("'[' + m.content + ']'", "[]"),
+        ("'[' ~ m.get('content') ~ ']'", "[]"),
+        ("'None ' ~ ('content' in m)", "None False"),
+    ],
+)
+def test_null_content_is_left_out_unless_that_fails_or_prints_none(tiny, expression, expected):
+    tokenizer = tiny(f"{{% set m = messages[1] %}}{{{{ {expression} }}}}")
+    assert tokenizer.apply_chat_template(planning([], content=None)) == expected
+
+
+def test_a_template_that_wants_null_content_keeps_its_tool_calls():
+    """As the OpenAI client gives them."""
+    function = {"name": "tide_at", "arguments": '{"port": "Rye"}'}
+    call = {"id": "c1", "type": "function", "function": function}
+    chat = [USER, {"role": "assistant", "content": None, "tool_calls": [call] * 2}]
+    tokenizer = brisktok.load(data_folder("tokenizers/deepseek-v3"))
+    text = tokenizer.apply_chat_template(chat)
+    assert text.count("tide_at") == 2 and "None" not in text
+    batch = tokenizer.encode_chat([chat])
+    trained = tokenizer.decode(batch.ids[batch.assistant].tolist(), skip_special_tokens=False)
+    assert trained == text.split("<｜Assistant｜>")[1]
+
+
+def test_neither_transformers_nor_jinja_is_imported(tmp_path):
     code = (
         "import sys, brisktok\n"
         "assert brisktok.load(sys.argv[1]).apply_chat_template([{}]) == '<s>'\n"
-        "assert 'transformers' not in sys.modules"
+        "assert not {'transformers', 'jinja2'} & set(sys.modules)"
     )
     subprocess.run(
         [sys.executable, "-c", code, tiny_folder(tmp_path, "{{ bos_token }}")], check=True

@@ -24,6 +24,7 @@ _JSON_TYPES: dict[Any, str] = {
     tuple: "array",
     dict: "object",
 }
+_MEDIA_TYPES = {"PIL.Image.Image": "image", "torch.Tensor": "audio"}
 
 
 def tool_schema(function: Callable[..., Any]) -> Schema:
@@ -67,15 +68,28 @@ def _sections(docstring: str) -> tuple[str, dict[str, str], str | None]:
     """The summary, each argument's description and the result's."""
     if not docstring:
         raise ValueError("it has no docstring")
-    summary, *rest = re.split(r"(Args|Returns|Raises):", docstring)
-    sections = dict(zip(rest[::2], rest[1::2], strict=True))
-    _, *entries = re.split(r"(?m)^\s*(\w+)(?:\s*\([^\n]*?\))?:", sections.get("Args", ""))
-    arguments = {
-        name: re.sub(r"\s*\n\s*", " ", text.strip())
-        for name, text in zip(entries[::2], entries[1::2], strict=True)
-    }
-    returns = sections["Returns"].strip() if "Returns" in sections else None
-    return summary.strip(), arguments, returns
+    summary = re.split("Args:|Returns:|Raises:", docstring)[0]
+    returns = _section(docstring, "Returns", "Raises:")
+    arguments: dict[str, list[str]] = {}
+    lines: list[str] = []
+    margin = None
+    for line in (_section(docstring, "Args", "Returns:|Raises:") or "").split("\n"):
+        entry = re.match(r"([ \t]*)(\w+)(?:[ \t]*\([^()]*\))?:(.*)", line)
+        # A line that is indented further goes on with the description, whatever it starts with.
+        goes_on = margin is not None and re.match(margin + r"[ \t]", line)
+        if entry and not goes_on:
+            margin = entry[1]
+            lines = arguments[entry[2]] = [entry[3].strip()]
+        else:
+            lines.append(line.strip())
+    described = {name: " ".join(filter(None, lines)) for name, lines in arguments.items()}
+    return summary.strip(), described, returns and returns.strip()
+
+
+def _section(docstring: str, heading: str, later_headings: str) -> str | None:
+    """What follows a heading that has a line to itself."""
+    _, *rest = re.split(rf"\n\s*{heading}:\n", docstring.strip(), maxsplit=1)
+    return re.split(later_headings, rest[0])[0] if rest else None
 
 
 def _of_description(text: str) -> Schema:
@@ -96,7 +110,9 @@ def _of_hint(hint: Any) -> Schema:
         return _of_choices(parts)
     if isinstance(hint, enum.EnumMeta):
         return _of_choices([member.value for member in typing.cast(Any, hint)])
-    if origin not in _JSON_TYPES:
+    if isinstance(hint, type) and (kind := _MEDIA_TYPES.get(f"{hint.__module__}.{hint.__name__}")):
+        return {"type": kind}
+    if origin not in _JSON_TYPES or (origin is tuple and (len(parts) == 1 or ... in parts)):
         raise ValueError(f"JSON has no type for {hint}")
     schema: Schema = {"type": _JSON_TYPES[origin]}
     if parts and origin is list:
@@ -112,7 +128,7 @@ def _of_union(hints: Sequence[Any]) -> Schema:
     options = [_of_hint(hint) for hint in hints if hint is not type(None)]
     if len(options) == 1:
         schema = options[0]
-    elif all(list(option) == ["type"] for option in options):
+    elif all(list(option) == ["type"] and isinstance(option["type"], str) for option in options):
         schema = _of_names(sorted(option["type"] for option in options))
     else:
         schema = {"anyOf": options}
@@ -120,6 +136,8 @@ def _of_union(hints: Sequence[Any]) -> Schema:
 
 
 def _of_choices(values: Sequence[Any]) -> Schema:
+    if not values or any(isinstance(value, list | tuple | dict | enum.Enum) for value in values):
+        raise ValueError(f"the choices {values} aren't JSON's strings, numbers, booleans or null")
     return _of_names([_of_hint(type(value))["type"] for value in values]) | {"enum": list(values)}
 
 

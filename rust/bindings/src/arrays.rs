@@ -15,7 +15,7 @@ use crate::numpy_api::array;
 use crate::snapshot::{Snapshot, batch_size};
 
 /// A batch's rows end to end. Row `i` is `ids[starts[i]:starts[i + 1]]`, or `batch[i]`.
-#[pyclass(frozen, sequence, get_all, module = "brisktok")]
+#[pyclass(frozen, subclass, sequence, get_all, module = "brisktok")]
 pub struct FlatBatch {
     /// Every row's ids, as uint32.
     pub ids: Py<PyAny>,

@@ -4,6 +4,8 @@ mod added_token;
 mod arguments;
 mod arrays;
 mod arrow;
+mod chat;
+mod chat_data;
 mod compiled;
 mod corpus;
 mod custom;
@@ -38,6 +40,8 @@ mod _native {
     use crate::added_token::AddedToken;
     #[pymodule_export]
     use crate::arrays::FlatBatch;
+    #[pymodule_export]
+    use crate::chat::{ChatBatch, apply_chat_template, encode_chat, encode_segments};
     #[pymodule_export]
     use crate::compiled::{CompiledEncoding, CompiledTokenizer, DLPackExporter};
     #[pymodule_export]

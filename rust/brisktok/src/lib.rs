@@ -31,6 +31,8 @@
 #![deny(missing_docs)]
 
 mod batch;
+#[cfg(feature = "chat")]
+pub mod chat;
 mod decode;
 mod encoding;
 mod input;

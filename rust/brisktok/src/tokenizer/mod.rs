@@ -36,6 +36,8 @@ struct Shared {
     source: Source,
     /// Threads that race to fill it don't wait for each other, so a fork can't leave one stuck.
     derived: OnceBox<Derived>,
+    #[cfg(feature = "chat")]
+    chat_templates: crate::chat::Templates,
 }
 
 /// What the files said, besides the pipeline.
@@ -126,12 +128,19 @@ impl Tokenizer {
             engine,
             source,
             derived: OnceBox::new(),
+            #[cfg(feature = "chat")]
+            chat_templates: Default::default(),
         }))
     }
 
     #[inline]
     pub(crate) fn engine(&self) -> &Engine {
         &self.0.engine
+    }
+
+    #[cfg(feature = "chat")]
+    pub(crate) fn chat_templates(&self) -> &crate::chat::Templates {
+        &self.0.chat_templates
     }
 
     #[inline]

@@ -1,0 +1,116 @@
+//! Conversations to ids.
+
+use brisktok_core::threads::{Interrupt, group_rows, run_in_order};
+
+use super::render::Render;
+use super::{ChatOptions, Conversation};
+use crate::{Error, Result, Side, Tokenizer};
+
+/// Rendering a template's own text is about as much work as this many bytes of messages.
+const TEMPLATE_SIZE: usize = 512;
+
+/// One conversation's ids.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct EncodedChat {
+    /// The ids of the rendered text. No special tokens are added, as the template writes them.
+    pub ids: Vec<u32>,
+    /// For each id, whether the model would have generated it. It is empty unless
+    /// [`ChatOptions::assistant_mask`] asked for it.
+    pub assistant: Vec<bool>,
+    /// The bytes of the whole rendered text.
+    pub text_len: usize,
+}
+
+/// Many conversations' ids, end to end.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ChatBatch {
+    /// Every conversation's ids.
+    pub ids: Vec<u32>,
+    /// Conversation `i` is `ids[starts[i]..starts[i + 1]]`.
+    pub starts: Vec<usize>,
+    /// As [`EncodedChat::assistant`], for all of `ids`.
+    pub assistant: Vec<bool>,
+}
+
+impl Tokenizer {
+    /// The ids of a conversation, in which only the template's own text makes control tokens.
+    pub fn encode_chat(
+        &self,
+        conversation: &Conversation<'_>,
+        options: &ChatOptions<'_>,
+    ) -> Result<EncodedChat> {
+        let mut chat = self.with_render(conversation, options, |render| render.encode(options))?;
+        if let Some(most) = options.max_length.filter(|&most| most < chat.ids.len()) {
+            let cut = match self.lengths().truncation_side() {
+                Side::Left => 0..chat.ids.len() - most,
+                Side::Right => most..chat.ids.len(),
+            };
+            chat.ids.drain(cut.clone());
+            if options.assistant_mask {
+                chat.assistant.drain(cut);
+            }
+        }
+        Ok(chat)
+    }
+
+    /// [`Self::encode_chat`] for many conversations, on threads. The error is that of the first one
+    /// that fails, and names its row. To go on past such a row, encode them one by one.
+    pub fn encode_chats(
+        &self,
+        conversations: &[Conversation<'_>],
+        options: &ChatOptions<'_>,
+    ) -> Result<ChatBatch> {
+        self.encode_chats_until(conversations, options, None)
+    }
+
+    /// [`Self::encode_chats`], which stops when `interrupt` fails.
+    #[doc(hidden)]
+    pub fn encode_chats_until(
+        &self,
+        conversations: &[Conversation<'_>],
+        options: &ChatOptions<'_>,
+        interrupt: Interrupt<'_>,
+    ) -> Result<ChatBatch> {
+        let shared_size = TEMPLATE_SIZE + options.size();
+        let jobs = group_rows(conversations.iter().map(|it| it.size() + shared_size));
+        let encode = |row: usize| {
+            let chat = self.encode_chat(&conversations[row], options);
+            chat.map_err(|error| error.in_row(row))
+        };
+        let work = |job: usize| jobs[job].clone().map(encode).collect::<Result<Vec<_>>>();
+        let mut batch = ChatBatch::default();
+        batch.starts.push(0);
+        run_in_order(jobs.len(), interrupt, work, |chats| {
+            for chat in chats {
+                batch.ids.extend(chat.ids);
+                batch.assistant.extend(chat.assistant);
+                batch.starts.push(batch.ids.len());
+            }
+            Ok(())
+        })?;
+        Ok(batch)
+    }
+}
+
+impl Render<'_> {
+    fn encode(&self, options: &ChatOptions<'_>) -> Result<EncodedChat> {
+        if options.max_length == Some(0) {
+            return Err(Error::invalid("max_length must be at least 1"));
+        }
+        let text = self.text()?;
+        let tokens = match options.sanitize_control_tokens {
+            true => self.encode_safely(&text, options.assistant_mask)?,
+            false => self.encode_trustingly(&text, options.assistant_mask)?,
+        };
+        let mask = tokens
+            .offsets
+            .map(|offsets| self.mask(&text, &tokens.ids, &offsets));
+        Ok(EncodedChat {
+            assistant: mask.transpose()?.unwrap_or_default(),
+            ids: tokens.ids,
+            text_len: text.len(),
+        })
+    }
+}

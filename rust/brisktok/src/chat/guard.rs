@@ -1,0 +1,116 @@
+//! Which text may become which added tokens.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use brisktok_core::{Engine, Flat, Guard, OffsetUnit, Options};
+
+use super::jinja::{Source, Text};
+use super::render::Render;
+use super::samples::{self, Sample::*};
+use crate::{Result, Tokenizer};
+
+/// The added tokens that a template uses as markup, special or not.
+pub(super) struct Markers {
+    texts: BTreeMap<u32, String>,
+    /// Its model can't make them out of ordinary text.
+    engine: Engine,
+}
+
+impl Markers {
+    /// They are those in the template's source, and those that it is seen to build from pieces.
+    pub fn of(render: &Render<'_>) -> Self {
+        let tools = samples::tools();
+        let documents = samples::documents();
+        let mut written = render.template.program().literals.clone();
+        for has_extras in [false, true] {
+            let render = Render {
+                tools: has_extras.then_some(&tools),
+                documents: has_extras.then_some(&documents),
+                variables: &[],
+                ..*render
+            };
+            let conversations = [
+                &[User][..],
+                &[Media],
+                &[System, User],
+                &[User, Reasoned],
+                &[User, Reply, User],
+                &[User, Call, ToolResult],
+            ];
+            for conversation in conversations {
+                for prompted in [false, true] {
+                    let text = render.sample(conversation, "assistant", prompted);
+                    written.push_str(text.as_ref().map_or("", Text::as_str));
+                }
+            }
+        }
+        let engine = render.tokenizer.engine();
+        let added = engine.spec().added_tokens.with_aliases();
+        let used = added.filter(|(_, it)| !is_prose(&it.content) && written.contains(&it.content));
+        let texts: BTreeMap<_, _> = used.map(|(id, it)| (id, it.content.clone())).collect();
+        Self {
+            engine: engine.as_text_hiding(&texts.keys().copied().collect::<Vec<_>>()),
+            texts,
+        }
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.texts.values().map(String::as_str)
+    }
+
+    pub fn contains(&self, id: u32) -> bool {
+        self.texts.contains_key(&id)
+    }
+
+    pub fn engine(&self) -> &Engine {
+        &self.engine
+    }
+}
+
+/// Spaces and plain words are in a template as prose, and in everyone's text too.
+pub(super) fn is_prose(token: &str) -> bool {
+    let is_space = |c: char| c.is_whitespace() || c == '▁';
+    token.chars().all(|c| c.is_alphanumeric() || is_space(c))
+}
+
+pub(super) fn is_special(tokenizer: &Tokenizer, id: u32) -> bool {
+    tokenizer.metadata().special_ids.binary_search(&id).is_ok()
+}
+
+/// The options that encode a whole prompt as it stands.
+fn as_written(engine: &Engine) -> Options<'_> {
+    let mut options = engine.options();
+    options.add_special_tokens = false;
+    options.truncation = None;
+    options.padding = None;
+    options.offset_unit = OffsetUnit::Bytes;
+    options
+}
+
+pub(super) fn encode(engine: &Engine, text: &str, guard: Guard<'_>, offsets: bool) -> Result<Flat> {
+    engine.encode_guarded(text, guard, &as_written(engine), offsets)
+}
+
+impl Render<'_> {
+    /// The tokens of the rendered text, in which only the template makes control tokens.
+    pub fn encode_safely(&self, text: &Text, offsets: bool) -> Result<Flat> {
+        let markers = self.template.markers(self);
+        let allows = |id: u32, matched: Range<usize>| {
+            text.runs(matched).all(|(_, origin)| match origin.source() {
+                Source::Template => true,
+                _ if is_special(self.tokenizer, id) => false,
+                Source::Untrusted => !markers.contains(id),
+                Source::System | Source::Reply | Source::Call => true,
+            })
+        };
+        encode(markers.engine(), text.as_str(), &allows, offsets)
+    }
+
+    pub fn encode_trustingly(&self, text: &Text, offsets: bool) -> Result<Flat> {
+        let engine = self.tokenizer.engine();
+        let mut options = as_written(engine);
+        options.split_special_tokens = false;
+        engine.encode_flat(&[text.as_str().into()], &options, offsets)
+    }
+}

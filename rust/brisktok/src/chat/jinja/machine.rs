@@ -1,0 +1,196 @@
+//! The state of a render, and running statements.
+
+use brisktok_core::{Error, Result};
+
+use super::budget::{self, Held};
+use super::builtins::FUNCTIONS;
+use super::loops::Loop;
+use super::syntax::{Action, Block, Expr, Macro, Statement, Target};
+use super::{Program, Str, Text, Value};
+
+/// Renders `program`, with `lookup` giving the caller's variables. A budget must be open.
+pub fn render<'a>(
+    program: &'a Program,
+    mut lookup: impl FnMut(&str) -> Result<Option<Value<'a>>>,
+    out: &mut Text,
+) -> Result<()> {
+    let names = program.variables.names();
+    let mut slots: Vec<_> = names.iter().map(|name| Value::Undefined(name)).collect();
+    for &slot in program.variables.inputs() {
+        let function = || FUNCTIONS.into_iter().find(|name| *name == names[slot]);
+        if let Some(value) = lookup(&names[slot])?.or_else(|| function().map(Value::Function)) {
+            slots[slot] = value;
+        }
+    }
+    let mut machine = Machine {
+        program,
+        slots,
+        namespaces: Vec::new(),
+        loops: Vec::new(),
+        macros: Vec::new(),
+        held: Held::default(),
+        unpaid_steps: 0,
+        line: 1,
+        stack_top: stack_position(),
+    };
+    match machine.run(&program.body, out) {
+        Ok(_) => Ok(()),
+        Err(error) => Err(error.at(format_args!("line {}", machine.line))),
+    }
+}
+
+pub fn stack_position() -> usize {
+    let local = 0_u8;
+    std::ptr::from_ref(std::hint::black_box(&local)).addr()
+}
+
+pub struct Machine<'a> {
+    pub(super) program: &'a Program,
+    pub(super) slots: Vec<Value<'a>>,
+    pub(super) namespaces: Vec<Vec<(Str<'a>, Value<'a>)>>,
+    pub(super) loops: Vec<Loop<'a>>,
+    /// Those that are running, the outermost first.
+    pub(super) macros: Vec<&'a Macro>,
+    /// The memory of the namespaces.
+    pub(super) held: Held,
+    /// Steps are counted here, and paid for at each pass of a loop and each call of a macro.
+    pub(super) unpaid_steps: usize,
+    pub(super) line: u32,
+    pub(super) stack_top: usize,
+}
+
+/// How some statements ended.
+#[derive(PartialEq)]
+pub enum Flow {
+    Finished,
+    Break,
+    Continue,
+}
+
+impl<'a> Machine<'a> {
+    pub fn pay(&mut self) -> Result<()> {
+        budget::spend(std::mem::take(&mut self.unpaid_steps) + 2)
+    }
+
+    pub fn run(&mut self, body: &'a [Statement], out: &mut Text) -> Result<Flow> {
+        for statement in body {
+            self.line = statement.line;
+            self.unpaid_steps += 1;
+            let mut flow = Flow::Finished;
+            match &statement.action {
+                Action::Text(text) => out.write(text)?,
+                Action::Print(value) => self.print(value, out)?,
+                Action::If(branches, otherwise) => {
+                    let mut chosen = otherwise;
+                    for (condition, body) in branches {
+                        if self.holds(condition)? {
+                            chosen = body;
+                            break;
+                        }
+                    }
+                    if !chosen.is_empty() {
+                        flow = self.run(chosen, out)?;
+                    }
+                }
+                Action::For(each) => flow = self.run_loop(each, out)?,
+                Action::Set(target, value) => {
+                    let value = self.evaluate(value)?;
+                    self.assign(target, value)?;
+                }
+                Action::With(assignments, block) => flow = self.with(assignments, block, out)?,
+                Action::Generation(block) => out.append_generated(&self.capture(block)?)?,
+                Action::Break => flow = Flow::Break,
+                Action::Continue => flow = Flow::Continue,
+            }
+            if flow != Flow::Finished {
+                return Ok(flow);
+            }
+        }
+        Ok(Flow::Finished)
+    }
+
+    fn with(
+        &mut self,
+        assignments: &'a [(Target, Expr)],
+        block: &'a Block,
+        out: &mut Text,
+    ) -> Result<Flow> {
+        for (target, value) in assignments {
+            let value = self.evaluate(value)?;
+            self.assign(target, value)?;
+        }
+        self.run_block(block, out)
+    }
+
+    pub fn run_block(&mut self, block: &'a Block, out: &mut Text) -> Result<Flow> {
+        let inherited = &self.program.variables.scope(block.scope).inherited;
+        self.unpaid_steps += inherited.len();
+        for &(slot, outer) in inherited {
+            self.slots[slot] = self.slots[outer].clone();
+        }
+        self.run(&block.body, out)
+    }
+
+    pub fn capture(&mut self, block: &'a Block) -> Result<Text> {
+        let mut text = Text::default();
+        self.run_block(block, &mut text)?;
+        Ok(text)
+    }
+
+    #[inline]
+    pub fn variable(&mut self, mention: usize) -> &mut Value<'a> {
+        &mut self.slots[self.program.variables.slot(mention)]
+    }
+
+    pub fn assign(&mut self, target: &'a Target, value: Value<'a>) -> Result<()> {
+        match target {
+            Target::Variable(mention) => *self.variable(*mention) = value,
+            Target::Attribute(mention, name) => match *self.variable(*mention) {
+                Value::Namespace(namespace) => {
+                    self.store(namespace, name.as_str().into(), value)?
+                }
+                ref other => return Err(other.cannot("be assigned to, as a namespace can")),
+            },
+            Target::Unpack(targets) => {
+                let items = value.iterate()?;
+                let items = items.read()?;
+                if items.len() != targets.len() {
+                    return Err(Error::invalid(format!(
+                        "{} values can't be unpacked into {} names",
+                        items.len(),
+                        targets.len()
+                    )));
+                }
+                for (target, item) in targets.iter().zip(items) {
+                    self.assign(target, item.clone())?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn new_namespace(&mut self) -> Result<usize> {
+        self.held.grow(2 * size_of::<Vec<()>>())?;
+        self.namespaces.push(Vec::new());
+        Ok(self.namespaces.len() - 1)
+    }
+
+    pub fn store(&mut self, namespace: usize, name: Str<'a>, value: Value<'a>) -> Result<()> {
+        if name.starts_with('_') {
+            let name: &str = &name;
+            return Err(Error::invalid(format!(
+                "a namespace may not have the private name {name:?}"
+            )));
+        }
+        let entries = &mut self.namespaces[namespace];
+        self.unpaid_steps += entries.len() / 8;
+        match entries.iter_mut().find(|(known, _)| **known == *name) {
+            Some((_, place)) => *place = value,
+            None => {
+                self.held.grow(4 * size_of::<Value<'_>>())?;
+                entries.push((name, value));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,32 @@
+//! Jinja, as transformers sets it up, with Python's values and Python's way of printing them.
+//!
+//! It is written here rather than taken from a crate for three reasons. Every string remembers the
+//! [`Origin`] of each of its bytes, which is what safe ids and masks are made from. Every step and
+//! allocation is charged to a [`Budget`]. And a template's text is only right if its values behave
+//! as Python's do. What isn't implemented is an error that names it.
+
+mod access;
+mod budget;
+mod builtins;
+mod calls;
+mod evaluate;
+mod loops;
+mod machine;
+mod operators;
+mod print;
+mod syntax;
+mod text;
+mod value;
+
+pub use budget::Budget;
+pub use machine::render;
+pub use syntax::Program;
+pub use text::{Origin, Source, Str, Text, is_space};
+pub use value::{Kind, MAX_DEPTH, Value};
+
+use brisktok_core::Error;
+
+#[cold]
+fn unsupported(what: impl std::fmt::Display) -> Error {
+    Error::unsupported(format!("{what} is not supported in chat templates"))
+}

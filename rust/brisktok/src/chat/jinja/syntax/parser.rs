@@ -1,0 +1,153 @@
+//! The parser's place in the tokens, and its limit on nesting.
+
+use brisktok_core::{Error, Result};
+
+use super::lexer::Token;
+use super::scopes::Scopes;
+use super::{Program, syntax_error};
+
+/// How deep the tree may get, which bounds the stack of parsing, rendering and dropping it.
+const MAX_NESTING: usize = 100;
+
+pub struct Parser {
+    tokens: Vec<(Token, u32)>,
+    at: usize,
+    nesting: usize,
+    deepest: usize,
+    pub(super) scopes: Scopes,
+    pub(super) place: Place,
+    pub(super) has_generation_blocks: bool,
+}
+
+/// What the statement being read is inside of.
+#[derive(Clone, Copy, Default)]
+pub struct Place {
+    pub in_if: bool,
+    pub in_loop: bool,
+}
+
+impl Parser {
+    /// The last token must be [`Token::End`].
+    pub fn new(tokens: Vec<(Token, u32)>) -> Self {
+        Self {
+            tokens,
+            at: 0,
+            nesting: 0,
+            deepest: 0,
+            scopes: Scopes::new(),
+            place: Place::default(),
+            has_generation_blocks: false,
+        }
+    }
+
+    pub fn program(mut self, source: &str) -> Result<Program> {
+        let body = self.statements(&[])?;
+        let literals = self.tokens.iter().flat_map(|(token, _)| match token {
+            Token::Str(text) => ["\0", text],
+            _ => ["", ""],
+        });
+        Ok(Program {
+            body,
+            literals: [source].into_iter().chain(literals).collect(),
+            variables: self.scopes.finish(),
+            has_generation_blocks: self.has_generation_blocks,
+        })
+    }
+
+    pub fn peek(&self, ahead: usize) -> &Token {
+        let token = self.tokens.get(self.at + ahead);
+        token.map_or(&Token::End, |(token, _)| token)
+    }
+
+    pub fn line(&self) -> u32 {
+        self.tokens[self.at].1
+    }
+
+    pub fn advance(&mut self) {
+        self.at = (self.at + 1).min(self.tokens.len() - 1);
+    }
+
+    /// Whether the token `ahead` of the next is this symbol or name.
+    pub fn sees(&self, ahead: usize, word: &str) -> bool {
+        match self.peek(ahead) {
+            Token::Symbol(symbol) => *symbol == word,
+            Token::Name(name) => name == word,
+            _ => false,
+        }
+    }
+
+    pub fn is_at(&self, words: &[&str]) -> bool {
+        words.iter().any(|word| self.sees(0, word))
+    }
+
+    pub fn eat(&mut self, word: &str) -> bool {
+        let is_next = self.sees(0, word);
+        if is_next {
+            self.advance();
+        }
+        is_next
+    }
+
+    pub fn expect(&mut self, word: &str) -> Result<()> {
+        match self.eat(word) {
+            true => Ok(()),
+            false => Err(self.expected(word)),
+        }
+    }
+
+    pub fn name(&mut self) -> Result<String> {
+        let Token::Name(name) = self.peek(0).clone() else {
+            return Err(self.expected("a name"));
+        };
+        self.advance();
+        Ok(name)
+    }
+
+    pub fn expected(&self, what: &str) -> Error {
+        let found = match self.peek(0) {
+            Token::Name(name) => name,
+            Token::Symbol(symbol) => *symbol,
+            Token::End => "the end",
+            Token::Text(_) | Token::Str(_) => "text",
+            Token::Int(_) | Token::Float(_) => "a number",
+        };
+        syntax_error(self.line(), format!("expected {what}, but found {found}"))
+    }
+
+    /// Items with commas between them, and perhaps after them, through `closer`.
+    pub fn listed<T>(
+        &mut self,
+        closer: &str,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        while !self.eat(closer) {
+            items.push(item(self)?);
+            if !self.sees(0, closer) {
+                self.expect(",")?;
+            }
+        }
+        Ok(items)
+    }
+
+    /// Counts a node that is put above all that the innermost [`Self::nested`] has read so far.
+    pub fn deepen(&mut self) -> Result<()> {
+        self.deepest += 1;
+        if self.deepest > MAX_NESTING {
+            let message = format!("it is nested more than {MAX_NESTING} deep");
+            return Err(Error::limit(message).at(format_args!("line {}", self.line())));
+        }
+        Ok(())
+    }
+
+    /// Reads something that is a level further down.
+    pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let deepest_beside = std::mem::replace(&mut self.deepest, self.nesting);
+        self.deepen()?;
+        self.nesting += 1;
+        let parsed = parse(self);
+        self.nesting -= 1;
+        self.deepest = self.deepest.max(deepest_beside);
+        parsed
+    }
+}

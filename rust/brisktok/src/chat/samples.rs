@@ -1,0 +1,126 @@
+//! Made-up messages, which are rendered to see what a template does.
+
+use super::Data;
+use super::jinja::Text;
+use super::render::{Render, call_bytes};
+
+/// Words that no template holds, by which a call and its result are found in the text.
+pub const ARGUMENT: &str = "sampleargument";
+pub const FUNCTION: &str = "samplefunction";
+pub const RESULT: &str = "sampleresult";
+
+/// Some templates insist on nine letters or digits.
+const CALL_ID: &str = "sample123";
+
+/// One made-up message.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sample {
+    System,
+    User,
+    /// A user's message with an image, a sound and a video.
+    Media,
+    Reply,
+    Reasoned,
+    Call,
+    ToolResult,
+}
+
+/// The ways to write a call. Some templates take only one.
+#[derive(Clone, Copy, Default)]
+struct CallStyle {
+    has_text_arguments: bool,
+    has_null_content: bool,
+}
+
+impl Sample {
+    fn message(self, assistant: &str, style: CallStyle) -> Data<'_> {
+        let (role, content) = match self {
+            Self::System => ("system", "samplesystem".into()),
+            Self::User => ("user", "sampleuser".into()),
+            Self::Media => {
+                let part = |kind: &'static str| Data::map([("type", kind.into())]);
+                (
+                    "user",
+                    Data::List(["image", "audio", "video"].map(part).into()),
+                )
+            }
+            Self::Reply | Self::Reasoned => (assistant, "samplereply".into()),
+            Self::Call if style.has_null_content => (assistant, Data::Null),
+            Self::Call => (assistant, "".into()),
+            Self::ToolResult => ("tool", RESULT.into()),
+        };
+        let mut fields = vec![("role", role.into()), ("content", content)];
+        match self {
+            Self::Reasoned => fields.push(("reasoning_content", "samplereasoning".into())),
+            Self::Call => fields.push(("tool_calls", Data::List(vec![call(style)]))),
+            Self::ToolResult => {
+                fields.extend([("tool_call_id", CALL_ID.into()), ("name", FUNCTION.into())]);
+            }
+            _ => {}
+        }
+        Data::map(fields)
+    }
+}
+
+fn call(style: CallStyle) -> Data<'static> {
+    let arguments = match style.has_text_arguments {
+        true => format!(r#"{{"key": "{ARGUMENT}"}}"#).into(),
+        false => Data::map([("key", ARGUMENT.into())]),
+    };
+    let function = Data::map([("name", FUNCTION.into()), ("arguments", arguments)]);
+    Data::map([
+        ("id", CALL_ID.into()),
+        ("type", "function".into()),
+        ("function", function),
+    ])
+}
+
+pub fn tools() -> Data<'static> {
+    let key = Data::map([("type", "string".into()), ("description", "A key".into())]);
+    let parameters = Data::map([
+        ("type", "object".into()),
+        ("properties", Data::map([("key", key)])),
+        ("required", Data::List(vec!["key".into()])),
+    ]);
+    let function = Data::map([
+        ("name", "sampletool".into()),
+        ("description", "A tool".into()),
+        ("parameters", parameters),
+    ]);
+    let tool = Data::map([("type", "function".into()), ("function", function)]);
+    Data::List(vec![tool])
+}
+
+pub fn documents() -> Data<'static> {
+    let document = [("title", "A title".into()), ("text", "A text".into())];
+    Data::List(vec![Data::map(document)])
+}
+
+impl Render<'_> {
+    /// The text of some samples in place of the messages, unless the template refuses them.
+    /// `assistant` is the name of that role.
+    pub fn sample(&self, samples: &[Sample], assistant: &str, prompted: bool) -> Option<Text> {
+        let with = |style| {
+            let message = |sample: &Sample| sample.message(assistant, style);
+            let render = Render {
+                messages: &samples.iter().map(message).collect::<Vec<_>>(),
+                add_generation_prompt: prompted,
+                continued: None,
+                ..*self
+            };
+            render.text().ok()
+        };
+        if !samples.contains(&Sample::Call) {
+            return with(CallStyle::default());
+        }
+        let styles = (0..4).map(|number| CallStyle {
+            has_text_arguments: number % 2 == 1,
+            has_null_content: number >= 2,
+        });
+        let shows_call = |text: &Text| call_bytes(text) > 0;
+        styles
+            .filter_map(with)
+            .find(shows_call)
+            .or_else(|| with(CallStyle::default()))
+    }
+}
