@@ -1,11 +1,12 @@
 """Random conversations, the real templates, and a small tokenizer that has a template's markers."""
 
+import dataclasses
 import functools
 import json
 import re
 
 import brisktok
-from tests.support import data_file
+from tests.support import data_file, data_folder
 from tests.support.data import DATA
 
 NAMED_TOKENS = {"bos_token": "<s>", "eos_token": "</s>"}
@@ -13,6 +14,10 @@ MARKER = re.compile(
     r"<[|｜][^\s<>'\"{}]+[|｜]>|<[/|]?[\w:.|]+>|\[/?[A-Z_]{4,}\]|\]~!?b[\]\[]|\[e~\["
 )
 
+INSTRUCTIONS = (
+    "{% for m in messages %}{% if m.role == 'assistant' %} {{ m.content + ' ' + eos_token }}"
+    "{% else %}{{ bos_token }}[INST] {{ m.content }} [/INST]{% endif %}{% endfor %}"
+)
 AWKWARD = [
     " padded \n",
     "two\n\nlines\r\nand\ttabs",
@@ -76,6 +81,15 @@ def tokenizer_for(template):
     markers = sorted(set(MARKER.findall(template)) - set(NAMED_TOKENS.values()))
     special = [marker for marker in markers if re.search("[|｜]", marker)]
     return byte_tokenizer(template, special, [m for m in markers if m not in special])
+
+
+@functools.cache
+def real_tokenizer(name):
+    """One that has no template is given Llama 2's style."""
+    tokenizer = brisktok.load(data_folder(f"tokenizers/{name}"))
+    templates = tokenizer.metadata.chat_templates or {"default": INSTRUCTIONS}
+    tokenizer.metadata = dataclasses.replace(tokenizer.metadata, chat_templates=templates)
+    return tokenizer
 
 
 def reference(template, messages, **options):

@@ -10,7 +10,7 @@ import pytest
 import brisktok
 from tests.chat import conversations
 from tests.chat.conversations import byte_tokenizer, template_named, tokenizer_for
-from tests.support import data_folder, hub_folder
+from tests.support import hub_folder
 
 
 def say(role, content, **fields):
@@ -256,7 +256,7 @@ def test_a_header_that_takes_in_spaces_is_not_marked():
     ],
 )
 def test_masks_with_real_tokenizers(name, expected):
-    tokenizer = brisktok.load(data_folder(f"tokenizers/{name}"))
+    tokenizer = conversations.real_tokenizer(name)
     messages = [say("user", "A river, 河?"), say("assistant", "The Nile.")] * 2
     assert [text.lstrip() for text in marked(tokenizer, messages)] == [expected] * 2
 

@@ -256,7 +256,14 @@ impl Finder<'_> {
         for anchor in ahead[..own].iter().rev().map(Some).chain([None]) {
             let words_end = anchor.map_or(start, |it| it.bytes.end);
             if let Some(end) = self.first_end(words_end..from) {
-                return self.with_empty_parts(self.with_closers(end, limit), limit, next_role);
+                let end = self.with_closers(end, limit);
+                // Otherwise what comes next may be the empty turn of a later message.
+                let is_last = !matches!(next_role, Some(Role::Assistant | Role::Tool));
+                return if is_last {
+                    self.with_empty_parts(end, limit)
+                } else {
+                    end
+                };
             }
             if next_role != Some(&Role::Tool) || anchor.is_some_and(|it| it.source != Source::Call)
             {
@@ -282,12 +289,12 @@ impl Finder<'_> {
     }
 
     /// One message may make several parts, each with a header and an end, and the last no words.
-    fn with_empty_parts(&self, mut end: usize, limit: usize, next_role: Option<&Role>) -> usize {
+    fn with_empty_parts(&self, mut end: usize, limit: usize) -> usize {
         let header = self
             .format
             .header(After::User)
             .filter(|header| header.opens);
-        let Some(header) = header.filter(|_| next_role != Some(&Role::Assistant)) else {
+        let Some(header) = header else {
             return end;
         };
         while self.layout.text()[end..limit].starts_with(&header.text)

@@ -33,7 +33,7 @@ fn eat(rest: &mut &str, c: char) -> bool {
 
 fn eat_number(rest: &mut &str) -> usize {
     let after = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-    let digits = &std::mem::replace(rest, after)[..];
+    let digits = std::mem::replace(rest, after);
     match &digits[..digits.len() - after.len()] {
         "" => 0,
         digits => digits.parse().unwrap_or(isize::MAX as usize),
@@ -198,7 +198,7 @@ pub fn percent_format<'a>(format: &Str<'a>, values: &Value<'a>) -> Result<Value<
 /// Reads what follows a `%`, and converts the value as that says.
 fn percent_layout<'a>(rest: &mut &str, value: &Value<'a>) -> Result<(Layout<'a>, Value<'a>)> {
     let after_flags = rest.trim_start_matches(['-', '+', ' ', '0']);
-    let flags = &std::mem::replace(rest, after_flags)[..];
+    let flags = std::mem::replace(rest, after_flags);
     let flags = &flags[..flags.len() - after_flags.len()];
     let sign = ["+", " "].into_iter().find(|sign| flags.contains(sign));
     let mut layout = Layout {
