@@ -1,6 +1,7 @@
 """SentencePiece models against `sentencepiece`."""
 
 import io
+import itertools
 import random
 
 import pytest
@@ -9,7 +10,7 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 import brisktok
 from tests.formats.common import assert_encodes, assert_survives_saving, texts, write
-from tests.support import assert_same, corpus, data_file, hard_texts, hub_file
+from tests.support import assert_same, corpus, data_file, hard_texts, hub_file, seeds
 
 REAL = {
     "llama2": lambda: data_file("tokenizers/llama2/tokenizer.model"),
@@ -50,6 +51,21 @@ def test_long_documents_round_their_scores_as_sentencepiece_does(name):
     sample = [" ------- ".join(corpus("code", 25)), "\n".join(corpus("english", 12))]
     expected = sentencepiece.SentencePieceProcessor(str(path)).encode(sample)
     assert_encodes(brisktok.load(path), sample, expected)
+
+
+@pytest.mark.parametrize("name", ["xlnet", "xlm-roberta"])
+def test_a_text_that_is_cut_into_parts_gives_the_ids_of_the_whole(name):
+    """Truncation cuts it wherever the tokens run out, and threads every 32 KB."""
+    path = REAL[name]()
+    ours, theirs = brisktok.load(path), sentencepiece.SentencePieceProcessor(str(path))
+    hard = [" ".join(hard_texts(seed, 12)) for seed in seeds(30)]
+    for text, length in zip(hard, itertools.cycle([3, 20, 70])):
+        assert (
+            ours.encode_flat([text], max_length=length)[0].tolist() == theirs.encode(text)[:length]
+        )
+    long = "\n".join([*hard, *corpus("multilingual", 60), *corpus("cjk", 30), *corpus("code", 20)])
+    assert len(long) > 300_000
+    assert_same(ours.encode(long).ids, theirs.encode(long), name)
 
 
 def train(folder, **options):

@@ -25,6 +25,14 @@ def gpt2():
     return brisktok.Tokenizer.from_file(str(tokenizer_path("gpt2")))
 
 
+def helpers():
+    names = {}
+    for thread in Path("/proc/self/task").iterdir():
+        with contextlib.suppress(OSError):
+            names[thread.name] = (thread / "comm").read_text()
+    return {thread for thread, name in names.items() if name == "brisktok\n"}
+
+
 def batch():
     return hard_texts(0, 200, fragments=200) * 10
 
@@ -112,13 +120,6 @@ def test_fork_after_a_batch():
 @capped()
 def test_helpers_are_reused_and_end_when_idle_or_before_a_fork():
     """Python 3.12 and later warn of a fork by a process that has other threads."""
-
-    def helpers():
-        names = {}
-        for thread in Path("/proc/self/task").iterdir():
-            with contextlib.suppress(OSError):
-                names[thread.name] = (thread / "comm").read_text()
-        return {thread for thread, name in names.items() if name == "brisktok\n"}
 
     def helpers_after(step):
         tokenizer.count(texts)
@@ -250,3 +251,15 @@ def test_ctrl_c_ends_a_long_batch(call, shape):
             getattr(tokenizer, call)(texts)
         assert time.process_time() - start < 2
         assert tokenizer.encode("Hello").ids == [15496]
+
+
+@capped()
+def test_helpers_are_capped_for_the_process():
+    tokenizer, texts = gpt2(), batch()
+    brisktok.set_num_threads(3)
+    most = 0
+    with concurrent.futures.ThreadPoolExecutor(8) as pool:
+        calls = [pool.submit(tokenizer.count, texts) for _ in range(32)]
+        while not all(call.done() for call in calls):
+            most = max(most, len(helpers()))
+    assert 1 <= most <= 2

@@ -13,7 +13,7 @@ import pytest
 
 import brisktok
 from tests.differential.pipelines import RandomTokenizer
-from tests.support import ROOT, corpus, hard_texts, tokenizer_path
+from tests.support import ROOT, corpus, data_file, hard_texts, tokenizer_path
 
 from .capped import bytes_in_use, capped, cost, resident_bytes
 
@@ -154,3 +154,17 @@ def test_words_made_to_collide(name):
             flat, seconds, _ = cost(cached.encode_flat, texts)
             assert numpy.array_equal(flat.ids, expected.ids), kind
             assert seconds < 4 * plain_seconds + 0.2, (kind, seconds, plain_seconds)
+
+
+@pytest.mark.parametrize("name", ["gpt2", "llama2", "t5-small", "xlnet.model"])
+@pytest.mark.parametrize("letters", ["a", string.ascii_lowercase])
+@capped()
+def test_one_huge_word_takes_under_ten_times_its_size(name, letters):
+    is_own_file = name == "xlnet.model"
+    path = data_file("tokenizers/xlnet/spiece.model") if is_own_file else tokenizer_path(name)
+    tokenizer = brisktok.load(path)
+    choices = numpy.frombuffer(letters.encode(), numpy.uint8)
+    word = numpy.random.default_rng(0).choice(choices, 8 * MB).tobytes().decode()
+    batch, _, grown = cost(tokenizer.encode_flat, [word], max_length=512)
+    assert len(batch[0]) == 512
+    assert grown < 10 * len(word), grown / len(word)

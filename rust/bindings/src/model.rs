@@ -115,7 +115,7 @@ fn read_merges(value: &Bound<'_, PyAny>, vocab: &Vocab, prefix: &str) -> PyResul
         let pair = (token_text(&left)?, token_text(&right)?);
         let rank = count;
         count += 1;
-        Merge::resolve(vocab, pair, prefix, rank, &mut joined).or_raise()
+        Merge::resolve(vocab, pair.0, pair.1, prefix, rank, &mut joined).or_raise()
     })
 }
 

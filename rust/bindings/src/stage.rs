@@ -2,9 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
+use brisktok::internals::decode::decode_chain;
 use brisktok::internals::formats::json::Component;
 use brisktok::internals::limits::MAX_NESTING;
 use brisktok::internals::pattern::Matcher;
+use brisktok::internals::post;
 use brisktok::internals::spec::{
     Custom, Decoder, Normalizer, Pattern, PostProcessor, PreTokenizer, Spec,
 };
@@ -237,7 +239,7 @@ impl Stage {
     }
 
     fn added_tokens(&self, is_pair: bool) -> PyResult<usize> {
-        Ok(self.post_processor()?.added_tokens(is_pair))
+        Ok(post::added_tokens(self.post_processor()?, is_pair))
     }
 
     fn process(
@@ -249,8 +251,7 @@ impl Stage {
     ) -> PyResult<Encoding> {
         let first = encoding.to_core(py)?;
         let second = pair.map(|pair| pair.to_core(py)).transpose()?;
-        self.post_processor()?
-            .process(first, second, add_special_tokens)
+        post::process(self.post_processor()?, first, second, add_special_tokens)
             .or_raise()
             .map(Encoding::from)
     }
@@ -258,7 +259,7 @@ impl Stage {
     fn decode(&self, tokens: &Bound<'_, PyAny>) -> PyResult<String> {
         let decoder = self.decoder()?;
         let texts = each("tokens", "token", tokens, |token| token.extract())?;
-        detached(tokens.py(), |_| decoder.decode(texts))
+        detached(tokens.py(), |_| Ok(decode_chain(decoder, texts)?.concat()))
     }
 }
 

@@ -332,7 +332,9 @@ impl Tokenizer {
             .spec()
             .post_processor
             .as_ref()
-            .map_or(0, |stage| stage.added_tokens(is_pair))
+            .map_or(0, |stage| {
+                brisktok::internals::post::added_tokens(stage, is_pair)
+            })
     }
 
     fn token_to_id(&self, token: &str) -> Option<u32> {

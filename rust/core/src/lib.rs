@@ -12,7 +12,7 @@ pub mod limits;
 mod model;
 pub mod normalize;
 pub mod pattern;
-mod post;
+pub mod post;
 mod pre_tokenize;
 pub mod scan;
 mod simd;

@@ -291,16 +291,9 @@ fn run<'a>(
     Ok(tokens)
 }
 
-impl Decoder {
-    /// Runs this decoder alone, and gives the pieces of the text.
-    pub fn decode_chain(&self, tokens: Vec<String>) -> Result<Vec<String>> {
-        let tokens = tokens.into_iter().map(Cow::Owned).collect();
-        let pieces = run(&Chain::new(Some(self))?.steps, tokens, None)?;
-        Ok(pieces.into_iter().map(Cow::into_owned).collect())
-    }
-
-    /// Runs this decoder alone, and gives the text.
-    pub fn decode(&self, tokens: Vec<String>) -> Result<String> {
-        Ok(self.decode_chain(tokens)?.concat())
-    }
+/// Runs a decoder alone, and gives the pieces of the text.
+pub fn decode_chain(decoder: &Decoder, tokens: Vec<String>) -> Result<Vec<String>> {
+    let tokens = tokens.into_iter().map(Cow::Owned).collect();
+    let pieces = run(&Chain::new(Some(decoder))?.steps, tokens, None)?;
+    Ok(pieces.into_iter().map(Cow::into_owned).collect())
 }

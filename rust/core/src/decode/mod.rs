@@ -21,6 +21,7 @@ use once_cell::race::OnceBox;
 
 pub use bytes::{fallback_byte, push_unspelled};
 use chain::Chain;
+pub use chain::decode_chain;
 pub(crate) use lookup::Lookup;
 pub use stream::DecodeStream;
 use table::Table;
@@ -33,13 +34,13 @@ use crate::spec::{Normalizer, Spec};
 const TABLE_AFTER_ONE_IN: usize = 16;
 
 /// What decoding needs of a tokenizer.
-pub(crate) trait Decodes {
+pub trait Decodes {
     fn spec(&self) -> &Spec;
     fn id_to_token(&self, id: u32) -> Result<Option<&str>>;
     fn compiled_decoder(&self) -> Result<&CompiledDecoder>;
 }
 
-pub(crate) struct CompiledDecoder {
+pub struct CompiledDecoder {
     chain: Chain,
     /// Whether the normalizer spells the added tokens that it sees in the byte-level alphabet.
     normalizer_spells: bool,

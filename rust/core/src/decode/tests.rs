@@ -197,7 +197,10 @@ fn stripping_more_than_a_token_has_leaves_it_empty() {
         stop: 2,
     };
     let tokens = ["", "▁", "▁▁▁", "▁▁▁▁▁"].map(String::from).to_vec();
-    assert_eq!(strip.decode_chain(tokens).unwrap(), ["", "", "", "▁"]);
+    assert_eq!(
+        super::decode_chain(&strip, tokens).unwrap(),
+        ["", "", "", "▁"]
+    );
 }
 
 /// Each step's text, with an empty one for none.

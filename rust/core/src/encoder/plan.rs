@@ -119,7 +119,7 @@ impl Plan {
             has_cut_points: !has_custom_step && !bpe.is_some_and(|bpe| bpe.may_overshoot()),
             is_repeatable: !has_custom_step && !spec.model.is_random(),
             looks_for_start: rewriting.steps.iter().any(is_first_only),
-            trims_spans: post_steps.any(|step| step.trimming().is_some()),
+            trims_spans: post_steps.any(|step| crate::post::trimming(step).is_some()),
             has_long_pieces: false,
             added,
             normalizer: rewriting.normalizer,
@@ -240,10 +240,10 @@ impl Rewriting {
             let prefixed = metaspace.prepend_scheme == PrependScheme::Always
                 && matches!(steps.last(), Some(Step::Scan(Family::WhitespaceSplit)));
             if !prefixed {
-                steps.extend(metaspace.prefix_step(' '));
+                steps.extend(pre_tokenize::prefix_step(*metaspace, ' '));
                 steps.extend(metaspace.split.then_some(Step::Scan(Family::BeforeSpace)));
             }
-            steps.extend(metaspace.split_step());
+            steps.extend(pre_tokenize::split_step(*metaspace));
             this.steps = steps;
             this.alphabet = Alphabet::Marked {
                 marker: metaspace.replacement,

@@ -1,7 +1,7 @@
 //! The compiled tokenizer and its calls.
 
 mod call;
-mod decode;
+
 mod flat;
 mod options;
 mod padded;
@@ -17,13 +17,14 @@ pub use options::Options;
 pub use padded::{Columns, Padded};
 
 use crate::added::{Added, Guard, Matching};
-use crate::decode::CompiledDecoder;
+use crate::decode::{CompiledDecoder, Decodes, Lookup};
 use crate::encoder::{self, CutPoints, Decision, Plan};
 use crate::limits::DEFAULT_CACHE_BYTES;
 use crate::model::{Model, ModelBuffers};
 use crate::post::{self, Encoding, Layouts, Row};
 use crate::spec::{Spec, Truncation};
 use crate::text::rewrite::check_size;
+use crate::threads::{Interrupt, map_rows};
 use crate::{Input, Result, Span, Text};
 
 /// A part that is compiled on first use, and shared by the copies whose edits left it alone.
@@ -349,7 +350,10 @@ impl Engine {
     /// depends on the call or on the input is checked when encoding.
     pub fn check_truncation(&self, truncation: &Truncation) -> Result<()> {
         let processor = self.spec.post_processor.as_ref();
-        post::check_stride(truncation, processor.map_or(0, |it| it.added_tokens(false)))
+        post::check_stride(
+            truncation,
+            processor.map_or(0, |it| post::added_tokens(it, false)),
+        )
     }
 }
 
@@ -398,5 +402,57 @@ impl Engine {
             false => None,
         };
         Ok(Some(form.unwrap_or(&token.content)))
+    }
+}
+
+/// Decoding.
+impl Engine {
+    /// Turns ids back into text. Unknown ids are left out.
+    pub fn decode(&self, ids: &[u32], skip_special_tokens: bool) -> Result<String> {
+        Lookup::new(self, skip_special_tokens)?.decode(ids)
+    }
+
+    /// The bytes of [`Self::decode`]'s text, but those that are no character stay as they are.
+    pub fn decode_bytes(&self, ids: &[u32], skip_special_tokens: bool) -> Result<Vec<u8>> {
+        Lookup::new(self, skip_special_tokens)?.decode_bytes(ids)
+    }
+
+    /// The bytes that a token adds in the middle of a text, unless the id is unknown.
+    pub fn token_bytes(&self, id: u32) -> Result<Option<Vec<u8>>> {
+        Lookup::new(self, false)?.token_bytes(id)
+    }
+
+    /// Every token's bytes, by id. They are empty for an id that is unused or skipped.
+    pub fn vocab_bytes(&self, skip_special_tokens: bool) -> Result<Vec<Vec<u8>>> {
+        Lookup::new(self, skip_special_tokens)?.vocab_bytes()
+    }
+
+    /// Decodes rows on threads.
+    pub fn decode_batch<R: AsRef<[u32]> + Sync>(
+        &self,
+        rows: &[R],
+        skip_special_tokens: bool,
+        interrupt: Interrupt<'_>,
+    ) -> Result<Vec<String>> {
+        // Decoding an id takes about as long as encoding a byte.
+        let size = |row: &R| row.as_ref().len();
+        map_rows(rows, size, interrupt, |row| {
+            self.decode(row.as_ref(), skip_special_tokens)
+        })
+    }
+}
+
+impl Decodes for Engine {
+    fn spec(&self) -> &Spec {
+        &self.spec
+    }
+
+    fn id_to_token(&self, id: u32) -> Result<Option<&str>> {
+        Engine::id_to_token(self, id)
+    }
+
+    fn compiled_decoder(&self) -> Result<&CompiledDecoder> {
+        self.decoder
+            .get_or_try_init(|| CompiledDecoder::new(&self.spec).map(Box::new))
     }
 }

@@ -3,7 +3,7 @@
 use std::iter::{once, repeat_n};
 
 use super::call::{Call, Extent};
-use crate::post::{Encoding, Row};
+use crate::post::{Encoding, Row, padded_length};
 use crate::spec::{Direction, Padding};
 use crate::{Error, Input, Result};
 
@@ -112,7 +112,8 @@ impl<'a, R> Grid<'a, R> {
         longest: usize,
         padding: Option<&'a Padding>,
     ) -> Result<Self> {
-        let target = padding.map_or(Ok(0), |padding| padding.target(longest, rows.len()))?;
+        let target =
+            padding.map_or(Ok(0), |padding| padded_length(padding, longest, rows.len()))?;
         let mut widths = rows.iter().map(|row| len(row).max(target));
         let width = widths.next().unwrap_or(target);
         if let Some((other, row)) = widths
@@ -175,7 +176,7 @@ impl<'a, R> Grid<'a, R> {
         let (rows, width) = (self.rows.len(), self.width);
         let mut array = Vec::new();
         array.try_reserve_exact(rows * width * depth).map_err(|_| {
-            Error::invalid(format!(
+            Error::limit(format!(
                 "no memory for {rows} rows of {width} tokens; use smaller batches"
             ))
         })?;

@@ -4,7 +4,7 @@ pub mod bpe;
 mod byte_pairs;
 mod segmenter;
 pub mod trie;
-mod unigram;
+pub mod unigram;
 mod word_tokens;
 mod wordpiece;
 
@@ -121,8 +121,8 @@ impl Model {
     /// Where unspelled words can be cut into fragments, if anywhere.
     pub fn byte_pairs(&self, alphabet: Alphabet) -> Option<BytePairs> {
         match self {
-            Self::Bpe(bpe) => bpe.byte_pairs(alphabet),
-            Self::Unigram(unigram) => unigram.byte_pairs(alphabet),
+            Self::Bpe(bpe) => bpe::byte_pairs(bpe, alphabet),
+            Self::Unigram(unigram) => unigram::carried::byte_pairs(unigram, alphabet),
             Self::Segmented(segmenter) => segmenter.context_free_bpe()?.byte_pairs(alphabet),
             _ => None,
         }

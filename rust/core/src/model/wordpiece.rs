@@ -87,7 +87,7 @@ impl WordPiece {
         while start < word.len() {
             let (len, id) = self.trie.longest(from?, &word[start..])?;
             piece(id, start, start + len);
-            start = start + len;
+            start += len;
             from = self.continuations;
         }
         Some(())

@@ -8,7 +8,7 @@ use super::simple::{self, UNPRINTABLE, chars_in};
 use crate::Result;
 use crate::simd::ByteSet;
 use crate::spec::BertNormalizer;
-use crate::text::rewrite::{CharMap, Layers, Rewriter};
+use crate::text::rewrite::{CharMap, Layers, Rewriter, map_each};
 use crate::unicode::{NORMAL, PLAIN, normal, plain};
 
 const PAGE: usize = 64;
@@ -159,7 +159,7 @@ impl Bert {
         let pages = self
             .pages
             .get_or_init(|| Box::new(vec![OnceBox::new(); 0x11_0000 / PAGE]));
-        out.map_each(&ByTable { bert: self, pages })
+        map_each(out, &ByTable { bert: self, pages })
     }
 
     #[cold]
@@ -212,7 +212,10 @@ mod tests {
                     let mut layers = Layers::default();
                     layers.reset(true);
                     stage(&bert, text, &mut layers).unwrap();
-                    (layers.text(text).to_owned(), layers.char_sources(text))
+                    (
+                        layers.text(text).to_owned(),
+                        crate::normalize::rewritten::char_sources(&layers, text),
+                    )
                 });
                 assert_eq!(table, passes, "{text:?}");
             }

@@ -103,7 +103,10 @@ mod tests {
                     let mut layers = Layers::default();
                     layers.reset(true);
                     layers.rewrite(text, stage).unwrap();
-                    (layers.text(text).to_owned(), layers.char_sources(text))
+                    (
+                        layers.text(text).to_owned(),
+                        crate::normalize::rewritten::char_sources(&layers, text),
+                    )
                 };
                 let whole = run(&|out| form.normalize(out, 0..text.len()));
                 assert!(run(&|out| form.apply(out)) == whole, "{text:.40}");

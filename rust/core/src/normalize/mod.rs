@@ -152,7 +152,7 @@ impl NormalizerStep {
             Self::Custom(custom) => layers.try_rewrite(base, |out| {
                 out.skip_to(out.input.len());
                 let starts = char_starts(out.input, 0..out.input.len());
-                out.push_rewritten(&custom.0.normalize(out.input)?, &starts)
+                rewritten::push_rewritten(out, &custom.0.normalize(out.input)?, &starts)
             }),
         }
         .map(|()| Alignment::InStep)
@@ -169,11 +169,9 @@ fn replace(out: &mut Rewriter<'_>, matcher: &Matcher, content: &str) -> Result<(
     })
 }
 
-impl Normalizer {
-    /// Runs this normalizer alone.
-    pub fn normalize(&self, text: &str) -> Result<Rewritten> {
-        CompiledNormalizer::new(self)?.normalize(text)
-    }
+/// Runs a normalizer alone, once.
+pub fn normalize(normalizer: &Normalizer, text: &str) -> Result<Rewritten> {
+    CompiledNormalizer::new(normalizer)?.normalize(text)
 }
 
 /// A normalizer ready to run alone on many texts.
@@ -191,7 +189,7 @@ impl CompiledNormalizer {
         self.0.run(text, false, &mut layers)?;
         Ok(Rewritten {
             text: layers.text(text).to_owned(),
-            sources: layers.char_sources(text),
+            sources: rewritten::char_sources(&layers, text),
         })
     }
 }

@@ -7,22 +7,20 @@ use crate::text::rewrite::{Layers, NOWHERE, Rewriter};
 use crate::text::{CharIndex, Span};
 use crate::{Error, Result};
 
-impl Layers {
-    /// The newest text's characters, each with the index of its source character in `base`.
-    pub fn char_sources(&self, base: &str) -> Vec<Option<usize>> {
-        let starts = self.text(base).char_indices();
-        let mut spans: Vec<Span> = starts.map(|(at, _)| Span::new(at, at + 1)).collect();
-        self.map_back(&mut spans);
-        spans
-            .iter_mut()
-            .filter(|span| span.end == 0)
-            .for_each(|span| span.start = 0);
-        CharIndex::default().convert(base, &mut spans);
-        spans
-            .iter()
-            .map(|span| (!span.is_empty()).then_some(span.start as usize))
-            .collect()
-    }
+/// The newest text's characters, each with the index of its source character in `base`.
+pub fn char_sources(layers: &Layers, base: &str) -> Vec<Option<usize>> {
+    let starts = layers.text(base).char_indices();
+    let mut spans: Vec<Span> = starts.map(|(at, _)| Span::new(at, at + 1)).collect();
+    layers.map_back(&mut spans);
+    spans
+        .iter_mut()
+        .filter(|span| span.end == 0)
+        .for_each(|span| span.start = 0);
+    CharIndex::default().convert(base, &mut spans);
+    spans
+        .iter()
+        .map(|span| (!span.is_empty()).then_some(span.start as usize))
+        .collect()
 }
 
 /// Where each character of `text[range]` starts in `text`.
@@ -33,20 +31,22 @@ pub fn char_starts(text: &str, range: Range<usize>) -> Vec<usize> {
         .collect()
 }
 
-impl Rewriter<'_> {
-    /// Writes a custom component's result. `starts` are the [`char_starts`] of its input.
-    pub fn push_rewritten(&mut self, rewritten: &Rewritten, starts: &[usize]) -> Result<()> {
-        let mut sources = rewritten.sources.iter();
-        for character in rewritten.text.chars() {
-            let source = sources.next().and_then(|source| match source {
-                Some(index) => starts.get(*index).copied(),
-                None => Some(NOWHERE),
-            });
-            let source = source.ok_or_else(|| {
-                Error::invalid("a custom component must give each character a source in its input")
-            })?;
-            self.push_char(character, source);
-        }
-        Ok(())
+/// Writes a custom component's result. `starts` are the [`char_starts`] of its input.
+pub fn push_rewritten(
+    out: &mut Rewriter<'_>,
+    rewritten: &Rewritten,
+    starts: &[usize],
+) -> Result<()> {
+    let mut sources = rewritten.sources.iter();
+    for character in rewritten.text.chars() {
+        let source = sources.next().and_then(|source| match source {
+            Some(index) => starts.get(*index).copied(),
+            None => Some(NOWHERE),
+        });
+        let source = source.ok_or_else(|| {
+            Error::invalid("a custom component must give each character a source in its input")
+        })?;
+        out.push_char(character, source);
     }
+    Ok(())
 }

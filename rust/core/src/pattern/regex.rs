@@ -55,7 +55,8 @@ impl Regex {
 
     pub fn for_each(&self, text: &str, found: impl FnMut(Span)) -> Result<()> {
         let mut matches = Vec::new();
-        if let Ok(finder) = self.finder() && !text.is_empty()
+        if let Ok(finder) = self.finder()
+            && !text.is_empty()
             && finder
                 .split(text, &[Span::new(0, text.len())], &mut matches)
                 .is_some()

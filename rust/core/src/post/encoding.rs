@@ -6,7 +6,8 @@ use std::ops::Range;
 use compact_str::CompactString;
 
 use super::stored::Stored;
-use crate::Span;
+use crate::spec::{Direction, Padding};
+use crate::{Result, Span};
 
 /// Where each sequence's tokens are, by sequence id. If empty, all tokens are sequence 0.
 pub(super) type SequenceRanges = BTreeMap<usize, Range<usize>>;
@@ -206,6 +207,28 @@ impl Encoding {
     /// The word that covers the nth character of that sequence.
     pub fn char_to_word(&self, character: usize, sequence: usize) -> Option<u32> {
         self.token_to_word(self.char_to_token(character, sequence)?)
+    }
+
+    /// Keeps `max_length` tokens. The rest become the overflow, in windows of that length which
+    /// share `stride` tokens. Earlier overflow and sequence ids are lost if anything is cut.
+    pub fn truncate(
+        &mut self,
+        max_length: usize,
+        stride: usize,
+        direction: Direction,
+    ) -> Result<()> {
+        super::truncate::truncate(self, max_length, stride, direction)
+    }
+
+    /// Pads this encoding and its overflow, as a batch of one.
+    pub fn pad(&mut self, padding: &Padding) -> Result<()> {
+        super::pad_encodings(std::slice::from_mut(self), padding)
+    }
+
+    /// Joins encodings. The overflow holds every other way to pick one window from each. With
+    /// `growing_offsets`, each one's offsets go on from where the last token before it ends.
+    pub fn merge(parts: impl IntoIterator<Item = Self>, growing_offsets: bool) -> Result<Self> {
+        super::merge::merge(parts, growing_offsets)
     }
 }
 

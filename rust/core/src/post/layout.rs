@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use once_cell::race::OnceBox;
 
+use super::process::{added_tokens, process_watched, trimming};
 use super::{Encoding, TokenBudget, Trim, join};
 use crate::spec::{PostProcessor, Truncation};
 use crate::{Result, Span};
@@ -41,20 +42,20 @@ impl Layout {
         let watch = |step: &PostProcessor, parts: &[Encoding]| {
             let place = only_sequence_place(parts);
             is_repeated |= place.is_none();
-            trims.extend(step.trimming().map(|add_prefix_space| Trim {
+            trims.extend(trimming(step).map(|add_prefix_space| Trim {
                 add_prefix_space,
                 sequence_leads: place == Some(0),
             }));
         };
         let slots = match processor {
             Some(processor) => {
-                processor.process_watched(first, second, add_special_tokens, watch)?
+                process_watched(processor, first, second, add_special_tokens, watch)?
             }
             None => join(None, first, second, add_special_tokens)?,
         };
         let reserved = processor
             .filter(|_| add_special_tokens)
-            .map_or(0, |p| p.added_tokens(is_pair));
+            .map_or(0, |p| added_tokens(p, is_pair));
         let has_slot = only_sequence_place(std::slice::from_ref(&slots)).is_some();
         Ok(Self {
             slots,

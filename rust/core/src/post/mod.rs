@@ -1,6 +1,6 @@
 //! What follows the model: truncation, special tokens, offset trimming and padding.
 //!
-//! [`Encoding`] and [`PostProcessor::process`](crate::spec::PostProcessor::process) define the
+//! [`Encoding`] and [`process`] define the
 //! behaviour. A [`Layout`] records what they do to a main row, so that ids can skip the rest.
 
 mod encoding;
@@ -18,8 +18,9 @@ mod truncate;
 
 pub use encoding::Encoding;
 pub(crate) use layout::{Layout, Layouts, Slot};
-pub(crate) use pad::{pad_encodings, pad_rows};
-pub(crate) use process::join;
+pub(crate) use pad::{pad_encodings, pad_rows, padded_length};
+pub use process::{added_tokens, process};
+pub(crate) use process::{join, trimming};
 pub use row::Row;
 pub(crate) use trim::{Trim, token_texts};
 pub(crate) use truncate::{TokenBudget, check_stride};

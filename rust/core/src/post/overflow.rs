@@ -15,7 +15,7 @@ impl Tally {
         self.windows += 1;
         self.tokens += tokens;
         if self.windows > MAX_OVERFLOW_WINDOWS || self.tokens > MAX_OVERFLOW_TOKENS {
-            return Err(Error::invalid(format!(
+            return Err(Error::limit(format!(
                 "the overflow is past the limit of {MAX_OVERFLOW_WINDOWS} windows or \
                  {MAX_OVERFLOW_TOKENS} tokens; raise max_length, lower the stride, truncate only \
                  one sequence of a pair, or split the text"

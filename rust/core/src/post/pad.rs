@@ -9,33 +9,31 @@ use crate::limits::{MAX_PADDED_LENGTH, MAX_PADDED_TOKENS};
 use crate::spec::{Direction, PadLength, Padding};
 use crate::{Error, Result, Span};
 
-impl Padding {
-    /// The length that `rows` rows are padded to, given the longest one's.
-    pub(crate) fn target(&self, longest: usize, rows: usize) -> Result<usize> {
-        let (least, without_padding) = match self.length {
-            PadLength::BatchLongest => (longest, longest),
-            PadLength::Fixed(length) => (length, 0),
-        };
-        let target = match self.pad_to_multiple_of {
-            Some(multiple @ 1..) => least
-                .checked_next_multiple_of(multiple)
-                .unwrap_or(usize::MAX),
-            _ => least,
-        };
-        if target - without_padding > MAX_PADDED_LENGTH {
-            return Err(Error::limit(format!(
-                "the padding length {target} is past the limit of {MAX_PADDED_LENGTH}; lower the \
+/// The length that `rows` rows are padded to, given the longest one's.
+pub(crate) fn padded_length(padding: &Padding, longest: usize, rows: usize) -> Result<usize> {
+    let (least, without_padding) = match padding.length {
+        PadLength::BatchLongest => (longest, longest),
+        PadLength::Fixed(length) => (length, 0),
+    };
+    let target = match padding.pad_to_multiple_of {
+        Some(multiple @ 1..) => least
+            .checked_next_multiple_of(multiple)
+            .unwrap_or(usize::MAX),
+        _ => least,
+    };
+    if target - without_padding > MAX_PADDED_LENGTH {
+        return Err(Error::limit(format!(
+            "the padding length {target} is past the limit of {MAX_PADDED_LENGTH}; lower the \
                  length or pad_to_multiple_of"
-            )));
-        }
-        if target.saturating_mul(rows) > MAX_PADDED_TOKENS {
-            return Err(Error::limit(format!(
-                "{rows} rows padded to {target} tokens are past the limit of {MAX_PADDED_TOKENS} \
-                 tokens; truncate them or use smaller batches"
-            )));
-        }
-        Ok(target)
+        )));
     }
+    if target.saturating_mul(rows) > MAX_PADDED_TOKENS {
+        return Err(Error::limit(format!(
+            "{rows} rows padded to {target} tokens are past the limit of {MAX_PADDED_TOKENS} \
+                 tokens; truncate them or use smaller batches"
+        )));
+    }
+    Ok(target)
 }
 
 pub(super) fn pad_column<T: Clone>(column: &mut Vec<T>, value: T, count: usize, side: Direction) {
@@ -53,55 +51,54 @@ pub(crate) fn pad_encodings(encodings: &mut [Encoding], padding: &Padding) -> Re
         .iter()
         .map(|encoding| 1 + encoding.overflowing.len())
         .sum();
-    let target = padding.target(longest, rows)?;
+    let target = padded_length(padding, longest, rows)?;
     for encoding in encodings {
-        encoding.tally_padded(target, &mut Tally::default())?;
-        encoding.pad_to(target, padding);
+        tally_padded(encoding, target, &mut Tally::default())?;
+        pad_to(encoding, target, padding);
     }
     Ok(())
 }
 
 pub(crate) fn pad_rows(rows: &mut [Row], padding: &Padding) -> Result<()> {
-    let target = padding.target(rows.iter().map(Row::len).max().unwrap_or(0), rows.len())?;
+    let target = padded_length(
+        padding,
+        rows.iter().map(Row::len).max().unwrap_or(0),
+        rows.len(),
+    )?;
     rows.iter_mut().for_each(|row| row.pad_to(target, padding));
     Ok(())
 }
 
-impl Encoding {
-    /// Pads this encoding and its overflow, as a batch of one.
-    pub fn pad(&mut self, padding: &Padding) -> Result<()> {
-        pad_encodings(std::slice::from_mut(self), padding)
-    }
+fn tally_padded(encoding: &Encoding, target: usize, tally: &mut Tally) -> Result<()> {
+    encoding.overflowing.iter().try_for_each(|window| {
+        tally.add_window(window.len().max(target))?;
+        tally_padded(window, target, tally)
+    })
+}
 
-    fn tally_padded(&self, target: usize, tally: &mut Tally) -> Result<()> {
-        self.overflowing.iter().try_for_each(|window| {
-            tally.add_window(window.len().max(target))?;
-            window.tally_padded(target, tally)
-        })
-    }
-
-    fn pad_to(&mut self, target: usize, padding: &Padding) {
-        self.overflowing
-            .iter_mut()
-            .for_each(|window| window.pad_to(target, padding));
-        let count = target.saturating_sub(self.len());
-        let side = padding.direction;
-        pad_column(&mut self.ids, padding.pad_id, count, side);
-        pad_column(&mut self.type_ids, padding.pad_type_id, count, side);
-        pad_column(
-            &mut self.tokens,
-            padding.pad_token.as_str().into(),
-            count,
-            side,
-        );
-        pad_column(&mut self.word_ids, None, count, side);
-        pad_column(&mut self.offsets, Span::default(), count, side);
-        pad_column(&mut self.special_tokens_mask, 1, count, side);
-        pad_column(&mut self.attention_mask, 0, count, side);
-        if side == Direction::Left {
-            self.sequences
-                .values_mut()
-                .for_each(|range| *range = shifted(range, count));
-        }
+fn pad_to(encoding: &mut Encoding, target: usize, padding: &Padding) {
+    encoding
+        .overflowing
+        .iter_mut()
+        .for_each(|window| pad_to(window, target, padding));
+    let count = target.saturating_sub(encoding.len());
+    let side = padding.direction;
+    pad_column(&mut encoding.ids, padding.pad_id, count, side);
+    pad_column(&mut encoding.type_ids, padding.pad_type_id, count, side);
+    pad_column(
+        &mut encoding.tokens,
+        padding.pad_token.as_str().into(),
+        count,
+        side,
+    );
+    pad_column(&mut encoding.word_ids, None, count, side);
+    pad_column(&mut encoding.offsets, Span::default(), count, side);
+    pad_column(&mut encoding.special_tokens_mask, 1, count, side);
+    pad_column(&mut encoding.attention_mask, 0, count, side);
+    if side == Direction::Left {
+        encoding
+            .sequences
+            .values_mut()
+            .for_each(|range| *range = shifted(range, count));
     }
 }

@@ -39,15 +39,18 @@ impl Trim {
     }
 }
 
-impl Encoding {
-    pub(super) fn trim_offsets(&mut self, add_prefix_space: bool) {
-        let trim = Trim {
-            add_prefix_space,
-            sequence_leads: true,
-        };
-        for (index, (token, span)) in self.tokens.iter().zip(&mut self.offsets).enumerate() {
-            trim.apply(token, span, index == 0);
-        }
+pub(super) fn trim_offsets(encoding: &mut Encoding, add_prefix_space: bool) {
+    let trim = Trim {
+        add_prefix_space,
+        sequence_leads: true,
+    };
+    for (index, (token, span)) in encoding
+        .tokens
+        .iter()
+        .zip(&mut encoding.offsets)
+        .enumerate()
+    {
+        trim.apply(token, span, index == 0);
     }
 }
 

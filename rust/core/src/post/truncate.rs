@@ -67,9 +67,9 @@ impl TokenBudget {
         } = self.0;
         let [first_share, second_share] =
             self.shares(first.len(), second.as_deref().map(Encoding::len))?;
-        first.truncate(first_share, stride, direction)?;
+        truncate(first, first_share, stride, direction)?;
         second.map_or(Ok(()), |second| {
-            second.truncate(second_share, stride, direction)
+            truncate(second, second_share, stride, direction)
         })
     }
 
@@ -146,36 +146,33 @@ fn main_window(
     Ok(window(len, 0, width, direction))
 }
 
-impl Encoding {
-    /// Keeps `max_length` tokens. The rest become the overflow, in windows of that length which
-    /// share `stride` tokens. Earlier overflow and sequence ids are lost if anything is cut.
-    pub fn truncate(
-        &mut self,
-        max_length: usize,
-        stride: usize,
-        direction: Direction,
-    ) -> Result<()> {
-        let len = self.len();
-        if len <= max_length {
-            return Ok(());
-        }
-        if max_length == 0 {
-            self.overflowing = vec![std::mem::take(self)];
-            return Ok(());
-        }
-        let main = main_window(len, max_length, stride, direction)?;
-        let step = max_length - stride;
-        let others = (1..=(len - max_length).div_ceil(step))
-            .map(|number| window(len, number * step, max_length, direction));
-        let mut tally = Tally::default();
-        others
-            .clone()
-            .try_for_each(|range| tally.add_window(range.len()))?;
-        let overflowing = others.map(|range| self.window(range)).collect();
-        *self = Self {
-            overflowing,
-            ..self.window(main)
-        };
-        Ok(())
+/// See [`Encoding::truncate`].
+pub(super) fn truncate(
+    encoding: &mut Encoding,
+    max_length: usize,
+    stride: usize,
+    direction: Direction,
+) -> Result<()> {
+    let len = encoding.len();
+    if len <= max_length {
+        return Ok(());
     }
+    if max_length == 0 {
+        encoding.overflowing = vec![std::mem::take(encoding)];
+        return Ok(());
+    }
+    let main = main_window(len, max_length, stride, direction)?;
+    let step = max_length - stride;
+    let others = (1..=(len - max_length).div_ceil(step))
+        .map(|number| window(len, number * step, max_length, direction));
+    let mut tally = Tally::default();
+    others
+        .clone()
+        .try_for_each(|range| tally.add_window(range.len()))?;
+    let overflowing = others.map(|range| encoding.window(range)).collect();
+    *encoding = Encoding {
+        overflowing,
+        ..encoding.window(main)
+    };
+    Ok(())
 }

@@ -72,8 +72,8 @@ fn lower_one(pre_tokenizer: &PreTokenizer, steps: &mut Vec<Step>) -> Result<()> 
         }
         PreTokenizer::Metaspace(settings) => {
             steps.push(Step::Mark(settings.replacement));
-            steps.extend(settings.prefix_step(settings.replacement));
-            steps.extend(settings.split_step());
+            steps.extend(prefix_step(settings, settings.replacement));
+            steps.extend(split_step(settings));
             return Ok(());
         }
         PreTokenizer::Split {
@@ -121,25 +121,23 @@ fn lower_one(pre_tokenizer: &PreTokenizer, steps: &mut Vec<Step>) -> Result<()> 
     Ok(())
 }
 
-impl Metaspace {
-    /// The step that puts `prefix`, which stands for the marker, before pieces.
-    pub(crate) fn prefix_step(self, prefix: char) -> Option<Step> {
-        let only_first = self.prepend_scheme == PrependScheme::First;
-        (self.prepend_scheme != PrependScheme::Never).then_some(Step::Prefix {
-            prefix,
-            alias: self.replacement,
-            only_first,
-        })
-    }
+/// The step that puts `prefix`, which stands for the marker, before pieces.
+pub(crate) fn prefix_step(metaspace: Metaspace, prefix: char) -> Option<Step> {
+    let only_first = metaspace.prepend_scheme == PrependScheme::First;
+    (metaspace.prepend_scheme != PrependScheme::Never).then_some(Step::Prefix {
+        prefix,
+        alias: metaspace.replacement,
+        only_first,
+    })
+}
 
-    /// The step that cuts before each marker.
-    pub(crate) fn split_step(self) -> Option<Step> {
-        let matcher = Matcher::literal(&self.replacement.to_string());
-        let split = Split {
-            matcher,
-            behavior: SplitBehavior::MergedWithNext,
-            invert: false,
-        };
-        self.split.then_some(Step::Split(split))
-    }
+/// The step that cuts before each marker.
+pub(crate) fn split_step(metaspace: Metaspace) -> Option<Step> {
+    let matcher = Matcher::literal(&metaspace.replacement.to_string());
+    let split = Split {
+        matcher,
+        behavior: SplitBehavior::MergedWithNext,
+        invert: false,
+    };
+    metaspace.split.then_some(Step::Split(split))
 }

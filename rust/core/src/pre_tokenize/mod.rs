@@ -13,7 +13,7 @@ mod step;
 mod tests;
 
 pub(crate) use compile::{compile, ignore_ascii_spelling};
-pub(crate) use lower::lower;
+pub(crate) use lower::{lower, prefix_step, split_step};
 pub(crate) use pieces::Pieces;
 pub(crate) use split::Split;
 pub(crate) use step::Step;
@@ -40,7 +40,8 @@ impl CompiledPreTokenizer {
             let leading = base.ceil_char_boundary(usize::from(at_start && input == 0));
             state.run(&self.0, base, leading)?;
             let text = state.layers.text(base);
-            let mut sources = state.layers.char_sources(base).into_iter();
+            let mut sources =
+                crate::normalize::rewritten::char_sources(&state.layers, base).into_iter();
             let mut done = 0;
             for span in &state.spans {
                 let skipped = text[done..span.start as usize].chars().count();

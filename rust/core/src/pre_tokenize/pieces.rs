@@ -1,7 +1,7 @@
 //! Running steps on a text.
 
 use super::{Step, scripts, split};
-use crate::normalize::rewritten::char_starts;
+use crate::normalize::rewritten::{char_starts, push_rewritten};
 use crate::normalize::simple::spell_bytes;
 use crate::scan;
 use crate::simd::ByteSet;
@@ -138,7 +138,7 @@ impl Pieces {
             out.skip_to(out.input.len());
             for Piece { input, content } in custom.0.pre_tokenize(&texts)? {
                 let start = out.written();
-                out.push_rewritten(&content, starts.get(input).map_or(&[], Vec::as_slice))?;
+                push_rewritten(out, &content, starts.get(input).map_or(&[], Vec::as_slice))?;
                 self.spans
                     .extend((out.written() > start).then(|| Span::new(start, out.written())));
             }

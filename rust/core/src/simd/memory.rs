@@ -79,9 +79,8 @@ impl<T: Zeroable> Pages<T> {
     fn map(len: usize, bytes: usize) -> Result<Self> {
         let is_huge = bytes >= HUGE_PAGE;
         let alignment = align_of::<T>().max(if is_huge { HUGE_PAGE } else { 1 });
-        let mut mapping = MmapMut::map_anon(bytes.saturating_add(alignment)).map_err(|error| {
-            Error::invalid(format!("can't get {bytes} bytes of memory: {error}"))
-        })?;
+        let mut mapping = MmapMut::map_anon(bytes.saturating_add(alignment))
+            .map_err(|error| Error::limit(format!("can't get {bytes} bytes of memory: {error}")))?;
         let skipped = mapping.as_ptr().addr().wrapping_neg() % alignment;
         ask_for_huge_pages(&mapping[skipped..skipped + bytes]);
         let start = NonNull::from(&mut mapping[skipped..skipped + bytes]).cast();

@@ -132,7 +132,7 @@ static GAPS: [[u8; 8]; 256] = {
         while rest != 0 {
             gaps[byte][lane] = (rest.trailing_zeros() as usize - lane) as u8;
             rest = rest & (rest - 1);
-            lane = lane + 1;
+            lane += 1;
         }
         byte += 1;
     }

@@ -203,7 +203,8 @@ impl Merge {
     /// `joined` a buffer to reuse.
     pub fn resolve(
         vocab: &Vocab,
-        (left, right): (&str, &str),
+        left: &str,
+        right: &str,
         prefix: &str,
         rank: u32,
         joined: &mut String,
@@ -262,7 +263,7 @@ impl Unigram {
         scores
             .find(|score| score.is_nan() || score.abs() > limit)
             .map_or(Ok(()), |score| {
-                Err(Error::invalid(format!(
+                Err(Error::limit(format!(
                     "the Unigram score {score:e} is past the limit of {limit:e}; scores are log \
                  probabilities"
                 )))

@@ -42,7 +42,7 @@ pub(super) fn check_entry(token: &str, id: u32, entries_before: usize) -> Result
     } else {
         return Ok(());
     };
-    Err(Error::invalid(format!(
+    Err(Error::limit(format!(
         "{problem}; check that the vocabulary is not damaged"
     )))
 }
@@ -94,7 +94,7 @@ impl Vocab {
     fn append(&mut self, token: &str, id: u32) -> Result<()> {
         check_entry(token, id, self.entries.len())?;
         if self.pool.len() + token.len() > MAX_VOCAB_BYTES {
-            return Err(Error::invalid(format!(
+            return Err(Error::limit(format!(
                 "the tokens' total size is past the limit of {MAX_VOCAB_BYTES} bytes"
             )));
         }

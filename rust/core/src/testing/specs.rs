@@ -149,8 +149,7 @@ fn random_merges(random: &mut Rng, words: &[String], vocab: &mut Vocab) -> Vec<s
         }
         let rank = merges.len() as u32;
         merges.push(
-            spec::Merge::resolve(vocab, (&pair[0], &pair[1]), "", rank, &mut String::new())
-                .unwrap(),
+            spec::Merge::resolve(vocab, &pair[0], &pair[1], "", rank, &mut String::new()).unwrap(),
         );
         while let Some(at) = words[chosen].windows(2).position(|other| other == pair) {
             words[chosen].splice(at..at + 2, [joined.clone()]);

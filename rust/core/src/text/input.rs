@@ -1,5 +1,10 @@
 //! What callers pass to be encoded.
 
+use std::ops::Range;
+
+use super::transcode::convert;
+use crate::Result;
+
 /// A borrowed text. The fixed-width forms are how Python stores strings: taking them as they are
 /// lets the worker threads do the conversion, and only for the part that gets encoded.
 #[derive(Clone, Copy, Debug)]
@@ -11,7 +16,7 @@ pub enum Text<'a> {
     Ucs4(&'a [u32]),
 }
 
-impl Text<'_> {
+impl<'a> Text<'a> {
     /// The length in the text's own units.
     pub fn len(self) -> usize {
         match self {
@@ -30,6 +35,38 @@ impl Text<'_> {
         match self {
             Self::Utf8(text) => text.chars().count(),
             _ => self.len(),
+        }
+    }
+
+    /// Where the character that holds this unit starts.
+    pub(crate) fn char_start(self, unit: usize) -> usize {
+        if let Self::Utf8(text) = self {
+            text.floor_char_boundary(unit)
+        } else {
+            unit
+        }
+    }
+
+    /// The part in a range of the text's own units, with both ends moved back to where a
+    /// character starts.
+    pub(crate) fn slice(self, range: Range<usize>) -> Self {
+        match self {
+            Self::Utf8(text) => {
+                Self::Utf8(&text[self.char_start(range.start)..self.char_start(range.end)])
+            }
+            Self::Latin1(units) => Self::Latin1(&units[range]),
+            Self::Ucs2(units) => Self::Ucs2(&units[range]),
+            Self::Ucs4(units) => Self::Ucs4(&units[range]),
+        }
+    }
+
+    /// The text as UTF-8, in `buffer` if it needs converting.
+    pub fn to_utf8(self, buffer: &'a mut Vec<u8>) -> Result<&'a str> {
+        match self {
+            Self::Utf8(text) => Ok(text),
+            Self::Latin1(units) => convert(units, buffer),
+            Self::Ucs2(units) => convert(units, buffer),
+            Self::Ucs4(units) => convert(units, buffer),
         }
     }
 }

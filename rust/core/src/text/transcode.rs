@@ -1,8 +1,5 @@
 //! From fixed-width text to UTF-8.
 
-use std::ops::Range;
-
-use super::Text;
 use crate::simd::{Block, Kernel, dispatch, pop_lowest};
 use crate::{Error, Result};
 
@@ -12,41 +9,7 @@ const BLOCK_ROOM: usize = 5 * BLOCK;
 /// With more characters outside ASCII than this, a block is converted lane by lane.
 const FEW: u32 = 16;
 
-impl<'a> Text<'a> {
-    /// Where the character that holds this unit starts.
-    pub(crate) fn char_start(self, unit: usize) -> usize {
-        if let Self::Utf8(text) = self {
-            text.floor_char_boundary(unit)
-        } else {
-            unit
-        }
-    }
-
-    /// The part in a range of the text's own units, with both ends moved back to where a
-    /// character starts.
-    pub(crate) fn slice(self, range: Range<usize>) -> Self {
-        match self {
-            Self::Utf8(text) => {
-                Self::Utf8(&text[self.char_start(range.start)..self.char_start(range.end)])
-            }
-            Self::Latin1(units) => Self::Latin1(&units[range]),
-            Self::Ucs2(units) => Self::Ucs2(&units[range]),
-            Self::Ucs4(units) => Self::Ucs4(&units[range]),
-        }
-    }
-
-    /// The text as UTF-8, in `buffer` if it needs converting.
-    pub fn to_utf8(self, buffer: &'a mut Vec<u8>) -> Result<&'a str> {
-        match self {
-            Self::Utf8(text) => Ok(text),
-            Self::Latin1(units) => convert(units, buffer),
-            Self::Ucs2(units) => convert(units, buffer),
-            Self::Ucs4(units) => convert(units, buffer),
-        }
-    }
-}
-
-fn convert<'a, U: Copy + Default + Into<u32>>(
+pub(super) fn convert<'a, U: Copy + Default + Into<u32>>(
     units: &[U],
     out: &'a mut Vec<u8>,
 ) -> Result<&'a str> {
@@ -143,7 +106,7 @@ fn encode(code: u32) -> (u32, u32) {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use crate::Text;
 
     #[test]
     fn every_character_converts_at_every_width() {

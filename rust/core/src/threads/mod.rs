@@ -182,7 +182,7 @@ pub fn run_in_order<T: Send>(
                     if was_crowded || outcome.is_err() {
                         progress.notify_all();
                     }
-                    guard.next = guard.next + 1;
+                    guard.next += 1;
                     guard.outcome = outcome;
                 }
                 guard.collect = Some(collect);

@@ -10,6 +10,7 @@ use super::tokens::Tokens;
 use super::writer::WordWriter;
 use crate::Result;
 use crate::model::Unigram;
+use crate::model::unigram::carried::add_certain;
 use crate::text::WordList;
 
 /// Fragments that are looked up together. One thread's part of a long text has fewer, so it does
@@ -69,7 +70,7 @@ pub fn push_fragments<const SPANS: bool>(
             let first = next;
             let spans = cached.spans[first..].iter();
             next += spans.take_while(|span| span.start < fragment.end).count();
-            if let Some(sum) = unigram.add_certain(score, &cached.ids[first..next], fragment.len())
+            if let Some(sum) = add_certain(unigram, score, &cached.ids[first..next], fragment.len())
             {
                 score = sum;
                 continue;

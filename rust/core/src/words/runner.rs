@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::cache::policy;
 use super::tokens::UNMAPPED;
 use crate::model::bpe::Batch;
+use crate::model::unigram::{carried, long_word};
 use crate::model::{BytePairs, Model, ModelBuffers, Token, TokenRange, Unigram, WordTokens};
 use crate::text::{Alphabet, WordList};
 use crate::{Result, Span};
@@ -216,15 +217,15 @@ impl ModelRunner {
             }
         }
         if are_fragments {
-            unigram.solve_with_margins(lattice)?;
+            carried::solve_with_margins(unigram, lattice)?;
         } else {
             unigram.solve(lattice, 0.0)?;
         }
         for (index, (word, range)) in words.iter().zip(ranges).enumerate() {
             let first = out.wide.len();
-            if are_fragments && !unigram.is_certain(lattice, index) {
+            if are_fragments && !carried::is_certain(unigram, lattice, index) {
                 out.wide
-                    .push(Token::new(unigram.uncertain_id(), 0, word.len()));
+                    .push(Token::new(carried::uncertain_id(unigram), 0, word.len()));
             } else {
                 unigram.read_path(lattice, index, &mut out.wide);
                 let spelled_len = lattice.word_len(index);
@@ -276,7 +277,7 @@ impl ModelRunner {
         let lattice = &mut buffers.model.lattice;
         lattice.clear();
         lattice.push(self.alphabet.of_word(word, &mut String::new()));
-        unigram.solve_long(lattice, score, ids)
+        long_word::solve_long(unigram, lattice, score, ids)
     }
 
     /// Turns spans of the spelled word into spans of `word`.

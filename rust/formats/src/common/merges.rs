@@ -69,7 +69,14 @@ impl MergeList {
         let mut joined = String::new();
         let mut merges = Vec::with_capacity(self.len());
         for (pair, rank) in self.iter().zip(0..) {
-            merges.push(Merge::resolve(vocab, pair, prefix, rank, &mut joined)?);
+            merges.push(Merge::resolve(
+                vocab,
+                pair.0,
+                pair.1,
+                prefix,
+                rank,
+                &mut joined,
+            )?);
         }
         Ok(merges)
     }
@@ -206,7 +213,7 @@ pub(crate) fn check_shared_ids(model: &Bpe) -> Result<()> {
         };
         let text = |id| vocab.token(id).unwrap_or_default();
         let pair = (text(merge.left), text(merge.right));
-        let reread = Merge::resolve(vocab, pair, prefix, merge.rank, &mut joined);
+        let reread = Merge::resolve(vocab, pair.0, pair.1, prefix, merge.rank, &mut joined);
         if !reread.is_ok_and(|reread| reread.merged == merge.merged) {
             return Err(Error::unsupported(format!(
                 "model.vocab: several tokens have the id {id}, so its merges can't be saved; give \

@@ -216,7 +216,7 @@ impl Reader<'_> {
             let space = line.bytes().skip(1).position(|byte| byte == b' ');
             let merge = space.and_then(|space| {
                 let pair = (&line[..space + 1], &line[space + 2..]);
-                Merge::resolve(vocab, pair, "", merges.len() as u32, &mut joined).ok()
+                Merge::resolve(vocab, pair.0, pair.1, "", merges.len() as u32, &mut joined).ok()
             });
             match merge {
                 // llama.cpp gives a repeated pair its first rank.

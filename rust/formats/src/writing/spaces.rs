@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Report, Source, checks};
+use brisktok_core::normalize::normalize;
 use brisktok_core::spec::{
     Decoder, Metaspace, Normalizer, Pattern, PreTokenizer, PrependScheme, SPACE_MARK,
     SentencePieceNormalizer,
@@ -174,7 +175,7 @@ fn kept_whitespace(source: &Source<'_>) -> Vec<String> {
             .spec
             .normalizer
             .as_ref()
-            .and_then(|all| all.normalize(text).ok());
+            .and_then(|all| normalize(all, text).ok());
         let text = normalized
             .as_ref()
             .map_or(text, |normalized| &normalized.text);

@@ -40,12 +40,9 @@ impl DecodeStream {
         self.stop.has_matched()
     }
 
+    /// Takes more ids, and gives the text that they complete, if any.
     #[inline]
-    pub(crate) fn advance(
-        &mut self,
-        tokenizer: &impl Decodes,
-        ids: &[u32],
-    ) -> Result<Option<String>> {
+    pub fn step(&mut self, tokenizer: &impl Decodes, ids: &[u32]) -> Result<Option<String>> {
         if self.stopped() {
             return Ok(None);
         }
@@ -54,7 +51,9 @@ impl DecodeStream {
         Ok(chunk.and_then(|chunk| self.stop.pass(chunk)))
     }
 
-    pub(crate) fn drain(&mut self, tokenizer: &impl Decodes) -> Result<Option<String>> {
+    /// Gives what is still withheld when the ids have ended: the start of a stop string that never
+    /// came, or U+FFFD for an incomplete character.
+    pub fn flush(&mut self, tokenizer: &impl Decodes) -> Result<Option<String>> {
         if self.stopped() {
             return Ok(None);
         }

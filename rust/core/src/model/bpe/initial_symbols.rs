@@ -282,7 +282,7 @@ impl CharSymbols {
                 out[count..count + 3].copy_from_slice(&[first, middle, last]);
                 count += select_unpredictable(entry == 0, 3, 1);
                 meetings |= previous >> 1 & entry;
-                at = at + 3;
+                at += 3;
                 previous = entry;
                 continue;
             }

@@ -83,38 +83,36 @@ impl Joins {
     }
 }
 
-impl Bpe {
-    /// Where unspelled text can be cut into parts whose tokens are those of the whole, if
-    /// anywhere. That needs each character's symbol not to depend on its place in the word.
-    pub fn byte_pairs(&self, alphabet: Alphabet) -> Option<BytePairs> {
-        let spec = &self.spec;
-        let has_affix = !self.prefix().is_empty() || !self.suffix().is_empty();
-        if has_affix || spec.ignore_merges || self.dropout().is_some() || alphabet.adds_prefix() {
-            return None;
-        }
-        let joins = self.joins()?;
-        let is_known = |byte: u8| spec.vocab.id(&alphabet.of_part(&[byte], false)).is_some();
-        let falls_back = self.byte_tokens.0.iter().all(Option::is_some);
-        let unk_id = spec
-            .unk_token
-            .as_deref()
-            .and_then(|token| spec.vocab.id(token));
-        let mut stand_ins = self.byte_tokens.0.iter().flatten().copied().chain(unk_id);
-        let drops_nothing = match alphabet {
-            Alphabet::Bytes => (0..=255).all(is_known),
-            _ => (falls_back || unk_id.is_some()) && stand_ins.all(|id| joins.edges(id).is_none()),
-        };
-        if !drops_nothing {
-            return None;
-        }
-        let mut pairs = BytePairs::new(alphabet);
-        joins
-            .pairs
-            .iter()
-            .for_each(|&(left, right)| pairs.join(left, right));
-        if alphabet != Alphabet::Bytes && !falls_back {
-            pairs.join_unknowns(|text| spec.vocab.id(text).is_some());
-        }
-        Some(pairs)
+/// Where unspelled text can be cut into parts whose tokens are those of the whole, if
+/// anywhere. That needs each character's symbol not to depend on its place in the word.
+pub fn byte_pairs(bpe: &Bpe, alphabet: Alphabet) -> Option<BytePairs> {
+    let spec = &bpe.spec;
+    let has_affix = !bpe.prefix().is_empty() || !bpe.suffix().is_empty();
+    if has_affix || spec.ignore_merges || bpe.dropout().is_some() || alphabet.adds_prefix() {
+        return None;
     }
+    let joins = bpe.joins()?;
+    let is_known = |byte: u8| spec.vocab.id(&alphabet.of_part(&[byte], false)).is_some();
+    let falls_back = bpe.byte_tokens.0.iter().all(Option::is_some);
+    let unk_id = spec
+        .unk_token
+        .as_deref()
+        .and_then(|token| spec.vocab.id(token));
+    let mut stand_ins = bpe.byte_tokens.0.iter().flatten().copied().chain(unk_id);
+    let drops_nothing = match alphabet {
+        Alphabet::Bytes => (0..=255).all(is_known),
+        _ => (falls_back || unk_id.is_some()) && stand_ins.all(|id| joins.edges(id).is_none()),
+    };
+    if !drops_nothing {
+        return None;
+    }
+    let mut pairs = BytePairs::new(alphabet);
+    joins
+        .pairs
+        .iter()
+        .for_each(|&(left, right)| pairs.join(left, right));
+    if alphabet != Alphabet::Bytes && !falls_back {
+        pairs.join_unknowns(|text| spec.vocab.id(text).is_some());
+    }
+    Some(pairs)
 }

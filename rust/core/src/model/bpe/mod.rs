@@ -18,6 +18,7 @@ mod whole_words;
 pub use batch::Batch;
 
 use joins::Joins;
+pub use joins::byte_pairs;
 use once_cell::race::OnceBox;
 use ranks::RankTable;
 

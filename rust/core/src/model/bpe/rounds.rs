@@ -253,8 +253,8 @@ impl Rounds {
             if pairs <= LANES {
                 return lowest;
             }
-            place = place + LANES;
-            pairs = pairs - LANES;
+            place += LANES;
+            pairs -= LANES;
         }
     }
 

@@ -15,89 +15,87 @@ use crate::text::Alphabet;
 pub(super) const F32_RANGE: (f64, f64) = (1e5, 1.0 / 256.0);
 const F64_RANGE: (f64, f64) = (1e9, 1e-6);
 
-impl Unigram {
-    fn range(&self) -> (f64, f64) {
-        if self.spec.sentencepiece.is_some() {
-            F32_RANGE
+fn range(model: &Unigram) -> (f64, f64) {
+    if model.spec.sentencepiece.is_some() {
+        F32_RANGE
+    } else {
+        F64_RANGE
+    }
+}
+
+/// Where unspelled text can be cut into fragments.
+pub fn byte_pairs(model: &Unigram, alphabet: Alphabet) -> Option<BytePairs> {
+    let unknown = model.spec.vocab.token(model.spec.unk_id?)?;
+    if model.alpha().is_some() || alphabet.adds_prefix() || alphabet == Alphabet::Bytes {
+        return None;
+    }
+    let mut pairs = BytePairs::new(alphabet);
+    for (piece, _) in model.spec.vocab.iter() {
+        piece
+            .chars()
+            .zip(piece.chars().skip(1))
+            .for_each(|(left, right)| pairs.join(left, right));
+    }
+    // The unknown piece's own text fuses with unknowns too.
+    let is_piece = |text: &str| model.trie.longest(ROOT, text.as_bytes()).is_some();
+    pairs.join_unknowns(|text| is_piece(text) && !unknown.starts_with(text));
+    Some(pairs)
+}
+
+/// The id that stands for a whole fragment whose tokens aren't certain.
+pub fn uncertain_id(model: &Unigram) -> u32 {
+    model.unknown()
+}
+
+/// Finds the best paths, and what [`Unigram::is_certain`] needs to know about them.
+pub fn solve_with_margins(model: &Unigram, lattice: &mut Lattice) -> Result<()> {
+    let mut seconds = std::mem::take(&mut lattice.seconds);
+    seconds.clear();
+    seconds.resize(lattice.text.len(), f64::NEG_INFINITY);
+    let outcome = model.find_best::<false>(lattice, 0.0, |end, loser| {
+        seconds[end] = if loser > seconds[end] {
+            loser
         } else {
-            F64_RANGE
-        }
-    }
+            seconds[end]
+        };
+    });
+    lattice.seconds = seconds;
+    outcome
+}
 
-    /// Where unspelled text can be cut into fragments.
-    pub fn byte_pairs(&self, alphabet: Alphabet) -> Option<BytePairs> {
-        let unknown = self.spec.vocab.token(self.spec.unk_id?)?;
-        if self.alpha().is_some() || alphabet.adds_prefix() || alphabet == Alphabet::Bytes {
-            return None;
+/// Whether a word's best path has no unknowns, and each of its pieces beat its rivals clearly.
+pub fn is_certain(model: &Unigram, lattice: &Lattice, word: usize) -> bool {
+    let word = lattice.words[word];
+    let chars = lattice.text[word.range()]
+        .iter()
+        .filter(|byte| !(0x80..0xC0).contains(*byte));
+    let margin = 2.0 * chars.count() as f64 * range(model).1;
+    let mut end = word.end as usize;
+    while end > word.start as usize {
+        let Best {
+            score,
+            last: [start, id],
+        } = lattice.best[end];
+        if model.is_unknown(id) || score - lattice.seconds[end] <= margin {
+            return false;
         }
-        let mut pairs = BytePairs::new(alphabet);
-        for (piece, _) in self.spec.vocab.iter() {
-            piece
-                .chars()
-                .zip(piece.chars().skip(1))
-                .for_each(|(left, right)| pairs.join(left, right));
-        }
-        // The unknown piece's own text fuses with unknowns too.
-        let is_piece = |text: &str| self.trie.longest(ROOT, text.as_bytes()).is_some();
-        pairs.join_unknowns(|text| is_piece(text) && !unknown.starts_with(text));
-        Some(pairs)
+        end = start as usize;
     }
+    !word.is_empty()
+}
 
-    /// The id that stands for a whole fragment whose tokens aren't certain.
-    pub fn uncertain_id(&self) -> u32 {
-        self.unknown()
+/// Adds certain tokens to the running score, if their fragment of `bytes` stays within range.
+#[inline]
+pub fn add_certain(model: &Unigram, so_far: f64, ids: &[u32], bytes: usize) -> Option<f64> {
+    let is_in_range = so_far.abs() + bytes as f64 * model.largest_score < range(model).0;
+    if !is_in_range || ids.first() == Some(&uncertain_id(model)) {
+        return None;
     }
-
-    /// Finds the best paths, and what [`Self::is_certain`] needs to know about them.
-    pub fn solve_with_margins(&self, lattice: &mut Lattice) -> Result<()> {
-        let mut seconds = std::mem::take(&mut lattice.seconds);
-        seconds.clear();
-        seconds.resize(lattice.text.len(), f64::NEG_INFINITY);
-        let outcome = self.find_best::<false>(lattice, 0.0, |end, loser| {
-            seconds[end] = if loser > seconds[end] {
-                loser
-            } else {
-                seconds[end]
-            };
-        });
-        lattice.seconds = seconds;
-        outcome
-    }
-
-    /// Whether a word's best path has no unknowns, and each of its pieces beat its rivals clearly.
-    pub fn is_certain(&self, lattice: &Lattice, word: usize) -> bool {
-        let word = lattice.words[word];
-        let chars = lattice.text[word.range()]
-            .iter()
-            .filter(|byte| !(0x80..0xC0).contains(*byte));
-        let margin = 2.0 * chars.count() as f64 * self.range().1;
-        let mut end = word.end as usize;
-        while end > word.start as usize {
-            let Best {
-                score,
-                last: [start, id],
-            } = lattice.best[end];
-            if self.is_unknown(id) || score - lattice.seconds[end] <= margin {
-                return false;
-            }
-            end = start as usize;
-        }
-        !word.is_empty()
-    }
-
-    /// Adds certain tokens to the running score, if their fragment of `bytes` stays within range.
-    #[inline]
-    pub fn add_certain(&self, so_far: f64, ids: &[u32], bytes: usize) -> Option<f64> {
-        let is_in_range = so_far.abs() + bytes as f64 * self.largest_score < self.range().0;
-        if !is_in_range || ids.first() == Some(&self.uncertain_id()) {
-            return None;
-        }
-        let scores = ids.iter().map(|&id| self.spec.scores[id as usize]);
-        Some(match self.spec.sentencepiece {
-            Some(_) => scores
-                .fold(so_far as f32, |sum, score| sum + score as f32)
-                .into(),
-            None => scores.fold(so_far, |sum, score| sum + score),
-        })
-    }
+    let scores = ids.iter().map(|&id| model.spec.scores[id as usize]);
+    Some(match model.spec.sentencepiece {
+        Some(_) => scores
+            .fold(so_far as f32, |sum, score| sum + score as f32)
+            .into(),
+        None => scores.fold(so_far, |sum, score| sum + score),
+    })
 }

@@ -1,8 +1,8 @@
 //! Unigram: the likeliest way to cover a word with pieces.
 
-mod carried;
+pub mod carried;
 mod edges;
-mod long_word;
+pub mod long_word;
 mod sampling;
 
 use std::hint::select_unpredictable;
@@ -191,7 +191,7 @@ impl Unigram {
     /// Finds a path through each word of the lattice, with sums that start from `score`.
     pub fn solve(&self, lattice: &mut Lattice, score: f64) -> Result<()> {
         match (self.alpha(), &self.spec.sentencepiece) {
-            (Some(alpha), _) => self.sample(lattice, alpha),
+            (Some(alpha), _) => sampling::sample(self, lattice, alpha),
             (None, Some(_)) => self.find_best::<true>(lattice, score, |_, _| ()),
             (None, None) => self.find_best::<false>(lattice, score, |_, _| ()),
         }

@@ -26,45 +26,43 @@ fn draw(odds: impl Iterator<Item = f64> + Clone) -> usize {
     drawn.unwrap_or(0)
 }
 
-impl Unigram {
-    /// Leaves a drawn path for each word in the lattice.
-    pub(super) fn sample(&self, lattice: &mut Lattice, alpha: f64) -> Result<()> {
-        let count = self.spec.nbest_size.unwrap_or(0);
-        if count > MOST_BEST_PATHS {
-            return Err(Error::invalid(format!(
-                "an nbest_size of {count} is past the limit of {MOST_BEST_PATHS}; leave it unset \
+/// Leaves a drawn path for each word in the lattice.
+pub(super) fn sample(model: &Unigram, lattice: &mut Lattice, alpha: f64) -> Result<()> {
+    let count = model.spec.nbest_size.unwrap_or(0);
+    if count > MOST_BEST_PATHS {
+        return Err(Error::limit(format!(
+            "an nbest_size of {count} is past the limit of {MOST_BEST_PATHS}; leave it unset \
                  to sample among all paths"
-            )));
-        }
-        Self::reset(lattice, 0.0);
-        let mut edges = vec![Vec::new(); lattice.text.len()];
-        lattice.for_each_edge(self, |_, edge| {
-            edges[edge.end as usize].push((edge, self.scores[edge.id as usize]))
-        });
-        if edges
-            .iter()
-            .flatten()
-            .any(|(edge, _)| edge.id == self.unknown())
-        {
-            self.check_unknown()?;
-        }
-        for word in &lattice.words {
-            let edges = &mut edges[word.start as usize..=word.end as usize];
-            edges
-                .iter_mut()
-                .flatten()
-                .for_each(|(edge, _)| edge.start -= word.start);
-            let path = if count == 0 {
-                draw_among_all(edges, alpha)
-            } else {
-                draw_among_best(edges, alpha, count)
-            };
-            for edge in path {
-                lattice.best[edge.end as usize].last = [word.start + edge.start, edge.id];
-            }
-        }
-        Ok(())
+        )));
     }
+    Unigram::reset(lattice, 0.0);
+    let mut edges = vec![Vec::new(); lattice.text.len()];
+    lattice.for_each_edge(model, |_, edge| {
+        edges[edge.end as usize].push((edge, model.scores[edge.id as usize]))
+    });
+    if edges
+        .iter()
+        .flatten()
+        .any(|(edge, _)| edge.id == model.unknown())
+    {
+        model.check_unknown()?;
+    }
+    for word in &lattice.words {
+        let edges = &mut edges[word.start as usize..=word.end as usize];
+        edges
+            .iter_mut()
+            .flatten()
+            .for_each(|(edge, _)| edge.start -= word.start);
+        let path = if count == 0 {
+            draw_among_all(edges, alpha)
+        } else {
+            draw_among_best(edges, alpha, count)
+        };
+        for edge in path {
+            lattice.best[edge.end as usize].last = [word.start + edge.start, edge.id];
+        }
+    }
+    Ok(())
 }
 
 fn draw_among_all(edges: &Edges, alpha: f64) -> Vec<Edge> {

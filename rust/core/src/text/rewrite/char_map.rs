@@ -15,28 +15,26 @@ pub trait CharMap {
     fn replacement(&self, code: u32) -> Option<(&[u8; 16], usize)>;
 }
 
-impl Rewriter<'_> {
-    /// Rewrites all the input through `map`, or none of it if that declines a character.
-    pub fn map_each(&mut self, map: &impl CharMap) -> Option<()> {
-        let outcome = dispatch(MapEach { out: self, map });
-        if outcome.is_none() {
-            self.out.text.clear();
-            self.out.runs.clear();
-            self.read = 0;
-        }
-        outcome
+/// Rewrites all the input through `map`, or none of it if that declines a character.
+pub fn map_each(out: &mut Rewriter<'_>, map: &impl CharMap) -> Option<()> {
+    let outcome = dispatch(MapEach { out, map });
+    if outcome.is_none() {
+        out.out.text.clear();
+        out.out.runs.clear();
+        out.read = 0;
     }
+    outcome
+}
 
-    /// Writes bytes whose runs are there already.
-    #[inline(never)]
-    fn push_checked(&mut self, bytes: &[u8]) -> Option<()> {
-        if self.written() <= MAX_TEXT_BYTES {
-            self.out
-                .text
-                .push_str(simdutf8::basic::from_utf8(bytes).ok()?);
-        }
-        Some(())
+/// Writes bytes whose runs are there already.
+#[inline(never)]
+fn push_checked(out: &mut Rewriter<'_>, bytes: &[u8]) -> Option<()> {
+    if out.written() <= MAX_TEXT_BYTES {
+        out.out
+            .text
+            .push_str(simdutf8::basic::from_utf8(bytes).ok()?);
     }
+    Some(())
 }
 
 struct MapEach<'a, 'b, M> {
@@ -70,7 +68,7 @@ impl<M: CharMap> Kernel for MapEach<'_, '_, M> {
             let mut done = 0;
             loop {
                 if filled >= BUFFER - 64 {
-                    out.push_checked(&buffer[..std::mem::take(&mut filled)])?;
+                    push_checked(out, &buffer[..std::mem::take(&mut filled)])?;
                 }
                 let place = pop_lowest(&mut special).min(len);
                 if out.tracks && place > done {
@@ -87,12 +85,12 @@ impl<M: CharMap> Kernel for MapEach<'_, '_, M> {
                     out.start_run(out.written() + filled, at + place, new_len == end - place);
                 }
                 buffer[filled..][..16].copy_from_slice(bytes);
-                filled = filled + new_len;
+                filled += new_len;
                 done = end;
             }
             at += len;
         }
         out.skip_to(at);
-        out.push_checked(&buffer[..filled])
+        push_checked(out, &buffer[..filled])
     }
 }

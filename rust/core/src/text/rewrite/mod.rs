@@ -7,7 +7,7 @@ mod char_map;
 
 use std::ops::Range;
 
-pub use char_map::CharMap;
+pub use char_map::{CharMap, map_each};
 
 use super::Span;
 use crate::limits::MAX_TEXT_BYTES;
@@ -172,7 +172,7 @@ impl Layers {
 
 pub fn check_size(bytes: usize) -> Result<()> {
     if bytes > MAX_TEXT_BYTES {
-        return Err(Error::invalid(format!(
+        return Err(Error::limit(format!(
             "a text is past the limit of {MAX_TEXT_BYTES} bytes, as given or once normalized; \
              encode it in parts"
         )));

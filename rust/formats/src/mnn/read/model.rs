@@ -98,7 +98,7 @@ fn merges(input: &mut Input<'_>, count: u32, vocab: &Vocab) -> Result<Vec<Merge>
                 "the merge of ids {left} and {right} is outside the vocabulary"
             ))
         })?;
-        Merge::resolve(vocab, pair, "", rank, &mut joined)
+        Merge::resolve(vocab, pair.0, pair.1, "", rank, &mut joined)
     })?;
     crate::merges::renumber(&mut merges);
     Ok(merges)

@@ -4,6 +4,7 @@ use super::Section;
 use crate::mnn::tag::normalizer as tag;
 use crate::writing::{Report, Source, is_space_run};
 use brisktok_core::Result;
+use brisktok_core::normalize::normalize;
 use brisktok_core::spec::{
     BertNormalizer, Normalizer, Pattern, SPACE_MARK, SentencePieceNormalizer,
 };
@@ -196,7 +197,7 @@ fn changes(normalizer: &Normalizer) -> Result<Vec<(char, String)>> {
     let text: String = characters()
         .flat_map(|character| [character, SEPARATOR])
         .collect();
-    let normalized = normalizer.normalize(&text)?.text;
+    let normalized = normalize(normalizer, &text)?.text;
     let pairs = characters().zip(normalized.split(SEPARATOR));
     let changed = pairs.filter(|&(character, text)| !text.chars().eq([character]));
     Ok(changed

@@ -5,6 +5,7 @@ use crate::mnn::tag::{behavior, pre_tokenizer as tag};
 use crate::parts::regex::{CL100K, LLAMA3};
 use crate::writing::{Report, Source, checks, words};
 use brisktok_core::Result;
+use brisktok_core::normalize::normalize;
 use brisktok_core::pattern::syntax::{Dialect, Group, Lexeme, Token, escape, lexemes};
 use brisktok_core::spec::{Metaspace, Pattern, PreTokenizer, PrependScheme, SplitBehavior};
 
@@ -173,7 +174,7 @@ impl Writer<'_> {
             .spec
             .normalizer
             .as_ref()
-            .map(|all| all.normalize(&mark));
+            .map(|all| normalize(all, &mark));
         let may_hold_marks = normalized
             .transpose()?
             .is_none_or(|text| text.text.contains(&mark));
