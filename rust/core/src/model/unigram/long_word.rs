@@ -10,7 +10,7 @@ use crate::model::trie::ROOT;
 use crate::{Result, Span};
 
 /// Positions that are settled between two slides of the window.
-const WINDOW: usize = 512 * STRETCH;
+const WINDOW: usize = 128 * STRETCH;
 
 /// Appends the ids of the lattice's one word, with sums that start from `score`, and leaves
 /// the path's score there.
