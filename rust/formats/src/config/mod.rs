@@ -1,20 +1,22 @@
 //! The files that transformers keeps beside a tokenizer, as they are written.
 
+mod contradictions;
 mod read;
-mod tokens;
 
 pub use read::CONFIG_FILES;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::json::Node;
-use super::parts;
+use super::parts::Token;
 use super::{Finding, Metadata};
-use brisktok_core::Result;
 use brisktok_core::spec::{AddedToken, Direction, Spec};
+use brisktok_core::{Error, Result};
 
 const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
 const ADDED_TOKENS: &str = "added_tokens.json";
@@ -73,6 +75,16 @@ pub(super) struct Config {
 }
 
 impl Config {
+    /// Reads the text of a tokenizer_config.json.
+    #[cfg(feature = "export")]
+    pub fn from_json(text: &str) -> Result<Self> {
+        read::from_json(text)
+    }
+
+    pub fn from_folder(folder: &Path) -> Result<Self> {
+        read::from_folder(folder)
+    }
+
     /// Whether there was a tokenizer_config.json.
     pub fn exists(&self) -> bool {
         !self.settings.is_null()
@@ -134,63 +146,120 @@ impl Config {
         }
     }
 
-    pub fn contradictions(&self, spec: &Spec) -> Vec<Finding> {
-        let mut details = Vec::new();
-        for (id, AddedToken { content, .. }) in &self.by_id {
-            match spec.token_to_id(content) {
-                Some(actual) if actual == *id => {}
-                Some(actual) => {
-                    details.push(format!("it gives {content:?} the id {id}, not {actual}"))
-                }
-                None => details.push(format!(
-                    "it lists {content:?} as {id}, which the tokenizer lacks"
-                )),
-            }
+    /// The special tokens, in the order in which transformers adds them.
+    pub fn named_tokens(&self) -> impl Iterator<Item = &Named> {
+        let extra = &self.settings["extra_special_tokens"];
+        let standard = ROLES.iter().filter_map(|&role| self.roles.get(role));
+        let others = self
+            .roles
+            .iter()
+            .filter(|(role, _)| extra.get(role).is_some());
+        (standard.flatten())
+            .chain(self.unnamed.iter().flatten())
+            .chain(others.filter_map(|(_, named)| named.as_ref()))
+    }
+
+    /// The texts of the special tokens, with a role or without.
+    pub fn special_tokens(&self) -> impl Iterator<Item = &str> {
+        self.named_tokens().map(|named| &*named.token.content)
+    }
+
+    /// The added tokens by id, from `added_tokens_decoder` or else added_tokens.json.
+    pub fn listed_tokens(&self) -> BTreeMap<u32, AddedToken> {
+        let special: HashSet<_> = self.special_tokens().collect();
+        let mut listed = self.by_id.clone();
+        for token in listed.values_mut() {
+            token.special |= special.contains(&*token.content);
         }
-        for role in self.roles.keys() {
-            if let Some(token) = self
-                .role(role)
-                .filter(|token| !token.is_empty() && spec.token_to_id(token).is_none())
-            {
-                details.push(format!(
-                    "its {} {token:?} is not a token",
-                    role.escape_debug()
-                ));
-            }
-        }
-        let (before, after) = parts::surrounding_ids(spec.post_processor.as_ref());
-        for (role, ids) in [("bos_token", before), ("eos_token", after)] {
-            let wanted = self
-                .settings
-                .get(format!("add_{role}"))
-                .and_then(Value::as_bool);
-            let is_added = self.token(role, spec).map(|(_, id)| ids.contains(&id));
-            if let Some(wanted) =
-                wanted.filter(|&wanted| is_added.is_ok_and(|added| added != wanted))
-            {
-                let does = if wanted { "doesn't add" } else { "adds" };
-                details.push(format!(
-                    "add_{role} is {wanted}, but the post-processor {does} it"
-                ));
-            }
-        }
-        let lowercases = self.settings.get("do_lower_case").and_then(Value::as_bool);
-        if let Some(wanted) = lowercases.filter(|&wanted| wanted != parts::lowercases(spec)) {
-            details.push(format!(
-                "do_lower_case is {wanted}, but the normalizer does the opposite"
-            ));
-        }
-        let file = if self.exists() {
-            TOKENIZER_CONFIG
-        } else {
-            ADDED_TOKENS
-        };
-        details
+        listed
+    }
+
+    /// Whether there is an `added_tokens_decoder`, which leaves the older files unread.
+    pub fn has_token_list(&self) -> bool {
+        self.mentions("added_tokens_decoder")
+    }
+
+    /// The texts whose flags `added_tokens_decoder` decides.
+    pub fn settled_tokens(&self) -> HashSet<&str> {
+        let listed = self.by_id.values().filter(|_| self.has_token_list());
+        listed.map(|token| &*token.content).collect()
+    }
+
+    pub fn lists_unnamed(&self) -> bool {
+        self.unnamed.is_some()
+    }
+
+    pub fn role(&self, role: &str) -> Option<&str> {
+        Some(&self.roles.get(role)?.as_ref()?.token.content)
+    }
+
+    /// A role's token with its id.
+    pub fn token(&self, role: &str, spec: &Spec) -> Result<Token> {
+        let found =
+            (self.role(role)).and_then(|text| Some((text.to_owned(), spec.token_to_id(text)?)));
+        found
+            .ok_or_else(|| Error::malformed(format!("{TOKENIZER_CONFIG} needs a {role}; name one")))
+    }
+
+    /// Gives a role a token, unless the files say something about it.
+    pub fn set_default(&mut self, role: &str, token: &str) {
+        self.roles
+            .entry(role.into())
+            .or_insert_with(|| Some(Named::by_default(token)));
+    }
+
+    pub fn add_unnamed<T: AsRef<str>>(&mut self, tokens: impl IntoIterator<Item = T>) {
+        let tokens = tokens
             .into_iter()
-            .map(|detail| Finding::ConfigContradicts {
-                file: file.into(),
-                detail,
-            })
-            .collect()
+            .map(|text| Named::by_default(text.as_ref()));
+        self.unnamed.get_or_insert_default().extend(tokens);
+    }
+
+    /// Makes a role's token take in the whitespace before it, and if told also that `after` it,
+    /// unless the files give it flags.
+    pub fn strip_around(&mut self, role: &str, after: bool) {
+        if let Some(Some(named)) = self.roles.get_mut(role)
+            && !named.has_flags
+        {
+            named.token.lstrip = true;
+            named.token.rstrip = after;
+            named.has_flags = true;
+        }
+    }
+
+    /// Makes every token match the text as it is given, as it does in a class written in Python.
+    pub fn match_raw_text(&mut self) {
+        self.tokens_mut().for_each(|token| token.normalized = false);
+    }
+
+    /// Makes the roles' tokens match normalized text, unless the files give them flags.
+    pub fn match_normalized_text(&mut self) {
+        for named in self.roles.values_mut().flatten() {
+            named.token.normalized |= !named.has_flags;
+        }
+    }
+
+    /// Leaves only ordinary words to be matched in normalized text, with the whitespace around
+    /// them. False if there are none.
+    pub fn strip_normalized(&mut self) -> bool {
+        let mut has_words = false;
+        for token in self.tokens_mut() {
+            token.normalized &= !token.special;
+            token.lstrip |= token.normalized;
+            token.rstrip |= token.normalized;
+            has_words |= token.normalized;
+        }
+        has_words
+    }
+
+    fn tokens_mut(&mut self) -> impl Iterator<Item = &mut AddedToken> {
+        let named = (self.roles.values_mut().flatten()).chain(self.unnamed.iter_mut().flatten());
+        named
+            .map(|named| &mut named.token)
+            .chain(self.by_id.values_mut())
+    }
+
+    pub fn contradictions(&self, spec: &Spec) -> Vec<Finding> {
+        contradictions::find(self, spec)
     }
 }

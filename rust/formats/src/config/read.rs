@@ -124,160 +124,163 @@ fn read_length(node: &Node<'_>) -> Result<Option<u64>> {
         .map(|length| length as u64))
 }
 
-impl Config {
-    /// Reads the text of a tokenizer_config.json.
-    pub fn from_json(text: &str) -> Result<Self> {
-        let settings = parse(text)?;
-        let root = Node::root(&settings, "");
-        let mut config = Self {
-            class: root.get("tokenizer_class").optional(Node::string)?,
-            remote_class: read_remote_class(&root),
-            max_length: read_length(&root.get("model_max_length"))?
-                .or(read_length(&root.get("max_len"))?),
-            padding_side: root.get("padding_side").optional(read_side)?,
-            truncation_side: root.get("truncation_side").optional(read_side)?,
-            clean_up: root
-                .get("clean_up_tokenization_spaces")
-                .optional(Node::flag)?,
-            ..Self::default()
-        };
-        config.read_roles(&root)?;
-        config.read_unnamed(&root)?;
-        config.read_chat_templates(&root)?;
-        let list = root.get("added_tokens_decoder");
-        let tokens = list.optional(|list| list.entries(|token| read_token(token, false)))?;
-        for (id, token) in tokens.unwrap_or_default() {
-            let bad_id = |_| list.error(format_args!("the key {id:?} is not an id; make it one"));
-            config.by_id.insert(id.parse().map_err(bad_id)?, token);
-        }
-        config.settings = settings.into();
-        Ok(config)
+/// Reads the text of a tokenizer_config.json.
+pub fn from_json(text: &str) -> Result<Config> {
+    let settings = parse(text)?;
+    let root = Node::root(&settings, "");
+    let mut config = Config {
+        class: root.get("tokenizer_class").optional(Node::string)?,
+        remote_class: read_remote_class(&root),
+        max_length: read_length(&root.get("model_max_length"))?
+            .or(read_length(&root.get("max_len"))?),
+        padding_side: root.get("padding_side").optional(read_side)?,
+        truncation_side: root.get("truncation_side").optional(read_side)?,
+        clean_up: root
+            .get("clean_up_tokenization_spaces")
+            .optional(Node::flag)?,
+        ..Config::default()
+    };
+    read_roles(&mut config, &root)?;
+    read_unnamed(&mut config, &root)?;
+    read_chat_templates(&mut config, &root)?;
+    let list = root.get("added_tokens_decoder");
+    let tokens = list.optional(|list| list.entries(|token| read_token(token, false)))?;
+    for (id, token) in tokens.unwrap_or_default() {
+        let bad_id = |_| list.error(format_args!("the key {id:?} is not an id; make it one"));
+        config.by_id.insert(id.parse().map_err(bad_id)?, token);
     }
+    config.settings = settings.into();
+    Ok(config)
+}
 
-    pub fn from_folder(folder: &Path) -> Result<Self> {
-        let config = read_text(&folder.join(TOKENIZER_CONFIG), Self::from_json)?;
-        let mut config = config.unwrap_or_default();
-        // Two older files count only where tokenizer_config.json doesn't list the added tokens.
-        if !config.has_token_list() {
-            read_json(&folder.join(SPECIAL_TOKENS_MAP), |root| {
-                config.read_roles(root)?;
-                config.read_unnamed(root)
-            })?;
-            read_json(&folder.join(ADDED_TOKENS), |root| {
-                config.read_added_tokens(root)
-            })?;
-        }
-        for name in [MODEL_CONFIG, GENERATION_CONFIG] {
-            read_json(&folder.join(name), |root| config.read_model_config(root))?;
-        }
-        read_json(&folder.join(SENTENCE_CONFIG), |root| {
-            config.max_seq_length = read_length(&root.get("max_seq_length"))?;
-            Ok(())
+pub fn from_folder(folder: &Path) -> Result<Config> {
+    let config = read_text(&folder.join(TOKENIZER_CONFIG), from_json)?;
+    let mut config = config.unwrap_or_default();
+    // Two older files count only where tokenizer_config.json doesn't list the added tokens.
+    if !config.has_token_list() {
+        read_json(&folder.join(SPECIAL_TOKENS_MAP), |root| {
+            read_roles(&mut config, root)?;
+            read_unnamed(&mut config, root)
         })?;
-        if config.chat_templates.is_empty() {
-            read_json(&folder.join(CHAT_TEMPLATE_JSON), |root| {
-                config.read_chat_templates(root)
-            })?;
-        }
-        config.read_template_files(folder)?;
-        Ok(config)
+        read_json(&folder.join(ADDED_TOKENS), |root| {
+            read_added_tokens(&mut config, root)
+        })?;
     }
-
-    fn read_roles(&mut self, root: &Node<'_>) -> Result<()> {
-        let extra = root.get("extra_special_tokens");
-        for object in [root, &extra] {
-            let Some(Value::Object(fields)) = object.value() else {
-                continue;
-            };
-            for (key, value) in fields.iter().filter(|(key, _)| key.ends_with("_token")) {
-                let is_token = value.is_string() || value.get("content").is_some();
-                if is_token || ROLES.contains(&key.as_str()) {
-                    let token = object.get(key).optional(read_named)?;
-                    self.roles.insert(key.clone(), token);
-                }
-            }
-        }
+    for name in [MODEL_CONFIG, GENERATION_CONFIG] {
+        read_json(&folder.join(name), |root| {
+            read_model_config(&mut config, root)
+        })?;
+    }
+    read_json(&folder.join(SENTENCE_CONFIG), |root| {
+        config.max_seq_length = read_length(&root.get("max_seq_length"))?;
         Ok(())
+    })?;
+    if config.chat_templates.is_empty() {
+        read_json(&folder.join(CHAT_TEMPLATE_JSON), |root| {
+            read_chat_templates(&mut config, root)
+        })?;
     }
+    read_template_files(&mut config, folder)?;
+    Ok(config)
+}
 
-    fn read_unnamed(&mut self, root: &Node<'_>) -> Result<()> {
-        for key in ["extra_special_tokens", "additional_special_tokens"] {
-            if root.get(key).value().is_some_and(Value::is_array) {
-                let tokens = root.get(key).list(read_named)?;
-                self.unnamed.get_or_insert_default().extend(tokens);
-            }
-        }
-        Ok(())
-    }
-
-    fn read_added_tokens(&mut self, root: &Node<'_>) -> Result<()> {
-        let special: foldhash::HashSet<_> = self.special_tokens().map(str::to_owned).collect();
-        for (token, id) in root.entries(|id| id.whole())? {
-            let is_special = special.contains(&token);
-            if let Some(other) = self.by_id.insert(id, AddedToken::new(&token, is_special)) {
-                return Err(root.error(format_args!(
-                    "{:?} and {token:?} both have the id {id}; give each its own",
-                    other.content
-                )));
-            }
-        }
-        Ok(())
-    }
-
-    fn read_model_config(&mut self, root: &Node<'_>) -> Result<()> {
-        let name = |key| root.get(key).str().ok().map(str::to_owned);
-        self.class = self.class.take().or_else(|| name("tokenizer_class"));
-        self.remote_class = self.remote_class.take().or_else(|| read_remote_class(root));
-        let model_type = match name("model_type").as_deref() {
-            Some("encoder-decoder") => root.get("encoder").get("model_type").string().ok(),
-            _ => name("model_type"),
+fn read_roles(config: &mut Config, root: &Node<'_>) -> Result<()> {
+    let extra = root.get("extra_special_tokens");
+    for object in [root, &extra] {
+        let Some(Value::Object(fields)) = object.value() else {
+            continue;
         };
-        self.model_type = self
-            .model_type
-            .take()
-            .or(model_type.filter(|name| !name.is_empty()));
-        if root.has("eos_token_id") {
-            self.stop_ids = read_ids(&root.get("eos_token_id"))?;
-        }
-        Ok(())
-    }
-
-    fn read_chat_templates(&mut self, root: &Node<'_>) -> Result<()> {
-        let node = root.get("chat_template");
-        let named =
-            |entry: &Node<'_>| Ok((entry.get("name").string()?, entry.get("template").string()?));
-        self.chat_templates.extend(match node.value() {
-            None => Vec::new(),
-            Some(Value::Array(_)) => node.list(named)?,
-            Some(Value::Object(_)) => node.entries(|source| source.string())?,
-            Some(_) => vec![(Metadata::DEFAULT_TEMPLATE.into(), node.string()?)],
-        });
-        Ok(())
-    }
-
-    /// Templates in files of their own replace all those in the JSON.
-    fn read_template_files(&mut self, folder: &Path) -> Result<()> {
-        let mut paths = vec![(
-            Metadata::DEFAULT_TEMPLATE.to_owned(),
-            folder.join(CHAT_TEMPLATE),
-        )];
-        let named = folder.join(NAMED_TEMPLATES);
-        if named.is_dir() {
-            for name in file::names_in(&named)? {
-                paths.extend(
-                    name.strip_suffix(".jinja")
-                        .map(|stem| (stem.into(), named.join(&name))),
-                );
+        for (key, value) in fields.iter().filter(|(key, _)| key.ends_with("_token")) {
+            let is_token = value.is_string() || value.get("content").is_some();
+            if is_token || ROLES.contains(&key.as_str()) {
+                let token = object.get(key).optional(read_named)?;
+                config.roles.insert(key.clone(), token);
             }
         }
-        let mut templates = BTreeMap::new();
-        for (name, path) in paths {
-            let source = read_text(&path, |text| Ok(text.replace("\r\n", "\n")))?;
-            templates.extend(source.map(|source| (name, source)));
-        }
-        if !templates.is_empty() {
-            self.chat_templates = templates;
-        }
-        Ok(())
     }
+    Ok(())
+}
+
+fn read_unnamed(config: &mut Config, root: &Node<'_>) -> Result<()> {
+    for key in ["extra_special_tokens", "additional_special_tokens"] {
+        if root.get(key).value().is_some_and(Value::is_array) {
+            let tokens = root.get(key).list(read_named)?;
+            config.unnamed.get_or_insert_default().extend(tokens);
+        }
+    }
+    Ok(())
+}
+
+fn read_added_tokens(config: &mut Config, root: &Node<'_>) -> Result<()> {
+    let special: foldhash::HashSet<_> = config.special_tokens().map(str::to_owned).collect();
+    for (token, id) in root.entries(|id| id.whole())? {
+        let is_special = special.contains(&token);
+        if let Some(other) = config.by_id.insert(id, AddedToken::new(&token, is_special)) {
+            return Err(root.error(format_args!(
+                "{:?} and {token:?} both have the id {id}; give each its own",
+                other.content
+            )));
+        }
+    }
+    Ok(())
+}
+
+fn read_model_config(config: &mut Config, root: &Node<'_>) -> Result<()> {
+    let name = |key| root.get(key).str().ok().map(str::to_owned);
+    config.class = config.class.take().or_else(|| name("tokenizer_class"));
+    config.remote_class = config
+        .remote_class
+        .take()
+        .or_else(|| read_remote_class(root));
+    let model_type = match name("model_type").as_deref() {
+        Some("encoder-decoder") => root.get("encoder").get("model_type").string().ok(),
+        _ => name("model_type"),
+    };
+    config.model_type = config
+        .model_type
+        .take()
+        .or(model_type.filter(|name| !name.is_empty()));
+    if root.has("eos_token_id") {
+        config.stop_ids = read_ids(&root.get("eos_token_id"))?;
+    }
+    Ok(())
+}
+
+fn read_chat_templates(config: &mut Config, root: &Node<'_>) -> Result<()> {
+    let node = root.get("chat_template");
+    let named =
+        |entry: &Node<'_>| Ok((entry.get("name").string()?, entry.get("template").string()?));
+    config.chat_templates.extend(match node.value() {
+        None => Vec::new(),
+        Some(Value::Array(_)) => node.list(named)?,
+        Some(Value::Object(_)) => node.entries(|source| source.string())?,
+        Some(_) => vec![(Metadata::DEFAULT_TEMPLATE.into(), node.string()?)],
+    });
+    Ok(())
+}
+
+/// Templates in files of their own replace all those in the JSON.
+fn read_template_files(config: &mut Config, folder: &Path) -> Result<()> {
+    let mut paths = vec![(
+        Metadata::DEFAULT_TEMPLATE.to_owned(),
+        folder.join(CHAT_TEMPLATE),
+    )];
+    let named = folder.join(NAMED_TEMPLATES);
+    if named.is_dir() {
+        for name in file::names_in(&named)? {
+            paths.extend(
+                name.strip_suffix(".jinja")
+                    .map(|stem| (stem.into(), named.join(&name))),
+            );
+        }
+    }
+    let mut templates = BTreeMap::new();
+    for (name, path) in paths {
+        let source = read_text(&path, |text| Ok(text.replace("\r\n", "\n")))?;
+        templates.extend(source.map(|source| (name, source)));
+    }
+    if !templates.is_empty() {
+        config.chat_templates = templates;
+    }
+    Ok(())
 }

@@ -1,0 +1,66 @@
+//! Where a config says one thing and the tokenizer does another.
+
+use serde_json::Value;
+
+use super::{ADDED_TOKENS, Config, TOKENIZER_CONFIG};
+use crate::{Finding, parts};
+use brisktok_core::spec::{AddedToken, Spec};
+
+pub fn find(config: &Config, spec: &Spec) -> Vec<Finding> {
+    let mut details = Vec::new();
+    for (id, AddedToken { content, .. }) in &config.by_id {
+        match spec.token_to_id(content) {
+            Some(actual) if actual == *id => {}
+            Some(actual) => details.push(format!("it gives {content:?} the id {id}, not {actual}")),
+            None => details.push(format!(
+                "it lists {content:?} as {id}, which the tokenizer lacks"
+            )),
+        }
+    }
+    for role in config.roles.keys() {
+        if let Some(token) = config
+            .role(role)
+            .filter(|token| !token.is_empty() && spec.token_to_id(token).is_none())
+        {
+            details.push(format!(
+                "its {} {token:?} is not a token",
+                role.escape_debug()
+            ));
+        }
+    }
+    let (before, after) = parts::surrounding_ids(spec.post_processor.as_ref());
+    for (role, ids) in [("bos_token", before), ("eos_token", after)] {
+        let wanted = config
+            .settings
+            .get(format!("add_{role}"))
+            .and_then(Value::as_bool);
+        let is_added = config.token(role, spec).map(|(_, id)| ids.contains(&id));
+        if let Some(wanted) = wanted.filter(|&wanted| is_added.is_ok_and(|added| added != wanted)) {
+            let does = if wanted { "doesn't add" } else { "adds" };
+            details.push(format!(
+                "add_{role} is {wanted}, but the post-processor {does} it"
+            ));
+        }
+    }
+    let lowercases = config
+        .settings
+        .get("do_lower_case")
+        .and_then(Value::as_bool);
+    if let Some(wanted) = lowercases.filter(|&wanted| wanted != parts::lowercases(spec)) {
+        details.push(format!(
+            "do_lower_case is {wanted}, but the normalizer does the opposite"
+        ));
+    }
+    let file = if config.exists() {
+        TOKENIZER_CONFIG
+    } else {
+        ADDED_TOKENS
+    };
+    details
+        .into_iter()
+        .map(|detail| Finding::ConfigContradicts {
+            file: file.into(),
+            detail,
+        })
+        .collect()
+}
