@@ -15,6 +15,7 @@ from . import (
 )
 from . import tokenizers as tokenizers
 from ._accelerate import accelerate
+from ._chunks import Chunks
 from ._compat.aliases import (
     EncodeInput,
     InputSequence,
@@ -60,6 +61,7 @@ __all__ = [
     "BertWordPieceTokenizer",
     "ByteLevelBPETokenizer",
     "CharBPETokenizer",
+    "Chunks",
     "CompiledTokenizer",
     "DLPackExporter",
     "DecodeStream",

@@ -197,6 +197,18 @@ def encode_chat(
 ) -> ChatBatch: ...
 def encode_segments(tokenizer: Tokenizer, segments: Iterable[tuple[str, bool]]) -> list[int]: ...
 
+class _HeldTexts:
+    def __getitem__(self, row: int, /) -> str: ...
+
+def chunk(
+    tokenizer: Tokenizer,
+    texts: _Texts,
+    max_tokens: int | None,
+    overlap: int,
+    markdown: bool,
+    add_special_tokens: bool,
+) -> tuple[_HeldTexts, NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]: ...
+
 class Tokenizer:
     encode_special_tokens: bool
     cache_limit: int
@@ -232,6 +244,19 @@ class Tokenizer:
         truncation_side: _Side | None = None,
         split_special_tokens: bool | None = None,
     ) -> FlatBatch: ...
+    @overload
+    def count(  # type: ignore[overload-overlap]
+        self,
+        texts: str,
+        add_special_tokens: bool = True,
+        *,
+        truncation: _Truncation | None = None,
+        max_length: int | None = None,
+        stride: int | None = None,
+        truncation_side: _Side | None = None,
+        split_special_tokens: bool | None = None,
+    ) -> int: ...
+    @overload
     def count(
         self,
         texts: _Texts,

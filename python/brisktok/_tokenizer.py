@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from . import _checks, _native, _pickling
+from ._chunks import Chunks
 from ._compat.describe import describe
 from ._compiled import CompiledTokenizer
 from ._component import EDITING, Component, check_component, view
@@ -188,6 +189,24 @@ class Tokenizer(_native.Tokenizer):
     @metadata.setter
     def metadata(self, metadata: Metadata) -> None:
         self._stored_metadata = json.dumps(vars(metadata))
+
+    def chunk(
+        self,
+        texts: _native._Texts,
+        max_tokens: int | None = None,
+        overlap: int = 0,
+        markdown: bool = False,
+        add_special_tokens: bool = True,
+    ) -> Chunks:
+        """Cuts each text into chunks of at most `max_tokens`, by default what the model reads.
+
+        A chunk ends at the strongest boundary that leaves it half full: that of a paragraph, a
+        line, a sentence, a word or a grapheme. It shares at most `overlap` tokens with the one
+        before. `markdown` prefers headings, and keeps code, tables and list items whole.
+        """
+        return Chunks(
+            *_native.chunk(self, texts, max_tokens, overlap, markdown, add_special_tokens)
+        )
 
     def apply_chat_template(
         self,

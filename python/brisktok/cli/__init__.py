@@ -5,7 +5,19 @@ from typing import Any
 import click
 
 from .. import __version__, _printing
-from . import _convert, _corpus, _count, _decode, _encode, _inspect, _run, _show, _train, _verify
+from . import (
+    _chunk,
+    _convert,
+    _corpus,
+    _count,
+    _decode,
+    _encode,
+    _inspect,
+    _run,
+    _show,
+    _train,
+    _verify,
+)
 
 __all__ = ["main"]
 
@@ -30,6 +42,7 @@ def main() -> None:
     """
 
 
+main.add_command(_chunk.chunk)
 main.add_command(_corpus.corpus)
 main.add_command(_count.count)
 main.add_command(_decode.decode)

@@ -1,4 +1,4 @@
-"""What `corpus` and `count` share: their options, the progress bar and the closing lines."""
+"""What the commands that read files share: options, the progress bar and the closing lines."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ input_format_option = click.option(
     type=click.Choice(["jsonl", "text", "csv", "parquet", "arrow"]),
     help="The format of every input.  [default: by extension]",
 )
-_OPTIONS = [
+_READING_OPTIONS = [
     click.option(
         "--field",
         metavar="NAME",
@@ -42,14 +42,6 @@ _OPTIONS = [
         metavar="TEXT",
         help=r"Cut plain text into documents at TEXT, in which \n, \t, \f, \0 and \\ are escapes.",
     ),
-    click.option("--eos", is_flag=True, help="Append the end token to each document."),
-    click.option("--eos-token", metavar="TOKEN", help="As --eos, with this token."),
-    click.option(
-        "--split-special-tokens/--match-special-tokens",
-        default=None,
-        help="Whether a special token in a document, such as </s>, is plain text or that token. "
-        "By default it is plain text.",
-    ),
     click.option(
         "--on-error",
         type=click.Choice(["stop", "skip"]),
@@ -58,20 +50,40 @@ _OPTIONS = [
     click.option(
         "--threads", type=click.IntRange(min=1), metavar="N", help="[default: one for each CPU]"
     ),
+]
+_JOB_OPTIONS = [
+    click.option("--eos", is_flag=True, help="Append the end token to each document."),
+    click.option("--eos-token", metavar="TOKEN", help="As --eos, with this token."),
+    click.option(
+        "--split-special-tokens/--match-special-tokens",
+        default=None,
+        help="Whether a special token in a document, such as </s>, is plain text or that token. "
+        "By default it is plain text.",
+    ),
     click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON."),
 ]
 _ESCAPES = {r"\n": "\n", r"\t": "\t", r"\f": "\f", r"\0": "\0", "\\\\": "\\"}
 
 
-def job_options(command: F) -> F:
-    for option in reversed(_OPTIONS):
+def reading_options(command: F) -> F:
+    for option in reversed(_READING_OPTIONS):
         command = option(command)
     return command
 
 
-def job_arguments(eos_token: str | None, separator: str | None, **options: Any) -> dict[str, Any]:
+def job_options(command: F) -> F:
+    for option in reversed(_JOB_OPTIONS):
+        command = option(command)
+    return reading_options(command)
+
+
+def job_arguments(eos_token: str | None, **options: Any) -> dict[str, Any]:
     """The options that were given, as the functions of `brisktok.corpus` take them."""
     options["eos"] = (options["eos"] or None) if eos_token is None else eos_token
+    return reading_arguments(**options)
+
+
+def reading_arguments(separator: str | None, **options: Any) -> dict[str, Any]:
     if separator is not None:
         options["separator"] = re.sub(r"\\.", lambda m: _ESCAPES.get(m[0], m[0]), separator)
     return {name: value for name, value in options.items() if value is not None}

@@ -22,9 +22,12 @@ class Documents(NamedTuple):
     skipped: list[dict[str, object]]
 
 
-def read_documents(inputs: Inputs, settings: Settings) -> Iterator[Documents]:
-    """Reads as a job does. A file that is asked for by name is plain text if nothing else."""
-    found = find_sources(inputs, settings, unknown_format="text")
+def read_documents(
+    inputs: Inputs, settings: Settings, also: tuple[str, ...] = ()
+) -> Iterator[Documents]:
+    """Reads as a job does. A file that is asked for by name is plain text if nothing else, and
+    so is one that ends with one of `also`."""
+    found = find_sources(inputs, settings, unknown_format="text", also=also)
     found.warn()
     unit = Unit(0, tuple(Piece(source, 0, source.size) for source in found.sources))
     piece = lines = 0

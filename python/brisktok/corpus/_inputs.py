@@ -67,8 +67,10 @@ def find_sources(
     settings: Settings,
     is_output: Callable[[str], bool] = lambda name: False,
     unknown_format: str | None = None,
+    also: tuple[str, ...] = (),
 ) -> Found:
-    """`unknown_format` is for a file that is asked for by name, and whose extension names none."""
+    """`unknown_format` is for a file whose extension names none, if it is asked for by name or
+    ends with one of `also`."""
     sources: list[Source] = []
     ignored: dict[str, str] = {}
     taken: set[str] = set()
@@ -78,7 +80,7 @@ def find_sources(
             continue
         fs, path = locate(given)
         files = [each for each in _expand(fs, path) if not is_output(each.name)]
-        found = _choose(files, settings, unknown_format)
+        found = _choose(files, settings, unknown_format, also)
         if not found.sources:
             known = ", ".join(f".{extension}" for extension in FORMAT_OF)
             hint = f" ({known}); for other names give --input-format"
@@ -136,7 +138,9 @@ class _File:
         return FORMAT_OF.get(extension), compression
 
 
-def _choose(files: list[_File], settings: Settings, unknown_format: str | None) -> Found:
+def _choose(
+    files: list[_File], settings: Settings, unknown_format: str | None, also: tuple[str, ...]
+) -> Found:
     described, unlisted = _saved_datasets(files)
     files = [file for file in files if file.name not in described]
     # Beside other inputs, a CSV file is most likely a table about them.
@@ -144,7 +148,7 @@ def _choose(files: list[_File], settings: Settings, unknown_format: str | None) 
     found = Found([], [])
     for file in files:
         format, compression = file.kind()
-        if file.folder is None:
+        if file.folder is None or file.name.lower().endswith(also):
             format = format or unknown_format
         elif format == "csv" and file.folder in mixed:
             format = None

@@ -109,5 +109,5 @@ pub mod named {
         )*};
     }
 
-    readers!(length max_length pad_id pad_to_multiple_of pad_type_id stride);
+    readers!(length max_length max_tokens overlap pad_id pad_to_multiple_of pad_type_id stride);
 }

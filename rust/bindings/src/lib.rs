@@ -6,6 +6,7 @@ mod arrays;
 mod arrow;
 mod chat;
 mod chat_data;
+mod chunk;
 mod compiled;
 mod corpus;
 mod custom;
@@ -42,6 +43,8 @@ mod _native {
     use crate::arrays::FlatBatch;
     #[pymodule_export]
     use crate::chat::{ChatBatch, apply_chat_template, encode_chat, encode_segments};
+    #[pymodule_export]
+    use crate::chunk::chunk;
     #[pymodule_export]
     use crate::compiled::{CompiledEncoding, CompiledTokenizer, DLPackExporter};
     #[pymodule_export]

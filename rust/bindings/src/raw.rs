@@ -13,8 +13,8 @@ use pyo3::types::{PyList, PyString};
 
 /// A `str`, readable from any thread without the GIL.
 pub struct Str {
-    _owner: Py<PyString>,
-    /// Points into `_owner`, so it is only handed out for as long as `self` is borrowed.
+    owner: Py<PyString>,
+    /// Points into `owner`, so it is only handed out for as long as `self` is borrowed.
     text: Text<'static>,
 }
 
@@ -36,7 +36,7 @@ impl Str {
         // we hold a reference to it, and that reference lives as long as the text is reachable.
         let text = unsafe { std::mem::transmute::<Text<'_>, Text<'static>>(text) };
         Ok(Self {
-            _owner: string.unbind(),
+            owner: string.unbind(),
             text,
         })
     }
@@ -67,7 +67,7 @@ fn is_ascii(string: &Bound<'_, PyString>, units: &[u8]) -> PyResult<bool> {
 
 /// Several [`Str`]s, with their texts side by side.
 pub struct Strs {
-    _owners: Vec<Str>,
+    owners: Vec<Str>,
     texts: Vec<Text<'static>>,
 }
 
@@ -75,12 +75,16 @@ impl Strs {
     pub fn new(strings: Vec<Str>) -> Self {
         Self {
             texts: strings.iter().map(|string| string.text).collect(),
-            _owners: strings,
+            owners: strings,
         }
     }
 
     pub fn texts(&self) -> &[Text<'_>] {
         &self.texts
+    }
+
+    pub fn get(&self, row: usize) -> Option<&Py<PyString>> {
+        Some(&self.owners.get(row)?.owner)
     }
 }
 

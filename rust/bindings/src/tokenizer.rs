@@ -8,10 +8,9 @@ use arc_swap::ArcSwap;
 use brisktok::internals::spec::{self, Bpe, PadLength, Padding, Spec, Truncation};
 use brisktok::internals::{Columns, Engine};
 use brisktok::{EncodeOptions, Metadata, OffsetUnit};
-use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyDict, PyString};
+use pyo3::types::{IntoPyDict, PyDict, PyList, PyString};
 
 use crate::added_token::AddedToken;
 use crate::arguments::{choose, each, name_of, named, warn_unknown};
@@ -163,7 +162,7 @@ impl Tokenizer {
         FlatBatch::from_core(texts.py(), flat)
     }
 
-    /// The number of tokens in each text, without padding.
+    /// The number of tokens in one text, or in each of many, without padding.
     #[pyo3(signature = (
         texts, add_special_tokens=true, *, truncation=None, max_length=None, stride=None,
         truncation_side=None, split_special_tokens=None
@@ -177,7 +176,7 @@ impl Tokenizer {
         #[pyo3(from_py_with = named::stride)] stride: Option<usize>,
         truncation_side: Option<&str>,
         split_special_tokens: Option<bool>,
-    ) -> PyResult<Bound<'py, PyArray1<i64>>> {
+    ) -> PyResult<Bound<'py, PyAny>> {
         let call = EncodeOptions {
             add_special_tokens,
             split_special_tokens,
@@ -188,8 +187,13 @@ impl Tokenizer {
             offset_unit: OffsetUnit::Chars,
             ..EncodeOptions::default()
         };
-        let counts = run_on_column(&self.snapshot(), texts, &call, Engine::count)?;
-        array(texts.py(), crate::arrays::signed(counts))
+        let py = texts.py();
+        let count =
+            |texts: &Bound<'_, PyAny>| run_on_column(&self.snapshot(), texts, &call, Engine::count);
+        if texts.is_instance_of::<PyString>() {
+            return count(PyList::new(py, [texts])?.as_any())?[0].into_bound_py_any(py);
+        }
+        Ok(array(py, crate::arrays::signed(count(texts)?))?.into_any())
     }
 
     /// Encodes texts or pairs into rectangular int64 arrays, under the keys that transformers uses.

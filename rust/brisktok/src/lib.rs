@@ -23,6 +23,7 @@
 //! | A corpus | [`Tokenizer::encode_batch`], [`Tokenizer::count_batch`] |
 //! | A model's input arrays | [`Tokenizer::encode_padded`] |
 //! | Masks, words and overflow windows | [`Tokenizer::encode_full`] |
+//! | Parts of a document that fit a budget | [`Tokenizer::chunk`], [`Tokenizer::chunk_batch`] |
 //! | Text | [`Tokenizer::decode`], or a [`DecodeStream`] while generating |
 //!
 //! Offsets count bytes by default. Nothing is cut or padded unless you ask. No input causes a panic:
@@ -33,6 +34,8 @@
 mod batch;
 #[cfg(feature = "chat")]
 pub mod chat;
+#[cfg(feature = "chunk")]
+mod chunk;
 mod decode;
 mod encoding;
 mod input;
@@ -46,6 +49,8 @@ pub use brisktok_core::{Columns, Error, ErrorKind, OffsetUnit, Padded, Result};
 #[cfg(feature = "export")]
 pub use brisktok_formats::export::{Export, Report};
 pub use brisktok_formats::{Metadata, ReadOptions};
+#[cfg(feature = "chunk")]
+pub use chunk::{Chunk, ChunkOptions};
 pub use decode::DecodeStream;
 pub use encoding::{Encoding, Token};
 pub use input::Input;

@@ -53,6 +53,17 @@ impl Strings {
         chunks.flat_map(|chunk| (0..chunk.array.len()).map(|index| chunk.row(index)))
     }
 
+    /// One row's bytes, or `None` for a null or past the end.
+    pub fn get(&self, mut row: usize) -> Option<&[u8]> {
+        for chunk in &self.0 {
+            match row.checked_sub(chunk.array.len()) {
+                Some(later) => row = later,
+                None => return chunk.row(row),
+            }
+        }
+        None
+    }
+
     /// Each row's text. It stops at the first null: an array of those may claim any length.
     pub fn texts(&self) -> Result<Vec<Text<'_>>> {
         let mut texts = Vec::new();
