@@ -2,7 +2,9 @@
 
 use brisktok_core::threads::{Interrupt, group_rows, run_in_order};
 
-use super::render::Render;
+use super::guard;
+use super::mask;
+use super::render::{Render, with_render};
 use super::{ChatOptions, Conversation};
 use crate::{Error, Result, Side, Tokenizer};
 
@@ -34,83 +36,68 @@ pub struct ChatBatch {
     pub assistant: Vec<bool>,
 }
 
-impl Tokenizer {
-    /// The ids of a conversation, in which only the template's own text makes control tokens.
-    pub fn encode_chat(
-        &self,
-        conversation: &Conversation<'_>,
-        options: &ChatOptions<'_>,
-    ) -> Result<EncodedChat> {
-        let mut chat = self.with_render(conversation, options, |render| render.encode(options))?;
-        if let Some(most) = options.max_length.filter(|&most| most < chat.ids.len()) {
-            let cut = match self.lengths().truncation_side() {
-                Side::Left => 0..chat.ids.len() - most,
-                Side::Right => most..chat.ids.len(),
-            };
-            chat.ids.drain(cut.clone());
-            if options.assistant_mask {
-                chat.assistant.drain(cut);
-            }
-        }
-        Ok(chat)
-    }
-
-    /// [`Self::encode_chat`] for many conversations, on threads. The error is that of the first one
-    /// that fails, and names its row. To go on past such a row, encode them one by one.
-    pub fn encode_chats(
-        &self,
-        conversations: &[Conversation<'_>],
-        options: &ChatOptions<'_>,
-    ) -> Result<ChatBatch> {
-        self.encode_chats_until(conversations, options, None)
-    }
-
-    /// [`Self::encode_chats`], which stops when `interrupt` fails.
-    #[doc(hidden)]
-    pub fn encode_chats_until(
-        &self,
-        conversations: &[Conversation<'_>],
-        options: &ChatOptions<'_>,
-        interrupt: Interrupt<'_>,
-    ) -> Result<ChatBatch> {
-        let shared_size = TEMPLATE_SIZE + options.size();
-        let jobs = group_rows(conversations.iter().map(|it| it.size() + shared_size));
-        let encode = |row: usize| {
-            let chat = self.encode_chat(&conversations[row], options);
-            chat.map_err(|error| error.in_row(row))
+pub(crate) fn encode_chat(
+    tokenizer: &Tokenizer,
+    conversation: &Conversation<'_>,
+    options: &ChatOptions<'_>,
+) -> Result<EncodedChat> {
+    let mut chat = with_render(tokenizer, conversation, options, |render| {
+        encode(render, options)
+    })?;
+    if let Some(most) = options.max_length.filter(|&most| most < chat.ids.len()) {
+        let cut = match tokenizer.lengths().truncation_side() {
+            Side::Left => 0..chat.ids.len() - most,
+            Side::Right => most..chat.ids.len(),
         };
-        let work = |job: usize| jobs[job].clone().map(encode).collect::<Result<Vec<_>>>();
-        let mut batch = ChatBatch::default();
-        batch.starts.push(0);
-        run_in_order(jobs.len(), interrupt, work, |chats| {
-            for chat in chats {
-                batch.ids.extend(chat.ids);
-                batch.assistant.extend(chat.assistant);
-                batch.starts.push(batch.ids.len());
-            }
-            Ok(())
-        })?;
-        Ok(batch)
+        chat.ids.drain(cut.clone());
+        if options.assistant_mask {
+            chat.assistant.drain(cut);
+        }
     }
+    Ok(chat)
 }
 
-impl Render<'_> {
-    fn encode(&self, options: &ChatOptions<'_>) -> Result<EncodedChat> {
-        if options.max_length == Some(0) {
-            return Err(Error::invalid("max_length must be at least 1"));
+pub(crate) fn encode_chats_until(
+    tokenizer: &Tokenizer,
+    conversations: &[Conversation<'_>],
+    options: &ChatOptions<'_>,
+    interrupt: Interrupt<'_>,
+) -> Result<ChatBatch> {
+    let shared_size = TEMPLATE_SIZE + options.size();
+    let jobs = group_rows(conversations.iter().map(|it| it.size() + shared_size));
+    let encode = |row: usize| {
+        let chat = encode_chat(tokenizer, &conversations[row], options);
+        chat.map_err(|error| error.in_row(row))
+    };
+    let work = |job: usize| jobs[job].clone().map(encode).collect::<Result<Vec<_>>>();
+    let mut batch = ChatBatch::default();
+    batch.starts.push(0);
+    run_in_order(jobs.len(), interrupt, work, |chats| {
+        for chat in chats {
+            batch.ids.extend(chat.ids);
+            batch.assistant.extend(chat.assistant);
+            batch.starts.push(batch.ids.len());
         }
-        let text = self.text()?;
-        let tokens = match options.sanitize_control_tokens {
-            true => self.encode_safely(&text, options.assistant_mask)?,
-            false => self.encode_trustingly(&text, options.assistant_mask)?,
-        };
-        let mask = tokens
-            .offsets
-            .map(|offsets| self.mask(&text, &tokens.ids, &offsets));
-        Ok(EncodedChat {
-            assistant: mask.transpose()?.unwrap_or_default(),
-            ids: tokens.ids,
-            text_len: text.len(),
-        })
+        Ok(())
+    })?;
+    Ok(batch)
+}
+
+fn encode(render: &Render<'_>, options: &ChatOptions<'_>) -> Result<EncodedChat> {
+    if options.max_length == Some(0) {
+        return Err(Error::invalid("max_length must be at least 1"));
     }
+    let text = render.text()?;
+    let tokens = match options.sanitize_control_tokens {
+        true => guard::encode_safely(render, &text, options.assistant_mask)?,
+        false => guard::encode_trustingly(render, &text, options.assistant_mask)?,
+    };
+    let mask = tokens
+        .offsets
+        .map(|offsets| mask::of_tokens(render, &text, &tokens.ids, &offsets));
+    Ok(EncodedChat {
+        assistant: mask.transpose()?.unwrap_or_default(),
+        ids: tokens.ids,
+        text_len: text.len(),
+    })
 }

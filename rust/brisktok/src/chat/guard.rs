@@ -18,7 +18,8 @@ pub(super) struct Markers {
 }
 
 impl Markers {
-    /// They are those in the template's source, and those that it is seen to build from pieces.
+    /// They are those in the template's source, those that it is seen to build from pieces, and any
+    /// that the tokenizer flags as control tokens.
     pub fn of(render: &Render<'_>) -> Self {
         let tools = samples::tools();
         let documents = samples::documents();
@@ -40,17 +41,21 @@ impl Markers {
             ];
             for conversation in conversations {
                 for prompted in [false, true] {
-                    let text = render.sample(conversation, "assistant", prompted);
+                    let text = samples::sample(&render, conversation, "assistant", prompted);
                     written.push_str(text.as_ref().map_or("", Text::as_str));
                 }
             }
         }
         let engine = render.tokenizer.engine();
         let added = engine.spec().added_tokens.with_aliases();
-        let used = added.filter(|(_, it)| !is_prose(&it.content) && written.contains(&it.content));
+        let used = added.filter(|(_, it)| {
+            it.control || (!is_prose(&it.content) && written.contains(&it.content))
+        });
         let texts: BTreeMap<_, _> = used.map(|(id, it)| (id, it.content.clone())).collect();
+        let ids = engine.spec().added_tokens.iter().map(|(id, _)| id);
+        let hidden = ids.filter(|id| texts.contains_key(id) || is_special(render.tokenizer, *id));
         Self {
-            engine: engine.as_text_hiding(&texts.keys().copied().collect::<Vec<_>>()),
+            engine: engine.as_text_hiding(&hidden.collect::<Vec<_>>()),
             texts,
         }
     }
@@ -92,25 +97,23 @@ pub(super) fn encode(engine: &Engine, text: &str, guard: Guard<'_>, offsets: boo
     engine.encode_guarded(text, guard, &as_written(engine), offsets)
 }
 
-impl Render<'_> {
-    /// The tokens of the rendered text, in which only the template makes control tokens.
-    pub fn encode_safely(&self, text: &Text, offsets: bool) -> Result<Flat> {
-        let markers = self.template.markers(self);
-        let allows = |id: u32, matched: Range<usize>| {
-            text.runs(matched).all(|(_, origin)| match origin.source() {
-                Source::Template => true,
-                _ if is_special(self.tokenizer, id) => false,
-                Source::Untrusted => !markers.contains(id),
-                Source::System | Source::Reply | Source::Call => true,
-            })
-        };
-        encode(markers.engine(), text.as_str(), &allows, offsets)
-    }
+/// The tokens of the rendered text, in which only the template makes control tokens.
+pub(super) fn encode_safely(render: &Render<'_>, text: &Text, offsets: bool) -> Result<Flat> {
+    let markers = render.template.markers(render);
+    let allows = |id: u32, matched: Range<usize>| {
+        text.runs(matched).all(|(_, origin)| match origin.source() {
+            Source::Template => true,
+            _ if is_special(render.tokenizer, id) => false,
+            Source::Untrusted => !markers.contains(id),
+            Source::System | Source::Reply | Source::Call => true,
+        })
+    };
+    encode(markers.engine(), text.as_str(), &allows, offsets)
+}
 
-    pub fn encode_trustingly(&self, text: &Text, offsets: bool) -> Result<Flat> {
-        let engine = self.tokenizer.engine();
-        let mut options = as_written(engine);
-        options.split_special_tokens = false;
-        engine.encode_flat(&[text.as_str().into()], &options, offsets)
-    }
+pub(super) fn encode_trustingly(render: &Render<'_>, text: &Text, offsets: bool) -> Result<Flat> {
+    let engine = render.tokenizer.engine();
+    let mut options = as_written(engine);
+    options.split_special_tokens = false;
+    engine.encode_flat(&[text.as_str().into()], &options, offsets)
 }

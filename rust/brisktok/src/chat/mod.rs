@@ -39,5 +39,8 @@ mod template;
 pub use conversation::Conversation;
 pub use data::Data;
 pub use encode::{ChatBatch, EncodedChat};
+pub(crate) use encode::{encode_chat, encode_chats_until};
 pub use options::ChatOptions;
+pub(crate) use render::{check_chat, render_chat};
+pub(crate) use segments::encode_segments;
 pub(crate) use template::Templates;

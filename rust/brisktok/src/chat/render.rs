@@ -26,50 +26,43 @@ pub(super) struct Render<'a> {
     pub continued: Option<&'a str>,
 }
 
-impl Tokenizer {
-    /// The text of a conversation, as transformers renders it.
-    ///
-    /// In text, nothing tells the template's control tokens from any that a message holds. For ids,
-    /// call [`Self::encode_chat`] rather than encode this.
-    pub fn render_chat(
-        &self,
-        conversation: &Conversation<'_>,
-        options: &ChatOptions<'_>,
-    ) -> Result<String> {
-        self.with_render(conversation, options, |render| {
-            render.text().map(Text::into_string)
-        })
-    }
+pub(crate) fn render_chat(
+    tokenizer: &Tokenizer,
+    conversation: &Conversation<'_>,
+    options: &ChatOptions<'_>,
+) -> Result<String> {
+    with_render(tokenizer, conversation, options, |render| {
+        render.text().map(Text::into_string)
+    })
+}
 
-    /// Fails if no conversation could be rendered with these options, as when there is no template.
-    pub fn check_chat(&self, options: &ChatOptions<'_>) -> Result<()> {
-        let conversation = Conversation::default().with("user", "");
-        self.with_render(&conversation, options, |_| Ok(()))
-    }
+pub(crate) fn check_chat(tokenizer: &Tokenizer, options: &ChatOptions<'_>) -> Result<()> {
+    let conversation = Conversation::default().with("user", "");
+    with_render(tokenizer, &conversation, options, |_| Ok(()))
+}
 
-    pub(super) fn with_render<T>(
-        &self,
-        conversation: &Conversation<'_>,
-        options: &ChatOptions<'_>,
-        work: impl FnOnce(&Render<'_>) -> Result<T>,
-    ) -> Result<T> {
-        let tools = conversation.tools.as_ref().or(options.tools.as_ref());
-        let templates = self.chat_templates();
-        let template = templates.choose(self.metadata(), options.template, tools.is_some())?;
-        let documents = conversation.documents.as_ref();
-        let render = Render {
-            tokenizer: self,
-            template: &template,
-            messages: &conversation.messages,
-            tools,
-            documents: documents.or(options.documents.as_ref()),
-            variables: &options.variables,
-            add_generation_prompt: options.add_generation_prompt,
-            continued: options.continue_final_message,
-        };
-        render.check()?;
-        work(&render)
-    }
+pub(super) fn with_render<T>(
+    tokenizer: &Tokenizer,
+    conversation: &Conversation<'_>,
+    options: &ChatOptions<'_>,
+    work: impl FnOnce(&Render<'_>) -> Result<T>,
+) -> Result<T> {
+    let tools = conversation.tools.as_ref().or(options.tools.as_ref());
+    let templates = tokenizer.chat_templates();
+    let template = templates.choose(tokenizer.metadata(), options.template, tools.is_some())?;
+    let documents = conversation.documents.as_ref();
+    let render = Render {
+        tokenizer,
+        template: &template,
+        messages: &conversation.messages,
+        tools,
+        documents: documents.or(options.documents.as_ref()),
+        variables: &options.variables,
+        add_generation_prompt: options.add_generation_prompt,
+        continued: options.continue_final_message,
+    };
+    render.check()?;
+    work(&render)
 }
 
 impl<'a> Render<'a> {

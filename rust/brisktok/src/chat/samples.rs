@@ -96,31 +96,34 @@ pub fn documents() -> Data<'static> {
     Data::List(vec![Data::map(document)])
 }
 
-impl Render<'_> {
-    /// The text of some samples in place of the messages, unless the template refuses them.
-    /// `assistant` is the name of that role.
-    pub fn sample(&self, samples: &[Sample], assistant: &str, prompted: bool) -> Option<Text> {
-        let with = |style| {
-            let message = |sample: &Sample| sample.message(assistant, style);
-            let render = Render {
-                messages: &samples.iter().map(message).collect::<Vec<_>>(),
-                add_generation_prompt: prompted,
-                continued: None,
-                ..*self
-            };
-            render.text().ok()
+/// The text of some samples in place of the messages, unless the template refuses them.
+/// `assistant` is the name of that role.
+pub(super) fn sample(
+    render: &Render<'_>,
+    samples: &[Sample],
+    assistant: &str,
+    prompted: bool,
+) -> Option<Text> {
+    let with = |style| {
+        let message = |sample: &Sample| sample.message(assistant, style);
+        let changed = Render {
+            messages: &samples.iter().map(message).collect::<Vec<_>>(),
+            add_generation_prompt: prompted,
+            continued: None,
+            ..*render
         };
-        if !samples.contains(&Sample::Call) {
-            return with(CallStyle::default());
-        }
-        let styles = (0..4).map(|number| CallStyle {
-            has_text_arguments: number % 2 == 1,
-            has_null_content: number >= 2,
-        });
-        let shows_call = |text: &Text| call_bytes(text) > 0;
-        styles
-            .filter_map(with)
-            .find(shows_call)
-            .or_else(|| with(CallStyle::default()))
+        changed.text().ok()
+    };
+    if !samples.contains(&Sample::Call) {
+        return with(CallStyle::default());
     }
+    let styles = (0..4).map(|number| CallStyle {
+        has_text_arguments: number % 2 == 1,
+        has_null_content: number >= 2,
+    });
+    let shows_call = |text: &Text| call_bytes(text) > 0;
+    styles
+        .filter_map(with)
+        .find(shows_call)
+        .or_else(|| with(CallStyle::default()))
 }

@@ -1,5 +1,7 @@
 //! The tokenizer: an engine, and what the model's files say about using it.
 
+#[cfg(feature = "chat")]
+mod chat;
 mod encode;
 #[cfg(feature = "export")]
 mod export;

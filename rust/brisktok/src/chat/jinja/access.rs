@@ -2,62 +2,73 @@
 
 use brisktok_core::{Error, Result};
 
+use super::arithmetic::too_large;
 use super::builtins::{changes_its_value, has_method};
+use super::containers::Seq;
+use super::loops;
 use super::machine::Machine;
-use super::operators::too_large;
-use super::value::Seq;
 use super::{Kind, Str, Text, Value, budget};
 
-impl<'a> Machine<'a> {
-    /// The data that a value holds under a name.
-    pub fn field(&mut self, value: &Value<'a>, name: &str) -> Result<Option<Value<'a>>> {
-        match value {
-            Value::Dict(dict) => Ok(dict.field(name)?.cloned()),
-            Value::Namespace(namespace) => {
-                let entries = &self.namespaces[*namespace];
-                self.unpaid_steps += entries.len() / 8;
-                let found = entries.iter().find(|(known, _)| **known == *name);
-                Ok(found.map(|(_, value)| value.clone()))
-            }
-            Value::Loop(level) => self.loop_field(*level, name),
-            Value::Undefined(_) => Err(value.cannot(&format!("have the attribute {name:?}"))),
-            _ => Ok(None),
+/// The data that a value holds under a name.
+pub fn field<'a>(
+    machine: &mut Machine<'a>,
+    value: &Value<'a>,
+    name: &str,
+) -> Result<Option<Value<'a>>> {
+    match value {
+        Value::Dict(dict) => Ok(dict.field(name)?.cloned()),
+        Value::Namespace(namespace) => {
+            let entries = &machine.namespaces[*namespace];
+            machine.unpaid_steps += entries.len() / 8;
+            let found = entries.iter().find(|(known, _)| **known == *name);
+            Ok(found.map(|(_, value)| value.clone()))
         }
+        Value::Loop(level) => loops::loop_field(machine, *level, name),
+        Value::Undefined(_) => Err(value.cannot(&format!("have the attribute {name:?}"))),
+        _ => Ok(None),
     }
+}
 
-    /// `value.name`, where a method comes before an item.
-    pub fn attribute(&mut self, value: &Value<'a>, name: &'a str) -> Result<Value<'a>> {
-        let found = match has_method(value, name) {
-            true => method(value, &name.into())?,
-            false => self.field(value, name)?,
-        };
-        Ok(found.unwrap_or(Value::Undefined(name)))
-    }
+/// `value.name`, where a method comes before an item.
+pub fn attribute<'a>(
+    machine: &mut Machine<'a>,
+    value: &Value<'a>,
+    name: &'a str,
+) -> Result<Value<'a>> {
+    let found = match has_method(value, name) {
+        true => method(value, &name.into())?,
+        false => field(machine, value, name)?,
+    };
+    Ok(found.unwrap_or(Value::Undefined(name)))
+}
 
-    /// `value[key]`, where an item comes before a method.
-    pub fn item(&mut self, value: &Value<'a>, key: &Value<'a>) -> Result<Value<'a>> {
-        let found = match (value, key) {
-            (_, Value::Str(name)) => match self.field(value, name)? {
-                None if has_method(value, name) => method(value, name)?,
-                found => found,
-            },
-            (Value::Undefined(_), _) => return Err(value.cannot("have items")),
-            (Value::Dict(dict), _) if key.check_hashable().is_ok() => dict.get(key)?.cloned(),
-            (Value::Seq(seq), _) if seq.has_index() => {
-                place(key, seq.items().len()).map(|place| seq.items()[place].clone())
-            }
-            (Value::Str(text), _) => {
-                let place = place(key, value.len()?);
-                let part = place.map(|place| characters(text, place, place + 1));
-                part.transpose()?.map(Value::Str)
-            }
-            _ => None,
-        };
-        Ok(found.unwrap_or(match key {
-            Value::Str(Str::Borrowed(name, _)) if name.len() < 40 => Value::Undefined(name),
-            _ => Value::Undefined(""),
-        }))
-    }
+/// `value[key]`, where an item comes before a method.
+pub fn item<'a>(
+    machine: &mut Machine<'a>,
+    value: &Value<'a>,
+    key: &Value<'a>,
+) -> Result<Value<'a>> {
+    let found = match (value, key) {
+        (_, Value::Str(name)) => match field(machine, value, name)? {
+            None if has_method(value, name) => method(value, name)?,
+            found => found,
+        },
+        (Value::Undefined(_), _) => return Err(value.cannot("have items")),
+        (Value::Dict(dict), _) if key.check_hashable().is_ok() => dict.get(key)?.cloned(),
+        (Value::Seq(seq), _) if seq.has_index() => {
+            place(key, seq.items().len()).map(|place| seq.items()[place].clone())
+        }
+        (Value::Str(text), _) => {
+            let place = place(key, value.len()?);
+            let part = place.map(|place| characters(text, place, place + 1));
+            part.transpose()?.map(Value::Str)
+        }
+        _ => None,
+    };
+    Ok(found.unwrap_or(match key {
+        Value::Str(Str::Borrowed(name, _)) if name.len() < 40 => Value::Undefined(name),
+        _ => Value::Undefined(""),
+    }))
 }
 
 pub fn method<'a>(value: &Value<'a>, name: &Str<'a>) -> Result<Option<Value<'a>>> {

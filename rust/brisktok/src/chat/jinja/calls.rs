@@ -2,8 +2,10 @@
 
 use brisktok_core::{Error, Result};
 
+use super::access;
 use super::budget::{self, Held};
 use super::builtins::{call_function, call_method, has_method};
+use super::evaluate;
 use super::machine::{Machine, stack_position};
 use super::syntax::{Argument, Expr, Macro};
 use super::{Kind, Str, Value};
@@ -63,119 +65,133 @@ pub fn int_or(argument: Option<Value<'_>>, default: i64) -> Result<i64> {
     given(argument).map_or(Ok(default), |value| value.int())
 }
 
-impl<'a> Machine<'a> {
-    pub fn arguments(&mut self, written: &'a [Argument]) -> Result<Arguments<'a>> {
-        self.unpaid_steps += 4;
-        let mut all = Arguments::default();
-        for argument in written {
-            match argument {
-                Argument::Positional(value) => all.positional.push(self.evaluate(value)?),
-                Argument::Named(name, value) => {
-                    all.named
-                        .push((name.as_str().into(), self.evaluate(value)?));
-                }
-                Argument::Spread(values) => {
-                    all.positional.extend(self.evaluate(values)?.to_vec()?);
-                    budget::check_room(all.positional.len())?;
-                }
-                Argument::SpreadNamed(values) => match self.evaluate(values)? {
-                    Value::Dict(dict) => {
-                        budget::spend(dict.entries().len())?;
-                        for (name, value) in dict.entries() {
-                            all.named.push((name.string()?.clone(), value.clone()));
-                        }
+pub fn arguments<'a>(machine: &mut Machine<'a>, written: &'a [Argument]) -> Result<Arguments<'a>> {
+    machine.unpaid_steps += 4;
+    let mut all = Arguments::default();
+    for argument in written {
+        match argument {
+            Argument::Positional(value) => all.positional.push(evaluate::evaluate(machine, value)?),
+            Argument::Named(name, value) => {
+                all.named
+                    .push((name.as_str().into(), evaluate::evaluate(machine, value)?));
+            }
+            Argument::Spread(values) => {
+                all.positional
+                    .extend(evaluate::evaluate(machine, values)?.to_vec()?);
+                budget::check_room(all.positional.len())?;
+            }
+            Argument::SpreadNamed(values) => match evaluate::evaluate(machine, values)? {
+                Value::Dict(dict) => {
+                    budget::spend(dict.entries().len())?;
+                    for (name, value) in dict.entries() {
+                        all.named.push((name.string()?.clone(), value.clone()));
                     }
-                    other => return Err(other.cannot("give named arguments")),
-                },
-            }
-        }
-        Ok(all)
-    }
-
-    pub fn call(&mut self, callee: &'a Expr, written: &'a [Argument]) -> Result<Value<'a>> {
-        let callee = match callee {
-            Expr::Attribute(value, name) => {
-                let value = self.evaluate(value)?;
-                if has_method(&value, name) {
-                    let arguments = self.arguments(written)?;
-                    return call_method(self, &value, name, arguments);
                 }
-                self.attribute(&value, name)?
-            }
-            _ => self.evaluate(callee)?,
-        };
-        let arguments = self.arguments(written)?;
-        match callee {
-            Value::Macro(definition) => self.call_macro(definition, arguments),
-            Value::Function(name) => call_function(self, name, arguments),
-            Value::Method(pair) => {
-                call_method(self, &pair.items()[0], pair.items()[1].string()?, arguments)
-            }
-            other => Err(other.cannot("be called")),
+                other => return Err(other.cannot("give named arguments")),
+            },
         }
     }
+    Ok(all)
+}
 
-    pub fn check_stack(&self) -> Result<()> {
-        if self.stack_top.abs_diff(stack_position()) > MAX_STACK_BYTES {
-            return Err(Error::limit(
-                "its calls are nested too deeply; look for a macro that calls itself without end",
-            ));
-        }
-        Ok(())
-    }
-
-    fn call_macro(&mut self, definition: &'a Macro, arguments: Arguments<'a>) -> Result<Value<'a>> {
-        self.pay()?;
-        self.check_stack()?;
-        let scope = self.program.variables.scope(definition.block.scope);
-        // A macro has one set of slots, so a call from inside itself puts the outer call's aside.
-        let is_running = self.macros.iter().any(|m| std::ptr::eq(*m, definition));
-        let slots = if is_running {
-            scope.slots.clone()
-        } else {
-            0..0
-        };
-        let _held = Held::new(slots.len() * size_of::<Value<'_>>())?;
-        let outer = self.slots[slots.clone()].to_vec();
-        let line = self.line;
-        self.macros.push(definition);
-        self.bind_parameters(definition, arguments)
-            .map_err(|error| error.at(format_args!("macro {}", definition.name)))?;
-        let text = self.capture(&definition.block)?;
-        self.macros.pop();
-        self.line = line;
-        self.slots[slots].clone_from_slice(&outer);
-        Ok(text.into())
-    }
-
-    fn bind_parameters(&mut self, definition: &'a Macro, mut given: Arguments<'a>) -> Result<()> {
-        self.unpaid_steps += definition.parameters.len() * (1 + given.named.len());
-        let mut positional = std::mem::take(&mut given.positional).into_iter();
-        let mut defaulted = Vec::new();
-        for parameter in &definition.parameters {
-            let value = positional.next().or_else(|| given.take(&parameter.name));
-            if let (None, Some(default)) = (&value, &parameter.default) {
-                defaulted.push((parameter.variable, default));
+pub fn call<'a>(
+    machine: &mut Machine<'a>,
+    callee: &'a Expr,
+    written: &'a [Argument],
+) -> Result<Value<'a>> {
+    let callee = match callee {
+        Expr::Attribute(value, name) => {
+            let value = evaluate::evaluate(machine, value)?;
+            if has_method(&value, name) {
+                let arguments = self::arguments(machine, written)?;
+                return call_method(machine, &value, name, arguments);
             }
-            *self.variable(parameter.variable) = value.unwrap_or(Value::Undefined(&parameter.name));
+            access::attribute(machine, &value, name)?
         }
-        if let Some(caller) = definition.caller {
-            *self.variable(caller) = given.take("caller").unwrap_or(Value::Undefined("caller"));
-        }
-        if let Some(kwargs) = definition.kwargs {
-            let entries = std::mem::take(&mut given).named_entries();
-            *self.variable(kwargs) = Value::dict(entries.collect())?;
-        }
-        match definition.varargs {
-            Some(varargs) => {
-                *self.variable(varargs) = Value::seq(Kind::Tuple, positional.collect())?
-            }
-            None => given.positional.extend(positional),
-        }
-        given.bind([])?;
-        for (variable, default) in defaulted {
-            *self.variable(variable) = self.evaluate(default)?;
-        }
-        Ok(())
+        _ => evaluate::evaluate(machine, callee)?,
+    };
+    let arguments = self::arguments(machine, written)?;
+    match callee {
+        Value::Macro(definition) => call_macro(machine, definition, arguments),
+        Value::Function(name) => call_function(machine, name, arguments),
+        Value::Method(pair) => call_method(
+            machine,
+            &pair.items()[0],
+            pair.items()[1].string()?,
+            arguments,
+        ),
+        other => Err(other.cannot("be called")),
     }
+}
+
+pub fn check_stack(machine: &Machine<'_>) -> Result<()> {
+    if machine.stack_top.abs_diff(stack_position()) > MAX_STACK_BYTES {
+        return Err(Error::limit(
+            "its calls are nested too deeply; look for a macro that calls itself without end",
+        ));
+    }
+    Ok(())
+}
+
+fn call_macro<'a>(
+    machine: &mut Machine<'a>,
+    definition: &'a Macro,
+    arguments: Arguments<'a>,
+) -> Result<Value<'a>> {
+    machine.pay()?;
+    check_stack(machine)?;
+    let scope = machine.program.variables.scope(definition.block.scope);
+    // A macro has one set of slots, so a call from inside itself puts the outer call's aside.
+    let is_running = machine.macros.iter().any(|m| std::ptr::eq(*m, definition));
+    let slots = if is_running {
+        scope.slots.clone()
+    } else {
+        0..0
+    };
+    let _held = Held::new(slots.len() * size_of::<Value<'_>>())?;
+    let outer = machine.slots[slots.clone()].to_vec();
+    let line = machine.line;
+    machine.macros.push(definition);
+    bind_parameters(machine, definition, arguments)
+        .map_err(|error| error.at(format_args!("macro {}", definition.name)))?;
+    let text = machine.capture(&definition.block)?;
+    machine.macros.pop();
+    machine.line = line;
+    machine.slots[slots].clone_from_slice(&outer);
+    Ok(text.into())
+}
+
+fn bind_parameters<'a>(
+    machine: &mut Machine<'a>,
+    definition: &'a Macro,
+    mut given: Arguments<'a>,
+) -> Result<()> {
+    machine.unpaid_steps += definition.parameters.len() * (1 + given.named.len());
+    let mut positional = std::mem::take(&mut given.positional).into_iter();
+    let mut defaulted = Vec::new();
+    for parameter in &definition.parameters {
+        let value = positional.next().or_else(|| given.take(&parameter.name));
+        if let (None, Some(default)) = (&value, &parameter.default) {
+            defaulted.push((parameter.variable, default));
+        }
+        *machine.variable(parameter.variable) = value.unwrap_or(Value::Undefined(&parameter.name));
+    }
+    if let Some(caller) = definition.caller {
+        *machine.variable(caller) = given.take("caller").unwrap_or(Value::Undefined("caller"));
+    }
+    if let Some(kwargs) = definition.kwargs {
+        let entries = std::mem::take(&mut given).named_entries();
+        *machine.variable(kwargs) = Value::dict(entries.collect())?;
+    }
+    match definition.varargs {
+        Some(varargs) => {
+            *machine.variable(varargs) = Value::seq(Kind::Tuple, positional.collect())?
+        }
+        None => given.positional.extend(positional),
+    }
+    given.bind([])?;
+    for (variable, default) in defaulted {
+        *machine.variable(variable) = evaluate::evaluate(machine, default)?;
+    }
+    Ok(())
 }

@@ -4,6 +4,8 @@ use brisktok_core::{Error, Result};
 
 use super::budget::{self, Held};
 use super::builtins::FUNCTIONS;
+use super::evaluate;
+use super::loops;
 use super::loops::Loop;
 use super::syntax::{Action, Block, Expr, Macro, Statement, Target};
 use super::{Program, Str, Text, Value};
@@ -79,11 +81,11 @@ impl<'a> Machine<'a> {
             let mut flow = Flow::Finished;
             match &statement.action {
                 Action::Text(text) => out.write(text)?,
-                Action::Print(value) => self.print(value, out)?,
+                Action::Print(value) => evaluate::print(self, value, out)?,
                 Action::If(branches, otherwise) => {
                     let mut chosen = otherwise;
                     for (condition, body) in branches {
-                        if self.holds(condition)? {
+                        if evaluate::holds(self, condition)? {
                             chosen = body;
                             break;
                         }
@@ -92,9 +94,9 @@ impl<'a> Machine<'a> {
                         flow = self.run(chosen, out)?;
                     }
                 }
-                Action::For(each) => flow = self.run_loop(each, out)?,
+                Action::For(each) => flow = loops::run_loop(self, each, out)?,
                 Action::Set(target, value) => {
-                    let value = self.evaluate(value)?;
+                    let value = evaluate::evaluate(self, value)?;
                     self.assign(target, value)?;
                 }
                 Action::With(assignments, block) => flow = self.with(assignments, block, out)?,
@@ -116,7 +118,7 @@ impl<'a> Machine<'a> {
         out: &mut Text,
     ) -> Result<Flow> {
         for (target, value) in assignments {
-            let value = self.evaluate(value)?;
+            let value = evaluate::evaluate(self, value)?;
             self.assign(target, value)?;
         }
         self.run_block(block, out)

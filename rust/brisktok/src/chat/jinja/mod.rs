@@ -6,23 +6,25 @@
 //! as Python's do. What isn't implemented is an error that names it.
 
 mod access;
+mod arithmetic;
 mod budget;
 mod builtins;
 mod calls;
+mod containers;
 mod evaluate;
 mod loops;
 mod machine;
-mod operators;
 mod print;
 mod syntax;
 mod text;
 mod value;
 
 pub use budget::Budget;
+pub use containers::{Kind, MAX_DEPTH};
 pub use machine::render;
 pub use syntax::Program;
 pub use text::{Origin, Source, Str, Text, is_space};
-pub use value::{Kind, MAX_DEPTH, Value};
+pub use value::Value;
 
 use brisktok_core::Error;
 

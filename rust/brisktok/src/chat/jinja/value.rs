@@ -1,16 +1,16 @@
 //! The values that a template works with. They are Python's, and none but a namespace can change.
 
-use std::cell::Cell;
+use std::cmp::Ordering;
+use std::mem::discriminant;
 use std::rc::Rc;
 
 use brisktok_core::{Error, Result};
 
-use super::budget::{self, Held};
-use super::syntax::Macro;
-use super::{Str, Text, unsupported};
-
-/// How deep lists and dicts may nest, which bounds the stack of whatever walks them.
-pub const MAX_DEPTH: usize = 128;
+use super::arithmetic::{too_large, with_floats, with_integers};
+use super::builtins::percent_format;
+use super::containers::{Dict, Seq, place_of};
+use super::syntax::{Arithmetic, Comparison, Macro};
+use super::{Kind, Str, Text, budget};
 
 #[derive(Clone)]
 pub enum Value<'a> {
@@ -37,129 +37,6 @@ pub enum Value<'a> {
     Media,
 }
 
-/// Which of Python's types a [`Seq`] stands for.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    List,
-    Tuple,
-    Range {
-        start: i64,
-        stop: i64,
-        step: i64,
-    },
-    /// A dict's keys, values or items, with the type's name.
-    View(&'static str),
-    /// Always true, with no length, and empty once it has been read.
-    Generator,
-}
-
-pub struct Seq<'a> {
-    kind: Kind,
-    items: Vec<Value<'a>>,
-    /// How many items a generator has given.
-    taken: Cell<usize>,
-    depth: usize,
-    _held: Held,
-}
-
-impl<'a> Seq<'a> {
-    pub fn new(kind: Kind, items: Vec<Value<'a>>) -> Result<Rc<Self>> {
-        Ok(Rc::new(Self {
-            kind,
-            taken: Cell::new(0),
-            depth: depth_around(items.iter())?,
-            _held: Held::new(size_of::<Self>() + items.capacity() * size_of::<Value<'_>>())?,
-            items,
-        }))
-    }
-
-    pub fn kind(&self) -> Kind {
-        self.kind
-    }
-
-    pub fn has_index(&self) -> bool {
-        !matches!(self.kind, Kind::View(_) | Kind::Generator)
-    }
-
-    /// The items, without using a generator up.
-    pub fn items(&self) -> &[Value<'a>] {
-        &self.items[self.taken.get()..]
-    }
-
-    /// The item after the first `seen`, for one who reads them in turn. A generator counts itself.
-    pub fn next(&self, seen: usize) -> Option<&Value<'a>> {
-        if self.kind != Kind::Generator {
-            return self.items.get(seen);
-        }
-        let item = self.items().first()?;
-        self.taken.set(self.taken.get() + 1);
-        Some(item)
-    }
-
-    /// Reads all the items.
-    pub fn read(&self) -> Result<&[Value<'a>]> {
-        let items = self.items();
-        if self.kind == Kind::Generator {
-            self.taken.set(self.items.len());
-        }
-        budget::spend(items.len())?;
-        Ok(items)
-    }
-}
-
-/// Entries in the order in which they were made. A chat's dicts are too small to gain from hashing.
-pub struct Dict<'a> {
-    entries: Vec<(Value<'a>, Value<'a>)>,
-    depth: usize,
-    _held: Held,
-}
-
-impl<'a> Dict<'a> {
-    pub fn entries(&self) -> &[(Value<'a>, Value<'a>)] {
-        &self.entries
-    }
-
-    #[inline]
-    pub fn field(&self, name: &str) -> Result<Option<&Value<'a>>> {
-        budget::scan(self.entries.len().saturating_mul(name.len() + 1) / 2)?;
-        let is_it = |key: &Value<'_>| matches!(key, Value::Str(key) if **key == *name);
-        let found = self.entries.iter().find(|(key, _)| is_it(key));
-        Ok(found.map(|(_, value)| value))
-    }
-
-    pub fn get(&self, key: &Value<'a>) -> Result<Option<&Value<'a>>> {
-        if let Value::Str(name) = key {
-            return self.field(name);
-        }
-        key.check_hashable()?;
-        Ok(place_of(key, &self.entries)?.map(|place| &self.entries[place].1))
-    }
-}
-
-fn place_of<'a>(key: &Value<'a>, entries: &[(Value<'a>, Value<'a>)]) -> Result<Option<usize>> {
-    budget::spend(entries.len())?;
-    for (place, (other, _)) in entries.iter().enumerate() {
-        if key.equals(other)? {
-            return Ok(Some(place));
-        }
-    }
-    Ok(None)
-}
-
-fn depth_around<'v, 'a: 'v>(items: impl Iterator<Item = &'v Value<'a>>) -> Result<usize> {
-    let depth = |value: &Value<'_>| match value {
-        Value::Seq(seq) | Value::Method(seq) => seq.depth,
-        Value::Dict(dict) => dict.depth,
-        _ => 0,
-    };
-    match items.map(depth).max().unwrap_or(0) {
-        MAX_DEPTH.. => Err(Error::limit(format!(
-            "lists and dicts are nested more than {MAX_DEPTH} deep"
-        ))),
-        depth => Ok(depth + 1),
-    }
-}
-
 impl<'a> Value<'a> {
     pub fn seq(kind: Kind, items: Vec<Self>) -> Result<Self> {
         Seq::new(kind, items).map(Self::Seq)
@@ -178,11 +55,7 @@ impl<'a> Value<'a> {
 
     /// A dict of entries whose keys are known to differ.
     pub fn dict(entries: Vec<(Self, Self)>) -> Result<Self> {
-        Ok(Self::Dict(Rc::new(Dict {
-            depth: depth_around(entries.iter().flat_map(|(key, value)| [key, value]))?,
-            _held: Held::new(size_of::<Dict<'_>>() + size_of_val(&entries[..]))?,
-            entries,
-        })))
+        Dict::new(entries).map(Self::Dict)
     }
 
     /// A dict in which a key has its first place and its last value.
@@ -210,7 +83,7 @@ impl<'a> Value<'a> {
             Self::Int(_) | Self::BigInt(_) => "int",
             Self::Float(_) => "float",
             Self::Str(_) => "str",
-            Self::Seq(seq) => match seq.kind {
+            Self::Seq(seq) => match seq.kind() {
                 Kind::List => "list",
                 Kind::Tuple => "tuple",
                 Kind::Range { .. } => "range",
@@ -235,7 +108,7 @@ impl<'a> Value<'a> {
             Self::Undefined(name) => {
                 Error::invalid(format!("{name:?} is undefined, so it can't {what}"))
             }
-            Self::BigInt(_) => unsupported("working with an integer past 64 bits"),
+            Self::BigInt(_) => too_large(),
             _ => Error::invalid(format!("a value of type {} can't {what}", self.type_name())),
         }
     }
@@ -248,8 +121,8 @@ impl<'a> Value<'a> {
             Self::Int(value) => *value != 0,
             Self::Float(value) => *value != 0.0,
             Self::Str(text) => !text.is_empty(),
-            Self::Seq(seq) => seq.kind == Kind::Generator || !seq.items.is_empty(),
-            Self::Dict(dict) => !dict.entries.is_empty(),
+            Self::Seq(seq) => seq.kind() == Kind::Generator || !seq.items().is_empty(),
+            Self::Dict(dict) => !dict.entries().is_empty(),
             _ => true,
         }
     }
@@ -295,8 +168,8 @@ impl<'a> Value<'a> {
         match self {
             Self::Undefined(_) => Ok(0),
             Self::Str(text) => budget::scan(text.len()).map(|()| text.chars().count()),
-            Self::Seq(seq) if seq.kind != Kind::Generator => Ok(seq.items.len()),
-            Self::Dict(dict) => Ok(dict.entries.len()),
+            Self::Seq(seq) if seq.kind() != Kind::Generator => Ok(seq.items().len()),
+            Self::Dict(dict) => Ok(dict.entries().len()),
             _ => Err(self.cannot("have a length")),
         }
     }
@@ -306,7 +179,7 @@ impl<'a> Value<'a> {
         let items = match self {
             Self::Seq(seq) => return Ok(Rc::clone(seq)),
             Self::Undefined(_) => Vec::new(),
-            Self::Dict(dict) => dict.entries.iter().map(|(key, _)| key.clone()).collect(),
+            Self::Dict(dict) => dict.entries().iter().map(|(key, _)| key.clone()).collect(),
             Self::Str(text) => {
                 budget::check_room(text.len())?;
                 let text = text.with_markup(false)?;
@@ -324,13 +197,197 @@ impl<'a> Value<'a> {
 
     pub fn check_hashable(&self) -> Result<()> {
         match self {
-            Self::Seq(seq) if seq.kind == Kind::Tuple => {
+            Self::Seq(seq) if seq.kind() == Kind::Tuple => {
                 seq.read()?.iter().try_for_each(Self::check_hashable)
             }
-            Self::Seq(seq) if seq.kind == Kind::List => Err(self.cannot("be a key")),
+            Self::Seq(seq) if seq.kind() == Kind::List => Err(self.cannot("be a key")),
             Self::Dict(_) => Err(self.cannot("be a key")),
             _ => Ok(()),
         }
+    }
+
+    #[inline]
+    pub fn equals(&self, other: &Self) -> Result<bool> {
+        if let (Self::Str(left), Self::Str(right)) = (self, other) {
+            budget::scan(left.len().min(right.len()))?;
+            return Ok(**left == **right);
+        }
+        self.equals_other_than_text(other)
+    }
+
+    fn equals_other_than_text(&self, other: &Self) -> Result<bool> {
+        Ok(match (self, other) {
+            (Self::Undefined(_), Self::Undefined(_)) | (Self::None, Self::None) => true,
+            (Self::BigInt(left), Self::BigInt(right)) => left == right,
+            (Self::Seq(left), Self::Seq(right)) => {
+                Rc::ptr_eq(left, right) || sequences_equal(left, right)?
+            }
+            (Self::Dict(left), Self::Dict(right)) => {
+                if left.entries().len() != right.entries().len() {
+                    return Ok(false);
+                }
+                budget::spend(left.entries().len())?;
+                for (key, value) in left.entries() {
+                    match right.get(key)? {
+                        Some(twin) if value.equals(twin)? => {}
+                        _ => return Ok(false),
+                    }
+                }
+                true
+            }
+            (Self::Namespace(left), Self::Namespace(right)) => left == right,
+            (Self::Macro(left), Self::Macro(right)) => std::ptr::eq(*left, *right),
+            _ => self.order_as_numbers(other) == Some(Some(Ordering::Equal)),
+        })
+    }
+
+    /// Nothing unless both are numbers, and then no order if one is NaN.
+    fn order_as_numbers(&self, other: &Self) -> Option<Option<Ordering>> {
+        if let (Some(left), Some(right)) = (self.as_int(), other.as_int()) {
+            return Some(Some(left.cmp(&right)));
+        }
+        Some(self.as_float()?.partial_cmp(&other.as_float()?))
+    }
+
+    pub fn order(&self, other: &Self) -> Result<Option<Ordering>> {
+        match (self, other) {
+            (Self::Str(left), Self::Str(right)) => {
+                budget::scan(left.len().min(right.len()))?;
+                Ok(Some(str::cmp(left, right)))
+            }
+            (Self::Seq(left), Self::Seq(right)) if are_both_lists_or_tuples(left, right) => {
+                for (left, right) in left.read()?.iter().zip(right.items()) {
+                    if !left.equals(right)? {
+                        return left.order(right);
+                    }
+                }
+                Ok(Some(left.items().len().cmp(&right.items().len())))
+            }
+            _ => self
+                .order_as_numbers(other)
+                .ok_or_else(|| mismatch(self, "be compared with", other)),
+        }
+    }
+
+    pub fn contains(&self, item: &Self) -> Result<bool> {
+        match self {
+            Self::Str(text) => {
+                budget::scan(text.len())?;
+                Ok(text.contains(&**item.string()?))
+            }
+            Self::Dict(dict) => Ok(dict.get(item)?.is_some()),
+            _ => {
+                let items = self.iterate()?;
+                let mut seen = 0;
+                while let Some(other) = items.next(seen) {
+                    seen += 1;
+                    if item.equals(other)? {
+                        return budget::spend(seen).map(|()| true);
+                    }
+                }
+                budget::spend(seen).map(|()| false)
+            }
+        }
+    }
+
+    #[inline]
+    pub fn compare(&self, comparison: Comparison, other: &Self) -> Result<bool> {
+        Ok(match comparison {
+            Comparison::Equal => self.equals(other)?,
+            Comparison::NotEqual => !self.equals(other)?,
+            Comparison::In => other.contains(self)?,
+            Comparison::NotIn => !other.contains(self)?,
+            Comparison::Less => self.order(other)?.is_some_and(Ordering::is_lt),
+            Comparison::AtMost => self.order(other)?.is_some_and(Ordering::is_le),
+            Comparison::Greater => self.order(other)?.is_some_and(Ordering::is_gt),
+            Comparison::AtLeast => self.order(other)?.is_some_and(Ordering::is_ge),
+        })
+    }
+
+    pub fn calculate(&self, operator: Arithmetic, other: &Self) -> Result<Self> {
+        if let (Some(left), Some(right)) = (self.as_int(), other.as_int()) {
+            return with_integers(left, operator, right);
+        }
+        match (self, operator, other) {
+            (Self::Str(left), Arithmetic::Add, Self::Str(right)) => {
+                let is_markup = left.is_markup() || right.is_markup();
+                let mut text = Text::default();
+                for side in [left, right] {
+                    text.append(&if is_markup {
+                        side.escaped()?
+                    } else {
+                        side.clone()
+                    })?;
+                }
+                Ok(Self::Str(text.finish_as(is_markup)))
+            }
+            (Self::Seq(left), Arithmetic::Add, Self::Seq(right))
+                if are_both_lists_or_tuples(left, right) =>
+            {
+                budget::check_room(left.items().len() + right.items().len())?;
+                Self::seq(left.kind(), [left.items(), right.items()].concat())
+            }
+            (Self::Str(format), Arithmetic::Remainder, _) => percent_format(format, other),
+            (Self::Str(_) | Self::Seq(_), Arithmetic::Multiply, _) => self.repeated(other.int()?),
+            (_, Arithmetic::Multiply, Self::Str(_) | Self::Seq(_)) => other.repeated(self.int()?),
+            (Self::BigInt(_), ..) | (.., Self::BigInt(_)) => Err(too_large()),
+            _ => match (self.as_float(), other.as_float()) {
+                (Some(left), Some(right)) => with_floats(left, operator, right),
+                _ if operator == Arithmetic::Add => Err(mismatch(self, "be added to", other)),
+                _ => Err(mismatch(self, "be in a calculation with", other)),
+            },
+        }
+    }
+
+    fn repeated(&self, times: i64) -> Result<Self> {
+        let times = usize::try_from(times).unwrap_or(0);
+        match self {
+            Self::Str(piece) => {
+                let mut text = Text::default();
+                text.repeat(piece, times)?;
+                Ok(Self::Str(text.finish_as(piece.is_markup())))
+            }
+            Self::Seq(seq) if are_both_lists_or_tuples(seq, seq) => {
+                let len = seq.items().len().saturating_mul(times);
+                budget::check_room(len)?;
+                let items = seq.items().iter().cycle().take(len).cloned();
+                Self::seq(seq.kind(), items.collect())
+            }
+            _ => Err(self.cannot("be repeated")),
+        }
+    }
+}
+
+fn are_both_lists_or_tuples(left: &Seq<'_>, right: &Seq<'_>) -> bool {
+    matches!(left.kind(), Kind::List | Kind::Tuple) && left.kind() == right.kind()
+}
+
+fn sequences_equal<'a>(left: &Rc<Seq<'a>>, right: &Rc<Seq<'a>>) -> Result<bool> {
+    let is_alike = match left.kind() {
+        Kind::Generator | Kind::View("dict_values") => false,
+        Kind::View(_) => left.kind() == right.kind(),
+        kind => discriminant(&kind) == discriminant(&right.kind()),
+    };
+    if !is_alike || left.items().len() != right.items().len() {
+        return Ok(false);
+    }
+    for (item, twin) in left.read()?.iter().zip(right.items()) {
+        let is_matched = match left.kind() {
+            Kind::View(_) => Value::Seq(Rc::clone(right)).contains(item)?,
+            _ => item.equals(twin)?,
+        };
+        if !is_matched {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+#[cold]
+fn mismatch(left: &Value<'_>, verb: &str, right: &Value<'_>) -> Error {
+    match right {
+        Value::Undefined(_) => right.cannot(&format!("{verb} a {}", left.type_name())),
+        _ => left.cannot(&format!("{verb} a {}", right.type_name())),
     }
 }
 

@@ -119,7 +119,7 @@ struct Ending {
 
 impl Probe<'_> {
     fn text(&self, samples: &[Sample], prompted: bool) -> Option<Text> {
-        self.render.sample(samples, self.assistant, prompted)
+        samples::sample(&self.render, samples, self.assistant, prompted)
     }
 
     /// What the template writes after the last message.

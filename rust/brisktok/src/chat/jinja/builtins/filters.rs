@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use brisktok_core::{Error, Result};
 
 use super::{case, has_method, methods, numbers, percent_format, sequences, strings};
+use crate::chat::jinja::access;
 use crate::chat::jinja::access::{characters, method};
 use crate::chat::jinja::calls::{Arguments, flag, given, int_or, required};
 use crate::chat::jinja::machine::Machine;
@@ -121,7 +122,7 @@ fn attr<'a>(
     let found = match value {
         _ if has_method(&value, &name) => method(&value, &name)?,
         Value::Dict(_) => None,
-        _ => machine.field(&value, &name)?,
+        _ => access::field(machine, &value, &name)?,
     };
     Ok(found.unwrap_or(Value::Undefined("")))
 }

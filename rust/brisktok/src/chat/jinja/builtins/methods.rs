@@ -4,6 +4,7 @@ use brisktok_core::{Error, Result};
 
 use super::strings;
 use crate::chat::jinja::calls::{Arguments, required};
+use crate::chat::jinja::loops;
 use crate::chat::jinja::machine::Machine;
 use crate::chat::jinja::{Kind, Value, unsupported};
 
@@ -86,7 +87,7 @@ pub fn call_method<'a>(
 ) -> Result<Value<'a>> {
     match (value, name) {
         (Value::Str(text), _) => strings::call(text, name, arguments),
-        (Value::Loop(level), _) => machine.loop_method(*level, name, arguments),
+        (Value::Loop(level), _) => loops::loop_method(machine, *level, name, arguments),
         (Value::Dict(dict), "get") => {
             let [key, default] = arguments.bind(["", ""])?;
             let found = dict.get(&required(key)?)?.cloned();

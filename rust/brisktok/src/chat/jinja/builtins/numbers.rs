@@ -2,8 +2,8 @@
 
 use brisktok_core::{Error, Result};
 
+use crate::chat::jinja::arithmetic::too_large;
 use crate::chat::jinja::calls::{Arguments, int_or};
-use crate::chat::jinja::operators::too_large;
 use crate::chat::jinja::{Value, budget, is_space, unsupported};
 
 /// Python's `int` of a float.

@@ -5,6 +5,8 @@ use std::cmp::Ordering;
 use brisktok_core::{Error, Result};
 
 use super::{case, filter_named, methods, strings, test_named};
+use crate::chat::jinja::access;
+use crate::chat::jinja::calls;
 use crate::chat::jinja::calls::{Arguments, flag, given, required};
 use crate::chat::jinja::machine::Machine;
 use crate::chat::jinja::syntax::Arithmetic;
@@ -19,7 +21,7 @@ fn follow<'a>(
     let path = match path {
         None | Some(Value::None) => return Ok(item.clone()),
         Some(Value::Str(path)) => path,
-        Some(key) => return machine.item(item, key),
+        Some(key) => return access::item(machine, item, key),
     };
     budget::spend(path.len())?;
     path.split('.').try_fold(item.clone(), |item, part| {
@@ -27,7 +29,7 @@ fn follow<'a>(
             Ok(index) => Value::Int(index.into()),
             Err(_) => Value::Str(path.keep(part)?),
         };
-        machine.item(&item, &key)
+        access::item(machine, &item, &key)
     })
 }
 
@@ -215,7 +217,7 @@ pub fn map<'a>(
 ) -> Result<Value<'a>> {
     let items = items_if_any(&value)?.into_iter();
     if let Some(name) = shift(&mut arguments) {
-        machine.check_stack()?;
+        calls::check_stack(machine)?;
         let name: &str = name.string()?;
         let unknown = || unsupported(format_args!("the filter {name}"));
         let apply = |item| {
@@ -291,7 +293,7 @@ pub fn reverse<'a>(value: &Value<'a>) -> Result<Value<'a>> {
 
 pub fn last<'a>(machine: &mut Machine<'a>, value: &Value<'a>) -> Result<Value<'a>> {
     if let Value::Str(_) = value {
-        return machine.item(value, &Value::Int(-1));
+        return access::item(machine, value, &Value::Int(-1));
     }
     let items = value.iterate()?;
     if items.kind() == Kind::Generator {

@@ -4,6 +4,7 @@ use brisktok_core::{Error, Result};
 
 use super::lexer::Token;
 use super::scopes::Scopes;
+use super::statements;
 use super::{Program, syntax_error};
 
 /// How deep the tree may get, which bounds the stack of parsing, rendering and dropping it.
@@ -41,7 +42,7 @@ impl Parser {
     }
 
     pub fn program(mut self, source: &str) -> Result<Program> {
-        let body = self.statements(&[])?;
+        let body = statements::statements(&mut self, &[])?;
         let literals = self.tokens.iter().flat_map(|(token, _)| match token {
             Token::Str(text) => ["\0", text],
             _ => ["", ""],
