@@ -1,6 +1,7 @@
 """Times messages to ids against transformers on `tokenizers`, on one core, and prints a table.
 
-No text is encoded twice. Each figure is the median of the rounds, and the ids must be equal.
+Each library makes one pass over the same conversations, so no text is encoded twice. A figure is
+the median of the rounds, and the ids must be equal.
 """
 
 import argparse
@@ -57,10 +58,16 @@ def conversations(case, text):
     ]
 
 
-def timed(work, *arguments):
-    start = time.perf_counter()
-    result = work(*arguments)
-    return time.perf_counter() - start, result
+def one_pass(encode, rounds, as_rows=lambda result: result):
+    """The median seconds for a conversation, and a digest of the ids. The first round warms up."""
+    seconds, digests = [], []
+    for chats in rounds:
+        start = time.perf_counter()
+        result = encode(chats)
+        seconds.append((time.perf_counter() - start) / len(chats))
+        digests += [hash(tuple(row)) for row in as_rows(result)]
+        del result
+    return statistics.median(seconds[1:]), digests
 
 
 def race(name, documents, rounds):
@@ -74,33 +81,32 @@ def race(name, documents, rounds):
     marked = with_generation_blocks(theirs.chat_template, REPLIES[name])
     with_masks = {"chat_template": marked, "return_assistant_tokens_mask": True}
 
-    def one_by_one(tokenizer, chats):
-        return [tokenizer.apply_chat_template(it, tokenize=True, return_dict=False) for it in chats]
+    def one_by_one(tokenizer):
+        wanted = {"tokenize": True, "return_dict": False}
+        return lambda chats: [tokenizer.apply_chat_template(chat, **wanted) for chat in chats]
+
+    def theirs_with_masks(chats):
+        return theirs.apply_chat_template(chats, **with_masks)["input_ids"]
 
     text = itertools.chain.from_iterable(documents)
     for case in CASES:
-        readings = []
-        for _ in range(1 + rounds):
-            chats = conversations(case, text)
-            if case.masks:
-                slow, found = timed(lambda it: theirs.apply_chat_template(it, **with_masks), chats)
-                fast, batch = timed(ours.encode_chat, chats)
-                expected, rows = found["input_ids"], [row.tolist() for row in batch]
-            else:
-                slow, expected = timed(one_by_one, theirs, chats)
-                fast, rows = timed(one_by_one, ours, chats)
-            if rows != expected:
-                sys.exit(f"brisktok's ids differ from transformers' for {name}")
-            readings.append((slow / len(chats), fast / len(chats)))
-        # The first round warms both up.
-        yield [statistics.median(side) for side in zip(*readings[1:], strict=True)]
+        inputs = [conversations(case, text) for _ in range(1 + rounds)]
+        if case.masks:
+            slow, expected = one_pass(theirs_with_masks, inputs)
+            fast, found = one_pass(ours.encode_chat, inputs, lambda it: [r.tolist() for r in it])
+        else:
+            slow, expected = one_pass(one_by_one(theirs), inputs)
+            fast, found = one_pass(one_by_one(ours), inputs)
+        if found != expected:
+            sys.exit(f"brisktok's ids differ from transformers' for {name}")
+        yield slow, fast
 
 
 def main():
     parser = argparse.ArgumentParser(prog=f"python -m {__spec__.name}", description=__doc__)
     parser.add_argument("--models", nargs="+", choices=REPLIES, default=list(REPLIES))
     parser.add_argument("--corpus", choices=CORPORA, default="english")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=11)
     options = parser.parse_args()
     os.environ |= {"TOKENIZERS_PARALLELISM": "false", "TRANSFORMERS_VERBOSITY": "error"}
     documents = corpus(options.corpus)
