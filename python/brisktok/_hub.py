@@ -1,6 +1,7 @@
 """Fetching a tokenizer's files from the Hugging Face Hub, and no weights."""
 
 import glob
+import logging
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
@@ -80,6 +81,12 @@ def download(
         def __init__(self, *args: Any, **kwargs: Any) -> None:
             super().__init__(*args, **kwargs | {"disable": True})  # type: ignore[no-untyped-call]
 
+    def is_news(record: logging.LogRecord) -> bool:
+        """Finding none is no cause for a warning: a GGUF repository has none of these files."""
+        return not record.getMessage().startswith("No files matched")
+
+    log = logging.getLogger(snapshot_download.__module__)
+    log.addFilter(is_news)
     try:
         return snapshot_download(
             name,
@@ -92,6 +99,8 @@ def download(
     except FileNotFoundError as error:
         if getattr(getattr(error.__cause__, "response", None), "status_code", None) != 404:
             raise
+    finally:
+        log.removeFilter(is_news)
     # Some mirrors list the files of a branch, but not those of the commit that it names.
     folder = name
     for file in list_repo_files(name, revision=revision, token=token):

@@ -134,6 +134,7 @@ def test_no_file_is_replaced_until_all_are_written(tmp_path, byte_level):
 
 def test_a_config_keeps_what_doesnt_decide_ids(tmp_path, byte_level):
     kept = {"model_max_length": 10**30 + 1, "chat_template": "{{ 1 }}", "mine": {"a": [1, "é"]}}
+    kept["limits"] = [float("inf"), -float("inf"), "Infinity"]
     stale = {"additional_special_tokens": ["ab"], "image_token": "c", "do_lower_case": True}
     replaced = {"tokenizer_class": "BertTokenizer", "add_prefix_space": True, "pad_token": "<p>"}
     config = "\ufeff" + json.dumps(kept | stale | replaced, indent=2).replace("\n", "\r\n")
@@ -178,3 +179,40 @@ def test_another_tokenizer_json_would_hide_the_plain_files(tmp_path, byte_level,
     marked.save(tmp_path / "tokenizer.json")
     with pytest.raises(brisktok.LossyExportError, match="tokenizer.json is another tokenizer"):
         brisktok.export(byte_level, tmp_path, "vocab")
+
+
+def test_saving_leaves_a_model_alone(tmp_path, byte_level):
+    path = tmp_path / "model.gguf"
+    model_file(path)
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match="model.gguf: .*may hold a model's weights"):
+        byte_level.save(path)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("put", [brisktok.export, brisktok.Tokenizer.save])
+@pytest.mark.parametrize("name", ["config.json", "tokenizer_config.json"])
+def test_a_tokenizer_doesnt_take_a_configs_place(tmp_path, byte_level, put, name):
+    path = tmp_path / name
+    put(byte_level, path)
+    put(byte_level, path)
+    path.write_text('{"decoder": {}}')
+    with pytest.raises(ValueError, match=f"{name}: this is a model's config"):
+        put(byte_level, path)
+    assert path.read_text() == '{"decoder": {}}'
+
+
+@pytest.mark.parametrize(
+    "stale",
+    [
+        {"add_prefix_space": True},
+        {"pad_token": "<p>"},
+        {"tokenizer_class": "GPTNeoXTokenizer", "add_eos_token": True},
+    ],
+)
+def test_a_config_that_would_override_a_tokenizer_json_is_a_loss(tmp_path, byte_level, stale):
+    write(tmp_path, {"tokenizer_config.json": {"tokenizer_class": "GPT2Tokenizer"} | stale})
+    with pytest.raises(brisktok.LossyExportError, match="config gives other ids"):
+        brisktok.export(byte_level, tmp_path)
+    assert brisktok.export(byte_level, tmp_path / "tokenizer.json") == []
+    assert brisktok.export(brisktok.load(tmp_path), tmp_path) == []

@@ -80,7 +80,7 @@ def cases():
 
     older = OLDER_FILES | {"added_tokens.json": following(gpt2, "<p>", "foo", "<x>")}
     extra = {"additional_special_tokens": ["<b>", "<a>"], "pad_token": "<p>"}
-    extra["extra_special_tokens"] = {"image_token": "<i>"}
+    extra["extra_special_tokens"] = {"image_token": "<i>", "audio_token": "<u>"}
     for files in gpt2, gpt2_json:
         yield "GPT2", files, {"add_prefix_space": True, "add_bos_token": True}, "fast"
         yield "GPT2", files, {"add_eos_token": True, "split_special_tokens": True}, "fast"

@@ -1,5 +1,6 @@
 """Loading by a Hub name, from a stand-in for the Hub."""
 
+import logging
 from fnmatch import fnmatchcase
 from types import SimpleNamespace
 
@@ -24,6 +25,8 @@ def publish(tmp_path, monkeypatch):
         return {name for name in names if any(fnmatchcase(name, each) for each in patterns)}
 
     def snapshot_download(name, allow_patterns, ignore_patterns, **options):
+        if not matching(allow_patterns):
+            logging.getLogger(__name__).warning("No files matched allow_patterns=[].")
         for file in matching(allow_patterns) - matching(ignore_patterns):
             write(cache, {file: (served / file).read_bytes()})
         return str(cache)
@@ -56,6 +59,17 @@ def test_a_class_gets_its_own_files_beside_a_tokenizer_json(publish):
     assert brisktok.load("some/model").encode("").tokens == ["</s>"]
 
 
+def test_a_file_for_newer_releases_of_transformers_is_preferred(publish):
+    def words(*vocab):
+        model = brisktok.models.WordLevel({word: id for id, word in enumerate(vocab)}, "a")
+        return brisktok.Tokenizer(model).to_str()
+
+    versions = {"tokenizer.4.0.0.json": words("b", "a"), "tokenizer.9.0.0.json": words("a")}
+    config = {"fast_tokenizer_files": list(versions)}
+    publish(versions | {"tokenizer.json": words("a", "b"), "tokenizer_config.json": config})
+    assert brisktok.load("some/model").encode("a").ids == [1]
+
+
 def test_a_subfolder(publish):
     config = {"do_lower_case": False}
     cache = publish({"text[1]/vocab.txt": WORDS, "text[1]/tokenizer_config.json": config})
@@ -83,12 +97,13 @@ def test_errors_name_the_repository(publish, files, error, message):
     "models",
     [["m-Q4_K_M.gguf", "m-f16.gguf"], ["m.imatrix.IQ2_XS.gguf"], ["m-00001-of-00002.gguf"]],
 )
-def test_the_model_is_chosen_among_gguf_files(publish, tmp_path, models):
+def test_the_model_is_chosen_among_gguf_files(publish, tmp_path, models, caplog):
     others = ["MMPROJ-f16.gguf", "imatrix.gguf", "a-00002-of-00002.gguf"]
     files = dict.fromkeys(models, gguf(**SMALL)) | dict.fromkeys(others, b"GGUF")
     publish(files | {"config.json": {"model_type": "bloom"}})
     for source in "some/model", tmp_path / "served":
         assert brisktok.load(source).encode("ab").ids == [2]
+    assert not caplog.records
 
 
 def test_a_folder_of_several_gguf_models_says_which_was_read(tmp_path):

@@ -124,6 +124,13 @@ def test_merges_that_fall_short_of_the_vocabulary_are_refused(tmp_path, kept):
             brisktok.load(source)
 
 
+def test_marians_vocabulary_of_another_model_is_refused(tmp_path):
+    vocab = make.letters("абвгд")
+    write(tmp_path, make.marian() | {"vocab.json": vocab, "config.json": {"model_type": "marian"}})
+    with pytest.raises(ValueError, match=r"vocab\.json: .*pieces of source\.spm"):
+        brisktok.load(tmp_path)
+
+
 def test_spaces_and_blank_lines_that_an_editor_left(tmp_path):
     words, pairs = make.word_piece("[UNK]"), make.byte_level()
     for name, files in {"vocab.txt": words, "merges.txt": pairs}.items():

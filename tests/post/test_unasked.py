@@ -116,6 +116,16 @@ def test_a_files_default_pad_id_is_no_pad_token():
         padded(Tokenizer.from_str(tokenizer.to_str()), "a", "a a")
 
 
+def test_stored_padding_with_no_id_is_no_ordinary_token(copied):
+    tokenizer = words("<end>", "<fill>")
+    tokenizer.metadata = dataclasses.replace(tokenizer.metadata, eos_token="<end>")
+    tokenizer.enable_padding(length=2)
+    assert padded(copied(tokenizer), "a") == [[1, 2]]
+    assert padded(tokenizer, "a", pad_id=0) == [[1, 0]]
+    tokenizer.enable_padding(length=2, pad_token="<fill>")
+    assert padded(tokenizer, "a") == [[1, 3]]
+
+
 def test_minilm_reads_past_its_files_128_tokens():
     tokenizer = brisktok.load(hub_folder("all-MiniLM-L6-v2"))
     text = "A plain sentence about rivers. " * 100

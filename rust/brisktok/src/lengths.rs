@@ -54,6 +54,24 @@ impl FileLengths {
     }
 }
 
+/// The id of the padding that the caller stored. Zero is what they get by giving none, so where
+/// that is an ordinary token, it yields to the token that they or the model's config name.
+pub(crate) fn stored_pad_id(stored: &Padding, spec: &Spec, metadata: &Metadata) -> u32 {
+    if stored.pad_id != 0 || spec.added_tokens.get(0).is_some() {
+        return stored.pad_id;
+    }
+    let names = [
+        Some(&stored.pad_token),
+        metadata.pad_token.as_ref(),
+        metadata.eos_token.as_ref(),
+    ];
+    let mut ids = names
+        .into_iter()
+        .flatten()
+        .filter_map(|token| spec.token_to_id(token));
+    ids.next().unwrap_or(0)
+}
+
 /// All that bears on a call's lengths, but for its own options.
 pub(crate) struct Lengths<'a> {
     stored_truncation: Option<Truncation>,

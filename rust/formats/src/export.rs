@@ -9,7 +9,7 @@ use crate::json::Release;
 use crate::table::FORMATS;
 pub use crate::writing::Report;
 use crate::writing::{Request, Source, checks};
-use crate::{Metadata, json};
+use crate::{Metadata, class, json, replace};
 use brisktok_core::spec::Spec;
 use brisktok_core::{Error, Result};
 
@@ -105,13 +105,15 @@ pub fn export(
             "the destination is empty; name a file or a folder",
         ));
     }
-    let export = convert(spec, metadata, target, Some(destination))?;
+    replace::check_no_config(destination)?;
+    let mut export = convert(spec, metadata, target, Some(destination))?;
     for file in export.files.iter().filter(|file| file.rest.is_none()) {
-        if FORMATS.may_hold_weights(&file.path)? {
-            let problem = "this is not just a tokenizer, and may hold a model's weights; write to \
-                           another path, or onto a GGUF model in the format gguf";
-            return Err(Error::invalid(problem).at(file.path.display()));
-        }
+        replace::check_no_weights(&file.path)?;
+    }
+    if target.name == json::NAME && destination.is_dir() && class::overrides(destination, spec)? {
+        let effect = "the folder's config gives other ids with this tokenizer; correct or remove \
+                      it, or name the file itself as the destination";
+        export.report.lose("model", effect);
     }
     Ok(export)
 }

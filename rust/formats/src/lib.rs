@@ -45,6 +45,7 @@ pub mod export;
 #[cfg(feature = "inspect")]
 pub mod inspect;
 mod read;
+mod replace;
 mod table;
 
 pub use common::atomic::{write_all_atomically, write_atomically};
@@ -59,3 +60,4 @@ pub use metadata::Metadata;
 pub use read::{
     has_tokenizer_extension, read_bytes, read_path, tokenizer_files, vocabulary_files, weight_files,
 };
+pub use replace::check_replaceable;

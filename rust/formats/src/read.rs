@@ -71,10 +71,11 @@ pub fn has_tokenizer_extension(name: &str) -> bool {
 /// What is left to fetch of a model, as glob patterns, once `folder` has its config files and any
 /// tokenizer.json. The [`weight_files`] are not among them.
 pub fn vocabulary_files(folder: &Path) -> Result<Vec<&'static str>> {
-    if let Some(own) = class::own_files(Class::of(&Config::from_folder(folder)?)) {
+    let config = Config::from_folder(folder)?;
+    if let Some(own) = class::own_files(Class::of(&config)) {
         return Ok(own.to_vec());
     }
-    let mut patterns = Vec::new();
+    let mut patterns = Vec::from_iter(config.versioned_file().map(|_| "tokenizer.*.json"));
     if !folder.join(TOKENIZER_JSON).is_file() {
         for format in FORMATS.iter().filter(|format| format.has_weights.is_none()) {
             patterns.extend(format.file_names.iter().map(|name| name.pattern));

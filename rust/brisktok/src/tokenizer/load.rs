@@ -6,7 +6,7 @@ use std::sync::Arc;
 use brisktok_core::Engine;
 use brisktok_core::spec::Spec;
 use brisktok_formats::{
-    Finding, Loaded, ReadOptions, json, read_bytes, read_path, write_atomically,
+    Finding, Loaded, ReadOptions, check_replaceable, json, read_bytes, read_path, write_atomically,
 };
 
 use super::{Source, Tokenizer};
@@ -62,8 +62,10 @@ impl Tokenizer {
         json::write(&self.whole_spec(), pretty)
     }
 
-    /// Writes a tokenizer.json. If that fails, a file that was there is left as it was.
+    /// Writes a tokenizer.json. If that fails, a file that was there is left as it was. It
+    /// refuses to replace a model's weights or config.
     pub fn save(&self, path: impl AsRef<Path>, pretty: bool) -> Result<()> {
+        check_replaceable(path.as_ref())?;
         write_atomically(path.as_ref(), self.to_json(pretty)?.as_bytes())
     }
 

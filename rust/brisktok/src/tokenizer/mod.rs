@@ -16,7 +16,7 @@ use brisktok_core::spec::Spec;
 use brisktok_core::{Engine, Options};
 use once_cell::race::OnceBox;
 
-use crate::lengths::{FileLengths, Lengths};
+use crate::lengths::{FileLengths, Lengths, stored_pad_id};
 use crate::{EncodeOptions, Metadata, Result};
 
 /// A model's tokenizer.
@@ -80,8 +80,7 @@ impl Tokenizer {
 
     /// What rows are padded with: the model's padding token, or else its end token.
     pub fn pad_id(&self) -> Option<u32> {
-        let stored = self.lengths().stored_padding();
-        stored.map_or_else(|| self.derived().pad_id, |stored| Some(stored.pad_id))
+        self.derived().pad_id
     }
 
     /// The number of tokens, added ones included.
@@ -174,7 +173,10 @@ impl Tokenizer {
         self.0.derived.get_or_init(|| {
             let spec = self.whole_spec();
             let metadata = self.0.source.metadata.completed(&spec);
-            let pad_id = self.0.source.lengths.default_pad_id(&spec, &metadata);
+            let pad_id = match self.lengths().stored_padding() {
+                Some(stored) => Some(stored_pad_id(stored, &spec, &metadata)),
+                None => self.0.source.lengths.default_pad_id(&spec, &metadata),
+            };
             Box::new(Derived { metadata, pad_id })
         })
     }

@@ -58,6 +58,18 @@ fn numbered(source: Model, vocab: &Vocab, config: &Config) -> Result<Unigram> {
             "the unknown token {unk_token:?} is missing; use the vocab.json that came with {MARIAN_SOURCE}"
         ))
     })?;
+    // A shared vocabulary may be too small for the rarest pieces, but never for most.
+    let pieces = source.vocab();
+    let known = pieces
+        .iter()
+        .filter(|(piece, _)| vocab.id(piece).is_some())
+        .count();
+    if known < pieces.len() / 3 {
+        return Err(Error::malformed(format!(
+            "it has only {known} of the {} pieces of {MARIAN_SOURCE}; use the two files of one model",
+            pieces.len()
+        )));
+    }
     // Only an export that drops the segmenter goes by these scores.
     const RARE: f64 = -100.0;
     let score = |token| match (&source, source.vocab().id(token)) {

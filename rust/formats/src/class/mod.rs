@@ -22,6 +22,8 @@ mod table;
 mod template;
 mod tokens;
 
+#[cfg(feature = "export")]
+pub use read::overrides;
 pub use read::{own_files, read_folder};
 
 pub use plain::assemble;

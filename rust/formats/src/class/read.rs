@@ -49,6 +49,26 @@ pub fn read_folder(
     Ok(loaded)
 }
 
+/// Whether `spec` would give other ids as the tokenizer.json of `folder` than it does alone.
+#[cfg(feature = "export")]
+pub fn overrides(folder: &Path, spec: &brisktok_core::spec::Spec) -> Result<bool> {
+    use crate::parts::surrounding_ids;
+
+    let mut config = Config::from_folder(folder)?;
+    let class = Class::of(&config);
+    if own_files(class).is_some() {
+        return Ok(false);
+    }
+    let mut read = spec.clone();
+    Ok(json::configure(class, &mut read, &mut config).is_err()
+        || !read.added_tokens.iter().eq(spec.added_tokens.iter())
+        || read.normalizer != spec.normalizer
+        || read.pre_tokenizer != spec.pre_tokenizer
+        || read.split_special_tokens != spec.split_special_tokens
+        || surrounding_ids(read.post_processor.as_ref())
+            != surrounding_ids(spec.post_processor.as_ref()))
+}
+
 #[cfg(not(feature = "formats"))]
 fn read_own(_: &Class, path: &Path, config: &Config, _: &ReadOptions) -> Result<Loaded> {
     let problem = format!(
@@ -121,7 +141,7 @@ fn file_for(
         Pipeline::SentencePiece(pieces) => pieces.file,
         _ => TOKENIZER_JSON,
     };
-    let mut paths = [TOKENIZER_JSON, usual]
+    let mut paths = [config.versioned_file().unwrap_or(TOKENIZER_JSON), usual]
         .map(|name| folder.join(name))
         .into_iter();
     if let Some(path) = paths.find(|path| path.is_file()) {

@@ -62,6 +62,8 @@ pub(super) struct Config {
     model_type: Option<String>,
     /// Tokens by role. `None` is a role that is switched off.
     roles: BTreeMap<String, Option<Named>>,
+    /// The roles of `extra_special_tokens` as they are written, which is how new tokens get ids.
+    extra_roles: Vec<String>,
     /// Special tokens with no role, if the files have a list of them.
     unnamed: Option<Vec<Named>>,
     by_id: BTreeMap<u32, AddedToken>,
@@ -114,6 +116,18 @@ impl Config {
             .map_err(|error| error.at(TOKENIZER_CONFIG))
     }
 
+    /// The file that `fast_tokenizer_files` has for transformers 4.57, in place of tokenizer.json.
+    pub fn versioned_file(&self) -> Option<&str> {
+        let release = |name: &str| -> Option<Vec<u32>> {
+            let version = name.strip_prefix("tokenizer.")?.strip_suffix(".json")?;
+            version.split('.').map(|part| part.parse().ok()).collect()
+        };
+        let names = self.settings["fast_tokenizer_files"].as_array()?;
+        (names.iter().filter_map(Value::as_str))
+            .filter(|name| release(name).is_some_and(|release| release < vec![4, 58]))
+            .max()
+    }
+
     /// Whether tokenizer_config.json has a key, even as null.
     pub fn mentions(&self, key: &str) -> bool {
         self.settings.get(key).is_some()
@@ -148,15 +162,11 @@ impl Config {
 
     /// The special tokens, in the order in which transformers adds them.
     pub fn named_tokens(&self) -> impl Iterator<Item = &Named> {
-        let extra = &self.settings["extra_special_tokens"];
         let standard = ROLES.iter().filter_map(|&role| self.roles.get(role));
-        let others = self
-            .roles
-            .iter()
-            .filter(|(role, _)| extra.get(role).is_some());
+        let others = (self.extra_roles.iter()).filter_map(|role| self.roles.get(role));
         (standard.flatten())
             .chain(self.unnamed.iter().flatten())
-            .chain(others.filter_map(|(_, named)| named.as_ref()))
+            .chain(others.flatten())
     }
 
     /// The texts of the special tokens, with a role or without.

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::{ADDED_TOKENS, Config, Named, ROLES, TOKENIZER_CONFIG};
 use crate::json::{self, Node};
@@ -39,25 +40,24 @@ fn parse(text: &str) -> Result<Value> {
     json::parse(text).or_else(|_| json::parse(&without_python_numbers(text)))
 }
 
-/// Python writes `Infinity` and `NaN`, which are not JSON. Strings stay as they are.
+/// Python writes `Infinity` and `NaN`, which are not JSON.
 fn without_python_numbers(text: &str) -> String {
-    let mut json = String::new();
-    let mut is_string = false;
-    for part in text.split_inclusive('"') {
-        match is_string {
-            true => json += part,
-            // Each keeps its width, so that an error's column is still the file's.
-            false => json += &part.replace("Infinity", "1e30    ").replace("NaN", "0.0"),
-        }
-        let backslashes = part
-            .bytes()
-            .rev()
-            .skip(1)
-            .take_while(|&byte| byte == b'\\')
-            .count();
-        is_string ^= backslashes.is_multiple_of(2);
-    }
-    json
+    // Each keeps its width, so that an error's column is still the file's.
+    json::edit_outside_strings(text, |part| {
+        part.replace("Infinity", "1e30    ").replace("NaN", "0.0")
+    })
+}
+
+/// The keys of `extra_special_tokens` in their order, which a [`Value`] doesn't keep.
+fn read_extra_roles(text: &str) -> Option<Vec<String>> {
+    type Fields<'a> = BTreeMap<String, &'a RawValue>;
+    let text = without_python_numbers(text);
+    let root: Fields<'_> = serde_json::from_str(&text).ok()?;
+    let extra: Fields<'_> = serde_json::from_str(root.get("extra_special_tokens")?.get()).ok()?;
+    let mut roles = Vec::from_iter(extra);
+    // The values are slices of the text.
+    roles.sort_by_key(|(_, token)| token.get().as_ptr());
+    Some(roles.into_iter().map(|(role, _)| role).collect())
 }
 
 /// Reads a text file, if it is there.
@@ -131,6 +131,7 @@ pub fn from_json(text: &str) -> Result<Config> {
     let mut config = Config {
         class: root.get("tokenizer_class").optional(Node::string)?,
         remote_class: read_remote_class(&root),
+        extra_roles: read_extra_roles(text).unwrap_or_default(),
         max_length: read_length(&root.get("model_max_length"))?
             .or(read_length(&root.get("max_len"))?),
         padding_side: root.get("padding_side").optional(read_side)?,

@@ -16,7 +16,7 @@ mod v2;
 
 pub(super) use document::{add_listed_tokens, write as to_tree};
 pub use extension::{extensions, without_extensions};
-pub(super) use node::{Node, parse, syntax_error};
+pub(super) use node::{Node, edit_outside_strings, parse, syntax_error};
 pub use release::Release;
 pub(super) use stream::read_vocab;
 pub(crate) use {extension::VERSION as EXTENDED_VERSION, v2::VERSION as VERSION_2};

@@ -11,6 +11,22 @@ pub(crate) fn parse(json: &str) -> Result<Value> {
     serde_json::from_str(json).map_err(|error| syntax_error(&error))
 }
 
+/// The text with each stretch between its strings replaced by what `edit` makes of it.
+pub(crate) fn edit_outside_strings(text: &str, edit: impl Fn(&str) -> String) -> String {
+    let mut json = String::new();
+    let mut is_string = false;
+    for part in text.split_inclusive('"') {
+        match is_string {
+            true => json += part,
+            false => json += &edit(part),
+        }
+        let before_quote = part.bytes().rev().skip(1);
+        let backslashes = before_quote.take_while(|&byte| byte == b'\\').count();
+        is_string ^= backslashes.is_multiple_of(2);
+    }
+    json
+}
+
 pub(crate) fn syntax_error(error: &serde_json::Error) -> Error {
     let remedy = if error.is_eof() {
         "the file is cut short, so download or copy it again"

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use crate::atomic::NewFile;
 use crate::file;
-use crate::json::Release;
+use crate::json::{Release, edit_outside_strings};
 use brisktok_core::{Error, Result};
 
 /// What the caller asked of a writer.
@@ -39,6 +39,11 @@ impl Request<'_> {
     }
 }
 
+/// Python writes these words, which are not JSON. Numbers too large for any file to hold stand in
+/// for them while a config is edited.
+const INFINITY: &str = "1e99991";
+const NAN: &str = "1e99992";
+
 /// A JSON object that an export updates. The keys that it leaves alone keep their exact values.
 pub(crate) struct JsonConfig {
     path: PathBuf,
@@ -48,9 +53,10 @@ pub(crate) struct JsonConfig {
 impl JsonConfig {
     /// The file's present settings, or none if there is no file.
     pub fn open(path: PathBuf) -> Result<Self> {
+        let as_json = |part: &str| part.replace("Infinity", INFINITY).replace("NaN", NAN);
         let parse = |bytes: &[u8]| match file::text(bytes)?.trim() {
             "" => Ok(BTreeMap::new()),
-            text => serde_json::from_str(text).map_err(|error| {
+            text => serde_json::from_str(&edit_outside_strings(text, as_json)).map_err(|error| {
                 Error::malformed(format!(
                     "its settings can't be kept, as it is not a JSON object ({error}); repair or \
                      remove it"
@@ -81,6 +87,8 @@ impl JsonConfig {
             self.settings.insert(key.clone(), value);
         }
         let text = serde_json::to_string_pretty(&self.settings).map_err(failed)?;
+        let as_python = |part: &str| part.replace(INFINITY, "Infinity").replace(NAN, "NaN");
+        let text = edit_outside_strings(&text, as_python);
         Ok(NewFile::new(self.path, text + "\n"))
     }
 }
