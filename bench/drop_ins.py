@@ -13,7 +13,7 @@ from tests.support.ranks import tiktoken_variables
 
 MODELS = {
     "tiktoken": ("cl100k_base", "o200k_base"),
-    "tokenizers": ("gpt2", "llama3", "llama2", "bert-base-uncased"),
+    "tokenizers": ("gpt2", "llama3", "bert-base-uncased"),
 }
 PEERS = {"tiktoken": "tiktoken==0.14.0", "tokenizers": "tokenizers==1.0.1"}
 # The characters that the warm-up and then each task get. No text is in two of them.
@@ -49,13 +49,16 @@ class Stopwatch:
         self.readings[label] = (time.perf_counter() - start) * 1e6 / (units or len(inputs))
         self.digest.update(repr(result).encode())
 
-    def time_encoding(self, encode):
+    def time_both_ways(self, encode, decode):
+        """Gives the documents' ids."""
         for text in self.fresh_documents(WARM_UP):
-            encode(text)
+            decode(encode(text))
         documents = self.fresh_documents(DOCUMENTS)
         self.time("`encode`, a kB of documents", encode, documents, kilobytes(documents))
         self.time(f"`encode`, {SHORT} characters", encode, self.fresh_calls())
-        return [encode(text) for text in documents]
+        rows = [encode(text) for text in documents]
+        self.time("`decode`, 1,000 ids", decode, rows, sum(map(len, rows)) / 1000)
+        return rows
 
 
 def kilobytes(texts):
@@ -66,8 +69,7 @@ def time_tiktoken(watch, name):
     import tiktoken
 
     encoding = tiktoken.get_encoding(name)
-    rows = watch.time_encoding(encoding.encode)
-    watch.time("`decode`, 1,000 ids", encoding.decode, rows, sum(map(len, rows)) / 1000)
+    watch.time_both_ways(encoding.encode, encoding.decode)
 
 
 def time_tokenizers(watch, name):
@@ -75,11 +77,10 @@ def time_tokenizers(watch, name):
 
     compiled = tokenizers.Tokenizer.from_file(tokenizer_path(name)).compile()
     tokenizers.set_max_threads(1)
-    rows = watch.time_encoding(lambda text: compiled.encode(text).ids)
+    rows = watch.time_both_ways(lambda text: compiled.encode(text).ids, compiled.decode)
     cut = tokenizers.Truncation(32)
     label = f"`encode`, {SHORT} characters, cut to 32"
     watch.time(label, lambda text: compiled.encode(text, truncation=cut).ids, watch.fresh_calls())
-    watch.time("`decode`, 1,000 ids", compiled.decode, rows, sum(map(len, rows)) / 1000)
     ids = list(itertools.islice(itertools.chain(*rows), STREAMED_IDS))
     watch.time("a stream's `step`", compiled.decode_stream().step, ids)
     tokenizers.set_max_threads(None)
@@ -113,7 +114,7 @@ def main():
     parser = argparse.ArgumentParser(prog=f"python -m {__spec__.name}", description=__doc__)
     parser.add_argument("--models", nargs="+", choices=[*itertools.chain(*MODELS.values())])
     parser.add_argument("--corpus", choices=CORPORA, default="english")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     print("| API | Model | Call | Its own, µs | brisktok, µs | Speed |\n|---|---|---|--:|--:|--:|")
     for library, names in MODELS.items():

@@ -6,6 +6,7 @@ import binascii
 import functools
 import importlib
 import importlib.util
+import os
 import sys
 import warnings
 from collections.abc import Callable, Mapping
@@ -47,6 +48,7 @@ class Engine:
             raise ValueError("a special token is empty, or has the id of another token")
         self._ranks = ranks
         self._special = dict(special)
+        self._special_start = os.path.commonprefix(list(special))
         self._make_theirs = make_theirs
         ordinary = _native.RankEncoder(_read(ranks, {}, pattern))
         self._allowing = functools.lru_cache(_KEPT_ENCODERS)(
@@ -93,12 +95,35 @@ class Engine:
         return getattr(self._theirs, name)
 
 
+@functools.cache
+def _add_short_path() -> None:
+    """Spares a plain `encode` its search for special tokens, a third of a short call's time."""
+    cls = sys.modules["tiktoken"].Encoding
+    ordinary = cls.encode
+
+    @functools.wraps(ordinary)
+    def encode(self: Any, text: Any, **options: Any) -> Any:
+        engine = self._core_bpe
+        if not options and type(engine) is Engine and type(text) is str:
+            start = engine._special_start
+            # One character is much quicker to look for than two.
+            if start[:1] not in text or start not in text:
+                try:
+                    return engine.encode_ordinary(text)
+                except UnicodeEncodeError:
+                    pass  # tiktoken mends the text
+        return ordinary(self, text, **options)
+
+    cls.encode = encode
+
+
 def _engine(
     ranks: Mapping[bytes, int],
     special: Mapping[str, int],
     pattern: str,
     make_theirs: Callable[[], Any],
 ) -> Any:
+    _add_short_path()
     try:
         return Engine(ranks, special, pattern, make_theirs)
     except (OverflowError, TypeError, ValueError) as error:

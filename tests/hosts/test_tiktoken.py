@@ -79,6 +79,7 @@ def test_encoding(both, seed):
         }
         options = {name: rng.choice(each) for name, each in choices.items() if rng.random() < 0.8}
         assert_agree(both, "encode_ordinary", text)
+        assert_agree(both, "encode", text)
         assert_agree(both, rng.choice(["encode", "encode_to_numpy"]), text, **options)
     assert_agree(both, "encode_batch", texts[:40], allowed_special="all")
     assert_agree(both, "encode_ordinary_batch", texts[:40], num_threads=2)
