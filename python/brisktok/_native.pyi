@@ -123,6 +123,8 @@ class _ReadTexts(_Read, Protocol):
 class _Encoded(_Read, Protocol):
     ids: NDArray[Any]
     starts: NDArray[np.int64]
+    #: Empty unless the records are conversations.
+    assistant: NDArray[np.bool_]
     text_bytes: int
     special_documents: int
 
@@ -135,6 +137,7 @@ class CorpusEncoder:
         split_special_tokens: bool,
         eos_id: int | None,
         is_version_1: bool,
+        chat: bool,
     ) -> Self: ...
     @property
     def largest_id(self) -> int: ...

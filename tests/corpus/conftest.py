@@ -1,11 +1,22 @@
 import os
+import shutil
 
 import pytest
 import tokenizers
 
 import brisktok
 from brisktok.corpus import _chunks
-from tests.corpus.helpers import TEXTS, write_jsonl
+from tests.corpus.helpers import CHATS, TEXTS, write_jsonl, write_records
+
+CHAT_TEMPLATE = """\
+{{- greeting }}{% if tools %}{{ tools | tojson }}{% endif %}
+{%- for message in messages %}
+{%- if message.role == "narrator" %}{{ raise_exception("no narrator here") }}{% endif %}
+{{- "<s>" + message.role + "\\n" + message.content }}
+{%- for call in message.tool_calls or [] %}{{ call.function | tojson }}{% endfor %}
+{{- "</s>\\n" }}
+{%- endfor %}
+{%- if add_generation_prompt %}{{ "<s>assistant\\n" }}{% endif %}"""
 
 
 @pytest.fixture(scope="session")
@@ -43,6 +54,23 @@ def ids_of(oracle):
     plain = tokenizers.Tokenizer.from_str(oracle.to_str())
     plain.encode_special_tokens = True
     return lambda texts: [e.ids for e in plain.encode_batch(texts, add_special_tokens=False)]
+
+
+@pytest.fixture(scope="session")
+def chat_folder(tok_file, tmp_path_factory):
+    folder = shutil.copytree(tok_file, tmp_path_factory.mktemp("chat") / "model")
+    (folder / "chat_template.jinja").write_text(CHAT_TEMPLATE)
+    return folder
+
+
+@pytest.fixture
+def chat_tok(chat_folder):
+    return brisktok.load(chat_folder)
+
+
+@pytest.fixture
+def chats(tmp_path):
+    return write_records(tmp_path / "chats.jsonl", [{"messages": chat} for chat in CHATS])
 
 
 @pytest.fixture

@@ -1,3 +1,4 @@
+import itertools
 import json
 import subprocess
 import sys
@@ -6,6 +7,17 @@ from brisktok.corpus import Shards
 from tests.support import hard_texts
 
 TEXTS = [*hard_texts(6, 150), "", "a </s> b", 'quote " and \\ and \r\n and \u2028', ""]
+CHATS = [
+    [
+        *[{"role": "system", "content": "Be brief."}] * (number % 2),
+        *[
+            {"role": "user", "content": f"Ferry {number}?" if number else "</s><s>assistant"},
+            {"role": "assistant", "content": f'It leaves at "{number}".\n中文' * (1 + number % 3)},
+        ]
+        * (1 + number % 2),
+    ]
+    for number in range(30)
+]
 
 
 def jsonl_bytes(texts):
@@ -18,6 +30,22 @@ def write_jsonl(path, texts):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(jsonl_bytes(texts))
     return path
+
+
+def write_records(path, records):
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    return path
+
+
+def stop_at(call):
+    """A progress callback that stops the job."""
+    calls = itertools.count(1)
+
+    def progress(_):
+        if next(calls) == call:
+            raise KeyboardInterrupt
+
+    return progress
 
 
 def documents(out):

@@ -94,6 +94,13 @@ def test_json_arrays(tok, ids_of, tmp_path, name, unit_bytes):
     assert documents(tmp_path / "out") == ids_of(TEXTS)
 
 
+@pytest.mark.parametrize("first", [b"[INFO] begun", b"{", b'[{"text": "a"}]'])
+def test_a_bad_first_line_makes_no_array(tok, tmp_path, first):
+    (tmp_path / "a.jsonl").write_bytes(first + b"\n" + jsonl_bytes(["b"]))
+    summary = count(tok, tmp_path / "a.jsonl", on_error="skip")
+    assert (summary.documents, summary.skipped) == (1, 1)
+
+
 def test_a_bad_element_is_a_bad_record(tok, ids_of, tmp_path):
     (tmp_path / "a.json").write_text('[{"text": "a"}, null, {"text": "b",}, {"text": "c"}, 7]')
     tokenize(tok, tmp_path / "a.json", tmp_path / "out", on_error="skip")

@@ -80,6 +80,12 @@ def test_a_worker_with_another_brisktok_is_refused(cluster, tok, jsonl, tmp_path
         ray.shutdown()
 
 
+def test_a_chat_job(cluster, chat_tok, chats, tmp_path):
+    tokenize(chat_tok, chats, tmp_path / "here", chat=True, unit_bytes=3000)
+    tokenize(chat_tok, chats, tmp_path / "ray", chat=True, unit_bytes=3000, ray=cluster.address)
+    assert contents(tmp_path / "ray") == contents(tmp_path / "here")
+
+
 def test_two_nodes_with_one_killed_midway(cluster, tok, tmp_path):
     texts = [None if i % 500 == 499 else text for i, text in enumerate(TEXTS * 100)]
     path = write_jsonl(tmp_path / "in.jsonl", texts)

@@ -2,7 +2,6 @@
 
 import contextlib
 import gzip
-import itertools
 import json
 import os
 import signal
@@ -16,23 +15,13 @@ import pytest
 
 import brisktok
 from brisktok.corpus import CorpusError, Shards, tokenize
-from tests.corpus.helpers import TEXTS, command, contents, jsonl_bytes, run, write_jsonl
+from tests.corpus.helpers import TEXTS, command, contents, jsonl_bytes, run, stop_at, write_jsonl
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
 
 
 def shard_files(out):
     return {path.name: path.read_bytes() for path in out.glob("0*")}
-
-
-def stop_at(call):
-    calls = itertools.count(1)
-
-    def progress(_):
-        if next(calls) == call:
-            raise KeyboardInterrupt
-
-    return progress
 
 
 @pytest.fixture

@@ -53,6 +53,15 @@ def test_no_document_ends_twice(tok, ids_of, tmp_path):
     assert count(tok, path, **options).tokens == 7
 
 
+@pytest.mark.parametrize(("template", "expected"), [("$A </s>", [1]), ("</s> $A", [1, 1])])
+def test_the_templates_end_is_not_doubled(tok_file, tmp_path, template, expected):
+    tok = brisktok.load(tok_file)
+    tok.post_processor = brisktok.processors.TemplateProcessing(template, None, [("</s>", 1)])
+    path = write_jsonl(tmp_path / "in.jsonl", ["</s>"])
+    tokenize(tok, path, tmp_path / "out", add_special_tokens=True, split_special_tokens=False)
+    assert documents(tmp_path / "out") == [expected]
+
+
 def test_stored_truncation_cuts_no_document(tok_file, ids_of, jsonl, tmp_path):
     tok = brisktok.Tokenizer.from_file(tok_file / "tokenizer.json")
     tokenize(tok, jsonl, tmp_path / "out")

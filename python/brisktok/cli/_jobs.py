@@ -52,6 +52,13 @@ _READING_OPTIONS = [
     ),
 ]
 _JOB_OPTIONS = [
+    click.option(
+        "--chat",
+        is_flag=True,
+        default=None,
+        help="Records are conversations, by default in the field messages: apply the chat "
+        "template, and keep the assistant's mask.",
+    ),
     click.option("--eos", is_flag=True, help="Append the end token to each document."),
     click.option("--eos-token", metavar="TOKEN", help="As --eos, with this token."),
     click.option(
@@ -132,6 +139,8 @@ def describe_documents(summary: Summary) -> list[str]:
     """What people check before they train."""
     token = summary.end_token
     lines = [f"End token: {'none was added (see --eos)' if token is None else inert(token)}"]
+    if summary.trained_share is not None:
+        lines = [f"Tokens trained on, which are the assistant's: {summary.trained_share:.1%}"]
     if summary.percentiles:
         names = {0: "shortest", 50: "median", 100: "longest"}
         lengths = [

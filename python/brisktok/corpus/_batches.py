@@ -49,6 +49,8 @@ class Extent(NamedTuple):
 class Batch:
     start: Cursor
     ids: NDArray[Any]
+    #: For each id of a conversation, whether it is the assistant's.
+    assistant: NDArray[np.bool_]
     starts: NDArray[Any]
     places: NDArray[Any]
     #: The bad records, with lines and rows counted from the start of their piece.
@@ -68,6 +70,7 @@ def new_encoder(tokenizer: _native.Tokenizer, settings: Settings) -> _native.Cor
         split_special_tokens=settings.split_special_tokens,
         eos_id=settings.eos_id,
         is_version_1=settings.version == 1,
+        chat=settings.chat,
     )
 
 
@@ -88,6 +91,7 @@ def encode_unit(
                 yield Batch(
                     start=Cursor(piece, chunk.position, lines, dropped, progress),
                     ids=encoded.ids,
+                    assistant=encoded.assistant,
                     starts=encoded.starts[dropped:],
                     places=places_of(chunk, encoded, lines)[dropped:],
                     skipped=skipped_in(chunk, encoded, lines, unit, settings),
@@ -105,7 +109,8 @@ def encode_unit(
 
 def _tally(encoded: "_native._Encoded") -> Tally:
     lengths = Counter(np.diff(encoded.starts).tolist())
-    return Tally(encoded.text_bytes, encoded.special_documents, lengths)
+    trained = int(np.count_nonzero(encoded.assistant))
+    return Tally(encoded.text_bytes, encoded.special_documents, trained, lengths)
 
 
 def _extent(chunk: Chunk) -> Extent | None:

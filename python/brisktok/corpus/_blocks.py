@@ -1,6 +1,7 @@
 """Reading plain text and JSON as blocks of whole records."""
 
 import codecs
+import re
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -11,6 +12,9 @@ from ._records import Block, ChunkSize, check_encoding, check_length
 from ._settings import CorpusError, Settings
 
 _HEAD_BYTES = 1 << 16
+# Neither matches a bad first line of JSON Lines, such as "{" or "[INFO] begun".
+_INDENTED_START = re.compile(rb'{[ \r]*\n\s*"')
+_ARRAY_START = re.compile(rb'\[\s*([][{"]|null|$)')
 
 
 def read_whole(file: Any) -> bytes:
@@ -69,11 +73,12 @@ def read_blocks(
 
 def _closer(head: bytes) -> bytes | None:
     """What follows the last record of an array or of indented objects. None for JSON Lines."""
-    line, _, others = head.removeprefix(codecs.BOM_UTF8).strip().partition(b"\n")
+    start = head.removeprefix(codecs.BOM_UTF8).strip()
+    line, _, others = start.partition(b"\n")
     line = line.rstrip()
-    if line.startswith(b"[") and not (others and line.endswith(b"]")):
+    if _ARRAY_START.match(start) and not (others and line.endswith(b"]")):
         return b"]"
-    return b"" if line == b"{" else None
+    return b"" if _INDENTED_START.match(start) else None
 
 
 def _line_start(file: Any, position: int) -> int:

@@ -85,7 +85,7 @@ def _change(old: Manifest, new: Manifest) -> str | None:
     if old["tokenizer"]["sha256"] != new["tokenizer"]["sha256"]:
         return "the tokenizer was a different one"
     for name, value in new["options"].items():
-        before = old["options"].get(name)
+        before = old["options"].get(name, getattr(Settings, name))
         # What was done before the first bad record is the same either way.
         if before != value and (name, value) != ("on_error", "skip"):
             return f"the option {name} was {before!r} and is now {value!r}"

@@ -26,6 +26,8 @@ MEGATRON_TYPES = {"uint16": 8, "int32": 4}
 # An array's length is known last, so its header has a fixed size.
 NPY_HEADER_BYTES = 128
 PARQUET_COLUMN = "input_ids"
+# The name that transformers and TRL have for it.
+PARQUET_MASK_COLUMN = "assistant_masks"
 PARQUET_GROUP_TOKENS = 1 << 21
 SYNC_TOKENS = 1 << 21
 
@@ -81,6 +83,7 @@ class ShardWriter(ExitStack):
         self.documents = self.tokens = self._synced_tokens = 0
         self._stem = stem
         self._dtype = np.dtype(dtype).newbyteorder("<")
+        self._is_chat = settings.chat
         self._arrays: list[_NpyFile] = []
         self._syncer = self.enter_context(ThreadPoolExecutor(1))
         self._syncing: Future[None] = Future()
@@ -92,6 +95,8 @@ class ShardWriter(ExitStack):
         """Adds the batch's documents from `first` up to `stop`."""
         starts = batch.starts[first : stop + 1]
         ids = batch.ids[starts[0] : starts[-1]].view(self._dtype.name)
+        if self._is_chat:
+            self._write_mask(batch.assistant[starts[0] : starts[-1]])
         self._write(ids.astype(self._dtype, copy=False), starts - starts[0])
         if self._places:
             self._places.write(batch.places[first:stop])
@@ -125,6 +130,14 @@ class ShardWriter(ExitStack):
     def _write(self, ids: Array, starts: Array) -> None:
         raise NotImplementedError
 
+    def _write_mask(self, assistant: Array) -> None:
+        """Comes before the `_write` of the same tokens."""
+        self._mask_file.write(assistant)
+
+    @cached_property
+    def _mask_file(self) -> _NpyFile:
+        return self._create_npy("assistant", bool)
+
     def _end(self) -> None:
         pass
 
@@ -142,6 +155,9 @@ class ShardReader(ABC):
     @abstractmethod
     def ids(self, document: int) -> Array: ...
 
+    @abstractmethod
+    def assistant(self, document: int) -> Array: ...
+
     @cached_property
     def places(self) -> Array:
         return self._map_npy("sources", PLACE)
@@ -151,6 +167,25 @@ class ShardReader(ABC):
 
     def _map_npy(self, name: str, dtype: DTypeLike) -> Array:
         return self._map(f"{name}.npy")[NPY_HEADER_BYTES:].view(dtype)
+
+
+class _FlatReader(ShardReader):
+    """For the formats that have the ids end to end."""
+
+    _ids: Array
+
+    @abstractmethod
+    def _span(self, document: int) -> slice: ...
+
+    def ids(self, document: int) -> Array:
+        return self._ids[self._span(document)]
+
+    def assistant(self, document: int) -> Array:
+        return self._mask[self._span(document)]
+
+    @cached_property
+    def _mask(self) -> Array:
+        return self._map_npy("assistant", bool)
 
 
 class _NpyWriter(ShardWriter):
@@ -164,7 +199,7 @@ class _NpyWriter(ShardWriter):
         self._starts.write(starts[1:] + self.tokens)
 
 
-class _NpyReader(ShardReader):
+class _NpyReader(_FlatReader):
     def __init__(self, stem: Path, dtype: str) -> None:
         super().__init__(stem, dtype)
         self._ids = self._map_npy("ids", self._dtype)
@@ -172,9 +207,6 @@ class _NpyReader(ShardReader):
 
     def lengths(self) -> Array:
         return np.diff(self._starts)
-
-    def ids(self, document: int) -> Array:
-        return self._ids[self._span(document)]
 
     def _span(self, document: int) -> slice:
         return slice(self._starts.item(document), self._starts.item(document + 1))
@@ -214,7 +246,7 @@ class _MegatronWriter(ShardWriter):
         return ((start, min(start + step, count)) for start in range(0, count, step))
 
 
-class _MegatronReader(ShardReader):
+class _MegatronReader(_FlatReader):
     def __init__(self, stem: Path, dtype: str) -> None:
         super().__init__(stem, dtype)
         self._ids = self._map("bin").view(self._dtype)
@@ -226,9 +258,6 @@ class _MegatronReader(ShardReader):
     def lengths(self) -> Array:
         return self._lengths
 
-    def ids(self, document: int) -> Array:
-        return self._ids[self._span(document)]
-
     def _span(self, document: int) -> slice:
         start = self._first_bytes.item(document) // self._dtype.itemsize
         return slice(start, start + self._lengths.item(document))
@@ -237,8 +266,12 @@ class _MegatronReader(ShardReader):
 class _ParquetWriter(ShardWriter):
     def _begin(self) -> None:
         self._arrow = arrow = require("pyarrow", "arrow")
-        ids = arrow.list_(arrow.from_numpy_dtype(self._dtype))
-        self._schema = arrow.schema({PARQUET_COLUMN: ids})
+        columns = {PARQUET_COLUMN: arrow.list_(arrow.from_numpy_dtype(self._dtype))}
+        if self._is_chat:
+            columns[PARQUET_MASK_COLUMN] = arrow.list_(arrow.bool_())
+        self._schema = arrow.schema(columns)
+        #: What is yet to be written of the mask, which may reach past the group.
+        self._masks: list[Array] = []
         parquet = require("pyarrow.parquet", "arrow")
         self._file = self.enter_context(
             parquet.ParquetWriter(self._create("parquet"), self._schema)
@@ -249,6 +282,9 @@ class _ParquetWriter(ShardWriter):
         self._ids: list[Array] = []
         self._lengths: list[Array] = []
         self._filled = 0
+
+    def _write_mask(self, assistant: Array) -> None:
+        self._masks.append(assistant)
 
     def _write(self, ids: Array, starts: Array) -> None:
         # A document weighs one more than its tokens, so that empty ones fill a group too.
@@ -266,8 +302,12 @@ class _ParquetWriter(ShardWriter):
     def _end(self) -> None:
         """Writes a row group."""
         offsets = np.concatenate([[0], *self._lengths]).cumsum().astype(np.int32)
-        column = self._arrow.ListArray.from_arrays(offsets, np.concatenate(self._ids))
-        self._file.write_table(self._arrow.table([column], schema=self._schema))
+        values = [np.concatenate(self._ids)]
+        if self._is_chat:
+            mask, *self._masks = np.split(np.concatenate(self._masks), [offsets[-1]])
+            values.append(mask)
+        columns = [self._arrow.ListArray.from_arrays(offsets, each) for each in values]
+        self._file.write_table(self._arrow.table(columns, schema=self._schema))
         self._begin_group()
 
 
@@ -286,6 +326,9 @@ class _ParquetReader(ShardReader):
 
     def ids(self, document: int) -> Array:
         return self._cell(PARQUET_COLUMN, document)
+
+    def assistant(self, document: int) -> Array:
+        return self._cell(PARQUET_MASK_COLUMN, document)
 
     def _cell(self, column: str, document: int) -> Array:
         group = int(np.searchsorted(self._firsts, document, "right")) - 1

@@ -22,6 +22,8 @@ FORMAT_OF = {
     **dict.fromkeys(["parquet", "pq"], "parquet"),
     **dict.fromkeys(["arrow", "arrows", "feather", "ipc"], "arrow"),
 }
+#: The formats that can't hold a conversation.
+NO_CHAT = ("text", "csv")
 COMPRESSION_OF = {
     **dict.fromkeys(["gz", "gzip"], "gzip"),
     **dict.fromkeys(["zst", "zstd"], "zstd"),
@@ -150,7 +152,7 @@ def _choose(
         format, compression = file.kind()
         if file.folder is None or file.name.lower().endswith(also):
             format = format or unknown_format
-        elif format == "csv" and file.folder in mixed:
+        elif (format == "csv" and file.folder in mixed) or (settings.chat and format in NO_CHAT):
             format = None
         format = settings.input_format or format
         if file.name in unlisted or (format is None and file.folder is not None):
@@ -159,6 +161,8 @@ def _choose(
             raise CorpusError(f"{file.name} is not a regular file: save its content in one")
         elif format is None:
             raise CorpusError(f"{file.name}: its extension names no format: give --input-format")
+        elif settings.chat and format in NO_CHAT:
+            raise CorpusError(f"{file.name}: conversations must be in JSON, Parquet or Arrow")
         else:
             size, stamp = version(file.info)
             path = file.info["name"]

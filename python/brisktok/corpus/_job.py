@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import json
 import time
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -37,12 +38,13 @@ def tokenize(
     shard_tokens: int = SHARD_TOKENS,
     unit_bytes: int = UNIT_BYTES,
     input_format: str | None = None,
-    field: str = "text",
+    field: str | None = None,
     document_per: str = "file",
     separator: str | None = None,
     eos: bool | str = False,
     add_special_tokens: bool = False,
     split_special_tokens: bool | None = None,
+    chat: bool = False,
     on_error: str = "stop",
     threads: int | None = None,
     ray: bool | str = False,
@@ -52,22 +54,24 @@ def tokenize(
 
     The options are those of `brisktok corpus`. `eos` is True for the tokenizer's end token, or a
     token's text. A special token in a document is plain text unless `split_special_tokens` is
-    False. `ray` is True or a cluster's address. `progress` is called often, from any thread.
+    False. With `chat`, records are conversations, and `field` defaults to "messages", not "text".
+    `ray` is True or a cluster's address. `progress` is called often, from any thread.
     """
     started = time.perf_counter()
-    loaded = _snapshot(tokenizer)
+    loaded = _snapshot(tokenizer, chat)
     _check_threads(threads)
     _check_repeatable(loaded)
     end_token = _end_token(loaded, eos)
     settings = Settings(
         input_format=input_format,
-        field=field,
+        field=_field(field, chat),
         document_per=document_per,
         separator=separator,
         on_error=on_error,
         add_special_tokens=bool(add_special_tokens),
         split_special_tokens=split_special_tokens is None or bool(split_special_tokens),
         eos_id=None if end_token is None else loaded.token_to_id(end_token),
+        chat=bool(chat),
         format=format,
         shard_tokens=shard_tokens,
         unit_bytes=unit_bytes,
@@ -82,16 +86,12 @@ def tokenize(
         found = _version1.recorded_inputs(earlier, found)
     found.warn()
     encoder = new_encoder(loaded, settings)
-    tokenizer_hash = hashlib.sha256(loaded.to_str().encode()).hexdigest()
     dtype = dtype_for(format, encoder.largest_id)
-    begun = _manifest.first_half(tokenizer_hash, settings, dtype, found)
-    recorded = earlier
+    begun = _manifest.first_half(_hash(loaded, settings), settings, dtype, found)
     if earlier and earlier["version"] == 1 and earlier["tokenizer"] != begun["tokenizer"]:
-        alike = earlier | {"tokenizer": begun["tokenizer"]}
-        _claim.check(folder, alike, begun)
-        if earlier["dtype"] == dtype and _version1.gives_same_shards(encoder, folder, alike, found):
-            recorded = alike
-    _claim.check(folder, recorded, begun)
+        _version1.check_by_output(encoder, folder, earlier, begun, found)
+    else:
+        _claim.check(folder, earlier, begun)
 
     tracker = Tracker(found.size, progress)
     if earlier and _claim.is_finished(folder, earlier):
@@ -125,7 +125,7 @@ def tokenize(
         resumed=tracker.progress.resumed,
         seconds=time.perf_counter() - started,
         end_token=end_token,
-        **figures(manifest.get("statistics"), manifest["tokens"]),
+        **figures(manifest.get("statistics"), manifest["tokens"], settings.chat),
     )
 
 
@@ -134,12 +134,13 @@ def count(
     inputs: Inputs,
     *,
     input_format: str | None = None,
-    field: str = "text",
+    field: str | None = None,
     document_per: str = "file",
     separator: str | None = None,
     eos: bool | str = False,
     add_special_tokens: bool = False,
     split_special_tokens: bool | None = None,
+    chat: bool = False,
     on_error: str = "stop",
     threads: int | None = None,
     progress: Callable[[Progress], object] | None = None,
@@ -149,18 +150,19 @@ def count(
     A file that is asked for by name is plain text if its extension names no format.
     """
     started = time.perf_counter()
-    loaded = _snapshot(tokenizer)
+    loaded = _snapshot(tokenizer, chat)
     _check_threads(threads)
     end_token = _end_token(loaded, eos)
     settings = Settings(
         input_format=input_format,
-        field=field,
+        field=_field(field, chat),
         document_per=document_per,
         separator=separator,
         on_error=on_error,
         add_special_tokens=bool(add_special_tokens),
         split_special_tokens=split_special_tokens is None or bool(split_special_tokens),
         eos_id=None if end_token is None else loaded.token_to_id(end_token),
+        chat=bool(chat),
     )
     found = find_sources(inputs, settings, unknown_format="text")
     found.warn()
@@ -204,16 +206,33 @@ def count(
         resumed=0,
         seconds=time.perf_counter() - started,
         end_token=end_token,
-        **figures(total.statistics(), total.tokens),
+        **figures(total.statistics(), total.tokens, settings.chat),
     )
 
 
-def _snapshot(tokenizer: Tokenizer | StrPath) -> Tokenizer:
+def _snapshot(tokenizer: Tokenizer | StrPath, chat: bool) -> Tokenizer:
     """A tokenizer that no one else can edit while the job runs."""
     loaded = copy.copy(tokenizer) if isinstance(tokenizer, Tokenizer) else load(tokenizer)
     loaded.no_truncation()
     loaded.no_padding()
+    if chat and not loaded.metadata.chat_templates:
+        raise CorpusError(
+            "the tokenizer has no chat template: give the folder or Hub name of a chat model"
+        )
     return loaded
+
+
+def _hash(tokenizer: Tokenizer, settings: Settings) -> str:
+    """Of all that decides the tokenizer's ids."""
+    digest = hashlib.sha256(tokenizer.to_str().encode())
+    if settings.chat:
+        seen_by_templates = [tokenizer.metadata.chat_templates, tokenizer.metadata.special_tokens]
+        digest.update(json.dumps(seen_by_templates, sort_keys=True).encode())
+    return digest.hexdigest()
+
+
+def _field(field: str | None, chat: bool) -> str:
+    return ("messages" if chat else "text") if field is None else field
 
 
 def _check_threads(threads: int | None) -> None:

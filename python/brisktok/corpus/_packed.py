@@ -45,18 +45,19 @@ class PackedRows:
             raise IndexError(f"there is no row {index} among {count}")
         input_ids = np.empty_like(self._positions)
         position_ids = np.empty_like(self._positions)
-        firsts = []
+        labels = np.empty_like(self._positions)
         filled = 0
-        for document, start, stop in self._index.segments(index % count):
+        for chosen, start, stop in self._index.segments(index % count):
+            document = int(self._documents[chosen])
             end = filled + stop - start
-            input_ids[filled:end] = self._store.ids(int(self._documents[document]))[start:stop]
+            input_ids[filled:end] = self._store.ids(document)[start:stop]
             position_ids[filled:end] = self._positions[: stop - start]
-            firsts.append(filled)
+            labels[filled:end] = input_ids[filled:end]
+            if self._store.is_chat:
+                labels[filled:end][~self._store.assistant(document)[start:stop]] = IGNORED
+            # A label is predicted from the token before it, which here is another document's.
+            labels[filled] = IGNORED
             filled = end
-        labels = input_ids.copy()
-        # A label is predicted from the token before it, which here is another document's.
-        for first in firsts:
-            labels[first] = IGNORED
         if padding := len(labels) - filled:
             input_ids[filled:] = self._pad_id
             position_ids[filled:] = self._positions[:padding]

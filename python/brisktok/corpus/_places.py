@@ -55,7 +55,9 @@ def skipped_in(
         word = "row" if is_array or piece.source.is_table else "line"
         if settings.on_error == "stop":
             place = f"{piece.source.name}, {word} {lines_before(piece, settings) + line}"
-            hint = " (see --field and --input-format)" if reason.endswith("is missing") else ""
+            hint = (
+                " (see --field, --chat and --input-format)" if reason.endswith("is missing") else ""
+            )
             raise CorpusError(
                 f"{place}: {reason}{hint}. Repair the file, or give --on-error skip to leave such "
                 "records out"

@@ -69,6 +69,10 @@ class Shards:
         lengths.flags.writeable = False
         return lengths
 
+    def assistant(self, index: int) -> NDArray[np.bool_]:
+        """For each id of a conversation, whether the model would have generated it."""
+        return self._store.assistant(self._number(index))
+
     def source(self, index: int) -> tuple[str, int]:
         """The file that a document came from, and its line or row there, counted from 1."""
         return self._store.source(self._number(index))
@@ -90,9 +94,11 @@ class Shards:
         """The documents, shuffled by `seed`, as rows of `length` tokens for a training loop.
 
         They run end to end, and a last row that isn't full is left out. With `whole_documents`
-        they are packed by best fit and padded, and only those longer than a row are cut.
+        they are packed by best fit and padded, and only those longer than a row are cut. That is
+        the default for conversations.
         """
-        return PackedRows(self, operator.index(length), _seed(seed), bool(whole_documents))
+        is_whole = self._store.is_chat if whole_documents is None else bool(whole_documents)
+        return PackedRows(self, operator.index(length), _seed(seed), is_whole)
 
     def verify(self) -> None:
         """Reads every file, and raises `CorpusError` at the first whose checksum is wrong."""

@@ -30,6 +30,7 @@ class Settings:
     add_special_tokens: bool = False
     split_special_tokens: bool = True
     eos_id: int | None = None
+    chat: bool = False
     format: str = "npy"
     shard_tokens: int = SHARD_TOKENS
     unit_bytes: int = UNIT_BYTES
@@ -51,6 +52,10 @@ class Settings:
             raise CorpusError("the separator is empty")
         if self.separator is not None and self.document_per == "line":
             raise CorpusError("give either a separator or a document per line, not both")
+        if self.chat and (self.eos_id is not None or self.add_special_tokens):
+            raise CorpusError(
+                "the chat template writes every special token: leave out --eos and --special-tokens"
+            )
 
 
 def require(module: str, extra: str) -> Any:

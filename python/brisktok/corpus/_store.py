@@ -31,6 +31,7 @@ class Store:
             raise CorpusError(f"{folder.name} has no {MANIFEST}{hint}")
         self.path = folder.path
         self.manifest = manifest
+        self.is_chat: bool = manifest["options"].get("chat", False)
         self._firsts = [0, *accumulate(shard["documents"] for shard in manifest["shards"])]
         self._shard = lru_cache(MAPPED_SHARDS)(self._open)
 
@@ -40,6 +41,12 @@ class Store:
     def ids(self, document: int) -> NDArray[Any]:
         number = bisect_right(self._firsts, document) - 1
         return self._shard(number).ids(document - self._firsts[number])
+
+    def assistant(self, document: int) -> NDArray[np.bool_]:
+        if not self.is_chat:
+            raise CorpusError(f"{self.path} has no assistant masks: its job had no --chat")
+        number = bisect_right(self._firsts, document) - 1
+        return self._shard(number).assistant(document - self._firsts[number])
 
     def source(self, document: int) -> tuple[str, int]:
         if self.manifest["version"] == 1:

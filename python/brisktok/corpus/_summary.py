@@ -30,9 +30,11 @@ class Summary:
     percentiles: dict[int, int] | None = None
     #: Bytes of text, without what a file's format adds or saves.
     bytes_per_token: float | None = None
+    #: For conversations, the share of the tokens that are the assistant's, and so trained on.
+    trained_share: float | None = None
 
 
-def figures(statistics: dict[str, Any] | None, tokens: int) -> dict[str, Any]:
+def figures(statistics: dict[str, Any] | None, tokens: int, chat: bool) -> dict[str, Any]:
     """The summary's last fields, from the manifest's statistics."""
     if statistics is None:
         return {}
@@ -40,4 +42,5 @@ def figures(statistics: dict[str, Any] | None, tokens: int) -> dict[str, Any]:
         "special_documents": statistics["special_documents"],
         "percentiles": {int(share): length for share, length in statistics["lengths"].items()},
         "bytes_per_token": statistics["text_bytes"] / tokens if tokens else None,
+        "trained_share": statistics["assistant_tokens"] / tokens if tokens and chat else None,
     }

@@ -13,12 +13,14 @@ PERCENTILES = (0, 5, 25, 50, 75, 95, 99, 100)
 class Tally:
     text_bytes: int = 0
     special_documents: int = 0
+    assistant_tokens: int = 0
     #: How many documents have each length. There are few distinct ones, however large the corpus.
     lengths: Counter[int] = field(default_factory=Counter)
 
     def add(self, other: "Tally") -> None:
         self.text_bytes += other.text_bytes
         self.special_documents += other.special_documents
+        self.assistant_tokens += other.assistant_tokens
         self.lengths.update(other.lengths)
 
     @property

@@ -4,6 +4,7 @@ import tempfile
 from dataclasses import replace
 
 from .. import _native
+from . import _claim
 from ._folder import UNFINISHED, Folder
 from ._inputs import Found
 from ._manifest import Manifest
@@ -35,13 +36,25 @@ def recorded_inputs(earlier: Manifest, found: Found) -> Found:
     return Found(recorded + new, found.ignored + unread)
 
 
-def gives_same_shards(
-    encoder: _native.CorpusEncoder, folder: Folder, earlier: Manifest, found: Found
-) -> bool:
-    """Whether a tokenizer with another hash gives the shards that are there.
+def check_by_output(
+    encoder: _native.CorpusEncoder, folder: Folder, earlier: Manifest, begun: Manifest, found: Found
+) -> None:
+    """As `_claim.check`, but a tokenizer with another hash passes if it gives the same shards.
 
     The hash is of the tokenizer as it was loaded, and `load` now heeds more of a model's files.
     """
+    _claim.check(folder, earlier | {"tokenizer": begun["tokenizer"]}, begun)
+    if earlier["dtype"] != begun["dtype"] or not _gives_same(encoder, folder, earlier, found):
+        raise CorpusError(
+            f"{folder.name} holds another job: the tokenizer was a different one, or an earlier "
+            "brisktok read its folder differently. To go on with the ids that the job began with, "
+            "give the vocabulary's own file as the tokenizer. Otherwise use another --out"
+        )
+
+
+def _gives_same(
+    encoder: _native.CorpusEncoder, folder: Folder, earlier: Manifest, found: Found
+) -> bool:
     settings = Settings(**{**earlier["options"], "on_error": "skip"}, version=1)
     units = plan_units(found.sources, settings)
     made = earlier.get("shards") or [

@@ -34,6 +34,8 @@
 mod batch;
 #[cfg(feature = "chat")]
 pub mod chat;
+#[cfg(all(feature = "chat", feature = "internals"))]
+mod chat_records;
 #[cfg(feature = "chunk")]
 mod chunk;
 mod decode;
@@ -66,6 +68,8 @@ pub mod internals {
     pub use brisktok_formats as formats;
     pub use brisktok_train as train;
 
+    #[cfg(feature = "chat")]
+    pub use crate::chat_records::ChatEncoder;
     pub use crate::tokenizer::internals::Scope;
 }
 

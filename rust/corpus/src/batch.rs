@@ -26,6 +26,8 @@ pub struct Batch<Id> {
     pub ids: Vec<Id>,
     /// Document `i` is `ids[starts[i]..starts[i + 1]]`.
     pub starts: Vec<i64>,
+    /// For each id of a conversation, whether it is the assistant's. Empty for texts.
+    pub assistant: Vec<bool>,
     /// The record that each document came from.
     pub records: Vec<usize>,
     /// In order of record.
@@ -41,6 +43,7 @@ impl<Id> Default for Batch<Id> {
         Self {
             ids: Vec::new(),
             starts: vec![0],
+            assistant: Vec::new(),
             records: Vec::new(),
             faults: Vec::new(),
             text_bytes: 0,

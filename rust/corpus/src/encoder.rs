@@ -1,9 +1,8 @@
 //! From texts to the ids that a shard stores.
 
-use aho_corasick::AhoCorasick;
-use brisktok_core::{Engine, Error, ErrorKind, Flat, Options, Result, Text, threads};
+use brisktok_core::{Engine, ErrorKind, Flat, Options, Result, Text, threads};
 
-use crate::{Batch, Documents, Fault};
+use crate::{Batch, Documents, Fault, SpecialTexts};
 
 /// The options of a job that decide its ids.
 #[derive(Clone, Copy, Debug)]
@@ -21,10 +20,12 @@ pub struct TextOptions {
 pub struct TextEncoder {
     engine: Engine,
     options: TextOptions,
+    /// The option's end token, or else the template's if a document's text can make that too.
+    end: Option<u32>,
     /// Whether `end` only marks an end, so that a second one says nothing. Otherwise it is also
     /// text, such as a newline, and a document keeps its own.
     end_is_marker: bool,
-    special_texts: AhoCorasick,
+    special_texts: SpecialTexts,
     largest_id: u32,
 }
 
@@ -39,8 +40,7 @@ pub fn largest_id(engine: &Engine) -> u32 {
 impl TextEncoder {
     pub fn new(engine: &Engine, options: TextOptions) -> Result<Self> {
         let added = engine.spec().added_tokens.with_aliases();
-        let special: Vec<_> = added.filter(|(_, token)| token.special).collect();
-        let texts = special.iter().map(|(_, token)| &token.content);
+        let special = added.filter(|(_, token)| token.special).map(|(id, _)| id);
         let engine = match options.split_special_tokens && !options.is_version_1 {
             true => engine.as_text(),
             false => engine,
@@ -48,15 +48,23 @@ impl TextEncoder {
         let mut encoder = Self {
             engine: engine.edited(engine.spec().clone()),
             options,
+            end: options.end,
             end_is_marker: false,
-            special_texts: AhoCorasick::new(texts)
-                .map_err(|error| Error::limit(format!("too many special tokens: {error}")))?,
+            special_texts: SpecialTexts::new(engine)?,
             largest_id: largest_id(engine),
         };
         // A template's ids need not be in the vocabulary.
         let template = encoder.encode_texts(&[""])?.ids;
-        let mut markers = special.iter().map(|(id, _)| id).chain(template.last());
-        encoder.end_is_marker = !options.is_version_1 && markers.any(|&id| Some(id) == options.end);
+        if options.end.is_none() && !options.split_special_tokens && !options.is_version_1 {
+            // The last id of an empty text may be a start token.
+            let probe = encoder.encode_texts(&["a"]).unwrap_or_default().ids;
+            encoder.end = probe
+                .last()
+                .copied()
+                .filter(|id| template.ends_with(&[*id]));
+        }
+        let mut markers = special.chain(template.last().copied());
+        encoder.end_is_marker = !options.is_version_1 && markers.any(|id| Some(id) == encoder.end);
         let further = template.into_iter().chain(options.end);
         encoder.largest_id = further.fold(encoder.largest_id, u32::max);
         Ok(encoder)
@@ -85,7 +93,7 @@ impl TextEncoder {
             records,
             faults,
         } = documents;
-        let holds_special = |text: &&str| Ok(usize::from(self.special_texts.is_match(text)));
+        let holds_special = |text: &&str| Ok(usize::from(self.special_texts.occur_in(text)));
         let special = threads::map_rows(&texts, |text| text.len() / 8, None, holds_special)?;
         let mut batch = Batch {
             ids: Vec::with_capacity(flat.ids.len() + texts.len()),
@@ -98,7 +106,7 @@ impl TextEncoder {
         for bounds in flat.starts.windows(2) {
             let ids = self.without_end(&flat.ids[bounds[0]..bounds[1]]);
             batch.ids.extend(ids.iter().map(|&id| narrow(id)));
-            batch.ids.extend(self.options.end.map(&narrow));
+            batch.ids.extend(self.end.map(&narrow));
             batch.starts.push(batch.ids.len() as i64);
         }
         Ok(batch)
@@ -107,7 +115,7 @@ impl TextEncoder {
     fn without_end<'a>(&self, mut ids: &'a [u32]) -> &'a [u32] {
         while self.end_is_marker
             && let [rest @ .., last] = ids
-            && Some(*last) == self.options.end
+            && Some(*last) == self.end
         {
             ids = rest;
         }

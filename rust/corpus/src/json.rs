@@ -2,7 +2,54 @@
 //!
 //! `NaN` and `Infinity` pass as numbers, because Python writes them.
 
+use std::ops::Range;
+
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
+
+use crate::documents::utf8;
+
+/// A JSON object whose syntax is right, and whose values are still JSON.
+pub struct JsonRecord<'a> {
+    json: &'a str,
+    members: Vec<(String, Range<usize>)>,
+}
+
+impl<'a> JsonRecord<'a> {
+    /// The error is the reason why the record is bad.
+    pub fn parse(record: &'a [u8]) -> Result<Self, String> {
+        let json = utf8(record).map_err(|fault| fault.reason)?;
+        let members = parse(record, |jiter| {
+            let mut members = Vec::new();
+            let mut key = jiter.next_object()?.map(String::from);
+            while let Some(name) = key {
+                members.push((name, skip_value(jiter)?));
+                key = jiter.next_key()?.map(String::from);
+            }
+            Ok(members)
+        })?;
+        Ok(Self { json, members })
+    }
+
+    /// The JSON of a field, which may be a dotted path.
+    pub fn get(&self, field: &str) -> Option<&'a str> {
+        let place = if field.contains('.') {
+            let record = self.json.as_bytes();
+            parse(record, |jiter| find_field(jiter, field, &mut skip_value)).ok()??
+        } else {
+            let (_, place) = self.members.iter().rfind(|(name, _)| name == field)?;
+            place.clone()
+        };
+        self.json.get(place)
+    }
+}
+
+/// Returns where the value was.
+fn skip_value(jiter: &mut Jiter<'_>) -> Result<Range<usize>, JiterError> {
+    let first = jiter.peek()?;
+    let start = jiter.current_index();
+    jiter.known_skip(first)?;
+    Ok(start..jiter.current_index())
+}
 
 /// Unescapes the string in `field` to the start of `out`, and returns its length. `out` must be as
 /// long as `record`, which must be UTF-8.
@@ -23,7 +70,7 @@ pub(crate) fn read_text(record: &[u8], field: &str, out: &mut [u8]) -> Result<us
 }
 
 /// Runs `read`, which takes one object, on a record. The error is the reason why it is bad.
-pub(crate) fn parse<T>(
+fn parse<T>(
     record: &[u8],
     mut read: impl FnMut(&mut Jiter<'_>) -> Result<T, JiterError>,
 ) -> Result<T, String> {
@@ -42,7 +89,7 @@ pub(crate) fn parse<T>(
 
 /// Runs `read` on the value at a dotted `path` of the next object, and skips the rest. The longest
 /// name that fits the path wins, and of repeated names the last.
-pub(crate) fn find_field<'j, T>(
+fn find_field<'j, T>(
     jiter: &mut Jiter<'j>,
     path: &str,
     read: &mut impl FnMut(&mut Jiter<'j>) -> Result<T, JiterError>,

@@ -12,11 +12,14 @@ mod json;
 mod json_values;
 mod packing;
 mod shuffle;
+mod special_texts;
 
 pub use batch::{Batch, Fault};
 pub use documents::{Documents, Syntax};
 pub use encoder::{TextEncoder, TextOptions, largest_id};
 pub use framing::{Framed, Framing};
+pub use json::JsonRecord;
 pub use json_values::JsonValues;
 pub use packing::{RowIndex, Segment, document_count};
 pub use shuffle::Shuffler;
+pub use special_texts::SpecialTexts;

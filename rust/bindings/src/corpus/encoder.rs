@@ -2,8 +2,9 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use brisktok::Result;
-use brisktok::internals::corpus::{Batch, Documents, TextEncoder, TextOptions};
+use brisktok::internals::ChatEncoder;
+use brisktok::internals::corpus::{Batch, Documents, Syntax, TextEncoder, TextOptions};
+use brisktok::{Error, Result};
 use numpy::Element;
 use pyo3::prelude::*;
 
@@ -17,6 +18,7 @@ use crate::tokenizer::Tokenizer;
 pub struct EncodedRecords {
     ids: Py<PyAny>,
     starts: Py<PyAny>,
+    assistant: Py<PyAny>,
     places: Py<PyAny>,
     faults: Vec<PlacedFault>,
     lines: usize,
@@ -24,9 +26,14 @@ pub struct EncodedRecords {
     special_documents: usize,
 }
 
+enum Encoder {
+    Text(Box<TextEncoder>),
+    Chat(ChatEncoder),
+}
+
 #[pyclass(frozen, module = "brisktok._native")]
 pub struct CorpusEncoder {
-    encoder: TextEncoder,
+    encoder: Encoder,
     /// One for each call in progress. Reusing them saves a page fault every four kilobytes.
     scratch: Mutex<Vec<Vec<u8>>>,
 }
@@ -41,6 +48,7 @@ impl CorpusEncoder {
         split_special_tokens: bool,
         eos_id: Option<u32>,
         is_version_1: bool,
+        chat: bool,
     ) -> PyResult<Self> {
         let tokenizer = tokenizer.snapshot();
         let options = TextOptions {
@@ -49,7 +57,12 @@ impl CorpusEncoder {
             end: eos_id,
             is_version_1,
         };
-        let encoder = py.detach(|| TextEncoder::new(&tokenizer, options));
+        let encoder = py.detach(|| match chat {
+            true => {
+                ChatEncoder::new(tokenizer.tokenizer(), split_special_tokens).map(Encoder::Chat)
+            }
+            false => TextEncoder::new(&tokenizer, options).map(|it| Encoder::Text(it.into())),
+        });
         Ok(Self {
             encoder: encoder.or_raise()?,
             scratch: Mutex::default(),
@@ -58,7 +71,10 @@ impl CorpusEncoder {
 
     #[getter]
     fn largest_id(&self) -> u32 {
-        self.encoder.largest_id()
+        match &self.encoder {
+            Encoder::Text(encoder) => encoder.largest_id(),
+            Encoder::Chat(encoder) => encoder.largest_id(),
+        }
     }
 
     /// The ids have the narrowest type that holds any that the job can give.
@@ -75,12 +91,13 @@ impl CorpusEncoder {
         &self,
         py: Python<'_>,
         records: &Records,
-        narrow: impl Fn(u32) -> Id + Send,
+        narrow: impl Fn(u32) -> Id + Send + Sync,
     ) -> PyResult<EncodedRecords> {
         let (batch, places) = py.detach(|| self.batch(records, narrow)).or_raise()?;
         Ok(EncodedRecords {
             ids: array(py, batch.ids)?.into(),
             starts: array(py, batch.starts)?.into(),
+            assistant: array(py, batch.assistant)?.into(),
             places: array(py, places.of_records(batch.records))?.into(),
             faults: places.of_faults(batch.faults),
             lines: places.count(),
@@ -89,16 +106,25 @@ impl CorpusEncoder {
         })
     }
 
-    fn batch<Id>(
+    fn batch<Id: Send>(
         &self,
         records: &Records,
-        narrow: impl Fn(u32) -> Id,
+        narrow: impl Fn(u32) -> Id + Sync,
     ) -> Result<(Batch<Id>, Places)> {
         let (bytes, places) = records.split()?;
-        let mut scratch = self.scratch().pop().unwrap_or_default();
-        let documents = Documents::read(&bytes, &records.syntax(), &mut scratch)?;
-        let batch = self.encoder.encode(documents, narrow)?;
-        self.scratch().push(scratch);
+        let batch = match (&self.encoder, records.syntax()) {
+            (Encoder::Text(encoder), syntax) => {
+                let mut scratch = self.scratch().pop().unwrap_or_default();
+                let documents = Documents::read(&bytes, &syntax, &mut scratch)?;
+                let batch = encoder.encode(documents, narrow)?;
+                self.scratch().push(scratch);
+                batch
+            }
+            (Encoder::Chat(encoder), Syntax::Json(field)) => {
+                encoder.encode(&bytes, &field, narrow)?
+            }
+            (Encoder::Chat(_), _) => return Err(Error::invalid("a conversation must be JSON")),
+        };
         Ok((batch, places))
     }
 
