@@ -94,6 +94,10 @@ impl From<spec::AddedToken> for AddedToken {
 }
 
 #[pymethods]
+#[expect(
+    clippy::too_many_arguments,
+    reason = "they are Python's keyword arguments"
+)]
 impl AddedToken {
     #[new]
     #[pyo3(signature = (
