@@ -46,7 +46,7 @@ mod options;
 mod tokenizer;
 
 pub use batch::Batch;
-pub use brisktok_core::threads::{num_threads, set_num_threads};
+pub use brisktok_core::threads::{num_threads, set_num_threads, stop_threads};
 pub use brisktok_core::{Columns, Error, ErrorKind, OffsetUnit, Padded, Result};
 #[cfg(feature = "export")]
 pub use brisktok_formats::export::{Export, Report};

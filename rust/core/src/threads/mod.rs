@@ -12,6 +12,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::Result;
+pub use pool::stop_threads;
 
 /// Bytes of text in one job: enough to make handing it over cheap, and few enough to balance well.
 pub const JOB_BYTES: usize = 32 << 10;

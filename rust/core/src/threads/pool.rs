@@ -88,7 +88,6 @@ impl Mailbox {
 
 struct Helper {
     mailbox: Arc<Mailbox>,
-    #[cfg_attr(not(unix), allow(dead_code))]
     thread: JoinHandle<()>,
 }
 
@@ -101,6 +100,9 @@ impl Helper {
                 helper.mailbox.set(state, State::Offered(task));
                 return Some(helper);
             }
+            drop(state);
+            // It has timed out. Once forgotten, it could outlast `stop_threads`.
+            _ = helper.thread.join();
         }
         let mailbox = Arc::new(Mailbox {
             state: State::Offered(task).into(),
@@ -119,6 +121,22 @@ fn idle() -> MutexGuard<'static, Vec<Helper>> {
     #[cfg(unix)]
     fork::HANDLERS.add();
     lock(&IDLE)
+}
+
+/// Ends the helper threads that no call is using, and waits until they are gone.
+///
+/// A library that holds brisktok calls this before it is unloaded. Later calls start new helpers.
+pub fn stop_threads() {
+    end_all(&mut idle());
+}
+
+fn end_all(helpers: &mut Vec<Helper>) {
+    for Helper { mailbox, .. } in helpers.iter() {
+        mailbox.set(lock(&mailbox.state), State::Ended);
+    }
+    for helper in helpers.drain(..) {
+        _ = helper.thread.join();
+    }
 }
 
 /// Sets aside up to `wanted` of the `most` helpers that the process may have, and counts them.
@@ -171,9 +189,7 @@ mod fork {
     extern "C" fn before() {
         let _ = HELD.try_with(|held| {
             let mut idle = held.take().unwrap_or_else(|| lock(&IDLE));
-            idle.iter()
-                .for_each(|Helper { mailbox, .. }| mailbox.set(lock(&mailbox.state), State::Ended));
-            idle.drain(..).for_each(|helper| drop(helper.thread.join()));
+            end_all(&mut idle);
             held.set(Some(idle));
         });
     }
