@@ -1,5 +1,6 @@
 """Builds brisktok, and runs the Rust and Python tests. Given arguments, it runs pytest alone."""
 
+import os
 import sys
 import sysconfig
 
@@ -13,6 +14,9 @@ def test_rust():
     checked = ["opt-level=1", "debug-assertions=true", "overflow-checks=true"]
     config = [f"--config=profile.quick.package.{name}.{each}" for name in ours for each in checked]
     run("cargo", "test", "--quiet", "--profile=quick", "--workspace", *sorted(config))
+    # That has built the C and Java libraries too.
+    os.environ["BRISKTOK_LIBRARIES"] = str(ROOT / "target/quick/deps")
+    test_python("--quiet", "tests/native")
 
 
 def test_python(*arguments):
@@ -27,4 +31,5 @@ if arguments:
     test_python(*arguments)
 else:
     workers = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadgroup"]
-    together(test_rust, lambda: test_python("--quiet", "--durations=10", *workers))
+    others = ["--quiet", "--durations=10", "--ignore=tests/native", *workers]
+    together(test_rust, lambda: test_python(*others))

@@ -26,6 +26,7 @@ jobs:
       # The export tests get llama.cpp from conda-forge.
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup component add rustfmt clippy
+      - run: sudo apt-get update && sudo apt-get install -y cbindgen valgrind
       - run: .ci/run
         env:
           # The third-party test data isn't ours to publish, so the tests that need it are skipped.

@@ -50,6 +50,19 @@ impl<'a> Data<'a> {
         Self::Map(entries.map(|(key, value)| (key.into(), value)).collect())
     }
 
+    /// A map's entries, as [`ChatOptions::variables`](super::ChatOptions::variables) takes them.
+    pub fn to_variables(&self) -> Result<Vec<(&str, Self)>> {
+        let variables = match self {
+            Self::Map(entries) => (entries.iter())
+                .map(|(name, value)| Some((name.as_str()?, value.clone())))
+                .collect(),
+            _ => None,
+        };
+        variables.ok_or_else(|| {
+            Error::invalid(r#"variables must be an object such as {"enable_thinking": false}"#)
+        })
+    }
+
     /// It is read a level at a time, as that is how serde_json gives a number's own digits.
     fn from_raw(raw: &'a RawValue, depth: usize) -> Result<Self> {
         if depth > Self::MAX_DEPTH {

@@ -1,0 +1,189 @@
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import brisktok.*;
+import brisktok.EncodeOptions.*;
+import brisktok.TokenizerException.Kind;
+import java.nio.file.Path;
+import java.util.*;
+import java.util.concurrent.*;
+
+/** Every call and every kind of failure. It runs in rust/brisktok/examples. */
+final class Calls {
+  static final Tokenizer BERT = Tokenizer.load(Path.of("tiny-bert"));
+  static final Tokenizer BYTES = Tokenizer.load("bytes.json");
+  static final EncodeOptions NONE = new EncodeOptions();
+
+  public static void main(String[] arguments) throws Exception {
+    unigramWithAnArrayVocabulary();
+    ranksWithAPattern(Path.of(arguments[0]));
+    vocabulary();
+    options();
+    pairsForAnEmbedder();
+    decoding();
+    chat();
+    chunks();
+    badArguments();
+    closingWhileOthersEncode();
+  }
+
+  static void unigramWithAnArrayVocabulary() {
+    String json =
+        """
+        {"pre_tokenizer": {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always"},
+         "model": {"type": "Unigram", "unk_id": 0,
+                   "vocab": [["<unk>", 0], ["▁", -2], ["😀", -3], ["▁a", -1], ["\\u0000", -3]]}}
+        """;
+    try (var tokenizer = Tokenizer.fromBytes(json.getBytes(UTF_8))) {
+      var encoding = tokenizer.encode("a😀\0 a");
+      Check.same(encoding.ids(), Check.ints(3, 2, 4, 3));
+      Check.same(encoding.tokens(), List.of("▁a", "😀", "\0", "▁a"));
+      Check.same(encoding.spans().subList(1, 3), List.of(new Span(1, 3), new Span(3, 4)));
+      Check.same(tokenizer.tokenToId("😀"), OptionalInt.of(2));
+    }
+  }
+
+  static void ranksWithAPattern(Path path) {
+    try (var tokenizer = Tokenizer.load(path, "[a-z]+|.", Map.of("<|end|>", 300), false)) {
+      Check.same(tokenizer.encodeIds("ab\0<|end|>"), Check.ints(256, 0, 300));
+    }
+  }
+
+  static void vocabulary() {
+    var model = BERT.metadata();
+    var known = List.of(model.maxLength(), model.padId(), model.unkId(), model.clsId());
+    Check.same(known.stream().mapToInt(OptionalInt::getAsInt).toArray(), Check.ints(8, 0, 1, 2));
+    Check.same(model.sepId(), OptionalInt.of(3));
+    Check.same(model.maskId(), OptionalInt.empty());
+    Check.same(model.vocabSize(), 13);
+    Check.same(model.specialIds(), List.of(0, 1, 2, 3));
+    Check.same(BERT.tokenToId("absent"), OptionalInt.empty());
+    Check.same(BERT.idToToken(7), Optional.of("##s"));
+    Check.same(BERT.idToToken(-1), Optional.empty());
+    Check.same(BYTES.tokenBytes(6).get(), new byte[] {(byte) 0xC3});
+    Check.same(BYTES.vocabBytes(true)[8], " a".getBytes(UTF_8));
+  }
+
+  static void options() {
+    var left = NONE.maxLength(4).truncationSide(Side.LEFT);
+    Check.same(BERT.encodeIds("one two three", left), Check.ints(2, 10, 11, 3));
+    Check.same(BERT.encodeIds("one two three", left.truncation(Truncation.OFF)).length, 5);
+    var bare = NONE.addSpecialTokens(false).splitSpecialTokens(true);
+    var padded = bare.padToMultipleOf(4).paddingSide(Side.LEFT).padId(12);
+    Check.same(BERT.encodeIds("[SEP]", padded), Check.ints(12, 1, 1, 1));
+
+    var batch = BERT.encodeFlat(List.of("hello world!", ""));
+    Check.same(batch.starts(), Check.ints(0, 5, 7));
+    Check.same(batch.row(0), Check.ints(2, 4, 5, 8, 3));
+    Check.same(BERT.encodeFlat(List.of()).size(), 0);
+    Check.same(BERT.count("hello world!"), 5);
+    Check.same(BERT.encodeBatch(Collections.nCopies(100, "one")).get(99).size(), 3);
+  }
+
+  static void pairsForAnEmbedder() {
+    var texts = List.of("héllo", "hello");
+    var pairs = List.of("😀 two three", "world");
+    var options = NONE.maxLength(6).truncation(Truncation.ONLY_SECOND).stride(1);
+    var arrays = BERT.encodePadded(texts, pairs, options);
+    Check.same(List.of(arrays.rows(), arrays.width()), List.of(2, 6));
+    Check.same(arrays.ids(), new long[] {2, 4, 3, 1, 10, 3, 2, 4, 3, 5, 3, 0});
+    Check.same(arrays.typeIds(), new long[] {0, 0, 0, 1, 1, 1, 0, 0, 0, 1, 1, 0});
+    Check.same(arrays.attentionMask(), new long[] {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0});
+
+    var rows = BERT.encodeBatch(texts, pairs, options.padding(Padding.MAX_LENGTH));
+    Check.same(rows.get(1).specialTokensMask(), Check.ints(1, 0, 1, 0, 1, 1));
+    var window = rows.get(0).overflowing().get(0);
+    Check.same(window.wordIds(), Check.ints(-1, 0, -1, 1, 2, -1));
+    Span span = window.spans().get(4);
+    Check.same(pairs.get(0).substring(span.start(), span.end()), "three");
+  }
+
+  static void decoding() {
+    Check.same(BYTES.decode(Check.ints(1, 0, 3, 6)), "caf\uFFFD");
+    Check.same(BYTES.decodeBytes(Check.ints(0, 6), true), new byte[] {'a', (byte) 0xC3});
+    Check.same(BERT.decode(Check.ints(2, 4), false), "[CLS] hello");
+    var stream = BYTES.decodeStream(Check.ints(1, 0), true, ", a");
+    var pieces = Arrays.stream(Check.ints(3, 6, 7, 4)).mapToObj(stream::step).toList();
+    Check.same(pieces, List.of("f", "", "é", ""));
+    Check.same(stream.stopped(), false);
+    Check.same(stream.step(8) + stream.flush(), "");
+    Check.same(stream.stopped(), true);
+    stream.close();
+    Check.fails(IllegalStateException.class, "closed", stream::flush);
+  }
+
+  static void chat() {
+    String json =
+        """
+        [{"role": "user", "content": "hello [SEP]"}, {"role": "assistant", "content": "world"}]
+        """;
+    String template =
+        "{{ first }}{% for m in messages %}[CLS]{% if m.role == 'user' %}{{ m.content }}[SEP]"
+            + "{% else %}{% generation %}{{ m.content }}[SEP]{% endgeneration %}{% endif %}"
+            + "{% endfor %}{% if add_generation_prompt %}[CLS]{% endif %}";
+    var options = new ChatOptions().template(template).variables("{\"first\": \"one\"}");
+    Check.same(
+        BERT.renderChat(json, options.addGenerationPrompt(true)),
+        "one[CLS]hello [SEP][SEP][CLS]world[SEP][CLS]");
+    var chat = BERT.encodeChat(json, options.assistantMask(true));
+    Check.same(chat.ids(), Check.ints(9, 2, 4, 1, 1, 1, 3, 2, 5, 3));
+    Check.same(Arrays.copyOfRange(chat.assistant(), 7, 10), new boolean[] {false, true, true});
+    var trusting = options.sanitizeControlTokens(false).maxLength(5);
+    Check.same(BERT.encodeChat(json, trusting).ids(), Check.ints(9, 2, 4, 3, 3));
+  }
+
+  static void chunks() {
+    Check.same(
+        BERT.chunk("😀 world!\n\none two", new ChunkOptions().maxTokens(5)),
+        List.of(new Chunk("😀 world!", new Span(0, 9), 5), new Chunk("one two", new Span(11, 18), 4)));
+  }
+
+  static void failsAs(Kind kind, String words, Runnable call) {
+    Check.same(Check.fails(TokenizerException.class, words, call).kind(), kind);
+  }
+
+  static void badArguments() {
+    failsAs(Kind.IO, "missing.json", () -> Tokenizer.load("missing.json"));
+    failsAs(Kind.MALFORMED, "", () -> Tokenizer.fromBytes("{\"model\": {".getBytes(UTF_8)));
+    failsAs(Kind.INVALID_INPUT, "index 1", () -> BERT.encode("a\uD83D"));
+    failsAs(Kind.INVALID_INPUT, "row 1", () -> BERT.encodeFlat(List.of("a", "\uDE00")));
+    var huge = NONE.padding(Padding.MAX_LENGTH).maxLength(Integer.MAX_VALUE);
+    failsAs(Kind.LIMIT_EXCEEDED, "", () -> BERT.encode("a", huge));
+    Check.fails(NullPointerException.class, "", () -> BERT.encode(null));
+    Check.fails(NullPointerException.class, "", () -> BERT.encodeFlat(Arrays.asList("a", null)));
+    Check.fails(IllegalArgumentException.class, "stride", () -> NONE.stride(-1));
+    Check.fails(
+        IllegalArgumentException.class,
+        "0 pairs",
+        () -> BERT.encodeBatch(List.of("a"), List.of(), NONE));
+  }
+
+  static void closingWhileOthersEncode() throws Exception {
+    var pool = Executors.newCachedThreadPool(Calls::daemon);
+    String text = "hello world ".repeat(200);
+    int[] expected = BERT.encodeIds(text);
+    for (int round = 0; round < 20; round++) {
+      var tokenizer = Tokenizer.load("tiny-bert");
+      var started = new CountDownLatch(4);
+      Runnable untilClosed =
+          () -> {
+            for (; ; started.countDown()) {
+              Check.same(tokenizer.encodeIds(text), expected);
+            }
+          };
+      Runnable user = () -> Check.fails(IllegalStateException.class, "closed", untilClosed);
+      var users = Collections.nCopies(4, user).stream().map(pool::submit).toList();
+      Check.same(started.await(1, TimeUnit.MINUTES), true);
+      tokenizer.close();
+      tokenizer.close();
+      for (var running : users) {
+        running.get();
+      }
+    }
+  }
+
+  static Thread daemon(Runnable task) {
+    var thread = new Thread(task);
+    thread.setDaemon(true);
+    return thread;
+  }
+}

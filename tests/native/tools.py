@@ -1,0 +1,48 @@
+"""Finding and running the tools of other languages."""
+
+import functools
+import os
+import shutil
+import subprocess
+import sys
+
+from tests.support import ROOT
+from tests.support.data import unavailable
+
+EXAMPLES = ROOT / "rust/brisktok/examples"
+# As an editor on Windows saves it, and its ids with the tiny BERT.
+LINES = "\ufeffHéllo tokens!\r\n\r\none\rtwo\nworld".encode()
+IDS_OF_LINES = "2 4 6 7 8 3\n2 3\n2 9 10 3\n2 5 3\n"
+# They save CPU time in a JVM that runs for seconds.
+SHORT_LIVED_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+
+
+def program(name):
+    if not (path := shutil.which(name)):
+        raise unavailable(f"{name} isn't on PATH")
+    return path
+
+
+def run(name, *arguments, stdin=b"", cwd=EXAMPLES, env=None):
+    """What a program prints. It must succeed."""
+    command = [program(name), *map(str, arguments)]
+    env = {**os.environ, "JAVA_TOOL_OPTIONS": SHORT_LIVED_JVM, **(env or {})}
+    done = subprocess.run(command, input=stdin, cwd=cwd, env=env, capture_output=True, timeout=1200)
+    said = (done.stdout[-2000:] + done.stderr[-6000:]).decode(errors="replace")
+    assert done.returncode == 0, f"exit {done.returncode}:\n{said}"
+    return done.stdout.decode()
+
+
+@functools.cache
+def libraries():
+    """The folder of Cargo's libraries. scripts/test.py has them already."""
+    if folder := os.environ.get("BRISKTOK_LIBRARIES"):
+        return folder
+    packages = ["--package=brisktok-capi", "--package=brisktok-jni"]
+    run("cargo", "build", "--target-dir=target", *packages, cwd=ROOT)
+    return ROOT / "target/debug"
+
+
+def build(language, folder):
+    run(sys.executable, ROOT / "scripts/native.py", language, folder, "--libraries", libraries())
+    return folder
