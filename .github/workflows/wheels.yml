@@ -25,7 +25,7 @@ jobs:
     steps:
       - uses: actions/checkout@v5
       # One wheel for each Python version: the stable ABI would slow small calls down.
-      - uses: pypa/cibuildwheel@v3.3.0
+      - uses: pypa/cibuildwheel@v4.4.0
         env:
           CIBW_ARCHS: native
           CIBW_BEFORE_ALL_LINUX: curl -sSf https://sh.rustup.rs | sh -s -- -y --profile minimal
@@ -39,6 +39,9 @@ jobs:
         with:
           name: wheels-${{ matrix.runner }}
           path: wheelhouse/*.whl
+
+  libraries:
+    uses: ./.github/workflows/libraries.yml
 
   sdist:
     runs-on: ubuntu-24.04
