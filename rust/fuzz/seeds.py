@@ -255,7 +255,7 @@ def format_seeds():
         yield b"v" + folder("\n".join(TOKENS).encode(), *configs(f"{name}Tokenizer"))
 
 
-def tuned_seeds():
+def fast_path_seeds():
     rng = random.Random(0)
     for _ in range(200):
         alphabet = rng.choices(b"    ab\n\xff" + bytes(range(0x80, 0x100)), k=rng.choice([4, 30]))
@@ -273,7 +273,7 @@ def pattern_seeds():
 
 
 if __name__ == "__main__":
-    targets = {"json": json_seeds(), "formats": format_seeds(), "tuned": tuned_seeds()}
+    targets = {"json": json_seeds(), "formats": format_seeds(), "fast_path": fast_path_seeds()}
     targets["pattern"] = pattern_seeds()
     for target, seeds in targets.items():
         corpus = HERE / "corpus" / target

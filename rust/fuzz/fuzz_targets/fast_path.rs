@@ -1,4 +1,4 @@
-//! The tuned path against the general one.
+//! The fast path against the reference path.
 
 #![no_main]
 
