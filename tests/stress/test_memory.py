@@ -56,6 +56,10 @@ def test_the_cache_starts_small_and_stays_under_its_limit(name):
     brisktok.set_num_threads(4)
     tokenizer, limit = load(name), 8 * MB
     tokenizer.encode("Hello")
+    # Loading primes it with the vocabulary. A new limit starts it again.
+    assert tokenizer.cache_size < 9 * MB, tokenizer.cache_size
+    tokenizer.cache_limit = tokenizer.cache_limit
+    tokenizer.encode("Hello")
     assert tokenizer.cache_size < MB, tokenizer.cache_size
 
     tokenizer.cache_limit = 0

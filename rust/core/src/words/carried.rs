@@ -52,7 +52,9 @@ pub fn push_fragments<const SPANS: bool>(
     for block in fragments.spans.chunks(BLOCK) {
         cached.truncate(0);
         let mut aside = writer.redirect(&mut cached)?;
-        aside.push_words::<true>(WordList::new(fragments.text, block))?;
+        for run in block.split(|&fragment| long_word::is_long(fragment)) {
+            aside.push_words::<true>(WordList::new(fragments.text, run))?;
+        }
         aside.flush::<true>()?;
 
         let (out, buffers) = writer.out_and_buffers();
@@ -70,14 +72,17 @@ pub fn push_fragments<const SPANS: bool>(
             let first = next;
             let spans = cached.spans[first..].iter();
             next += spans.take_while(|span| span.start < fragment.end).count();
-            if let Some(sum) = add_certain(unigram, score, &cached.ids[first..next], fragment.len())
+            let is_long = long_word::is_long(fragment);
+            if !is_long
+                && let Some(sum) =
+                    add_certain(unigram, score, &cached.ids[first..next], fragment.len())
             {
                 score = sum;
                 continue;
             }
             copy(std::mem::replace(&mut copied, next)..first, out);
             let word = &fragments.text[fragment.range()];
-            if !SPANS && long_word::is_long(fragment) {
+            if !SPANS && is_long {
                 runner.push_long_path(unigram, word, &mut score, buffers, &mut out.ids)?;
             } else {
                 let tokens = runner.continue_path(unigram, word, &mut score, buffers)?;

@@ -30,10 +30,11 @@ pub struct Priming {
 }
 
 impl Priming {
-    pub fn new(vocab_len: usize, cache_limit: usize) -> Self {
+    pub fn new(runner: &ModelRunner, cache_limit: usize) -> Self {
+        let vocab_len = runner.model().vocab().len();
         Self {
             done: AtomicUsize::new(0),
-            goal: policy::tokens_to_prime(vocab_len, cache_limit),
+            goal: policy::tokens_to_prime(vocab_len, cache_limit, runner.is_slower_than_cache()),
             is_advancing: AtomicBool::new(false),
         }
     }
@@ -119,7 +120,7 @@ mod tests {
         let model = Arc::new(Model::new(&spec).unwrap());
         let runner = ModelRunner::fast(model, Alphabet::Plain, None).unwrap();
         let cache = Cache::new(128 << 20);
-        let priming = Priming::new(LEN, 128 << 20);
+        let priming = Priming::new(&runner, 128 << 20);
         let resolver = &mut Resolver::default();
 
         priming.advance_if_due(&cache, &runner, 10, resolver);

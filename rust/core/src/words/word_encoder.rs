@@ -19,7 +19,7 @@ impl WordEncoder {
     /// A `cache_limit` of zero turns the cache off.
     pub fn new(runner: ModelRunner, cache_limit: usize) -> Self {
         Self {
-            priming: Priming::new(runner.model().vocab().len(), cache_limit),
+            priming: Priming::new(&runner, cache_limit),
             cache: Cache::new(cache_limit),
             runner,
         }

@@ -38,7 +38,7 @@ pub fn grown_slots(slots: usize) -> usize {
 
 /// The size for this many words, with room for those that texts will bring.
 pub fn slots_for(words: usize) -> usize {
-    grown_slots(words * 5 / 4)
+    (3 * words).next_power_of_two()
 }
 
 /// One in how many of a batch's misses to keep.
@@ -68,10 +68,12 @@ pub fn is_in_real_use(words_seen: usize) -> bool {
 }
 
 /// How many of a vocabulary's tokens to prime the cache with. It lists the common ones first.
-/// Half as many made short calls 8% slower, and all of the largest double the table.
-pub fn tokens_to_prime(vocab_len: usize, cache_limit: usize) -> usize {
+/// Half as many made short calls 8% slower, and all of the largest double the table. A model
+/// whose misses are cheap gains too little to repay a large one.
+pub fn tokens_to_prime(vocab_len: usize, cache_limit: usize, misses_are_slow: bool) -> usize {
+    let most = if misses_are_slow { 1 << 17 } else { 1 << 14 };
     const BYTES_PER_TOKEN: usize = 512;
-    vocab_len.min(cache_limit / BYTES_PER_TOKEN).min(1 << 17)
+    vocab_len.min(cache_limit / BYTES_PER_TOKEN).min(most)
 }
 
 /// Tokens to prime in a call of about `batch_len` words. A large call gains from having them all.
