@@ -269,7 +269,9 @@ def pattern_seeds():
         r"[^\]\-\x{e9}]?+\u4e2d{2}\z|(?:a|)b*",
     ]
     for pattern in patterns:
-        yield b"\xff".join(text.encode() for text in [pattern, "It's 1234  aab. \n", "ßé]中中"])
+        texts = b"\xff".join(text.encode() for text in ["It's 1234  aab. \n", "ßé]中中"])
+        yield b"\0" + pattern.encode() + b"\xff" + texts
+        yield b"\6" + rb"\d{1,3}(?=(?:\d{3})*\b)" + b"\xfe\3" + pattern.encode() + b"\xff" + texts
 
 
 if __name__ == "__main__":

@@ -17,6 +17,9 @@ use crate::unicode::plain;
 const SAMPLE: &str = "It's I'LL 'tis we'Re camelCase HTTPs x1 1234567  12 ٣²a e\u{301}\u{301}!\u{301} \
     a.b (c);\n/d ...\r\n\r\n\te       f \n \n  g\t\th\u{A0}i 中文a，かな 한글Жж $+_-\0\0j<|endoftext|> \n ";
 
+/// The most steps in one automaton, which recurses through them. Real models have up to six.
+const MAX_STEPS: usize = 12;
+
 /// Several steps as one automaton.
 pub(crate) struct Compiled {
     splitter: Splitter,
@@ -39,9 +42,11 @@ pub(crate) fn compile(steps: Vec<Step>) -> Vec<Step> {
     let mut compiled = Vec::new();
     let mut steps = steps.into_iter().peekable();
     while steps.peek().is_some() {
-        let run: Vec<_> = std::iter::from_fn(|| steps.next_if(is_regular)).collect();
+        let run: Vec<_> = std::iter::from_fn(|| steps.next_if(is_regular))
+            .take(MAX_STEPS)
+            .collect();
         compiled.append(&mut fuse(run));
-        compiled.extend(steps.next());
+        compiled.extend(steps.next_if(|step| !is_regular(step)));
     }
     compiled
 }

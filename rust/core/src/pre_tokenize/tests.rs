@@ -17,7 +17,7 @@ const ATOMS: &[&str] = &[
     r"\<", r"\s", r"\s", r"\S", r"\d", r"\D", r"\w", r"\W", r"\h", r"\n", r"\r", r"\x61", r"\x{e9}",
     r"\u4e2d", r"\p{L}", r"\P{L}", r"\p{^Lu}", r"\p{N}", r"\p{Han}", "[ab]", "[^ab]", "[a-z]", "[st]",
     r"[\w]", r"[\r\n]", r"[^\s\p{L}]", r"[^\w\s]", r"[\p{L}&&[^a\p{Han}]]", r"[\]\[a]", "[^(a|[.b])]",
-    "[[:upper:]1]", "[]a-]", r"[^\S\n]", r"[^[^a]&&\D]",
+    "[[:upper:]1]", "[]a-]", r"[^\S\n]", r"[^[^a]&&\D]", "(?i:st)", "(?i:sSt?)", "(?i:fik)", r"\R",
 ];
 #[rustfmt::skip]
 const REPEATS: &[&str] = &[
@@ -30,7 +30,7 @@ const ALPHABETS: &[&str] = &[
     "ab",
     "ab \n",
     "a1 ",
-    "sStßſﬆ'",
+    "sssSttßẞſﬅﬆ'",
     "fiﬁkKKaİ",
     "aé中1² \r\n.[-<",
 ];
@@ -203,6 +203,16 @@ fn a_text_that_needs_too_many_states_is_left_to_oniguruma() {
 }
 
 #[test]
+fn a_long_sequence_becomes_several_automata() {
+    let rules = isolating(&[r"\w{1,9}", r"\s?\S+"].repeat(15));
+    let steps = compile(steps_of(&rules).unwrap());
+    assert!(steps.len() == 3 && steps.iter().all(|step| matches!(step, Step::Compiled(_))));
+    let text = hard_text(&mut seeded(), 200);
+    let expected = pieces(&steps_of(&rules).unwrap(), &text).unwrap();
+    assert_eq!(pieces(&steps, &text).unwrap(), expected);
+}
+
+#[test]
 fn each_scanner_equals_its_stages_and_no_other_scanner() {
     let random = &mut seeded();
     let families: Vec<_> = Family::all().collect();
@@ -255,7 +265,8 @@ fn a_scanner_is_chosen_by_what_a_pattern_does() {
 fn other_syntax_is_left_to_oniguruma() {
     let deep = "(".repeat(300) + "a" + &")".repeat(300);
     let many: String = ('一'..).take(300).collect();
-    let sources = r"a{3,1} (a*)*b .*a (a)\1 (?i:ss) (?i:ß) (?<=ab)c (?x)a \xC3\xA9 \R a\Kb a{9999}";
+    let sources =
+        r"a{3,1} (a*)*b .*a (a)\1 (?i:ffi) (?i:ß) (?<=ab)c (?x)a \xC3\xA9 \X a\Kb a{9999}";
     for source in sources.split(' ').chain([&*deep, &*many]) {
         let steps = compile(steps_of(&isolating(&[source])).unwrap());
         let (is_fast, reason) = steps[0].describe().unwrap();

@@ -3,7 +3,7 @@
 //! It refuses what no finite automaton can do, such as back-references, and the corners where
 //! Oniguruma's reading is a quirk of its own. Oniguruma then runs the regex.
 
-use super::tables::{case_folds, property};
+use super::tables::{Fold, case_folds, property};
 use super::{CharSet, Dialect, Group, Lexeme, Repeat, Token, lexemes};
 
 /// These bound the depth of recursion, and the time that reading takes.
@@ -231,7 +231,7 @@ impl<'a> Parser<'a> {
         let any = || Node::Char(CharSet::all());
         let behind = |set, is_negated| Node::Behind { set, is_negated };
         Ok(match lexeme.token {
-            Token::Char(only) | Token::CodePoint(only) => Node::Char(self.literal(only, scope)?),
+            Token::Char(only) | Token::CodePoint(only) => self.literal(only, scope)?,
             Token::OpenClass(is_negated) => {
                 let mut set = self.class(scope)?;
                 if scope.ignores_case {
@@ -258,6 +258,10 @@ impl<'a> Parser<'a> {
                 ];
                 Node::Choice(more.into()).ahead(true)
             }
+            Token::Escape('R') => {
+                let one = Node::Char(CharSet::of("\n\x0B\x0C\r\u{85}\u{2028}\u{2029}".chars()));
+                Node::Atomic(Box::new(Node::Choice(vec![Node::literal("\r\n"), one])))
+            }
             Token::Escape('G') => Node::SearchStart,
             Token::Escape(letter @ ('b' | 'B')) => {
                 let word = named("word", false)?;
@@ -271,21 +275,36 @@ impl<'a> Parser<'a> {
         })
     }
 
-    fn literal(&mut self, character: char, scope: Scope) -> Result<CharSet> {
+    fn literal(&mut self, character: char, scope: Scope) -> Result<Node> {
         let before = std::mem::take(&mut self.last_caseless);
         let set = CharSet::of([character]);
         if !scope.ignores_case {
-            return Ok(set);
+            return Ok(Node::Char(set));
         }
-        let set = in_any_case(&set, false)?;
-        let mut folds = case_folds().iter().map(|fold| &fold.to[..]);
-        if folds
-            .any(|to| matches!(*to, [one, next, ..] if before.contains(one) && set.contains(next)))
-        {
+        let first = in_any_case(&set, false)?;
+        if ligatures(&before, &first).next().is_some() {
             return refuse(FOLDS_TO_SEVERAL);
         }
-        self.last_caseless = set.clone();
-        Ok(set)
+        self.last_caseless = first.clone();
+        // Oniguruma takes two letters together if one character may stand for both.
+        if let [next, rest @ ..] = self.rest
+            && let Token::Char(next @ ..'\u{80}') = next.token
+            && !matches!(
+                rest.first().map(|after| after.token),
+                Some(Token::Repeat(_))
+            )
+            && let second = in_any_case(&CharSet::of([next]), false)?
+            && let folds @ [_, ..] = &ligatures(&first, &second).collect::<Vec<_>>()[..]
+            && folds.iter().all(|fold| fold.to.len() == 2)
+            && character.is_ascii()
+        {
+            self.rest = rest;
+            self.last_caseless = second.clone();
+            let both = Node::Sequence(vec![Node::Char(first), Node::Char(second)]);
+            let one = Node::Char(CharSet::of(folds.iter().map(|fold| fold.from)));
+            return Ok(Node::Choice(vec![both, one]));
+        }
+        Ok(Node::Char(first))
     }
 
     fn group(&mut self, group: Group<'_>, text: &str, scope: Scope) -> Result<Node> {
@@ -450,4 +469,10 @@ fn in_any_case(set: &CharSet, is_negated: bool) -> Result<CharSet> {
         }
     }
     Ok(set.union(&CharSet::of(others)))
+}
+
+/// The characters that match several, of which the first two are in these sets.
+fn ligatures(first: &CharSet, second: &CharSet) -> impl Iterator<Item = &'static Fold> {
+    let starts_so = |fold: &&Fold| matches!(fold.to[..], [one, two, ..] if first.contains(one) && second.contains(two));
+    case_folds().iter().filter(starts_so)
 }
