@@ -87,6 +87,13 @@ class Gigatoken(Engine):
         return self.tokenizer.decode(ids).decode(errors="replace")
 
 
+class GigatokenKimi(Gigatoken):
+    """It takes Kimi's pattern only by name, with a file of ranks."""
+
+    def load(self, module, path):
+        return module.Tokenizer.from_tiktoken(path, pretokenizer="kimi")
+
+
 class Nanotoken(Engine):
     module, requirement = "nanotoken", "nanotoken==0.1.0"
 
@@ -170,3 +177,4 @@ PEERS = {
     "tokie": Tokie,
 }
 ENGINES = {OURS: Brisktok, **PEERS, "sentencepiece": Sentencepiece, "tiktoken": Tiktoken}
+ENGINES["gigatoken-kimi"] = GigatokenKimi

@@ -62,12 +62,14 @@ def against_qwen(qwen, families, rounds):
         for start in range(0, len(families), size):
             wave = families[start : start + size]
             groups = [trials(with_pattern("qwen3", family), corpora) for family in [qwen, *wave]]
-            rates = (rate(reading) for _, reading in measure(groups, turn))
-            for name in corpora:
-                own_rates[name].append(next(rates))
-            for family in wave:
-                for name in corpora:
-                    ratios[family["family"], name].append(next(rates) / own_rates[name][-1])
+            # The first to run is a little slower, so they take turns.
+            first = (1 + 3 * turn) % len(groups)
+            readings = dict(measure(groups[first:] + groups[:first], turn))
+            own, *others = ([rate(readings[trial]) for trial in group] for group in groups)
+            for nth, name in enumerate(corpora):
+                own_rates[name].append(own[nth])
+                for family, rates in zip(wave, others, strict=True):
+                    ratios[family["family"], name].append(rates[nth] / own[nth])
     rows = [
         [family["family"] + " (spans words)" * family["spans_words"]]
         + [f"{statistics.median(ratios[family['family'], name]):.2f}" for name in corpora]
@@ -80,14 +82,20 @@ def against_qwen(qwen, families, rounds):
 def against_peers(family, engines, rounds):
     corpora = ["english", "cjk"]
     tokenizer = with_pattern("gpt-oss", family)
-    groups = [trials(tokenizer, corpora, engine) for engine in [OURS, *engines]]
+    groups = [
+        trials("o200k.tiktoken", corpora, "gigatoken-kimi")
+        if engine == "gigatoken"
+        else trials(tokenizer, corpora, engine)
+        for engine in [OURS, *engines]
+    ]
     readings = collections.defaultdict(list)
     for turn in range(rounds):
-        for trial, reading in measure(groups, turn):
+        first = turn % len(groups)
+        for trial, reading in measure(groups[first:] + groups[:first], turn):
             readings[trial].append(reading)
 
     def cell(trial):
-        ours = readings[trial._replace(engine=OURS)][0]["sample"]
+        ours = readings[trial._replace(engine=OURS, tokenizer=tokenizer)][0]["sample"]
         if any("error" in reading for reading in readings[trial]):
             return "fails"
         note = "" if readings[trial][0]["sample"] == ours else " (other ids)"

@@ -28,6 +28,17 @@ fn main() {
         (pattern::HAN_OR_KANA, r"[\u4E00-\u9FA5\u3040-\u30FF]"),
     ];
     write_table("pattern", &pattern_classes, |_| 0);
+    let han_classes = [
+        (pattern::UPPER, r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}--\p{Han}]"),
+        (pattern::LOWER, r"[\p{Ll}\p{Lm}\p{Lo}--\p{Han}]"),
+        (pattern::MARK, r"[\p{M}--\p{Han}]"),
+        (pattern::NUMBER, r"\p{N}"),
+        (pattern::SPACE, r"\s"),
+        (pattern::NEWLINE, r"[\r\n]"),
+        (pattern::SYMBOL, r"[\p{Han}--[\p{L}\p{N}]]"),
+        (pattern::HAN, r"\p{Han}"),
+    ];
+    write_table("han_apart", &han_classes, |_| 0);
     write_table(
         "plain",
         &[

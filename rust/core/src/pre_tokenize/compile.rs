@@ -124,7 +124,11 @@ pub(super) fn stages_of(family: Family) -> Option<Vec<Stage>> {
         ],
         Family::WhitespaceSplit => vec![spaces()],
         Family::BeforeSpace => vec![Stage::new(&Node::literal(" "), MergedWithNext, false)],
-        Family::Gpt2 | Family::Tiktoken(_) | Family::DeepSeek | Family::Clip => {
+        Family::Gpt2
+        | Family::Tiktoken(_)
+        | Family::HanApart(_)
+        | Family::DeepSeek
+        | Family::Clip => {
             let behavior = if family == Family::Clip {
                 Removed
             } else {

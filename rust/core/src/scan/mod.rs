@@ -24,12 +24,13 @@ use window::{Cuts, Window};
 
 use crate::Span;
 use crate::simd::{Block, ByteSet, Kernel, dispatch, low_bits, write_places};
-use crate::unicode::{PATTERN, PLAIN, Table, decode_at, pattern};
+use crate::unicode::{HAN_APART, PATTERN, PLAIN, Table, decode_at, pattern};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
     Gpt2,
     Tiktoken(tiktoken::Tiktoken),
+    HanApart(tiktoken::HanApart),
     /// Three patterns in a row.
     DeepSeek,
     /// The matches alone, without the whitespace between them.
@@ -60,6 +61,7 @@ macro_rules! with_rule {
         with_rule!($family, $rule, $body,
             Family::Gpt2 => gpt2::Gpt2,
             Family::Tiktoken(variant) => variant,
+            Family::HanApart(variant) => variant,
             Family::DeepSeek => deepseek::DeepSeek,
             Family::Clip => clip::Clip,
             Family::Bert => plain::Bert::PLAIN,
@@ -90,7 +92,7 @@ impl Family {
         ];
         others
             .into_iter()
-            .chain(tiktoken::Tiktoken::all().map(Tiktoken))
+            .chain(tiktoken::Tiktoken::all().map(tiktoken::Tiktoken::family))
     }
 
     /// The regexes that it stands for, in order. Those that go by class alone have none.
@@ -98,6 +100,7 @@ impl Family {
         match self {
             Self::Gpt2 => vec![gpt2::PATTERN.into()],
             Self::Tiktoken(variant) => vec![variant.pattern()],
+            Self::HanApart(variant) => vec![variant.pattern()],
             Self::DeepSeek => deepseek::PATTERNS.map(Into::into).into(),
             Self::Clip => clip::PATTERNS.map(Into::into).into(),
             _ => Vec::new(),
@@ -111,7 +114,7 @@ impl Family {
         } else if clip::PATTERNS.contains(&regex) {
             Some(Self::Clip)
         } else {
-            tiktoken::Tiktoken::recognize(regex).map(Self::Tiktoken)
+            tiktoken::Tiktoken::recognize(regex).map(tiktoken::Tiktoken::family)
         }
     }
 
@@ -136,8 +139,9 @@ impl Family {
             Self::Bert => PLAIN.has(after, plain::Bert::PLAIN.alone),
             Self::BertAndHan => PLAIN.has(after, plain::Bert::AND_HAN.alone),
             Self::Whitespace | Self::WhitespaceSplit => after.is_whitespace(),
+            Self::HanApart(_) if HAN_APART.has(after, pattern::HAN) => false,
             // An apostrophe may go on as a contraction, and a bar as one of CLIP's markers.
-            Self::Gpt2 | Self::Tiktoken(_) | Self::DeepSeek | Self::Clip => {
+            Self::Gpt2 | Self::Tiktoken(_) | Self::HanApart(_) | Self::DeepSeek | Self::Clip => {
                 PATTERN.has(before, LETTER)
                     && !PATTERN.has(after, LETTER | pattern::MARK)
                     && !matches!(after, '\'' | '|')

@@ -3,7 +3,7 @@
 use super::*;
 use crate::pattern::Regex;
 use crate::simd::Scalar;
-use crate::testing::{hard_text, scaled, seeded};
+use crate::testing::{hard_text, pick, scaled, seeded};
 
 /// Each family with the patterns that it stands for, if Oniguruma has its classes.
 fn families() -> Vec<(Family, Vec<String>)> {
@@ -15,6 +15,11 @@ fn families() -> Vec<(Family, Vec<String>)> {
     Family::all()
         .map(|family| (family, patterns(family)))
         .collect()
+}
+
+/// Some of its Han characters are no letters.
+fn text_for(random: &mut fastrand::Rng, most: usize) -> String {
+    hard_text(random, most).replace('高', pick(random, &["高", "々", "〇", "⺀", "\u{16FF0}"]))
 }
 
 fn split(family: Family, text: &str) -> Vec<Span> {
@@ -67,7 +72,7 @@ fn every_way_of_scanning_agrees() {
     for (family, patterns) in families() {
         let matchers: Vec<_> = patterns.iter().map(|regex| Regex::lazy(regex)).collect();
         for _ in 0..scaled(1500) {
-            let source = hard_text(&mut random, 90);
+            let source = text_for(&mut random, 90);
             let text = source.as_bytes();
             let buffers = &mut Buffers::default();
             let mut defined = Vec::new();
@@ -111,7 +116,7 @@ fn the_two_sides_of_a_certain_cut_are_independent() {
     let mut random = seeded();
     for (family, _) in families() {
         for _ in 0..scaled(200) {
-            let text = hard_text(&mut random, 30);
+            let text = text_for(&mut random, 30);
             for (before, (at, after)) in text.chars().zip(text.char_indices().skip(1)) {
                 if family.always_cuts(before, after) {
                     let mut words = split(family, &text[..at]);
@@ -130,24 +135,25 @@ fn the_two_sides_of_a_certain_cut_are_independent() {
 #[test]
 fn the_table_has_onigurumas_classes() {
     let text: String = ('\0'..=char::MAX).collect();
-    for (flag, class) in [
-        (pattern::UPPER, r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}]+"),
-        (pattern::LOWER, r"[\p{Ll}\p{Lm}\p{Lo}]+"),
-        (LETTER, r"\p{L}+"),
-        (pattern::MARK, r"\p{M}+"),
-        (pattern::NUMBER, r"\p{N}+"),
-        (pattern::SPACE, r"\s+"),
-        (pattern::SYMBOL, r"[\p{P}\p{S}]+"),
+    for (table, flag, class) in [
+        (&PATTERN, pattern::UPPER, r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}]+"),
+        (&PATTERN, pattern::LOWER, r"[\p{Ll}\p{Lm}\p{Lo}]+"),
+        (&PATTERN, LETTER, r"\p{L}+"),
+        (&PATTERN, pattern::MARK, r"\p{M}+"),
+        (&PATTERN, pattern::NUMBER, r"\p{N}+"),
+        (&PATTERN, pattern::SPACE, r"\s+"),
+        (&PATTERN, pattern::SYMBOL, r"[\p{P}\p{S}]+"),
+        (&HAN_APART, pattern::HAN, r"\p{Han}+"),
+        (
+            &HAN_APART,
+            LETTER | pattern::MARK,
+            r"[\p{L}\p{M}&&\P{Han}]+",
+        ),
     ] {
         let mut matched = String::new();
-        Regex::lazy(class)
-            .search(&text, |span| matched += &text[span.range()])
-            .unwrap();
-        assert!(
-            matched
-                .chars()
-                .eq(text.chars().filter(|&c| PATTERN.has(c, flag))),
-            "{class}"
-        );
+        let found = |span: Span| matched += &text[span.range()];
+        Regex::lazy(class).search(&text, found).unwrap();
+        let flagged = text.chars().filter(|&c| table.has(c, flag));
+        assert!(matched.chars().eq(flagged), "{class}");
     }
 }

@@ -1,10 +1,11 @@
-//! The patterns that descend from tiktoken's cl100k (Llama 3, Qwen) and o200k (gpt-oss, tekken).
+//! The patterns that descend from tiktoken's cl100k (Llama 3, Qwen) and o200k (gpt-oss, tekken, Kimi).
 
 use super::cursor::contraction;
 use super::window::{fill, run_starts};
-use super::{Cursor, Cuts, LETTER, Rule, Window};
+use super::{Cursor, Cuts, Family, LETTER, Rule, Window};
 use crate::simd::Block;
-use crate::unicode::pattern::{LOWER, MARK, NEWLINE, NUMBER, SPACE, UPPER};
+use crate::unicode::pattern::{HAN, LOWER, MARK, NEWLINE, NUMBER, SPACE, SYMBOL, UPPER};
+use crate::unicode::{HAN_APART, Table};
 
 // The variants that models publish.
 pub const LLAMA3: &str = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+";
@@ -32,25 +33,43 @@ enum Letters {
     WithMarks,
     /// A word ends where lower case turns to upper case. Marks count as caseless letters.
     ByCase,
+    /// Likewise, but a run of Han is a word of its own, and no slash trails after a line break.
+    HanApart,
 }
+
+/// A variant with [`Letters::HanApart`], which needs a table of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct HanApart(Tiktoken);
 
 impl Tiktoken {
     pub fn all() -> impl Iterator<Item = Self> {
-        [Letters::Plain, Letters::WithMarks, Letters::ByCase]
-            .into_iter()
-            .flat_map(|letters| {
-                (0..8).map(move |bits| Self {
-                    letters,
-                    contractions: bits & 1 != 0,
-                    digits: 1 + (bits & 2),
-                    whole_tail: bits & 4 != 0,
-                })
+        [
+            Letters::Plain,
+            Letters::WithMarks,
+            Letters::ByCase,
+            Letters::HanApart,
+        ]
+        .into_iter()
+        .flat_map(|letters| {
+            (0..8).map(move |bits| Self {
+                letters,
+                contractions: bits & 1 != 0,
+                digits: 1 + (bits & 2),
+                whole_tail: bits & 4 != 0,
             })
+        })
     }
 
     pub fn recognize(regex: &str) -> Option<Self> {
         let escaped = regex.replace("\r\n", r"\r\n");
         Self::all().find(|variant| variant.pattern() == escaped)
+    }
+
+    pub fn family(self) -> Family {
+        match self.letters {
+            Letters::HanApart => Family::HanApart(HanApart(self)),
+            _ => Family::Tiktoken(self),
+        }
     }
 
     pub fn pattern(self) -> String {
@@ -77,6 +96,12 @@ impl Tiktoken {
                 format!("{LEAD}{UPPERS}*{LOWERS}+{end}|{LEAD}{UPPERS}+{LOWERS}*{end}"),
                 r"[^\s\p{L}\p{N}]+[\r\n/]*",
             ),
+            Letters::HanApart => {
+                let [uppers, lowers] =
+                    [UPPERS, LOWERS].map(|class| class.replace(']', r"&&[^\p{Han}]]"));
+                let cased = format!("{LEAD}{uppers}*{lowers}+{end}|{LEAD}{uppers}+{lowers}*{end}");
+                (format!(r"[\p{{Han}}]+|{cased}"), r"[^\s\p{L}\p{N}]+[\r\n]*")
+            }
         };
         let digits = if self.digits == 1 {
             r"\p{N}"
@@ -94,6 +119,11 @@ impl Tiktoken {
         } else {
             LETTER | MARK
         }
+    }
+
+    #[inline(always)]
+    fn cuts_by_case(self) -> bool {
+        matches!(self.letters, Letters::ByCase | Letters::HanApart)
     }
 
     fn past_contraction(self, at: Cursor<'_>) -> Option<Cursor<'_>> {
@@ -121,10 +151,38 @@ fn cased_word(mut at: Cursor<'_>) -> Cursor<'_> {
     }
 }
 
+impl HanApart {
+    pub fn pattern(self) -> String {
+        self.0.pattern()
+    }
+}
+
+impl Rule for HanApart {
+    const TABLE: &'static Table = &HAN_APART;
+
+    fn word<'a>(self, start: Cursor<'a>) -> Cursor<'a> {
+        if start.is(HAN) {
+            start.skip(HAN)
+        } else {
+            self.0.word(start)
+        }
+    }
+
+    #[inline(always)]
+    fn cuts<B: Block>(self, window: &Window<'_, B>) -> Cuts {
+        let han = window.class(HAN);
+        let mut cuts = self.0.cuts_around(window, han);
+        cuts.starts |= run_starts(han);
+        // The few that aren't letters may also go on a run of digits or symbols.
+        cuts.unsure |= han & window.class(NUMBER | SYMBOL);
+        cuts
+    }
+}
+
 impl Rule for Tiktoken {
     fn word<'a>(self, start: Cursor<'a>) -> Cursor<'a> {
         let letter = self.letter_flags();
-        let by_case = self.letters == Letters::ByCase;
+        let by_case = self.cuts_by_case();
         if !by_case && let Some(end) = self.past_contraction(start) {
             return end;
         }
@@ -142,10 +200,15 @@ impl Rule for Tiktoken {
             return start.skip_at_most(self.digits, NUMBER);
         }
         let not_other = (if by_case { LETTER } else { letter }) | NUMBER | SPACE;
+        let is_han_letter =
+            |at: Cursor<'_>| self.letters == Letters::HanApart && at.is(HAN) && !at.is(SYMBOL);
+        let is_other = |at: Cursor<'_>| at.lacks(not_other) && !is_han_letter(at);
         let body = start.skip_one_space();
-        if body.lacks(not_other) {
-            let is_slash = |cursor: Cursor<'_>| by_case && cursor.byte_is(|&byte| byte == b'/');
-            let end = body.skip_while(|cursor| cursor.lacks(not_other));
+        if is_other(body) {
+            let is_slash = |cursor: Cursor<'_>| {
+                self.letters == Letters::ByCase && cursor.byte_is(|&byte| byte == b'/')
+            };
+            let end = body.skip_while(is_other);
             return end.skip_while(|cursor| cursor.is(NEWLINE) || is_slash(cursor));
         }
         if self.whole_tail && start.skip(SPACE).is_end() {
@@ -158,14 +221,26 @@ impl Rule for Tiktoken {
 
     #[inline(always)]
     fn cuts<B: Block>(self, window: &Window<'_, B>) -> Cuts {
-        let by_case = self.letters == Letters::ByCase;
+        self.cuts_around(window, 0)
+    }
+}
+
+impl Tiktoken {
+    /// The cuts, but for the starts of the runs in `apart`, which no other word takes in.
+    #[inline(always)]
+    fn cuts_around<B: Block>(self, window: &Window<'_, B>, apart: u64) -> Cuts {
+        let by_case = self.cuts_by_case();
         let letters = window.class(self.letter_flags());
         let digits = window.class(NUMBER);
         let all_spaces = window.class(SPACE);
         let newlines = window.class(NEWLINE);
         let solid = window.valid & !all_spaces;
-        let others = solid & !letters & !digits;
-        let slashes = if by_case { window.bytes.equal(b'/') } else { 0 };
+        let others = solid & !letters & !digits & !apart;
+        let slashes = if self.letters == Letters::ByCase {
+            window.bytes.equal(b'/')
+        } else {
+            0
+        };
         let trailers = fill(others << 1 & newlines, newlines | slashes);
         let others = others & !trailers;
         let spaces = all_spaces & !trailers;

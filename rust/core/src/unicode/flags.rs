@@ -14,6 +14,9 @@ pub mod pattern {
     pub const SYMBOL: u8 = 64;
     /// The ranges that the DeepSeek pattern sets apart.
     pub const HAN_OR_KANA: u8 = 128;
+    /// In its place, in the table that sets the Han script apart. There, a Han character is a
+    /// number, a symbol, or else a letter that has no other flag.
+    pub const HAN: u8 = 128;
 }
 
 /// The classes of the pre-tokenizers that have no pattern.

@@ -30,6 +30,7 @@ macro_rules! built {
 }
 
 pub static PATTERN: Table = built!("pattern");
+pub static HAN_APART: Table = built!("han_apart");
 pub static PLAIN: Table = built!("plain");
 pub static NORMAL: Table = built!("normal");
 
@@ -148,7 +149,7 @@ mod tests {
     #[test]
     fn blocks_are_classified_as_single_characters_are() {
         let text: String = ('\0'..'\u{12000}').collect();
-        for table in [&PATTERN, &PLAIN, &NORMAL] {
+        for table in [&PATTERN, &HAN_APART, &PLAIN, &NORMAL] {
             let mut flags = vec![0xFF; text.len().next_multiple_of(64)];
             for (start, block) in (0..).step_by(64).zip(flags.as_chunks_mut().0) {
                 table.classify::<Scalar>(&text.as_bytes()[start..], &ByteSet::LEADS, block);

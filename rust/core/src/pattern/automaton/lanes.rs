@@ -17,6 +17,8 @@ use crate::Span;
 
 /// A text of up to this many bytes has one lane.
 const SHORT: usize = 64;
+/// A guess that is still wrong after this many bytes is given up, lest it fill the tables.
+const MAX_GUESSED: usize = 96;
 /// The most lanes, and cells of a table, that are kept for the next text.
 const KEPT_LANES: usize = 128;
 const KEPT_CELLS: usize = 1 << 21;
@@ -153,9 +155,10 @@ where
     ) -> Option<Row> {
         let mut guess = self.table.first();
         let mut places = order::<BACK>(inputs.len());
-        while guess != row
-            && let Some(at) = places.next()
-        {
+        for _ in 0..MAX_GUESSED {
+            let Some(at) = (guess != row).then(|| places.next()).flatten() else {
+                break;
+            };
             row = self.step(row, inputs[at].into())?;
             guess = self.step(guess, inputs[at].into())?;
             outputs[at] = (self.keep)(row);

@@ -73,7 +73,7 @@ impl Splitter {
     }
 
     /// Appends what each of `pieces` is split into. None is empty. `None`, with nothing appended, if the text
-    /// needs too many states, which it never does with a real pattern.
+    /// needs too many states.
     pub fn split(&self, text: &str, pieces: &[Span], out: &mut Vec<Span>) -> Option<()> {
         thread_local!(static LAST_SLOT: Cell<usize> = const { Cell::new(0) });
         let mut free = (LAST_SLOT.get()..SLOTS).chain(0..SLOTS).find_map(|nth| {
