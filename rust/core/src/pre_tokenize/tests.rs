@@ -188,7 +188,7 @@ fn a_run_that_is_too_much_for_oniguruma_is_split() {
 #[test]
 fn a_text_that_needs_too_many_states_is_left_to_oniguruma() {
     let rules = isolating(&["[ab]{20}a"]);
-    let text = text_from(&mut seeded(), "ab", 60_000..=60_000);
+    let text = text_from(&mut seeded(), "ab", 90_000..=90_000);
     let [Step::Compiled(compiled)] = &compile(steps_of(&rules).unwrap())[..] else {
         panic!("it should compile");
     };
