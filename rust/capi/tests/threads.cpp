@@ -1,6 +1,7 @@
 // From C++: threads share a tokenizer, and no helper is left once they have been stopped.
 
 #include <filesystem>
+#include <fstream>
 #include <memory>
 #include <string>
 #include <thread>
@@ -10,11 +11,17 @@
 
 template <class T> using Owned = std::unique_ptr<T, decltype(&brisktok_free)>;
 
-// A thread's entry can outlast its join for a moment, though far less than an idle helper's life.
+// A joined thread can be listed a moment longer, but by then its flags say that it is exiting.
 static bool is_alone() {
-    auto threads = [] { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); };
-    for (int tries = 0; tries < 1000 && threads() > 1; tries++) std::this_thread::yield();
-    return threads() == 1;
+    const unsigned long exiting = 4;
+    int running = 0;
+    for (auto &task : std::filesystem::directory_iterator("/proc/self/task")) {
+        std::ifstream stat(task.path() / "stat");
+        std::string flags;
+        for (int field = 0; field < 9; field++) stat >> flags;
+        running += stat && !(std::stoul(flags) & exiting);
+    }
+    return running == 1;
 }
 
 static void encode_many(const BrisktokTokenizer *tokenizer) {
