@@ -15,10 +15,11 @@ from tests.formats.transformers_oracle import PAIR, SENTENCE, observe
 from tests.support import ROOT, data_folder, environment, hard_texts, hub_folder
 from tests.support.releases import needs_new_transformers
 
-# The slow forms of T5 and ByT5 add no end token to a text that ends with one.
-TEXTS = [text for text in hard_texts(7, 40) if not text.endswith("</s>")]
+TEXTS = list(hard_texts(7, 40))
 TEXTS += ["", " ", "Hello  World ", "a\n\tb", "``É'' ß ﬁ ™", "世界 é ☃"]
 TEXTS += ["1,000 or 21, a21,", "(so), it's", ">>fra<< the rain", "MKV LA<mask>XZ?? j", "a Foo b"]
+TEXTS += ["a</s>", "</s>", "a</s></s> ", "a <PAD> b<Un\u212a>c</S>d [cls]", "a <mask> [MASK] b"]
+TEXTS += ["a >>fra<< b", " >>fra<<", ">>fra<<>>fra<<", "a</s>>>fra<< b", ">>no such<< a", ">>a"]
 
 END = "<|endoftext|>"
 BERT = "[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"
@@ -98,6 +99,10 @@ def cases():
     yield "GPTNeoX", gpt2_json, {"add_eos_token": True}, "fast"
     for name in "Bloom", "Cohere":
         yield name, make.byte_level_json(END, nested=True), {"add_prefix_space": True}, "fast"
+    yield "Blenderbot", roberta_json, {}, "fast"
+    for name in "BigBird", "FNet", "Pegasus":
+        yield name, gpt2_json, {}, "fast"
+    yield "Pegasus", gpt2_json, {"additional_special_tokens": ["<a>"], "offset": 6}, "fast"
     for name in "Roberta", "Bart", "LED", "Longformer", "Mvp":
         yield name, roberta, {}, "fast"
     yield "Roberta", roberta_json, {"add_prefix_space": True}, "fast"
@@ -198,6 +203,8 @@ def assert_equals(folder, seen, *others):
         for text, ids in zip(seen["texts"], seen["ids"], strict=True)
         if all((text, ids) in zip(other["texts"], other["ids"], strict=True) for other in others)
     ]
+    if seen["is_slow_t5"]:  # unlike the default form, it adds no end token after another
+        agreed = [(text, ids) for text, ids in agreed if not text.rstrip().endswith("</s>")]
     assert len(agreed) > len(TEXTS) / 3
     assert_encodes(ours, *map(list, zip(*agreed, strict=True)), add_special_tokens=True)
     pair = ours.encode(*PAIR)
@@ -251,6 +258,34 @@ def test_real_models_equal_transformers_4(tmp_path, subtests):
     slow += [hub_folder("facebook/wav2vec2-base-960h")]
     folders = [(path, "fast", {}) for path in fast] + [(path, "slow", {}) for path in slow]
     assert_all_equal(folders, subtests)
+
+
+def test_byt5_ends_each_sequence_once(tmp_path):
+    ours = brisktok.load(write_model(tmp_path, "ByT5", {}, {}))
+    assert ours.encode("a</s>", "b</s>").ids == [100, 1, 101, 1]
+    assert ours.encode("a</s>").tokens == ["a", "</s>"]
+    assert ours.encode("a</s>", add_special_tokens=False).ids == [100, 1]
+    assert ours.count("a</s>") == 2
+
+
+def test_code_llama_refuses_to_fill_in(tmp_path):
+    text = "a <FILL_ME> b"
+    off = brisktok.load(write_model(tmp_path / "off", "CodeLlama", LLAMA, {"fill_token": None}))
+    off.save(str(tmp_path / "tokenizer.json"))
+    ours = brisktok.load(write_model(tmp_path / "on", "CodeLlama", LLAMA, {}))
+    from_json = brisktok.load(write_model(tmp_path, "CodeLlama", {}, {}))
+    for twin in ours, from_json, brisktok.Tokenizer.from_str(ours.to_str()):
+        with pytest.raises(Exception, match="<FILL_ME>.*infilling"):
+            twin.encode(text)
+        twin.encode_special_tokens = True
+        assert twin.encode(text).ids == off.encode(text).ids
+
+
+@pytest.mark.parametrize("format", ["json", "gguf"])
+def test_exports_report_a_lost_class_rule(tmp_path, format):
+    ours = brisktok.load(write_model(tmp_path / "model", "CodeLlama", LLAMA, {}))
+    with pytest.raises(ValueError, match="class_rules: .*infilling"):
+        brisktok.export(ours, tmp_path / f"out.{format}", format=format)
 
 
 @needs_new_transformers

@@ -28,6 +28,7 @@ def observe(folder, texts, use_fast):
         "type_ids": pair.get("token_type_ids"),
         "decoded": theirs.decode(theirs(SENTENCE)["input_ids"], skip_special_tokens=True),
         "added": added,
+        "is_slow_t5": type(theirs).__name__ in ("T5Tokenizer", "MT5Tokenizer"),
         "size": len(theirs),
         "roles": {role: getattr(theirs, role) for role in ROLES},
         "padding_side": theirs.padding_side if theirs.is_fast else None,

@@ -1,9 +1,12 @@
 //! Finding added tokens in a text.
 
+mod language_codes;
+
 use std::ops::Range;
 
 use foldhash::HashMap;
 
+use self::language_codes::LanguageCodes;
 use crate::limits::MAX_TOKEN_BYTES;
 use crate::model::trie::{ROOT, Trie};
 use crate::normalize::NormalizerChain;
@@ -69,15 +72,27 @@ impl Added {
                 forms.extend((form != token.content).then_some((id, form)));
             }
         }
+        let rules = &spec.class_rules;
         let finder = |normalized: bool| {
+            let fill_token = rules.fill_token.as_deref().filter(|_| !normalized);
+            let refused = fill_token.map(|text| (text, Rule::REFUSED));
             let chosen = tokens().filter(|(_, token)| token.normalized == normalized);
-            Finder::new(chosen.map(|(id, token)| {
+            let chosen = chosen.map(|(id, token)| {
                 let rule = Rule::new(id, token, spec.added_tokens.is_special(&token.content));
                 (forms.get(&id).unwrap_or(&token.content).as_str(), rule)
-            }))
+            });
+            Finder::new(
+                refused.into_iter().chain(chosen),
+                rules.any_case && !normalized,
+            )
         };
         Ok(Self {
-            raw: finder(false)?,
+            raw: Finder {
+                language_codes: rules
+                    .language_codes
+                    .then(|| LanguageCodes::new(&spec.model)),
+                ..finder(false)?
+            },
             normalized: finder(true)?,
             forms,
         })
@@ -95,9 +110,19 @@ struct Rule {
     lstrip: bool,
     rstrip: bool,
     special: bool,
+    is_refused: bool,
 }
 
 impl Rule {
+    const REFUSED: Self = Self {
+        id: 0,
+        single_word: false,
+        lstrip: false,
+        rstrip: false,
+        special: true,
+        is_refused: true,
+    };
+
     fn new(id: u32, token: &AddedToken, special: bool) -> Self {
         let &AddedToken {
             single_word,
@@ -111,6 +136,7 @@ impl Rule {
             lstrip,
             rstrip,
             special,
+            is_refused: false,
         }
     }
 }
@@ -125,10 +151,12 @@ pub struct Finder {
     /// Every byte that is in some token.
     bytes: ByteSet,
     longest: usize,
+    any_case: bool,
+    language_codes: Option<LanguageCodes>,
 }
 
 impl Finder {
-    fn new<'a>(tokens: impl Iterator<Item = (&'a str, Rule)>) -> Result<Self> {
+    fn new<'a>(tokens: impl Iterator<Item = (&'a str, Rule)>, any_case: bool) -> Result<Self> {
         let (texts, rules): (Vec<_>, Vec<_>) = tokens
             .filter(|(text, _)| !text.is_empty())
             .map(|(text, rule)| (text.as_bytes(), rule))
@@ -140,16 +168,26 @@ impl Finder {
             .enumerate()
             .rev()
             .map(|(index, &text)| (text, index as u32));
+        let mut first_bytes = texts.iter().map(|text| &text[0]).fold(ByteSet::EMPTY, add);
+        let may_be_letter = |text: &&[u8]| text[0].is_ascii_lowercase() || !text[0].is_ascii();
+        let starts_vary = any_case && texts.iter().any(may_be_letter);
+        if starts_vary {
+            first_bytes = first_bytes.with(b'A', b'Z').with(0xC2, 0xF4);
+        }
+        let longest = texts.iter().map(|text| text.len()).max().unwrap_or(0);
         Ok(Self {
             trie: Trie::new(entries.collect())?,
             rules,
-            first_bytes: texts.iter().map(|text| &text[0]).fold(ByteSet::EMPTY, add),
+            first_bytes,
             only_first_byte: texts
                 .first()
                 .map(|text| text[0])
-                .filter(|&first| texts.iter().all(|text| text[0] == first)),
+                .filter(|&first| !starts_vary && texts.iter().all(|text| text[0] == first)),
             bytes: texts.iter().copied().flatten().fold(ByteSet::EMPTY, add),
-            longest: texts.iter().map(|text| text.len()).max().unwrap_or(0),
+            // The Kelvin sign has three bytes, and lowercases to one.
+            longest: if any_case { 3 * longest } else { longest },
+            any_case,
+            language_codes: None,
         })
     }
 
@@ -164,7 +202,7 @@ impl Finder {
             .any(|rule| rule.single_word || rule.lstrip || rule.rstrip)
     }
 
-    /// The bytes in the longest token.
+    /// The most bytes that a token can match.
     pub fn longest(&self) -> usize {
         self.longest
     }
@@ -180,26 +218,58 @@ impl Finder {
     /// Whether any token occurs in `text` so that it shares a byte with `span`.
     pub fn touches(&self, text: &str, span: Span) -> bool {
         let start = span.start as usize;
-        let text = text.as_bytes();
         let reaches = |at| {
-            self.trie
-                .longest(ROOT, &text[at..])
+            self.token_at(text, at)
                 .is_some_and(|(len, _)| at + len > start)
         };
         let from = start.saturating_sub(self.longest);
         self.first_bytes
-            .find_where(&text[..span.end as usize], from, reaches)
+            .find_where(&text.as_bytes()[..span.end as usize], from, reaches)
             .is_some()
     }
 
-    fn next_match(&self, text: &[u8], from: usize) -> Option<(usize, usize, Rule)> {
+    /// The length and the rule's index of the longest match at the byte `at`.
+    #[inline]
+    fn token_at(&self, text: &str, at: usize) -> Option<(usize, u32)> {
+        let exact = self.trie.longest(ROOT, &text.as_bytes()[at..]);
+        if !self.any_case {
+            return exact;
+        }
+        let lowercased = self.lowercased_token(&text[at..]);
+        lowercased
+            .into_iter()
+            .chain(exact)
+            .max_by_key(|&(len, _)| len)
+    }
+
+    /// As [`Self::token_at`], for the start of `text` once that is lowercased.
+    #[inline(never)]
+    fn lowercased_token(&self, text: &str) -> Option<(usize, u32)> {
+        let mut lowercased = String::new();
+        let mut place = ROOT;
+        let mut found = None;
+        for (at, character) in text.char_indices() {
+            lowercased.clear();
+            lowercased.extend(character.to_lowercase());
+            let Some((next, index)) = self.trie.step(place, lowercased.as_bytes()) else {
+                break;
+            };
+            place = next;
+            found = index
+                .map(|index| (at + character.len_utf8(), index))
+                .or(found);
+        }
+        found
+    }
+
+    fn next_match(&self, text: &str, from: usize) -> Option<(usize, usize, Rule)> {
         let mut found = None;
         let from = match self.only_first_byte {
-            Some(byte) => from + memchr::memchr(byte, &text[from..])?,
+            Some(byte) => from + memchr::memchr(byte, &text.as_bytes()[from..])?,
             None => from,
         };
-        let start = self.first_bytes.find_where(text, from, |at| {
-            found = self.trie.longest(ROOT, &text[at..]);
+        let start = self.first_bytes.find_where(text.as_bytes(), from, |at| {
+            found = self.token_at(text, at);
             found.is_some()
         })?;
         found.map(|(len, index)| (start, start + len, self.rules[index as usize]))
@@ -207,7 +277,7 @@ impl Finder {
 
     /// False only if [`Self::split`] would find no token.
     pub fn may_occur_in(&self, text: Text<'_>) -> bool {
-        let occurs = |text: &str| self.next_match(text.as_bytes(), 0).is_some();
+        let occurs = |text: &str| self.next_match(text, 0).is_some();
         !self.is_empty() && text.to_utf8(&mut Vec::new()).map_or(true, occurs)
     }
 
@@ -222,17 +292,33 @@ impl Finder {
         mut part: impl FnMut(Span, Option<u32>) -> Result<()>,
     ) -> Result<()> {
         let is_word = |character: char| PLAIN.has(character, plain::WORD);
+        let mut emit = |mut span: Span, id: Option<u32>| {
+            if let Some(codes) = &self.language_codes
+                && id.is_none()
+                && let Some((len, code)) = codes.at_start(&text[span.range()])
+            {
+                let end = span.start as usize + len;
+                part(Span::new(span.start as usize, end), Some(code))?;
+                span.start = end as u32;
+                if span.start == span.end {
+                    return Ok(());
+                }
+            }
+            part(span, id)
+        };
         let mut from = 0;
         let mut done = 0;
         let mut stripped_to = 0;
         while !self.is_empty()
-            && let Some((mut start, mut end, rule)) = self.next_match(text.as_bytes(), from)
+            && let Some((mut start, mut end, rule)) = self.next_match(text, from)
         {
             // The search goes on from here whatever is stripped, so tokens can overlap.
             from = end;
             let in_word = || text[..start].ends_with(is_word) || text[end..].starts_with(is_word);
             match matching {
                 _ if rule.single_word && in_word() => continue,
+                Matching::All if rule.is_refused => return Err(infilling(&text[start..end])),
+                _ if rule.is_refused => continue,
                 Matching::NoSpecial if rule.special => continue,
                 Matching::Guarded(allows)
                     if !allows(rule.id, locate(Span::new(start, end)).range()) =>
@@ -251,17 +337,25 @@ impl Finder {
                 stripped_to = end;
             }
             if done < start {
-                part(Span::new(done, start), None)?;
+                emit(Span::new(done, start), None)?;
             }
             if start < end {
-                part(Span::new(start, end), Some(rule.id))?;
+                emit(Span::new(start, end), Some(rule.id))?;
             }
             done = end;
         }
         if done < text.len() {
-            part(Span::new(done, text.len()), None)
+            emit(Span::new(done, text.len()), None)
         } else {
             Ok(())
         }
     }
+}
+
+#[cold]
+fn infilling(fill_token: &str) -> Error {
+    Error::unsupported(format!(
+        "{fill_token:?} asks for an infilling prompt, which is not supported; join the ids of the \
+         prompt's parts yourself, or pass split_special_tokens=True to encode it as ordinary text"
+    ))
 }

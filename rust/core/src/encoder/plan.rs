@@ -116,7 +116,10 @@ impl Plan {
             |step: &Step| matches!(step, Step::Prefix { only_first, .. } if *only_first);
         let mut post_steps = spec.post_processor.iter().flat_map(PostProcessor::steps);
         Self {
-            has_cut_points: !has_custom_step && !bpe.is_some_and(|bpe| bpe.may_overshoot()),
+            // A language code may be of any length.
+            has_cut_points: !has_custom_step
+                && !spec.class_rules.language_codes
+                && !bpe.is_some_and(|bpe| bpe.may_overshoot()),
             is_repeatable: !has_custom_step && !spec.model.is_random(),
             looks_for_start: rewriting.steps.iter().any(is_first_only),
             trims_spans: post_steps.any(|step| crate::post::trimming(step).is_some()),

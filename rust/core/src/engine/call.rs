@@ -105,7 +105,9 @@ impl<'a> Call<'a> {
         writer: &mut TokenWriter<'_>,
     ) -> Result<Option<[usize; 2]>> {
         let edits_spans = writer.detail() > Detail::Ids && self.edits_spans(layout);
-        let is_in_place = layout.has_one_sequence() && self.options.truncation.is_none();
+        let is_in_place = layout.has_one_sequence()
+            && self.options.truncation.is_none()
+            && !self.spec.class_rules.ends_once;
         let kept = match is_in_place && !edits_spans {
             true => None,
             false => Some(self.kept_for_row(input, layout, writer)?),
@@ -171,11 +173,21 @@ impl<'a> Call<'a> {
             };
             Ok([first, second])
         };
-        let mut ranges = encode_both(budget.map_or(Wanted::All, TokenBudget::wanted))?;
-        if let Some(budget) = budget {
-            if budget.needs_full_lengths(ranges[0].len(), ranges[1].len()) {
-                ranges = encode_both(Wanted::All)?;
+        let ends_once = self.spec.class_rules.ends_once;
+        let early_budget = budget.filter(|_| !ends_once);
+        let mut ranges = encode_both(early_budget.map_or(Wanted::All, TokenBudget::wanted))?;
+        if early_budget.is_some_and(|it| it.needs_full_lengths(ranges[0].len(), ranges[1].len())) {
+            ranges = encode_both(Wanted::All)?;
+        }
+        if ends_once {
+            let layout = self.layout(input)?;
+            for (number, range) in ranges.iter_mut().enumerate() {
+                let end = layout.token_after(number);
+                let is_ended = end.is_some_and(|end| tokens.ids[range.clone()].ends_with(&[end]));
+                range.end -= usize::from(is_ended);
             }
+        }
+        if let Some(budget) = budget {
             let within = budget.kept(ranges[0].len(), input.second.map(|_| ranges[1].len()))?;
             for (range, within) in ranges.iter_mut().zip(within) {
                 *range = range.start + within.start..range.start + within.end;

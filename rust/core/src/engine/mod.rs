@@ -92,8 +92,10 @@ impl Engine {
     fn edited_hiding(&self, spec: Spec, hidden: Vec<u32>) -> Self {
         let old = &self.spec;
         let same_model = Arc::ptr_eq(&spec.model, &old.model) && hidden == self.hidden;
-        let same_added =
-            Arc::ptr_eq(&spec.added_tokens, &old.added_tokens) && spec.normalizer == old.normalizer;
+        let same_added = Arc::ptr_eq(&spec.added_tokens, &old.added_tokens)
+            && spec.normalizer == old.normalizer
+            && spec.class_rules == old.class_rules
+            && (same_model || !spec.class_rules.language_codes);
         let same_tokens = same_model && same_added;
         let same_steps =
             spec.pre_tokenizer == old.pre_tokenizer && spec.post_processor == old.post_processor;

@@ -146,6 +146,15 @@ impl Trie {
         (reached.0 == text.len()).then_some(reached.1)
     }
 
+    /// The place that all of `text` leads to from `place`, and the value of any key ending there.
+    pub fn step(&self, place: u32, text: &[u8]) -> Option<(u32, Option<u32>)> {
+        let mut reached = None;
+        self.walk(place, text, |len, place, node| {
+            reached = (len == text.len()).then(|| (place, node.ends_key().then_some(node.value)));
+        });
+        reached
+    }
+
     /// The longest non-empty start of `text` that leads from `place` to the end of a key.
     #[inline(always)]
     pub fn longest(&self, place: u32, text: &[u8]) -> Option<(usize, u32)> {

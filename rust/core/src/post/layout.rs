@@ -89,6 +89,15 @@ impl Layout {
         })
     }
 
+    /// The special token that comes right after a sequence.
+    pub fn token_after(&self, sequence: usize) -> Option<u32> {
+        let is_before = |slot: &Slot| !matches!(*slot, Slot::Sequence(it) if it == sequence);
+        match self.slots().skip_while(is_before).nth(1)? {
+            Slot::Special(id) => Some(id),
+            Slot::Sequence(_) => None,
+        }
+    }
+
     /// What is done to the offsets, in order, if it [has one sequence](Self::has_one_sequence).
     pub fn trims(&self) -> &[Trim] {
         &self.trims

@@ -1,6 +1,7 @@
 //! A tokenizer as plain, editable data. Every reader makes a [`Spec`] and every writer takes one.
 
 mod added;
+mod class_rules;
 mod custom;
 mod decoder;
 mod length;
@@ -13,6 +14,7 @@ mod sentencepiece;
 mod vocab;
 
 pub use added::{AddedToken, AddedTokens};
+pub use class_rules::ClassRules;
 pub use custom::{Custom, CustomDecoder, CustomNormalizer, CustomPreTokenizer, Piece, Rewritten};
 pub use decoder::Decoder;
 pub use length::{Direction, PadLength, Padding, Truncation, TruncationStrategy};
@@ -47,6 +49,7 @@ pub struct Spec {
     pub split_special_tokens: bool,
     /// Whether a saved file keeps `split_special_tokens`. Set by the formats that demand it.
     pub saves_split_special_tokens: bool,
+    pub class_rules: ClassRules,
 }
 
 impl Spec {
@@ -63,6 +66,7 @@ impl Spec {
             padding: None,
             split_special_tokens: false,
             saves_split_special_tokens: false,
+            class_rules: ClassRules::default(),
         }
     }
 

@@ -21,10 +21,9 @@ pub fn bytes(config: &Config) -> Result<Loaded> {
         vocab: Arc::new(Vocab::from_list(special.into_iter().chain(bytes))?),
         ..Bpe::default()
     };
-    with_tokens(
-        parts::byte_level_bpe(model, parts::byte_level(false)),
-        config,
-    )
+    let mut spec = parts::byte_level_bpe(model, parts::byte_level(false));
+    spec.class_rules.ends_once = true;
+    with_tokens(spec, config)
 }
 
 /// ESM: every token is cut out wherever it stands, and each word that is left is unknown.
@@ -62,10 +61,7 @@ pub fn ctc(path: &Path, config: &Config) -> Result<Loaded> {
         with_unknown(read_letters(bytes, language.as_deref())?, config)
     })?;
     let setting = |key, default: &str| -> Result<String> {
-        let text = config.get(key, |token| match token.has("content") {
-            true => token.get("content").string(),
-            false => token.string(),
-        })?;
+        let text = config.token_or(key, default)?;
         Ok(text.unwrap_or_else(|| default.into()))
     };
     let delimiter = setting("word_delimiter_token", "|")?;
@@ -136,6 +132,9 @@ pub fn ctc(path: &Path, config: &Config) -> Result<Loaded> {
         )
     });
     tokens::place(&mut loaded.spec, &long.collect())?;
+    if changes_case {
+        tokens::match_any_case(&mut loaded.spec);
+    }
     Ok(loaded)
 }
 

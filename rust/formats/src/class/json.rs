@@ -16,6 +16,9 @@ use brisktok_core::spec::{
 pub fn configure(class: &Class, spec: &mut Spec, config: &mut Config) -> Result<()> {
     add_tokens(class, spec, config)?;
     edit_splitting(class, spec, config)?;
+    if let Some(token) = tokens::fill_token(class, config)? {
+        spec.class_rules.fill_token = Some(token);
+    }
     match (class.template, &mut spec.post_processor) {
         (Template::BosAndEos { .. } | Template::Language { .. }, _) => {
             spec.post_processor = template::post_processor(class, spec, config)?;

@@ -9,7 +9,7 @@ use super::{MARIAN_SOURCE, tokens};
 use crate::config::Config;
 use crate::sentencepiece::ModelFile;
 use crate::{Loaded, file, json};
-use brisktok_core::spec::{AddedToken, Model, Segmenter, Unigram, Vocab};
+use brisktok_core::spec::{Model, Segmenter, Unigram, Vocab};
 use brisktok_core::{Error, Result};
 
 pub fn read(path: &Path, config: &Config) -> Result<Loaded> {
@@ -30,14 +30,8 @@ pub fn read(path: &Path, config: &Config) -> Result<Loaded> {
     let stored = std::mem::take(&mut spec.added_tokens);
     let user_defined = (stored.iter().map(|(_, token)| token.clone()))
         .filter(|token| !token.special && vocab.id(&token.content).is_some());
-    // A text may start with its target language, as in `>>fra<<`.
-    let languages = (vocab.iter())
-        .filter(|(token, _)| token.starts_with(">>") && token.ends_with("<<"))
-        .map(|(token, _)| AddedToken {
-            normalized: false,
-            ..AddedToken::new(token, false)
-        });
-    spec.add_tokens(user_defined.chain(languages))?;
+    spec.add_tokens(user_defined)?;
+    spec.class_rules.language_codes = true;
     let mut config = config.clone();
     config.match_raw_text();
     tokens::add_at_listed_ids(spec, &config)?;

@@ -52,6 +52,7 @@ pub struct Class {
     /// The tokens of the roles that a config leaves out, such as `bos,cls=<s>`.
     roles: &'static str,
     /// The roles whose tokens take in the whitespace before (`<mask`) or around (`<eos>`) them.
+    /// A bare role's takes in none, whatever a tokenizer.json says.
     stripping: &'static str,
     unnamed: Unnamed,
     template: Template,
@@ -119,6 +120,8 @@ enum Unnamed {
     Unless(&'static str),
     /// `<extra_id_0>` and on. This is the default of `extra_ids`.
     Sentinels(u32),
+    /// `mask_token_sent`, then `<unk_2>` and on up to `offset`.
+    Pegasus,
 }
 
 /// The tokens around a text.
@@ -155,6 +158,8 @@ enum Edit {
     /// `add_prefix_space` and `legacy` say where spaces are marked.
     LlamaSpaces,
     T5Spaces,
+    /// A text with `fill_token` asks for an infilling prompt.
+    Infilling,
     /// This regex replaces the file's.
     Regex(&'static str),
     Lowercase,

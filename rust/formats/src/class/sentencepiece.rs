@@ -63,6 +63,10 @@ pub fn build(
         config.match_raw_text();
     }
     tokens::add_at_listed_ids(spec, &config)?;
+    if clean_up.contains(&Normalizer::Lowercase) {
+        tokens::match_any_case(spec);
+    }
+    spec.class_rules.fill_token = tokens::fill_token(class, &config)?;
 
     let scheme = match class.edit {
         Edit::LlamaSpaces | Edit::T5Spaces => prepend_scheme(&config)?,

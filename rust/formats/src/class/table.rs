@@ -4,7 +4,7 @@ use super::Pipeline::{
     AsStored, ByteLevel, Bytes, Clip, Ctc, Kimi, Marian, Residues, SentencePiece, WordPiece,
 };
 use super::Template::{BosAndEos, BosIfAsked, Fixed, Language, Roberta, Whisper};
-use super::Unnamed::{Always, Sentinels, Unless};
+use super::Unnamed::{Always, Pegasus, Sentinels, Unless};
 use super::{Class, CleanUp, Edit, Pieces, Pipeline, Template};
 use crate::languages;
 use crate::parts::regex;
@@ -335,6 +335,7 @@ pub static CLASSES: &[Class] = &[
         names: "CodeLlama",
         model_types: "code_llama",
         unnamed: Always("▁<PRE> ▁<MID> ▁<SUF> ▁<EOT>"),
+        edit: Edit::Infilling,
         ..LLAMA
     },
     Class {
@@ -411,6 +412,35 @@ pub static CLASSES: &[Class] = &[
     },
     // Only with a tokenizer.json
     Class {
+        names: "BigBird",
+        model_types: "big_bird",
+        roles: "bos=<s> eos=</s> unk=<unk> sep=[SEP] pad=<pad> cls=[CLS] mask=[MASK]",
+        stripping: "bos eos unk sep pad cls <mask",
+        ..BASE
+    },
+    Class {
+        names: "Blenderbot",
+        model_types: "blenderbot",
+        roles: FAIRSEQ_ROLES,
+        stripping: "<mask",
+        template: Roberta,
+        ..BASE
+    },
+    Class {
+        names: "FNet",
+        model_types: "fnet",
+        roles: "unk=<unk> sep=[SEP] pad=<pad> cls=[CLS] mask=[MASK]",
+        stripping: "sep cls <mask",
+        ..BASE
+    },
+    Class {
+        names: "Pegasus",
+        model_types: "bigbird_pegasus pegasus pegasus_x",
+        roles: "eos=</s> unk=<unk> pad=<pad> mask=<mask_2>",
+        unnamed: Pegasus,
+        ..BASE
+    },
+    Class {
         names: "Bloom",
         model_types: "bloom",
         roles: "bos=<s> eos=</s> unk=<unk> pad=<pad>",
@@ -437,13 +467,13 @@ pub static CLASSES: &[Class] = &[
 ];
 
 /// The other classes that transformers can save as a tokenizer.json, each with its model types.
-pub const CONVERTIBLE_NAMES: &str = "Barthez:barthez BigBird:big_bird Blenderbot:blenderbot DPRReader Ergo:ergo \
-    Esmc:esmc:esmfold2 FNet:fnet Herbert:herbert Lasr:lasr_ctc:lasr_encoder \
+pub const CONVERTIBLE_NAMES: &str = "Barthez:barthez DPRReader Ergo:ergo \
+    Esmc:esmc:esmfold2 Herbert:herbert Lasr:lasr_ctc:lasr_encoder \
     LayoutLMv2:layoutlmv2 LayoutLMv3:layoutlmv3:lilt LayoutXLM:layoutxlm \
     MarkupLM:markuplm Nougat:nougat:pp_formulanet OpenAIGPT:openai-gpt \
     Parakeet:parakeet:parakeet_ctc:parakeet_rnnt:parakeet_tdt:granite_speech5_ctc \
     Parakeet:nemotron3_5_asr:nemotron_asr_streaming:omniasr_ctc \
-    Pegasus:bigbird_pegasus:pegasus:pegasus_x Reformer:reformer RemBert:rembert \
+    Reformer:reformer RemBert:rembert \
     SeamlessM4T:seamless_m4t:seamless_m4t_v2 Splinter:splinter Tipsv2:tipsv2 \
     Udop:udop VideoPrism:videoprism";
 

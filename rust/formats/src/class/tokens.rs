@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Class, Unnamed};
+use super::{Class, Edit, Unnamed};
 use crate::config::Config;
 use brisktok_core::Result;
 use brisktok_core::spec::{AddedToken, AddedTokens, Model, Spec, Vocab};
@@ -28,7 +28,7 @@ pub fn name_all(class: &Class, config: &mut Config) -> Result<()> {
     name_roles(class, config, |_| true);
     for role in class.stripping.split_whitespace() {
         let name = format!("{}_token", role.trim_matches(['<', '>']));
-        config.strip_around(&name, role.ends_with('>'));
+        config.strip_around(&name, role.starts_with('<'), role.ends_with('>'));
     }
     let has_sentinels = config
         .special_tokens()
@@ -40,19 +40,56 @@ pub fn name_all(class: &Class, config: &mut Config) -> Result<()> {
             config.add_unnamed(list.split_whitespace())
         }
         Unnamed::Sentinels(_) => config.add_unnamed(sentinels(class, config)?),
+        Unnamed::Pegasus => name_reserved(config)?,
     }
     Ok(())
+}
+
+/// Pegasus numbers its reserved tokens from 2, or on from the config's list, which ends one sooner.
+fn name_reserved(config: &mut Config) -> Result<()> {
+    let offset = count_or(config, "offset", 103)? as usize;
+    let has_list = config.lists_unnamed();
+    if let Some(mask) = config.token_or("mask_token_sent", "<mask_1>")? {
+        config.lead_unnamed(&mask);
+    }
+    let numbers = match has_list {
+        true => config.unnamed_count()..offset.saturating_sub(1),
+        false => 2..offset,
+    };
+    config.add_unnamed(numbers.map(|number| format!("<unk_{number}>")));
+    Ok(())
+}
+
+fn count_or(config: &Config, key: &str, default: u32) -> Result<u32> {
+    let count = config.get(key, |count| match count.whole()? {
+        count @ ..=MAX_SENTINELS => Ok(count),
+        _ => Err(count.expected(format_args!("at most {MAX_SENTINELS}"))),
+    })?;
+    Ok(count.unwrap_or(default))
+}
+
+/// The text that a class takes as a request to fill in code.
+pub fn fill_token(class: &Class, config: &Config) -> Result<Option<String>> {
+    match class.edit {
+        Edit::Infilling => config.token_or("fill_token", "<FILL_ME>"),
+        _ => Ok(None),
+    }
+}
+
+/// For a class that lowercases a text before it looks for added tokens.
+#[cfg(feature = "formats")]
+pub fn match_any_case(spec: &mut Spec) {
+    spec.class_rules.any_case = spec.added_tokens.iter().any(|(_, token)| {
+        let text = &token.content;
+        !token.normalized && text.to_lowercase() == *text && text.to_uppercase() != *text
+    });
 }
 
 pub fn sentinels(class: &Class, config: &Config) -> Result<Vec<String>> {
     let Unnamed::Sentinels(default) = class.unnamed else {
         return Ok(Vec::new());
     };
-    let count = config.get("extra_ids", |count| match count.whole()? {
-        count @ ..=MAX_SENTINELS => Ok(count),
-        _ => Err(count.expected(format_args!("at most {MAX_SENTINELS}"))),
-    })?;
-    let numbers = 0..count.unwrap_or(default);
+    let numbers = 0..count_or(config, "extra_ids", default)?;
     Ok(numbers
         .map(|number| format!("<extra_id_{number}>"))
         .collect())

@@ -141,6 +141,17 @@ impl Config {
         Ok(self.flag(key)?.unwrap_or(default))
     }
 
+    /// The text of a token that has no standard role, or `None` if it is switched off.
+    pub fn token_or(&self, key: &str, default: &str) -> Result<Option<String>> {
+        if !self.mentions(key) {
+            return Ok(Some(default.into()));
+        }
+        self.get(key, |token| match token.has("content") {
+            true => token.get("content").string(),
+            false => token.string(),
+        })
+    }
+
     /// Puts what the files say over what the tokenizer's own file said.
     pub fn describe(&self, metadata: &mut Metadata) {
         for (role, named) in &self.roles {
@@ -199,6 +210,18 @@ impl Config {
         self.unnamed.is_some()
     }
 
+    /// Starts the special tokens with no role with `text`, unless it is among them.
+    pub fn lead_unnamed(&mut self, text: &str) {
+        let unnamed = self.unnamed.get_or_insert_default();
+        if unnamed.iter().all(|named| named.token.content != text) {
+            unnamed.insert(0, Named::by_default(text));
+        }
+    }
+
+    pub fn unnamed_count(&self) -> usize {
+        self.unnamed.as_ref().map_or(0, Vec::len)
+    }
+
     pub fn role(&self, role: &str) -> Option<&str> {
         Some(&self.roles.get(role)?.as_ref()?.token.content)
     }
@@ -225,13 +248,13 @@ impl Config {
         self.unnamed.get_or_insert_default().extend(tokens);
     }
 
-    /// Makes a role's token take in the whitespace before it, and if told also that `after` it,
-    /// unless the files give it flags.
-    pub fn strip_around(&mut self, role: &str, after: bool) {
+    /// Makes a role's token take in the whitespace `before` and `after` it, or not, unless the
+    /// files give it flags.
+    pub fn strip_around(&mut self, role: &str, before: bool, after: bool) {
         if let Some(Some(named)) = self.roles.get_mut(role)
             && !named.has_flags
         {
-            named.token.lstrip = true;
+            named.token.lstrip = before;
             named.token.rstrip = after;
             named.has_flags = true;
         }

@@ -56,6 +56,10 @@ pub(super) fn read(document: RawDocument) -> Result<Loaded> {
     let findings = if version == Some(Version::Extended) {
         spec.split_special_tokens = root.get("split_special_tokens").flag_or(false)?;
         spec.saves_split_special_tokens = spec.split_special_tokens;
+        let rules = root
+            .get("class_rules")
+            .optional(extension::read_class_rules)?;
+        spec.class_rules = rules.unwrap_or_default();
         add_at_their_ids(&mut spec, added).map(|()| Vec::new())
     } else {
         add_listed_tokens(&mut spec, &added)
@@ -154,6 +158,8 @@ pub(crate) fn write(spec: &Spec) -> Result<Tree<'_>> {
         "decoder": spec.decoder.as_ref().map(decoder::write).transpose()?,
         "model": model::write(&spec.model, is_extended)?,
     );
+    let rules = extension::write_class_rules(&spec.class_rules);
+    let document = document.with(rules.map(|rules| ("class_rules", rules)));
     Ok(document.with(splits.then(|| ("split_special_tokens", true.into()))))
 }
 

@@ -15,8 +15,8 @@ use crate::merges::{has_ties, renumber, without_repeats};
 use crate::parts;
 use brisktok_core::Result;
 use brisktok_core::spec::{
-    AddedTokens, Decoder, LeadingMarks, Model, Normalizer, Pattern, SPACE_MARK, Segmenter,
-    SentencePieceDecoder, SentencePieceNormalizer, SentencePieceScoring, Spec,
+    AddedTokens, ClassRules, Decoder, LeadingMarks, Model, Normalizer, Pattern, SPACE_MARK,
+    Segmenter, SentencePieceDecoder, SentencePieceNormalizer, SentencePieceScoring, Spec,
 };
 
 pub(crate) const VERSION: &str = "brisktok-1";
@@ -78,7 +78,34 @@ pub fn extensions(spec: &Spec) -> Vec<(&'static str, &'static str)> {
     uses.into_iter()
         .filter(|&(is_used, ..)| is_used)
         .map(|(_, path, loss)| (path, loss))
+        .chain(class_rule_losses(&spec.class_rules))
         .collect()
+}
+
+/// As [`extensions`], for the rules that no other format holds either.
+pub(crate) fn class_rule_losses(
+    rules: &ClassRules,
+) -> impl Iterator<Item = (&'static str, &'static str)> {
+    let uses = [
+        (
+            rules.ends_once,
+            "a text that ends with the end token would get a second one",
+        ),
+        (
+            rules.language_codes,
+            "a language code such as >>fra<< would be ordinary text",
+        ),
+        (
+            rules.any_case,
+            "special tokens written in capitals would be ordinary text",
+        ),
+        (
+            rules.fill_token.is_some(),
+            "the token that asks for infilling would be ordinary text",
+        ),
+    ];
+    uses.into_iter()
+        .filter_map(|(is_used, loss)| is_used.then_some(("class_rules", loss)))
 }
 
 /// The nearest tokenizer that needs none of the [`extensions`].
@@ -109,6 +136,7 @@ pub fn without_extensions(spec: &Spec) -> Result<Spec> {
         decoder: spec.decoder.as_ref().map(standard_decoder),
         split_special_tokens: false,
         saves_split_special_tokens: false,
+        class_rules: ClassRules::default(),
         ..spec.clone()
     })
 }
@@ -162,6 +190,26 @@ fn standard_decoder(decoder: &Decoder) -> Decoder {
         Decoder::Sequence(steps) => Decoder::Sequence(steps.iter().map(standard_decoder).collect()),
         _ => decoder.clone(),
     }
+}
+
+pub(super) fn read_class_rules(node: &Node<'_>) -> Result<ClassRules> {
+    Ok(ClassRules {
+        ends_once: node.get("ends_once").flag()?,
+        language_codes: node.get("language_codes").flag()?,
+        any_case: node.get("any_case").flag()?,
+        fill_token: node.get("fill_token").optional(|text| text.string())?,
+    })
+}
+
+pub(super) fn write_class_rules(rules: &ClassRules) -> Option<Tree<'_>> {
+    (*rules != ClassRules::default()).then(|| {
+        object!(
+            "ends_once": rules.ends_once,
+            "language_codes": rules.language_codes,
+            "any_case": rules.any_case,
+            "fill_token": rules.fill_token.as_ref(),
+        )
+    })
 }
 
 pub(super) fn read_normalizer(node: &Node<'_>) -> Result<SentencePieceNormalizer> {

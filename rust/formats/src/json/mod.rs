@@ -2,7 +2,7 @@
 
 mod decoder;
 mod document;
-mod extension;
+pub(crate) mod extension;
 mod length;
 mod model;
 mod node;

@@ -1,6 +1,7 @@
 //! Checks that several formats need, each for one trait of a runtime.
 
 use super::{Merging, Report, Source};
+use crate::json::extension::class_rule_losses;
 use crate::merges::{has_ties, without_repeats};
 use crate::parts;
 use brisktok_core::spec::{
@@ -22,6 +23,9 @@ pub(crate) fn report_call_settings(source: &Source<'_>, report: &mut Report) {
     if source.spec.model.segmenter().is_some() {
         let effect = "pieces that are split again, or that the vocabulary lacks, get other ids";
         report.lose("model", effect);
+    }
+    for (path, effect) in class_rule_losses(&source.spec.class_rules) {
+        report.lose(path, effect);
     }
     if source.spec.model.is_random() {
         report.lose("model", "dropout and sampling are left out");
