@@ -149,6 +149,18 @@ def each_turn(turn, prompt=""):
         (each_turn("<|go|>{{ m.role }}\n{{ m.content }}<|stop|>\n"), "{}<|stop|>"),
         # One that is always there.
         (each_turn("<|{{ m.role }}|>{{ m.content }}<|stop|>") + "<|assistant|>", "{}<|stop|>"),
+        # Part of it is, and roles must alternate.
+        (
+            each_turn(
+                "{{ raise_exception('') if m.role == (loop.previtem or {}).role }}"
+                "<|go|><|{{ m.role }}|>{{ '<|say|>' if m.role == 'assistant' }}"
+                "{{ m.content }}<|stop|>"
+            )
+            + "<|go|><|assistant|>{{ '<|say|>' if add_generation_prompt }}",
+            "{}<|stop|>",
+        ),
+        # The prompt stops before the space, so the model writes it.
+        (conversations.INSTRUCTIONS, " {} </s>"),
         # No markers at all.
         (each_turn("{{ m.role | title }}: {{ m.content }}\n\n", "Assistant:"), " {}\n\n"),
         (
@@ -173,6 +185,19 @@ def each_turn(turn, prompt=""):
 )
 def test_masks_of_other_styles(template, expected):
     assert marked(tokenizer_for(template), PLAIN) == [expected.format(text) for text in "AB"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "{% for part in m.content %}{{ part.text }}{% endfor %}",  # drops a string
+        "{{ m.content[0].text + '' }}",  # refuses one
+    ],
+)
+def test_masks_of_templates_that_read_only_content_parts(words):
+    template = each_turn("{{ m.role | title }}: " + words + "<end>\n", "Assistant:")
+    messages = [it | {"content": [{"type": "text", "text": it["content"]}]} for it in PLAIN]
+    assert marked(tokenizer_for(template), messages) == [" A<end>", " B<end>"]
 
 
 def mask_faults(tokenizer, messages, options):

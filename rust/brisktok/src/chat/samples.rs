@@ -25,29 +25,43 @@ pub enum Sample {
     ToolResult,
 }
 
-/// The ways to write a call. Some templates take only one.
+/// The ways to write messages. Some templates take only one.
 #[derive(Clone, Copy, Default)]
-struct CallStyle {
+struct Style {
+    has_parts: bool,
     has_text_arguments: bool,
     has_null_content: bool,
 }
 
 impl Sample {
-    fn message(self, assistant: &str, style: CallStyle) -> Data<'_> {
-        let (role, content) = match self {
-            Self::System => ("system", "samplesystem".into()),
-            Self::User => ("user", "sampleuser".into()),
+    fn words(self) -> &'static str {
+        match self {
+            Self::System => "samplesystem",
+            Self::User => "sampleuser",
+            Self::Reply | Self::Reasoned => "samplereply",
+            Self::ToolResult => RESULT,
+            Self::Media | Self::Call => "",
+        }
+    }
+
+    fn message(self, assistant: &str, style: Style) -> Data<'_> {
+        let role = match self {
+            Self::System => "system",
+            Self::User | Self::Media => "user",
+            Self::Reply | Self::Reasoned | Self::Call => assistant,
+            Self::ToolResult => "tool",
+        };
+        let content = match self {
             Self::Media => {
                 let part = |kind: &'static str| Data::map([("type", kind.into())]);
-                (
-                    "user",
-                    Data::List(["image", "audio", "video"].map(part).into()),
-                )
+                Data::List(["image", "audio", "video"].map(part).into())
             }
-            Self::Reply | Self::Reasoned => (assistant, "samplereply".into()),
-            Self::Call if style.has_null_content => (assistant, Data::Null),
-            Self::Call => (assistant, "".into()),
-            Self::ToolResult => ("tool", RESULT.into()),
+            Self::Call if style.has_null_content => Data::Null,
+            _ if style.has_parts => {
+                let part = [("type", "text".into()), ("text", self.words().into())];
+                Data::List(vec![Data::map(part)])
+            }
+            _ => self.words().into(),
         };
         let mut fields = vec![("role", role.into()), ("content", content)];
         match self {
@@ -62,7 +76,7 @@ impl Sample {
     }
 }
 
-fn call(style: CallStyle) -> Data<'static> {
+fn call(style: Style) -> Data<'static> {
     let arguments = match style.has_text_arguments {
         true => format!(r#"{{"key": "{ARGUMENT}"}}"#).into(),
         false => Data::map([("key", ARGUMENT.into())]),
@@ -114,16 +128,38 @@ pub(super) fn sample(
         };
         changed.text().ok()
     };
-    if !samples.contains(&Sample::Call) {
-        return with(CallStyle::default());
+    let written = |has_parts| {
+        let plain = Style {
+            has_parts,
+            ..Style::default()
+        };
+        if !samples.contains(&Sample::Call) {
+            return with(plain);
+        }
+        let styles = (0..4).map(|number| Style {
+            has_parts,
+            has_text_arguments: number % 2 == 1,
+            has_null_content: number >= 2,
+        });
+        let shows_call = |text: &Text| call_bytes(text) > 0;
+        styles
+            .filter_map(with)
+            .find(shows_call)
+            .or_else(|| with(plain))
+    };
+    let shown = |text: &Option<Text>| {
+        let text = text.as_ref()?.as_str();
+        let found = samples.iter().filter(|it| text.contains(it.words()));
+        Some(found.count())
+    };
+    let of_strings = written(false);
+    if shown(&of_strings) == Some(samples.len()) {
+        return of_strings;
     }
-    let styles = (0..4).map(|number| CallStyle {
-        has_text_arguments: number % 2 == 1,
-        has_null_content: number >= 2,
-    });
-    let shows_call = |text: &Text| call_bytes(text) > 0;
-    styles
-        .filter_map(with)
-        .find(shows_call)
-        .or_else(|| with(CallStyle::default()))
+    // Many vision models' templates read only content parts, and drop or refuse a string.
+    let of_parts = written(true);
+    match shown(&of_parts) > shown(&of_strings) {
+        true => of_parts,
+        false => of_strings,
+    }
 }

@@ -186,7 +186,9 @@ impl Probe<'_> {
             let before_user = self.gap(before, &[User]);
             usual.is_none() && before_user.is_none_or(|gap| gap.starts_with(bare.trim_end()))
         };
-        let text = match after == After::Nothing || (prompt.is_empty() && only_closes()) {
+        // But if only spaces follow the prompt, as in `[/INST] Yes`, the model writes those.
+        let lacks_prompt = prompt.is_empty() && shared.trim_end() != bare.trim_end();
+        let text = match after == After::Nothing || (lacks_prompt && only_closes()) {
             true => shared,
             false => self.common_but_for_spaces(shared, &prompted),
         };
@@ -308,6 +310,10 @@ impl Probe<'_> {
     /// Some templates end every conversation with a generation prompt, asked for or not.
     fn without_prompt<'t>(&self, tail: &'t str) -> &'t str {
         let after_user = self.tail(&[Sample::User], false).unwrap_or_default();
+        let header = self.unasked_header(&after_user);
+        if let Some(ending) = header.and_then(|header| tail.strip_suffix(header)) {
+            return ending;
+        }
         let before_user = self.gap(&[Sample::User], &[Sample::User]);
         let closing = match &before_user {
             Some(gap) => self.units.markers(self.units.common(&after_user, gap)),
@@ -318,6 +324,15 @@ impl Probe<'_> {
             .first()
             .and_then(|end| Some(tail.find(end)? + end.len()));
         &tail[..found.filter(|_| is_always_prompted).unwrap_or(tail.len())]
+    }
+
+    /// What follows the end of a user's last turn, if that opens a reply and no user's turn.
+    fn unasked_header<'t>(&self, after_user: &'t str) -> Option<&'t str> {
+        use Sample::*;
+        let (_, header) = after_user.split_once(self.units.markers(after_user).first()?)?;
+        let opens_reply = self.gap(&[User], &[Reply])?.starts_with(after_user);
+        let opens_user = self.gap(&[User, Reply], &[User])?.contains(header.trim());
+        (opens_reply && !opens_user).then_some(header)
     }
 
     /// The marker that some closing text ends with, or all of it if it has none.
