@@ -80,7 +80,7 @@ impl Tokenizer {
     /// let chunks = tokenizer.chunk(text, &options)?;
     /// assert_eq!(&text[chunks[0].span.clone()], "The tide turns at noon.");
     /// assert_eq!(chunks[0].count, tokenizer.encode("The tide turns at noon.")?.len());
-    /// # brisktok::Result::Ok(())
+    /// # Ok::<(), brisktok::Error>(())
     /// ```
     pub fn chunk(&self, text: &str, options: &ChunkOptions) -> Result<Vec<Chunk>> {
         chunk_text(text, &Budget::new(self, options, None)?, options)
