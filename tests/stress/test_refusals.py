@@ -150,7 +150,8 @@ def test_a_bad_row_is_named(call):
             with_bad = [*rows, bad, "a"]
             assert_refused(lambda r=with_bad: encode(r), where, type(bad).__name__, kind=TypeError)
         assert_refused(lambda r=rows: encode([*r, "a \ud800"]), where, "surrogate")
-    assert_refused(lambda: encode("a b"), "str", kind=TypeError)
+    if call != "count":  # which takes one string too
+        assert_refused(lambda: encode("a b"), "str", kind=TypeError)
 
 
 @capped()
