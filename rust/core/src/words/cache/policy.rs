@@ -36,9 +36,15 @@ pub fn grown_slots(slots: usize) -> usize {
         .next_power_of_two()
 }
 
-/// The size for this many words, with room for those that texts will bring.
+/// The size for this many words, with room for those that texts will bring. A vocabulary of
+/// 32,000 in half of [`LARGE_SLOTS`] was soon crowded, and about 3% slower.
 pub fn slots_for(words: usize) -> usize {
-    (3 * words).next_power_of_two()
+    let slots = (3 * words).next_power_of_two();
+    if slots == LARGE_SLOTS / 2 {
+        LARGE_SLOTS
+    } else {
+        slots
+    }
 }
 
 /// One in how many of a batch's misses to keep.
