@@ -5,7 +5,7 @@
 //! hashes 64 words and starts fetching their lines, and meanwhile copies the tokens of the 64
 //! before. Each beat is a short loop of its own, which the compiler keeps in registers.
 //!
-//! With every word cached, English encodes at about 500 MB/s, splitting included.
+//! It takes about a quarter of the time on English and code, where nearly every word is a hit.
 
 use super::cache::{Buckets, INLINE_TOKENS, Key, KeyText, Table};
 use crate::Span;
