@@ -105,7 +105,7 @@ pub fn run_on_column<T: Send>(
     let py = texts.py();
     let column = Column::read("texts", texts)?;
     let texts = column.texts()?;
-    let options = snapshot.tokenizer().engine_options(call).or_raise()?;
+    let options = snapshot.state().options(call).or_raise()?;
     let size = batch_size(texts.iter().map(|text| text.len()));
     snapshot.run(py, size, |interrupt| {
         let mut options = options;
@@ -123,9 +123,7 @@ pub fn encode_padded<'py>(
 ) -> PyResult<Bound<'py, PyDict>> {
     let size = batch_size(inputs.iter().map(|input| input.size()));
     let padded = snapshot.run(py, size, |interrupt| {
-        snapshot
-            .tokenizer()
-            .encode_inputs_padded(inputs, call, columns, interrupt)
+        brisktok::internals::encode_padded(snapshot.state(), inputs, call, columns, interrupt)
     })?;
     padded_dict(py, padded)
 }

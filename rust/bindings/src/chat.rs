@@ -206,7 +206,7 @@ pub fn encode_chat<'py>(
     let snapshot = tokenizer.snapshot();
     let tokenizer = snapshot.tokenizer();
     let batch = snapshot.run(py, work_size(&conversations, &options), |interrupt| {
-        tokenizer.encode_chats_until(&conversations, &options, interrupt)
+        brisktok::internals::encode_chats(tokenizer, &conversations, &options, interrupt)
     })?;
     let starts = batch.starts.iter().map(|&start| start as i64).collect();
     let batch = ChatBatch::new(

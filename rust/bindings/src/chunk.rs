@@ -53,7 +53,7 @@ pub fn chunk<'py>(
     let texts = column.texts()?;
     let size = batch_size(texts.iter().map(|text| text.len()));
     let rows = snapshot.run(py, size, |interrupt| {
-        (snapshot.tokenizer()).chunk_texts(&texts, &options, interrupt)
+        brisktok::internals::chunk_texts(snapshot.tokenizer(), &texts, &options, interrupt)
     })?;
     let mut spans = Vec::new();
     let mut counts = Vec::new();

@@ -152,7 +152,7 @@ impl CompiledTokenizer {
         if let Setting::Given(truncation) = settings.truncation {
             spec.truncation = truncation;
         }
-        let tokenizer = Arc::new(Snapshot::from(self.tokenizer.tokenizer().edited(spec)));
+        let tokenizer = Arc::new(Snapshot::from(self.tokenizer.state().with_spec(spec)));
         self.last_variant.store(Some(Arc::new(Variant {
             settings,
             tokenizer: Arc::clone(&tokenizer),

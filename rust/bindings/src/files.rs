@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use brisktok::internals::State;
 use brisktok::internals::formats::{json, plain};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyList};
@@ -11,14 +12,14 @@ use crate::tokenizer::Tokenizer;
 
 #[pyfunction]
 pub fn read_json(py: Python<'_>, buffer: &[u8]) -> PyResult<Tokenizer> {
-    py.detach(|| json::read(buffer).map(brisktok::Tokenizer::from_drop_in_file))
+    py.detach(|| json::read(buffer).map(State::from_drop_in_file))
         .or_raise()
         .map(Tokenizer::from)
 }
 
 #[pyfunction]
 pub fn read_json_file(py: Python<'_>, path: PathBuf) -> PyResult<Tokenizer> {
-    py.detach(|| json::read_file(path).map(brisktok::Tokenizer::from_drop_in_file))
+    py.detach(|| json::read_file(path).map(State::from_drop_in_file))
         .or_raise()
         .map(Tokenizer::from)
 }

@@ -1,6 +1,6 @@
 //! Truncation and padding, as stored settings and as options of one call.
 
-use brisktok::internals::Scope;
+use brisktok::internals::LengthScope;
 use brisktok::internals::spec::{Direction, PadLength, Padding, Truncation, TruncationStrategy};
 use brisktok::{Pad, Truncate};
 use pyo3::prelude::*;
@@ -19,10 +19,10 @@ pub const STRATEGIES: &[(&str, TruncationStrategy)] = &[
 ];
 
 /// As pickles store them.
-pub const SCOPES: &[(&str, Scope)] = &[
-    ("all", Scope::AllCalls),
-    ("drop-in", Scope::DropInCalls),
-    ("none", Scope::NoCalls),
+pub const SCOPES: &[(&str, LengthScope)] = &[
+    ("all", LengthScope::AllCalls),
+    ("drop-in", LengthScope::DropInCalls),
+    ("none", LengthScope::NoCalls),
 ];
 
 pub fn truncation_dict(py: Python<'_>, truncation: Truncation) -> PyResult<Bound<'_, PyDict>> {

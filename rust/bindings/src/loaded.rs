@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use brisktok::internals::State;
 use brisktok::internals::formats::{self, Finding, ReadOptions};
 use pyo3::prelude::*;
 
@@ -15,8 +16,7 @@ pub struct Loaded(pub formats::Loaded);
 #[pymethods]
 impl Loaded {
     fn tokenizer(&self, py: Python<'_>) -> Tokenizer {
-        py.detach(|| brisktok::Tokenizer::from_loaded(self.0.clone()))
-            .into()
+        py.detach(|| State::loaded(self.0.clone())).into()
     }
 
     /// The format's name, the file, and all that was found amiss.
@@ -26,15 +26,9 @@ impl Loaded {
         (self.0.format, self.0.path.clone().map(Into::into), findings)
     }
 
-    /// The findings that bear on the ids, and so deserve a warning.
     #[getter]
     fn assumptions(&self) -> Vec<String> {
-        let assumed = self
-            .0
-            .findings
-            .iter()
-            .filter(|each| matches!(each, Finding::Assumed(_)));
-        assumed.map(Finding::to_string).collect()
+        self.0.assumptions().collect()
     }
 }
 

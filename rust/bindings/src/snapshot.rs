@@ -2,9 +2,9 @@
 
 use std::ops::Deref;
 
-use brisktok::internals::Engine;
 use brisktok::internals::spec::{Decoder, Normalizer, PreTokenizer, Spec};
 use brisktok::internals::threads::{Interrupt, JOB_BYTES};
+use brisktok::internals::{Engine, State, state};
 use pyo3::prelude::*;
 
 use crate::error::OrRaise;
@@ -22,13 +22,24 @@ pub struct Snapshot {
 impl From<brisktok::Tokenizer> for Snapshot {
     fn from(tokenizer: brisktok::Tokenizer) -> Self {
         Self {
-            calls_python: has_custom_stage(tokenizer.as_engine().spec()),
+            calls_python: has_custom_stage(state(&tokenizer).engine().spec()),
             tokenizer,
         }
     }
 }
 
+impl From<State> for Snapshot {
+    fn from(state: State) -> Self {
+        brisktok::Tokenizer::from(state).into()
+    }
+}
+
 impl Snapshot {
+    #[inline]
+    pub fn state(&self) -> &State {
+        state(&self.tokenizer)
+    }
+
     #[inline]
     pub fn tokenizer(&self) -> &brisktok::Tokenizer {
         &self.tokenizer
@@ -61,7 +72,7 @@ impl Deref for Snapshot {
 
     #[inline]
     fn deref(&self) -> &Self::Target {
-        self.tokenizer.as_engine()
+        self.state().engine()
     }
 }
 

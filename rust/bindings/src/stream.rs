@@ -104,16 +104,16 @@ impl DecodeStream {
         } else {
             &[read_id(id)?]
         };
-        let engine = tokenizer.tokenizer().as_engine();
+        let engine = tokenizer.state().engine();
         tokenizer.run(id.py(), ids.len(), |_| self.state.step(engine, ids))
     }
 
     /// Gives what is still withheld once the ids have ended, or None.
     fn flush(&mut self, py: Python<'_>) -> PyResult<Option<String>> {
         match &self.tokenizer {
-            Some(tokenizer) => tokenizer.run(py, 0, |_| {
-                self.state.flush(tokenizer.tokenizer().as_engine())
-            }),
+            Some(tokenizer) => {
+                tokenizer.run(py, 0, |_| self.state.flush(tokenizer.state().engine()))
+            }
             None => Ok(None),
         }
     }

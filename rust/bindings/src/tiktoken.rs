@@ -49,7 +49,7 @@ impl RankEncoder {
         let vocab = loaded.0.spec.model.vocab();
         Self {
             dense_ids: (0..).find(|&id| vocab.token(id).is_none()).unwrap_or(0),
-            tokenizer: brisktok::Tokenizer::from_loaded(loaded.0.clone()).into(),
+            tokenizer: brisktok::internals::State::loaded(loaded.0.clone()).into(),
         }
     }
 
@@ -66,7 +66,7 @@ impl RankEncoder {
         let mut spec = self.tokenizer.spec().clone();
         spec.added_tokens = Arc::new(added);
         Ok(Self {
-            tokenizer: self.tokenizer.tokenizer().edited(spec).into(),
+            tokenizer: self.tokenizer.state().with_spec(spec).into(),
             dense_ids: self.dense_ids,
         })
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use arc_swap::ArcSwap;
 use brisktok::internals::spec::{self, Bpe, PadLength, Padding, Spec, Truncation};
-use brisktok::internals::{Columns, Engine};
+use brisktok::internals::{Columns, Engine, State};
 use brisktok::{EncodeOptions, Metadata, OffsetUnit};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
@@ -30,15 +30,15 @@ use crate::stage::{Slot, Stage};
 #[pyclass(frozen, subclass, module = "brisktok._native")]
 pub struct Tokenizer(ArcSwap<Snapshot>);
 
-impl From<brisktok::Tokenizer> for Tokenizer {
-    fn from(tokenizer: brisktok::Tokenizer) -> Self {
-        Self(ArcSwap::from_pointee(tokenizer.into()))
+impl From<State> for Tokenizer {
+    fn from(state: State) -> Self {
+        Self(ArcSwap::from_pointee(state.into()))
     }
 }
 
 impl From<Spec> for Tokenizer {
     fn from(spec: Spec) -> Self {
-        brisktok::Tokenizer::from_spec(spec).into()
+        State::from_spec(spec).into()
     }
 }
 
@@ -54,15 +54,15 @@ impl Tokenizer {
             let old = self.snapshot();
             let mut spec = old.spec().clone();
             let result = change(&mut spec)?;
-            let new = Arc::new(old.tokenizer().edited(spec).into());
+            let new = Arc::new(old.state().with_spec(spec).into());
             if Arc::ptr_eq(&self.0.compare_and_swap(&old, new), &old) {
                 return Ok(result);
             }
         }
     }
 
-    fn replace(&self, change: impl Fn(&brisktok::Tokenizer) -> brisktok::Tokenizer) {
-        self.0.rcu(|old| Snapshot::from(change(old.tokenizer())));
+    fn replace(&self, change: impl Fn(&State) -> State) {
+        self.0.rcu(|old| Snapshot::from(change(old.state())));
     }
 
     fn set(&self, change: impl Fn(&mut Spec)) -> PyResult<()> {
@@ -545,7 +545,7 @@ impl Tokenizer {
     #[getter]
     fn _stored_metadata(&self) -> PyResult<String> {
         self.snapshot()
-            .tokenizer()
+            .state()
             .stated_metadata()
             .to_json()
             .or_raise()
@@ -561,7 +561,7 @@ impl Tokenizer {
     /// The calls that the truncation and the padding apply to. Pickles hold it under this name.
     #[getter]
     fn _scopes(&self) -> [Option<&'static str>; 2] {
-        let scopes = self.snapshot().tokenizer().scopes();
+        let scopes = self.snapshot().state().scopes();
         scopes.map(|scope| name_of(scope, SCOPES))
     }
 

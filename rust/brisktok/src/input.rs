@@ -27,3 +27,7 @@ impl<'a, A: AsRef<str> + ?Sized, B: AsRef<str> + ?Sized> From<(&'a A, &'a B)> fo
 pub(crate) fn for_engine<'a>(input: impl Into<Input<'a>>) -> brisktok_core::Input<'a> {
     input.into().0
 }
+
+pub(crate) fn as_texts(texts: &[impl AsRef<str>]) -> Vec<brisktok_core::Text<'_>> {
+    texts.iter().map(|text| text.as_ref().into()).collect()
+}

@@ -34,15 +34,18 @@
 mod batch;
 #[cfg(feature = "chat")]
 pub mod chat;
-#[cfg(all(feature = "chat", feature = "internals"))]
-mod chat_records;
 #[cfg(feature = "chunk")]
 mod chunk;
-mod decode;
+mod encode;
 mod encoding;
 mod input;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
 mod lengths;
 mod options;
+mod state;
+mod stream;
 mod tokenizer;
 
 pub use batch::Batch;
@@ -53,25 +56,11 @@ pub use brisktok_formats::export::{Export, Report};
 pub use brisktok_formats::{Metadata, ReadOptions};
 #[cfg(feature = "chunk")]
 pub use chunk::{Chunk, ChunkOptions};
-pub use decode::DecodeStream;
 pub use encoding::{Encoding, Token};
 pub use input::Input;
 pub use options::{EncodeOptions, Pad, Side, Truncate};
+pub use stream::DecodeStream;
 pub use tokenizer::Tokenizer;
-
-/// What only brisktok's Python package needs. It may change in any release.
-#[cfg(feature = "internals")]
-#[doc(hidden)]
-pub mod internals {
-    pub use brisktok_core::*;
-    pub use brisktok_corpus as corpus;
-    pub use brisktok_formats as formats;
-    pub use brisktok_train as train;
-
-    #[cfg(feature = "chat")]
-    pub use crate::chat_records::ChatEncoder;
-    pub use crate::tokenizer::internals::Scope;
-}
 
 /// Runs the examples in the guide.
 #[cfg(doctest)]

@@ -54,6 +54,12 @@ pub struct Loaded {
 }
 
 impl Loaded {
+    /// The findings that bear on the ids, and so deserve a warning.
+    pub fn assumptions(&self) -> impl Iterator<Item = String> {
+        let assumed = |finding: &&Finding| matches!(finding, Finding::Assumed(_));
+        self.findings.iter().filter(assumed).map(Finding::to_string)
+    }
+
     pub(crate) fn new(spec: Spec, format: &'static str) -> Self {
         Self {
             spec,

@@ -45,7 +45,7 @@ pub(crate) fn encode_chat(
         encode(render, options)
     })?;
     if let Some(most) = options.max_length.filter(|&most| most < chat.ids.len()) {
-        let cut = match tokenizer.lengths().truncation_side() {
+        let cut = match tokenizer.state().lengths().truncation_side() {
             Side::Left => 0..chat.ids.len() - most,
             Side::Right => most..chat.ids.len(),
         };
@@ -57,7 +57,8 @@ pub(crate) fn encode_chat(
     Ok(chat)
 }
 
-pub(crate) fn encode_chats_until(
+/// [`Tokenizer::encode_chats`], which stops when `interrupt` fails.
+pub fn encode_chats(
     tokenizer: &Tokenizer,
     conversations: &[Conversation<'_>],
     options: &ChatOptions<'_>,

@@ -25,12 +25,14 @@
 mod context;
 mod conversation;
 mod data;
-mod encode;
+pub(crate) mod encode;
 mod guard;
 mod jinja;
 mod mask;
 mod options;
 mod recent;
+#[cfg(feature = "internals")]
+pub(crate) mod records;
 mod render;
 mod samples;
 mod segments;
@@ -39,7 +41,7 @@ mod template;
 pub use conversation::Conversation;
 pub use data::Data;
 pub use encode::{ChatBatch, EncodedChat};
-pub(crate) use encode::{encode_chat, encode_chats_until};
+pub(crate) use encode::{encode_chat, encode_chats};
 pub use options::ChatOptions;
 pub(crate) use render::{check_chat, render_chat};
 pub(crate) use segments::encode_segments;

@@ -48,7 +48,7 @@ pub(super) fn with_render<T>(
     work: impl FnOnce(&Render<'_>) -> Result<T>,
 ) -> Result<T> {
     let tools = conversation.tools.as_ref().or(options.tools.as_ref());
-    let templates = tokenizer.chat_templates();
+    let templates = tokenizer.state().chat_templates();
     let template = templates.choose(tokenizer.metadata(), options.template, tools.is_some())?;
     let documents = conversation.documents.as_ref();
     let render = Render {

@@ -28,7 +28,7 @@ impl<'a> Budget<'a> {
                  with a copy whose model has no dropout or alpha",
             ));
         }
-        let mut options = tokenizer.resolve(&EncodeOptions {
+        let mut options = tokenizer.state().options(&EncodeOptions {
             add_special_tokens: chunking.add_special_tokens,
             truncation: Some(Truncate::Off),
             ..EncodeOptions::default()

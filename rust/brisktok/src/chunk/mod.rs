@@ -62,52 +62,24 @@ pub struct Chunk {
     pub count: usize,
 }
 
-impl Tokenizer {
-    /// Cuts `text` into chunks of at most `max_tokens`, and leaves out only whitespace.
-    ///
-    /// Each ends at the strongest boundary that leaves it at least half full: that of a paragraph,
-    /// a line, a sentence, a word or a grapheme. Stored truncation and padding play no part.
-    ///
-    /// It is an error if the budget can't hold the special tokens, the overlap or some character,
-    /// or if the model picks tokens at random.
-    ///
-    /// ```
-    /// use brisktok::{ChunkOptions, Tokenizer};
-    ///
-    /// let tokenizer = Tokenizer::load("examples/tiny-bert")?;
-    /// let text = "The tide turns at noon. The ferry leaves at one.";
-    /// let options = ChunkOptions { max_tokens: Some(10), ..ChunkOptions::default() };
-    /// let chunks = tokenizer.chunk(text, &options)?;
-    /// assert_eq!(&text[chunks[0].span.clone()], "The tide turns at noon.");
-    /// assert_eq!(chunks[0].count, tokenizer.encode("The tide turns at noon.")?.len());
-    /// # Ok::<(), brisktok::Error>(())
-    /// ```
-    pub fn chunk(&self, text: &str, options: &ChunkOptions) -> Result<Vec<Chunk>> {
-        chunk_text(text, &Budget::new(self, options, None)?, options)
-    }
+pub(crate) fn chunk(
+    tokenizer: &Tokenizer,
+    text: &str,
+    options: &ChunkOptions,
+) -> Result<Vec<Chunk>> {
+    chunk_text(text, &Budget::new(tokenizer, options, None)?, options)
+}
 
-    /// The chunks of each text, as from [`Self::chunk`], on several threads.
-    pub fn chunk_batch(
-        &self,
-        texts: &[impl AsRef<str>],
-        options: &ChunkOptions,
-    ) -> Result<Vec<Vec<Chunk>>> {
-        let texts: Vec<Text<'_>> = texts.iter().map(|text| text.as_ref().into()).collect();
-        self.chunk_texts(&texts, options, None)
-    }
-
-    /// `chunk_batch`, for texts in any of Python's widths.
-    #[doc(hidden)]
-    pub fn chunk_texts(
-        &self,
-        texts: &[Text<'_>],
-        options: &ChunkOptions,
-        interrupt: Interrupt<'_>,
-    ) -> Result<Vec<Vec<Chunk>>> {
-        let budget = Budget::new(self, options, interrupt)?;
-        let chunk = |text: &Text<'_>| chunk_text(text.to_utf8(&mut Vec::new())?, &budget, options);
-        map_rows(texts, |text| text.len(), interrupt, chunk)
-    }
+/// [`Tokenizer::chunk_batch`], for texts in any of Python's widths.
+pub fn chunk_texts(
+    tokenizer: &Tokenizer,
+    texts: &[Text<'_>],
+    options: &ChunkOptions,
+    interrupt: Interrupt<'_>,
+) -> Result<Vec<Vec<Chunk>>> {
+    let budget = Budget::new(tokenizer, options, interrupt)?;
+    let chunk = |text: &Text<'_>| chunk_text(text.to_utf8(&mut Vec::new())?, &budget, options);
+    map_rows(texts, |text| text.len(), interrupt, chunk)
 }
 
 fn chunk_text(text: &str, budget: &Budget<'_>, options: &ChunkOptions) -> Result<Vec<Chunk>> {

@@ -79,7 +79,7 @@ fn chunks_are_exact_and_cover_the_text() {
         let most = pick(&mut random, &[10, 30, 100]);
         let max_tokens = random.usize(3..most);
         let case = Case {
-            tokenizer: Tokenizer::from_spec(spec),
+            tokenizer: crate::state::State::from_spec(spec).into(),
             text: parts.concat(),
             options: ChunkOptions {
                 max_tokens: Some(max_tokens),

@@ -37,13 +37,13 @@ impl ChatEncoder {
         Ok(Self {
             tokenizer: tokenizer.clone(),
             sanitize_control_tokens,
-            special_texts: SpecialTexts::new(tokenizer.as_engine())?,
+            special_texts: SpecialTexts::new(tokenizer.engine())?,
         })
     }
 
     /// No conversation will have a larger id.
     pub fn largest_id(&self) -> u32 {
-        largest_id(self.tokenizer.as_engine())
+        largest_id(self.tokenizer.engine())
     }
 
     /// Encodes JSON records on threads. `narrow` gives an id the type that is stored.
