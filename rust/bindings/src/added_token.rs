@@ -35,24 +35,14 @@ pub struct AddedToken {
 
 impl AddedToken {
     pub fn to_spec(&self) -> spec::AddedToken {
-        let Self {
-            single_word,
-            lstrip,
-            rstrip,
-            special,
-            control,
-            ..
-        } = *self;
-        let content = self.content.clone();
-        let normalized = self.normalized();
         spec::AddedToken {
-            content,
-            single_word,
-            lstrip,
-            rstrip,
-            normalized,
-            special,
-            control,
+            content: self.content.clone(),
+            single_word: self.single_word,
+            lstrip: self.lstrip,
+            rstrip: self.rstrip,
+            normalized: self.normalized(),
+            special: self.special,
+            control: self.control,
         }
     }
 
@@ -72,23 +62,14 @@ impl AddedToken {
 
 impl From<spec::AddedToken> for AddedToken {
     fn from(token: spec::AddedToken) -> Self {
-        let spec::AddedToken {
-            content,
-            single_word,
-            lstrip,
-            rstrip,
-            normalized,
-            special,
-            control,
-        } = token;
         Self {
-            content,
-            single_word,
-            lstrip,
-            rstrip,
-            normalized: Some(normalized),
-            special,
-            control,
+            content: token.content,
+            single_word: token.single_word,
+            lstrip: token.lstrip,
+            rstrip: token.rstrip,
+            normalized: Some(token.normalized),
+            special: token.special,
+            control: token.control,
         }
     }
 }

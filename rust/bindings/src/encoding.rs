@@ -1,11 +1,10 @@
-//! `Encoding`. It starts with ids alone, and encodes its input again if asked for more.
+//! `Encoding`.
 
 use std::borrow::Cow;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use brisktok::internals::spec::{Direction, PadLength, Padding};
-use brisktok::internals::threads::Interrupt;
-use brisktok::internals::{self, Input, Options, Row, Span};
+use brisktok::internals::spec::{PadLength, Padding};
+use brisktok::internals::{self, Row, Span};
 use pyo3::exceptions::{PyDeprecationWarning, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
@@ -15,20 +14,9 @@ use crate::compiled::DLPackExporter;
 use crate::error::OrRaise;
 use crate::id_list::id_list;
 use crate::input::HeldInput;
+use crate::lazy_encoding::{LazyEncoding, stored_options};
 use crate::length::DIRECTIONS;
 use crate::snapshot::{Snapshot, batch_size};
-
-#[inline]
-fn stored_options<'a>(
-    tokenizer: &'a Snapshot,
-    add_special_tokens: bool,
-    interrupt: Interrupt<'a>,
-) -> Options<'a> {
-    let mut options = tokenizer.options();
-    options.add_special_tokens = add_special_tokens;
-    options.interrupt = interrupt;
-    options
-}
 
 /// Details can wait only if encoding again gives the same tokens.
 enum Encoded<Rows, Encodings> {
@@ -36,74 +24,14 @@ enum Encoded<Rows, Encodings> {
     Fully(Encodings),
 }
 
-/// A row, and all that is needed to work out its details.
-struct Lazy {
-    row: Row,
-    tokenizer: Arc<Snapshot>,
-    input: HeldInput,
-    add_special_tokens: bool,
-    without_overflow: OnceLock<Box<internals::Encoding>>,
-    whole: OnceLock<Box<internals::Encoding>>,
-}
-
-impl Lazy {
-    fn details(&self, py: Python<'_>, needs_overflow: bool) -> PyResult<&internals::Encoding> {
-        let tokenizer = &self.tokenizer;
-        let is_whole = needs_overflow || tokenizer.spec().truncation.is_none();
-        let kept = if is_whole {
-            &self.whole
-        } else {
-            &self.without_overflow
-        };
-        if let Some(encoding) = self.whole.get().or(kept.get()) {
-            return Ok(encoding);
-        }
-        let encoding = self.encode_again(py, |input, options| {
-            if is_whole {
-                tokenizer.encode(input, options)
-            } else {
-                tokenizer.encode_without_overflow(input, options)
-            }
-        })?;
-        Ok(kept.get_or_init(|| Box::new(encoding)))
-    }
-
-    /// Word numbers need all the text that is cut off on the left. Offsets alone don't.
-    fn has_quicker_offsets(&self) -> bool {
-        let truncation = self.tokenizer.spec().truncation;
-        truncation.is_some_and(|truncation| truncation.direction == Direction::Left)
-            && self.whole.get().or(self.without_overflow.get()).is_none()
-    }
-
-    /// Runs `encode` with the options that gave the row, padded as it was in its batch.
-    fn encode_again<T: Send>(
-        &self,
-        py: Python<'_>,
-        encode: impl Send + FnOnce(Input<'_>, &Options<'_>) -> brisktok::Result<T>,
-    ) -> PyResult<T> {
-        let tokenizer = &self.tokenizer;
-        let input = self.input.get();
-        let padding = tokenizer.spec().padding.clone().map(|padding| Padding {
-            length: PadLength::Fixed(self.row.pad_target()),
-            pad_to_multiple_of: None,
-            ..padding
-        });
-        tokenizer.run(py, input.size(), |interrupt| {
-            let mut options = stored_options(tokenizer, self.add_special_tokens, interrupt);
-            options.padding = padding.as_ref();
-            encode(input, &options)
-        })
-    }
-}
-
-enum State {
-    Lazy(Lazy),
+enum Details {
+    Lazy(LazyEncoding),
     Complete(Box<internals::Encoding>),
 }
 
 /// The tokens of one text or pair, with their masks and their places in the text.
 #[pyclass(dict, subclass, module = "brisktok")]
-pub struct Encoding(State);
+pub struct Encoding(Details);
 
 /// An attribute of an [`Encoding`] that is all numbers.
 #[derive(Clone, Copy, PartialEq)]
@@ -119,8 +47,8 @@ pub enum Field {
 macro_rules! cheap {
     ($self:ident.$method:ident()) => {
         match &$self.0 {
-            State::Lazy(lazy) => lazy.row.$method().to_owned(),
-            State::Complete(encoding) => encoding.$method().to_owned(),
+            Details::Lazy(lazy) => lazy.row().$method().to_owned(),
+            Details::Complete(encoding) => encoding.$method().to_owned(),
         }
     };
 }
@@ -161,7 +89,7 @@ impl Encoding {
         })?;
         Ok(match encoded {
             Encoded::Lazily(row) => Self::lazy(row, tokenizer, held, add_special_tokens),
-            Encoded::Fully(encoding) => Self(State::Complete(encoding)),
+            Encoded::Fully(encoding) => Self(Details::Complete(encoding)),
         })
     }
 
@@ -195,29 +123,26 @@ impl Encoding {
         input: HeldInput,
         add_special_tokens: bool,
     ) -> Self {
-        let (without_overflow, whole) = Default::default();
-        Self(State::Lazy(Lazy {
+        Self(Details::Lazy(LazyEncoding::new(
             row,
             tokenizer,
             input,
             add_special_tokens,
-            without_overflow,
-            whole,
-        }))
+        )))
     }
 
     fn details(&self, py: Python<'_>, needs_overflow: bool) -> PyResult<&internals::Encoding> {
         match &self.0 {
-            State::Lazy(lazy) => lazy.details(py, needs_overflow),
-            State::Complete(encoding) => Ok(encoding),
+            Details::Lazy(lazy) => lazy.details(py, needs_overflow),
+            Details::Complete(encoding) => Ok(encoding),
         }
     }
 
     #[inline]
     pub fn id_slice(&self) -> &[u32] {
         match &self.0 {
-            State::Lazy(lazy) => lazy.row.ids(),
-            State::Complete(encoding) => encoding.ids(),
+            Details::Lazy(lazy) => lazy.row().ids(),
+            Details::Complete(encoding) => encoding.ids(),
         }
     }
 
@@ -227,12 +152,8 @@ impl Encoding {
 
     fn spans(&self, py: Python<'_>) -> PyResult<Cow<'_, [Span]>> {
         match &self.0 {
-            State::Lazy(lazy) if lazy.has_quicker_offsets() => lazy
-                .encode_again(py, |input, options| {
-                    lazy.tokenizer.encode_offsets(input, options)
-                })
-                .map(Cow::Owned),
-            _ => Ok(self.main_row(py)?.offsets().into()),
+            Details::Lazy(lazy) => lazy.spans(py),
+            Details::Complete(encoding) => Ok(encoding.offsets().into()),
         }
     }
 
@@ -272,7 +193,7 @@ impl Encoding {
 
 impl From<internals::Encoding> for Encoding {
     fn from(encoding: internals::Encoding) -> Self {
-        Self(State::Complete(Box::new(encoding)))
+        Self(Details::Complete(Box::new(encoding)))
     }
 }
 
@@ -378,7 +299,7 @@ impl Encoding {
     /// The windows that truncation cut off.
     #[getter]
     fn overflowing(&self, py: Python<'_>) -> PyResult<Vec<Self>> {
-        if matches!(&self.0, State::Lazy(lazy) if lazy.tokenizer.spec().truncation.is_none()) {
+        if matches!(&self.0, Details::Lazy(lazy) if !lazy.may_overflow()) {
             return Ok(Vec::new());
         }
         Ok(self

@@ -10,6 +10,7 @@ mod chunk;
 mod compiled;
 mod corpus;
 mod custom;
+mod editable;
 mod encoding;
 mod error;
 mod export;
@@ -17,6 +18,7 @@ mod files;
 mod id_list;
 mod ids;
 mod input;
+mod lazy_encoding;
 mod length;
 mod loaded;
 mod model;
@@ -35,65 +37,50 @@ use pyo3::prelude::*;
 
 #[pymodule(gil_used = false)]
 mod _native {
+    use brisktok::internals::{formats, limits};
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::added_token::AddedToken;
-    #[pymodule_export]
-    use crate::arrays::FlatBatch;
-    #[pymodule_export]
-    use crate::chat::{ChatBatch, apply_chat_template, encode_chat, encode_segments};
-    #[pymodule_export]
-    use crate::chunk::chunk;
-    #[pymodule_export]
-    use crate::compiled::{CompiledEncoding, CompiledTokenizer, DLPackExporter};
-    #[pymodule_export]
-    use crate::corpus::{
+    use crate::{added_token::AddedToken,
+arrays::FlatBatch,
+chat::{ChatBatch, apply_chat_template, encode_chat, encode_segments},
+chunk::chunk,
+compiled::{CompiledEncoding, CompiledTokenizer, DLPackExporter},
+corpus::{
         CorpusEncoder, MappedFile, PyRowIndex, last_cut, read_texts, shuffled, text_sizes,
-    };
-    #[pymodule_export]
-    use crate::encoding::Encoding;
-    #[pymodule_export]
-    use crate::export::{Export, export_formats, format_for, inspect, token_bytes, write_files};
-    #[pymodule_export]
-    use crate::files::{
+    },
+encoding::Encoding,
+export::{Export, export_formats, format_for, inspect, token_bytes, write_files},
+files::{
         read_json, read_json_file, read_merges_txt, read_pickled_json, read_vocab_json,
         read_vocab_txt,
-    };
-    #[pymodule_export]
-    use crate::loaded::{
+    },
+loaded::{
         Loaded, has_tokenizer_extension, model_gguf, read_bytes, read_path, vocabulary_files,
-    };
-    #[pymodule_export]
-    use crate::model::Model;
-    #[pymodule_export]
-    use crate::stack::stack_column;
-    #[pymodule_export]
-    use crate::stage::{Stage, byte_level_alphabet, check_regex, uppercase_each};
-    #[pymodule_export]
-    use crate::stream::DecodeStream;
-    #[pymodule_export]
-    use crate::threads::{get_num_threads, set_num_threads};
-    #[pymodule_export]
-    use crate::tiktoken::RankEncoder;
-    #[pymodule_export]
-    use crate::tokenizer::Tokenizer;
-    #[pymodule_export]
-    use crate::train::{adopt_model, train_model, train_parity_model};
+    },
+model::Model,
+stack::stack_column,
+stage::{Stage, byte_level_alphabet, check_regex, uppercase_each},
+stream::DecodeStream,
+threads::{get_num_threads, set_num_threads},
+tiktoken::RankEncoder,
+tokenizer::Tokenizer,
+train::{adopt_model, train_model, train_parity_model},
+editable::EditableTokenizer};
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         crate::threads::read_environment()?;
         crate::numpy_api::guard_forks(module.py())?;
-        module.add("CONFIG_FILES", brisktok::internals::formats::CONFIG_FILES)?;
+        module.add("CONFIG_FILES", formats::CONFIG_FILES)?;
         module.add(
             "TOKENIZER_FILES",
-            brisktok::internals::formats::tokenizer_files(),
+            formats::tokenizer_files(),
         )?;
-        module.add("WEIGHT_FILES", brisktok::internals::formats::weight_files())?;
+        module.add("WEIGHT_FILES", formats::weight_files())?;
         module.add(
             "MAX_TEXT_BYTES",
-            brisktok::internals::limits::MAX_TEXT_BYTES,
+            limits::MAX_TEXT_BYTES,
         )?;
         module.add("__version__", env!("CARGO_PKG_VERSION"))
     }

@@ -32,6 +32,10 @@ impl Loaded {
     }
 }
 
+fn options(pattern: Option<String>, special_tokens: Option<Vec<(String, u32)>>) -> ReadOptions {
+    ReadOptions { pattern, special_tokens, nfc: false }
+}
+
 #[pyfunction]
 pub fn read_path(
     py: Python<'_>,
@@ -39,11 +43,7 @@ pub fn read_path(
     pattern: Option<String>,
     special_tokens: Option<Vec<(String, u32)>>,
 ) -> PyResult<Loaded> {
-    let options = ReadOptions {
-        pattern,
-        special_tokens,
-        nfc: false,
-    };
+    let options = options(pattern, special_tokens);
     py.detach(|| formats::read_path(path, &options))
         .or_raise()
         .map(Loaded)
@@ -58,11 +58,7 @@ pub fn read_bytes(
     pattern: Option<String>,
     special_tokens: Option<Vec<(String, u32)>>,
 ) -> PyResult<Loaded> {
-    let options = ReadOptions {
-        pattern,
-        special_tokens,
-        nfc: false,
-    };
+    let options = options(pattern, special_tokens);
     let loaded = py.detach(|| formats::read_bytes(content, &options));
     loaded
         .map_err(|error| error.at(name))

@@ -112,10 +112,11 @@ fn read_merges(value: &Bound<'_, PyAny>, vocab: &Vocab, prefix: &str) -> PyResul
     let mut count = 0;
     each("merges", "merge", value, |merge| {
         let [left, right] = read_two("a merge", &merge)?;
-        let pair = (token_text(&left)?, token_text(&right)?);
+        let left = token_text(&left)?;
+        let right = token_text(&right)?;
         let rank = count;
         count += 1;
-        Merge::resolve(vocab, pair.0, pair.1, prefix, rank, &mut joined).or_raise()
+        Merge::resolve(vocab, left, right, prefix, rank, &mut joined).or_raise()
     })
 }
 
@@ -209,12 +210,7 @@ impl Model {
 
     #[getter]
     fn type_name(&self) -> &'static str {
-        match **self.spec() {
-            spec::Model::Bpe(_) => "BPE",
-            spec::Model::Unigram(_) => "Unigram",
-            spec::Model::WordPiece(_) => "WordPiece",
-            spec::Model::WordLevel(_) => "WordLevel",
-        }
+        self.spec().name()
     }
 
     fn to_json(&self, py: Python<'_>) -> PyResult<String> {

@@ -24,7 +24,7 @@ use crate::threads::detached;
 macro_rules! kinds {
     ($($slot:ident: $kind:ident),*) => {
         #[derive(Clone)]
-        enum Any {
+        enum AnyStage {
             $($kind($kind)),*
         }
 
@@ -37,9 +37,13 @@ macro_rules! kinds {
         const SLOTS: &[(&str, Slot)] = &[$((stringify!($slot), Slot::$kind)),*];
 
         impl Slot {
+            pub fn named(name: &str) -> PyResult<Self> {
+                choose("slot", name, SLOTS)
+            }
+
             pub fn get(self, spec: &Spec) -> Option<Stage> {
                 match self {
-                    $(Self::$kind => spec.$slot.clone().map(Any::$kind).map(Stage::from)),*
+                    $(Self::$kind => spec.$slot.clone().map(AnyStage::$kind).map(Stage::from)),*
                 }
             }
 
@@ -50,23 +54,23 @@ macro_rules! kinds {
                 Ok(())
             }
 
-            fn parse(self, json: &str) -> brisktok::Result<Any> {
+            fn parse(self, json: &str) -> brisktok::Result<AnyStage> {
                 match self {
-                    $(Self::$kind => $kind::from_json(json).map(Any::$kind)),*
+                    $(Self::$kind => $kind::from_json(json).map(AnyStage::$kind)),*
                 }
             }
 
-            fn sequence(self, steps: &[Py<Stage>]) -> PyResult<Any> {
+            fn sequence(self, steps: &[Py<Stage>]) -> PyResult<AnyStage> {
                 Ok(match self {
                     $(Self::$kind => {
                         let steps = steps.iter().map(|step| step.get().$slot().cloned());
-                        Any::$kind($kind::Sequence(steps.collect::<PyResult<_>>()?))
+                        AnyStage::$kind($kind::Sequence(steps.collect::<PyResult<_>>()?))
                     })*
                 })
             }
         }
 
-        impl Any {
+        impl AnyStage {
             fn to_json(&self) -> brisktok::Result<String> {
                 match self {
                     $(Self::$kind(stage) => stage.to_json()),*
@@ -81,12 +85,17 @@ macro_rules! kinds {
                     _ => None,
                 }
             }
+
+            fn depth(&self) -> usize {
+                let deepest = |steps: Vec<Self>| steps.iter().map(Self::depth).max().unwrap_or(0);
+                self.steps().map_or(0, |steps| 1 + deepest(steps))
+            }
         }
 
         impl Stage {
             $(fn $slot(&self) -> PyResult<&$kind> {
                 match &self.spec {
-                    Any::$kind(stage) => Ok(stage),
+                    AnyStage::$kind(stage) => Ok(stage),
                     _ => Err(PyTypeError::new_err(concat!("this is not a ", stringify!($slot)))),
                 }
             })*
@@ -101,29 +110,15 @@ kinds!(
     decoder: Decoder
 );
 
-impl Slot {
-    pub fn named(name: &str) -> PyResult<Self> {
-        choose("slot", name, SLOTS)
-    }
-}
-
-impl Any {
-    fn depth(&self) -> usize {
-        self.steps().map_or(0, |steps| {
-            1 + steps.iter().map(Self::depth).max().unwrap_or(0)
-        })
-    }
-}
-
 #[pyclass(frozen, module = "brisktok._native")]
 pub struct Stage {
-    spec: Any,
+    spec: AnyStage,
     normalizer: OnceLock<CompiledNormalizer>,
     pre_tokenizer: OnceLock<CompiledPreTokenizer>,
 }
 
-impl From<Any> for Stage {
-    fn from(spec: Any) -> Self {
+impl From<AnyStage> for Stage {
+    fn from(spec: AnyStage) -> Self {
         Self {
             spec,
             normalizer: OnceLock::new(),
@@ -163,9 +158,9 @@ impl Stage {
     fn custom(slot: &str, function: Py<PyAny>) -> PyResult<Self> {
         let callback = Arc::new(Callback(function));
         Ok(Self::from(match Slot::named(slot)? {
-            Slot::Normalizer => Any::Normalizer(Normalizer::Custom(Custom(callback))),
-            Slot::PreTokenizer => Any::PreTokenizer(PreTokenizer::Custom(Custom(callback))),
-            Slot::Decoder => Any::Decoder(Decoder::Custom(Custom(callback))),
+            Slot::Normalizer => AnyStage::Normalizer(Normalizer::Custom(Custom(callback))),
+            Slot::PreTokenizer => AnyStage::PreTokenizer(PreTokenizer::Custom(Custom(callback))),
+            Slot::Decoder => AnyStage::Decoder(Decoder::Custom(Custom(callback))),
             Slot::PostProcessor => {
                 return Err(PyTypeError::new_err("a post-processor can't be custom"));
             }
@@ -223,13 +218,8 @@ impl Stage {
     fn pre_tokenize_str(&self, sequence: String) -> PyResult<Vec<(String, (usize, usize))>> {
         let word = |(_, text, sources): InputTextAndSources| {
             let start = sources.first().copied().flatten().unwrap_or(0);
-            (
-                text,
-                (
-                    start,
-                    sources.last().copied().flatten().map_or(0, |last| last + 1),
-                ),
-            )
+            let end = sources.last().copied().flatten().map_or(0, |last| last + 1);
+            (text, (start, end))
         };
         Ok(self
             .pre_tokenize(vec![sequence], true)?

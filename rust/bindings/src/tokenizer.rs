@@ -1,29 +1,27 @@
-//! The native base class of `Tokenizer`.
+//! A tokenizer's calls: encoding, decoding, looking up tokens and saving.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
-use brisktok::internals::spec::{self, Bpe, PadLength, Padding, Spec, Truncation};
-use brisktok::internals::{Columns, Engine, State};
-use brisktok::{EncodeOptions, Metadata, OffsetUnit};
+use brisktok::internals::spec::Spec;
+use brisktok::internals::{Columns, Engine, State, post};
+use brisktok::{EncodeOptions, OffsetUnit};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyList, PyString};
 
 use crate::added_token::AddedToken;
-use crate::arguments::{choose, each, name_of, named, warn_unknown};
+use crate::arguments::{each, named};
 use crate::arrays::{FlatBatch, encode_padded, run_on_column};
 use crate::encoding::Encoding;
 use crate::error::OrRaise;
 use crate::ids::{read_id, read_ids};
 use crate::input::{HeldInput, Sequences};
-use crate::length::{DIRECTIONS, SCOPES, STRATEGIES, Switch, padding_dict, side, truncation_dict};
-use crate::model::Model;
+use crate::length::{Switch, side};
 use crate::numpy_api::array;
 use crate::snapshot::{Snapshot, batch_size};
-use crate::stage::{Slot, Stage};
 
 /// A call works on the snapshot that it finds, and an edit puts a new one in its place. So neither
 /// waits for the other, and a call sees an edit either whole or not at all.
@@ -48,7 +46,7 @@ impl Tokenizer {
         self.0.load_full()
     }
 
-    /// Edits the spec. `change` runs again if another edit got in first.
+    /// Puts a new snapshot in place. `change` runs again if another edit got in first.
     pub fn edit<T>(&self, change: impl Fn(&mut Spec) -> PyResult<T>) -> PyResult<T> {
         loop {
             let old = self.snapshot();
@@ -61,22 +59,9 @@ impl Tokenizer {
         }
     }
 
-    fn replace(&self, change: impl Fn(&State) -> State) {
+    /// As [`Self::edit`], for a change that can't fail and may reach past the spec.
+    pub fn replace(&self, change: impl Fn(&State) -> State) {
         self.0.rcu(|old| Snapshot::from(change(old.state())));
-    }
-
-    fn set(&self, change: impl Fn(&mut Spec)) -> PyResult<()> {
-        self.edit(|spec| {
-            change(spec);
-            Ok(())
-        })
-    }
-
-    fn add(&self, tokens: &Bound<'_, PyAny>, special: bool) -> PyResult<usize> {
-        let tokens = each("tokens", "token", tokens, |token| {
-            AddedToken::read(&token, special)
-        })?;
-        self.edit(|spec| spec.add_tokens(tokens.iter().cloned()).or_raise())
     }
 }
 
@@ -86,11 +71,6 @@ impl Tokenizer {
     reason = "they are Python's keyword arguments"
 )]
 impl Tokenizer {
-    #[new]
-    fn new() -> Self {
-        Spec::new(spec::Model::Bpe(Bpe::default())).into()
-    }
-
     /// Encodes one text, or a pair. With `is_pretokenized`, each is a list of words.
     #[pyo3(signature = (sequence, pair=None, is_pretokenized=false, add_special_tokens=true))]
     fn encode(
@@ -331,14 +311,9 @@ impl Tokenizer {
     }
 
     fn num_special_tokens_to_add(&self, is_pair: bool) -> usize {
-        self.0
-            .load()
-            .spec()
-            .post_processor
-            .as_ref()
-            .map_or(0, |stage| {
-                brisktok::internals::post::added_tokens(stage, is_pair)
-            })
+        let tokenizer = self.0.load();
+        let stage = tokenizer.spec().post_processor.as_ref();
+        stage.map_or(0, |stage| post::added_tokens(stage, is_pair))
     }
 
     fn token_to_id(&self, token: &str) -> Option<u32> {
@@ -359,19 +334,10 @@ impl Tokenizer {
         with_added_tokens: bool,
     ) -> PyResult<Bound<'py, PyDict>> {
         let tokenizer = self.snapshot();
-        let added = tokenizer
-            .spec()
-            .added_tokens
-            .iter()
-            .filter(|_| with_added_tokens);
+        let spec = tokenizer.spec();
+        let added = spec.added_tokens.iter().filter(|_| with_added_tokens);
         let added = added.map(|(id, token)| (token.content.as_str(), id));
-        tokenizer
-            .spec()
-            .model
-            .vocab()
-            .iter()
-            .chain(added)
-            .into_py_dict(py)
+        spec.model.vocab().iter().chain(added).into_py_dict(py)
     }
 
     #[pyo3(signature = (with_added_tokens=true))]
@@ -396,130 +362,6 @@ impl Tokenizer {
             .collect()
     }
 
-    /// Adds tokens, and counts those that were new or changed.
-    fn add_tokens(&self, tokens: &Bound<'_, PyAny>) -> PyResult<usize> {
-        self.add(tokens, false)
-    }
-
-    /// Adds tokens that decoding may skip, and counts those that were new or changed.
-    fn add_special_tokens(&self, tokens: &Bound<'_, PyAny>) -> PyResult<usize> {
-        self.add(tokens, true)
-    }
-
-    /// Whether special tokens in the text are encoded as ordinary text.
-    #[getter]
-    fn encode_special_tokens(&self) -> bool {
-        self.0.load().spec().split_special_tokens
-    }
-
-    #[setter]
-    fn set_encode_special_tokens(&self, value: bool) -> PyResult<()> {
-        self.set(|spec| spec.split_special_tokens = value)
-    }
-
-    /// Stores a truncation setting. `max_length` counts the special tokens too.
-    #[pyo3(signature = (max_length, stride=0, strategy="longest_first", direction="right", **unknown))]
-    fn enable_truncation(
-        &self,
-        #[pyo3(from_py_with = named::max_length)] max_length: usize,
-        #[pyo3(from_py_with = named::stride)] stride: usize,
-        strategy: &str,
-        direction: &str,
-        unknown: Option<&Bound<'_, PyDict>>,
-    ) -> PyResult<()> {
-        warn_unknown(unknown)?;
-        let strategy = choose("strategy", strategy, STRATEGIES)?;
-        let direction = choose("direction", direction, DIRECTIONS)?;
-        let truncation = Truncation {
-            max_length,
-            strategy,
-            stride,
-            direction,
-        };
-        self.0.load().check_truncation(&truncation).or_raise()?;
-        self.replace(|old| old.with_truncation(Some(truncation)));
-        Ok(())
-    }
-
-    fn no_truncation(&self) {
-        self.replace(|old| old.with_truncation(None));
-    }
-
-    /// The arguments of `enable_truncation` that `encode` applies, or None.
-    #[getter]
-    fn truncation<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
-        self.0
-            .load()
-            .spec()
-            .truncation
-            .map(|stored| truncation_dict(py, stored))
-            .transpose()
-    }
-
-    /// Stores a padding setting. Without `length`, a batch is padded to its longest row.
-    #[pyo3(signature = (
-        direction="right", pad_id=0, pad_type_id=0, pad_token="[PAD]", length=None,
-        pad_to_multiple_of=None, *, max_length=None, **unknown
-    ))]
-    fn enable_padding(
-        &self,
-        direction: &str,
-        #[pyo3(from_py_with = named::pad_id)] pad_id: u32,
-        #[pyo3(from_py_with = named::pad_type_id)] pad_type_id: u32,
-        pad_token: &str,
-        #[pyo3(from_py_with = named::length)] length: Option<usize>,
-        #[pyo3(from_py_with = named::pad_to_multiple_of)] pad_to_multiple_of: Option<usize>,
-        #[pyo3(from_py_with = named::max_length)] max_length: Option<usize>,
-        unknown: Option<&Bound<'_, PyDict>>,
-    ) -> PyResult<()> {
-        warn_unknown(unknown)?;
-        let padding = Padding {
-            length: length
-                .or(max_length)
-                .map_or(PadLength::BatchLongest, PadLength::Fixed),
-            direction: choose("direction", direction, DIRECTIONS)?,
-            pad_to_multiple_of,
-            pad_id,
-            pad_type_id,
-            pad_token: pad_token.to_owned(),
-        };
-        self.replace(|old| old.with_padding(Some(padding.clone())));
-        Ok(())
-    }
-
-    fn no_padding(&self) {
-        self.replace(|old| old.with_padding(None));
-    }
-
-    /// The arguments of `enable_padding` that `encode` applies, or None.
-    #[getter]
-    fn padding<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
-        self.0
-            .load()
-            .spec()
-            .padding
-            .as_ref()
-            .map(|stored| padding_dict(py, stored))
-            .transpose()
-    }
-
-    /// The most bytes that the word cache may take. Setting it empties the cache; zero turns it off.
-    #[getter]
-    fn cache_limit(&self) -> usize {
-        self.0.load().cache_limit()
-    }
-
-    #[setter]
-    fn set_cache_limit(&self, bytes: usize) {
-        self.replace(|old| old.with_cache_limit(bytes));
-    }
-
-    /// The bytes that the word cache takes now.
-    #[getter]
-    fn cache_size(&self) -> usize {
-        self.0.load().cache_size()
-    }
-
     /// The text of a tokenizer.json.
     #[pyo3(signature = (pretty=false))]
     fn to_str(&self, py: Python<'_>, pretty: bool) -> PyResult<String> {
@@ -536,43 +378,6 @@ impl Tokenizer {
             .or_raise()
     }
 
-    /// The metadata with all that follows from the pipeline, as JSON.
-    fn _full_metadata(&self) -> PyResult<String> {
-        self.snapshot().tokenizer().metadata().to_json().or_raise()
-    }
-
-    /// The metadata as it was read or set, as JSON. Pickles hold it under this name.
-    #[getter]
-    fn _stored_metadata(&self) -> PyResult<String> {
-        self.snapshot()
-            .state()
-            .stated_metadata()
-            .to_json()
-            .or_raise()
-    }
-
-    #[setter(_stored_metadata)]
-    fn set_stored_metadata(&self, json: &str) -> PyResult<()> {
-        let metadata = Metadata::from_json(json).or_raise()?;
-        self.replace(|old| old.with_metadata(metadata.clone()));
-        Ok(())
-    }
-
-    /// The calls that the truncation and the padding apply to. Pickles hold it under this name.
-    #[getter]
-    fn _scopes(&self) -> [Option<&'static str>; 2] {
-        let scopes = self.snapshot().state().scopes();
-        scopes.map(|scope| name_of(scope, SCOPES))
-    }
-
-    #[setter(_scopes)]
-    fn set_scopes(&self, scopes: [String; 2]) -> PyResult<()> {
-        let truncation = choose("a scope", &scopes[0], SCOPES)?;
-        let padding = choose("a scope", &scopes[1], SCOPES)?;
-        self.replace(|old| old.with_scopes(truncation, padding));
-        Ok(())
-    }
-
     fn _become(&self, other: &Self) {
         self.0.store(other.snapshot());
     }
@@ -580,24 +385,5 @@ impl Tokenizer {
     /// Whether both are the same snapshot: one became the other, and neither was edited since.
     fn _is_same(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0.load(), &other.0.load())
-    }
-
-    fn _get_component(&self, py: Python<'_>, slot: &str) -> PyResult<Py<PyAny>> {
-        match slot {
-            "model" => Model::of(&self.snapshot()).into_py_any(py),
-            _ => Slot::named(slot)?
-                .get(self.snapshot().spec())
-                .into_py_any(py),
-        }
-    }
-
-    fn _set_component(&self, slot: &str, handle: &Bound<'_, PyAny>) -> PyResult<()> {
-        if slot == "model" {
-            let model = handle.cast::<Model>()?.get().spec();
-            return self.set(|spec| spec.model = Arc::clone(model));
-        }
-        let slot = Slot::named(slot)?;
-        let stage = handle.extract::<Option<Py<Stage>>>()?;
-        self.edit(|spec| slot.set(spec, stage.as_ref().map(Py::get)))
     }
 }

@@ -3,8 +3,6 @@
 //! Every reader makes a `Spec` and every writer takes one. A format is a folder with a row in
 //! `table`. Each group of modules below imports only from the groups above it.
 
-// Without a feature, some of what the formats share has no user.
-#![cfg_attr(not(feature = "inspect"), allow(dead_code, unused_imports))]
 
 // What every format is made of.
 mod common;

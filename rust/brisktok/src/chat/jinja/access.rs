@@ -17,12 +17,7 @@ pub fn field<'a>(
 ) -> Result<Option<Value<'a>>> {
     match value {
         Value::Dict(dict) => Ok(dict.field(name)?.cloned()),
-        Value::Namespace(namespace) => {
-            let entries = &machine.namespaces[*namespace];
-            machine.unpaid_steps += entries.len() / 8;
-            let found = entries.iter().find(|(known, _)| **known == *name);
-            Ok(found.map(|(_, value)| value.clone()))
-        }
+        Value::Namespace(namespace) => Ok(machine.fetch(*namespace, name)),
         Value::Loop(level) => loops::loop_field(machine, *level, name),
         Value::Undefined(_) => Err(value.cannot(&format!("have the attribute {name:?}"))),
         _ => Ok(None),

@@ -3,15 +3,12 @@
 use brisktok_core::{Error, Result};
 
 use super::access;
-use super::budget::{self, Held};
+use super::budget;
 use super::builtins::{call_function, call_method, has_method};
 use super::evaluate;
-use super::machine::{Machine, stack_position};
+use super::machine::Machine;
 use super::syntax::{Argument, Expr, Macro};
 use super::{Kind, Str, Value};
-
-/// How much stack macros that call each other may take. A thread of any platform has more.
-const MAX_STACK_BYTES: usize = 320 << 10;
 
 #[derive(Clone, Default)]
 pub struct Arguments<'a> {
@@ -66,7 +63,7 @@ pub fn int_or(argument: Option<Value<'_>>, default: i64) -> Result<i64> {
 }
 
 pub fn arguments<'a>(machine: &mut Machine<'a>, written: &'a [Argument]) -> Result<Arguments<'a>> {
-    machine.unpaid_steps += 4;
+    machine.step(4);
     let mut all = Arguments::default();
     for argument in written {
         match argument {
@@ -112,7 +109,10 @@ pub fn call<'a>(
     };
     let arguments = self::arguments(machine, written)?;
     match callee {
-        Value::Macro(definition) => call_macro(machine, definition, arguments),
+        Value::Macro(definition) => {
+            let bind = |machine: &mut Machine<'a>| bind_parameters(machine, definition, arguments);
+            machine.run_macro(definition, bind).map(Value::from)
+        }
         Value::Function(name) => call_function(machine, name, arguments),
         Value::Method(pair) => call_method(
             machine,
@@ -124,49 +124,12 @@ pub fn call<'a>(
     }
 }
 
-pub fn check_stack(machine: &Machine<'_>) -> Result<()> {
-    if machine.stack_top.abs_diff(stack_position()) > MAX_STACK_BYTES {
-        return Err(Error::limit(
-            "its calls are nested too deeply; look for a macro that calls itself without end",
-        ));
-    }
-    Ok(())
-}
-
-fn call_macro<'a>(
-    machine: &mut Machine<'a>,
-    definition: &'a Macro,
-    arguments: Arguments<'a>,
-) -> Result<Value<'a>> {
-    machine.pay()?;
-    check_stack(machine)?;
-    let scope = machine.program.variables.scope(definition.block.scope);
-    // A macro has one set of slots, so a call from inside itself puts the outer call's aside.
-    let is_running = machine.macros.iter().any(|m| std::ptr::eq(*m, definition));
-    let slots = if is_running {
-        scope.slots.clone()
-    } else {
-        0..0
-    };
-    let _held = Held::new(slots.len() * size_of::<Value<'_>>())?;
-    let outer = machine.slots[slots.clone()].to_vec();
-    let line = machine.line;
-    machine.macros.push(definition);
-    bind_parameters(machine, definition, arguments)
-        .map_err(|error| error.at(format_args!("macro {}", definition.name)))?;
-    let text = machine.capture(&definition.block)?;
-    machine.macros.pop();
-    machine.line = line;
-    machine.slots[slots].clone_from_slice(&outer);
-    Ok(text.into())
-}
-
 fn bind_parameters<'a>(
     machine: &mut Machine<'a>,
     definition: &'a Macro,
     mut given: Arguments<'a>,
 ) -> Result<()> {
-    machine.unpaid_steps += definition.parameters.len() * (1 + given.named.len());
+    machine.step(definition.parameters.len() * (1 + given.named.len()));
     let mut positional = std::mem::take(&mut given.positional).into_iter();
     let mut defaulted = Vec::new();
     for parameter in &definition.parameters {

@@ -18,7 +18,7 @@ fn known<F: Copy>(applied: &Applied<F>, what: &str) -> Result<F> {
 /// Most expressions are one of these three, which need no call.
 #[inline(always)]
 pub fn evaluate<'a>(machine: &mut Machine<'a>, expr: &'a Expr) -> Result<Value<'a>> {
-    machine.unpaid_steps += 1;
+    machine.step(1);
     match expr {
         Expr::Str(text) => Ok(Value::Str(text.as_str().into())),
         Expr::Variable(mention) => Ok(machine.variable(*mention).clone()),
@@ -134,7 +134,7 @@ fn first_that_is<'a>(
 
 /// Whether an expression is true.
 pub fn holds<'a>(machine: &mut Machine<'a>, expr: &'a Expr) -> Result<bool> {
-    machine.unpaid_steps += 1;
+    machine.step(1);
     match expr {
         Expr::Not(value) => Ok(!holds(machine, value)?),
         Expr::And(operands) | Expr::Or(operands) => {
@@ -171,7 +171,7 @@ pub fn holds<'a>(machine: &mut Machine<'a>, expr: &'a Expr) -> Result<bool> {
 
 /// Strings that are joined only to be printed go straight to the output.
 pub fn print<'a>(machine: &mut Machine<'a>, expr: &'a Expr, out: &mut Text) -> Result<()> {
-    machine.unpaid_steps += 1;
+    machine.step(1);
     match expr {
         Expr::Str(text) => out.write(text),
         Expr::Concat(parts) => parts.iter().try_for_each(|part| print(machine, part, out)),

@@ -5,13 +5,12 @@ use std::rc::Rc;
 use brisktok_core::{Error, Result};
 
 use super::budget::Held;
-use super::calls;
 use super::calls::Arguments;
 use super::containers::Seq;
 use super::evaluate;
 use super::machine::{Flow, Machine};
 use super::syntax::For;
-use super::{Kind, Text, Value, unsupported};
+use super::{Kind, Text, Value};
 
 /// A loop that is running.
 pub struct Loop<'a> {
@@ -35,8 +34,7 @@ impl<'a> Loop<'a> {
 pub fn run_loop<'a>(machine: &mut Machine<'a>, syntax: &'a For, out: &mut Text) -> Result<Flow> {
     let source = evaluate::evaluate(machine, &syntax.items)?.iterate()?;
     let is_lazy = syntax.condition.is_some() || source.kind() == Kind::Generator;
-    let level = machine.loops.len();
-    machine.loops.push(Loop {
+    let level = machine.enter_loop(Loop {
         syntax,
         source,
         chosen: is_lazy.then(Vec::new),
@@ -47,7 +45,11 @@ pub fn run_loop<'a>(machine: &mut Machine<'a>, syntax: &'a For, out: &mut Text) 
     });
     // Jinja runs `else` unless a pass reached the end of the body.
     let mut has_finished_a_pass = false;
-    while let Some(item) = loop_item(machine, level, machine.loops[level].index)? {
+    for index in 0.. {
+        machine.running_loop(level)?.index = index;
+        let Some(item) = loop_item(machine, level, index)? else {
+            break;
+        };
         machine.pay()?;
         machine.assign(&syntax.target, item)?;
         *machine.variable(syntax.state) = Value::Loop(level);
@@ -56,9 +58,8 @@ pub fn run_loop<'a>(machine: &mut Machine<'a>, syntax: &'a For, out: &mut Text) 
             Flow::Continue => {}
             Flow::Break => break,
         }
-        machine.loops[level].index += 1;
     }
-    machine.loops.pop();
+    machine.leave_loop();
     match &syntax.otherwise {
         Some(block) if !has_finished_a_pass => machine.run_block(block, out),
         _ => Ok(Flow::Finished),
@@ -71,7 +72,7 @@ fn loop_item<'a>(
     index: usize,
 ) -> Result<Option<Value<'a>>> {
     loop {
-        let state = &mut machine.loops[level];
+        let state = machine.running_loop(level)?;
         if state.chosen.is_none() || index < state.items().len() {
             return Ok(state.items().get(index).cloned());
         }
@@ -81,13 +82,13 @@ fn loop_item<'a>(
         state.tested += 1;
         if let Some((target, condition)) = &state.syntax.condition {
             machine.pay()?;
-            calls::check_stack(machine)?;
+            machine.check_stack()?;
             machine.assign(target, item.clone())?;
             if !evaluate::holds(machine, condition)? {
                 continue;
             }
         }
-        let state = &mut machine.loops[level];
+        let state = machine.running_loop(level)?;
         state.held.grow(2 * size_of::<Value<'_>>())?;
         state.chosen.get_or_insert_default().push(item);
     }
@@ -95,12 +96,7 @@ fn loop_item<'a>(
 
 fn loop_length(machine: &mut Machine<'_>, level: usize) -> Result<usize> {
     loop_item(machine, level, usize::MAX)?;
-    Ok(machine.loops[level].items().len())
-}
-
-fn running<'m, 'a>(machine: &'m mut Machine<'a>, level: usize) -> Result<&'m mut Loop<'a>> {
-    let ended = || unsupported("using `loop` after its loop has ended");
-    machine.loops.get_mut(level).ok_or_else(ended)
+    Ok(machine.running_loop(level)?.items().len())
 }
 
 pub fn loop_field<'a>(
@@ -108,7 +104,7 @@ pub fn loop_field<'a>(
     level: usize,
     name: &str,
 ) -> Result<Option<Value<'a>>> {
-    let index = running(machine, level)?.index;
+    let index = machine.running_loop(level)?.index;
     Ok(Some(match name {
         "index0" => Value::count(index),
         "index" => Value::count(index + 1),
@@ -132,7 +128,7 @@ pub fn loop_method<'a>(
     name: &str,
     arguments: Arguments<'a>,
 ) -> Result<Value<'a>> {
-    let state = running(machine, level)?;
+    let state = machine.running_loop(level)?;
     let mut values = arguments.positional;
     if name == "cycle" {
         let place = state.index.checked_rem(values.len());

@@ -8,7 +8,10 @@ use super::evaluate;
 use super::loops;
 use super::loops::Loop;
 use super::syntax::{Action, Block, Expr, Macro, Statement, Target};
-use super::{Program, Str, Text, Value};
+use super::{Program, Str, Text, Value, unsupported};
+
+/// How much stack macros that call each other may take. A thread of any platform has more.
+const MAX_STACK_BYTES: usize = 320 << 10;
 
 /// Renders `program`, with `lookup` giving the caller's variables. A budget must be open.
 pub fn render<'a>(
@@ -41,24 +44,24 @@ pub fn render<'a>(
     }
 }
 
-pub fn stack_position() -> usize {
+fn stack_position() -> usize {
     let local = 0_u8;
     std::ptr::from_ref(std::hint::black_box(&local)).addr()
 }
 
 pub struct Machine<'a> {
-    pub(super) program: &'a Program,
-    pub(super) slots: Vec<Value<'a>>,
-    pub(super) namespaces: Vec<Vec<(Str<'a>, Value<'a>)>>,
-    pub(super) loops: Vec<Loop<'a>>,
+    program: &'a Program,
+    slots: Vec<Value<'a>>,
+    namespaces: Vec<Vec<(Str<'a>, Value<'a>)>>,
+    loops: Vec<Loop<'a>>,
     /// Those that are running, the outermost first.
-    pub(super) macros: Vec<&'a Macro>,
+    macros: Vec<&'a Macro>,
     /// The memory of the namespaces.
-    pub(super) held: Held,
+    held: Held,
     /// Steps are counted here, and paid for at each pass of a loop and each call of a macro.
-    pub(super) unpaid_steps: usize,
-    pub(super) line: u32,
-    pub(super) stack_top: usize,
+    unpaid_steps: usize,
+    line: u32,
+    stack_top: usize,
 }
 
 /// How some statements ended.
@@ -72,6 +75,21 @@ pub enum Flow {
 impl<'a> Machine<'a> {
     pub fn pay(&mut self) -> Result<()> {
         budget::spend(std::mem::take(&mut self.unpaid_steps) + 2)
+    }
+
+    /// Counts steps, to be paid for later.
+    #[inline]
+    pub fn step(&mut self, steps: usize) {
+        self.unpaid_steps += steps;
+    }
+
+    pub fn check_stack(&self) -> Result<()> {
+        if self.stack_top.abs_diff(stack_position()) > MAX_STACK_BYTES {
+            return Err(Error::limit(
+                "its calls are nested too deeply; look for a macro that calls itself without end",
+            ));
+        }
+        Ok(())
     }
 
     pub fn run(&mut self, body: &'a [Statement], out: &mut Text) -> Result<Flow> {
@@ -139,6 +157,50 @@ impl<'a> Machine<'a> {
         Ok(text)
     }
 
+    /// What a macro prints, once `bind` has given its parameters their values.
+    pub fn run_macro(
+        &mut self,
+        definition: &'a Macro,
+        bind: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Text> {
+        self.pay()?;
+        self.check_stack()?;
+        let scope = self.program.variables.scope(definition.block.scope);
+        // A macro has one set of slots, so a call from inside itself puts the outer call's aside.
+        let is_running = self.macros.iter().any(|m| std::ptr::eq(*m, definition));
+        let slots = if is_running {
+            scope.slots.clone()
+        } else {
+            0..0
+        };
+        let _held = Held::new(slots.len() * size_of::<Value<'_>>())?;
+        let outer = self.slots[slots.clone()].to_vec();
+        let line = self.line;
+        self.macros.push(definition);
+        bind(self).map_err(|error| error.at(format_args!("macro {}", definition.name)))?;
+        let text = self.capture(&definition.block)?;
+        self.macros.pop();
+        self.line = line;
+        self.slots[slots].clone_from_slice(&outer);
+        Ok(text)
+    }
+
+    /// Starts a loop, and gives its level: how many others are running around it.
+    pub fn enter_loop(&mut self, state: Loop<'a>) -> usize {
+        self.loops.push(state);
+        self.loops.len() - 1
+    }
+
+    pub fn leave_loop(&mut self) {
+        self.loops.pop();
+    }
+
+    #[inline]
+    pub fn running_loop(&mut self, level: usize) -> Result<&mut Loop<'a>> {
+        let ended = || unsupported("using `loop` after its loop has ended");
+        self.loops.get_mut(level).ok_or_else(ended)
+    }
+
     #[inline]
     pub fn variable(&mut self, mention: usize) -> &mut Value<'a> {
         &mut self.slots[self.program.variables.slot(mention)]
@@ -175,6 +237,13 @@ impl<'a> Machine<'a> {
         self.held.grow(2 * size_of::<Vec<()>>())?;
         self.namespaces.push(Vec::new());
         Ok(self.namespaces.len() - 1)
+    }
+
+    pub fn fetch(&mut self, namespace: usize, name: &str) -> Option<Value<'a>> {
+        let entries = &self.namespaces[namespace];
+        self.unpaid_steps += entries.len() / 8;
+        let found = entries.iter().find(|(known, _)| **known == *name);
+        found.map(|(_, value)| value.clone())
     }
 
     pub fn store(&mut self, namespace: usize, name: Str<'a>, value: Value<'a>) -> Result<()> {

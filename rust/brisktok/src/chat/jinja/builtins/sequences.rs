@@ -6,7 +6,6 @@ use brisktok_core::{Error, Result};
 
 use super::{case, filter_named, methods, strings, test_named};
 use crate::chat::jinja::access;
-use crate::chat::jinja::calls;
 use crate::chat::jinja::calls::{Arguments, flag, given, required};
 use crate::chat::jinja::machine::Machine;
 use crate::chat::jinja::syntax::Arithmetic;
@@ -217,7 +216,7 @@ pub fn map<'a>(
 ) -> Result<Value<'a>> {
     let items = items_if_any(&value)?.into_iter();
     if let Some(name) = shift(&mut arguments) {
-        calls::check_stack(machine)?;
+        machine.check_stack()?;
         let name: &str = name.string()?;
         let unknown = || unsupported(format_args!("the filter {name}"));
         let apply = |item| {

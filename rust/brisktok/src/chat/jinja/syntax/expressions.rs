@@ -287,7 +287,7 @@ fn primary(parser: &mut Parser) -> Result<Expr> {
             "true" | "True" => Expr::Bool(true),
             "false" | "False" => Expr::Bool(false),
             "none" | "None" => Expr::None,
-            name => Expr::Variable(parser.scopes.read(name)),
+            name => Expr::Variable(parser.scopes().read(name)),
         },
         Token::Str(mut text) => {
             while let Token::Str(more) = parser.peek(0) {

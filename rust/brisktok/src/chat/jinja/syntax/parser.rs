@@ -5,7 +5,7 @@ use brisktok_core::{Error, Result};
 use super::lexer::Token;
 use super::scopes::Scopes;
 use super::statements;
-use super::{Program, syntax_error};
+use super::{Mention, Program, Statement, syntax_error};
 
 /// How deep the tree may get, which bounds the stack of parsing, rendering and dropping it.
 const MAX_NESTING: usize = 100;
@@ -15,9 +15,9 @@ pub struct Parser {
     at: usize,
     nesting: usize,
     deepest: usize,
-    pub(super) scopes: Scopes,
-    pub(super) place: Place,
-    pub(super) has_generation_blocks: bool,
+    scopes: Scopes,
+    place: Place,
+    has_generation_blocks: bool,
 }
 
 /// What the statement being read is inside of.
@@ -53,6 +53,31 @@ impl Parser {
             variables: self.scopes.finish(),
             has_generation_blocks: self.has_generation_blocks,
         })
+    }
+
+    pub fn scopes(&mut self) -> &mut Scopes {
+        &mut self.scopes
+    }
+
+    pub fn place(&self) -> Place {
+        self.place
+    }
+
+    /// Statements up to one of the tags `ends`, read as being inside `place`.
+    pub fn statements_in(&mut self, place: Place, ends: &[&str]) -> Result<Vec<Statement>> {
+        let outside = std::mem::replace(&mut self.place, place);
+        let body = statements::statements(self, ends);
+        self.place = outside;
+        body
+    }
+
+    /// Mentions a name as assigned in the present scope.
+    pub fn assign(&mut self, name: &str) -> Mention {
+        self.scopes.assign(name, self.place.in_if)
+    }
+
+    pub fn note_generation_block(&mut self) {
+        self.has_generation_blocks = true;
     }
 
     pub fn peek(&self, ahead: usize) -> &Token {

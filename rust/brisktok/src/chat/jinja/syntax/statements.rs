@@ -59,17 +59,14 @@ pub fn statements(parser: &mut Parser, ends: &[&str]) -> Result<Vec<Statement>> 
 fn body(parser: &mut Parser, place: Place, ends: &[&str]) -> Result<Vec<Statement>> {
     parser.eat(":");
     parser.expect("%}")?;
-    let outside = std::mem::replace(&mut parser.place, place);
-    let body = statements(parser, ends);
-    parser.place = outside;
-    body
+    parser.statements_in(place, ends)
 }
 
 /// A body in a scope of its own, through the name of its end tag.
 fn block(parser: &mut Parser, place: Place, end: &str) -> Result<Block> {
-    let scope = parser.scopes.open();
+    let scope = parser.scopes().open();
     let body = self::body(parser, place, &[end])?;
-    parser.scopes.close();
+    parser.scopes().close();
     parser.advance();
     Ok(Block { scope, body })
 }
@@ -86,18 +83,18 @@ fn tag(parser: &mut Parser) -> Result<Action> {
         "call" => call_block(parser),
         "macro" => {
             let name = parser.name()?;
-            let target = Target::Variable(parser.scopes.assign(&name, parser.place.in_if));
+            let target = Target::Variable(parser.assign(&name));
             let mut definition = signature(parser, name)?;
             macro_body(parser, &mut definition, "endmacro")?;
             Ok(Action::Set(target, Expr::Macro(definition)))
         }
         "generation" => {
-            parser.has_generation_blocks = true;
+            parser.note_generation_block();
             let block = self::block(parser, Place::default(), "endgeneration")?;
             Ok(Action::Generation(block))
         }
-        "break" if parser.place.in_loop => Ok(Action::Break),
-        "continue" if parser.place.in_loop => Ok(Action::Continue),
+        "break" if parser.place().in_loop => Ok(Action::Break),
+        "continue" if parser.place().in_loop => Ok(Action::Continue),
         name @ ("block" | "extends" | "include" | "import" | "from" | "autoescape") => {
             Err(unsupported(format_args!("the tag {name}")).at(format_args!("line {line}")))
         }
@@ -108,7 +105,7 @@ fn tag(parser: &mut Parser) -> Result<Action> {
 fn conditional(parser: &mut Parser) -> Result<Action> {
     let place = Place {
         in_if: true,
-        ..parser.place
+        ..parser.place()
     };
     let mut branches = Vec::new();
     while branches.is_empty() || parser.eat("elif") {
@@ -152,25 +149,25 @@ fn for_loop(parser: &mut Parser) -> Result<Action> {
     let items = expressions::tuple(parser, expressions::or)?;
     let mut condition = None;
     if parser.eat("if") {
-        parser.scopes.open();
-        let target = pattern.bind(&mut |name| parser.scopes.parameter(name));
+        parser.scopes().open();
+        let target = pattern.bind(&mut |name| parser.scopes().parameter(name));
         condition = Some((target, expressions::expression(parser)?));
-        parser.scopes.close();
+        parser.scopes().close();
     }
     if parser.sees(0, "recursive") {
         return Err(unsupported("a recursive loop").at(format_args!("line {}", parser.line())));
     }
-    let scope = parser.scopes.open();
-    let target = pattern.bind(&mut |name| parser.scopes.parameter(name));
-    let state = parser.scopes.parameter("loop");
+    let scope = parser.scopes().open();
+    let target = pattern.bind(&mut |name| parser.scopes().parameter(name));
+    let state = parser.scopes().parameter("loop");
     let place = Place {
         in_loop: true,
-        ..parser.place
+        ..parser.place()
     };
     let body = self::body(parser, place, &["else", "endfor"])?;
-    parser.scopes.close();
+    parser.scopes().close();
     let has_else = parser.name()? == "else";
-    let otherwise = has_else.then(|| self::block(parser, parser.place, "endfor"));
+    let otherwise = has_else.then(|| self::block(parser, parser.place(), "endfor"));
     Ok(Action::For(Box::new(For {
         target,
         items,
@@ -185,12 +182,12 @@ fn assignment(parser: &mut Parser) -> Result<Action> {
     if parser.sees(1, ".") {
         let namespace = parser.name()?;
         parser.advance();
-        let target = Target::Attribute(parser.scopes.read(&namespace), parser.name()?);
+        let target = Target::Attribute(parser.scopes().read(&namespace), parser.name()?);
         return Ok(Action::Set(target, assigned_value(parser)?));
     }
     let pattern = self::pattern(parser)?;
     let value = assigned_value(parser)?;
-    let target = pattern.bind(&mut |name| parser.scopes.assign(name, parser.place.in_if));
+    let target = pattern.bind(&mut |name| parser.assign(name));
     Ok(Action::Set(target, value))
 }
 
@@ -225,26 +222,26 @@ fn with(parser: &mut Parser) -> Result<Action> {
         parser.expect("=")?;
         given.push((pattern, expressions::expression(parser)?));
     }
-    let scope = parser.scopes.open();
-    let mut parameter = |name: &str| parser.scopes.parameter(name);
+    let scope = parser.scopes().open();
+    let mut parameter = |name: &str| parser.scopes().parameter(name);
     let bound = given.into_iter();
     let bound = bound.map(|(pattern, value)| (pattern.bind(&mut parameter), value));
     let assignments = bound.collect();
-    let body = self::body(parser, parser.place, &["endwith"])?;
-    parser.scopes.close();
+    let body = self::body(parser, parser.place(), &["endwith"])?;
+    parser.scopes().close();
     parser.advance();
     Ok(Action::With(assignments, Block { scope, body }))
 }
 
 /// A macro with no body yet. Its scope is left open.
 fn signature(parser: &mut Parser, name: String) -> Result<Box<Macro>> {
-    let scope = parser.scopes.open();
+    let scope = parser.scopes().open();
     let mut parameters = Vec::new();
     if parser.eat("(") {
         parameters = parser.listed(")", |parser| {
             let name = parser.name()?;
             Ok(Parameter {
-                variable: parser.scopes.parameter(&name),
+                variable: parser.scopes().parameter(&name),
                 default: parser
                     .eat("=")
                     .then(|| expressions::expression(parser))
@@ -267,17 +264,17 @@ fn signature(parser: &mut Parser, name: String) -> Result<Box<Macro>> {
 }
 
 fn macro_body(parser: &mut Parser, definition: &mut Macro, end: &str) -> Result<()> {
-    let first = parser.scopes.mention_count();
+    let first = parser.scopes().mention_count();
     definition.block.body = self::body(parser, Place::default(), &[end])?;
     let mut implied = |name: &str| {
         let is_declared = definition.parameters.iter().any(|each| each.name == name);
-        let is_implied = !is_declared && parser.scopes.is_mentioned_since(first, name);
-        is_implied.then(|| parser.scopes.parameter(name))
+        let is_implied = !is_declared && parser.scopes().is_mentioned_since(first, name);
+        is_implied.then(|| parser.scopes().parameter(name))
     };
     definition.varargs = implied("varargs");
     definition.kwargs = implied("kwargs");
     definition.caller = implied("caller");
-    parser.scopes.close();
+    parser.scopes().close();
     parser.advance();
     Ok(())
 }
@@ -285,11 +282,11 @@ fn macro_body(parser: &mut Parser, definition: &mut Macro, end: &str) -> Result<
 fn call_block(parser: &mut Parser) -> Result<Action> {
     let mut caller = signature(parser, "caller".to_owned())?;
     // The call stands between the caller's parameters and its body, but is outside its scope.
-    parser.scopes.close();
+    parser.scopes().close();
     let Expr::Call(callee, mut arguments) = expressions::expression(parser)? else {
         return Err(syntax_error(parser.line(), "expected a call"));
     };
-    parser.scopes.reopen(caller.block.scope);
+    parser.scopes().reopen(caller.block.scope);
     macro_body(parser, &mut caller, "endcall")?;
     arguments.push(Argument::Named("caller".to_owned(), Expr::Macro(caller)));
     Ok(Action::Print(Expr::Call(callee, arguments)))
