@@ -47,7 +47,9 @@ class Setting(Generic[T]):
         key: str = "",
         read: Callable[[Any], T] = lambda value: value,
     ) -> None:
-        self.check, self.key, self.read = check, key, read
+        self.check = check
+        self.key = key
+        self.read = read
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name

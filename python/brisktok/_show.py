@@ -57,7 +57,8 @@ class TokenView:
         """Lines for a terminal, by default as wide as the present one."""
         lines = []
         for row in self._rows(width or shutil.get_terminal_size().columns):
-            labels, ids = [], []
+            labels = []
+            ids = []
             for cell in row:
                 label = f"\x1b[38;5;16;48;5;{cell.colour[0]}m{cell.label}\x1b[0m"
                 padding = " " * (_width(cell) - _columns(cell.label))
@@ -102,7 +103,8 @@ class TokenView:
         for cell in self._cells:
             if row and (row[-1].ends_line or used + _width(cell) > width):
                 yield row
-                row, used = [], 0
+                row = []
+                used = 0
             row.append(cell)
             used += _width(cell) + 1
         if row:
@@ -155,13 +157,15 @@ def _cells(tokenizer: Tokenizer, ids: list[int], trained: Sequence[bool] = ()) -
 def _characters(ids: list[int], spellings: list[bytes]) -> Iterator[tuple[list[int], str]]:
     """Joins tokens until their bytes are whole characters."""
     decoder = codecs.getincrementaldecoder("utf-8")("backslashreplace")
-    group, label = [], ""
+    group = []
+    label = ""
     for place, (id_, spelling) in enumerate(zip(ids, spellings, strict=True), 1):
         group.append(id_)
         label += decoder.decode(spelling, final=place == len(ids))
         if not decoder.getstate()[0]:
             yield group, label
-            group, label = [], ""
+            group = []
+            label = ""
 
 
 def _visible(label: str) -> str:

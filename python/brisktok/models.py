@@ -226,7 +226,9 @@ class Unigram(Model):
         if vocab is None:
             if unk_id is not None:
                 raise ValueError("`unk_id` needs a `vocab`")
-            vocab, unk_id, byte_fallback = [("<unk>", 0.0)], 0, False
+            vocab = [("<unk>", 0.0)]
+            unk_id = 0
+            byte_fallback = False
         unk_id = _checks.optional(_checks.token_id)("unk_id", unk_id)
         byte_fallback = byte_fallback is not None and _checks.flag("byte_fallback", byte_fallback)
         settings = self._checked(alpha=alpha, nbest_size=nbest_size)

@@ -40,7 +40,8 @@ def tool_schema(function: Callable[..., Any]) -> Schema:
 def _describe(function: Callable[..., Any]) -> Schema:
     summary, arguments, returns = _sections(inspect.getdoc(function) or "")
     hints = typing.get_type_hints(function)
-    properties, required = {}, []
+    properties = {}
+    required = []
     for place, (name, parameter) in enumerate(inspect.signature(function).parameters.items()):
         if name not in hints:
             if place == 0 and name in ("self", "cls"):
@@ -101,7 +102,8 @@ def _of_description(text: str) -> Schema:
 
 
 def _of_hint(hint: Any) -> Schema:
-    origin, parts = typing.get_origin(hint) or hint, typing.get_args(hint)
+    origin = typing.get_origin(hint) or hint
+    parts = typing.get_args(hint)
     if hint is Any:
         return {}
     if origin in (typing.Union, types.UnionType):

@@ -59,11 +59,14 @@ class NormalizedString:
         ]
 
     def _rewrite(self, text: str, sources: Sources) -> None:
-        self._current, self._spans = text, self._spans_of(sources)
+        self._current = text
+        self._spans = self._spans_of(sources)
 
     def _piece(self, text: str, sources: Sources) -> NormalizedString:
         piece = NormalizedString("")
-        piece._whole, piece._current, piece._spans = self._whole, text, self._spans_of(sources)
+        piece._whole = self._whole
+        piece._current = text
+        piece._spans = self._spans_of(sources)
         if text:
             piece._extent = (piece._spans[0][0], piece._spans[-1][1])
         return piece
@@ -189,6 +192,7 @@ def lend(text: NormalizedString, func: Callable[[NormalizedString], object]) -> 
     vars(loan).update(vars(text))
     try:
         func(loan)
-        text._current, text._spans = loan._current, loan._spans
+        text._current = loan._current
+        text._spans = loan._spans
     finally:
         loan._is_expired = True

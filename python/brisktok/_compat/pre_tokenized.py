@@ -85,7 +85,8 @@ class PreTokenizedString:
 
     def _run(self, pre_tokenizer: _native.Stage) -> None:
         waiting = {index: s.text for index, s in enumerate(self._splits) if s.tokens is None}
-        indices, texts = list(waiting), list(waiting.values())
+        indices = list(waiting)
+        texts = list(waiting.values())
         at_start = bool(texts) and texts[0]._extent[0] == 0
         parts: dict[int, list[NormalizedString]] = {index: [] for index in indices}
         found = pre_tokenizer.pre_tokenize([text.normalized for text in texts], at_start)
@@ -129,7 +130,9 @@ class PreTokenizedString:
         return list(zip(texts, spans, [split.tokens for split in self._splits], strict=True))
 
     def to_encoding(self, type_id: int = 0, word_idx: int | None = None) -> _native.Encoding:
-        tokens, words, offsets = [], [], []
+        tokens = []
+        words = []
+        offsets = []
         for index, split in enumerate(self._splits):
             if split.tokens is None:
                 raise ValueError("a piece has no tokens; call `tokenize` first")

@@ -177,7 +177,8 @@ class _PatchingLoader:
     """Stands in for a module's loader until the module runs."""
 
     def __init__(self, spec: ModuleSpec) -> None:
-        self._spec, self._loader = spec, spec.loader
+        self._spec = spec
+        self._loader = spec.loader
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._loader, name)

@@ -44,7 +44,8 @@ def inspect(tokenizer: str, as_json: bool, pattern: str | None) -> None:
 def _section(title: str, rows: Rows) -> str:
     """Labels beside their values, which wrap in a terminal and stay on one line for grep."""
     width = max(shutil.get_terminal_size().columns, 40) if sys.stdout.isatty() else sys.maxsize
-    lines, previous = [title], None
+    lines = [title]
+    previous = None
     for label, value in rows:
         margin = f"  {'' if label == previous else label:{_LABEL_WIDTH}}"
         hanging = " " * (len(margin) + 2)
@@ -59,7 +60,8 @@ def _file(report: Report) -> Rows:
     yield "path", report["path"] or ""
     size = report["sizes"]["file_bytes"]
     yield "format", report["format"] + ("" if size is None else f", {size:,} bytes")
-    oldest, compat = report["oldest_tokenizers"], report["oldest_compat"]
+    oldest = report["oldest_tokenizers"]
+    compat = report["oldest_compat"]
     yield "read by", f"tokenizers {oldest} and later" if oldest else "no release of tokenizers"
     if oldest != compat:
         yield "read by", f"{compat} and later after `convert --to json --compat {compat}`"
@@ -76,7 +78,8 @@ def _pipeline(report: Report) -> Rows:
 
 
 def _tokens(report: Report) -> Rows:
-    sizes, metadata = report["sizes"], report["metadata"]
+    sizes = report["sizes"]
+    metadata = report["metadata"]
     yield "vocabulary", f"{sizes['vocab']:,}, of which {sizes['added_tokens']:,} added"
     if sizes["merges"]:
         yield "merges", f"{sizes['merges']:,}"

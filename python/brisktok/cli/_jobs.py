@@ -115,7 +115,8 @@ def progress_bar() -> Iterator[Callable[[Progress], None] | None]:
         started = started or now
         if now - drawn < 0.1 and progress.done < progress.total:
             return
-        drawn, text = now, ""
+        drawn = now
+        text = ""
         if now > started and (speed := (progress.done - progress.resumed) / (now - started)):
             left = timedelta(seconds=round((progress.total - progress.done) / speed))
             text = f"{speed / 1e6:,.1f} MB/s  {left} left"

@@ -40,7 +40,8 @@ def sync(path: Path) -> None:
 
 def describe_file(path: Path) -> dict[str, Any]:
     """A file's entry in the manifest."""
-    checksum, buffer = xxhash.xxh3_128(), memoryview(bytearray(1 << 18))
+    checksum = xxhash.xxh3_128()
+    buffer = memoryview(bytearray(1 << 18))
     with open(path, "rb", buffering=0) as file:
         while length := file.readinto(buffer):
             checksum.update(buffer[:length])

@@ -17,7 +17,8 @@ class Option(Generic[T]):
     def __init__(
         self, check: _checks.Check[Any], read: Callable[[Any], T] = lambda value: value
     ) -> None:
-        self.check, self.read = check, read
+        self.check = check
+        self.read = read
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name

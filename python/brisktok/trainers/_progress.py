@@ -42,6 +42,8 @@ class _Bars:
             self._open_bar.close()
             unsized = iter(int, 1)  # click takes a bar of unknown length only as an iterable
             bar = click.progressbar(unsized, label=f"{stage:<24}", show_pos=True, file=sys.stderr)
-            self._stage, self._bar = stage, self._open_bar.enter_context(bar)
-        self._bar.length, self._bar.finished = total or None, False
+            self._stage = stage
+            self._bar = self._open_bar.enter_context(bar)
+        self._bar.length = total or None
+        self._bar.finished = False
         self._bar.update(done - self._bar.pos)

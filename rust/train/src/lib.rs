@@ -64,7 +64,7 @@ impl Trainer {
             (Method::WordPiece(options), Model::WordPiece(old)) => {
                 let prefix = options.continuing_subword_prefix.as_deref().unwrap_or("##");
                 Model::WordPiece(WordPiece {
-                    vocab: Arc::new(bpe::train(self, options, words, observer)?.vocab),
+                    vocab: Arc::new(bpe::train(self, options, words, observer)?.into_vocab()),
                     continuing_subword_prefix: prefix.to_owned(),
                     ..old.clone()
                 })

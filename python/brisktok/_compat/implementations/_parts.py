@@ -1,8 +1,9 @@
 """Steps that several of the ready-made pipelines are built with."""
 
+import inspect
 import os
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, Concatenate, ParamSpec
 
 from ... import decoders, normalizers, pre_tokenizers
 from ..._files import StrPath
@@ -13,13 +14,28 @@ Token = str | AddedToken
 Vocab = dict[str, int] | StrPath | None
 Merges = list[tuple[str, str]] | StrPath | None
 Files = StrPath | Sequence[StrPath]
+_P = ParamSpec("_P")
 
 
-class TextFiles:
-    """Stands in for an iterator, so that `train` can be written as `train_from_iterator`."""
+class TextFiles(list[Any]):
+    """Paths, in the place of an iterator of texts."""
 
-    def __init__(self, files: Files) -> None:
-        self.paths = [files] if isinstance(files, str | os.PathLike) else files
+
+def on_files(
+    from_iterator: Callable[Concatenate[Any, Any, _P], None],
+) -> Callable[Concatenate[Any, Files, _P], None]:
+    """A pipeline's `train`, which has the options of its `train_from_iterator`."""
+
+    def train(self: Any, files: Files, *args: _P.args, **kwargs: _P.kwargs) -> None:
+        """Learns a new model from UTF-8 text files."""
+        paths = [files] if isinstance(files, str | os.PathLike) else files
+        from_iterator(self, TextFiles(paths), *args, **kwargs)
+
+    own = inspect.signature(train)
+    options = list(inspect.signature(from_iterator).parameters.values())[2:-1]
+    parameters = [own.parameters["self"], own.parameters["files"], *options]
+    train.__signature__ = own.replace(parameters=parameters)  # type: ignore[attr-defined]
+    return train
 
 
 def tables(vocab: Vocab, merges: Merges) -> dict[str, Any]:

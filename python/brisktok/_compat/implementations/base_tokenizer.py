@@ -133,11 +133,9 @@ class BaseTokenizer:
         """Writes the model's own files, such as vocab.json and merges.txt, and lists them."""
         return self._tokenizer.model.save(directory, prefix)
 
-    def _train(
-        self, corpus: _trainers.Corpus | _parts.TextFiles, trainer: Trainer, length: int | None
-    ) -> None:
+    def _train(self, corpus: _trainers.Corpus, trainer: Trainer, length: int | None) -> None:
         if isinstance(corpus, _parts.TextFiles):
-            self._tokenizer.train(corpus.paths, trainer)
+            self._tokenizer.train(corpus, trainer)
         else:
             self._tokenizer.train_from_iterator(corpus, trainer, length)
 

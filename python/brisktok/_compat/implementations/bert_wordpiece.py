@@ -68,7 +68,7 @@ class BertWordPieceTokenizer(BaseTokenizer):
 
     def train_from_iterator(
         self,
-        iterator: _trainers.Corpus | _parts.TextFiles,
+        iterator: _trainers.Corpus,
         vocab_size: int = 30000,
         min_frequency: int = 2,
         limit_alphabet: int = 1000,
@@ -90,26 +90,4 @@ class BertWordPieceTokenizer(BaseTokenizer):
         )
         self._train(iterator, trainer, length)
 
-    def train(
-        self,
-        files: _parts.Files,
-        vocab_size: int = 30000,
-        min_frequency: int = 2,
-        limit_alphabet: int = 1000,
-        initial_alphabet: Sequence[str] = (),
-        special_tokens: Sequence[_parts.Token] = _SPECIAL_TOKENS,
-        show_progress: bool = True,
-        wordpieces_prefix: str = "##",
-    ) -> None:
-        """Learns a new model from UTF-8 text files."""
-        BertWordPieceTokenizer.train_from_iterator(
-            self,
-            _parts.TextFiles(files),
-            vocab_size,
-            min_frequency,
-            limit_alphabet,
-            initial_alphabet,
-            special_tokens,
-            show_progress,
-            wordpieces_prefix,
-        )
+    train = _parts.on_files(train_from_iterator)

@@ -52,7 +52,7 @@ class ByteLevelBPETokenizer(_BPETokenizer):
 
     def train_from_iterator(
         self,
-        iterator: _trainers.Corpus | _parts.TextFiles,
+        iterator: _trainers.Corpus,
         vocab_size: int = 30000,
         min_frequency: int = 2,
         show_progress: bool = True,
@@ -69,15 +69,4 @@ class ByteLevelBPETokenizer(_BPETokenizer):
         )
         self._train(iterator, trainer, length)
 
-    def train(
-        self,
-        files: _parts.Files,
-        vocab_size: int = 30000,
-        min_frequency: int = 2,
-        show_progress: bool = True,
-        special_tokens: Sequence[_parts.Token] = (),
-    ) -> None:
-        """Learns a new model from UTF-8 text files."""
-        ByteLevelBPETokenizer.train_from_iterator(
-            self, _parts.TextFiles(files), vocab_size, min_frequency, show_progress, special_tokens
-        )
+    train = _parts.on_files(train_from_iterator)

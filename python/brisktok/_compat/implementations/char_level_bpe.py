@@ -55,7 +55,7 @@ class CharBPETokenizer(_BPETokenizer):
 
     def train_from_iterator(
         self,
-        iterator: _trainers.Corpus | _parts.TextFiles,
+        iterator: _trainers.Corpus,
         vocab_size: int = 30000,
         min_frequency: int = 2,
         special_tokens: Sequence[_parts.Token] = ("<unk>",),
@@ -77,26 +77,4 @@ class CharBPETokenizer(_BPETokenizer):
         )
         self._train(iterator, trainer, length)
 
-    def train(
-        self,
-        files: _parts.Files,
-        vocab_size: int = 30000,
-        min_frequency: int = 2,
-        special_tokens: Sequence[_parts.Token] = ("<unk>",),
-        limit_alphabet: int = 1000,
-        initial_alphabet: Sequence[str] = (),
-        suffix: str | None = "</w>",
-        show_progress: bool = True,
-    ) -> None:
-        """Learns a new model from UTF-8 text files."""
-        CharBPETokenizer.train_from_iterator(
-            self,
-            _parts.TextFiles(files),
-            vocab_size,
-            min_frequency,
-            special_tokens,
-            limit_alphabet,
-            initial_alphabet,
-            suffix,
-            show_progress,
-        )
+    train = _parts.on_files(train_from_iterator)

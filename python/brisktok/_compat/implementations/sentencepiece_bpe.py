@@ -43,7 +43,7 @@ class SentencePieceBPETokenizer(_BPETokenizer):
 
     def train_from_iterator(
         self,
-        iterator: _trainers.Corpus | _parts.TextFiles,
+        iterator: _trainers.Corpus,
         vocab_size: int = 30000,
         min_frequency: int = 2,
         special_tokens: Sequence[_parts.Token] = ("<unk>",),
@@ -63,24 +63,4 @@ class SentencePieceBPETokenizer(_BPETokenizer):
         )
         self._train(iterator, trainer, length)
 
-    def train(
-        self,
-        files: _parts.Files,
-        vocab_size: int = 30000,
-        min_frequency: int = 2,
-        special_tokens: Sequence[_parts.Token] = ("<unk>",),
-        limit_alphabet: int = 1000,
-        initial_alphabet: Sequence[str] = (),
-        show_progress: bool = True,
-    ) -> None:
-        """Learns a new model from UTF-8 text files."""
-        SentencePieceBPETokenizer.train_from_iterator(
-            self,
-            _parts.TextFiles(files),
-            vocab_size,
-            min_frequency,
-            special_tokens,
-            limit_alphabet,
-            initial_alphabet,
-            show_progress,
-        )
+    train = _parts.on_files(train_from_iterator)

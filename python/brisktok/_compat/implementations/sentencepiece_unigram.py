@@ -44,7 +44,7 @@ class SentencePieceUnigramTokenizer(BaseTokenizer):
 
     def train_from_iterator(
         self,
-        iterator: _trainers.Corpus | _parts.TextFiles,
+        iterator: _trainers.Corpus,
         vocab_size: int = 8000,
         show_progress: bool = True,
         special_tokens: Sequence[_parts.Token] | None = None,
@@ -62,22 +62,4 @@ class SentencePieceUnigramTokenizer(BaseTokenizer):
         )
         self._train(iterator, trainer, length)
 
-    def train(
-        self,
-        files: _parts.Files,
-        vocab_size: int = 8000,
-        show_progress: bool = True,
-        special_tokens: Sequence[_parts.Token] | None = None,
-        initial_alphabet: Sequence[str] | None = None,
-        unk_token: str | None = None,
-    ) -> None:
-        """Learns a new model from UTF-8 text files."""
-        SentencePieceUnigramTokenizer.train_from_iterator(
-            self,
-            _parts.TextFiles(files),
-            vocab_size,
-            show_progress,
-            special_tokens,
-            initial_alphabet,
-            unk_token,
-        )
+    train = _parts.on_files(train_from_iterator)

@@ -20,7 +20,7 @@ struct Letter {
 }
 
 pub(crate) struct Learned<'a> {
-    pub(crate) vocab: Vocab,
+    vocab: Vocab,
     merges: Vec<Merge>,
     options: &'a BpeOptions,
     /// `None` for a character that the alphabet leaves out.
@@ -49,12 +49,11 @@ impl<'a> Learned<'a> {
         alphabet.truncate(options.limit_alphabet.unwrap_or(usize::MAX));
         alphabet.sort_unstable();
 
-        let (vocab, letter_ids) = Default::default();
         let mut learned = Self {
-            vocab,
+            vocab: Vocab::default(),
             merges: Vec::new(),
             options,
-            letter_ids,
+            letter_ids: HashMap::default(),
         };
         for token in special_tokens {
             learned.intern(&token.content)?;
@@ -107,6 +106,14 @@ impl<'a> Learned<'a> {
             rank: self.merges.len() as u32,
         });
         Ok(merged)
+    }
+
+    pub(super) fn vocab(&self) -> &Vocab {
+        &self.vocab
+    }
+
+    pub(crate) fn into_vocab(self) -> Vocab {
+        self.vocab
     }
 
     pub(super) fn merge_count(&self) -> usize {

@@ -48,8 +48,8 @@ pub(super) fn train<'a>(
     let spell = |word: &str, ids: &mut Vec<u32>| learned.spell(word, ids);
     let mut corpus = Corpus::new(words, options.max_token_length, spell, observer)?;
     let mut queue = Queue::default();
-    let wanted = trainer.vocab_size.saturating_sub(learned.vocab.len());
-    while learned.vocab.len() < trainer.vocab_size {
+    let wanted = trainer.vocab_size.saturating_sub(learned.vocab().len());
+    while learned.vocab().len() < trainer.vocab_size {
         observer(Stage::Merge.at(learned.merge_count(), wanted.max(learned.merge_count() + 1)))?;
         for pair in corpus.take_new_pairs() {
             queue.push(pair, corpus.count(pair), Reverse(pair));

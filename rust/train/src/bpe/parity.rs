@@ -163,7 +163,7 @@ impl ParityTrainer {
         observer: Observer<'_>,
     ) -> Result<()> {
         let placed = if self.total_symbols {
-            learned.vocab.len()
+            learned.vocab().len()
         } else {
             0
         };

@@ -17,12 +17,12 @@ pub(super) const NONE: u32 = u32::MAX;
 #[derive(Clone, Copy)]
 pub(super) struct Piece {
     /// The log probability.
-    pub(super) score: f64,
+    pub score: f64,
     /// A place where it occurs.
-    pub(super) start: u32,
-    pub(super) length: u32,
+    pub start: u32,
+    pub length: u32,
     /// The longest other piece that it starts with.
-    pub(super) shorter: u32,
+    pub shorter: u32,
 }
 
 impl Piece {
@@ -32,8 +32,8 @@ impl Piece {
 }
 
 pub(super) struct Word {
-    pub(super) places: Range<u32>,
-    pub(super) count: u64,
+    pub places: Range<u32>,
+    pub count: u64,
 }
 
 pub(super) struct Lattice {
