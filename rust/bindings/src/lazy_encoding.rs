@@ -36,8 +36,20 @@ pub struct LazyEncoding {
 
 impl LazyEncoding {
     #[inline]
-    pub fn new(row: Row, tokenizer: Arc<Snapshot>, input: HeldInput, add_special_tokens: bool) -> Self {
-        Self { row, tokenizer, input, add_special_tokens, without_overflow: OnceLock::new(), whole: OnceLock::new() }
+    pub fn new(
+        row: Row,
+        tokenizer: Arc<Snapshot>,
+        input: HeldInput,
+        add_special_tokens: bool,
+    ) -> Self {
+        Self {
+            row,
+            tokenizer,
+            input,
+            add_special_tokens,
+            without_overflow: OnceLock::new(),
+            whole: OnceLock::new(),
+        }
     }
 
     #[inline]
@@ -73,9 +85,12 @@ impl LazyEncoding {
     /// Word numbers need all the text that is cut off on the left. Offsets alone don't.
     pub fn spans(&self, py: Python<'_>) -> PyResult<Cow<'_, [Span]>> {
         let truncation = self.tokenizer.spec().truncation;
-        let cuts_left = truncation.is_some_and(|truncation| truncation.direction == Direction::Left);
+        let cuts_left =
+            truncation.is_some_and(|truncation| truncation.direction == Direction::Left);
         if cuts_left && self.whole.get().or(self.without_overflow.get()).is_none() {
-            let spans = self.encode_again(py, |input, options| self.tokenizer.encode_offsets(input, options));
+            let spans = self.encode_again(py, |input, options| {
+                self.tokenizer.encode_offsets(input, options)
+            });
             return spans.map(Cow::Owned);
         }
         Ok(self.details(py, false)?.offsets().into())
@@ -101,4 +116,3 @@ impl LazyEncoding {
         })
     }
 }
-

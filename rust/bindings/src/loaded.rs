@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use brisktok::internals::State;
-use brisktok::internals::formats::{self, Finding, ReadOptions};
+use brisktok::internals::formats::{self, ReadOptions};
 use pyo3::prelude::*;
 
 use crate::error::OrRaise;
@@ -22,7 +22,12 @@ impl Loaded {
     /// The format's name, the file, and all that was found amiss.
     #[getter]
     fn origin(&self) -> (&'static str, Option<std::ffi::OsString>, Vec<String>) {
-        let findings = self.0.findings.iter().map(Finding::to_string).collect();
+        let findings = self
+            .0
+            .findings
+            .iter()
+            .map(|it| it.message.clone())
+            .collect();
         (self.0.format, self.0.path.clone().map(Into::into), findings)
     }
 
@@ -33,7 +38,11 @@ impl Loaded {
 }
 
 fn options(pattern: Option<String>, special_tokens: Option<Vec<(String, u32)>>) -> ReadOptions {
-    ReadOptions { pattern, special_tokens, nfc: false }
+    ReadOptions {
+        pattern,
+        special_tokens,
+        nfc: false,
+    }
 }
 
 #[pyfunction]

@@ -34,7 +34,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use model::UNKNOWN_PENALTY;
 pub use normalize::CompiledNormalizer;
 pub use post::{Encoding, Row};
-pub use pre_tokenize::CompiledPreTokenizer;
 #[cfg(feature = "testing")]
 pub use pre_tokenize::comparison::compare_splitters;
+pub use pre_tokenize::{CompiledPreTokenizer, usual_spelling};
 pub use text::{Input, OffsetUnit, Sequence, Span, Text, byte_level};

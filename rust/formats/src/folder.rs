@@ -90,7 +90,7 @@ pub(crate) fn best_file(
                 let is_other =
                     |other: &&String| matches(pattern, other) && model_of(other) != model_of(name);
                 findings.extend(names.iter().find(is_other).map(|other| {
-                    Finding::Assumed(format!("{name:?} was read, and {other:?} may be another model; load one file to choose"))
+                    Finding::assumed(format!("{name:?} was read, and {other:?} may be another model; load one file to choose"))
                 }));
                 return Ok(folder.join(name));
             }

@@ -3,7 +3,6 @@
 //! Every reader makes a `Spec` and every writer takes one. A format is a folder with a row in
 //! `table`. Each group of modules below imports only from the groups above it.
 
-
 // What every format is made of.
 mod common;
 mod loaded;
@@ -17,6 +16,10 @@ mod writing;
 
 // What a format is, and how a folder's files are chosen.
 mod folder;
+#[cfg_attr(
+    not(feature = "formats"),
+    expect(dead_code, reason = "tokenizer.json's row uses few of the columns")
+)]
 mod format;
 
 // The formats, which don't know each other.
@@ -40,17 +43,19 @@ pub mod plain;
 // The table of formats, and what is done with it.
 #[cfg(feature = "export")]
 pub mod export;
-#[cfg(feature = "inspect")]
+#[cfg(feature = "export")]
 pub mod inspect;
 mod read;
 mod replace;
 mod table;
 
+#[cfg(feature = "export")]
+use common::atomic;
 pub use common::atomic::{write_all_atomically, write_atomically};
 pub use common::merges::MergeList;
-use common::{
-    atomic, charsmap, cursor, file, languages, merges, parts, pieces, rust_regex, template_size,
-};
+#[cfg(feature = "formats")]
+use common::{charsmap, cursor, pieces, ranking};
+use common::{file, languages, merges, parts, rust_regex, template_size};
 pub use config::CONFIG_FILES;
 pub use folder::model_gguf;
 pub use loaded::{Finding, Loaded, ReadOptions};

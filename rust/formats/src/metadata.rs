@@ -12,14 +12,21 @@ use brisktok_core::{Error, Result};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Metadata {
+    /// The token that starts a text.
     pub bos_token: Option<String>,
+    /// The token that ends a text, or a turn.
     pub eos_token: Option<String>,
+    /// The token that fills out a short row.
     pub pad_token: Option<String>,
+    /// The token that stands for text that has no other token.
     pub unk_token: Option<String>,
+    /// The token that separates the texts of a pair.
     pub sep_token: Option<String>,
+    /// The token that a classifier reads its answer from.
     pub cls_token: Option<String>,
+    /// The token that stands for a word to be guessed.
     pub mask_token: Option<String>,
-    /// In ascending order.
+    /// The ids of all special tokens, in ascending order.
     pub special_ids: Vec<u32>,
     /// The ids that start every encoding with special tokens.
     pub prefix_ids: Vec<u32>,
@@ -27,6 +34,7 @@ pub struct Metadata {
     pub stop_ids: Vec<u32>,
     /// The most tokens that the model takes.
     pub max_length: Option<u64>,
+    /// Whether transformers takes out the spaces before punctuation when it decodes.
     pub clean_up_tokenization_spaces: Option<bool>,
     /// Jinja sources by name. A model's only template is named [`Self::DEFAULT_TEMPLATE`].
     pub chat_templates: BTreeMap<String, String>,
@@ -54,8 +62,10 @@ const END_OF_TURN: [&str; 9] = [
 ];
 
 impl Metadata {
+    /// The name of the chat template that is used unless another is asked for.
     pub const DEFAULT_TEMPLATE: &str = "default";
 
+    /// The default chat template's source.
     pub fn chat_template(&self) -> Option<&str> {
         self.chat_templates
             .get(Self::DEFAULT_TEMPLATE)
@@ -63,6 +73,7 @@ impl Metadata {
     }
 
     /// This metadata with all that follows from `spec`, which may have been edited since loading.
+    #[doc(hidden)]
     pub fn completed(&self, spec: &Spec) -> Self {
         let mut full = self.clone();
         let unknown = spec
@@ -112,10 +123,12 @@ impl Metadata {
         full
     }
 
+    /// Reads what [`Self::to_json`] wrote. A field that is left out gets its default.
     pub fn from_json(json: &str) -> Result<Self> {
         serde_json::from_str(json).map_err(|error| Error::invalid(error.to_string()).at("metadata"))
     }
 
+    /// A JSON object with these fields' names.
     pub fn to_json(&self) -> Result<String> {
         serde_json::to_string(self).map_err(|error| Error::invalid(error.to_string()))
     }

@@ -58,6 +58,18 @@ pub(crate) fn ignore_ascii_spelling(steps: &[Step]) -> bool {
     })
 }
 
+/// The published regex that matches just as `regex` does, among those that match all of any text.
+pub fn usual_spelling(regex: &str) -> Option<String> {
+    let family = Family::recognize(regex).or_else(|| {
+        let matches = Stage::new(&parse(regex).ok()?, Removed, true).ok()?;
+        equal_scanner(&Splitter::new(vec![matches]).ok()?)
+    })?;
+    match family {
+        Family::Gpt2 | Family::Tiktoken(_) | Family::HanApart(_) => family.patterns().pop(),
+        _ => None,
+    }
+}
+
 fn is_regular(step: &Step) -> bool {
     match step {
         Step::Split(split) => split.stage().is_ok(),

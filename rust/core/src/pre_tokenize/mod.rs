@@ -12,6 +12,7 @@ mod step;
 #[cfg(test)]
 mod tests;
 
+pub use compile::usual_spelling;
 pub(crate) use compile::{compile, ignore_ascii_spelling};
 pub(crate) use lower::{lower, prefix_step, split_step};
 pub(crate) use pieces::Pieces;

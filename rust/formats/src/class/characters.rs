@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::tokens;
 use crate::config::Config;
+use crate::parts::{raw_token, replace_decoded};
 use crate::{Loaded, charsmap, file, json, parts};
 use brisktok_core::spec::{
-    AddedToken, Bpe, Decoder, Model, Normalizer, Pattern, PreTokenizer, SentencePieceNormalizer,
-    Spec, SplitBehavior, Vocab, WordLevel,
+    AddedToken, Bpe, Decoder, Model, Normalizer, SentencePieceNormalizer, Spec, SplitBehavior,
+    Vocab, WordLevel,
 };
 use brisktok_core::{Error, Result, byte_level};
 
@@ -17,10 +18,10 @@ pub fn bytes(config: &Config) -> Result<Loaded> {
     let special = ["pad_token", "eos_token", "unk_token"]
         .map(|role| config.role(role).unwrap_or(role).to_owned());
     let bytes = (0..=u8::MAX).map(|byte| byte_level::char_of(byte).to_string());
-    let model = Bpe {
-        vocab: Arc::new(Vocab::from_list(special.into_iter().chain(bytes))?),
-        ..Bpe::default()
-    };
+    let model = parts::bpe(
+        Vocab::from_list(special.into_iter().chain(bytes))?,
+        Vec::new(),
+    );
     let mut spec = parts::byte_level_bpe(model, parts::byte_level(false));
     spec.class_rules.ends_once = true;
     with_tokens(spec, config)
@@ -36,13 +37,8 @@ pub fn residues(path: &Path, config: &Config) -> Result<Loaded> {
         vocab: Arc::clone(&vocab),
         unk_token: config.role("unk_token").unwrap_or_default().into(),
     };
-    let words = PreTokenizer::Split {
-        pattern: Pattern::Regex(r"[\s\x1c-\x1f]+".into()),
-        behavior: SplitBehavior::Removed,
-        invert: false,
-    };
     let spec = Spec {
-        pre_tokenizer: Some(words),
+        pre_tokenizer: Some(parts::split(r"[\s\x1c-\x1f]+", SplitBehavior::Removed)),
         ..Spec::new(Model::WordLevel(model))
     };
     let mut loaded = with_tokens(spec, config)?;
@@ -50,7 +46,7 @@ pub fn residues(path: &Path, config: &Config) -> Result<Loaded> {
     let others = vocab.iter().filter(|(token, _)| added.id(token).is_none());
     loaded
         .spec
-        .add_tokens(others.map(|(token, _)| raw(token)))?;
+        .add_tokens(others.map(|(token, _)| raw_token(token, false)))?;
     Ok(loaded)
 }
 
@@ -69,21 +65,14 @@ pub fn ctc(path: &Path, config: &Config) -> Result<Loaded> {
     let changes_case = config.flag_or("do_lower_case", false)?;
 
     let mut normalizers = Vec::from_iter(changes_case.then(uppercase).transpose()?);
-    normalizers.push(Normalizer::Replace {
-        pattern: Pattern::Literal(" ".into()),
-        content: delimiter.clone(),
-    });
-    let replace = |from: &str, content: String| Decoder::Replace {
-        pattern: Pattern::Literal(from.into()),
-        content,
-    };
+    normalizers.push(parts::replace_text(" ", &delimiter));
     let mut decoders = vec![
         Decoder::Ctc {
             pad_token: pad_token.into(),
             word_delimiter_token: delimiter.clone(),
             cleanup: false,
         },
-        replace(&delimiter, setting("replace_word_delimiter_char", " ")?),
+        replace_decoded(&delimiter, &setting("replace_word_delimiter_char", " ")?),
         Decoder::Fuse,
         parts::strip_text(),
     ];
@@ -96,7 +85,7 @@ pub fn ctc(path: &Path, config: &Config) -> Result<Loaded> {
         decoders.extend(
             capitals
                 .iter()
-                .map(|token| replace(token, token.to_lowercase())),
+                .map(|token| replace_decoded(token, &token.to_lowercase())),
         );
     }
     let model = Bpe {
@@ -121,15 +110,12 @@ pub fn ctc(path: &Path, config: &Config) -> Result<Loaded> {
     let long = long.map(|(token, id)| {
         // Padding is CTC's blank, which keeps a doubled letter double, so it is never skipped.
         let special = added.is_special(token) && token != pad_token;
-        (
-            id,
-            AddedToken {
-                lstrip: true,
-                rstrip: true,
-                special,
-                ..raw(token)
-            },
-        )
+        let token = AddedToken {
+            lstrip: true,
+            rstrip: true,
+            ..raw_token(token, special)
+        };
+        (id, token)
     });
     tokens::place(&mut loaded.spec, &long.collect())?;
     if changes_case {
@@ -179,13 +165,6 @@ fn uppercase() -> Result<Normalizer> {
 fn with_unknown(vocab: Vocab, config: &Config) -> Result<Arc<Vocab>> {
     super::plain::check_unknown(&vocab, config)?;
     Ok(Arc::new(vocab))
-}
-
-fn raw(token: &str) -> AddedToken {
-    AddedToken {
-        normalized: false,
-        ..AddedToken::new(token, false)
-    }
 }
 
 fn with_tokens(mut spec: Spec, config: &Config) -> Result<Loaded> {

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::{Class, Edit, Pipeline, Template, plain, table, template, tokens};
+use super::{Class, Edit, Pipeline, Template, table, template, tokens};
 use crate::config::Config;
-use crate::parts;
+use crate::parts::{self, metaspace};
 use brisktok_core::Result;
 use brisktok_core::spec::{
-    Decoder, Metaspace, Normalizer, Pattern, PostProcessor, PreTokenizer, PrependScheme,
-    SPACE_MARK, Spec,
+    BertNormalizer, Decoder, Normalizer, PostProcessor, PreTokenizer, PrependScheme, SPACE_MARK,
+    Spec,
 };
 
 pub fn configure(class: &Class, spec: &mut Spec, config: &mut Config) -> Result<()> {
@@ -95,7 +95,7 @@ fn edit_splitting(class: &Class, spec: &mut Spec, config: &Config) -> Result<()>
         Edit::Bert { han } => {
             if let Some(Normalizer::Bert(normalizer)) = &mut spec.normalizer {
                 let stored = normalizer.handle_chinese_chars;
-                *normalizer = plain::bert_normalizer(*normalizer, config)?;
+                *normalizer = bert_normalizer(*normalizer, config)?;
                 if !han {
                     normalizer.handle_chinese_chars = stored;
                 }
@@ -136,14 +136,6 @@ pub fn prepend_scheme(config: &Config) -> Result<PrependScheme> {
     })
 }
 
-pub fn metaspace(prepend_scheme: PrependScheme, split: bool) -> Metaspace {
-    Metaspace {
-        replacement: '\u{2581}',
-        prepend_scheme,
-        split,
-    }
-}
-
 fn llama_spaces(spec: &mut Spec, scheme: PrependScheme, is_legacy: bool) {
     let prepends = scheme != PrependScheme::Never;
     spec.normalizer = is_legacy.then(|| parts::mark_spaces(prepends));
@@ -159,14 +151,21 @@ fn t5_spaces(spec: &mut Spec, scheme: PrependScheme) {
             left: false,
             right: true,
         },
-        Normalizer::Replace {
-            pattern: Pattern::Regex(" {2,}".into()),
-            content: SPACE_MARK.into(),
-        },
+        parts::replace_regex(" {2,}", SPACE_MARK),
     ];
     spec.normalizer = Some(Normalizer::Sequence(
         charsmap.cloned().chain(spaces).collect(),
     ));
     spec.pre_tokenizer = Some(PreTokenizer::Metaspace(metaspace(scheme, true)));
     spec.decoder = Some(Decoder::Metaspace(metaspace(scheme, true)));
+}
+
+/// `normalizer` with the config's settings, or else the class's.
+pub fn bert_normalizer(normalizer: BertNormalizer, config: &Config) -> Result<BertNormalizer> {
+    Ok(BertNormalizer {
+        handle_chinese_chars: config.flag_or("tokenize_chinese_chars", true)?,
+        strip_accents: config.flag("strip_accents")?,
+        lowercase: config.flag_or("do_lower_case", true)?,
+        ..normalizer
+    })
 }

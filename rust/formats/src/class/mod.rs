@@ -12,6 +12,7 @@ mod combining;
 mod json;
 #[cfg(feature = "formats")]
 mod marian;
+#[cfg(feature = "formats")]
 mod plain;
 #[cfg(feature = "formats")]
 mod ranks;
@@ -26,6 +27,7 @@ mod tokens;
 pub use read::overrides;
 pub use read::{own_files, read_folder};
 
+#[cfg(feature = "formats")]
 pub use plain::assemble;
 
 use crate::Metadata;
@@ -34,6 +36,7 @@ use brisktok_core::Error;
 use brisktok_core::spec::{Direction, Spec};
 
 /// The name of the format whose files hold only a vocabulary, and get their pipeline here.
+#[cfg(feature = "formats")]
 pub const PLAIN_FORMAT: &str = "vocab";
 
 /// The formats whose files say how text is split, and leave the added tokens to the config.

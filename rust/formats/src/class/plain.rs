@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use super::json::bert_normalizer;
 use super::{Class, Pipeline, template, tokens};
 use crate::config::Config;
-use crate::parts::{self, regex};
+use crate::parts;
 use crate::{Finding, Loaded, MergeList};
-use brisktok_core::spec::{
-    BertNormalizer, Bpe, Decoder, Normalizer, Pattern, PreTokenizer, Spec, Vocab,
-};
+use brisktok_core::scan::CLIP_PATTERNS;
+use brisktok_core::spec::{Bpe, Decoder, Normalizer, PreTokenizer, Spec, Vocab};
 use brisktok_core::{Error, Result};
 
 /// Builds the tokenizer that transformers builds from a vocabulary, its merges and its config.
@@ -80,16 +80,6 @@ pub fn check_unknown(vocab: &Vocab, config: &Config) -> Result<()> {
     )))
 }
 
-/// `normalizer` with the config's settings, or else the class's.
-pub fn bert_normalizer(normalizer: BertNormalizer, config: &Config) -> Result<BertNormalizer> {
-    Ok(BertNormalizer {
-        handle_chinese_chars: config.flag_or("tokenize_chinese_chars", true)?,
-        strip_accents: config.flag("strip_accents")?,
-        lowercase: config.flag_or("do_lower_case", true)?,
-        ..normalizer
-    })
-}
-
 fn word_piece(mut vocab: Vocab, config: &Config, findings: &mut Vec<Finding>) -> Result<Spec> {
     check_unknown(&vocab, config)?;
     // Blank lines at the end of the file are no token.
@@ -105,10 +95,9 @@ fn word_piece(mut vocab: Vocab, config: &Config, findings: &mut Vec<Finding>) ->
         vocab = words;
     }
     if config.flag("do_lower_case")?.is_none() && parts::is_cased(&vocab) {
-        findings.push(Finding::Assumed(
+        findings.push(Finding::assumed(
             "the vocabulary has capital letters, but text is lowercased, as in transformers; to \
-             keep case, set \"do_lower_case\": false in tokenizer_config.json"
-                .into(),
+             keep case, set \"do_lower_case\": false in tokenizer_config.json",
         ));
     }
     let unk_token = config.role("unk_token").unwrap_or_default().into();
@@ -119,14 +108,11 @@ fn word_piece(mut vocab: Vocab, config: &Config, findings: &mut Vec<Finding>) ->
 }
 
 fn bpe(vocab: Vocab, merges: &MergeList) -> Result<Bpe> {
-    let merges = merges
-        .resolve(&vocab, "")
-        .map_err(|error| error.at("merges.txt"))?;
-    Ok(Bpe {
-        vocab: Arc::new(vocab),
-        merges: Arc::new(merges),
-        ..Bpe::default()
-    })
+    let merges = merges.resolve(&vocab, "");
+    Ok(parts::bpe(
+        vocab,
+        merges.map_err(|error| error.at("merges.txt"))?,
+    ))
 }
 
 fn clip(model: Bpe, config: &Config) -> Spec {
@@ -137,23 +123,19 @@ fn clip(model: Bpe, config: &Config) -> Spec {
         end_of_word_suffix: Some(SUFFIX.into()),
         ..model
     };
-    let words = vec![parts::keep_matches(regex::CLIP), parts::byte_level(true)];
-    let one_space = Normalizer::Replace {
-        pattern: Pattern::Regex(r"\s+".into()),
-        content: " ".into(),
-    };
+    let words = vec![
+        parts::keep_matches(CLIP_PATTERNS[0]),
+        parts::byte_level(true),
+    ];
     Spec {
         normalizer: Some(Normalizer::Sequence(vec![
             Normalizer::Nfc,
-            one_space,
+            parts::replace_regex(r"\s+", " "),
             Normalizer::Lowercase,
         ])),
         decoder: Some(Decoder::Sequence(vec![
             parts::BYTE_LEVEL_DECODER,
-            Decoder::Replace {
-                pattern: Pattern::Literal(SUFFIX.into()),
-                content: " ".into(),
-            },
+            parts::replace_decoded(SUFFIX, " "),
             parts::strip_text(),
         ])),
         ..parts::byte_level_bpe(model, PreTokenizer::Sequence(words))

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::sentencepiece::match_special_tokens;
 use super::{Class, Template, template, tokens};
 use crate::config::Config;
+use crate::parts::regex::KIMI;
 use crate::{Finding, Loaded, ReadOptions, file, tiktoken};
 use brisktok_core::Result;
 use brisktok_core::spec::AddedToken;
@@ -13,18 +14,9 @@ use brisktok_core::spec::AddedToken;
 /// Kimi keeps this many ids after its ranks for special tokens.
 const KIMI_RESERVED: u32 = 256;
 
-const KIMI_PATTERN: &str = concat!(
-    r"[\p{Han}]+",
-    r"|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]*",
-    r"[\p{Ll}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]+(?i:'s|'t|'re|'ve|'m|'ll|'d)?",
-    r"|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]+",
-    r"[\p{Ll}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]*(?i:'s|'t|'re|'ve|'m|'ll|'d)?",
-    r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
-);
-
 pub fn kimi(path: &Path, config: &Config, options: &ReadOptions) -> Result<Loaded> {
     let options = ReadOptions {
-        pattern: options.pattern.clone().or(Some(KIMI_PATTERN.into())),
+        pattern: options.pattern.clone().or(Some(KIMI.into())),
         special_tokens: options.special_tokens.clone().or(Some(Vec::new())),
         ..options.clone()
     };
@@ -74,7 +66,7 @@ pub fn configure(class: &Class, loaded: &mut Loaded, config: &mut Config) -> Res
     if is_stated || adds_bos {
         spec.post_processor = template::bos_and_eos(spec, config, adds_bos)?;
     } else if class.is_remote && loaded.format == crate::sentencepiece::NAME {
-        loaded.findings.push(Finding::Assumed(format!(
+        loaded.findings.push(Finding::assumed(format!(
             "{} is the model's own code, and the config doesn't say what it puts around a \
                  text, so nothing is added; set add_bos_token in tokenizer_config.json to say",
             Class::name_in(config)

@@ -8,7 +8,8 @@ use super::{Template, characters, marian, ranks, sentencepiece, template};
 use crate::config::Config;
 use crate::folder::{TOKENIZER_JSON, best_file};
 use crate::format::Formats;
-use crate::loaded::Takes;
+#[cfg(feature = "formats")]
+use crate::format::Takes;
 use crate::{Finding, Loaded, ReadOptions};
 use brisktok_core::{Error, Result};
 
@@ -89,7 +90,7 @@ fn read_own(class: &Class, path: &Path, config: &Config, options: &ReadOptions) 
     }?;
     let template = template::post_processor(class, &loaded.spec, config);
     loaded.spec.post_processor = template.map_err(|error| error.at(path.display()))?;
-    options.check(loaded.format, Takes::Nothing)?;
+    Takes::Nothing.check(loaded.format, options)?;
     Ok(loaded)
 }
 
@@ -106,7 +107,7 @@ fn read_best(
     if let Pipeline::SentencePiece(pieces) = class.pipeline
         && let Some(file) = sentencepiece::open(&path)?
     {
-        options.check(crate::sentencepiece::NAME, Takes::Nothing)?;
+        Takes::Nothing.check(crate::sentencepiece::NAME, options)?;
         tokens::name_all(class, config)?;
         let loaded = sentencepiece::build(class, file, pieces, config);
         let mut loaded = loaded.map_err(|error| error.at(path.display()))?;

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::json::{metaspace, prepend_scheme};
+use super::json::prepend_scheme;
 use super::{Class, CleanUp, Edit, Pieces, Template, combining, template, tokens};
 use crate::config::Config;
 use crate::file::is_named;
+use crate::parts::{metaspace, replace_regex};
 use crate::sentencepiece::{ModelFile, is_model, simplest};
 use crate::{Finding, Loaded, Metadata, file, parts};
 use brisktok_core::spec::{
-    Decoder, LeadingMarks, Model, Normalizer, Pattern, PreTokenizer, PrependScheme, SPACE_MARK,
-    Segmenter, SentencePieceNormalizer, Spec,
+    Decoder, LeadingMarks, Model, Normalizer, PreTokenizer, PrependScheme, SPACE_MARK, Segmenter,
+    SentencePieceNormalizer, Spec,
 };
 use brisktok_core::{Engine, Result};
 
@@ -100,11 +101,10 @@ fn unlisted_languages(class: &Class, spec: &Spec, config: &Config) -> Option<Fin
         return None;
     };
     (spec.token_to_id(default).is_none() && config.listed_tokens().is_empty()).then(|| {
-        Finding::Assumed(
+        Finding::assumed(
             "no file lists the ids of the languages, so they follow the mask token, as in \
                  transformers 4.57; older models have them before it, so use the model's \
-                 tokenizer.json if it has one"
-                .into(),
+                 tokenizer.json if it has one",
         )
     })
 }
@@ -129,13 +129,6 @@ fn drop_prefix_when_decoding(spec: &mut Spec, scheme: PrependScheme) {
     }
 }
 
-fn replace(regex: impl Into<String>, content: &str) -> Normalizer {
-    Normalizer::Replace {
-        pattern: Pattern::Regex(regex.into()),
-        content: content.into(),
-    }
-}
-
 /// SentencePiece's rules, but with spaces left for a pre-tokenizer to mark. Unless the steps
 /// `trim` it, a space at the start stays, since it may follow an added token.
 fn unmarked(rules: SentencePieceNormalizer, trim: bool) -> Vec<Normalizer> {
@@ -149,7 +142,7 @@ fn unmarked(rules: SentencePieceNormalizer, trim: bool) -> Vec<Normalizer> {
     let changes_text = !rules.charsmap.is_empty() || rules.remove_extra_whitespaces;
     let map = changes_text.then(|| Normalizer::SentencePiece(Arc::new(rules)));
     map.into_iter()
-        .chain(squeezes.then(|| replace(r" +\z|(?<= ) +", "")))
+        .chain(squeezes.then(|| replace_regex(r" +\z|(?<= ) +", "")))
         .collect()
 }
 
@@ -160,22 +153,22 @@ fn clean_up(kind: CleanUp, config: &Config) -> Result<Vec<Normalizer>> {
         CleanUp::Xlnet { lowercase } => {
             if config.flag_or("remove_space", true)? {
                 // A lone space is left alone, which spares nearly every text a rewrite.
-                steps.push(replace(r"[\s\x1c-\x1f]{2,}|[\s\x1c-\x1f&&[^ ]]", " "));
+                steps.push(replace_regex(r"[\s\x1c-\x1f]{2,}|[\s\x1c-\x1f&&[^ ]]", " "));
                 steps.push(Normalizer::Strip {
                     left: true,
                     right: true,
                 });
             }
-            steps.push(replace("``|''", "\""));
+            steps.push(replace_regex("``|''", "\""));
             if !config.flag_or("keep_accents", false)? {
-                steps.extend([Normalizer::Nfkd, replace(combining::regex(), "")]);
+                steps.extend([Normalizer::Nfkd, replace_regex(&combining::regex(), "")]);
             }
             config.flag_or("do_lower_case", lowercase)?
         }
         CleanUp::Deberta => {
             if config.flag_or("split_by_punct", false)? {
                 const MARK: &str = r"[\p{P}!-/:-@\[-`{-~]";
-                steps.push(replace(format!("(?<={MARK})|(?={MARK})"), " "));
+                steps.push(replace_regex(&format!("(?<={MARK})|(?={MARK})"), " "));
             }
             config.flag_or("do_lower_case", false)?
         }

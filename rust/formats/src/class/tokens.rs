@@ -96,14 +96,11 @@ pub fn sentinels(class: &Class, config: &Config) -> Result<Vec<String>> {
 }
 
 /// Gives a config's listed tokens their ids, then adds its special tokens.
+#[cfg(feature = "formats")]
 pub fn add_at_listed_ids(spec: &mut Spec, config: &Config) -> Result<()> {
     let listed = config.listed_tokens().into_iter();
-    place(
-        spec,
-        &listed
-            .map(|(id, token)| (id, as_added_again(spec, token)))
-            .collect(),
-    )?;
+    let listed = listed.map(|(id, token)| (id, as_added_again(spec, token)));
+    place(spec, &listed.collect())?;
     add_named(spec, config, &config.settled_tokens())
 }
 

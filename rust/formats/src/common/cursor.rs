@@ -16,6 +16,7 @@ impl<R: Read> Cursor<R> {
         Self { input, position: 0 }
     }
 
+    #[cfg(feature = "export")]
     pub fn position(&self) -> u64 {
         self.position
     }

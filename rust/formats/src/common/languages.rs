@@ -54,6 +54,7 @@ const WHISPER: &str = "en:english zh:chinese:mandarin de:german es:spanish:casti
     bo:tibetan tl:tagalog mg:malagasy as:assamese tt:tatar haw:hawaiian ln:lingala \
     ha:hausa ba:bashkir jw:javanese su:sundanese yue:cantonese";
 
+#[cfg(feature = "formats")]
 pub fn whisper_codes() -> impl Iterator<Item = &'static str> {
     WHISPER.split(' ').filter_map(|row| row.split(':').next())
 }

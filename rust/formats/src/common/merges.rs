@@ -1,8 +1,8 @@
-//! Between a model's merges and the ways that files state them: as text, or as ranks of tokens.
+//! A model's merges as files list them.
 
 use foldhash::HashSet;
 
-use brisktok_core::limits::{MAX_RANKED_TOKEN_CHARS, MAX_VOCAB_BYTES, MAX_VOCAB_ENTRIES};
+use brisktok_core::limits::{MAX_VOCAB_BYTES, MAX_VOCAB_ENTRIES};
 use brisktok_core::spec::{Bpe, Merge, Vocab};
 use brisktok_core::{Error, Result};
 
@@ -68,71 +68,12 @@ impl MergeList {
     pub fn resolve(&self, vocab: &Vocab, prefix: &str) -> Result<Vec<Merge>> {
         let mut joined = String::new();
         let mut merges = Vec::with_capacity(self.len());
-        for (pair, rank) in self.iter().zip(0..) {
-            merges.push(Merge::resolve(
-                vocab,
-                pair.0,
-                pair.1,
-                prefix,
-                rank,
-                &mut joined,
-            )?);
+        for ((left, right), rank) in self.iter().zip(0..) {
+            let merge = Merge::resolve(vocab, left, right, prefix, rank, &mut joined);
+            merges.push(merge?);
         }
         Ok(merges)
     }
-}
-
-/// The merges of a format that ranks tokens and joins any two neighbours that spell one.
-#[derive(Default)]
-pub(crate) struct Derived {
-    pub merges: Vec<Merge>,
-    /// Tokens that are made from a character outside the vocabulary, which no merge can name.
-    pub inexpressible: Vec<u32>,
-}
-
-/// `rank` gives each id's rank, lowest first, or `None` if merging never makes it.
-///
-/// Merges inside a stretch of text happen in the same order whatever surrounds it. So a token is
-/// only ever made by the last merge of its own text, and that one merge is all it needs.
-pub(crate) fn derive(vocab: &Vocab, rank: impl Fn(u32) -> Option<u32>) -> Result<Derived> {
-    let mut derived = Derived::default();
-    let mut starts = Vec::new();
-    let mut ranks = Vec::new();
-    for (token, merged) in vocab.iter() {
-        let Some(own_rank) = rank(merged) else {
-            continue;
-        };
-        starts.clear();
-        starts.extend(
-            token
-                .char_indices()
-                .map(|(start, _)| start)
-                .chain([token.len()]),
-        );
-        if starts.len() > MAX_RANKED_TOKEN_CHARS + 1 {
-            return Err(Error::limit(format!(
-                "token {merged} is past the limit of {MAX_RANKED_TOKEN_CHARS} characters; check \
-                 that the file is not damaged"
-            )));
-        }
-        let rank_of = |start: usize, end: usize| vocab.id(&token[start..end]).and_then(&rank);
-        let Some(cut) = last_cut(&mut starts, &mut ranks, rank_of) else {
-            continue;
-        };
-        match (vocab.id(&token[..cut]), vocab.id(&token[cut..])) {
-            (Some(left), Some(right)) => {
-                derived.merges.push(Merge {
-                    left,
-                    right,
-                    merged,
-                    rank: own_rank,
-                });
-            }
-            _ => derived.inexpressible.push(merged),
-        }
-    }
-    renumber(&mut derived.merges);
-    Ok(derived)
 }
 
 /// Sorts merges by rank, and makes each rank the place of the first merge that has it.
@@ -143,37 +84,6 @@ pub(crate) fn renumber(merges: &mut [Merge]) {
         tied.iter_mut().for_each(|merge| merge.rank = place);
         place += tied.len() as u32;
     }
-}
-
-/// Merges the parts between `starts` until two are left, and gives the place between those.
-fn last_cut(
-    starts: &mut Vec<usize>,
-    ranks: &mut Vec<u32>,
-    rank_of: impl Fn(usize, usize) -> Option<u32>,
-) -> Option<usize> {
-    const NO_MERGE: u32 = u32::MAX;
-    let pair_rank =
-        |starts: &[usize], left: usize| rank_of(starts[left], starts[left + 2]).unwrap_or(NO_MERGE);
-    if starts.len() > 3 {
-        ranks.clear();
-        ranks.extend((0..starts.len() - 2).map(|left| pair_rank(starts, left)));
-    }
-    while starts.len() > 3 {
-        let lowest = ranks
-            .iter()
-            .copied()
-            .min()
-            .filter(|&rank| rank != NO_MERGE)?;
-        let left = ranks.iter().position(|&rank| rank == lowest)?;
-        starts.remove(left + 1);
-        ranks.remove(left);
-        if starts.len() > 3 {
-            for changed in left.saturating_sub(1)..(left + 1).min(ranks.len()) {
-                ranks[changed] = pair_rank(starts, changed);
-            }
-        }
-    }
-    (starts.len() == 3).then(|| starts[1])
 }
 
 /// Keeps the last of each repeated pair, which is the one that counts.
@@ -212,8 +122,8 @@ pub(crate) fn check_shared_ids(model: &Bpe) -> Result<()> {
             continue;
         };
         let text = |id| vocab.token(id).unwrap_or_default();
-        let pair = (text(merge.left), text(merge.right));
-        let reread = Merge::resolve(vocab, pair.0, pair.1, prefix, merge.rank, &mut joined);
+        let [left, right] = [merge.left, merge.right].map(text);
+        let reread = Merge::resolve(vocab, left, right, prefix, merge.rank, &mut joined);
         if !reread.is_ok_and(|reread| reread.merged == merge.merged) {
             return Err(Error::unsupported(format!(
                 "model.vocab: several tokens have the id {id}, so its merges can't be saved; give \

@@ -1,39 +1,38 @@
 //! Components that several formats imply, spelled as the models' own tokenizer.json files spell
 //! them, since those are the shapes that the engine is tuned for.
 
-use std::sync::Arc;
-
 use brisktok_core::spec::{
-    BertNormalizer, Bpe, ByteLevel, Decoder, Model, Normalizer, Pattern, PostProcessor,
-    PreTokenizer, SPACE_MARK, SequenceId, Spec, SpecialToken, SplitBehavior, Template,
-    TemplatePiece, Vocab, WordPiece,
+    ByteLevel, Decoder, Metaspace, Normalizer, Pattern, PostProcessor, PreTokenizer, PrependScheme,
+    SPACE_MARK, SequenceId, Spec, SpecialToken, SplitBehavior, Template, TemplatePiece,
 };
+
+#[cfg(feature = "formats")]
+pub(crate) use super::pipelines::*;
 
 /// The regexes of the common model families.
 pub(crate) mod regex {
-    pub use brisktok_core::scan::{
-        CL100K, DEEPSEEK_PATTERNS as DEEPSEEK, GPT2_PATTERN as GPT2, LLAMA3, O200K, QWEN2, QWEN35,
-        TEKKEN,
-    };
+    #[cfg(feature = "formats")]
+    pub use brisktok_core::scan::{CL100K, DEEPSEEK_PATTERNS as DEEPSEEK, LLAMA3, O200K, TEKKEN};
+    pub use brisktok_core::scan::{GPT2_PATTERN as GPT2, QWEN2, QWEN35};
 
-    pub const CLIP: &str = brisktok_core::scan::CLIP_PATTERNS[0];
+    #[cfg(feature = "formats")]
+    pub const KIMI: &str = concat!(
+        r"[\p{Han}]+|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]*",
+        r"[\p{Ll}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]+(?i:'s|'t|'re|'ve|'m|'ll|'d)?|",
+        r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]+",
+        r"[\p{Ll}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]*(?i:'s|'t|'re|'ve|'m|'ll|'d)?|\p{N}{1,3}|",
+        r" ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
+    );
 
+    #[cfg(feature = "formats")]
     #[test]
     fn each_has_a_scanner() {
-        for regex in [CL100K, CLIP, GPT2, LLAMA3, O200K, QWEN2, QWEN35, TEKKEN] {
-            assert!(
-                brisktok_core::scan::Family::recognize(regex).is_some(),
-                "{regex}"
-            );
+        for regex in [CL100K, GPT2, KIMI, LLAMA3, O200K, QWEN2, QWEN35, TEKKEN] {
+            let family = brisktok_core::scan::Family::recognize(regex);
+            assert!(family.is_some(), "{regex}");
         }
     }
 }
-
-pub(crate) const BYTE_LEVEL_DECODER: Decoder = Decoder::ByteLevel(ByteLevel {
-    add_prefix_space: true,
-    trim_offsets: true,
-    use_regex: true,
-});
 
 pub(crate) fn byte_level(use_regex: bool) -> PreTokenizer {
     PreTokenizer::ByteLevel(ByteLevel {
@@ -43,23 +42,46 @@ pub(crate) fn byte_level(use_regex: bool) -> PreTokenizer {
     })
 }
 
-/// Makes words of a regex's matches, and of the text between them.
-pub(crate) fn isolate(regex: &str) -> PreTokenizer {
-    let pattern = Pattern::Regex(regex.into());
+pub(crate) fn split(regex: &str, behavior: SplitBehavior) -> PreTokenizer {
     PreTokenizer::Split {
-        pattern,
-        behavior: SplitBehavior::Isolated,
+        pattern: Pattern::Regex(regex.into()),
+        behavior,
         invert: false,
     }
 }
 
-/// Makes words of a regex's matches, and drops the text between them.
-pub(crate) fn keep_matches(regex: &str) -> PreTokenizer {
-    let pattern = Pattern::Regex(regex.into());
-    PreTokenizer::Split {
-        pattern,
-        behavior: SplitBehavior::Removed,
-        invert: true,
+/// Makes words of a regex's matches, and of the text between them.
+pub(crate) fn isolate(regex: &str) -> PreTokenizer {
+    split(regex, SplitBehavior::Isolated)
+}
+
+pub(crate) fn replace_regex(regex: &str, content: &str) -> Normalizer {
+    Normalizer::Replace {
+        pattern: Pattern::Regex(regex.into()),
+        content: content.into(),
+    }
+}
+
+pub(crate) fn replace_text(text: &str, content: &str) -> Normalizer {
+    Normalizer::Replace {
+        pattern: Pattern::Literal(text.into()),
+        content: content.into(),
+    }
+}
+
+pub(crate) fn replace_decoded(text: &str, content: &str) -> Decoder {
+    Decoder::Replace {
+        pattern: Pattern::Literal(text.into()),
+        content: content.into(),
+    }
+}
+
+/// With `▁` for a space.
+pub(crate) fn metaspace(prepend_scheme: PrependScheme, split: bool) -> Metaspace {
+    Metaspace {
+        replacement: '▁',
+        prepend_scheme,
+        split,
     }
 }
 
@@ -81,10 +103,7 @@ pub(crate) fn split_into_bytes(regexes: &[&str]) -> PreTokenizer {
 
 /// Writes spaces as `▁`, with one more in front if `prepend` is set.
 pub(crate) fn mark_spaces(prepend: bool) -> Normalizer {
-    let replace = Normalizer::Replace {
-        pattern: Pattern::Literal(" ".into()),
-        content: SPACE_MARK.into(),
-    };
+    let replace = replace_text(" ", SPACE_MARK);
     match prepend {
         true => Normalizer::Sequence(vec![Normalizer::Prepend(SPACE_MARK.into()), replace]),
         false => replace,
@@ -93,70 +112,17 @@ pub(crate) fn mark_spaces(prepend: bool) -> Normalizer {
 
 /// Undoes [`mark_spaces`] and byte fallback.
 pub(crate) fn unmark_spaces(prepended: bool) -> Decoder {
-    let replace = Decoder::Replace {
-        pattern: Pattern::Literal(SPACE_MARK.into()),
-        content: " ".into(),
-    };
-    let strip = prepended.then_some(Decoder::Strip {
+    let mut steps = vec![
+        replace_decoded(SPACE_MARK, " "),
+        Decoder::ByteFallback,
+        Decoder::Fuse,
+    ];
+    steps.extend(prepended.then_some(Decoder::Strip {
         content: ' ',
         start: 1,
         stop: 0,
-    });
-    Decoder::Sequence(
-        [replace, Decoder::ByteFallback, Decoder::Fuse]
-            .into_iter()
-            .chain(strip)
-            .collect(),
-    )
-}
-
-/// Trims a decoded text as Python's `strip` does.
-pub(crate) fn strip_text() -> Decoder {
-    Decoder::Replace {
-        pattern: Pattern::Regex(r"\A[\s\x1c-\x1f]+|[\s\x1c-\x1f]+\z".into()),
-        content: String::new(),
-    }
-}
-
-/// The uncased settings.
-pub(crate) const BERT_NORMALIZER: BertNormalizer = BertNormalizer {
-    clean_text: true,
-    handle_chinese_chars: true,
-    strip_accents: None,
-    lowercase: true,
-};
-
-/// WordPiece with BERT's settings.
-pub(crate) fn word_piece(vocab: Arc<Vocab>, unk_token: String) -> WordPiece {
-    WordPiece {
-        vocab,
-        unk_token,
-        continuing_subword_prefix: "##".into(),
-        max_input_chars_per_word: 100,
-    }
-}
-
-/// BERT's pipeline, without its special tokens.
-pub(crate) fn bert(model: WordPiece, normalizer: BertNormalizer) -> Spec {
-    let prefix = model.continuing_subword_prefix.clone();
-    Spec {
-        normalizer: Some(Normalizer::Bert(normalizer)),
-        pre_tokenizer: Some(PreTokenizer::Bert),
-        decoder: Some(Decoder::WordPiece {
-            prefix,
-            cleanup: true,
-        }),
-        ..Spec::new(Model::WordPiece(model))
-    }
-}
-
-/// BPE over text whose spaces are written as `▁`, with no pre-tokenizer.
-pub(crate) fn with_space_marks(model: Bpe, prepend: bool) -> Spec {
-    Spec {
-        normalizer: Some(mark_spaces(prepend)),
-        decoder: Some(unmark_spaces(prepend)),
-        ..Spec::new(Model::Bpe(model))
-    }
+    }));
+    Decoder::Sequence(steps)
 }
 
 /// A token's text and id.
@@ -167,12 +133,11 @@ pub(crate) fn surround(before: &[Token], after: &[Token]) -> Option<PostProcesso
     (!before.is_empty() || !after.is_empty()).then(|| template(before, before, after))
 }
 
-/// BERT's `[CLS] A [SEP] B [SEP]`.
-pub(crate) fn classify(cls: Token, sep: Token) -> PostProcessor {
-    template(&[cls], &[], &[sep])
-}
-
-fn template(before_first: &[Token], before_second: &[Token], after: &[Token]) -> PostProcessor {
+pub(super) fn template(
+    before_first: &[Token],
+    before_second: &[Token],
+    after: &[Token],
+) -> PostProcessor {
     let side = |before: &[Token], id, type_id| -> Vec<_> {
         let piece = |(token, _): &Token| TemplatePiece::SpecialToken {
             id: token.clone(),
@@ -243,36 +208,11 @@ pub(crate) fn surrounding_ids(processor: Option<&PostProcessor>) -> (Vec<u32>, V
 }
 
 pub(crate) fn lowercases(spec: &Spec) -> bool {
-    spec.normalizer
-        .iter()
-        .flat_map(Normalizer::steps)
-        .any(|step| {
-            matches!(
-                step,
-                Normalizer::Lowercase
-                    | Normalizer::Bert(BertNormalizer {
-                        lowercase: true,
-                        ..
-                    })
-            )
-        })
-}
-
-/// Whether a WordPiece vocabulary has capital letters outside its bracketed special tokens.
-pub(crate) fn is_cased(vocab: &Vocab) -> bool {
-    let mut words = vocab
-        .iter()
-        .filter(|(token, _)| !token.starts_with(['[', '<']));
-    words.any(|(token, _)| token.bytes().any(|byte| byte.is_ascii_uppercase()))
-}
-
-/// Byte-level BPE with this pre-tokenizer.
-pub(crate) fn byte_level_bpe(model: Bpe, pre_tokenizer: PreTokenizer) -> Spec {
-    Spec {
-        pre_tokenizer: Some(pre_tokenizer),
-        decoder: Some(BYTE_LEVEL_DECODER),
-        ..Spec::new(Model::Bpe(model))
-    }
+    let mut steps = spec.normalizer.iter().flat_map(Normalizer::steps);
+    steps.any(|step| match step {
+        Normalizer::Bert(settings) => settings.lowercase,
+        _ => *step == Normalizer::Lowercase,
+    })
 }
 
 /// One component that runs `steps` in order.

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::merges;
+use super::parts::raw_token;
+use super::ranking;
 use brisktok_core::spec::{
-    AddedToken, AddedTokens, Bpe, Merge, Model, Segmenter, Unigram, Vocab, VocabBuilder,
+    AddedTokens, Bpe, Merge, Model, Segmenter, Unigram, Vocab, VocabBuilder,
 };
 use brisktok_core::{Error, Result};
 
@@ -81,14 +82,7 @@ impl Pieces {
         let mut added = AddedTokens::default();
         for &kind in kinds {
             for (piece, id) in self.of_kind(kind).filter(|(piece, _)| !piece.is_empty()) {
-                let token = AddedToken::new(piece, kind != Kind::UserDefined);
-                added.insert(
-                    id,
-                    AddedToken {
-                        normalized: false,
-                        ..token
-                    },
-                )?;
+                added.insert(id, raw_token(piece, kind != Kind::UserDefined))?;
             }
         }
         Ok(added)
@@ -112,7 +106,7 @@ impl Pieces {
             })
             .collect();
         let rank = |id: u32| *ranks.get(id as usize)?;
-        let derived = merges::derive(&self.vocab, rank)?;
+        let derived = ranking::merges(&self.vocab, rank)?;
         let mut model = Bpe {
             vocab: Arc::clone(&self.vocab),
             merges: Arc::new(derived.merges),
@@ -127,7 +121,7 @@ impl Pieces {
         let mut exact = model.clone();
         if !derived.inexpressible.is_empty() {
             exact.vocab = Arc::new(self.with_characters_of(&derived.inexpressible)?);
-            exact.merges = Arc::new(merges::derive(&exact.vocab, rank)?.merges);
+            exact.merges = Arc::new(ranking::merges(&exact.vocab, rank)?.merges);
         }
         let left_over = exact
             .merges
@@ -140,7 +134,7 @@ impl Pieces {
             .collect();
         if !(derived.inexpressible.is_empty() && resplit.is_empty() && withheld.is_empty()) {
             let is_used = |id| rank(id).filter(|_| !is_withheld(id));
-            model.merges = Arc::new(merges::derive(&self.vocab, is_used)?.merges);
+            model.merges = Arc::new(ranking::merges(&self.vocab, is_used)?.merges);
             model.segmenter = Some(Arc::new(Segmenter {
                 model: Model::Bpe(exact),
                 resplit,

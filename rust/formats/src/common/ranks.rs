@@ -4,20 +4,24 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::merges;
 use super::parts::{self, Token};
+use super::ranking;
 use brisktok_core::spec::{AddedToken, AddedTokens, Bpe, PreTokenizer, Spec, Vocab};
 use brisktok_core::{Error, Result, byte_level};
 
 /// Tokens in the byte-level alphabet. Each one's id is also its rank.
 #[derive(Default)]
 pub(crate) struct Ranks {
-    pub vocab: Vocab,
+    vocab: Vocab,
     bytes: Vec<u8>,
     spelled: String,
 }
 
 impl Ranks {
+    pub fn vocab(&self) -> &Vocab {
+        &self.vocab
+    }
+
     pub fn insert(&mut self, base64: &str, id: u32) -> Result<()> {
         self.bytes.clear();
         // Whisper writes its empty token as bare padding.
@@ -52,7 +56,7 @@ impl Ranks {
                 "two tokens have the id {id}; give each its own"
             )));
         }
-        let derived = merges::derive(&vocab, Some)?;
+        let derived = ranking::merges(&vocab, Some)?;
         if let Some(token) = derived
             .inexpressible
             .first()
@@ -84,10 +88,8 @@ impl Ranks {
         }
         vocab.shrink_to_fit();
         let model = Bpe {
-            vocab: Arc::new(vocab),
-            merges: Arc::new(derived.merges),
             ignore_merges: true,
-            ..Bpe::default()
+            ..parts::bpe(vocab, derived.merges)
         };
         Ok(Spec {
             added_tokens: Arc::new(added),

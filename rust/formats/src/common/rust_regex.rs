@@ -1,66 +1,35 @@
 //! From tiktoken's regex syntax, which is Rust's, to Oniguruma's.
 
-use crate::parts::{self, regex};
 use brisktok_core::limits::MAX_TIKTOKEN_PATTERN_BYTES;
 use brisktok_core::pattern::Matcher;
 use brisktok_core::pattern::syntax::{Dialect, Group, Lexeme, Token, lexemes};
-use brisktok_core::spec::{Pattern, PreTokenizer};
-use brisktok_core::{Error, Result};
-
-/// Spellings that tiktoken has published, and the equal regex that the engine is tuned for.
-const SPELLINGS: [(&str, &str); 4] = [
-    (
-        r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s",
-        regex::GPT2,
-    ),
-    (
-        r"'(?:[sdmt]|ll|ve|re)| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+",
-        regex::GPT2,
-    ),
-    (
-        r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}+| ?[^\s\p{L}\p{N}]++[\r\n]*+|\s++$|\s*[\r\n]|\s+(?!\S)|\s",
-        regex::CL100K,
-    ),
-    (
-        r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]++[\r\n]*|\s*[\r\n]|\s+(?!\S)|\s+",
-        regex::LLAMA3,
-    ),
-];
-
-/// Regexes that mean the same in both syntaxes, and whose matches cover any text.
-const COVERING: [&str; 7] = [
-    regex::GPT2,
-    regex::LLAMA3,
-    regex::CL100K,
-    regex::QWEN2,
-    regex::QWEN35,
-    regex::O200K,
-    regex::TEKKEN,
-];
+use brisktok_core::spec::Pattern;
+use brisktok_core::{Error, Result, usual_spelling};
 
 /// What `\w` matches in Rust's syntax.
 const WORD: &str = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\x{200C}\x{200D}";
 
+/// A pattern that provably equals a well-known one gets its usual spelling, which is what other
+/// runtimes go by when the tokenizer is exported.
 pub(crate) fn to_oniguruma(pattern: &str) -> Result<String> {
-    let tuned = SPELLINGS.iter().find(|(spelling, _)| *spelling == pattern);
-    let pattern = tuned.map_or(pattern, |&(_, regex)| regex);
-    if COVERING.contains(&pattern) {
-        Ok(pattern.into())
-    } else {
-        translate(pattern)
-    }
+    let regex = translate(pattern)?;
+    Matcher::new(&Pattern::Regex(regex.clone()))?;
+    Ok(usual_spelling(&regex).unwrap_or(regex))
 }
 
-pub(crate) fn pre_tokenizer(pattern: &str) -> Result<PreTokenizer> {
+/// Makes words of the matches, as tiktoken does, and spells them as bytes.
+#[cfg(feature = "formats")]
+pub(crate) fn pre_tokenizer(pattern: &str) -> Result<brisktok_core::spec::PreTokenizer> {
+    use crate::parts;
+    use brisktok_core::scan::Family;
+    use brisktok_core::spec::PreTokenizer::Sequence;
+
     let regex = to_oniguruma(pattern)?;
-    if COVERING.contains(&regex.as_str()) {
-        return Ok(parts::split_into_bytes(&[&regex]));
-    }
-    Matcher::new(&Pattern::Regex(regex.clone()))?;
-    Ok(PreTokenizer::Sequence(vec![
-        parts::keep_matches(&regex),
-        parts::byte_level(false),
-    ]))
+    Ok(match Family::recognize(&regex) {
+        // These leave no text between their matches.
+        Some(family) if family != Family::Clip => parts::split_into_bytes(&[&regex]),
+        _ => Sequence(vec![parts::keep_matches(&regex), parts::byte_level(false)]),
+    })
 }
 
 fn translate(pattern: &str) -> Result<String> {

@@ -56,11 +56,9 @@ pub fn find(config: &Config, spec: &Spec) -> Vec<Finding> {
     } else {
         ADDED_TOKENS
     };
-    details
-        .into_iter()
-        .map(|detail| Finding::ConfigContradicts {
-            file: file.into(),
-            detail,
-        })
-        .collect()
+    let finding = |detail| {
+        let message = format!("{file} contradicts the tokenizer: {detail}");
+        Finding::new("config_contradicts", message)
+    };
+    details.into_iter().map(finding).collect()
 }

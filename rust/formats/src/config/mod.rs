@@ -260,6 +260,14 @@ impl Config {
         }
     }
 
+    pub fn contradictions(&self, spec: &Spec) -> Vec<Finding> {
+        contradictions::find(self, spec)
+    }
+}
+
+/// What the classes that build a pipeline themselves do with the tokens.
+#[cfg(feature = "formats")]
+impl Config {
     /// Makes every token match the text as it is given, as it does in a class written in Python.
     pub fn match_raw_text(&mut self) {
         self.tokens_mut().for_each(|token| token.normalized = false);
@@ -290,9 +298,5 @@ impl Config {
         named
             .map(|named| &mut named.token)
             .chain(self.by_id.values_mut())
-    }
-
-    pub fn contradictions(&self, spec: &Spec) -> Vec<Finding> {
-        contradictions::find(self, spec)
     }
 }

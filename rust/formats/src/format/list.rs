@@ -79,7 +79,7 @@ impl Formats {
             path: input.path,
         };
         let format = self.detect(&peek).ok_or_else(|| self.unknown(&peek))?;
-        input.options.check(format.name, format.takes)?;
+        format.takes.check(format.name, input.options)?;
         (format.read)(input).map_err(|error| input.options.blame(error))
     }
 

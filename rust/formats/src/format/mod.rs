@@ -10,11 +10,10 @@ use std::fs::File;
 use std::path::Path;
 
 use crate::config::Config;
-use crate::loaded::Takes;
 use crate::{Loaded, ReadOptions};
 #[cfg(feature = "export")]
 use crate::{atomic::NewFile, writing};
-use brisktok_core::Result;
+use brisktok_core::{Error, Result};
 
 pub(crate) struct Format {
     pub name: &'static str,
@@ -51,6 +50,28 @@ impl Format {
             #[cfg(feature = "export")]
             writer: None,
         }
+    }
+}
+
+/// The [`ReadOptions`] that a format has a use for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Takes {
+    Nothing,
+    Pattern,
+    Everything,
+}
+
+impl Takes {
+    /// Refuses the other options.
+    pub fn check(self, format: &str, options: &ReadOptions) -> Result<()> {
+        let unused = match self {
+            Self::Nothing | Self::Pattern if options.special_tokens.is_some() => "special_tokens",
+            Self::Nothing if options.pattern.is_some() => "pattern",
+            _ => return Ok(()),
+        };
+        Err(Error::invalid(format!(
+            "{unused} is for tiktoken ranks, and this file's format is {format}; leave it out"
+        )))
     }
 }
 

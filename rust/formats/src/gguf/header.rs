@@ -6,7 +6,7 @@ use std::fmt::Display;
 use std::io::Read;
 
 use super::MAGIC;
-use super::value::{Value, write_string};
+use super::value::Value;
 use crate::cursor::Cursor;
 use brisktok_core::{Error, Result};
 
@@ -14,6 +14,7 @@ const VERSION: u32 = 3;
 
 #[derive(Default)]
 pub(super) struct Header {
+    #[cfg_attr(not(feature = "export"), expect(dead_code))]
     tensors: u64,
     /// In the file's order.
     entries: Vec<(String, Value)>,
@@ -62,42 +63,8 @@ impl Header {
         Ok(Self { tensors, entries })
     }
 
-    pub fn to_bytes(&self) -> Vec<u8> {
-        let mut out = MAGIC.to_vec();
-        out.extend(VERSION.to_le_bytes());
-        out.extend(self.tensors.to_le_bytes());
-        out.extend((self.entries.len() as u64).to_le_bytes());
-        for (key, value) in &self.entries {
-            write_string(key.as_bytes(), &mut out);
-            value.write(&mut out);
-        }
-        out
-    }
-
-    pub fn tensors(&self) -> u64 {
-        self.tensors
-    }
-
     pub fn entries(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.entries.iter().map(|(key, value)| (&**key, value))
-    }
-
-    /// Adds a key, or replaces its value where it stands.
-    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
-        let key = full_key(key);
-        match self.entries.iter_mut().find(|(known, _)| *known == key) {
-            Some((_, old)) => *old = value.into(),
-            None => self.entries.push((key, value.into())),
-        }
-    }
-
-    /// Moves the entries with such whole keys into a header of their own.
-    pub fn split_off(&mut self, is_moved: impl Fn(&str) -> bool) -> Self {
-        let moved = self.entries.extract_if(.., |(key, _)| is_moved(key));
-        Self {
-            tensors: 0,
-            entries: moved.collect(),
-        }
     }
 
     /// The key of one of the model's hyperparameters, such as `llama.context_length`.
@@ -150,5 +117,42 @@ impl Header {
         self.get(key, "an array of bytes", |value| {
             value.is_array().then(|| value.as_bytes())?
         })
+    }
+}
+
+#[cfg(feature = "export")]
+impl Header {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut out = MAGIC.to_vec();
+        out.extend(VERSION.to_le_bytes());
+        out.extend(self.tensors.to_le_bytes());
+        out.extend((self.entries.len() as u64).to_le_bytes());
+        for (key, value) in &self.entries {
+            super::value::write_string(key.as_bytes(), &mut out);
+            value.write(&mut out);
+        }
+        out
+    }
+
+    pub fn tensors(&self) -> u64 {
+        self.tensors
+    }
+
+    /// Adds a key, or replaces its value where it stands.
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        let key = full_key(key);
+        match self.entries.iter_mut().find(|(known, _)| *known == key) {
+            Some((_, old)) => *old = value.into(),
+            None => self.entries.push((key, value.into())),
+        }
+    }
+
+    /// Moves the entries with such whole keys into a header of their own.
+    pub fn split_off(&mut self, is_moved: impl Fn(&str) -> bool) -> Self {
+        let moved = self.entries.extract_if(.., |(key, _)| is_moved(key));
+        Self {
+            tensors: 0,
+            entries: moved.collect(),
+        }
     }
 }

@@ -14,8 +14,7 @@ mod value;
 #[cfg(feature = "export")]
 mod write;
 
-use crate::format::{FileName, Format, Peek};
-use crate::loaded::Takes;
+use crate::format::{FileName, Format, Peek, Takes};
 
 pub(crate) const FORMAT: Format = Format {
     file_names: &[FileName::other(130, "*.gguf")],

@@ -3,8 +3,8 @@
 //! The regexes are the models' own, where llama.cpp has only an approximation.
 
 use crate::parts;
-use crate::parts::regex::{DEEPSEEK, GPT2, LLAMA3, O200K, QWEN2, QWEN35, TEKKEN};
-use brisktok_core::spec::{Pattern, PreTokenizer, SplitBehavior};
+use crate::parts::regex::{DEEPSEEK, GPT2, KIMI, LLAMA3, O200K, QWEN2, QWEN35, TEKKEN};
+use brisktok_core::spec::{PreTokenizer, SplitBehavior};
 
 /// How the text is spelled in the tokens.
 #[derive(Clone, Copy, PartialEq)]
@@ -101,11 +101,10 @@ impl Pre {
 
     /// The step for [`Self::word_starts`].
     pub fn first_step(&self) -> Option<PreTokenizer> {
-        Some(PreTokenizer::Split {
-            pattern: Pattern::Regex(self.word_starts?.into()),
-            behavior: SplitBehavior::MergedWithNext,
-            invert: false,
-        })
+        Some(parts::split(
+            self.word_starts?,
+            SplitBehavior::MergedWithNext,
+        ))
     }
 
     /// For [`Spelling::Bytes`].
@@ -294,13 +293,6 @@ const AFMOE_SCRIPTS: &str = concat!(
     r"\uf900-\uFAFF\uFF65-\uFF9F\u2F00-\u2FDF]+|",
     r"[\u0E00-\u0E7F]+|[\u0E80-\u0EFF]+|[\u1780-\u17FF]+|",
     r"[\u1000-\u109F\uAA60-\uAA7F\uA9E0-\uA9FF]+|[\uAC00-\uD7AF\u1100-\u11FF]+)",
-);
-const KIMI: &str = concat!(
-    r"[\p{Han}]+|[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]*",
-    r"[\p{Ll}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]+(?i:'s|'t|'re|'ve|'m|'ll|'d)?|",
-    r"[^\r\n\p{L}\p{N}]?[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]+",
-    r"[\p{Ll}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]*(?i:'s|'t|'re|'ve|'m|'ll|'d)?|\p{N}{1,3}|",
-    r" ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
 );
 const YOUTU_SCRIPTS: &str = r"\p{Hangul}+|[！…“”‘’—：；，、-〿︰-﹏]+|[ㄅ-ㄯ]+|[一-龥぀-ゟ゠-ヿ]+";
 const YOUTU: &str = concat!(

@@ -10,12 +10,13 @@ use super::{CHAT_TEMPLATE, SPLIT_SPECIAL_TOKENS};
 use crate::common::added_words::unlist_added_words;
 use crate::cursor::Cursor;
 use crate::format::Input;
+use crate::parts::{metaspace, replace_regex};
 use crate::pieces::{Kind, Pieces};
-use crate::{Finding, Loaded, Metadata, merges, parts, rust_regex};
+use crate::{Finding, Loaded, Metadata, parts, ranking, rust_regex};
 use brisktok_core::normalize::check_charsmap;
 use brisktok_core::spec::{
-    BertNormalizer, Bpe, Decoder, Merge, Metaspace, Model, Normalizer, Pattern, PreTokenizer,
-    PrependScheme, SPACE_MARK, SentencePieceNormalizer, Spec, Unigram, WordPiece,
+    BertNormalizer, Bpe, Decoder, Merge, Model, Normalizer, PreTokenizer, PrependScheme,
+    SPACE_MARK, SentencePieceNormalizer, Spec, Unigram, WordPiece,
 };
 use brisktok_core::{Error, Result};
 
@@ -99,7 +100,7 @@ impl Reader<'_> {
         match Pre::named(name) {
             Some(pre) => return Ok(pre),
             None if has_pattern => {}
-            None if name.is_empty() => self.findings.push(Finding::Assumed(format!(
+            None if name.is_empty() => self.findings.push(Finding::assumed(format!(
                 "tokenizer.ggml.pre is missing, so text is split by llama.cpp's default, which \
                  may not be the model's own way; to choose, {remedy}"
             ))),
@@ -203,7 +204,7 @@ impl Reader<'_> {
             // This model's own tokenizer is tiktoken, which ranks tokens by id.
             None if pre.usual_name() == "kimi-k2" => {
                 let rank = |id: u32| (kinds[id as usize] == Kind::Normal).then_some(id);
-                return Ok(merges::derive(vocab, rank)?.merges);
+                return Ok(ranking::merges(vocab, rank)?.merges);
             }
             None => return Err(bad_value("merges", "is missing")),
         };
@@ -215,8 +216,16 @@ impl Reader<'_> {
             // The first token may itself be a space.
             let space = line.bytes().skip(1).position(|byte| byte == b' ');
             let merge = space.and_then(|space| {
-                let pair = (&line[..space + 1], &line[space + 2..]);
-                Merge::resolve(vocab, pair.0, pair.1, "", merges.len() as u32, &mut joined).ok()
+                let (left, right) = line.split_at(space + 1);
+                Merge::resolve(
+                    vocab,
+                    left,
+                    &right[1..],
+                    "",
+                    merges.len() as u32,
+                    &mut joined,
+                )
+                .ok()
             });
             match merge {
                 // llama.cpp gives a repeated pair its first rank.
@@ -226,7 +235,7 @@ impl Reader<'_> {
             }
         }
         self.findings.extend(skipped.first().map(|example| {
-            Finding::Assumed(format!(
+            Finding::assumed(format!(
                 "{} merges, such as {example:?}, need tokens that are not in the vocabulary and \
                  were left out; the vocabulary may be damaged",
                 skipped.len()
@@ -282,7 +291,7 @@ impl Reader<'_> {
             }
             return Ok(Spec {
                 normalizer: Some(Normalizer::Sequence(steps)),
-                pre_tokenizer: Some(metaspace(scheme, true)),
+                pre_tokenizer: Some(PreTokenizer::Metaspace(metaspace(scheme, true))),
                 decoder: Some(parts::unmark_spaces(scheme == PrependScheme::First)),
                 ..Spec::new(model)
             });
@@ -358,29 +367,11 @@ fn byte_level(model: Bpe, pre: &Pre, pattern: Option<&str>) -> Result<Spec> {
         Some(pattern) => rust_regex::pre_tokenizer(pattern).map_err(|error| error.at("pattern"))?,
         None => pre.pre_tokenizer(),
     };
-    let replace = |&(text, content): &(&str, &str)| Normalizer::Replace {
-        pattern: Pattern::Literal(text.into()),
-        content: content.into(),
-    };
-    let replacements = pre.replacements.iter().map(replace).collect();
+    let replacements = pre.replacements.iter();
+    let replacements = replacements.map(|(text, content)| parts::replace_text(text, content));
     Ok(Spec {
-        normalizer: parts::in_order(Normalizer::Sequence, replacements),
+        normalizer: parts::in_order(Normalizer::Sequence, replacements.collect()),
         ..parts::byte_level_bpe(model, splitter)
-    })
-}
-
-fn replace_regex(regex: &str, content: &str) -> Normalizer {
-    Normalizer::Replace {
-        pattern: Pattern::Regex(regex.into()),
-        content: content.into(),
-    }
-}
-
-fn metaspace(prepend_scheme: PrependScheme, split: bool) -> PreTokenizer {
-    PreTokenizer::Metaspace(Metaspace {
-        replacement: '▁',
-        prepend_scheme,
-        split,
     })
 }
 
@@ -389,7 +380,7 @@ fn with_metaspace(model: Bpe, scheme: PrependScheme, split: bool) -> Spec {
         return parts::with_space_marks(model, false);
     }
     Spec {
-        pre_tokenizer: Some(metaspace(scheme, split)),
+        pre_tokenizer: Some(PreTokenizer::Metaspace(metaspace(scheme, split))),
         decoder: Some(parts::unmark_spaces(scheme != PrependScheme::Never)),
         ..Spec::new(Model::Bpe(model))
     }

@@ -45,6 +45,7 @@ const FILL_IN: [(&str, &str); 6] = [
 /// Roles whose tokens end generation.
 const STOP_ROLES: [&str; 6] = ["eos", "eot", "eom", "fim_pad", "fim_rep", "fim_sep"];
 
+#[cfg(feature = "export")]
 pub(super) fn is_stop_text(text: &str) -> bool {
     STOPS.split(' ').any(|stop| stop == text)
 }

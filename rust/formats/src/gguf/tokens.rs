@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use super::header::{Header, at_key, bad_value};
 use super::pre::{Bos, Pre};
 use super::special::{self, Stripping};
-use crate::parts::Token;
+use crate::parts::{Token, raw_token};
 use crate::pieces::{Kind, Pieces};
-use brisktok_core::spec::{AddedToken, AddedTokens, SPACE_MARK};
+use brisktok_core::spec::{AddedTokens, SPACE_MARK};
 use brisktok_core::{Error, Result};
 
 /// The algorithm, from `tokenizer.ggml.model`.
@@ -119,11 +119,7 @@ impl<'a> Tokens<'a> {
                 _ if pre == "mmbert" && text.bytes().all(|byte| byte == b'\n') => false,
                 _ => continue,
             };
-            let token = AddedToken {
-                normalized: false,
-                ..AddedToken::new(text, special)
-            };
-            added.insert(id, stripping.apply(token))?;
+            added.insert(id, stripping.apply(raw_token(text, special)))?;
         }
         Ok(Self {
             roles,

@@ -147,6 +147,7 @@ impl Value {
         self
     }
 
+    #[cfg(feature = "export")]
     pub fn write(&self, out: &mut Vec<u8>) {
         let size = size_of_tag(self.tag);
         if self.is_array {
@@ -185,6 +186,7 @@ impl From<bool> for Value {
     }
 }
 
+#[cfg(feature = "export")]
 pub(super) fn write_string(text: &[u8], out: &mut Vec<u8>) {
     out.extend((text.len() as u64).to_le_bytes());
     out.extend(text);

@@ -135,14 +135,11 @@ pub fn token_bytes(spec: &Spec, ids: &[u32]) -> Vec<Vec<u8>> {
 
 impl From<&Finding> for Health {
     fn from(finding: &Finding) -> Self {
-        let (severity, check) = match finding {
-            Finding::AddedIdDiffers { .. } => (Severity::Warning, "added_id_differs"),
-            Finding::AddedIdRepeats { .. } => (Severity::Warning, "added_id_repeats"),
-            Finding::AddedTokenRepeats { .. } => (Severity::Warning, "added_token_repeats"),
-            Finding::ConfigContradicts { .. } => (Severity::Warning, "config_contradicts"),
-            Finding::Assumed(_) => (Severity::Note, "assumed"),
+        let severity = match finding.is_assumption() {
+            true => Severity::Note,
+            false => Severity::Warning,
         };
-        Self::new(severity, check, finding.to_string())
+        Self::new(severity, finding.check, finding.message.clone())
     }
 }
 

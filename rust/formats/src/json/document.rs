@@ -116,28 +116,22 @@ pub(crate) fn add_listed_tokens(
     let mut by_id = HashMap::default();
     let mut seen = HashSet::default();
     for (written, listed) in listed {
-        let written = *written;
         let token = &listed.content;
         if !seen.insert(token) {
-            findings.push(Finding::AddedTokenRepeats {
-                token: token.clone(),
-            });
+            let message = format!("the added token {token:?} is listed more than once");
+            findings.push(Finding::new("added_token_repeats", message));
         }
         if let Some(first) = by_id.insert(written, token).filter(|&first| first != token) {
-            let first = first.clone();
-            let second = token.clone();
-            findings.push(Finding::AddedIdRepeats {
-                id: written,
-                first,
-                second,
-            });
+            let message = format!(
+                "the added tokens {first:?} and {token:?} both have the id {written} in the file"
+            );
+            findings.push(Finding::new("added_id_repeats", message));
         }
-        if let Some(actual) = spec.token_to_id(token).filter(|&actual| actual != written) {
-            findings.push(Finding::AddedIdDiffers {
-                token: token.clone(),
-                written,
-                actual,
-            });
+        if let Some(actual) = spec.token_to_id(token).filter(|actual| actual != written) {
+            let message = format!(
+                "the added token {token:?} has the id {written} in the file, but gets {actual}"
+            );
+            findings.push(Finding::new("added_id_differs", message));
         }
     }
     Ok(findings)

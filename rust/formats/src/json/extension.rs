@@ -15,8 +15,8 @@ use crate::merges::{has_ties, renumber, without_repeats};
 use crate::parts;
 use brisktok_core::Result;
 use brisktok_core::spec::{
-    AddedTokens, ClassRules, Decoder, LeadingMarks, Model, Normalizer, Pattern, SPACE_MARK,
-    Segmenter, SentencePieceDecoder, SentencePieceNormalizer, SentencePieceScoring, Spec,
+    AddedTokens, ClassRules, Decoder, LeadingMarks, Model, Normalizer, SPACE_MARK, Segmenter,
+    SentencePieceDecoder, SentencePieceNormalizer, SentencePieceScoring, Spec,
 };
 
 pub(crate) const VERSION: &str = "brisktok-1";
@@ -149,37 +149,24 @@ fn standard_normalizer(normalizer: &Normalizer) -> Normalizer {
         }
         _ => return normalizer.clone(),
     };
-    let replace = |regex: &str, content: &str| Normalizer::Replace {
-        pattern: Pattern::Regex(regex.into()),
-        content: content.into(),
-    };
     let space = if rules.escape_whitespaces {
         SPACE_MARK
     } else {
         " "
     };
     let dummy = match rules.whitespace_as_suffix {
-        true => replace(r"(?m:(?<=.)\z)", space),
+        true => parts::replace_regex(r"(?m:(?<=.)\z)", space),
         false => Normalizer::Prepend(space.into()),
     };
+    let charsmap = || Normalizer::Precompiled(Arc::clone(&rules.charsmap));
+    let squeeze = || parts::replace_regex(r"\A +| +\z|(?<= ) +", "");
     let steps = [
-        (
-            !rules.charsmap.is_empty(),
-            Normalizer::Precompiled(Arc::clone(&rules.charsmap)),
-        ),
-        (
-            rules.remove_extra_whitespaces,
-            replace(r"\A +| +\z|(?<= ) +", ""),
-        ),
-        (rules.add_dummy_prefix, dummy),
-        (rules.escape_whitespaces, parts::mark_spaces(false)),
+        (!rules.charsmap.is_empty()).then(charsmap),
+        rules.remove_extra_whitespaces.then(squeeze),
+        rules.add_dummy_prefix.then_some(dummy),
+        rules.escape_whitespaces.then(|| parts::mark_spaces(false)),
     ];
-    Normalizer::Sequence(
-        steps
-            .into_iter()
-            .filter_map(|(is_on, step)| is_on.then_some(step))
-            .collect(),
-    )
+    Normalizer::Sequence(steps.into_iter().flatten().collect())
 }
 
 fn standard_decoder(decoder: &Decoder) -> Decoder {

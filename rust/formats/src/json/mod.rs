@@ -14,11 +14,13 @@ mod stream;
 pub(super) mod tree;
 mod v2;
 
-pub(super) use document::{add_listed_tokens, write as to_tree};
+pub(super) use document::write as to_tree;
 pub use extension::{extensions, without_extensions};
 pub(super) use node::{Node, edit_outside_strings, parse, syntax_error};
 pub use release::Release;
-pub(super) use stream::read_vocab;
+#[cfg(feature = "formats")]
+pub(super) use {document::add_listed_tokens, stream::read_vocab};
+#[cfg(feature = "export")]
 pub(crate) use {extension::VERSION as EXTENDED_VERSION, v2::VERSION as VERSION_2};
 
 use super::{Loaded, file};

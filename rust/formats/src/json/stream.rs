@@ -43,6 +43,7 @@ pub(super) fn read_model(json: &str) -> Result<RawModel> {
 }
 
 /// Reads an object of tokens and their ids.
+#[cfg(feature = "formats")]
 pub(crate) fn read_vocab(json: &str) -> Result<Vocab> {
     Ok(run(json, |input, _| input.deserialize_map(VocabVisitor))?.tokens)
 }

@@ -7,8 +7,7 @@ mod read;
 #[cfg(feature = "export")]
 mod write;
 
-use crate::format::{FileName, Format, Peek};
-use crate::loaded::Takes;
+use crate::format::{FileName, Format, Peek, Takes};
 
 pub(crate) const MTOK: Format = Format {
     file_names: &[FileName::other(110, "*.mtok")],

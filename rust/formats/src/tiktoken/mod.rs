@@ -7,8 +7,7 @@ mod write;
 
 pub(crate) use read::read;
 
-use crate::format::{FileName, Format, Input, Peek};
-use crate::loaded::Takes;
+use crate::format::{FileName, Format, Input, Peek, Takes};
 use crate::{Loaded, file};
 use brisktok_core::Result;
 

@@ -57,7 +57,7 @@ pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Loaded> {
         let inserted = entry.and_then(|(token, rank)| ranks.insert(token, rank));
         inserted.map_err(|error| error.at(format_args!("line {number}")))?;
     }
-    let known = known::recognize(&ranks.vocab);
+    let known = known::recognize(ranks.vocab());
     let (pre_tokenizer, nfc) = match (&options.pattern, known) {
         (Some(pattern), _) => (
             pre_tokenizer(pattern).map_err(|error| error.at("pattern"))?,
@@ -69,7 +69,7 @@ pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Loaded> {
                 "these {} tiktoken ranks are not a well-known encoding, and the file doesn't say \
                  how to split text; pass pattern= (tiktoken's pat_str) and any special_tokens=, \
                  or check that the file is whole",
-                ranks.vocab.len()
+                ranks.vocab().len()
             )));
         }
     };
@@ -97,7 +97,7 @@ pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Loaded> {
     let assumed = assumed.filter(|_| options.special_tokens.is_none());
     Ok(Loaded {
         metadata,
-        findings: Vec::from_iter(assumed.map(|text| Finding::Assumed(text.into()))),
+        findings: Vec::from_iter(assumed.map(Finding::assumed)),
         ..Loaded::new(spec, super::NAME)
     })
 }

@@ -18,12 +18,10 @@ pub(super) fn read(input: &mut Input<'_>, splits: &mut Vec<PreTokenizer>) -> Res
             let merge_count = input.u32()?;
             splits.extend(maps_bytes.then(|| parts::byte_level(false)));
             let (vocab, _) = vocabulary(input, count, |_| Ok(()))?;
-            let merges = Arc::new(merges(input, merge_count, &vocab)?);
+            let merges = merges(input, merge_count, &vocab)?;
             Model::Bpe(Bpe {
-                vocab,
-                merges,
                 byte_fallback,
-                ..Bpe::default()
+                ..parts::bpe(vocab, merges)
             })
         }
         tag::model::WORD_PIECE => Model::WordPiece(WordPiece {

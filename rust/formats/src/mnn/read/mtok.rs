@@ -63,15 +63,12 @@ fn restore_sentencepiece(normalizers: &mut Vec<Normalizer>, splits: &mut [PreTok
 fn added_token(input: &mut Input<'_>) -> Result<(u32, AddedToken)> {
     let id = input.u32()?;
     let [special, lstrip, rstrip] = input.array()?.map(|flag| flag != 0);
-    Ok((
-        id,
-        AddedToken {
-            lstrip,
-            rstrip,
-            normalized: false,
-            ..AddedToken::new(input.short_string()?, special)
-        },
-    ))
+    let token = AddedToken {
+        lstrip,
+        rstrip,
+        ..parts::raw_token(input.short_string()?, special)
+    };
+    Ok((id, token))
 }
 
 fn trailer(input: &mut Input<'_>) -> Result<Metadata> {

@@ -39,8 +39,7 @@ impl<'a> StepReader<'a> {
     pub fn finding(&self) -> Option<Finding> {
         let assumption = "a Replace step has lost its regex, so it is left out; load the model's \
                           own tokenizer.json to keep it";
-        self.lacks_a_regex
-            .then(|| Finding::Assumed(assumption.into()))
+        self.lacks_a_regex.then(|| Finding::assumed(assumption))
     }
 
     fn character(&mut self) -> Result<char> {

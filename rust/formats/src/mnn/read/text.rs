@@ -8,10 +8,10 @@ use super::{Opening, damaged, numbers, set_template};
 use crate::mnn::kind;
 use crate::parts::{self, regex};
 use crate::pieces::{Kind, Pieces};
-use crate::{Finding, Loaded, MergeList, ReadOptions, merges, rust_regex};
+use crate::{Finding, Loaded, MergeList, ReadOptions, ranking, rust_regex};
 use brisktok_core::spec::{
-    BertNormalizer, Bpe, Decoder, Metaspace, Model, Normalizer, PreTokenizer, PrependScheme,
-    SPACE_MARK, Spec, Vocab,
+    BertNormalizer, Bpe, Decoder, Model, Normalizer, PreTokenizer, PrependScheme, SPACE_MARK, Spec,
+    Vocab,
 };
 use brisktok_core::{Error, Result, byte_level};
 
@@ -123,16 +123,11 @@ fn sentencepiece(lines: &[&str], findings: &mut Vec<Finding>) -> Result<Spec> {
             ..parts::with_space_marks(model, true)
         });
     }
-    findings.push(Finding::Assumed(
+    findings.push(Finding::assumed(
         "the scores are a Unigram model's and the file keeps no normalizer, so it is read as \
-         Unigram with NFKC; MNN itself would run it as BPE"
-            .into(),
+         Unigram with NFKC; MNN itself would run it as BPE",
     ));
-    let marks = Metaspace {
-        replacement: '\u{2581}',
-        prepend_scheme: PrependScheme::Always,
-        split: true,
-    };
+    let marks = parts::metaspace(PrependScheme::Always, true);
     Ok(Spec {
         normalizer: Some(Normalizer::Sequence(vec![
             Normalizer::Nmt,
@@ -172,12 +167,8 @@ fn ranked(lines: &[&str], opening: &Opening) -> Result<Bpe> {
         true => decode_text(line),
         false => Ok(byte_level::spell(&decode(line)?)),
     })?;
-    let derived = merges::derive(&vocab, |id| (!special.contains(&id)).then_some(id))?;
-    Ok(Bpe {
-        vocab,
-        merges: Arc::new(derived.merges),
-        ..Bpe::default()
-    })
+    let derived = ranking::merges(&vocab, |id| (!special.contains(&id)).then_some(id))?;
+    Ok(parts::bpe(vocab, derived.merges))
 }
 
 fn listed(lines: &[&str], merge_lines: &[&str], opening: &Opening) -> Result<Bpe> {
@@ -198,11 +189,8 @@ fn listed(lines: &[&str], merge_lines: &[&str], opening: &Opening) -> Result<Bpe
             .push_line(line)
             .map_err(|error| error.at(format_args!("line {number}")))?;
     }
-    Ok(Bpe {
-        merges: Arc::new(merges.resolve(&vocab, "")?),
-        vocab,
-        ..Bpe::default()
-    })
+    let merges = merges.resolve(&vocab, "")?;
+    Ok(parts::bpe(vocab, merges))
 }
 
 /// No token crosses a word's edge, so the pairs of characters in tokens tell the families apart.
@@ -234,7 +222,7 @@ fn infer_splitting(vocab: &Vocab, opening: &Opening, findings: &mut Vec<Finding>
         (true, true, false) => ("o200k", &[regex::O200K]),
         (true, false, false) => ("tekken", &[regex::TEKKEN]),
     };
-    findings.push(Finding::Assumed(format!(
+    findings.push(Finding::assumed(format!(
         "the file doesn't say how to split text, and its tokens look like those of {family}, so \
          that pattern is used; pass pattern= to choose"
     )));

@@ -15,6 +15,14 @@ const NOTHING: BertNormalizer = BertNormalizer {
     strip_accents: Some(false),
     lowercase: false,
 };
+const STRIPPING: BertNormalizer = BertNormalizer {
+    strip_accents: Some(true),
+    ..NOTHING
+};
+const LOWERCASING: BertNormalizer = BertNormalizer {
+    lowercase: true,
+    ..NOTHING
+};
 
 /// Each pass halves a run of spaces, so this many leave one of 65,536.
 const HALVINGS: usize = 16;
@@ -46,34 +54,16 @@ pub(super) fn steps(source: &Source<'_>, report: &mut Report) -> Result<Vec<Sect
             }
             Normalizer::Lowercase => {
                 report.lose_step(step, "MNN maps a letter to one letter, so İ differs");
-                steps.push(bert(
-                    BertNormalizer {
-                        lowercase: true,
-                        ..NOTHING
-                    },
-                    step,
-                )?);
+                steps.push(bert(LOWERCASING, step)?);
             }
             // MNN strips marks only together with a table, which may as well decompose.
             Normalizer::Nfd | Normalizer::Nfkd
                 if remaining.next_if_eq(&&Normalizer::StripAccents).is_some() =>
             {
-                steps.push(bert(
-                    BertNormalizer {
-                        strip_accents: Some(true),
-                        ..NOTHING
-                    },
-                    step,
-                )?);
+                steps.push(bert(STRIPPING, step)?);
             }
             Normalizer::StripAccents => {
-                steps.push(bert(
-                    BertNormalizer {
-                        strip_accents: Some(true),
-                        ..NOTHING
-                    },
-                    step,
-                )?);
+                steps.push(bert(STRIPPING, step)?);
             }
             Normalizer::Nfd
             | Normalizer::Nfkc
@@ -99,8 +89,7 @@ fn collapse_spaces() -> Result<Vec<Section>> {
 fn stripping(clean_text: bool) -> Normalizer {
     Normalizer::Bert(BertNormalizer {
         clean_text,
-        strip_accents: Some(true),
-        ..NOTHING
+        ..STRIPPING
     })
 }
 
