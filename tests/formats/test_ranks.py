@@ -91,6 +91,20 @@ def test_patterns_keep_tiktokens_meaning(pattern, tmp_path):
     assert_survives_saving(ours, sample)
 
 
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s",
+        r"'(?:re|ve|ll|[dmst])|[ ]?(?:\pL+|\pN+|[^\pL\pN\s]+)|\s+(?!\S)|\s",
+    ],
+)
+def test_any_spelling_of_gpt2s_pattern_exports_as_gpt2s(pattern, tmp_path):
+    path = write(tmp_path, {"ranks": ranks_file([b"ab"])}) / "ranks"
+    ours = brisktok.load(path, pattern=pattern)
+    assert isinstance(ours.pre_tokenizer, brisktok.pre_tokenizers.ByteLevel)
+    assert brisktok.export(ours, tmp_path / "vocab.gguf") == []
+
+
 def test_a_pattern_comes_from_the_caller_or_the_sidecar(tmp_path):
     path = write(tmp_path, {"x.tiktoken": ranks_file([b"ab"])}) / "x.tiktoken"
     with pytest.raises(ValueError, match="pass pattern="):

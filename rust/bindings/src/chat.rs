@@ -9,7 +9,7 @@ use pyo3::types::{PyDict, PyList, PyString};
 
 use crate::arguments::{each, named};
 use crate::arrays::FlatBatch;
-use crate::chat_data::Reader;
+use crate::chat_data::DataReader;
 use crate::error::{OrRaise, locate, wrong_type};
 use crate::id_list::id_list;
 use crate::numpy_api::array;
@@ -56,7 +56,7 @@ impl ChatBatch {
 
 /// Reads a call's keywords. `own` is offered each first, and says whether it took it.
 fn read_options<'a, 'py>(
-    reader: &'a Reader<'py>,
+    reader: &'a DataReader<'py>,
     tools: Option<&Bound<'py, PyAny>>,
     keywords: &Bound<'py, PyDict>,
     mut own: impl FnMut(&str, &Bound<'py, PyAny>) -> PyResult<bool>,
@@ -102,7 +102,7 @@ fn work_size(conversations: &[Conversation<'_>], options: &ChatOptions<'_>) -> u
 
 /// What `apply_chat_template` is asked to return.
 #[derive(Default)]
-struct Wanted {
+struct ChatReturn {
     ids: bool,
     dict: bool,
     mask: bool,
@@ -116,8 +116,8 @@ pub fn apply_chat_template<'py>(
     keywords: &Bound<'py, PyDict>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let py = messages.py();
-    let reader = Reader::new();
-    let mut wanted = Wanted::default();
+    let reader = DataReader::new();
+    let mut wanted = ChatReturn::default();
     let mut options = read_options(&reader, tools, keywords, |name, value| {
         match name {
             "tokenize" => wanted.ids = value.is_truthy()?,
@@ -194,7 +194,7 @@ pub fn encode_chat<'py>(
     keywords: &Bound<'py, PyDict>,
 ) -> PyResult<Bound<'py, ChatBatch>> {
     let py = conversations.py();
-    let reader = Reader::new();
+    let reader = DataReader::new();
     let options = ChatOptions {
         assistant_mask: true,
         max_length,
@@ -223,7 +223,7 @@ pub fn encode_segments<'py>(
     segments: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyList>> {
     let py = segments.py();
-    let reader = Reader::new();
+    let reader = DataReader::new();
     let segments = each("segments", "segment", segments, |segment| {
         let pair = segment.extract::<[Bound<'py, PyAny>; 2]>().ok();
         let wrong = || wrong_type("it", "a pair of a str and a bool", &segment);

@@ -9,7 +9,7 @@ use typed_arena::Arena;
 use crate::error::OrRaise;
 
 /// Keeps the strings that it has lent alive, whatever other threads do to the messages meanwhile.
-pub struct Reader<'py> {
+pub struct DataReader<'py> {
     strings: Arena<Bound<'py, PyString>>,
 }
 
@@ -18,7 +18,7 @@ fn helper<'py>(name: &str, value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyA
     module.call_method1(name, (value,))
 }
 
-impl<'py> Reader<'py> {
+impl<'py> DataReader<'py> {
     pub fn new() -> Self {
         Self {
             strings: Arena::with_capacity(32),

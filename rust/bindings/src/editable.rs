@@ -13,7 +13,7 @@ use crate::arguments::{choose, each, name_of, named, warn_unknown};
 use crate::error::OrRaise;
 use crate::length::{DIRECTIONS, SCOPES, STRATEGIES, padding_dict, truncation_dict};
 use crate::model::Model;
-use crate::stage::{Slot, Stage};
+use crate::stage::{Stage, StageSlot};
 use crate::tokenizer::Tokenizer;
 
 #[pyclass(frozen, subclass, extends = Tokenizer, module = "brisktok._native")]
@@ -217,7 +217,7 @@ impl EditableTokenizer {
     fn _get_component(slf: PyRef<'_, Self>, py: Python<'_>, slot: &str) -> PyResult<Py<PyAny>> {
         match slot {
             "model" => Model::of(&slf.as_super().snapshot()).into_py_any(py),
-            _ => Slot::named(slot)?
+            _ => StageSlot::named(slot)?
                 .get(slf.as_super().snapshot().spec())
                 .into_py_any(py),
         }
@@ -231,7 +231,7 @@ impl EditableTokenizer {
                 Ok(())
             });
         }
-        let slot = Slot::named(slot)?;
+        let slot = StageSlot::named(slot)?;
         let stage = handle.extract::<Option<Py<Stage>>>()?;
         slf.as_super()
             .edit(|spec| slot.set(spec, stage.as_ref().map(Py::get)))

@@ -19,19 +19,19 @@ use crate::length::DIRECTIONS;
 use crate::snapshot::{Snapshot, batch_size};
 
 /// Details can wait only if encoding again gives the same tokens.
-enum Encoded<Rows, Encodings> {
+enum RowsOrEncodings<Rows, Encodings> {
     Lazily(Rows),
     Fully(Encodings),
 }
 
-enum Details {
+enum Contents {
     Lazy(LazyEncoding),
     Complete(Box<internals::Encoding>),
 }
 
 /// The tokens of one text or pair, with their masks and their places in the text.
 #[pyclass(dict, subclass, module = "brisktok")]
-pub struct Encoding(Details);
+pub struct Encoding(Contents);
 
 /// An attribute of an [`Encoding`] that is all numbers.
 #[derive(Clone, Copy, PartialEq)]
@@ -47,8 +47,8 @@ pub enum Field {
 macro_rules! cheap {
     ($self:ident.$method:ident()) => {
         match &$self.0 {
-            Details::Lazy(lazy) => lazy.row().$method().to_owned(),
-            Details::Complete(encoding) => encoding.$method().to_owned(),
+            Contents::Lazy(lazy) => lazy.row().$method().to_owned(),
+            Contents::Complete(encoding) => encoding.$method().to_owned(),
         }
     };
 }
@@ -82,14 +82,14 @@ impl Encoding {
         let encoded = tokenizer.run(py, input.size(), |interrupt| {
             let options = stored_options(&tokenizer, add_special_tokens, interrupt);
             Ok(if tokenizer.is_repeatable() {
-                Encoded::Lazily(tokenizer.encode_row(input, &options)?)
+                RowsOrEncodings::Lazily(tokenizer.encode_row(input, &options)?)
             } else {
-                Encoded::Fully(Box::new(tokenizer.encode(input, &options)?))
+                RowsOrEncodings::Fully(Box::new(tokenizer.encode(input, &options)?))
             })
         })?;
         Ok(match encoded {
-            Encoded::Lazily(row) => Self::lazy(row, tokenizer, held, add_special_tokens),
-            Encoded::Fully(encoding) => Self(Details::Complete(encoding)),
+            RowsOrEncodings::Lazily(row) => Self::lazy(row, tokenizer, held, add_special_tokens),
+            RowsOrEncodings::Fully(encoding) => Self(Contents::Complete(encoding)),
         })
     }
 
@@ -104,15 +104,15 @@ impl Encoding {
         let encoded = tokenizer.run(py, size, |interrupt| {
             let options = stored_options(tokenizer, add_special_tokens, interrupt);
             Ok(if tokenizer.is_repeatable() {
-                Encoded::Lazily(tokenizer.encode_rows(&inputs, &options)?)
+                RowsOrEncodings::Lazily(tokenizer.encode_rows(&inputs, &options)?)
             } else {
-                Encoded::Fully(tokenizer.encode_batch(&inputs, &options)?)
+                RowsOrEncodings::Fully(tokenizer.encode_batch(&inputs, &options)?)
             })
         })?;
         let lazy = |(row, held)| Self::lazy(row, Arc::clone(tokenizer), held, add_special_tokens);
         Ok(match encoded {
-            Encoded::Lazily(rows) => rows.into_iter().zip(held).map(lazy).collect(),
-            Encoded::Fully(encodings) => encodings.into_iter().map(Self::from).collect(),
+            RowsOrEncodings::Lazily(rows) => rows.into_iter().zip(held).map(lazy).collect(),
+            RowsOrEncodings::Fully(encodings) => encodings.into_iter().map(Self::from).collect(),
         })
     }
 
@@ -123,7 +123,7 @@ impl Encoding {
         input: HeldInput,
         add_special_tokens: bool,
     ) -> Self {
-        Self(Details::Lazy(LazyEncoding::new(
+        Self(Contents::Lazy(LazyEncoding::new(
             row,
             tokenizer,
             input,
@@ -133,16 +133,16 @@ impl Encoding {
 
     fn details(&self, py: Python<'_>, needs_overflow: bool) -> PyResult<&internals::Encoding> {
         match &self.0 {
-            Details::Lazy(lazy) => lazy.details(py, needs_overflow),
-            Details::Complete(encoding) => Ok(encoding),
+            Contents::Lazy(lazy) => lazy.details(py, needs_overflow),
+            Contents::Complete(encoding) => Ok(encoding),
         }
     }
 
     #[inline]
     pub fn id_slice(&self) -> &[u32] {
         match &self.0 {
-            Details::Lazy(lazy) => lazy.row().ids(),
-            Details::Complete(encoding) => encoding.ids(),
+            Contents::Lazy(lazy) => lazy.row().ids(),
+            Contents::Complete(encoding) => encoding.ids(),
         }
     }
 
@@ -152,8 +152,8 @@ impl Encoding {
 
     fn spans(&self, py: Python<'_>) -> PyResult<Cow<'_, [Span]>> {
         match &self.0 {
-            Details::Lazy(lazy) => lazy.spans(py),
-            Details::Complete(encoding) => Ok(encoding.offsets().into()),
+            Contents::Lazy(lazy) => lazy.spans(py),
+            Contents::Complete(encoding) => Ok(encoding.offsets().into()),
         }
     }
 
@@ -193,7 +193,7 @@ impl Encoding {
 
 impl From<internals::Encoding> for Encoding {
     fn from(encoding: internals::Encoding) -> Self {
-        Self(Details::Complete(Box::new(encoding)))
+        Self(Contents::Complete(Box::new(encoding)))
     }
 }
 
@@ -299,7 +299,7 @@ impl Encoding {
     /// The windows that truncation cut off.
     #[getter]
     fn overflowing(&self, py: Python<'_>) -> PyResult<Vec<Self>> {
-        if matches!(&self.0, Details::Lazy(lazy) if !lazy.may_overflow()) {
+        if matches!(&self.0, Contents::Lazy(lazy) if !lazy.may_overflow()) {
             return Ok(Vec::new());
         }
         Ok(self

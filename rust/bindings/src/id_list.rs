@@ -13,9 +13,9 @@ const BLOCK_IDS: usize = 1 << 10;
 
 const BLOCKS: usize = 8;
 
-type Block = Box<[Py<PyInt>; BLOCK_IDS]>;
+type IntBlock = Box<[Py<PyInt>; BLOCK_IDS]>;
 
-static INTS: [OnceLock<Block>; BLOCKS] = [const { OnceLock::new() }; BLOCKS];
+static INTS: [OnceLock<IntBlock>; BLOCKS] = [const { OnceLock::new() }; BLOCKS];
 
 #[inline]
 pub fn id_list<'py>(py: Python<'py>, ids: &[u32]) -> PyResult<Bound<'py, PyList>> {
@@ -31,7 +31,7 @@ pub fn id_list<'py>(py: Python<'py>, ids: &[u32]) -> PyResult<Bound<'py, PyList>
 }
 
 #[cold]
-fn new_block(py: Python<'_>, first: usize) -> Block {
+fn new_block(py: Python<'_>, first: usize) -> IntBlock {
     Box::new(std::array::from_fn(|at| {
         PyInt::new(py, first + at).unbind()
     }))

@@ -8,20 +8,20 @@ use pyo3::types::{PyList, PyString};
 use crate::arguments::{each, items};
 use crate::arrow::Strings;
 use crate::error::{OrRaise, locate, wrong_type};
-use crate::raw::{Str, Strs};
+use crate::raw::{HeldStr, HeldStrs};
 
 #[inline]
-fn read_str(name: &str, value: Bound<'_, PyAny>) -> PyResult<Str> {
+fn read_str(name: &str, value: Bound<'_, PyAny>) -> PyResult<HeldStr> {
     match value.cast_into::<PyString>() {
-        Ok(string) => Str::new(string),
+        Ok(string) => HeldStr::new(string),
         Err(error) => Err(wrong_type(name, "str", &error.into_inner())),
     }
 }
 
 /// One text, whole or as words.
 enum HeldSequence {
-    Text(Str),
-    Words(Box<Strs>),
+    Text(HeldStr),
+    Words(Box<HeldStrs>),
 }
 
 impl HeldSequence {
@@ -42,7 +42,7 @@ impl HeldSequence {
         let words = each("a pre-tokenized text", "word", &value, |word| {
             read_str("a word", word)
         })?;
-        Ok(Self::Words(Box::new(Strs::new(words))))
+        Ok(Self::Words(Box::new(HeldStrs::new(words))))
     }
 
     #[inline]
@@ -107,7 +107,7 @@ impl HeldInput {
 
 /// The `texts` or `pairs` of a call that gives arrays.
 pub enum Column {
-    Python(Strs),
+    Python(HeldStrs),
     Arrow(Strings),
 }
 
@@ -123,9 +123,12 @@ impl Column {
                 _ => {}
             }
         }
-        Ok(Self::Python(Strs::new(each(name, "row", value, |text| {
-            read_str("a text", text)
-        })?)))
+        Ok(Self::Python(HeldStrs::new(each(
+            name,
+            "row",
+            value,
+            |text| read_str("a text", text),
+        )?)))
     }
 
     pub fn texts(&self) -> PyResult<Vec<Text<'_>>> {

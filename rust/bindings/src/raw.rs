@@ -12,13 +12,13 @@ use pyo3::types::string::PyStringData;
 use pyo3::types::{PyList, PyString};
 
 /// A `str`, readable from any thread without the GIL.
-pub struct Str {
+pub struct HeldStr {
     owner: Py<PyString>,
     /// Points into `owner`, so it is only handed out for as long as `self` is borrowed.
     text: Text<'static>,
 }
 
-impl Str {
+impl HeldStr {
     #[inline]
     pub fn new(string: Bound<'_, PyString>) -> PyResult<Self> {
         // SAFETY: `data` relies on the layout of a C bit field, which PyO3 tests on the
@@ -65,14 +65,14 @@ fn is_ascii(string: &Bound<'_, PyString>, units: &[u8]) -> PyResult<bool> {
     method.bind(py).call1((string,))?.is_truthy()
 }
 
-/// Several [`Str`]s, with their texts side by side.
-pub struct Strs {
-    owners: Vec<Str>,
+/// Several [`HeldStr`]s, with their texts side by side.
+pub struct HeldStrs {
+    owners: Vec<HeldStr>,
     texts: Vec<Text<'static>>,
 }
 
-impl Strs {
-    pub fn new(strings: Vec<Str>) -> Self {
+impl HeldStrs {
+    pub fn new(strings: Vec<HeldStr>) -> Self {
         Self {
             texts: strings.iter().map(|string| string.text).collect(),
             owners: strings,

@@ -30,13 +30,13 @@ macro_rules! kinds {
 
         /// The place of a stage in a tokenizer.
         #[derive(Clone, Copy)]
-        pub enum Slot {
+        pub enum StageSlot {
             $($kind),*
         }
 
-        const SLOTS: &[(&str, Slot)] = &[$((stringify!($slot), Slot::$kind)),*];
+        const SLOTS: &[(&str, StageSlot)] = &[$((stringify!($slot), StageSlot::$kind)),*];
 
-        impl Slot {
+        impl StageSlot {
             pub fn named(name: &str) -> PyResult<Self> {
                 choose("slot", name, SLOTS)
             }
@@ -140,12 +140,15 @@ fn compiled<T>(kept: &OnceLock<T>, compile: impl FnOnce() -> brisktok::Result<T>
 impl Stage {
     #[new]
     fn new(slot: &str, json: &str) -> PyResult<Self> {
-        Slot::named(slot)?.parse(json).or_raise().map(Self::from)
+        StageSlot::named(slot)?
+            .parse(json)
+            .or_raise()
+            .map(Self::from)
     }
 
     #[staticmethod]
     fn sequence(slot: &str, steps: Vec<Py<Self>>) -> PyResult<Self> {
-        let sequence = Slot::named(slot)?.sequence(&steps)?;
+        let sequence = StageSlot::named(slot)?.sequence(&steps)?;
         if sequence.depth() > MAX_NESTING {
             return Err(PyValueError::new_err(format!(
                 "the nesting of sequences is past the limit of {MAX_NESTING}; use one flat Sequence"
@@ -157,11 +160,13 @@ impl Stage {
     #[staticmethod]
     fn custom(slot: &str, function: Py<PyAny>) -> PyResult<Self> {
         let callback = Arc::new(Callback(function));
-        Ok(Self::from(match Slot::named(slot)? {
-            Slot::Normalizer => AnyStage::Normalizer(Normalizer::Custom(Custom(callback))),
-            Slot::PreTokenizer => AnyStage::PreTokenizer(PreTokenizer::Custom(Custom(callback))),
-            Slot::Decoder => AnyStage::Decoder(Decoder::Custom(Custom(callback))),
-            Slot::PostProcessor => {
+        Ok(Self::from(match StageSlot::named(slot)? {
+            StageSlot::Normalizer => AnyStage::Normalizer(Normalizer::Custom(Custom(callback))),
+            StageSlot::PreTokenizer => {
+                AnyStage::PreTokenizer(PreTokenizer::Custom(Custom(callback)))
+            }
+            StageSlot::Decoder => AnyStage::Decoder(Decoder::Custom(Custom(callback))),
+            StageSlot::PostProcessor => {
                 return Err(PyTypeError::new_err("a post-processor can't be custom"));
             }
         }))

@@ -12,7 +12,7 @@ use crate::error::OrRaise;
 use crate::id_list::id_list;
 use crate::ids::{read_id, read_ids};
 use crate::loaded::Loaded;
-use crate::raw::Str;
+use crate::raw::HeldStr;
 use crate::snapshot::Snapshot;
 
 /// A tokenizer of ranks that matches one set of special tokens.
@@ -26,7 +26,7 @@ pub struct RankEncoder {
 impl RankEncoder {
     #[inline]
     fn row(&self, text: &Bound<'_, PyString>) -> PyResult<Row> {
-        let held = Str::new(text.clone())?;
+        let held = HeldStr::new(text.clone())?;
         let input = brisktok::internals::Input::from(held.text());
         let row = self.tokenizer.run(text.py(), input.size(), |interrupt| {
             let mut options = self.tokenizer.options();

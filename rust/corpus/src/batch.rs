@@ -22,7 +22,7 @@ impl Fault {
 
 /// Encoded documents, end to end.
 #[derive(Debug)]
-pub struct Batch<Id> {
+pub struct EncodedDocuments<Id> {
     pub ids: Vec<Id>,
     /// Document `i` is `ids[starts[i]..starts[i + 1]]`.
     pub starts: Vec<i64>,
@@ -38,7 +38,7 @@ pub struct Batch<Id> {
     pub special_documents: usize,
 }
 
-impl<Id> Default for Batch<Id> {
+impl<Id> Default for EncodedDocuments<Id> {
     fn default() -> Self {
         Self {
             ids: Vec::new(),

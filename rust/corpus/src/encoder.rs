@@ -2,7 +2,7 @@
 
 use brisktok_core::{Engine, ErrorKind, Flat, Options, Result, Text, threads};
 
-use crate::{Batch, Documents, Fault, SpecialTexts};
+use crate::{Documents, EncodedDocuments, Fault, SpecialTexts};
 
 /// The options of a job that decide its ids.
 #[derive(Clone, Copy, Debug)]
@@ -80,7 +80,7 @@ impl TextEncoder {
         &self,
         mut documents: Documents<'_>,
         narrow: impl Fn(u32) -> Id,
-    ) -> Result<Batch<Id>> {
+    ) -> Result<EncodedDocuments<Id>> {
         let flat = match self.encode_texts(&documents.texts) {
             Err(error) if error.kind() != ErrorKind::Callback => {
                 documents = self.set_aside_refused(documents)?;
@@ -95,13 +95,13 @@ impl TextEncoder {
         } = documents;
         let holds_special = |text: &&str| Ok(usize::from(self.special_texts.occur_in(text)));
         let special = threads::map_rows(&texts, |text| text.len() / 8, None, holds_special)?;
-        let mut batch = Batch {
+        let mut batch = EncodedDocuments {
             ids: Vec::with_capacity(flat.ids.len() + texts.len()),
             records,
             faults,
             text_bytes: texts.iter().map(|text| text.len()).sum(),
             special_documents: special.into_iter().sum(),
-            ..Batch::default()
+            ..EncodedDocuments::default()
         };
         for bounds in flat.starts.windows(2) {
             let ids = self.without_end(&flat.ids[bounds[0]..bounds[1]]);

@@ -1,7 +1,7 @@
 //! The inner loop of a corpus job: from the bytes of a file to the ids of a shard.
 //!
 //! [`Framing`] and [`JsonValues`] cut a block of a file into records, [`Documents`] reads the text
-//! out of each, and [`TextEncoder`] makes a [`Batch`] of them. Files are left to the caller.
+//! out of each, and [`TextEncoder`] makes a [`EncodedDocuments`] of them. Files are left to the caller.
 //! [`RowIndex`] then packs the documents of finished shards into rows.
 
 mod batch;
@@ -14,7 +14,7 @@ mod packing;
 mod shuffle;
 mod special_texts;
 
-pub use batch::{Batch, Fault};
+pub use batch::{EncodedDocuments, Fault};
 pub use documents::{Documents, Syntax};
 pub use encoder::{TextEncoder, TextOptions, largest_id};
 pub use framing::{Framed, Framing};

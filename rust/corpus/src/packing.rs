@@ -16,12 +16,12 @@ pub struct RowIndex {
     lengths: Vec<u32>,
     /// The documents that have tokens, with those of a row next to each other.
     order: Vec<u32>,
-    rows: Vec<Row>,
+    rows: Vec<RowContent>,
 }
 
 /// `first` is a place in the order.
 #[derive(Clone, Copy)]
-enum Row {
+enum RowContent {
     /// As many tokens as fit, after `skip` of the first document.
     Run { first: u32, skip: u32 },
     /// Of each of `count` documents, what is left after its full rows.
@@ -46,7 +46,7 @@ impl RowIndex {
         for (first, &document) in (0..).zip(&index.order) {
             let length = u64::from(index.lengths[document as usize]);
             while skip < length && (index.rows.len() as u64) < tokens / row_length {
-                index.rows.push(Row::Run {
+                index.rows.push(RowContent::Run {
                     first,
                     skip: skip as u32,
                 });
@@ -86,13 +86,13 @@ impl RowIndex {
         let full_rows = index.lengths.iter().map(|all| u64::from(all / row_length));
         index.reserve_rows(full_rows.sum::<u64>() + u64::from(bins.count))?;
         let packed = by_bin.groups().take(bins.count as usize);
-        index.rows.extend(packed.map(|group| Row::Tails {
+        index.rows.extend(packed.map(|group| RowContent::Tails {
             first: group.start,
             count: group.end - group.start,
         }));
         for (first, &document) in (0..).zip(&by_bin.items) {
             let full = 0..index.lengths[document as usize] / row_length;
-            index.rows.extend(full.map(|row| Row::Run {
+            index.rows.extend(full.map(|row| RowContent::Run {
                 first,
                 skip: row * row_length,
             }));
@@ -113,7 +113,7 @@ impl RowIndex {
             following.map(|&document| (document, self.lengths[document as usize]))
         };
         Some(match *self.rows.get(row)? {
-            Row::Run { first, mut skip } => {
+            RowContent::Run { first, mut skip } => {
                 let mut room = self.row_length;
                 let segments = documents(first).map_while(|(document, length)| {
                     let start = std::mem::take(&mut skip);
@@ -123,7 +123,7 @@ impl RowIndex {
                 });
                 segments.collect()
             }
-            Row::Tails { first, count } => documents(first)
+            RowContent::Tails { first, count } => documents(first)
                 .take(count as usize)
                 .map(|(document, length)| Segment {
                     document,

@@ -8,7 +8,7 @@ use crate::format::Writer;
 use crate::json::Release;
 use crate::table::FORMATS;
 pub use crate::writing::Report;
-use crate::writing::{Request, Source, checks};
+use crate::writing::{ExportRequest, Source, checks};
 use crate::{Metadata, class, json, replace};
 use brisktok_core::spec::Spec;
 use brisktok_core::{Error, Result};
@@ -125,7 +125,7 @@ pub(crate) fn convert(
     destination: Option<&Path>,
 ) -> Result<Export> {
     let source = Source::new(spec, metadata);
-    let request = Request {
+    let request = ExportRequest {
         destination,
         compat: target.compat,
     };

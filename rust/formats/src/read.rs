@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::class::{self, Class};
+use crate::class::{self, TokenizerClass};
 use crate::config::Config;
 use crate::folder::TOKENIZER_JSON;
 use crate::format::FileName;
@@ -19,7 +19,7 @@ pub fn read_path(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Loaded
     let path = path.as_ref();
     if path.is_dir() {
         let config = Config::from_folder(path)?;
-        return class::read_folder(Class::of(&config), FORMATS, path, &config, options);
+        return class::read_folder(TokenizerClass::of(&config), FORMATS, path, &config, options);
     }
     let is_usual = |name: &FileName| name.is_usual && file::is_named(path, name.pattern);
     let config = match FORMATS.file_names().into_iter().any(is_usual) {
@@ -31,7 +31,7 @@ pub fn read_path(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Loaded
     if !class::BARE_FORMATS.contains(&loaded.format) {
         loaded.findings.extend(config.contradictions(&loaded.spec));
     }
-    Class::of(&config).describe(&config, &loaded.spec, &mut loaded.metadata);
+    TokenizerClass::of(&config).describe(&config, &loaded.spec, &mut loaded.metadata);
     loaded.path = Some(path.to_owned());
     Ok(loaded)
 }
@@ -72,7 +72,7 @@ pub fn has_tokenizer_extension(name: &str) -> bool {
 /// tokenizer.json. The [`weight_files`] are not among them.
 pub fn vocabulary_files(folder: &Path) -> Result<Vec<&'static str>> {
     let config = Config::from_folder(folder)?;
-    if let Some(own) = class::own_files(Class::of(&config)) {
+    if let Some(own) = class::own_files(TokenizerClass::of(&config)) {
         return Ok(own.to_vec());
     }
     let mut patterns = Vec::from_iter(config.versioned_file().map(|_| "tokenizer.*.json"));

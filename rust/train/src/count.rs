@@ -9,7 +9,7 @@ use compact_str::CompactString;
 use foldhash::HashMap;
 
 use super::per_thread::PerThread;
-use super::{Observer, Progress, Stage};
+use super::{Observer, Phase, TrainingProgress};
 use brisktok_core::limits::{MAX_TEXT_BYTES, MAX_TRAINING_CHARS};
 use brisktok_core::threads::{self, Interrupt};
 use brisktok_core::{Engine, Error, Result, Text};
@@ -18,7 +18,7 @@ use brisktok_core::{Engine, Error, Result, Text};
 const WORDS_PER_THREAD: usize = 50_000;
 
 type Counts = HashMap<CompactString, u64>;
-type Splitter<'a> = Box<dyn Fn(Text<'_>, &mut dyn FnMut(&str)) -> Result<()> + Sync + Send + 'a>;
+type ForEachWord<'a> = Box<dyn Fn(Text<'_>, &mut dyn FnMut(&str)) -> Result<()> + Sync + Send + 'a>;
 
 /// Distinct words with their counts, in the order of their bytes.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -82,7 +82,7 @@ impl<T: AsRef<str>> FromIterator<T> for Words {
 
 /// Takes a corpus in any number of parts.
 pub struct WordCounter<'a> {
-    split: Splitter<'a>,
+    split: ForEachWord<'a>,
     recent: PerThread<Counts>,
     counts: Counts,
     texts: usize,
@@ -95,7 +95,7 @@ impl<'a> WordCounter<'a> {
         Self::with_splitter(Box::new(|text, word| tokenizer.for_each_word(text, word)))
     }
 
-    pub(crate) fn with_splitter(split: Splitter<'a>) -> Self {
+    pub(crate) fn with_splitter(split: ForEachWord<'a>) -> Self {
         let batch_bytes = threads::num_threads().clamp(2, 32) << 20;
         Self {
             split,
@@ -120,7 +120,7 @@ impl<'a> WordCounter<'a> {
 
     /// Each line of each UTF-8 file is one text, with its line ending.
     pub fn add_files(&mut self, paths: &[impl AsRef<Path>], observer: Observer<'_>) -> Result<()> {
-        let mut progress = Stage::ReadFiles.at(0, 0);
+        let mut progress = Phase::ReadFiles.at(0, 0);
         for path in paths.iter().map(AsRef::as_ref) {
             progress.total += path
                 .metadata()
@@ -130,7 +130,7 @@ impl<'a> WordCounter<'a> {
         for path in paths {
             self.add_file(path.as_ref(), &mut progress, observer)?;
         }
-        observer(Progress {
+        observer(TrainingProgress {
             total: progress.done,
             ..progress
         })
@@ -146,7 +146,7 @@ impl<'a> WordCounter<'a> {
     fn add_file(
         &mut self,
         path: &Path,
-        progress: &mut Progress,
+        progress: &mut TrainingProgress,
         observer: Observer<'_>,
     ) -> Result<()> {
         let mut file = BufReader::new(File::open(path).map_err(|error| Error::io(path, error))?);

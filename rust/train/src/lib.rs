@@ -11,9 +11,9 @@ mod progress;
 mod unigram;
 mod word_level;
 
-pub use bpe::{Balance, BpeOptions, ParityTrainer, Window};
+pub use bpe::{Balance, BpeOptions, ParityTrainer, ParityWindow};
 pub use count::{WordCounter, Words};
-pub use progress::{Observer, Progress, Stage};
+pub use progress::{Observer, Phase, TrainingProgress};
 pub use unigram::UnigramOptions;
 
 use std::sync::Arc;

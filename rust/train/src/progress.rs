@@ -3,12 +3,12 @@
 use brisktok_core::Result;
 
 /// Called often, and only on the calling thread. An error stops the run and is passed on.
-pub type Observer<'a> = &'a (dyn Fn(Progress) -> Result<()> + Sync);
+pub type Observer<'a> = &'a (dyn Fn(TrainingProgress) -> Result<()> + Sync);
 
 /// A stage's last report has `done` equal to `total`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Progress {
-    pub stage: Stage,
+pub struct TrainingProgress {
+    pub stage: Phase,
     pub done: u64,
     /// An estimate until the stage ends, or zero if there is none.
     pub total: u64,
@@ -16,7 +16,7 @@ pub struct Progress {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Stage {
+pub enum Phase {
     /// Counts bytes.
     ReadFiles,
     ReadTexts,
@@ -28,7 +28,7 @@ pub enum Stage {
     Estimate,
 }
 
-impl Stage {
+impl Phase {
     /// The name that `tokenizers` shows for it.
     pub fn label(self) -> &'static str {
         match self {
@@ -42,15 +42,15 @@ impl Stage {
         }
     }
 
-    pub fn at(self, done: usize, total: usize) -> Progress {
-        Progress {
+    pub fn at(self, done: usize, total: usize) -> TrainingProgress {
+        TrainingProgress {
             stage: self,
             done: done as u64,
             total: total as u64,
         }
     }
 
-    pub fn finished(self, done: usize) -> Progress {
+    pub fn finished(self, done: usize) -> TrainingProgress {
         self.at(done, done)
     }
 

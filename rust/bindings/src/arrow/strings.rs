@@ -13,9 +13,9 @@ use pyo3::prelude::*;
 use super::import::import;
 
 /// A column of strings, kept alive for as long as this is.
-pub struct Strings(Vec<Chunk>);
+pub struct Strings(Vec<StringChunk>);
 
-struct Chunk {
+struct StringChunk {
     array: ArrayRef,
     /// Each row's place in `values`, if the array is dictionary-encoded.
     keys: Option<Vec<usize>>,
@@ -39,7 +39,7 @@ impl Strings {
         let mut row = 0_usize;
         for array in arrays {
             let rows = array.len();
-            chunks.push(Chunk::validated(array).map_err(|error| {
+            chunks.push(StringChunk::validated(array).map_err(|error| {
                 PyValueError::new_err(format!("from row {row}: broken Arrow array: {error}"))
             })?);
             row = row.saturating_add(rows);
@@ -81,7 +81,7 @@ impl Strings {
     }
 }
 
-impl Chunk {
+impl StringChunk {
     fn validated(array: ArrayRef) -> std::result::Result<Self, ArrowError> {
         let mut keys = None;
         let mut strings = &array;

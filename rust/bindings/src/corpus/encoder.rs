@@ -3,12 +3,12 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use brisktok::internals::ChatEncoder;
-use brisktok::internals::corpus::{Batch, Documents, Syntax, TextEncoder, TextOptions};
+use brisktok::internals::corpus::{Documents, EncodedDocuments, Syntax, TextEncoder, TextOptions};
 use brisktok::{Error, Result};
 use numpy::Element;
 use pyo3::prelude::*;
 
-use super::records::{PlacedFault, Places, Records};
+use super::records::{PlacedFault, RecordLines, Records};
 use crate::error::OrRaise;
 use crate::numpy_api::array;
 use crate::tokenizer::Tokenizer;
@@ -110,7 +110,7 @@ impl CorpusEncoder {
         &self,
         records: &Records,
         narrow: impl Fn(u32) -> Id + Sync,
-    ) -> Result<(Batch<Id>, Places)> {
+    ) -> Result<(EncodedDocuments<Id>, RecordLines)> {
         let (bytes, places) = records.split()?;
         let batch = match (&self.encoder, records.syntax()) {
             (Encoder::Text(encoder), syntax) => {

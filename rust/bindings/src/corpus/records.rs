@@ -35,14 +35,14 @@ fn strings(column: &Bound<'_, PyAny>) -> PyResult<Strings> {
 pub type PlacedFault = (usize, usize, String);
 
 /// The line or row of each record in its chunk, counted from zero.
-pub struct Places {
+pub struct RecordLines {
     /// `None` if each record is a row.
     lines: Option<Vec<usize>>,
     /// How many lines or rows the chunk has.
     count: usize,
 }
 
-impl Places {
+impl RecordLines {
     pub fn count(&self) -> usize {
         self.count
     }
@@ -64,7 +64,7 @@ impl Places {
 
 impl Records {
     /// Each record's bytes, or `None` for a null, and their places.
-    pub fn split(&self) -> Result<(Vec<Option<&[u8]>>, Places)> {
+    pub fn split(&self) -> Result<(Vec<Option<&[u8]>>, RecordLines)> {
         let records: Vec<_> = match self {
             Self::Block {
                 data,
@@ -75,7 +75,7 @@ impl Records {
                 let block = data.get(..*end).unwrap_or(data);
                 if let Some(separator) = separator {
                     let framed = Framing::new(separator)?.split(block);
-                    let places = Places {
+                    let places = RecordLines {
                         lines: Some(framed.lines),
                         count: framed.line_ends,
                     };
@@ -89,7 +89,7 @@ impl Records {
             Self::Rows { column } => column.rows().collect(),
         };
         let count = records.len();
-        Ok((records, Places { lines: None, count }))
+        Ok((records, RecordLines { lines: None, count }))
     }
 
     pub fn syntax(&self) -> Syntax {

@@ -2,7 +2,7 @@
 
 use brisktok::internals::spec;
 use brisktok::internals::train::{
-    BpeOptions, Method, ParityTrainer, Trainer, UnigramOptions, Window,
+    BpeOptions, Method, ParityTrainer, ParityWindow, Trainer, UnigramOptions,
 };
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -43,7 +43,7 @@ pub fn trainer(name: &str, settings: &Bound<'_, PyAny>) -> PyResult<Trainer> {
 }
 
 pub fn parity_trainer(settings: &Bound<'_, PyAny>) -> PyResult<ParityTrainer> {
-    let window = Window {
+    let window = ParityWindow {
         size: get(settings, "window_size")?,
         alpha: get(settings, "alpha")?,
     };

@@ -1,12 +1,12 @@
 //! Draws texts from a Python iterator and counts their words, a few megabytes at a time.
 
-use brisktok::internals::train::{Progress, Stage, WordCounter};
+use brisktok::internals::train::{Phase, TrainingProgress, WordCounter};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict, PyString};
 
 use super::Watch;
 use crate::error::{OrRaise, wrong_type};
-use crate::raw::{Str, Strs};
+use crate::raw::{HeldStr, HeldStrs};
 
 /// About the memory that a `str` takes beside its characters.
 const STR_OVERHEAD: usize = 100;
@@ -41,22 +41,22 @@ pub fn count(
     }
     feed.count_held(texts.py())?;
     watch
-        .observe(Stage::ReadTexts.finished(feed.drawn))
+        .observe(Phase::ReadTexts.finished(feed.drawn))
         .or_raise()
 }
 
 struct Feed<'a, 'tokenizer> {
     counter: &'a mut WordCounter<'tokenizer>,
     watch: &'a Watch,
-    held: Vec<Str>,
+    held: Vec<HeldStr>,
     held_bytes: usize,
     drawn: usize,
     length: usize,
 }
 
 impl Feed<'_, '_> {
-    fn progress(&self) -> Progress {
-        Stage::ReadTexts.at(
+    fn progress(&self) -> TrainingProgress {
+        Phase::ReadTexts.at(
             self.drawn,
             if self.drawn <= self.length {
                 self.length
@@ -68,7 +68,7 @@ impl Feed<'_, '_> {
 
     fn hold(&mut self, text: Bound<'_, PyAny>) -> PyResult<()> {
         let py = text.py();
-        let text = Str::new(text.cast_into::<PyString>().map_err(|error| {
+        let text = HeldStr::new(text.cast_into::<PyString>().map_err(|error| {
             wrong_type(
                 format_args!("text {}", self.drawn),
                 "a str",
@@ -86,7 +86,7 @@ impl Feed<'_, '_> {
     }
 
     fn count_held(&mut self, py: Python<'_>) -> PyResult<()> {
-        let held = Strs::new(std::mem::take(&mut self.held));
+        let held = HeldStrs::new(std::mem::take(&mut self.held));
         let progress = self.progress();
         self.held_bytes = 0;
         let counter = &mut *self.counter;

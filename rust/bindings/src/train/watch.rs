@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use brisktok::internals::train::{Observer, Progress};
+use brisktok::internals::train::{Observer, TrainingProgress};
 use pyo3::prelude::*;
 
 use crate::error::{OrRaise, carry};
@@ -12,7 +12,7 @@ use crate::threads::POLL_MILLISECONDS;
 pub struct Watch {
     /// Takes a stage's label, the work done and the work in all.
     report: Option<Py<PyAny>>,
-    last: Mutex<Option<(Progress, Instant)>>,
+    last: Mutex<Option<(TrainingProgress, Instant)>>,
 }
 
 impl Watch {
@@ -33,7 +33,7 @@ impl Watch {
             .or_raise()
     }
 
-    pub fn observe(&self, progress: Progress) -> brisktok::Result<()> {
+    pub fn observe(&self, progress: TrainingProgress) -> brisktok::Result<()> {
         if !self.take_turn(progress) {
             return Ok(());
         }
@@ -47,7 +47,7 @@ impl Watch {
     }
 
     /// The start and the end of a stage always get through, and the rest now and then.
-    fn take_turn(&self, progress: Progress) -> bool {
+    fn take_turn(&self, progress: TrainingProgress) -> bool {
         let mut last = self.last.lock().unwrap_or_else(PoisonError::into_inner);
         let is_due = last.is_none_or(|(before, time)| {
             let is_edge = progress.stage != before.stage

@@ -2,7 +2,7 @@
 
 use super::Data;
 use super::conversation::Role;
-use super::jinja::{Kind, Origin, Source, Str, Text, Value};
+use super::jinja::{Author, Origin, SeqKind, Str, TracedText, Value};
 use crate::{Error, Result};
 
 /// The names that reasoning goes by. The first that a message has counts.
@@ -32,8 +32,8 @@ pub fn value<'a>(data: &'a Data<'a>, origin: Origin) -> Result<Value<'a>> {
         Data::BigInt(digits) => Ok(Value::BigInt(digits)),
         Data::Float(number) => Ok(Value::Float(*number)),
         Data::Str(text) => Ok(Value::Str(Str::Borrowed(text, origin))),
-        Data::List(items) => Value::seq(Kind::List, all(items)?),
-        Data::Tuple(items) => Value::seq(Kind::Tuple, all(items)?),
+        Data::List(items) => Value::seq(SeqKind::List, all(items)?),
+        Data::Tuple(items) => Value::seq(SeqKind::Tuple, all(items)?),
         Data::Map(entries) => Value::dict(try_map(entries, |(key, item)| {
             Ok((value(key, origin)?, value(item, origin)?))
         })?),
@@ -79,7 +79,7 @@ pub fn messages<'a>(all: &'a [Data<'a>], fill: Fill, continued: Option<&str>) ->
         }
         values.push(Value::dict(entries)?);
     }
-    Value::seq(Kind::List, values)
+    Value::seq(SeqKind::List, values)
 }
 
 type Entries<'a> = Vec<(Value<'a>, Value<'a>)>;
@@ -88,9 +88,9 @@ type Entries<'a> = Vec<(Value<'a>, Value<'a>)>;
 fn fields<'a>(message: &'a Data<'a>, index: usize, fill: Fill) -> Result<Entries<'a>> {
     let role = Role::of(message);
     let source = match role {
-        Role::System => Source::System,
-        Role::Assistant => Source::Call,
-        _ => Source::Untrusted,
+        Role::System => Author::System,
+        Role::Assistant => Author::Call,
+        _ => Author::Untrusted,
     };
     let own = |source| Origin::in_message(source, index);
     let mut entries = Vec::with_capacity(message.entries().len());
@@ -99,15 +99,15 @@ fn fields<'a>(message: &'a Data<'a>, index: usize, fill: Fill) -> Result<Entries
         let origin = match role {
             _ if name == "role" && role != Role::Unknown => Origin::TEMPLATE,
             // A speaker's name is part of the turn's header.
-            Role::Assistant if name == "name" => Origin::new(Source::System),
-            Role::Assistant if name == "content" || REASONING.contains(&name) => own(Source::Reply),
-            Role::Assistant if RESULTS.contains(&name) => own(Source::Untrusted),
+            Role::Assistant if name == "name" => Origin::new(Author::System),
+            Role::Assistant if name == "content" || REASONING.contains(&name) => own(Author::Reply),
+            Role::Assistant if RESULTS.contains(&name) => own(Author::Untrusted),
             _ => own(source),
         };
         let field = match (name, data) {
             ("content", _) if data.is_null() && fill != Fill::Nothing => Value::None,
             _ if data.is_null() => continue,
-            ("content", _) => content(data, origin, own(Source::Untrusted))?,
+            ("content", _) => content(data, origin, own(Author::Untrusted))?,
             _ => value(data, origin)?,
         };
         entries.push((value(key, Origin::new(source))?, field));
@@ -123,8 +123,8 @@ fn content<'a>(data: &'a Data<'a>, origin: Origin, of_results: Origin) -> Result
     let within = |part: &'a Data<'a>| content(part, origin, of_results);
     let kind = data.get("type").and_then(Data::as_str).unwrap_or_default();
     match data {
-        Data::List(parts) => Value::seq(Kind::List, try_map(parts, within)?),
-        Data::Tuple(parts) => Value::seq(Kind::Tuple, try_map(parts, within)?),
+        Data::List(parts) => Value::seq(SeqKind::List, try_map(parts, within)?),
+        Data::Tuple(parts) => Value::seq(SeqKind::Tuple, try_map(parts, within)?),
         Data::Map(_) if RESULTS.contains(&kind) => value(data, of_results),
         Data::Map(entries) => Value::dict(try_map(entries, |(key, field)| {
             let field = match key.as_str() {
@@ -191,7 +191,7 @@ fn mark_end(entries: &mut Entries<'_>, field: &str) -> Result<()> {
 fn marked<'a>(content: &Value<'a>) -> Result<Option<Value<'a>>> {
     match content {
         Value::Str(string) => {
-            let mut text = Text::default();
+            let mut text = TracedText::default();
             text.append(string)?;
             text.write(CONTINUE_HERE)?;
             Ok(Some(text.into()))

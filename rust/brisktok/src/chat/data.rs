@@ -75,7 +75,7 @@ impl<'a> Data<'a> {
         let inner = |raw| Self::from_raw(raw, depth + 1);
         Ok(match json.as_bytes() {
             [b'{', ..] => {
-                let entries = parse::<Entries<'a>>(json)?.0.into_iter();
+                let entries = parse::<Members<'a>>(json)?.0.into_iter();
                 let entries = entries.map(|(key, value)| Ok((Self::Str(key), inner(value)?)));
                 Self::Map(entries.collect::<Result<_>>()?)
             }
@@ -170,15 +170,15 @@ fn unquoted(json: &str) -> serde_json::Result<Cow<'_, str>> {
 }
 
 /// An object's members. A repeated key has its first place and its last value.
-struct Entries<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
+struct Members<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
 
-impl<'a> Deserialize<'a> for Entries<'a> {
+impl<'a> Deserialize<'a> for Members<'a> {
     fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_map(Self(Vec::new()))
     }
 }
 
-impl<'a> Visitor<'a> for Entries<'a> {
+impl<'a> Visitor<'a> for Members<'a> {
     type Value = Self;
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use brisktok_core::{Engine, Flat, Guard, OffsetUnit, Options};
 
-use super::jinja::{Source, Text};
+use super::jinja::{Author, TracedText};
 use super::render::Render;
 use super::samples::{self, Sample::*};
 use crate::{Result, Tokenizer};
@@ -42,7 +42,7 @@ impl Markers {
             for conversation in conversations {
                 for prompted in [false, true] {
                     let text = samples::sample(&render, conversation, "assistant", prompted);
-                    written.push_str(text.as_ref().map_or("", Text::as_str));
+                    written.push_str(text.as_ref().map_or("", TracedText::as_str));
                 }
             }
         }
@@ -98,20 +98,24 @@ pub(super) fn encode(engine: &Engine, text: &str, guard: Guard<'_>, offsets: boo
 }
 
 /// The tokens of the rendered text, in which only the template makes control tokens.
-pub(super) fn encode_safely(render: &Render<'_>, text: &Text, offsets: bool) -> Result<Flat> {
+pub(super) fn encode_safely(render: &Render<'_>, text: &TracedText, offsets: bool) -> Result<Flat> {
     let markers = render.template.markers(render);
     let allows = |id: u32, matched: Range<usize>| {
         text.runs(matched).all(|(_, origin)| match origin.source() {
-            Source::Template => true,
+            Author::Template => true,
             _ if is_special(render.tokenizer, id) => false,
-            Source::Untrusted => !markers.contains(id),
-            Source::System | Source::Reply | Source::Call => true,
+            Author::Untrusted => !markers.contains(id),
+            Author::System | Author::Reply | Author::Call => true,
         })
     };
     encode(markers.engine(), text.as_str(), &allows, offsets)
 }
 
-pub(super) fn encode_trustingly(render: &Render<'_>, text: &Text, offsets: bool) -> Result<Flat> {
+pub(super) fn encode_trustingly(
+    render: &Render<'_>,
+    text: &TracedText,
+    offsets: bool,
+) -> Result<Flat> {
     let engine = render.tokenizer.engine();
     let mut options = as_written(engine);
     options.split_special_tokens = false;

@@ -1,7 +1,7 @@
 //! The records of a chat corpus: from JSON, in the shapes that data sets have, to a shard's ids.
 
 use brisktok_core::threads::{group_rows, run_in_order};
-use brisktok_corpus::{Batch, Fault, JsonRecord, SpecialTexts, largest_id};
+use brisktok_corpus::{EncodedDocuments, Fault, JsonRecord, SpecialTexts, largest_id};
 
 use crate::chat::{ChatOptions, Conversation, Data, EncodedChat};
 use crate::{Error, ErrorKind, Result, Tokenizer};
@@ -25,7 +25,7 @@ pub struct ChatEncoder {
 }
 
 /// A conversation's ids, and whether its record held the text of a special token.
-struct Encoded {
+struct EncodedRecord {
     chat: EncodedChat,
     holds_special: bool,
 }
@@ -52,14 +52,14 @@ impl ChatEncoder {
         records: &[Option<&[u8]>],
         field: &str,
         narrow: impl Fn(u32) -> Id + Sync,
-    ) -> Result<Batch<Id>> {
+    ) -> Result<EncodedDocuments<Id>> {
         let bytes = |record: usize| records[record].unwrap_or_default();
         let jobs = group_rows((0..records.len()).map(|record| bytes(record).len()));
         let work = |job: usize| {
             let encode = |record| (record, self.encode_record(bytes(record), field));
             Ok(jobs[job].clone().map(encode).collect::<Vec<_>>())
         };
-        let mut batch = Batch::default();
+        let mut batch = EncodedDocuments::default();
         run_in_order(jobs.len(), None, work, |outcomes| {
             for (record, outcome) in outcomes {
                 match outcome {
@@ -84,7 +84,7 @@ impl ChatEncoder {
         Ok(batch)
     }
 
-    fn encode_record(&self, bytes: &[u8], field: &str) -> Result<Encoded> {
+    fn encode_record(&self, bytes: &[u8], field: &str) -> Result<EncodedRecord> {
         let record = JsonRecord::parse(bytes).map_err(Error::invalid)?;
         let conversation = Conversation {
             messages: messages(&record, field)?,
@@ -107,7 +107,7 @@ impl ChatEncoder {
             ..ChatOptions::default()
         };
         let mut parts = conversation.messages.iter().chain(&conversation.tools);
-        Ok(Encoded {
+        Ok(EncodedRecord {
             chat: self.tokenizer.encode_chat(&conversation, &options)?,
             holds_special: parts.any(|part| self.holds_special(part)),
         })

@@ -2,13 +2,13 @@
 
 use super::context::{self, CONTINUE_HERE, Fill};
 use super::conversation::not_messages;
-use super::jinja::{self, Budget, Origin, Source, Str, Text, Value, is_space};
-use super::template::Template;
+use super::jinja::{self, Author, Origin, RenderBudget, Str, TracedText, Value, is_space};
+use super::template::ChatTemplate;
 use super::{ChatOptions, Conversation, Data};
 use crate::{Error, Result, Tokenizer};
 
 /// What any render may spend, however small its input: about a tenth of a second.
-const BASE_BUDGET: Budget = Budget {
+const BASE_BUDGET: RenderBudget = RenderBudget {
     steps: 20_000_000,
     bytes: 64 << 20,
 };
@@ -17,7 +17,7 @@ const BASE_BUDGET: Budget = Budget {
 #[derive(Clone, Copy)]
 pub(super) struct Render<'a> {
     pub tokenizer: &'a Tokenizer,
-    pub template: &'a Template,
+    pub template: &'a ChatTemplate,
     pub messages: &'a [Data<'a>],
     pub tools: Option<&'a Data<'a>>,
     pub documents: Option<&'a Data<'a>>,
@@ -32,7 +32,7 @@ pub(crate) fn render_chat(
     options: &ChatOptions<'_>,
 ) -> Result<String> {
     with_render(tokenizer, conversation, options, |render| {
-        render.text().map(Text::into_string)
+        render.text().map(TracedText::into_string)
     })
 }
 
@@ -91,7 +91,7 @@ impl<'a> Render<'a> {
     }
 
     /// Null content is left out, as transformers does. If that fails or prints None, it is empty.
-    pub fn text(&self) -> Result<Text> {
+    pub fn text(&self) -> Result<TracedText> {
         let outcome = self.filled(Fill::Nothing);
         let needs_content = match &outcome {
             Ok(text) => self.messages.iter().any(context::has_null_content) && nones(text) > 0,
@@ -108,7 +108,7 @@ impl<'a> Render<'a> {
     }
 
     /// Some templates, such as DeepSeek's, write tool calls only if the content is None itself.
-    fn with_empty_content(&self) -> Result<Text> {
+    fn with_empty_content(&self) -> Result<TracedText> {
         match (self.filled(Fill::Empty), self.filled(Fill::Null)) {
             (Ok(empty), Ok(null))
                 if call_bytes(&null) > call_bytes(&empty) && nones(&null) <= nones(&empty) =>
@@ -120,13 +120,13 @@ impl<'a> Render<'a> {
         }
     }
 
-    fn filled(&self, fill: Fill) -> Result<Text> {
+    fn filled(&self, fill: Fill) -> Result<TracedText> {
         let variables = self.variables.iter().map(|(_, value)| value);
         let all = self.messages.iter().chain(self.tools).chain(self.documents);
         let size: usize = all.chain(variables).map(Data::size).sum();
         // Real templates search all the messages for each one, or copy all their text for each.
         let steps_per_byte = 64 + self.messages.len() / 4;
-        let budget = Budget {
+        let budget = RenderBudget {
             steps: size
                 .saturating_mul(steps_per_byte)
                 .saturating_add(BASE_BUDGET.steps),
@@ -139,7 +139,7 @@ impl<'a> Render<'a> {
             "messages" => Ok(Some(messages.clone())),
             _ => self.variable(name),
         };
-        let mut text = Text::default();
+        let mut text = TracedText::default();
         text.reserve(size)?;
         jinja::render(self.template.program(), lookup, &mut text)
             .map_err(|error| error.at("chat template"))?;
@@ -151,7 +151,7 @@ impl<'a> Render<'a> {
 
     fn variable(&self, name: &str) -> Result<Option<Value<'a>>> {
         let untrusted = |data: Option<&'a Data<'a>>| {
-            context::value(data.unwrap_or(&Data::Null), Origin::new(Source::Untrusted)).map(Some)
+            context::value(data.unwrap_or(&Data::Null), Origin::new(Author::Untrusted)).map(Some)
         };
         match name {
             "tools" => return untrusted(self.tools),
@@ -167,7 +167,7 @@ impl<'a> Render<'a> {
         let is_token = || given.as_str().is_some_and(|text| added.id(text).is_some());
         let origin = match models.is_some() || (name.ends_with("_token") && is_token()) {
             true => Origin::TEMPLATE,
-            false => Origin::new(Source::System),
+            false => Origin::new(Author::System),
         };
         context::value(given, origin).map(Some)
     }
@@ -201,18 +201,18 @@ fn continuation(text: &str, field: &str) -> Result<usize> {
 }
 
 /// How often the template itself wrote "None".
-fn nones(text: &Text) -> usize {
+fn nones(text: &TracedText) -> usize {
     let own = text
         .runs(0..text.len())
-        .filter(|(_, it)| it.source() == Source::Template);
+        .filter(|(_, it)| it.source() == Author::Template);
     own.map(|(bytes, _)| text.as_str()[bytes].matches("None").count())
         .sum()
 }
 
 /// How much of the assistant's tool calls is in a text.
-pub(super) fn call_bytes(text: &Text) -> usize {
+pub(super) fn call_bytes(text: &TracedText) -> usize {
     let calls = text
         .runs(0..text.len())
-        .filter(|(_, it)| it.source() == Source::Call);
+        .filter(|(_, it)| it.source() == Author::Call);
     calls.map(|(bytes, _)| bytes.len()).sum()
 }

@@ -1,7 +1,7 @@
 //! Made-up messages, which are rendered to see what a template does.
 
 use super::Data;
-use super::jinja::Text;
+use super::jinja::TracedText;
 use super::render::{Render, call_bytes};
 
 /// Words that no template holds, by which a call and its result are found in the text.
@@ -117,7 +117,7 @@ pub(super) fn sample(
     samples: &[Sample],
     assistant: &str,
     prompted: bool,
-) -> Option<Text> {
+) -> Option<TracedText> {
     let with = |style| {
         let message = |sample: &Sample| sample.message(assistant, style);
         let changed = Render {
@@ -141,13 +141,13 @@ pub(super) fn sample(
             has_text_arguments: number % 2 == 1,
             has_null_content: number >= 2,
         });
-        let shows_call = |text: &Text| call_bytes(text) > 0;
+        let shows_call = |text: &TracedText| call_bytes(text) > 0;
         styles
             .filter_map(with)
             .find(shows_call)
             .or_else(|| with(plain))
     };
-    let shown = |text: &Option<Text>| {
+    let shown = |text: &Option<TracedText>| {
         let text = text.as_ref()?.as_str();
         let found = samples.iter().filter(|it| text.contains(it.words()));
         Some(found.count())

@@ -5,22 +5,22 @@ use std::sync::Arc;
 use once_cell::race::OnceBox;
 
 use super::guard::Markers;
-use super::jinja::Program;
+use super::jinja::ParsedTemplate;
 use super::mask::TurnFormat;
 use super::recent::Recent;
 use super::render::Render;
 use crate::{Error, Metadata, Result};
 
 /// A template, as one tokenizer uses it.
-pub(super) struct Template {
-    program: Program,
+pub(super) struct ChatTemplate {
+    program: ParsedTemplate,
     markers: OnceBox<Markers>,
     /// By the variables that they were learned with.
     turn_formats: Recent<TurnFormat>,
 }
 
-impl Template {
-    pub fn program(&self) -> &Program {
+impl ChatTemplate {
+    pub fn program(&self) -> &ParsedTemplate {
         &self.program
     }
 
@@ -35,7 +35,7 @@ impl Template {
 
 /// The templates that a tokenizer has used lately, by their source.
 #[derive(Default)]
-pub(crate) struct Templates(Recent<Template>);
+pub(crate) struct Templates(Recent<ChatTemplate>);
 
 impl Templates {
     pub(super) fn choose(
@@ -43,11 +43,12 @@ impl Templates {
         metadata: &Metadata,
         wanted: Option<&str>,
         has_tools: bool,
-    ) -> Result<Arc<Template>> {
+    ) -> Result<Arc<ChatTemplate>> {
         let source = source(metadata, wanted, has_tools)?;
         self.0.get_or_make(source, || {
-            Ok(Template {
-                program: Program::parse(source).map_err(|error| error.at("chat template"))?,
+            Ok(ChatTemplate {
+                program: ParsedTemplate::parse(source)
+                    .map_err(|error| error.at("chat template"))?,
                 markers: OnceBox::new(),
                 turn_formats: Recent::default(),
             })

@@ -127,7 +127,7 @@ pub fn ctc(path: &Path, config: &Config) -> Result<Loaded> {
 /// A vocab.json, which for a model of many languages has a vocabulary for each.
 fn read_letters(bytes: &[u8], language: Option<&str>) -> Result<Vocab> {
     let fields = json::parse(file::text(bytes)?)?;
-    let root = json::Node::root(&fields, "");
+    let root = json::JsonNode::root(&fields, "");
     let is_nested = fields
         .as_object()
         .is_some_and(|map| map.values().any(|value| value.is_object()));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::{Class, Edit, Pipeline, Template, table, template, tokens};
+use super::{ClassTemplate, Edit, Pipeline, TokenizerClass, table, template, tokens};
 use crate::config::Config;
 use crate::parts::{self, metaspace};
 use brisktok_core::Result;
@@ -13,18 +13,18 @@ use brisktok_core::spec::{
     Spec,
 };
 
-pub fn configure(class: &Class, spec: &mut Spec, config: &mut Config) -> Result<()> {
+pub fn configure(class: &TokenizerClass, spec: &mut Spec, config: &mut Config) -> Result<()> {
     add_tokens(class, spec, config)?;
     edit_splitting(class, spec, config)?;
     if let Some(token) = tokens::fill_token(class, config)? {
         spec.class_rules.fill_token = Some(token);
     }
     match (class.template, &mut spec.post_processor) {
-        (Template::BosAndEos { .. } | Template::Language { .. }, _) => {
+        (ClassTemplate::BosAndEos { .. } | ClassTemplate::Language { .. }, _) => {
             spec.post_processor = template::post_processor(class, spec, config)?;
         }
         (
-            Template::Roberta,
+            ClassTemplate::Roberta,
             Some(PostProcessor::Roberta {
                 trim_offsets,
                 add_prefix_space,
@@ -39,7 +39,7 @@ pub fn configure(class: &Class, spec: &mut Spec, config: &mut Config) -> Result<
     Ok(())
 }
 
-fn add_tokens(class: &Class, spec: &mut Spec, config: &mut Config) -> Result<()> {
+fn add_tokens(class: &TokenizerClass, spec: &mut Spec, config: &mut Config) -> Result<()> {
     tokens::name_all(class, config)?;
     let stored = Arc::clone(&spec.added_tokens);
     let mut listed = config.listed_tokens();
@@ -68,7 +68,7 @@ fn add_tokens(class: &Class, spec: &mut Spec, config: &mut Config) -> Result<()>
     tokens::add_named(spec, config, &settled)
 }
 
-fn edit_splitting(class: &Class, spec: &mut Spec, config: &Config) -> Result<()> {
+fn edit_splitting(class: &TokenizerClass, spec: &mut Spec, config: &Config) -> Result<()> {
     let asked = config.flag("add_prefix_space")?;
     let is_rebuilt = asked.is_some() || config.flag_or("from_slow", false)?;
     let mut wanted = asked;

@@ -7,13 +7,13 @@ use std::sync::Arc;
 use super::sentencepiece::match_special_tokens;
 use super::{MARIAN_SOURCE, tokens};
 use crate::config::Config;
-use crate::sentencepiece::ModelFile;
+use crate::sentencepiece::SentencePieceFile;
 use crate::{Loaded, file, json};
 use brisktok_core::spec::{Model, Segmenter, Unigram, Vocab};
 use brisktok_core::{Error, Result};
 
 pub fn read(path: &Path, config: &Config) -> Result<Loaded> {
-    let mut loaded = file::parse(path, |bytes| ModelFile::parse(bytes)?.load())?;
+    let mut loaded = file::parse(path, |bytes| SentencePieceFile::parse(bytes)?.load())?;
     let spec = &mut loaded.spec;
     let source = Model::clone(&spec.model);
     if source.segmenter().is_some() {

@@ -46,7 +46,7 @@ pub const BARE_FORMATS: [&str; 3] = ["sentencepiece", "tiktoken", "tekken"];
 const MARIAN_SOURCE: &str = "source.spm";
 
 /// Lists of names and tokens have spaces between them.
-pub struct Class {
+pub struct TokenizerClass {
     /// Without `Tokenizer` or `TokenizerFast`.
     names: &'static str,
     /// The values of `model_type` in config.json that imply it.
@@ -58,7 +58,7 @@ pub struct Class {
     /// A bare role's takes in none, whatever a tokenizer.json says.
     stripping: &'static str,
     unnamed: Unnamed,
-    template: Template,
+    template: ClassTemplate,
     edit: Edit,
     pads_left: bool,
     /// Whether it is a model's own code. Its added tokens get the listed ids whatever the files.
@@ -74,7 +74,7 @@ enum Pipeline {
         nfc: bool,
     },
     Clip,
-    SentencePiece(Pieces),
+    SentencePiece(PieceLayout),
     /// SentencePiece's pieces with the ids of a vocab.json.
     Marian,
     /// A token for each byte, and no file.
@@ -94,7 +94,7 @@ enum Pipeline {
 
 /// How a class lays out a SentencePiece model's pieces.
 #[derive(Clone, Copy, PartialEq)]
-struct Pieces {
+struct PieceLayout {
     file: &'static str,
     /// The tokens that take the place of the first `replaced` pieces.
     first: &'static str,
@@ -129,7 +129,7 @@ enum Unnamed {
 
 /// The tokens around a text.
 #[derive(Clone, Copy, PartialEq)]
-enum Template {
+enum ClassTemplate {
     None,
     /// For one text and for a pair: `A`, `B` and roles, each with its type id if that isn't 0.
     Fixed(&'static str, &'static str),
@@ -173,7 +173,7 @@ enum Edit {
     },
 }
 
-impl Class {
+impl TokenizerClass {
     /// The class that a config names or implies.
     pub fn of(config: &Config) -> &'static Self {
         let by_type = || Some(Self::for_model_type(config.model_type()?)?.1);

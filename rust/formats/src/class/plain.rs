@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::json::bert_normalizer;
-use super::{Class, Pipeline, template, tokens};
+use super::{Pipeline, TokenizerClass, template, tokens};
 use crate::config::Config;
 use crate::parts;
 use crate::{Finding, Loaded, MergeList};
@@ -13,7 +13,7 @@ use brisktok_core::{Error, Result};
 
 /// Builds the tokenizer that transformers builds from a vocabulary, its merges and its config.
 pub fn assemble(vocab: Vocab, merges: Option<&MergeList>, config: &Config) -> Result<Loaded> {
-    let mut class = Class::of(config);
+    let mut class = TokenizerClass::of(config);
     if config.class().is_none() && class.pipeline == Pipeline::AsStored && !class.is_remote {
         class = guess(&vocab, merges.is_some(), config)?;
     }
@@ -49,9 +49,9 @@ pub fn assemble(vocab: Vocab, merges: Option<&MergeList>, config: &Config) -> Re
 }
 
 /// The class whose special tokens are in the vocabulary.
-fn guess(vocab: &Vocab, has_merges: bool, config: &Config) -> Result<&'static Class> {
+fn guess(vocab: &Vocab, has_merges: bool, config: &Config) -> Result<&'static TokenizerClass> {
     let has = |tokens: &[&str]| tokens.iter().all(|token| vocab.id(token).is_some());
-    Ok(Class::named(match has_merges {
+    Ok(TokenizerClass::named(match has_merges {
         true if has(&["<|startoftext|>", "a</w>"]) => "CLIP",
         true if has(&["Ġ", "<s>", "</s>", "<mask>"]) => "Roberta",
         true if has(&["Ġ"]) => "GPT2",

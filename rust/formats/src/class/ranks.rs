@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use super::sentencepiece::match_special_tokens;
-use super::{Class, Template, template, tokens};
+use super::{ClassTemplate, TokenizerClass, template, tokens};
 use crate::config::Config;
 use crate::parts::regex::KIMI;
 use crate::{Finding, Loaded, ReadOptions, file, tiktoken};
@@ -40,7 +40,7 @@ pub fn kimi(path: &Path, config: &Config, options: &ReadOptions) -> Result<Loade
 }
 
 /// Gives a SentencePiece, tiktoken or tekken file the tokens and the template of its config.
-pub fn configure(class: &Class, loaded: &mut Loaded, config: &mut Config) -> Result<()> {
+pub fn configure(class: &TokenizerClass, loaded: &mut Loaded, config: &mut Config) -> Result<()> {
     if !config.exists() {
         return Ok(());
     }
@@ -57,8 +57,8 @@ pub fn configure(class: &Class, loaded: &mut Loaded, config: &mut Config) -> Res
     match_special_tokens(spec);
     config.match_raw_text();
     tokens::add_at_listed_ids(spec, config)?;
-    let adds_bos =
-        class.template == Template::BosAndEos { bos: true } || loaded.format == crate::tekken::NAME;
+    let adds_bos = class.template == ClassTemplate::BosAndEos { bos: true }
+        || loaded.format == crate::tekken::NAME;
     let is_stated = config
         .flag("add_bos_token")?
         .or(config.flag("add_eos_token")?)
@@ -69,7 +69,7 @@ pub fn configure(class: &Class, loaded: &mut Loaded, config: &mut Config) -> Res
         loaded.findings.push(Finding::assumed(format!(
             "{} is the model's own code, and the config doesn't say what it puts around a \
                  text, so nothing is added; set add_bos_token in tokenizer_config.json to say",
-            Class::name_in(config)
+            TokenizerClass::name_in(config)
         )));
     }
     Ok(())

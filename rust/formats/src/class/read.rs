@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Class, Pipeline, json, tokens};
 #[cfg(feature = "formats")]
-use super::{Template, characters, marian, ranks, sentencepiece, template};
+use super::{ClassTemplate, characters, marian, ranks, sentencepiece, template};
+use super::{Pipeline, TokenizerClass, json, tokens};
 use crate::config::Config;
 use crate::folder::{TOKENIZER_JSON, best_file};
 use crate::format::Formats;
@@ -14,7 +14,7 @@ use crate::{Finding, Loaded, ReadOptions};
 use brisktok_core::{Error, Result};
 
 /// The files that it reads even beside a tokenizer.json, if it has no use for one.
-pub fn own_files(class: &Class) -> Option<&'static [&'static str]> {
+pub fn own_files(class: &TokenizerClass) -> Option<&'static [&'static str]> {
     Some(match class.pipeline {
         Pipeline::Marian => &[super::MARIAN_SOURCE, "vocab.json"],
         Pipeline::Bytes => &[],
@@ -27,7 +27,7 @@ pub fn own_files(class: &Class) -> Option<&'static [&'static str]> {
 
 /// Builds the model's tokenizer from its folder.
 pub fn read_folder(
-    class: &Class,
+    class: &TokenizerClass,
     formats: Formats,
     folder: &Path,
     config: &Config,
@@ -56,7 +56,7 @@ pub fn overrides(folder: &Path, spec: &brisktok_core::spec::Spec) -> Result<bool
     use crate::parts::surrounding_ids;
 
     let mut config = Config::from_folder(folder)?;
-    let class = Class::of(&config);
+    let class = TokenizerClass::of(&config);
     if own_files(class).is_some() {
         return Ok(false);
     }
@@ -71,16 +71,21 @@ pub fn overrides(folder: &Path, spec: &brisktok_core::spec::Spec) -> Result<bool
 }
 
 #[cfg(not(feature = "formats"))]
-fn read_own(_: &Class, path: &Path, config: &Config, _: &ReadOptions) -> Result<Loaded> {
+fn read_own(_: &TokenizerClass, path: &Path, config: &Config, _: &ReadOptions) -> Result<Loaded> {
     let problem = format!(
         "{} needs the Cargo feature `formats`",
-        Class::name_in(config)
+        TokenizerClass::name_in(config)
     );
     Err(Error::unsupported(problem).at(path.display()))
 }
 
 #[cfg(feature = "formats")]
-fn read_own(class: &Class, path: &Path, config: &Config, options: &ReadOptions) -> Result<Loaded> {
+fn read_own(
+    class: &TokenizerClass,
+    path: &Path,
+    config: &Config,
+    options: &ReadOptions,
+) -> Result<Loaded> {
     let mut loaded = match class.pipeline {
         Pipeline::Kimi => return ranks::kimi(path, config, options),
         Pipeline::Marian => marian::read(path, config),
@@ -95,7 +100,7 @@ fn read_own(class: &Class, path: &Path, config: &Config, options: &ReadOptions) 
 }
 
 fn read_best(
-    class: &Class,
+    class: &TokenizerClass,
     formats: Formats,
     folder: &Path,
     config: &mut Config,
@@ -130,7 +135,7 @@ fn read_best(
 }
 
 fn file_for(
-    class: &Class,
+    class: &TokenizerClass,
     formats: Formats,
     folder: &Path,
     config: &Config,
@@ -160,7 +165,7 @@ fn file_for(
     match own.find(|name| !folder.join(name).is_file()) {
         Some(name) => Err(Error::malformed(format!(
             "{} needs {name}, which is missing; copy it from the model",
-            Class::name_in(config)
+            TokenizerClass::name_in(config)
         ))
         .at(folder.display())),
         None if best.is_err() && class.is_refused() => {
@@ -171,13 +176,13 @@ fn file_for(
 }
 
 /// Applies the config to a file that was read as its format means it.
-fn configure(class: &Class, loaded: &mut Loaded, config: &mut Config) -> Result<()> {
+fn configure(class: &TokenizerClass, loaded: &mut Loaded, config: &mut Config) -> Result<()> {
     match loaded.format {
         crate::json::NAME | crate::json::NAME_2 => json::configure(class, &mut loaded.spec, config),
         #[cfg(feature = "formats")]
         bare if super::BARE_FORMATS.contains(&bare) => {
             // These classes fall back to ranks, as Llama 3's first folders need.
-            let takes_ranks = matches!(class.template, Template::BosAndEos { .. });
+            let takes_ranks = matches!(class.template, ClassTemplate::BosAndEos { .. });
             let is_taken = class.pipeline == Pipeline::AsStored
                 || bare == crate::tekken::NAME
                 || (bare == crate::tiktoken::NAME && takes_ranks);

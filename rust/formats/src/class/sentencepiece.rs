@@ -5,11 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::json::prepend_scheme;
-use super::{Class, CleanUp, Edit, Pieces, Template, combining, template, tokens};
+use super::{
+    ClassTemplate, CleanUp, Edit, PieceLayout, TokenizerClass, combining, template, tokens,
+};
 use crate::config::Config;
 use crate::file::is_named;
 use crate::parts::{metaspace, replace_regex};
-use crate::sentencepiece::{ModelFile, is_model, simplest};
+use crate::sentencepiece::{SentencePieceFile, is_model, simplest};
 use crate::{Finding, Loaded, Metadata, file, parts};
 use brisktok_core::spec::{
     Decoder, LeadingMarks, Model, Normalizer, PreTokenizer, PrependScheme, SPACE_MARK, Segmenter,
@@ -18,19 +20,21 @@ use brisktok_core::spec::{
 use brisktok_core::{Engine, Result};
 
 /// The model in a file, or `None` if the file has another format.
-pub fn open(path: &Path) -> Result<Option<ModelFile>> {
+pub fn open(path: &Path) -> Result<Option<SentencePieceFile>> {
     if !is_named(path, "*.model") && !is_named(path, "tokenizer.model.v*") {
         return Ok(None);
     }
     file::parse(path, |bytes| {
-        is_model(bytes).then(|| ModelFile::parse(bytes)).transpose()
+        is_model(bytes)
+            .then(|| SentencePieceFile::parse(bytes))
+            .transpose()
     })
 }
 
 pub fn build(
-    class: &Class,
-    mut file: ModelFile,
-    pieces: Pieces,
+    class: &TokenizerClass,
+    mut file: SentencePieceFile,
+    pieces: PieceLayout,
     config: &Config,
 ) -> Result<Loaded> {
     file.replace_first(pieces.replaced, pieces.first.split_whitespace());
@@ -59,7 +63,7 @@ pub fn build(
         clean_up.contains(&Normalizer::Lowercase) && config.strip_normalized();
     // Llama's tokens are found with the space that its normalizer puts before them.
     let keeps_flags = is_found_lowercased
-        || (matches!(class.template, Template::BosAndEos { .. }) && !class.is_remote);
+        || (matches!(class.template, ClassTemplate::BosAndEos { .. }) && !class.is_remote);
     if !keeps_flags {
         config.match_raw_text();
     }
@@ -96,8 +100,8 @@ pub fn build(
 }
 
 /// Releases of transformers disagree on where languages go that nothing gives an id.
-fn unlisted_languages(class: &Class, spec: &Spec, config: &Config) -> Option<Finding> {
-    let Template::Language { default, .. } = class.template else {
+fn unlisted_languages(class: &TokenizerClass, spec: &Spec, config: &Config) -> Option<Finding> {
+    let ClassTemplate::Language { default, .. } = class.template else {
         return None;
     };
     (spec.token_to_id(default).is_none() && config.listed_tokens().is_empty()).then(|| {

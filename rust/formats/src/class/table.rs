@@ -1,11 +1,11 @@
 //! Every tokenizer class of transformers, and the remote ones that need more than their config.
 
+use super::ClassTemplate::{BosAndEos, BosIfAsked, Fixed, Language, Roberta, Whisper};
 use super::Pipeline::{
     AsStored, ByteLevel, Bytes, Clip, Ctc, Kimi, Marian, Residues, SentencePiece, WordPiece,
 };
-use super::Template::{BosAndEos, BosIfAsked, Fixed, Language, Roberta, Whisper};
 use super::Unnamed::{Always, Pegasus, Sentinels, Unless};
-use super::{Class, CleanUp, Edit, Pieces, Pipeline, Template};
+use super::{ClassTemplate, CleanUp, Edit, PieceLayout, Pipeline, TokenizerClass};
 use crate::languages;
 use crate::parts::regex;
 
@@ -16,16 +16,16 @@ const T5_ROLES: &str = "eos=</s> unk=<unk> pad=<pad>";
 const MADE_UP_WORDS: &str = "<madeupword0> <madeupword1> <madeupword2> <madeupword3> \
     <madeupword4> <madeupword5> <madeupword6>";
 
-const CLASSIFY: Template = Fixed("cls A sep", "cls A sep B:1 sep:1");
-const ROBERTA: Template = Fixed("cls A sep", "cls A sep sep B sep");
-const T5: Template = Fixed("A eos", "A eos B eos");
+const CLASSIFY: ClassTemplate = Fixed("cls A sep", "cls A sep B:1 sep:1");
+const ROBERTA: ClassTemplate = Fixed("cls A sep", "cls A sep sep B sep");
+const T5: ClassTemplate = Fixed("A eos", "A eos B eos");
 
 const GPT2: Pipeline = ByteLevel {
     regex: regex::GPT2,
     nfc: false,
 };
 
-const SPIECE: Pieces = Pieces {
+const SPIECE: PieceLayout = PieceLayout {
     file: "spiece.model",
     first: "",
     replaced: 0,
@@ -34,28 +34,28 @@ const SPIECE: Pieces = Pieces {
 };
 
 /// fairseq's dictionary starts with four tokens of its own, which moves each piece up by one.
-const FAIRSEQ: Pieces = Pieces {
+const FAIRSEQ: PieceLayout = PieceLayout {
     file: "sentencepiece.bpe.model",
     first: "<s> <pad> </s> <unk>",
     replaced: 3,
     ..SPIECE
 };
 
-const BASE: Class = Class {
+const BASE: TokenizerClass = TokenizerClass {
     names: "",
     model_types: "",
     pipeline: Pipeline::JsonOnly,
     roles: "",
     stripping: "",
     unnamed: Always(""),
-    template: Template::None,
+    template: ClassTemplate::None,
     edit: Edit::PrefixSpace,
     pads_left: false,
     is_remote: false,
 };
 
-const LLAMA: Class = Class {
-    pipeline: SentencePiece(Pieces {
+const LLAMA: TokenizerClass = TokenizerClass {
+    pipeline: SentencePiece(PieceLayout {
         file: "tokenizer.model",
         ..SPIECE
     }),
@@ -65,9 +65,9 @@ const LLAMA: Class = Class {
     ..BASE
 };
 
-pub static CLASSES: &[Class] = &[
+pub static CLASSES: &[TokenizerClass] = &[
     // WordPiece
-    Class {
+    TokenizerClass {
         names: "Bert ConvBert DistilBert DPRContextEncoder DPRQuestionEncoder Electra \
             LayoutLM Lxmert MobileBert Realm RetriBert SqueezeBert",
         model_types: "align bark bert blip bros chinese_clip ernie git grounding-dino \
@@ -80,7 +80,7 @@ pub static CLASSES: &[Class] = &[
         template: CLASSIFY,
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "Funnel",
         model_types: "funnel",
         pipeline: WordPiece,
@@ -89,7 +89,7 @@ pub static CLASSES: &[Class] = &[
         template: Fixed("cls:2 A sep", "cls:2 A sep B:1 sep:1"),
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "MPNet",
         model_types: "mpnet",
         pipeline: WordPiece,
@@ -100,7 +100,7 @@ pub static CLASSES: &[Class] = &[
         ..BASE
     },
     // BPE from vocab.json and merges.txt
-    Class {
+    TokenizerClass {
         names: "GPT2 CodeGen",
         model_types: "blip-2 dbrx emu3 exaone4 flex_olmo gpt2 gpt_bigcode gpt_neo gptj \
             granite granitemoe granitemoehybrid granitemoeshared instructblip \
@@ -111,7 +111,7 @@ pub static CLASSES: &[Class] = &[
         template: BosIfAsked,
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "GPTNeoX",
         model_types: "falcon_mamba gpt_neox mamba mamba2 mpt olmo olmo2 olmoe rwkv stablelm \
             xlstm",
@@ -123,7 +123,7 @@ pub static CLASSES: &[Class] = &[
         template: BosAndEos { bos: false },
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "Qwen2",
         model_types: "colqwen2 internvl qwen2 qwen2_5_omni qwen2_5_vl qwen2_audio qwen2_moe \
             qwen2_vl qwen3 qwen3_moe qwen3_next qwen3_omni_moe qwen3_vl \
@@ -137,7 +137,7 @@ pub static CLASSES: &[Class] = &[
         roles: "eos,unk,pad=<|endoftext|>",
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "Qwen3_5",
         model_types: "qwen3_5 qwen3_5_moe qwen3_5_moe_text qwen3_5_text qwen4 qwen4_exp \
             qwen4_moe qwen4_moe_text qwen4_text",
@@ -149,7 +149,7 @@ pub static CLASSES: &[Class] = &[
         edit: Edit::Regex(regex::QWEN35),
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "Roberta Bart LED Longformer Mvp",
         model_types: "bridgetower clap data2vec-text ibert mega mra roberta \
             roberta-prelayernorm bart florence2 led longformer mvp",
@@ -159,7 +159,7 @@ pub static CLASSES: &[Class] = &[
         template: Roberta,
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "Deberta",
         model_types: "deberta",
         pipeline: GPT2,
@@ -168,7 +168,7 @@ pub static CLASSES: &[Class] = &[
         template: CLASSIFY,
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "Whisper",
         model_types: "whisper",
         pipeline: GPT2,
@@ -176,21 +176,21 @@ pub static CLASSES: &[Class] = &[
         template: Whisper,
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "CLIP",
         model_types: "aimv2 clip clipseg groupvit omdet-turbo oneformer owlv2 owlvit xclip \
             sam3 sam3_video",
         pipeline: Clip,
         roles: "bos=<|startoftext|> eos,unk,pad=<|endoftext|>",
-        template: Template::Clip,
+        template: ClassTemplate::Clip,
         ..BASE
     },
     // SentencePiece
-    Class {
+    TokenizerClass {
         names: "XLMRoberta",
         model_types: "kosmos-2 metaclip_2 xlm-roberta xlm-roberta-xl xmod gte \
             jina_embeddings_v3 trocr",
-        pipeline: SentencePiece(Pieces {
+        pipeline: SentencePiece(PieceLayout {
             last: &["<mask>"],
             ..FAIRSEQ
         }),
@@ -199,10 +199,10 @@ pub static CLASSES: &[Class] = &[
         template: ROBERTA,
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "Camembert",
         model_types: "camembert",
-        pipeline: SentencePiece(Pieces {
+        pipeline: SentencePiece(PieceLayout {
             first: "<s>NOTUSED <pad> </s>NOTUSED <unk> <unk>NOTUSED",
             replaced: 1,
             last: &["<mask>"],
@@ -214,10 +214,10 @@ pub static CLASSES: &[Class] = &[
         template: ROBERTA,
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "MBart",
         model_types: "mbart",
-        pipeline: SentencePiece(Pieces {
+        pipeline: SentencePiece(PieceLayout {
             last: &[languages::MBART, "<mask>"],
             ..FAIRSEQ
         }),
@@ -230,10 +230,10 @@ pub static CLASSES: &[Class] = &[
         },
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "MBart50",
         model_types: "mbart50",
-        pipeline: SentencePiece(Pieces {
+        pipeline: SentencePiece(PieceLayout {
             last: &[languages::MBART50, "<mask>"],
             ..FAIRSEQ
         }),
@@ -246,7 +246,7 @@ pub static CLASSES: &[Class] = &[
         },
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "Nllb",
         model_types: "nllb nllb-moe",
         pipeline: SentencePiece(FAIRSEQ),
@@ -259,10 +259,10 @@ pub static CLASSES: &[Class] = &[
         },
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "XGLM",
         model_types: "xglm",
-        pipeline: SentencePiece(Pieces {
+        pipeline: SentencePiece(PieceLayout {
             last: &[MADE_UP_WORDS],
             ..FAIRSEQ
         }),
@@ -271,7 +271,7 @@ pub static CLASSES: &[Class] = &[
         template: Fixed("sep A", "sep A sep sep B"),
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "T5 MT5",
         model_types: "longt5 musicgen musicgen_melody pix2struct switch_transformers t5 umt5 \
             mt5",
@@ -282,10 +282,10 @@ pub static CLASSES: &[Class] = &[
         edit: Edit::T5Spaces,
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "Albert",
         model_types: "albert nystromformer yoso",
-        pipeline: SentencePiece(Pieces {
+        pipeline: SentencePiece(PieceLayout {
             clean_up: CleanUp::Xlnet { lowercase: true },
             ..SPIECE
         }),
@@ -294,10 +294,10 @@ pub static CLASSES: &[Class] = &[
         template: CLASSIFY,
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "XLNet",
         model_types: "xlnet",
-        pipeline: SentencePiece(Pieces {
+        pipeline: SentencePiece(PieceLayout {
             clean_up: CleanUp::Xlnet { lowercase: false },
             ..SPIECE
         }),
@@ -308,10 +308,10 @@ pub static CLASSES: &[Class] = &[
         pads_left: true,
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "DebertaV2",
         model_types: "deberta-v2",
-        pipeline: SentencePiece(Pieces {
+        pipeline: SentencePiece(PieceLayout {
             file: "spm.model",
             clean_up: CleanUp::Deberta,
             ..SPIECE
@@ -320,7 +320,7 @@ pub static CLASSES: &[Class] = &[
         template: CLASSIFY,
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "Llama",
         model_types: "arcee aria chameleon colpali deepseek_v2 deepseek_v3 deepseek_vl \
             deepseek_vl_hybrid diffllama ernie4_5 ernie4_5_moe idefics idefics2 \
@@ -331,21 +331,21 @@ pub static CLASSES: &[Class] = &[
         edit: Edit::LlamaSpaces,
         ..LLAMA
     },
-    Class {
+    TokenizerClass {
         names: "CodeLlama",
         model_types: "code_llama",
         unnamed: Always("▁<PRE> ▁<MID> ▁<SUF> ▁<EOT>"),
         edit: Edit::Infilling,
         ..LLAMA
     },
-    Class {
+    TokenizerClass {
         names: "Gemma",
         model_types: "gemma gemma2 gemma3 gemma3_text gemma3n gemma3n_text recurrent_gemma \
             shieldgemma2 siglip2 t5gemma diffusion_gemma zaya",
         roles: "bos=<bos> eos=<eos> unk=<unk> pad=<pad>",
         ..LLAMA
     },
-    Class {
+    TokenizerClass {
         names: "InternLM2 InternLM InternLM3",
         model_types: "internlm internlm2 internlm3",
         roles: "bos=<s> eos,pad=</s> unk=<unk>",
@@ -353,7 +353,7 @@ pub static CLASSES: &[Class] = &[
         is_remote: true,
         ..LLAMA
     },
-    Class {
+    TokenizerClass {
         names: "Marian",
         model_types: "marian",
         pipeline: Marian,
@@ -362,7 +362,7 @@ pub static CLASSES: &[Class] = &[
         ..BASE
     },
     // Bytes, characters and ranks
-    Class {
+    TokenizerClass {
         names: "ByT5",
         model_types: "byt5",
         pipeline: Bytes,
@@ -372,7 +372,7 @@ pub static CLASSES: &[Class] = &[
         template: T5,
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "Esm",
         model_types: "esm",
         pipeline: Residues,
@@ -380,7 +380,7 @@ pub static CLASSES: &[Class] = &[
         template: Fixed("cls A eos", "cls A eos B eos"),
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "Wav2Vec2CTC Wav2Vec2",
         model_types: "data2vec-audio hubert wav2vec2 wav2vec2-bert wav2vec2-conformer \
             unispeech unispeech-sat",
@@ -388,7 +388,7 @@ pub static CLASSES: &[Class] = &[
         roles: "bos=<s> eos=</s> unk=<unk> pad=<pad>",
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "TikToken",
         model_types: "kimi_k2",
         pipeline: Kimi,
@@ -397,28 +397,28 @@ pub static CLASSES: &[Class] = &[
         ..BASE
     },
     // Whatever the files hold
-    Class {
+    TokenizerClass {
         names: "PreTrained",
         model_types: "bitnet blt csm falcon glm glm4 glm4_moe glm4v glm4v_moe gpt_oss helium \
             kosmos-2.5 modernbert moonshine moshi nemotron pixtral smollm3 voxtral",
         pipeline: AsStored,
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "TokenizersBackend",
         pipeline: AsStored,
         edit: Edit::AskedSpace,
         ..BASE
     },
     // Only with a tokenizer.json
-    Class {
+    TokenizerClass {
         names: "BigBird",
         model_types: "big_bird",
         roles: "bos=<s> eos=</s> unk=<unk> sep=[SEP] pad=<pad> cls=[CLS] mask=[MASK]",
         stripping: "bos eos unk sep pad cls <mask",
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "Blenderbot",
         model_types: "blenderbot",
         roles: FAIRSEQ_ROLES,
@@ -426,28 +426,28 @@ pub static CLASSES: &[Class] = &[
         template: Roberta,
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "FNet",
         model_types: "fnet",
         roles: "unk=<unk> sep=[SEP] pad=<pad> cls=[CLS] mask=[MASK]",
         stripping: "sep cls <mask",
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "Pegasus",
         model_types: "bigbird_pegasus pegasus pegasus_x",
         roles: "eos=</s> unk=<unk> pad=<pad> mask=<mask_2>",
         unnamed: Pegasus,
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "Bloom",
         model_types: "bloom",
         roles: "bos=<s> eos=</s> unk=<unk> pad=<pad>",
         edit: Edit::NestedSpace,
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "Cohere",
         model_types: "aya_vision cohere cohere2",
         roles: "bos=<BOS_TOKEN> eos=<|END_OF_TURN_TOKEN|> unk=<UNK>",
@@ -456,7 +456,7 @@ pub static CLASSES: &[Class] = &[
         pads_left: true,
         ..BASE
     },
-    Class {
+    TokenizerClass {
         names: "Siglip2",
         model_types: "",
         roles: "bos=<bos> eos=<eos> unk=<unk> pad=<pad> mask=<mask>",
@@ -477,7 +477,7 @@ pub const CONVERTIBLE_NAMES: &str = "Barthez:barthez DPRReader Ergo:ergo \
     SeamlessM4T:seamless_m4t:seamless_m4t_v2 Splinter:splinter Tipsv2:tipsv2 \
     Udop:udop VideoPrism:videoprism";
 
-pub static CONVERTIBLE: Class = Class {
+pub static CONVERTIBLE: TokenizerClass = TokenizerClass {
     edit: Edit::AskedSpace,
     ..BASE
 };
@@ -498,14 +498,14 @@ pub const PYTHON_NAMES: &str = "Bartpho:bartpho Basic BertGeneration:bert-genera
     Wav2Vec2PhonemeCTC:wav2vec2_phoneme Wordpiece XLM:xlm \
     XLMProphetNet:xlm-prophetnet SentencePieceBackend";
 
-pub static PYTHON: Class = Class {
+pub static PYTHON: TokenizerClass = TokenizerClass {
     pipeline: Pipeline::Python,
     edit: Edit::AskedSpace,
     ..BASE
 };
 
 /// A class that only a model's own code defines.
-pub static REMOTE: Class = Class {
+pub static REMOTE: TokenizerClass = TokenizerClass {
     pipeline: AsStored,
     edit: Edit::AskedSpace,
     is_remote: true,
@@ -513,7 +513,7 @@ pub static REMOTE: Class = Class {
 };
 
 /// What a folder gets that names no class.
-pub static UNNAMED: Class = Class {
+pub static UNNAMED: TokenizerClass = TokenizerClass {
     pipeline: AsStored,
     edit: Edit::AskedSpace,
     ..BASE

@@ -1,38 +1,38 @@
 //! The tokens that a class puts around a text.
 
-use super::{Class, Template};
+use super::{ClassTemplate, TokenizerClass};
 use crate::config::Config;
 use crate::languages;
-use crate::parts::{self, Token};
+use crate::parts::{self, TextAndId};
 use brisktok_core::spec::{self, PostProcessor, SequenceId, Spec, TemplatePiece};
 use brisktok_core::{Error, Result};
 
 pub fn post_processor(
-    class: &Class,
+    class: &TokenizerClass,
     spec: &Spec,
     config: &Config,
 ) -> Result<Option<PostProcessor>> {
     let role = |name: &str| config.token(&format!("{name}_token"), spec);
     let template = match class.template {
-        Template::None => return Ok(None),
-        Template::BosAndEos { bos } => return bos_and_eos(spec, config, bos),
-        Template::BosIfAsked if !config.flag_or("add_bos_token", false)? => return Ok(None),
-        Template::BosIfAsked => filled("bos A", "bos A B:1", role)?,
-        Template::Fixed(single, pair) => filled(single, pair, role)?,
-        Template::Roberta => PostProcessor::Roberta {
+        ClassTemplate::None => return Ok(None),
+        ClassTemplate::BosAndEos { bos } => return bos_and_eos(spec, config, bos),
+        ClassTemplate::BosIfAsked if !config.flag_or("add_bos_token", false)? => return Ok(None),
+        ClassTemplate::BosIfAsked => filled("bos A", "bos A B:1", role)?,
+        ClassTemplate::Fixed(single, pair) => filled(single, pair, role)?,
+        ClassTemplate::Roberta => PostProcessor::Roberta {
             cls: role("cls")?,
             sep: role("sep")?,
             trim_offsets: config.flag_or("trim_offsets", true)?,
             add_prefix_space: config.flag_or("add_prefix_space", false)?,
         },
-        Template::Clip => PostProcessor::Roberta {
+        ClassTemplate::Clip => PostProcessor::Roberta {
             cls: role("bos")?,
             sep: role("eos")?,
             trim_offsets: false,
             add_prefix_space: false,
         },
-        Template::Whisper => whisper(spec, config)?,
-        Template::Language { default, is_first } => {
+        ClassTemplate::Whisper => whisper(spec, config)?,
+        ClassTemplate::Language { default, is_first } => {
             let code = config.get("src_lang", |code| code.string())?;
             let language = required(spec, code.as_deref().unwrap_or(default), "src_lang")?;
             let token = |name: &str| match name {
@@ -50,7 +50,7 @@ pub fn post_processor(
 
 /// The template that `add_bos_token`, whose default is `bos`, and `add_eos_token` ask for.
 pub fn bos_and_eos(spec: &Spec, config: &Config, bos: bool) -> Result<Option<PostProcessor>> {
-    let token = |role: &str, default| -> Result<Option<Token>> {
+    let token = |role: &str, default| -> Result<Option<TextAndId>> {
         let is_wanted = config.flag_or(&format!("add_{role}"), default)?;
         is_wanted.then(|| config.token(role, spec)).transpose()
     };
@@ -63,7 +63,7 @@ pub fn bos_and_eos(spec: &Spec, config: &Config, bos: bool) -> Result<Option<Pos
 fn filled(
     single: &str,
     pair: &str,
-    token: impl Fn(&str) -> Result<Token>,
+    token: impl Fn(&str) -> Result<TextAndId>,
 ) -> Result<PostProcessor> {
     let mut special_tokens = std::collections::BTreeMap::new();
     let mut piece = |word: &str| {
@@ -89,7 +89,7 @@ fn filled(
     }))
 }
 
-fn required(spec: &Spec, text: &str, setting: &str) -> Result<Token> {
+fn required(spec: &Spec, text: &str, setting: &str) -> Result<TextAndId> {
     let id = spec.token_to_id(text).ok_or_else(|| {
         Error::malformed(format!(
             "{setting} needs the token {text:?}, which the vocabulary lacks; correct \

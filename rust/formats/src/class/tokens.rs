@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Class, Edit, Unnamed};
+use super::{Edit, TokenizerClass, Unnamed};
 use crate::config::Config;
 use brisktok_core::Result;
 use brisktok_core::spec::{AddedToken, AddedTokens, Model, Spec, Vocab};
@@ -14,7 +14,7 @@ use brisktok_core::spec::{AddedToken, AddedTokens, Model, Spec, Vocab};
 const MAX_SENTINELS: u32 = 1 << 16;
 
 /// Gives the roles that a config leaves out those of the class's tokens that it `keeps`.
-pub fn name_roles(class: &Class, config: &mut Config, keeps: impl Fn(&str) -> bool) {
+pub fn name_roles(class: &TokenizerClass, config: &mut Config, keeps: impl Fn(&str) -> bool) {
     let defaults = class.roles.split(' ').filter_map(|row| row.split_once('='));
     for (roles, token) in defaults.filter(|(_, token)| keeps(token)) {
         for role in roles.split(',') {
@@ -24,7 +24,7 @@ pub fn name_roles(class: &Class, config: &mut Config, keeps: impl Fn(&str) -> bo
 }
 
 /// Completes a config with all the special tokens of the class.
-pub fn name_all(class: &Class, config: &mut Config) -> Result<()> {
+pub fn name_all(class: &TokenizerClass, config: &mut Config) -> Result<()> {
     name_roles(class, config, |_| true);
     for role in class.stripping.split_whitespace() {
         let name = format!("{}_token", role.trim_matches(['<', '>']));
@@ -69,7 +69,7 @@ fn count_or(config: &Config, key: &str, default: u32) -> Result<u32> {
 }
 
 /// The text that a class takes as a request to fill in code.
-pub fn fill_token(class: &Class, config: &Config) -> Result<Option<String>> {
+pub fn fill_token(class: &TokenizerClass, config: &Config) -> Result<Option<String>> {
     match class.edit {
         Edit::Infilling => config.token_or("fill_token", "<FILL_ME>"),
         _ => Ok(None),
@@ -85,7 +85,7 @@ pub fn match_any_case(spec: &mut Spec) {
     });
 }
 
-pub fn sentinels(class: &Class, config: &Config) -> Result<Vec<String>> {
+pub fn sentinels(class: &TokenizerClass, config: &Config) -> Result<Vec<String>> {
     let Unnamed::Sentinels(default) = class.unnamed else {
         return Ok(Vec::new());
     };

@@ -55,7 +55,7 @@ impl NewFile {
     }
 
     /// Writes it under a temporary name, unless it is a pipe or a device, which can't be replaced.
-    fn draft(&self) -> io::Result<Option<Draft>> {
+    fn draft(&self) -> io::Result<Option<DraftFile>> {
         let old = fs::metadata(&self.path).ok();
         if old.as_ref().is_some_and(|old| !old.is_file()) {
             self.write_to(&mut File::create(&self.path)?)?;
@@ -69,7 +69,7 @@ impl NewFile {
         }
         self.write_to(draft.as_file_mut())?;
         draft.as_file().sync_all()?;
-        Ok(Some(Draft {
+        Ok(Some(DraftFile {
             written: draft.into_temp_path(),
             target,
         }))
@@ -77,7 +77,7 @@ impl NewFile {
 }
 
 /// A finished file, which is removed unless it is moved to its target.
-struct Draft {
+struct DraftFile {
     written: TempPath,
     target: PathBuf,
 }
@@ -98,7 +98,7 @@ pub(crate) fn write_together(files: &[NewFile]) -> Result<()> {
     for file in files {
         drafts.extend(file.draft().map_err(|error| Error::io(&file.path, error))?);
     }
-    for Draft { written, target } in drafts {
+    for DraftFile { written, target } in drafts {
         written
             .persist(&target)
             .map_err(|failure| Error::io(&target, failure.error))?;

@@ -26,7 +26,7 @@ pub(crate) fn build(table: &[(char, String)]) -> Result<Vec<u8>> {
         texts.extend(to.bytes().chain([0]));
     }
     let entries: Vec<_> = entries.into_iter().collect();
-    let mut trie = Trie {
+    let mut trie = DoubleArray {
         units: vec![IS_VALUE; BLOCK],
         next_value: 0,
     };
@@ -46,13 +46,13 @@ pub(crate) fn build(table: &[(char, String)]) -> Result<Vec<u8>> {
         .collect())
 }
 
-struct Trie {
+struct DoubleArray {
     /// A free unit is marked as a value, so that no byte matches it.
     units: Vec<u32>,
     next_value: usize,
 }
 
-impl Trie {
+impl DoubleArray {
     fn new_block(&mut self) -> usize {
         self.units.resize(self.units.len() + BLOCK, IS_VALUE);
         self.units.len() - BLOCK

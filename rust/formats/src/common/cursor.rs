@@ -6,12 +6,12 @@ use brisktok_core::limits::MAX_FILE_BYTES;
 use brisktok_core::{Error, Result};
 
 #[derive(Clone)]
-pub(crate) struct Cursor<R> {
+pub(crate) struct FieldReader<R> {
     input: R,
     position: u64,
 }
 
-impl<R: Read> Cursor<R> {
+impl<R: Read> FieldReader<R> {
     pub fn new(input: R) -> Self {
         Self { input, position: 0 }
     }
@@ -124,7 +124,7 @@ impl<R: Read> Cursor<R> {
     }
 }
 
-impl Cursor<&[u8]> {
+impl FieldReader<&[u8]> {
     /// Reads a field before which the file may end.
     pub fn optional<T>(&mut self, field: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
         (self.remaining() > 0).then(|| field(self)).transpose()

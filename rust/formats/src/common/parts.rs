@@ -126,20 +126,20 @@ pub(crate) fn unmark_spaces(prepended: bool) -> Decoder {
 }
 
 /// A token's text and id.
-pub(crate) type Token = (String, u32);
+pub(crate) type TextAndId = (String, u32);
 
 /// Puts tokens around a text, and around each text of a pair. `None` if there are none to put.
-pub(crate) fn surround(before: &[Token], after: &[Token]) -> Option<PostProcessor> {
+pub(crate) fn surround(before: &[TextAndId], after: &[TextAndId]) -> Option<PostProcessor> {
     (!before.is_empty() || !after.is_empty()).then(|| template(before, before, after))
 }
 
 pub(super) fn template(
-    before_first: &[Token],
-    before_second: &[Token],
-    after: &[Token],
+    before_first: &[TextAndId],
+    before_second: &[TextAndId],
+    after: &[TextAndId],
 ) -> PostProcessor {
-    let side = |before: &[Token], id, type_id| -> Vec<_> {
-        let piece = |(token, _): &Token| TemplatePiece::SpecialToken {
+    let side = |before: &[TextAndId], id, type_id| -> Vec<_> {
+        let piece = |(token, _): &TextAndId| TemplatePiece::SpecialToken {
             id: token.clone(),
             type_id,
         };
@@ -166,7 +166,7 @@ pub(super) fn template(
 }
 
 /// An entry of a template's special tokens, named by its own text.
-pub(crate) fn special_token(token: &Token) -> (String, SpecialToken) {
+pub(crate) fn special_token(token: &TextAndId) -> (String, SpecialToken) {
     let (token, id) = token;
     (
         token.clone(),

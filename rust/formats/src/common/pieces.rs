@@ -12,7 +12,7 @@ use brisktok_core::{Error, Result};
 
 /// The numbers are those that the files use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum PieceKind {
     Normal = 1,
     Unknown = 2,
     Control = 3,
@@ -21,9 +21,9 @@ pub(crate) enum Kind {
     Byte = 6,
 }
 
-impl Kind {
+impl PieceKind {
     pub fn from_number(number: i64) -> Result<Self> {
-        use Kind::{Byte, Control, Normal, Unknown, Unused, UserDefined};
+        use PieceKind::{Byte, Control, Normal, Unknown, Unused, UserDefined};
         let kinds = [Normal, Unknown, Control, UserDefined, Unused, Byte];
         kinds
             .into_iter()
@@ -37,15 +37,15 @@ impl Kind {
 }
 
 /// Ids run from zero, and index `scores` and `kinds`.
-pub(crate) struct Pieces {
+pub(crate) struct ScoredPieces {
     pub vocab: Arc<Vocab>,
     pub scores: Vec<f32>,
-    pub kinds: Vec<Kind>,
+    pub kinds: Vec<PieceKind>,
 }
 
-impl Pieces {
+impl ScoredPieces {
     pub fn new<T: AsRef<str>>(
-        entries: impl IntoIterator<Item = Result<(T, f32, Kind)>>,
+        entries: impl IntoIterator<Item = Result<(T, f32, PieceKind)>>,
     ) -> Result<Self> {
         let mut vocab = VocabBuilder::default();
         let mut scores = Vec::new();
@@ -70,7 +70,7 @@ impl Pieces {
         })
     }
 
-    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = (&str, u32)> {
+    pub fn of_kind(&self, kind: PieceKind) -> impl Iterator<Item = (&str, u32)> {
         self.vocab
             .iter()
             .filter(move |&(_, id)| self.kinds[id as usize] == kind)
@@ -78,24 +78,24 @@ impl Pieces {
 
     /// The pieces of these kinds as added tokens that match raw text. All are special, except
     /// user-defined ones.
-    pub fn added_tokens(&self, kinds: &[Kind]) -> Result<AddedTokens> {
+    pub fn added_tokens(&self, kinds: &[PieceKind]) -> Result<AddedTokens> {
         let mut added = AddedTokens::default();
         for &kind in kinds {
             for (piece, id) in self.of_kind(kind).filter(|(piece, _)| !piece.is_empty()) {
-                added.insert(id, raw_token(piece, kind != Kind::UserDefined))?;
+                added.insert(id, raw_token(piece, kind != PieceKind::UserDefined))?;
             }
         }
         Ok(added)
     }
 
     /// BPE that always makes the best-scoring piece of the `mergeable` kinds.
-    pub fn bpe(&self, mergeable: &[Kind]) -> Result<Bpe> {
+    pub fn bpe(&self, mergeable: &[PieceKind]) -> Result<Bpe> {
         self.bpe_withholding(mergeable, &[])
     }
 
     /// Like [`Self::bpe`], but pieces of the `withheld` kinds are only steps on the way to others.
     /// One that is left over is split again, or is unknown if it is one character.
-    pub fn bpe_withholding(&self, mergeable: &[Kind], withheld: &[Kind]) -> Result<Bpe> {
+    pub fn bpe_withholding(&self, mergeable: &[PieceKind], withheld: &[PieceKind]) -> Result<Bpe> {
         let is_withheld = |id: u32| withheld.contains(&self.kinds[id as usize]);
         let mut best_first = self.scores.clone();
         best_first.sort_unstable_by(|one, other| other.total_cmp(one));
@@ -111,11 +111,11 @@ impl Pieces {
             vocab: Arc::clone(&self.vocab),
             merges: Arc::new(derived.merges),
             unk_token: self
-                .of_kind(Kind::Unknown)
+                .of_kind(PieceKind::Unknown)
                 .next()
                 .map(|(piece, _)| piece.to_owned()),
             fuse_unk: true,
-            byte_fallback: self.kinds.contains(&Kind::Byte),
+            byte_fallback: self.kinds.contains(&PieceKind::Byte),
             ..Bpe::default()
         };
         let mut exact = model.clone();
@@ -173,8 +173,8 @@ impl Pieces {
         Unigram {
             vocab: Arc::clone(&self.vocab),
             scores: Arc::new(self.scores.iter().copied().map(f64::from).collect()),
-            unk_id: self.of_kind(Kind::Unknown).next().map(|(_, id)| id),
-            byte_fallback: self.kinds.contains(&Kind::Byte),
+            unk_id: self.of_kind(PieceKind::Unknown).next().map(|(_, id)| id),
+            byte_fallback: self.kinds.contains(&PieceKind::Byte),
             ..Unigram::default()
         }
     }

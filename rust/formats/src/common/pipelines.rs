@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::parts::{Token, mark_spaces, template, unmark_spaces};
+use super::parts::{TextAndId, mark_spaces, template, unmark_spaces};
 use brisktok_core::spec::{
     AddedToken, BertNormalizer, Bpe, ByteLevel, Decoder, Merge, Model, Normalizer, Pattern,
     PostProcessor, PreTokenizer, Spec, SplitBehavior, Vocab, WordPiece,
@@ -107,6 +107,6 @@ pub(crate) fn byte_level_bpe(model: Bpe, pre_tokenizer: PreTokenizer) -> Spec {
 }
 
 /// BERT's `[CLS] A [SEP] B [SEP]`.
-pub(crate) fn classify(cls: Token, sep: Token) -> PostProcessor {
+pub(crate) fn classify(cls: TextAndId, sep: TextAndId) -> PostProcessor {
     template(&[cls], &[], &[sep])
 }

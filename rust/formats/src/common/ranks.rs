@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::parts::{self, Token};
+use super::parts::{self, TextAndId};
 use super::ranking;
 use brisktok_core::spec::{AddedToken, AddedTokens, Bpe, PreTokenizer, Spec, Vocab};
 use brisktok_core::{Error, Result, byte_level};
@@ -45,7 +45,11 @@ impl Ranks {
         Ok(())
     }
 
-    pub fn into_spec(self, pre_tokenizer: PreTokenizer, mut special: Vec<Token>) -> Result<Spec> {
+    pub fn into_spec(
+        self,
+        pre_tokenizer: PreTokenizer,
+        mut special: Vec<TextAndId>,
+    ) -> Result<Spec> {
         special.sort_by_key(|&(_, id)| id);
         let mut vocab = self.vocab;
         let mut ids: Vec<u32> = vocab.iter().map(|(_, id)| id).collect();

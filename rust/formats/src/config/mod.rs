@@ -12,8 +12,8 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use serde_json::Value;
 
-use super::json::Node;
-use super::parts::Token;
+use super::json::JsonNode;
+use super::parts::TextAndId;
 use super::{Finding, Metadata};
 use brisktok_core::spec::{AddedToken, Direction, Spec};
 use brisktok_core::{Error, Result};
@@ -108,9 +108,9 @@ impl Config {
     pub fn get<T>(
         &self,
         key: &str,
-        read: impl FnOnce(&Node<'_>) -> Result<T>,
+        read: impl FnOnce(&JsonNode<'_>) -> Result<T>,
     ) -> Result<Option<T>> {
-        let root = Node::root(&self.settings, "");
+        let root = JsonNode::root(&self.settings, "");
         root.get(key)
             .optional(|node| read(node))
             .map_err(|error| error.at(TOKENIZER_CONFIG))
@@ -227,7 +227,7 @@ impl Config {
     }
 
     /// A role's token with its id.
-    pub fn token(&self, role: &str, spec: &Spec) -> Result<Token> {
+    pub fn token(&self, role: &str, spec: &Spec) -> Result<TextAndId> {
         let found =
             (self.role(role)).and_then(|text| Some((text.to_owned(), spec.token_to_id(text)?)));
         found

@@ -7,7 +7,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{ADDED_TOKENS, Config, Named, ROLES, TOKENIZER_CONFIG};
-use crate::json::{self, Node};
+use crate::json::{self, JsonNode};
 use crate::{Metadata, file};
 use brisktok_core::Result;
 use brisktok_core::spec::{AddedToken, Direction};
@@ -67,12 +67,12 @@ fn read_text<T>(path: &Path, read: impl FnOnce(&str) -> Result<T>) -> Result<Opt
         .transpose()
 }
 
-fn read_json(path: &Path, read: impl FnOnce(&Node<'_>) -> Result<()>) -> Result<()> {
-    read_text(path, |text| read(&Node::root(&parse(text)?, ""))).map(drop)
+fn read_json(path: &Path, read: impl FnOnce(&JsonNode<'_>) -> Result<()>) -> Result<()> {
+    read_text(path, |text| read(&JsonNode::root(&parse(text)?, ""))).map(drop)
 }
 
 /// A token given as its text, or as an object with flags.
-fn read_token(node: &Node<'_>, special: bool) -> Result<AddedToken> {
+fn read_token(node: &JsonNode<'_>, special: bool) -> Result<AddedToken> {
     if !node.has("content") {
         return Ok(AddedToken::new(node.str()?, special));
     }
@@ -88,7 +88,7 @@ fn read_token(node: &Node<'_>, special: bool) -> Result<AddedToken> {
     })
 }
 
-fn read_named(node: &Node<'_>) -> Result<Named> {
+fn read_named(node: &JsonNode<'_>) -> Result<Named> {
     Ok(Named {
         token: read_token(node, true)?,
         has_flags: node.has("content"),
@@ -97,14 +97,14 @@ fn read_named(node: &Node<'_>) -> Result<Named> {
 }
 
 /// The class in `auto_map`, which names it as `module.Class`.
-fn read_remote_class(root: &Node<'_>) -> Option<String> {
+fn read_remote_class(root: &JsonNode<'_>) -> Option<String> {
     let map = root.get("auto_map").value()?;
     let classes = map.get("AutoTokenizer").unwrap_or(map).as_array()?;
     let path = classes.iter().find_map(Value::as_str)?;
     path.rsplit('.').next().map(str::to_owned)
 }
 
-fn read_ids(node: &Node<'_>) -> Result<Vec<u32>> {
+fn read_ids(node: &JsonNode<'_>) -> Result<Vec<u32>> {
     match node.value() {
         Some(Value::Array(_)) => node.list(|id| id.whole()),
         // Some models write -1 for none.
@@ -113,12 +113,12 @@ fn read_ids(node: &Node<'_>) -> Result<Vec<u32>> {
     }
 }
 
-fn read_side(node: &Node<'_>) -> Result<Direction> {
+fn read_side(node: &JsonNode<'_>) -> Result<Direction> {
     node.one_of(&[("left", Direction::Left), ("right", Direction::Right)])
 }
 
-fn read_length(node: &Node<'_>) -> Result<Option<u64>> {
-    let length = node.optional(Node::number)?;
+fn read_length(node: &JsonNode<'_>) -> Result<Option<u64>> {
+    let length = node.optional(JsonNode::number)?;
     Ok(length
         .filter(|length| (1.0..NO_MAX_LENGTH).contains(length))
         .map(|length| length as u64))
@@ -127,9 +127,9 @@ fn read_length(node: &Node<'_>) -> Result<Option<u64>> {
 /// Reads the text of a tokenizer_config.json.
 pub fn from_json(text: &str) -> Result<Config> {
     let settings = parse(text)?;
-    let root = Node::root(&settings, "");
+    let root = JsonNode::root(&settings, "");
     let mut config = Config {
-        class: root.get("tokenizer_class").optional(Node::string)?,
+        class: root.get("tokenizer_class").optional(JsonNode::string)?,
         remote_class: read_remote_class(&root),
         extra_roles: read_extra_roles(text).unwrap_or_default(),
         max_length: read_length(&root.get("model_max_length"))?
@@ -138,7 +138,7 @@ pub fn from_json(text: &str) -> Result<Config> {
         truncation_side: root.get("truncation_side").optional(read_side)?,
         clean_up: root
             .get("clean_up_tokenization_spaces")
-            .optional(Node::flag)?,
+            .optional(JsonNode::flag)?,
         ..Config::default()
     };
     read_roles(&mut config, &root)?;
@@ -185,7 +185,7 @@ pub fn from_folder(folder: &Path) -> Result<Config> {
     Ok(config)
 }
 
-fn read_roles(config: &mut Config, root: &Node<'_>) -> Result<()> {
+fn read_roles(config: &mut Config, root: &JsonNode<'_>) -> Result<()> {
     let extra = root.get("extra_special_tokens");
     for object in [root, &extra] {
         let Some(Value::Object(fields)) = object.value() else {
@@ -202,7 +202,7 @@ fn read_roles(config: &mut Config, root: &Node<'_>) -> Result<()> {
     Ok(())
 }
 
-fn read_unnamed(config: &mut Config, root: &Node<'_>) -> Result<()> {
+fn read_unnamed(config: &mut Config, root: &JsonNode<'_>) -> Result<()> {
     for key in ["extra_special_tokens", "additional_special_tokens"] {
         if root.get(key).value().is_some_and(Value::is_array) {
             let tokens = root.get(key).list(read_named)?;
@@ -212,7 +212,7 @@ fn read_unnamed(config: &mut Config, root: &Node<'_>) -> Result<()> {
     Ok(())
 }
 
-fn read_added_tokens(config: &mut Config, root: &Node<'_>) -> Result<()> {
+fn read_added_tokens(config: &mut Config, root: &JsonNode<'_>) -> Result<()> {
     let special: foldhash::HashSet<_> = config.special_tokens().map(str::to_owned).collect();
     for (token, id) in root.entries(|id| id.whole())? {
         let is_special = special.contains(&token);
@@ -226,7 +226,7 @@ fn read_added_tokens(config: &mut Config, root: &Node<'_>) -> Result<()> {
     Ok(())
 }
 
-fn read_model_config(config: &mut Config, root: &Node<'_>) -> Result<()> {
+fn read_model_config(config: &mut Config, root: &JsonNode<'_>) -> Result<()> {
     let name = |key| root.get(key).str().ok().map(str::to_owned);
     config.class = config.class.take().or_else(|| name("tokenizer_class"));
     config.remote_class = config
@@ -247,10 +247,10 @@ fn read_model_config(config: &mut Config, root: &Node<'_>) -> Result<()> {
     Ok(())
 }
 
-fn read_chat_templates(config: &mut Config, root: &Node<'_>) -> Result<()> {
+fn read_chat_templates(config: &mut Config, root: &JsonNode<'_>) -> Result<()> {
     let node = root.get("chat_template");
     let named =
-        |entry: &Node<'_>| Ok((entry.get("name").string()?, entry.get("template").string()?));
+        |entry: &JsonNode<'_>| Ok((entry.get("name").string()?, entry.get("template").string()?));
     config.chat_templates.extend(match node.value() {
         None => Vec::new(),
         Some(Value::Array(_)) => node.list(named)?,

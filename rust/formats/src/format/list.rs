@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::{FileName, Format, Input, Peek};
+use super::{FileName, Format, OpenFile, Peek};
 use crate::config::Config;
 use crate::{Loaded, ReadOptions, file, json};
 use brisktok_core::{Error, Result};
@@ -51,7 +51,7 @@ impl Formats {
         if !is_large {
             bytes = file::read_rest(&file, bytes, path)?;
         }
-        let input = Input {
+        let input = OpenFile {
             bytes: &bytes,
             rest: is_large.then_some(&file),
             path: Some(path),
@@ -64,7 +64,7 @@ impl Formats {
     pub fn read_bytes(self, bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
         let is_large = self.detect_large(&Peek { bytes, path: None }).is_some();
         let mended = file::with_line_feeds(bytes).filter(|_| !is_large);
-        self.read(&Input {
+        self.read(&OpenFile {
             bytes: mended.as_deref().unwrap_or(bytes),
             rest: None,
             path: None,
@@ -73,7 +73,7 @@ impl Formats {
         })
     }
 
-    fn read(self, input: &Input<'_>) -> Result<Loaded> {
+    fn read(self, input: &OpenFile<'_>) -> Result<Loaded> {
         let peek = Peek {
             bytes: input.bytes,
             path: input.path,

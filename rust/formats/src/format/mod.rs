@@ -24,10 +24,10 @@ pub(crate) struct Format {
     /// Whether a file has the format's mark. A damaged one should too, to get the reader's error.
     pub detect: fn(&Peek<'_>) -> bool,
     /// For a format whose files may hold a model's weights: whether this one does. Its `detect`
-    /// sees only a file's start, and its reader takes no more than it needs of [`Input::rest`].
+    /// sees only a file's start, and its reader takes no more than it needs of [`OpenFile::rest`].
     pub has_weights: Option<fn(&Peek<'_>) -> bool>,
     pub takes: Takes,
-    pub read: fn(&Input<'_>) -> Result<Loaded>,
+    pub read: fn(&OpenFile<'_>) -> Result<Loaded>,
     #[cfg(feature = "export")]
     pub writer: Option<Writer>,
 }
@@ -37,7 +37,7 @@ impl Format {
     pub const fn new(
         name: &'static str,
         detect: fn(&Peek<'_>) -> bool,
-        read: fn(&Input<'_>) -> Result<Loaded>,
+        read: fn(&OpenFile<'_>) -> Result<Loaded>,
     ) -> Self {
         Self {
             name,
@@ -104,7 +104,7 @@ impl FileName {
 }
 
 /// What a reader is given.
-pub(crate) struct Input<'a> {
+pub(crate) struct OpenFile<'a> {
     /// The whole file, unless there is a `rest`.
     pub bytes: &'a [u8],
     pub rest: Option<&'a File>,
@@ -121,9 +121,12 @@ pub(crate) struct Writer {
     /// The extension that chooses this format for a destination.
     pub extension: Option<&'static str>,
     /// Gives the files, and reports what they lose. It writes nothing.
-    pub write: Write,
+    pub write: WriteFiles,
 }
 
 #[cfg(feature = "export")]
-type Write =
-    fn(&writing::Source<'_>, &writing::Request<'_>, &mut writing::Report) -> Result<Vec<NewFile>>;
+type WriteFiles = fn(
+    &writing::Source<'_>,
+    &writing::ExportRequest<'_>,
+    &mut writing::Report,
+) -> Result<Vec<NewFile>>;

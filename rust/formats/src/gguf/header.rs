@@ -6,18 +6,18 @@ use std::fmt::Display;
 use std::io::Read;
 
 use super::MAGIC;
-use super::value::Value;
-use crate::cursor::Cursor;
+use super::value::HeaderValue;
+use crate::cursor::FieldReader;
 use brisktok_core::{Error, Result};
 
 const VERSION: u32 = 3;
 
 #[derive(Default)]
-pub(super) struct Header {
+pub(super) struct GgufHeader {
     #[cfg_attr(not(feature = "export"), expect(dead_code))]
     tensors: u64,
     /// In the file's order.
-    entries: Vec<(String, Value)>,
+    entries: Vec<(String, HeaderValue)>,
 }
 
 fn full_key(key: &str) -> String {
@@ -38,8 +38,8 @@ pub(super) fn bad_value(key: &str, problem: impl Display) -> Error {
     at_key(key, Error::malformed(format!("{problem}; {remedy}")))
 }
 
-impl Header {
-    pub fn read(input: &mut Cursor<impl Read>) -> Result<Self> {
+impl GgufHeader {
+    pub fn read(input: &mut FieldReader<impl Read>) -> Result<Self> {
         let magic = input.array()?;
         let version = input.u32()?;
         if magic != *MAGIC || !matches!(version, 2 | VERSION) {
@@ -54,7 +54,7 @@ impl Header {
         for _ in 0..input.u64()? {
             let length = input.u64()?;
             let key = input.string(length)?;
-            let value = Value::read(input).map_err(|error| error.at(key.escape_debug()))?;
+            let value = HeaderValue::read(input).map_err(|error| error.at(key.escape_debug()))?;
             if !seen.insert(key.clone()) {
                 return Err(input.damaged(format_args!("the key {key:?} is repeated")));
             }
@@ -63,7 +63,7 @@ impl Header {
         Ok(Self { tensors, entries })
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = (&str, &Value)> {
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &HeaderValue)> {
         self.entries.iter().map(|(key, value)| (&**key, value))
     }
 
@@ -77,7 +77,7 @@ impl Header {
         &'a self,
         key: &str,
         wanted: &str,
-        convert: impl FnOnce(&'a Value) -> Option<T>,
+        convert: impl FnOnce(&'a HeaderValue) -> Option<T>,
     ) -> Result<Option<T>> {
         let whole = full_key(key);
         let found = self.entries().find(|&(known, _)| known == whole);
@@ -88,7 +88,7 @@ impl Header {
     }
 
     pub fn string(&self, key: &str) -> Result<Option<&str>> {
-        self.get(key, "a UTF-8 string", Value::as_string)
+        self.get(key, "a UTF-8 string", HeaderValue::as_string)
     }
 
     pub fn strings(&self, key: &str) -> Result<Option<Vec<&str>>> {
@@ -121,7 +121,7 @@ impl Header {
 }
 
 #[cfg(feature = "export")]
-impl Header {
+impl GgufHeader {
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut out = MAGIC.to_vec();
         out.extend(VERSION.to_le_bytes());
@@ -139,7 +139,7 @@ impl Header {
     }
 
     /// Adds a key, or replaces its value where it stands.
-    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+    pub fn set(&mut self, key: &str, value: impl Into<HeaderValue>) {
         let key = full_key(key);
         match self.entries.iter_mut().find(|(known, _)| *known == key) {
             Some((_, old)) => *old = value.into(),

@@ -8,10 +8,10 @@ use std::io::{BufReader, Read};
 use std::path::PathBuf;
 
 use super::MAGIC;
-use super::header::{Header, bad_value};
+use super::header::{GgufHeader, bad_value};
 use super::value::write_string;
 use crate::atomic::{NewFile, Tail};
-use crate::cursor::Cursor;
+use crate::cursor::FieldReader;
 use brisktok_core::{Error, Result};
 
 const DEFAULT_ALIGNMENT: u64 = 32;
@@ -29,7 +29,7 @@ pub(super) struct ModelFile {
 
 impl ModelFile {
     /// The GGUF file at `path` and its header, or else an empty one.
-    pub fn open(path: PathBuf) -> Result<(Self, Header)> {
+    pub fn open(path: PathBuf) -> Result<(Self, GgufHeader)> {
         let mut model = Self {
             path,
             tensor_list: Vec::new(),
@@ -37,7 +37,7 @@ impl ModelFile {
             data: None,
             rows: None,
         };
-        let mut header = Header::default();
+        let mut header = GgufHeader::default();
         if model.path.is_file() {
             let file = File::open(&model.path).map_err(|error| Error::io(&model.path, error))?;
             let read = model.read(file, &mut header);
@@ -50,14 +50,14 @@ impl ModelFile {
         Ok((model, header))
     }
 
-    fn read(&mut self, file: File, header: &mut Header) -> Result<()> {
+    fn read(&mut self, file: File, header: &mut GgufHeader) -> Result<()> {
         let mut reader = BufReader::new(&file);
         let mut magic = [0; 4];
         if reader.read_exact(&mut magic).is_err() || magic != *MAGIC {
             return Ok(());
         }
-        let mut input = Cursor::new(MAGIC.chain(reader));
-        *header = Header::read(&mut input)?;
+        let mut input = FieldReader::new(MAGIC.chain(reader));
+        *header = GgufHeader::read(&mut input)?;
         for _ in 0..header.tensors() {
             self.read_tensor(&mut input)?;
         }
@@ -89,7 +89,7 @@ impl ModelFile {
         Ok(())
     }
 
-    fn read_tensor(&mut self, input: &mut Cursor<impl Read>) -> Result<()> {
+    fn read_tensor(&mut self, input: &mut FieldReader<impl Read>) -> Result<()> {
         const TYPE_AND_OFFSET_BYTES: u64 = 12;
         let mut name = Vec::new();
         let length = input.u64()?;
@@ -129,7 +129,7 @@ impl ModelFile {
         self.rows.is_none() && self.tensor_list.is_empty()
     }
 
-    pub fn with_header(self, header: &Header) -> NewFile {
+    pub fn with_header(self, header: &GgufHeader) -> NewFile {
         let mut start = header.to_bytes();
         start.extend(self.tensor_list);
         start.resize(start.len().next_multiple_of(self.alignment as usize), 0);

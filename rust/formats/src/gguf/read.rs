@@ -3,15 +3,15 @@
 use std::io::{BufReader, Read};
 use std::sync::Arc;
 
-use super::header::{Header, at_key, bad_value};
+use super::header::{GgufHeader, at_key, bad_value};
 use super::pre::{self, Bos, Pre, Spelling};
-use super::tokens::{Family, Tokens};
+use super::tokens::{Algorithm, HeaderTokens};
 use super::{CHAT_TEMPLATE, SPLIT_SPECIAL_TOKENS};
 use crate::common::added_words::unlist_added_words;
-use crate::cursor::Cursor;
-use crate::format::Input;
+use crate::cursor::FieldReader;
+use crate::format::OpenFile;
 use crate::parts::{metaspace, replace_regex};
-use crate::pieces::{Kind, Pieces};
+use crate::pieces::{PieceKind, ScoredPieces};
 use crate::{Finding, Loaded, Metadata, parts, ranking, rust_regex};
 use brisktok_core::normalize::check_charsmap;
 use brisktok_core::spec::{
@@ -20,14 +20,16 @@ use brisktok_core::spec::{
 };
 use brisktok_core::{Error, Result};
 
-pub(super) fn read(input: &Input<'_>) -> Result<Loaded> {
+pub(super) fn read(input: &OpenFile<'_>) -> Result<Loaded> {
     let header = match input.rest {
-        Some(rest) => Header::read(&mut Cursor::new(input.bytes.chain(BufReader::new(rest)))),
-        None => Header::read(&mut Cursor::new(input.bytes)),
+        Some(rest) => GgufHeader::read(&mut FieldReader::new(
+            input.bytes.chain(BufReader::new(rest)),
+        )),
+        None => GgufHeader::read(&mut FieldReader::new(input.bytes)),
     }?;
-    let mut reader = Reader {
+    let mut reader = GgufReader {
         header: &header,
-        tokens: Tokens::read(&header)?,
+        tokens: HeaderTokens::read(&header)?,
         findings: Vec::new(),
     };
     let spec = reader.spec(input.options.pattern.as_deref())?;
@@ -38,26 +40,26 @@ pub(super) fn read(input: &Input<'_>) -> Result<Loaded> {
     })
 }
 
-struct Reader<'a> {
-    header: &'a Header,
-    tokens: Tokens<'a>,
+struct GgufReader<'a> {
+    header: &'a GgufHeader,
+    tokens: HeaderTokens<'a>,
     findings: Vec<Finding>,
 }
 
-impl Reader<'_> {
+impl GgufReader<'_> {
     fn spec(&mut self, pattern: Option<&str>) -> Result<Spec> {
         let family = self.tokens.family();
         let pre = self.pre(pattern.is_some())?;
-        if pattern.is_some() && !(family == Family::Gpt2 && pre.spelling == Spelling::Bytes) {
+        if pattern.is_some() && !(family == Algorithm::Gpt2 && pre.spelling == Spelling::Bytes) {
             return Err(Error::invalid(
                 "pattern is for byte-level BPE, and this model is not that; leave it out",
             ));
         }
         let mut spec = match family {
-            Family::Llama => self.llama()?,
-            Family::Gpt2 | Family::Gemma4 => self.with_merges(pre, pattern)?,
-            Family::Bert => self.bert()?,
-            Family::T5 => self.t5()?,
+            Algorithm::Llama => self.llama()?,
+            Algorithm::Gpt2 | Algorithm::Gemma4 => self.with_merges(pre, pattern)?,
+            Algorithm::Bert => self.bert()?,
+            Algorithm::T5 => self.t5()?,
         };
         spec.added_tokens = Arc::new(std::mem::take(&mut self.tokens.added));
         unlist_added_words(&mut spec)?;
@@ -69,19 +71,19 @@ impl Reader<'_> {
         if self.header.flag("normalizer.nfc")? == Some(true) {
             steps.push(Normalizer::Nfc);
         }
-        if self.header.flag("normalizer.lowercase")? == Some(true) && family != Family::Bert {
+        if self.header.flag("normalizer.lowercase")? == Some(true) && family != Algorithm::Bert {
             steps.push(Normalizer::Lowercase);
         }
         steps.extend(spec.normalizer.iter().flat_map(Normalizer::steps).cloned());
         spec.normalizer = parts::in_order(Normalizer::Sequence, steps);
 
-        if family != Family::Bert {
-            let usual = family == Family::Llama || pre.bos == Bos::On;
+        if family != Algorithm::Bert {
+            let usual = family == Algorithm::Llama || pre.bos == Bos::On;
             let bos = self.header.flag("add_bos_token")?.unwrap_or(usual) || pre.bos == Bos::Always;
             let eos = self
                 .header
                 .flag("add_eos_token")?
-                .unwrap_or(family == Family::T5);
+                .unwrap_or(family == Algorithm::T5);
             let before = bos.then(|| self.tokens.required("bos")).transpose()?;
             let after = eos.then(|| self.tokens.required("eos")).transpose()?;
             spec.post_processor = parts::surround(before.as_slice(), after.as_slice());
@@ -92,8 +94,8 @@ impl Reader<'_> {
     /// Only models with a list of merges go by the name in the file.
     fn pre(&mut self, has_pattern: bool) -> Result<&'static Pre> {
         let name = match self.tokens.family() {
-            Family::Gpt2 => self.header.string("pre")?.unwrap_or_default(),
-            Family::Gemma4 => return Ok(&pre::GEMMA4),
+            Algorithm::Gpt2 => self.header.string("pre")?.unwrap_or_default(),
+            Algorithm::Gemma4 => return Ok(&pre::GEMMA4),
             _ => return Ok(&pre::DEFAULT),
         };
         let remedy = "pass the model's regex as pattern= (--pattern)";
@@ -140,13 +142,13 @@ impl Reader<'_> {
     fn llama(&mut self) -> Result<Spec> {
         // Merges make user-defined pieces too. Only those with a mark get that far, as the others
         // were cut out of the text first.
-        let Pieces { vocab, kinds, .. } = &mut self.tokens.pieces;
+        let ScoredPieces { vocab, kinds, .. } = &mut self.tokens.pieces;
         for (text, id) in vocab.iter() {
-            if kinds[id as usize] == Kind::UserDefined && text.contains(SPACE_MARK) {
-                kinds[id as usize] = Kind::Normal;
+            if kinds[id as usize] == PieceKind::UserDefined && text.contains(SPACE_MARK) {
+                kinds[id as usize] = PieceKind::Normal;
             }
         }
-        let mergeable = [Kind::Normal, Kind::Unused];
+        let mergeable = [PieceKind::Normal, PieceKind::Unused];
         let model = Bpe {
             unk_token: self.tokens.text("unknown")?,
             byte_fallback: true,
@@ -198,12 +200,12 @@ impl Reader<'_> {
     }
 
     fn merges(&mut self, pre: &Pre) -> Result<Vec<Merge>> {
-        let Pieces { vocab, kinds, .. } = &self.tokens.pieces;
+        let ScoredPieces { vocab, kinds, .. } = &self.tokens.pieces;
         let lines = match self.header.strings("merges")? {
             Some(lines) => lines,
             // This model's own tokenizer is tiktoken, which ranks tokens by id.
             None if pre.usual_name() == "kimi-k2" => {
-                let rank = |id: u32| (kinds[id as usize] == Kind::Normal).then_some(id);
+                let rank = |id: u32| (kinds[id as usize] == PieceKind::Normal).then_some(id);
                 return Ok(ranking::merges(vocab, rank)?.merges);
             }
             None => return Err(bad_value("merges", "is missing")),
@@ -310,7 +312,7 @@ impl Reader<'_> {
 
     fn metadata(&self) -> Result<Metadata> {
         let tokens = &self.tokens;
-        let is_bert = tokens.family() == Family::Bert;
+        let is_bert = tokens.family() == Algorithm::Bert;
         let max_length = self
             .header
             .number(&self.header.model_key("context_length")?)?;

@@ -4,8 +4,8 @@
 
 use foldhash::HashMap;
 
-use super::header::Header;
-use crate::pieces::Kind;
+use super::header::GgufHeader;
+use crate::pieces::PieceKind;
 use brisktok_core::Result;
 use brisktok_core::spec::AddedToken;
 
@@ -54,7 +54,7 @@ pub(super) fn is_stop_text(text: &str) -> bool {
 /// `named` gives the id that the file has for a role.
 pub(super) fn recognize(
     tokens: &[&str],
-    kinds: &mut [Kind],
+    kinds: &mut [PieceKind],
     pre: &str,
     named: impl Fn(&str) -> Result<Option<u32>>,
 ) -> Result<Vec<u32>> {
@@ -71,19 +71,19 @@ pub(super) fn recognize(
     }
     for (role, texts) in FILL_IN {
         if let (None, Some(id)) = (named(role)?, find(texts).next()) {
-            kinds[id as usize] = Kind::Control;
+            kinds[id as usize] = PieceKind::Control;
             stops.extend(STOP_ROLES.contains(&role).then_some(id));
         }
     }
     let turns = find("<|user|> <|observation|>").filter(|_| pre == "flint");
     for id in find(STOPS).chain(turns) {
-        kinds[id as usize] = Kind::Control;
+        kinds[id as usize] = PieceKind::Control;
         stops.push(id);
     }
     for id in find(MARKERS) {
         // llama.cpp does this to control tokens too, but only so that it prints them.
-        if kinds[id as usize] != Kind::Control {
-            kinds[id as usize] = Kind::UserDefined;
+        if kinds[id as usize] != PieceKind::Control {
+            kinds[id as usize] = PieceKind::UserDefined;
         }
     }
 
@@ -97,7 +97,7 @@ pub(super) fn recognize(
         || find("<|plamo:eos|>").any(|id| stops.contains(&id))
         || ids.contains_key("<rfl:parameter name=\"");
     for tag in find("</s>").filter(|_| has_tags) {
-        kinds[tag as usize] = Kind::Normal;
+        kinds[tag as usize] = PieceKind::Normal;
         stops.retain(|&id| id != tag);
     }
     Ok(stops)
@@ -126,7 +126,7 @@ impl Stripping {
         ("modern-bert", Self::SquareMask),
     ];
 
-    pub fn of(header: &Header) -> Result<Self> {
+    pub fn of(header: &GgufHeader) -> Result<Self> {
         let holds = |key, parts: &[&str]| -> Result<bool> {
             let value = header.string(key)?.unwrap_or_default();
             Ok(parts.iter().any(|part| value.contains(part)))

@@ -2,17 +2,17 @@
 
 use std::borrow::Cow;
 
-use super::header::{Header, at_key, bad_value};
+use super::header::{GgufHeader, at_key, bad_value};
 use super::pre::{Bos, Pre};
 use super::special::{self, Stripping};
-use crate::parts::{Token, raw_token};
-use crate::pieces::{Kind, Pieces};
+use crate::parts::{TextAndId, raw_token};
+use crate::pieces::{PieceKind, ScoredPieces};
 use brisktok_core::spec::{AddedTokens, SPACE_MARK};
 use brisktok_core::{Error, Result};
 
 /// The algorithm, from `tokenizer.ggml.model`.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Family {
+pub(super) enum Algorithm {
     /// BPE by the pieces' scores.
     Llama,
     /// BPE by a list of merges.
@@ -22,8 +22,8 @@ pub(super) enum Family {
     T5,
 }
 
-impl Family {
-    fn of(header: &Header) -> Result<Self> {
+impl Algorithm {
+    fn of(header: &GgufHeader) -> Result<Self> {
         let problem = match header.string("model")? {
             Some("llama") => return Ok(Self::Llama),
             Some("gpt2" | "whitespace") => return Ok(Self::Gpt2),
@@ -57,8 +57,8 @@ impl Family {
 
 /// The ids of roles such as `bos`.
 struct Roles<'a> {
-    header: &'a Header,
-    family: Family,
+    header: &'a GgufHeader,
+    family: Algorithm,
     tokens: usize,
 }
 
@@ -85,17 +85,17 @@ impl Roles<'_> {
     }
 }
 
-pub(super) struct Tokens<'a> {
+pub(super) struct HeaderTokens<'a> {
     roles: Roles<'a>,
     /// With the types that the file gives them.
-    pub pieces: Pieces,
+    pub pieces: ScoredPieces,
     pub added: AddedTokens,
     pub stop_ids: Vec<u32>,
 }
 
-impl<'a> Tokens<'a> {
-    pub fn read(header: &'a Header) -> Result<Self> {
-        let family = Family::of(header)?;
+impl<'a> HeaderTokens<'a> {
+    pub fn read(header: &'a GgufHeader) -> Result<Self> {
+        let family = Algorithm::of(header)?;
         let texts = header.strings("tokens")?;
         let texts = texts.filter(|texts| !texts.is_empty());
         let texts = texts.ok_or_else(|| bad_value("tokens", "is missing or empty"))?;
@@ -113,8 +113,8 @@ impl<'a> Tokens<'a> {
         let mut added = AddedTokens::default();
         for (text, id) in pieces.vocab.iter().filter(|(text, _)| !text.is_empty()) {
             let special = match kinds[id as usize] {
-                Kind::Unknown | Kind::Control => true,
-                Kind::UserDefined => false,
+                PieceKind::Unknown | PieceKind::Control => true,
+                PieceKind::UserDefined => false,
                 // This model adds its runs of newlines, which llama.cpp cuts out in any case.
                 _ if pre == "mmbert" && text.bytes().all(|byte| byte == b'\n') => false,
                 _ => continue,
@@ -129,17 +129,17 @@ impl<'a> Tokens<'a> {
         })
     }
 
-    pub fn family(&self) -> Family {
+    pub fn family(&self) -> Algorithm {
         self.roles.family
     }
 
     /// The token with a role such as `bos`, by the file's id or else llama.cpp's default.
-    pub fn named(&self, role: &str) -> Result<Option<Token>> {
+    pub fn named(&self, role: &str) -> Result<Option<TextAndId>> {
         let token = |id| Some((self.pieces.vocab.token(id)?.to_owned(), id));
         Ok(self.roles.id(role)?.and_then(token))
     }
 
-    pub fn required(&self, role: &str) -> Result<Token> {
+    pub fn required(&self, role: &str) -> Result<TextAndId> {
         let problem = "is needed, but is missing or is not in the vocabulary";
         self.named(role)?
             .ok_or_else(|| bad_value(&format!("{role}_token_id"), problem))
@@ -150,7 +150,7 @@ impl<'a> Tokens<'a> {
     }
 }
 
-fn read_pieces(header: &Header, family: Family, texts: &[&str]) -> Result<Pieces> {
+fn read_pieces(header: &GgufHeader, family: Algorithm, texts: &[&str]) -> Result<ScoredPieces> {
     let column = |key, default| match header.numbers(key)? {
         Some(values) if values.len() < texts.len() => Err(bad_value(
             key,
@@ -160,17 +160,17 @@ fn read_pieces(header: &Header, family: Family, texts: &[&str]) -> Result<Pieces
     };
     let scores = column("scores", 0.0)?;
     let kinds = column("token_type", 1.0)?;
-    Pieces::new(texts.iter().enumerate().map(|(id, &text)| {
+    ScoredPieces::new(texts.iter().enumerate().map(|(id, &text)| {
         // Zero is "undefined", which llama.cpp encodes like a normal token.
         let kind = match kinds[id] as i64 {
-            0 => Kind::Normal,
-            number => Kind::from_number(number)?,
+            0 => PieceKind::Normal,
+            number => PieceKind::from_number(number)?,
         };
         // llama.cpp marks the tokens that start a word, and WordPiece those that continue one.
         let text: Cow<'_, str> = match text.strip_prefix(SPACE_MARK) {
-            _ if family != Family::Bert => text.into(),
+            _ if family != Algorithm::Bert => text.into(),
             Some(word) => word.into(),
-            None if kind != Kind::Normal => text.into(),
+            None if kind != PieceKind::Normal => text.into(),
             None => format!("##{text}").into(),
         };
         Ok((text, scores[id] as f32, kind))

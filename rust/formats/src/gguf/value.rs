@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use crate::cursor::Cursor;
+use crate::cursor::FieldReader;
 use brisktok_core::limits::MAX_VOCAB_ENTRIES;
 use brisktok_core::{Error, Result};
 
@@ -25,7 +25,7 @@ pub(super) mod tag {
 
 /// One value or an array of them, still as bytes.
 #[derive(Clone)]
-pub(super) struct Value {
+pub(super) struct HeaderValue {
     tag: u32,
     is_array: bool,
     bytes: Vec<u8>,
@@ -43,8 +43,8 @@ fn size_of_tag(tag: u32) -> Option<usize> {
     }
 }
 
-impl Value {
-    pub fn read(input: &mut Cursor<impl Read>) -> Result<Self> {
+impl HeaderValue {
+    pub fn read(input: &mut FieldReader<impl Read>) -> Result<Self> {
         let outer = input.u32()?;
         let is_array = outer == tag::ARRAY;
         let (tag, count) = if is_array {
@@ -168,19 +168,19 @@ impl Value {
     }
 }
 
-impl From<&str> for Value {
+impl From<&str> for HeaderValue {
     fn from(text: &str) -> Self {
         Self::strings([text]).into_single()
     }
 }
 
-impl From<u32> for Value {
+impl From<u32> for HeaderValue {
     fn from(number: u32) -> Self {
         Self::array(tag::U32, number.to_le_bytes()).into_single()
     }
 }
 
-impl From<bool> for Value {
+impl From<bool> for HeaderValue {
     fn from(flag: bool) -> Self {
         Self::array(tag::BOOL, [flag.into()]).into_single()
     }

@@ -21,9 +21,9 @@ use brisktok_core::{Engine, Error, Result};
 pub struct Inspection {
     pub format: &'static str,
     pub path: Option<String>,
-    pub pipeline: Pipeline,
+    pub pipeline: StageSummary,
     pub sizes: Sizes,
-    pub special_tokens: Vec<Token>,
+    pub special_tokens: Vec<InspectedToken>,
     pub metadata: Metadata,
     pub fast_path: bool,
     pub slow_parts: Vec<String>,
@@ -44,7 +44,7 @@ impl Inspection {
 
 /// Each stage's steps, in words.
 #[derive(Clone, Debug, Serialize)]
-pub struct Pipeline {
+pub struct StageSummary {
     pub normalizer: Vec<String>,
     pub pre_tokenizer: Vec<String>,
     pub model: String,
@@ -64,7 +64,7 @@ pub struct Sizes {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Token {
+pub struct InspectedToken {
     pub id: u32,
     pub token: String,
 }
@@ -90,7 +90,7 @@ pub fn inspect(loaded: &Loaded) -> Result<Inspection> {
     health.extend(loaded.findings.iter().map(Health::from));
     health.sort_by_key(|finding| finding.severity);
     let token = |&id: &u32| {
-        Some(Token {
+        Some(InspectedToken {
             id,
             token: spec.token(id)?.into(),
         })
@@ -143,11 +143,11 @@ impl From<&Finding> for Health {
     }
 }
 
-fn pipeline(spec: &Spec) -> Pipeline {
+fn pipeline(spec: &Spec) -> StageSummary {
     fn describe<T: Describe>(stage: &Option<T>, steps: fn(&T) -> Vec<&T>) -> Vec<String> {
         stage.iter().flat_map(steps).map(T::describe).collect()
     }
-    Pipeline {
+    StageSummary {
         normalizer: describe(&spec.normalizer, Normalizer::steps),
         pre_tokenizer: describe(&spec.pre_tokenizer, PreTokenizer::steps),
         model: describe_model(&spec.model),

@@ -10,7 +10,7 @@ use brisktok_core::spec::Spec;
 
 /// The parts of a file whose spelling has changed.
 #[derive(Deserialize)]
-struct Spelling<'a> {
+struct FileSpelling<'a> {
     version: Option<String>,
     #[serde(default)]
     pre_tokenizer: Value,
@@ -28,7 +28,7 @@ struct ModelSpelling<'a> {
 
 /// The oldest release that reads this very tokenizer.json rightly, if any does. `spec` is its content.
 pub(super) fn oldest_reader(file: &[u8], spec: &Spec) -> Option<Release> {
-    let spelling: Spelling<'_> = serde_json::from_slice(file).ok()?;
+    let spelling: FileSpelling<'_> = serde_json::from_slice(file).ok()?;
     match spelling.version.as_deref() {
         Some(VERSION_2) => return Some(Release(1, 0, 0)),
         Some(EXTENDED_VERSION) => return None,

@@ -3,7 +3,7 @@
 use super::normalizer::{read_pattern, write_replace};
 use super::pre_tokenizer::{read_byte_level, read_metaspace, write_byte_level, write_metaspace};
 use super::tree::{Tree, object};
-use super::{Node, custom_error, extension};
+use super::{JsonNode, custom_error, extension};
 use brisktok_core::Result;
 use brisktok_core::spec::Decoder;
 
@@ -18,7 +18,7 @@ const SHAPES: &[(&str, &str)] = &[
 const KNOWN: &str = "ByteLevel, ByteFallback, Metaspace, WordPiece, BPEDecoder, CTC, Fuse, \
                      Replace, Strip, Sequence";
 
-pub(super) fn read(node: &Node<'_>) -> Result<Decoder> {
+pub(super) fn read(node: &JsonNode<'_>) -> Result<Decoder> {
     Ok(match node.component_type(SHAPES)? {
         "ByteLevel" => Decoder::ByteLevel(read_byte_level(node)?),
         "ByteFallback" => Decoder::ByteFallback,

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::stream::RawDocument;
 use super::tree::{Tree, object};
 use super::{
-    Node, decoder, extension, length, model, normalizer, post_processor, pre_tokenizer, v2,
+    JsonNode, decoder, extension, length, model, normalizer, post_processor, pre_tokenizer, v2,
 };
 use crate::{Finding, Loaded};
 use brisktok_core::Result;
@@ -31,7 +31,7 @@ const VERSIONS: &[(&str, Version)] = &[
 
 pub(super) fn read(document: RawDocument) -> Result<Loaded> {
     let fields = Value::Object(document.fields);
-    let root = Node::root(&fields, "");
+    let root = JsonNode::root(&fields, "");
     let version = root.get("version").optional(|name| {
         name.one_of(VERSIONS)
             .map_err(|_| name.expected("\"1.0\" or \"2.0\" if it is one, or upgrade brisktok"))
@@ -92,7 +92,7 @@ fn add_at_their_ids(spec: &mut Spec, listed: Vec<(u32, AddedToken)>) -> Result<(
     tokens.try_for_each(|(id, token)| added.insert_or_alias(id, token))
 }
 
-fn read_added_token(node: &Node<'_>) -> Result<(u32, AddedToken)> {
+fn read_added_token(node: &JsonNode<'_>) -> Result<(u32, AddedToken)> {
     let token = AddedToken {
         content: node.get("content").string()?,
         single_word: node.get("single_word").flag()?,

@@ -10,7 +10,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::normalizer::read_charsmap;
 use super::tree::{Tree, object};
-use super::{Component, Node};
+use super::{Component, JsonNode};
 use crate::merges::{has_ties, renumber, without_repeats};
 use crate::parts;
 use brisktok_core::Result;
@@ -179,7 +179,7 @@ fn standard_decoder(decoder: &Decoder) -> Decoder {
     }
 }
 
-pub(super) fn read_class_rules(node: &Node<'_>) -> Result<ClassRules> {
+pub(super) fn read_class_rules(node: &JsonNode<'_>) -> Result<ClassRules> {
     Ok(ClassRules {
         ends_once: node.get("ends_once").flag()?,
         language_codes: node.get("language_codes").flag()?,
@@ -199,7 +199,7 @@ pub(super) fn write_class_rules(rules: &ClassRules) -> Option<Tree<'_>> {
     })
 }
 
-pub(super) fn read_normalizer(node: &Node<'_>) -> Result<SentencePieceNormalizer> {
+pub(super) fn read_normalizer(node: &JsonNode<'_>) -> Result<SentencePieceNormalizer> {
     Ok(SentencePieceNormalizer {
         charsmap: node
             .get("precompiled_charsmap")
@@ -226,8 +226,8 @@ pub(super) fn write_normalizer(rules: &SentencePieceNormalizer) -> Tree<'_> {
     )
 }
 
-pub(super) fn read_decoder(node: &Node<'_>) -> Result<SentencePieceDecoder> {
-    let unknown = |pair: &Node<'_>| Ok((pair.at(0).string()?, pair.at(1).string()?));
+pub(super) fn read_decoder(node: &JsonNode<'_>) -> Result<SentencePieceDecoder> {
+    let unknown = |pair: &JsonNode<'_>| Ok((pair.at(0).string()?, pair.at(1).string()?));
     Ok(SentencePieceDecoder {
         leading_marks: node.get("leading_marks").one_of(LEADING_MARKS)?,
         unknown: node.get("unknown").optional(unknown)?,
@@ -247,7 +247,7 @@ pub(super) fn write_decoder(rules: &SentencePieceDecoder) -> Tree<'_> {
 }
 
 /// Adds what [`model_fields`] wrote to a model.
-pub(super) fn read_model(node: &Node<'_>, mut model: Model) -> Result<Model> {
+pub(super) fn read_model(node: &JsonNode<'_>, mut model: Model) -> Result<Model> {
     match &mut model {
         Model::Bpe(model) if node.has("merge_ranks") => {
             let list = node.get("merge_ranks");
@@ -284,11 +284,11 @@ pub(super) fn read_model(node: &Node<'_>, mut model: Model) -> Result<Model> {
     Ok(model)
 }
 
-fn read_segmenter(node: &Node<'_>) -> Result<Segmenter> {
+fn read_segmenter(node: &JsonNode<'_>) -> Result<Segmenter> {
     let model = node.get("model");
     let json = model.value().filter(|_| !model.has("segmenter"));
     let json = json.ok_or_else(|| model.expected("a model with no segmenter of its own"))?;
-    let parts = |pair: &Node<'_>| Ok((pair.at(0).whole()?, pair.at(1).list(|id| id.whole())?));
+    let parts = |pair: &JsonNode<'_>| Ok((pair.at(0).whole()?, pair.at(1).list(|id| id.whole())?));
     Ok(Segmenter {
         model: Model::from_json(&json.to_string()).map_err(|error| node.locate(error))?,
         resplit: node.get("resplit").list(parts)?.into_iter().collect(),

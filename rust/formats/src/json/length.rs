@@ -1,6 +1,6 @@
 //! Truncation and padding.
 
-use super::Node;
+use super::JsonNode;
 use super::tree::{Tree, object};
 use brisktok_core::Result;
 use brisktok_core::limits::MAX_PADDED_LENGTH;
@@ -14,7 +14,7 @@ const STRATEGIES: &[(&str, TruncationStrategy)] = &[
     ("OnlySecond", TruncationStrategy::OnlySecond),
 ];
 
-pub(super) fn read_truncation(node: &Node<'_>) -> Result<Truncation> {
+pub(super) fn read_truncation(node: &JsonNode<'_>) -> Result<Truncation> {
     let direction = node
         .get("direction")
         .optional(|name| name.one_of(DIRECTIONS))?;
@@ -35,7 +35,7 @@ pub(super) fn write_truncation(truncation: &Truncation) -> Tree<'_> {
     )
 }
 
-pub(super) fn read_padding(node: &Node<'_>) -> Result<Padding> {
+pub(super) fn read_padding(node: &JsonNode<'_>) -> Result<Padding> {
     let strategy = node.get("strategy");
     let length = match strategy.get("Fixed").optional(read_padded_length)? {
         Some(length) => PadLength::Fixed(length),
@@ -54,7 +54,7 @@ pub(super) fn read_padding(node: &Node<'_>) -> Result<Padding> {
     })
 }
 
-fn read_padded_length(node: &Node<'_>) -> Result<usize> {
+fn read_padded_length(node: &JsonNode<'_>) -> Result<usize> {
     match node.whole()? {
         length if length <= MAX_PADDED_LENGTH => Ok(length),
         _ => Err(node.expected(format_args!(

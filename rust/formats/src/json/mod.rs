@@ -16,7 +16,7 @@ mod v2;
 
 pub(super) use document::write as to_tree;
 pub use extension::{extensions, without_extensions};
-pub(super) use node::{Node, edit_outside_strings, parse, syntax_error};
+pub(super) use node::{JsonNode, edit_outside_strings, parse, syntax_error};
 pub use release::Release;
 #[cfg(feature = "formats")]
 pub(super) use {document::add_listed_tokens, stream::read_vocab};
@@ -61,7 +61,7 @@ macro_rules! components {
     ($($component:ty => $stage:ident),*) => {$(
         impl Component for $component {
             fn from_json(json: &str) -> Result<Self> {
-                $stage::read(&Node::root(&node::parse(json)?, stringify!($stage)))
+                $stage::read(&JsonNode::root(&node::parse(json)?, stringify!($stage)))
             }
 
             fn to_json(&self) -> Result<String> {

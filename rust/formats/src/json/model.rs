@@ -6,19 +6,19 @@ use serde_json::Value;
 
 use super::stream::{RawModel, RawVocab};
 use super::tree::{Tree, object};
-use super::{Node, extension};
+use super::{JsonNode, extension};
 use crate::merges::{MergeList, check_shared_ids, without_repeats};
 use brisktok_core::Result;
 use brisktok_core::spec::{Bpe, Model, Unigram, Vocab, WordLevel, WordPiece};
 
 pub(super) fn read(raw: RawModel) -> Result<Model> {
     let fields = Value::Object(raw.fields);
-    let node = Node::root(&fields, "model");
+    let node = JsonNode::root(&fields, "model");
     let RawVocab { tokens, scores } = raw
         .vocab
         .ok_or_else(|| node.get("vocab").expected("the vocabulary"))?;
     let vocab = Arc::new(tokens);
-    let name = match node.get("type").optional(Node::str)? {
+    let name = match node.get("type").optional(JsonNode::str)? {
         Some(name) => name,
         None if scores.is_some() => "Unigram",
         None if raw.merges.is_some() => "BPE",
@@ -53,10 +53,10 @@ pub(super) fn read(raw: RawModel) -> Result<Model> {
     extension::read_model(&node, model)
 }
 
-fn read_bpe(node: &Node<'_>, vocab: Arc<Vocab>, merges: Option<MergeList>) -> Result<Bpe> {
+fn read_bpe(node: &JsonNode<'_>, vocab: Arc<Vocab>, merges: Option<MergeList>) -> Result<Bpe> {
     let prefix = node
         .get("continuing_subword_prefix")
-        .optional(Node::string)?;
+        .optional(JsonNode::string)?;
     let merges = merges
         .ok_or_else(|| node.get("merges").expected("a list of merges"))?
         .resolve(&vocab, prefix.as_deref().unwrap_or_default())
@@ -71,9 +71,9 @@ fn read_bpe(node: &Node<'_>, vocab: Arc<Vocab>, merges: Option<MergeList>) -> Re
         vocab,
         merges: Arc::new(merges),
         dropout,
-        unk_token: node.get("unk_token").optional(Node::string)?,
+        unk_token: node.get("unk_token").optional(JsonNode::string)?,
         continuing_subword_prefix: prefix,
-        end_of_word_suffix: node.get("end_of_word_suffix").optional(Node::string)?,
+        end_of_word_suffix: node.get("end_of_word_suffix").optional(JsonNode::string)?,
         fuse_unk: node.get("fuse_unk").flag_or(false)?,
         byte_fallback: node.get("byte_fallback").flag_or(false)?,
         ignore_merges: node.get("ignore_merges").flag_or(false)?,
@@ -81,7 +81,7 @@ fn read_bpe(node: &Node<'_>, vocab: Arc<Vocab>, merges: Option<MergeList>) -> Re
     })
 }
 
-fn read_unigram(node: &Node<'_>, vocab: Arc<Vocab>, scores: Vec<f64>) -> Result<Unigram> {
+fn read_unigram(node: &JsonNode<'_>, vocab: Arc<Vocab>, scores: Vec<f64>) -> Result<Unigram> {
     let unk_id = node
         .get("unk_id")
         .optional(|unk_id| match unk_id.whole::<u32>()? {

@@ -37,43 +37,43 @@ pub(crate) fn syntax_error(error: &serde_json::Error) -> Error {
 }
 
 #[derive(Clone, Copy)]
-enum Step<'a> {
+enum PathStep<'a> {
     Key(&'a str),
     Index(usize),
 }
 
 /// A value, or the place where one is missing.
 #[derive(Clone, Copy)]
-pub(crate) struct Node<'a> {
+pub(crate) struct JsonNode<'a> {
     value: Option<&'a Value>,
-    step: Step<'a>,
-    parent: Option<&'a Node<'a>>,
+    step: PathStep<'a>,
+    parent: Option<&'a JsonNode<'a>>,
 }
 
-impl<'a> Node<'a> {
+impl<'a> JsonNode<'a> {
     /// `name` starts every path, and may be empty.
     pub fn root(value: &'a Value, name: &'a str) -> Self {
         Self {
             value: Some(value),
-            step: Step::Key(name),
+            step: PathStep::Key(name),
             parent: None,
         }
     }
 
-    pub fn get<'b>(&'b self, key: &'b str) -> Node<'b> {
+    pub fn get<'b>(&'b self, key: &'b str) -> JsonNode<'b> {
         let value = self.value.and_then(|value| value.get(key));
-        Node {
+        JsonNode {
             value,
-            step: Step::Key(key),
+            step: PathStep::Key(key),
             parent: Some(self),
         }
     }
 
-    pub fn at(&self, index: usize) -> Node<'_> {
+    pub fn at(&self, index: usize) -> JsonNode<'_> {
         let value = self.value.and_then(|value| value.get(index));
-        Node {
+        JsonNode {
             value,
-            step: Step::Index(index),
+            step: PathStep::Index(index),
             parent: Some(self),
         }
     }
@@ -138,7 +138,7 @@ impl<'a> Node<'a> {
             .ok_or_else(|| self.expected("a number"))
     }
 
-    pub fn list<T>(&self, mut read: impl FnMut(&Node<'_>) -> Result<T>) -> Result<Vec<T>> {
+    pub fn list<T>(&self, mut read: impl FnMut(&JsonNode<'_>) -> Result<T>) -> Result<Vec<T>> {
         let items = self
             .value
             .and_then(Value::as_array)
@@ -151,7 +151,7 @@ impl<'a> Node<'a> {
     /// Reads each of an object's values.
     pub fn entries<T>(
         &self,
-        mut read: impl FnMut(&Node<'_>) -> Result<T>,
+        mut read: impl FnMut(&JsonNode<'_>) -> Result<T>,
     ) -> Result<Vec<(String, T)>> {
         let map = self
             .value
@@ -177,7 +177,7 @@ impl<'a> Node<'a> {
     pub fn component_type(&self, shapes: &[(&str, &'a str)]) -> Result<&'a str> {
         let ancestors = std::iter::successors(Some(self), |node| node.parent);
         if ancestors
-            .filter(|node| matches!(node.step, Step::Index(_)))
+            .filter(|node| matches!(node.step, PathStep::Index(_)))
             .count()
             > MAX_NESTING
         {
@@ -229,11 +229,11 @@ impl<'a> Node<'a> {
     }
 
     fn path(&self) -> String {
-        let before = self.parent.map(Node::path).unwrap_or_default();
+        let before = self.parent.map(JsonNode::path).unwrap_or_default();
         match self.step {
-            Step::Key(key) if before.is_empty() => key.escape_debug().to_string(),
-            Step::Key(key) => format!("{before}.{}", key.escape_debug()),
-            Step::Index(index) => format!("{before}[{index}]"),
+            PathStep::Key(key) if before.is_empty() => key.escape_debug().to_string(),
+            PathStep::Key(key) => format!("{before}.{}", key.escape_debug()),
+            PathStep::Index(index) => format!("{before}[{index}]"),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::tree::{Tree, object};
-use super::{Node, custom_error, extension};
+use super::{JsonNode, custom_error, extension};
 use brisktok_core::Result;
 use brisktok_core::normalize::check_charsmap;
 use brisktok_core::pattern::Matcher;
@@ -23,7 +23,7 @@ const SHAPES: &[(&str, &str)] = &[
 const KNOWN: &str = "NFC, NFD, NFKC, NFKD, Precompiled, BertNormalizer, Lowercase, Strip, \
                      StripAccents, Replace, Prepend, Nmt, ByteLevel, Sequence";
 
-pub(super) fn read(node: &Node<'_>) -> Result<Normalizer> {
+pub(super) fn read(node: &JsonNode<'_>) -> Result<Normalizer> {
     Ok(match node.component_type(SHAPES)? {
         "NFC" => Normalizer::Nfc,
         "NFD" => Normalizer::Nfd,
@@ -33,7 +33,7 @@ pub(super) fn read(node: &Node<'_>) -> Result<Normalizer> {
         "BertNormalizer" | "Bert" => Normalizer::Bert(BertNormalizer {
             clean_text: node.get("clean_text").flag()?,
             handle_chinese_chars: node.get("handle_chinese_chars").flag()?,
-            strip_accents: node.get("strip_accents").optional(Node::flag)?,
+            strip_accents: node.get("strip_accents").optional(JsonNode::flag)?,
             lowercase: node.get("lowercase").flag()?,
         }),
         "Lowercase" => Normalizer::Lowercase,
@@ -88,7 +88,7 @@ pub(super) fn write(normalizer: &Normalizer) -> Result<Tree<'_>> {
     })
 }
 
-pub(super) fn read_charsmap(node: &Node<'_>) -> Result<Arc<[u8]>> {
+pub(super) fn read_charsmap(node: &JsonNode<'_>) -> Result<Arc<[u8]>> {
     // The reference takes base64 with or without its padding.
     let text = node.str()?.trim_end_matches('=');
     let bytes = base64::prelude::BASE64_STANDARD_NO_PAD
@@ -98,7 +98,7 @@ pub(super) fn read_charsmap(node: &Node<'_>) -> Result<Arc<[u8]>> {
     Ok(bytes.into())
 }
 
-pub(super) fn read_pattern(node: &Node<'_>) -> Result<Pattern> {
+pub(super) fn read_pattern(node: &JsonNode<'_>) -> Result<Pattern> {
     let pattern = match (node.has("String"), node.has("Regex")) {
         (true, false) => Pattern::Literal(node.get("String").string()?),
         (false, true) => Pattern::Regex(read_regex(&node.get("Regex"))?),
@@ -109,7 +109,7 @@ pub(super) fn read_pattern(node: &Node<'_>) -> Result<Pattern> {
 }
 
 /// Version "2.0" writes an object, which names the regex's syntax.
-fn read_regex(node: &Node<'_>) -> Result<String> {
+fn read_regex(node: &JsonNode<'_>) -> Result<String> {
     if !node.has("pattern") {
         return node.string();
     }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::Node;
+use super::JsonNode;
 use super::pre_tokenizer::{read_byte_level, write_byte_level};
 use super::tree::{Tree, object};
-use crate::parts::Token;
+use crate::parts::TextAndId;
 use crate::template_size::TemplateSize;
 use brisktok_core::Result;
 use brisktok_core::spec::{PostProcessor, SequenceId, SpecialToken, Template, TemplatePiece};
@@ -16,14 +16,14 @@ const KNOWN: &str = "TemplateProcessing, BertProcessing, RobertaProcessing, Byte
 
 pub(super) const SEQUENCES: &[(&str, SequenceId)] = &[("A", SequenceId::A), ("B", SequenceId::B)];
 
-pub(super) fn read(node: &Node<'_>) -> Result<PostProcessor> {
+pub(super) fn read(node: &JsonNode<'_>) -> Result<PostProcessor> {
     Ok(match node.component_type(SHAPES)? {
         "TemplateProcessing" => PostProcessor::Template(read_template(node)?),
         // The reference tells these two apart by their fields, whatever their type says.
         "BertProcessing" | "RobertaProcessing" => {
             let sep = read_token(&node.get("sep"))?;
             let cls = read_token(&node.get("cls"))?;
-            let flag = |key| node.get(key).optional(Node::flag);
+            let flag = |key| node.get(key).optional(JsonNode::flag);
             match (flag("trim_offsets")?, flag("add_prefix_space")?) {
                 (Some(trim_offsets), Some(add_prefix_space)) => PostProcessor::Roberta {
                     sep,
@@ -40,11 +40,11 @@ pub(super) fn read(node: &Node<'_>) -> Result<PostProcessor> {
     })
 }
 
-fn read_token(node: &Node<'_>) -> Result<(String, u32)> {
+fn read_token(node: &JsonNode<'_>) -> Result<(String, u32)> {
     Ok((node.at(0).string()?, node.at(1).whole()?))
 }
 
-fn read_template(node: &Node<'_>) -> Result<Template> {
+fn read_template(node: &JsonNode<'_>) -> Result<Template> {
     let special_tokens: BTreeMap<_, _> = node
         .get("special_tokens")
         .entries(read_special_token)?
@@ -77,7 +77,7 @@ fn check_size(pieces: &[TemplatePiece], listed: &BTreeMap<String, SpecialToken>)
     })
 }
 
-fn read_special_token(node: &Node<'_>) -> Result<SpecialToken> {
+fn read_special_token(node: &JsonNode<'_>) -> Result<SpecialToken> {
     let ids = node.get("ids").list(|id| id.whole())?;
     let tokens = node.get("tokens").list(|token| token.string())?;
     if ids.len() != tokens.len() {
@@ -91,7 +91,7 @@ fn read_special_token(node: &Node<'_>) -> Result<SpecialToken> {
 }
 
 fn read_piece(
-    node: &Node<'_>,
+    node: &JsonNode<'_>,
     sequences: &[(&str, SequenceId)],
     special_tokens: &BTreeMap<String, SpecialToken>,
 ) -> Result<TemplatePiece> {
@@ -153,7 +153,7 @@ pub(super) fn write(processor: &PostProcessor) -> Result<Tree<'_>> {
     })
 }
 
-fn write_token(token: &Token) -> Tree<'_> {
+fn write_token(token: &TextAndId) -> Tree<'_> {
     let (token, id) = token;
     Tree::List(vec![token.into(), (*id).into()])
 }

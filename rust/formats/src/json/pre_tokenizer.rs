@@ -2,7 +2,7 @@
 
 use super::normalizer::{read_pattern, write_pattern};
 use super::tree::{Tree, object};
-use super::{Node, custom_error};
+use super::{JsonNode, custom_error};
 use brisktok_core::Result;
 use brisktok_core::spec::{ByteLevel, Metaspace, PreTokenizer, PrependScheme, SplitBehavior};
 
@@ -25,7 +25,7 @@ pub(super) const SCHEMES: &[(&str, PrependScheme)] = &[
 
 const DEFAULT_FIXED_LENGTH: usize = 5;
 
-pub(super) fn read(node: &Node<'_>) -> Result<PreTokenizer> {
+pub(super) fn read(node: &JsonNode<'_>) -> Result<PreTokenizer> {
     Ok(match node.component_type(&[])? {
         "ByteLevel" => PreTokenizer::ByteLevel(read_byte_level(node)?),
         "Metaspace" => PreTokenizer::Metaspace(read_metaspace(node)?),
@@ -43,7 +43,7 @@ pub(super) fn read(node: &Node<'_>) -> Result<PreTokenizer> {
         "Punctuation" => PreTokenizer::Punctuation(read_behavior(node)?),
         "CharDelimiterSplit" => PreTokenizer::CharDelimiterSplit(node.get("delimiter").char()?),
         "UnicodeScripts" => PreTokenizer::UnicodeScripts,
-        "FixedLength" => match node.get("length").optional(Node::whole)? {
+        "FixedLength" => match node.get("length").optional(JsonNode::whole)? {
             Some(0) => return Err(node.get("length").expected("a length of at least 1")),
             length => PreTokenizer::FixedLength(length.unwrap_or(DEFAULT_FIXED_LENGTH)),
         },
@@ -52,7 +52,7 @@ pub(super) fn read(node: &Node<'_>) -> Result<PreTokenizer> {
     })
 }
 
-fn read_behavior(node: &Node<'_>) -> Result<SplitBehavior> {
+fn read_behavior(node: &JsonNode<'_>) -> Result<SplitBehavior> {
     let behavior = node
         .get("behavior")
         .optional(|name| name.one_of(BEHAVIORS))?;
@@ -94,7 +94,7 @@ pub(super) fn write(pre_tokenizer: &PreTokenizer) -> Result<Tree<'_>> {
     })
 }
 
-pub(super) fn read_byte_level(node: &Node<'_>) -> Result<ByteLevel> {
+pub(super) fn read_byte_level(node: &JsonNode<'_>) -> Result<ByteLevel> {
     Ok(ByteLevel {
         add_prefix_space: node.get("add_prefix_space").flag()?,
         trim_offsets: node.get("trim_offsets").flag()?,
@@ -111,7 +111,7 @@ pub(super) fn write_byte_level(settings: &ByteLevel) -> Tree<'_> {
     )
 }
 
-pub(super) fn read_metaspace(node: &Node<'_>) -> Result<Metaspace> {
+pub(super) fn read_metaspace(node: &JsonNode<'_>) -> Result<Metaspace> {
     let scheme = node.get("prepend_scheme");
     let prepend_scheme = match (
         node.get("add_prefix_space").flag_or(true)?,

@@ -48,14 +48,14 @@ pub(crate) fn read_vocab(json: &str) -> Result<Vocab> {
     Ok(run(json, |input, _| input.deserialize_map(VocabVisitor))?.tokens)
 }
 
-type Input<'a> = serde_json::Deserializer<serde_json::de::StrRead<'a>>;
+type JsonInput<'a> = serde_json::Deserializer<serde_json::de::StrRead<'a>>;
 
 /// `read` keeps its second argument set to the JSON path that it is in.
 fn run<T>(
     json: &str,
-    read: impl FnOnce(&mut Input<'_>, &mut &'static str) -> serde_json::Result<T>,
+    read: impl FnOnce(&mut JsonInput<'_>, &mut &'static str) -> serde_json::Result<T>,
 ) -> Result<T> {
-    let mut input = Input::from_str(json);
+    let mut input = JsonInput::from_str(json);
     let mut place = "";
     let result = read(&mut input, &mut place).and_then(|value| input.end().map(|()| value));
     result.map_err(|error| match (error.is_data(), place) {

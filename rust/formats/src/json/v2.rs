@@ -3,7 +3,7 @@
 //! It moves byte-level spelling into the model and the space marks into a `piece_normalizer`, and
 //! its templates hold bare ids. Everything else is spelled as in version "1.0".
 
-use super::Node;
+use super::JsonNode;
 use super::pre_tokenizer::SCHEMES;
 use crate::Metadata;
 use crate::parts::{self, regex};
@@ -18,7 +18,7 @@ pub(crate) const VERSION: &str = "2.0";
 
 /// Folds the `piece_normalizer` and the model's `byte_level` into the pre-tokenizer.
 pub(super) fn pre_tokenizer(
-    root: &Node<'_>,
+    root: &JsonNode<'_>,
     spec: &Spec,
     byte_level: bool,
 ) -> Result<Option<PreTokenizer>> {
@@ -58,7 +58,7 @@ pub(super) fn pre_tokenizer(
     Ok(parts::in_order(PreTokenizer::Sequence, steps))
 }
 
-fn fold_metaspace(node: &Node<'_>, steps: &mut Vec<PreTokenizer>) -> Result<()> {
+fn fold_metaspace(node: &JsonNode<'_>, steps: &mut Vec<PreTokenizer>) -> Result<()> {
     let replacement = node.get("replacement").char()?;
     let prepend_scheme = node.get("prepend").one_of(SCHEMES)?;
     let before_marks = PreTokenizer::Split {
@@ -86,13 +86,13 @@ fn fold_metaspace(node: &Node<'_>, steps: &mut Vec<PreTokenizer>) -> Result<()> 
     Ok(())
 }
 
-pub(super) fn post_processor(node: &Node<'_>, spec: &Spec) -> Result<PostProcessor> {
+pub(super) fn post_processor(node: &JsonNode<'_>, spec: &Spec) -> Result<PostProcessor> {
     node.get("type").one_of(&[("TemplateProcessing", ())])?;
     let mut special_tokens = std::collections::BTreeMap::new();
     let mut side = |key, sequences: &[(&str, SequenceId)]| {
         let mut size = TemplateSize::default();
         let pieces = node.get(key).list(|piece| {
-            let type_id = piece.get("type_id").optional(Node::whole)?.unwrap_or(0);
+            let type_id = piece.get("type_id").optional(JsonNode::whole)?.unwrap_or(0);
             if piece.has("seq") {
                 size.add_sequence().map_err(|error| piece.locate(error))?;
                 return Ok(vec![TemplatePiece::Sequence {
@@ -125,7 +125,7 @@ pub(super) fn post_processor(node: &Node<'_>, spec: &Spec) -> Result<PostProcess
     }))
 }
 
-pub(super) fn metadata(root: &Node<'_>) -> Result<Metadata> {
+pub(super) fn metadata(root: &JsonNode<'_>) -> Result<Metadata> {
     let mut metadata = Metadata::default();
     let roles = root
         .get("role_to_token")

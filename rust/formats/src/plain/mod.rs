@@ -7,7 +7,7 @@ mod write;
 pub use read::{read_merges_txt, read_vocab_json, read_vocab_txt};
 
 use crate::file::partner;
-use crate::format::{FileName, Format, Input, Peek};
+use crate::format::{FileName, Format, OpenFile, Peek};
 use crate::{Loaded, class};
 use brisktok_core::{Error, Result};
 
@@ -23,18 +23,22 @@ pub(crate) const FORMAT: Format = Format {
         extension: None,
         write: write::write,
     }),
-    ..Format::new(class::PLAIN_FORMAT, |peek| Part::of(peek).is_some(), read)
+    ..Format::new(
+        class::PLAIN_FORMAT,
+        |peek| PlainFile::of(peek).is_some(),
+        read,
+    )
 };
 
 /// Which of the files one is. They have no firm marks, so their names count too.
 #[derive(Clone, Copy, PartialEq)]
-enum Part {
+enum PlainFile {
     VocabJson,
     Merges,
     VocabTxt,
 }
 
-impl Part {
+impl PlainFile {
     fn of(peek: &Peek<'_>) -> Option<Self> {
         let text = peek.trimmed();
         let mut lines = text.split(|&byte| byte == b'\n');
@@ -54,19 +58,19 @@ impl Part {
     }
 }
 
-fn read(input: &Input<'_>) -> Result<Loaded> {
-    let part = Part::of(&Peek {
+fn read(input: &OpenFile<'_>) -> Result<Loaded> {
+    let part = PlainFile::of(&Peek {
         bytes: input.bytes,
         path: input.path,
     });
-    if part == Some(Part::VocabTxt) {
+    if part == Some(PlainFile::VocabTxt) {
         return class::assemble(read::parse_vocab_txt(input.bytes)?, None, input.config);
     }
     let path = input.path.ok_or_else(|| {
         Error::unsupported("vocab.json and merges.txt need each other; load their folder")
     })?;
     let merges_path =
-        (part == Some(Part::VocabJson)).then(|| partner(path, "vocab.json", "merges.txt"));
+        (part == Some(PlainFile::VocabJson)).then(|| partner(path, "vocab.json", "merges.txt"));
     let vocab = match merges_path {
         Some(_) => read::parse_vocab_json(input.bytes)?,
         None => read_vocab_json(partner(path, "merges.txt", "vocab.json"))?,

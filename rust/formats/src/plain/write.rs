@@ -14,7 +14,7 @@ use crate::json::tree::Tree;
 use crate::merges::check_shared_ids;
 use crate::parts::surrounding_ids;
 use crate::writing::Describe;
-use crate::writing::{JsonConfig, Merging, Report, Request, Source, Table, checks};
+use crate::writing::{ExportRequest, JsonConfig, Merging, Report, Source, TokenList, checks};
 use crate::{MergeList, Metadata};
 use brisktok_core::spec::{
     AddedToken, ByteLevel, Decoder, Model, Normalizer, PreTokenizer, Spec, Vocab, WordPiece,
@@ -22,13 +22,13 @@ use brisktok_core::spec::{
 use brisktok_core::{Error, Result};
 
 /// A class of transformers, and the roles of the tokens that it puts around a text.
-struct Class {
+struct PlainClass {
     name: &'static str,
     before: &'static str,
     after: &'static str,
 }
 
-impl Class {
+impl PlainClass {
     const fn causal(name: &'static str) -> Self {
         Self {
             name,
@@ -46,22 +46,22 @@ impl Class {
     }
 }
 
-const WITH_MERGES: &[Class] = &[
-    Class::causal("GPT2Tokenizer"),
-    Class::causal("Qwen2Tokenizer"),
-    Class::causal("GPTNeoXTokenizer"),
-    Class::masked("RobertaTokenizer"),
-    Class::causal("CLIPTokenizer"),
-    Class::causal("WhisperTokenizer"),
+const WITH_MERGES: &[PlainClass] = &[
+    PlainClass::causal("GPT2Tokenizer"),
+    PlainClass::causal("Qwen2Tokenizer"),
+    PlainClass::causal("GPTNeoXTokenizer"),
+    PlainClass::masked("RobertaTokenizer"),
+    PlainClass::causal("CLIPTokenizer"),
+    PlainClass::causal("WhisperTokenizer"),
 ];
-const WITHOUT_MERGES: &[Class] = &[
-    Class::masked("BertTokenizer"),
-    Class::masked("MPNetTokenizer"),
+const WITHOUT_MERGES: &[PlainClass] = &[
+    PlainClass::masked("BertTokenizer"),
+    PlainClass::masked("MPNetTokenizer"),
 ];
 
 pub(crate) fn write(
     source: &Source<'_>,
-    request: &Request<'_>,
+    request: &ExportRequest<'_>,
     report: &mut Report,
 ) -> Result<Vec<NewFile>> {
     let vocab = source.spec.model.vocab();
@@ -159,7 +159,7 @@ fn report_rival(source: &Source<'_>, path: &Path, report: &mut Report) {
 /// A token on each line, so that its id is the line's number.
 fn vocab_txt(model: &WordPiece, report: &mut Report) -> Result<String> {
     let bare = Spec::new(Model::WordPiece(model.clone()));
-    let table = Table::new(&bare, report)?;
+    let table = TokenList::new(&bare, report)?;
     let mut text = String::new();
     for (id, entry) in table.iter() {
         if entry.text.contains('\n') || entry.text.trim_end() != entry.text {
@@ -174,7 +174,7 @@ fn vocab_txt(model: &WordPiece, report: &mut Report) -> Result<String> {
     Ok(text)
 }
 
-fn config(source: &Source<'_>, class: &Class) -> Value {
+fn config(source: &Source<'_>, class: &PlainClass) -> Value {
     let spec = source.spec;
     let metadata = &source.metadata;
     let token = |id: Option<&u32>| spec.token(*id?);

@@ -5,7 +5,7 @@ mod read;
 #[cfg(feature = "export")]
 mod write;
 
-pub(crate) use read::{ModelFile, is_model, simplest};
+pub(crate) use read::{SentencePieceFile, is_model, simplest};
 
 use crate::format::{FileName, Format};
 

@@ -12,7 +12,7 @@ pub(super) mod model_type {
 #[derive(Clone, PartialEq, Message)]
 pub(super) struct ModelProto {
     #[prost(message, repeated, tag = "1")]
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<PieceProto>,
     #[prost(message, optional, tag = "2")]
     pub trainer_spec: Option<TrainerSpec>,
     #[prost(message, optional, tag = "3")]
@@ -22,12 +22,12 @@ pub(super) struct ModelProto {
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub(super) struct Piece {
+pub(super) struct PieceProto {
     #[prost(string, tag = "1")]
     pub piece: String,
     #[prost(float, optional, tag = "2")]
     pub score: Option<f32>,
-    /// A [`Kind`](crate::pieces::Kind).
+    /// A [`PieceKind`](crate::pieces::Kind).
     #[prost(int32, optional, tag = "3", default = "1")]
     pub kind: Option<i32>,
 }

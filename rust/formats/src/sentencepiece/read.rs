@@ -5,8 +5,8 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use prost::Message;
 
-use super::proto::{ModelProto, NormalizerSpec, Piece, TrainerSpec, model_type};
-use crate::pieces::{Kind, Pieces};
+use super::proto::{ModelProto, NormalizerSpec, PieceProto, TrainerSpec, model_type};
+use crate::pieces::{PieceKind, ScoredPieces};
 use crate::{Loaded, Metadata, parts};
 use brisktok_core::UNKNOWN_PENALTY;
 use brisktok_core::normalize::check_charsmap;
@@ -17,7 +17,7 @@ use brisktok_core::spec::{
 use brisktok_core::{Error, Result};
 
 /// The kinds of piece that no text is encoded as.
-const WITHHELD: &[Kind] = &[Kind::Unused, Kind::Control];
+const WITHHELD: &[PieceKind] = &[PieceKind::Unused, PieceKind::Control];
 
 /// Whether the bytes start as a model does: with a piece, whose text comes before its score.
 pub(crate) fn is_model(bytes: &[u8]) -> bool {
@@ -32,17 +32,17 @@ fn damaged(problem: impl std::fmt::Display) -> Error {
 }
 
 pub(crate) fn read(bytes: &[u8]) -> Result<Loaded> {
-    ModelFile::parse(bytes)?.load()
+    SentencePieceFile::parse(bytes)?.load()
 }
 
 /// A checked model, whose pieces can be laid out anew before it is loaded.
-pub(crate) struct ModelFile {
+pub(crate) struct SentencePieceFile {
     proto: ModelProto,
     trainer: TrainerSpec,
     normalizer: NormalizerSpec,
 }
 
-impl ModelFile {
+impl SentencePieceFile {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let mut proto = ModelProto::decode(bytes).map_err(damaged)?;
         // These follow the pieces, so a file cut between two pieces lacks them.
@@ -76,8 +76,8 @@ impl ModelFile {
     pub fn normalizer(&self) -> Result<SentencePieceNormalizer> {
         let rules =
             read_normalizer(&self.normalizer).map_err(|error| error.at("normalizer_spec"))?;
-        let user_defined =
-            (self.proto.pieces.iter()).filter(|piece| piece.kind() == Kind::UserDefined as i32);
+        let user_defined = (self.proto.pieces.iter())
+            .filter(|piece| piece.kind() == PieceKind::UserDefined as i32);
         Ok(SentencePieceNormalizer {
             whitespace_as_suffix: self.trainer.treat_whitespace_as_suffix(),
             user_defined: user_defined.map(|piece| piece.piece.clone()).collect(),
@@ -88,19 +88,19 @@ impl ModelFile {
     pub fn load(&self) -> Result<Loaded> {
         let trainer = &self.trainer;
         let rules = self.normalizer()?;
-        let pieces = Pieces::new(self.proto.pieces.iter().map(|piece| {
-            let kind = match Kind::from_number(piece.kind().into())? {
+        let pieces = ScoredPieces::new(self.proto.pieces.iter().map(|piece| {
+            let kind = match PieceKind::from_number(piece.kind().into())? {
                 // `sentencepiece` can't look up a piece with a zero byte, and InternLM2 has one.
-                Kind::Normal if piece.piece.contains('\0') => Kind::Unused,
+                PieceKind::Normal if piece.piece.contains('\0') => PieceKind::Unused,
                 kind => kind,
             };
             Ok((&piece.piece, piece.score(), kind))
         }))?;
         let model = match trainer.model_type() {
             model_type::UNIGRAM => Model::Unigram(unigram(&pieces)),
-            model_type::BPE => {
-                Model::Bpe(pieces.bpe_withholding(&[Kind::Normal, Kind::Unused], WITHHELD)?)
-            }
+            model_type::BPE => Model::Bpe(
+                pieces.bpe_withholding(&[PieceKind::Normal, PieceKind::Unused], WITHHELD)?,
+            ),
             model_type::CHAR => Model::Bpe(pieces.bpe_withholding(&[], WITHHELD)?),
             other => {
                 return Err(Error::unsupported(format!(
@@ -109,10 +109,10 @@ impl ModelFile {
                 )));
             }
         };
-        let mut added_tokens = pieces.added_tokens(&[Kind::Control])?;
+        let mut added_tokens = pieces.added_tokens(&[PieceKind::Control])?;
         if matches!(model, Model::Bpe(_)) {
             // BPE takes these whole. In a Unigram model they compete by score instead.
-            for (piece, id) in pieces.of_kind(Kind::UserDefined) {
+            for (piece, id) in pieces.of_kind(PieceKind::UserDefined) {
                 added_tokens.insert(id, AddedToken::new(piece, false))?;
             }
         }
@@ -142,36 +142,36 @@ impl ModelFile {
     }
 }
 
-fn reserved(text: &str) -> Piece {
+fn reserved(text: &str) -> PieceProto {
     let kind = if text == "<unk>" {
-        Kind::Unknown
+        PieceKind::Unknown
     } else {
-        Kind::Control
+        PieceKind::Control
     };
-    Piece {
+    PieceProto {
         piece: text.into(),
         score: None,
         kind: Some(kind as i32),
     }
 }
 
-fn check_pieces(pieces: &[Piece], trainer: &TrainerSpec) -> Result<()> {
+fn check_pieces(pieces: &[PieceProto], trainer: &TrainerSpec) -> Result<()> {
     let mut seen = HashSet::with_capacity_and_hasher(pieces.len(), Default::default());
-    for (id, Piece { piece, .. }) in pieces.iter().enumerate() {
+    for (id, PieceProto { piece, .. }) in pieces.iter().enumerate() {
         if piece.is_empty() || !seen.insert(piece) {
             return Err(damaged(format_args!(
                 "piece {id}, {piece:?}, is empty or repeated"
             )));
         }
     }
-    let count = |kind: Kind| {
+    let count = |kind: PieceKind| {
         pieces
             .iter()
             .filter(|piece| piece.kind() == kind as i32)
             .count()
     };
-    let unknown = count(Kind::Unknown);
-    let bytes = count(Kind::Byte);
+    let unknown = count(PieceKind::Unknown);
+    let bytes = count(PieceKind::Byte);
     if unknown > 1 || unknown + bytes == 0 {
         return Err(damaged(format_args!(
             "it has {unknown} unknown pieces and needs one"
@@ -212,18 +212,22 @@ pub(crate) fn simplest(rules: SentencePieceNormalizer) -> Normalizer {
     }
 }
 
-fn unigram(pieces: &Pieces) -> Unigram {
+fn unigram(pieces: &ScoredPieces) -> Unigram {
     let mut model = pieces.unigram();
-    for (piece, id) in pieces.of_kind(Kind::UserDefined) {
+    for (piece, id) in pieces.of_kind(PieceKind::UserDefined) {
         let score = (0.1 * (piece.len() - 1) as f64) as f32;
         Arc::make_mut(&mut model.scores)[id as usize] = score.into();
     }
     let normal = pieces
-        .of_kind(Kind::Normal)
+        .of_kind(PieceKind::Normal)
         .map(|(_, id)| pieces.scores[id as usize]);
     let unk_score = normal.fold(f32::MAX, f32::min) - UNKNOWN_PENALTY as f32;
-    let is_matched =
-        |id: u32| matches!(pieces.kinds[id as usize], Kind::Normal | Kind::UserDefined);
+    let is_matched = |id: u32| {
+        matches!(
+            pieces.kinds[id as usize],
+            PieceKind::Normal | PieceKind::UserDefined
+        )
+    };
     let unmatched = (0..pieces.kinds.len() as u32)
         .filter(|&id| !is_matched(id))
         .collect();
@@ -240,14 +244,14 @@ fn decoder(
     proto: &ModelProto,
     trainer: &TrainerSpec,
     rules: &SentencePieceNormalizer,
-    pieces: &Pieces,
+    pieces: &ScoredPieces,
 ) -> Result<Decoder> {
     let leading_marks = match (rules.remove_extra_whitespaces, rules.add_dummy_prefix) {
         (true, _) => LeadingMarks::AllDropped,
         (false, true) => LeadingMarks::FirstDropped,
         (false, false) => LeadingMarks::Kept,
     };
-    let unknown = pieces.of_kind(Kind::Unknown).next();
+    let unknown = pieces.of_kind(PieceKind::Unknown).next();
     let denormalizer = proto.denormalizer_spec.as_ref();
     let denormalizer = denormalizer.filter(|spec| !spec.precompiled_charsmap().is_empty());
     let denormalizer = denormalizer.map(read_normalizer).transpose();

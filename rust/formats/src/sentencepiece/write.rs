@@ -2,10 +2,10 @@
 
 use prost::Message;
 
-use super::proto::{ModelProto, NormalizerSpec, Piece, TrainerSpec, model_type};
+use super::proto::{ModelProto, NormalizerSpec, PieceProto, TrainerSpec, model_type};
 use crate::atomic::NewFile;
-use crate::pieces::Kind;
-use crate::writing::{Report, Request, Scored, Source, Spaces, checks};
+use crate::pieces::PieceKind;
+use crate::writing::{ExportRequest, Report, Scored, Source, Spaces, checks};
 use brisktok_core::spec::{Decoder, Model, SentencePieceDecoder, SentencePieceNormalizer};
 use brisktok_core::{Error, Result};
 
@@ -15,7 +15,7 @@ const PIECE_BYTES: usize = 8000;
 
 pub(crate) fn write(
     source: &Source<'_>,
-    request: &Request<'_>,
+    request: &ExportRequest<'_>,
     report: &mut Report,
 ) -> Result<Vec<NewFile>> {
     let spaces = Spaces::new(source, report)
@@ -36,7 +36,7 @@ pub(crate) fn write(
         }
         let score = scored.scores[id as usize];
         let kind = scored.kinds[id as usize];
-        pieces.push(Piece {
+        pieces.push(PieceProto {
             piece,
             score: Some(score),
             kind: Some(kind as i32),
@@ -49,10 +49,10 @@ pub(crate) fn write(
             "model",
             format_args!("sentencepiece needs an unknown token, so {piece} is added"),
         );
-        pieces.push(Piece {
+        pieces.push(PieceProto {
             piece,
             score: Some(0.0),
-            kind: Some(Kind::Unknown as i32),
+            kind: Some(PieceKind::Unknown as i32),
         });
     }
 

@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::common::ranks::Ranks;
-use crate::json::{Node, syntax_error};
-use crate::parts::{self, Token};
+use crate::json::{JsonNode, syntax_error};
+use crate::parts::{self, TextAndId};
 use crate::rust_regex::pre_tokenizer;
 use crate::{Loaded, Metadata};
 use brisktok_core::Result;
@@ -23,13 +23,13 @@ const EARLY_SPECIAL_TOKENS: &str = "<unk> <s> </s> [INST] [/INST] [AVAILABLE_TOO
 struct File<'a> {
     config: Value,
     #[serde(borrow)]
-    vocab: Vec<Entry<'a>>,
+    vocab: Vec<RankedToken<'a>>,
     #[serde(default)]
     special_tokens: Value,
 }
 
 #[derive(Deserialize)]
-struct Entry<'a> {
+struct RankedToken<'a> {
     rank: usize,
     #[serde(borrow)]
     token_bytes: Cow<'a, str>,
@@ -37,8 +37,11 @@ struct Entry<'a> {
 
 pub(crate) fn read(json: &str) -> Result<Loaded> {
     let file: File<'_> = serde_json::from_str(json).map_err(|error| syntax_error(&error))?;
-    let config = Node::root(&file.config, "config");
-    let special = special_tokens(&config, &Node::root(&file.special_tokens, "special_tokens"))?;
+    let config = JsonNode::root(&file.config, "config");
+    let special = special_tokens(
+        &config,
+        &JsonNode::root(&file.special_tokens, "special_tokens"),
+    )?;
     let size = config.get("default_vocab_size");
     let ordinary = size.whole::<usize>()?.checked_sub(special.len());
     let entries = ordinary
@@ -87,7 +90,7 @@ pub(crate) fn read(json: &str) -> Result<Loaded> {
 }
 
 /// The listed tokens, then fillers up to the reserved count.
-fn special_tokens(config: &Node<'_>, list: &Node<'_>) -> Result<Vec<Token>> {
+fn special_tokens(config: &JsonNode<'_>, list: &JsonNode<'_>) -> Result<Vec<TextAndId>> {
     let version = config
         .get("version")
         .str()?

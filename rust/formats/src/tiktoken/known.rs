@@ -1,22 +1,22 @@
 //! The published encodings, whose patterns and special tokens live in their makers' code.
 
 use crate::languages;
-use crate::parts::{Token, regex};
-use Run::{Gap, Languages, Named, Numbered, Timestamps};
+use crate::parts::{TextAndId, regex};
+use SpecialRun::{Gap, Languages, Named, Numbered, Timestamps};
 use brisktok_core::spec::Vocab;
 
-pub(super) struct Encoding {
+pub(super) struct KnownEncoding {
     fingerprint: u64,
     pub regex: &'static str,
     pub nfc: bool,
     first_special_id: u32,
-    special: &'static [Run],
+    special: &'static [SpecialRun],
     /// What the ranks leave open about the special tokens.
     pub assumption: Option<&'static str>,
 }
 
 /// Consecutive ids. A special token's text is its name between `<|` and `|>`.
-enum Run {
+enum SpecialRun {
     /// Names with spaces between them.
     Named(&'static str),
     /// A name followed by each number of a range.
@@ -32,9 +32,9 @@ const fn openai(
     fingerprint: u64,
     regex: &'static str,
     first: u32,
-    special: &'static [Run],
-) -> Encoding {
-    Encoding {
+    special: &'static [SpecialRun],
+) -> KnownEncoding {
+    KnownEncoding {
         fingerprint,
         regex,
         nfc: false,
@@ -44,7 +44,7 @@ const fn openai(
     }
 }
 
-static ENCODINGS: [Encoding; 8] = [
+static ENCODINGS: [KnownEncoding; 8] = [
     // r50k_base, p50k_base, cl100k_base and o200k_base
     openai(
         0x23ce_5f63_f7b1_d38f,
@@ -75,7 +75,7 @@ static ENCODINGS: [Encoding; 8] = [
         &[Named("endoftext"), Gap(18), Named("endofprompt")],
     ),
     // Llama 3
-    Encoding {
+    KnownEncoding {
         fingerprint: 0xc4da_3b9e_3ff5_e580,
         regex: regex::LLAMA3,
         nfc: false,
@@ -90,7 +90,7 @@ static ENCODINGS: [Encoding; 8] = [
         assumption: None,
     },
     // Llama 4
-    Encoding {
+    KnownEncoding {
         fingerprint: 0xf684_9d5f_ffa0_6279,
         regex: regex::O200K,
         nfc: false,
@@ -114,7 +114,7 @@ static ENCODINGS: [Encoding; 8] = [
         assumption: None,
     },
     // Qwen
-    Encoding {
+    KnownEncoding {
         fingerprint: 0x7ea0_1605_400f_2b83,
         regex: regex::QWEN2,
         nfc: true,
@@ -126,7 +126,7 @@ static ENCODINGS: [Encoding; 8] = [
         assumption: None,
     },
     // Whisper
-    Encoding {
+    KnownEncoding {
         fingerprint: 0x0483_0fe5_04e2_bbc2,
         regex: regex::GPT2,
         nfc: false,
@@ -145,7 +145,7 @@ static ENCODINGS: [Encoding; 8] = [
 ];
 
 /// Goes by the tokens and ranks, so line endings and line order don't matter.
-pub(super) fn recognize(vocab: &Vocab) -> Option<&'static Encoding> {
+pub(super) fn recognize(vocab: &Vocab) -> Option<&'static KnownEncoding> {
     let fingerprint = vocab
         .iter()
         .map(|(token, id)| fnv1a(token, id))
@@ -162,8 +162,8 @@ fn fnv1a(token: &str, id: u32) -> u64 {
     })
 }
 
-impl Encoding {
-    pub fn special_tokens(&self) -> Vec<Token> {
+impl KnownEncoding {
+    pub fn special_tokens(&self) -> Vec<TextAndId> {
         let slots = self.special.iter().flat_map(|run| match run {
             Named(names) => names
                 .split(' ')

@@ -7,7 +7,7 @@ mod write;
 
 pub(crate) use read::read;
 
-use crate::format::{FileName, Format, Input, Peek, Takes};
+use crate::format::{FileName, Format, OpenFile, Peek, Takes};
 use crate::{Loaded, file};
 use brisktok_core::Result;
 
@@ -30,7 +30,7 @@ fn detect(peek: &Peek<'_>) -> bool {
     str::from_utf8(peek.first_line()).is_ok_and(read::is_ranks)
 }
 
-fn read_with_sidecar(input: &Input<'_>) -> Result<Loaded> {
+fn read_with_sidecar(input: &OpenFile<'_>) -> Result<Loaded> {
     let options = input
         .path
         .map(|path| read::with_sidecar(path, input.options))

@@ -29,7 +29,7 @@ pub(crate) fn with_sidecar(ranks: &Path, options: &ReadOptions) -> Result<ReadOp
     }
     file::parse(&sidecar, |bytes| {
         let fields = json::parse(file::text(bytes)?)?;
-        let root = json::Node::root(&fields, "");
+        let root = json::JsonNode::root(&fields, "");
         let special = root
             .get("special_tokens")
             .optional(|list| list.entries(|id| id.whole()))?;

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::atomic::NewFile;
-use crate::writing::{JsonConfig, Merging, Report, Request, Source, checks, words};
+use crate::writing::{ExportRequest, JsonConfig, Merging, Report, Source, checks, words};
 use brisktok_core::pattern::syntax::{Dialect, Group, Token, lexemes};
 use brisktok_core::spec::{Bpe, Model};
 use brisktok_core::{Result, byte_level};
@@ -15,7 +15,7 @@ const RUNTIME: &str = "tiktoken";
 
 pub(crate) fn write(
     source: &Source<'_>,
-    request: &Request<'_>,
+    request: &ExportRequest<'_>,
     report: &mut Report,
 ) -> Result<Vec<NewFile>> {
     let spec = source.spec;

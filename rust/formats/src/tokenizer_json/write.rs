@@ -6,7 +6,7 @@ use crate::atomic::NewFile;
 use crate::json::tree::Tree;
 use crate::json::{Release, extensions, to_tree, without_extensions};
 use crate::writing::Describe;
-use crate::writing::{Merging, Report, Request, Source, checks};
+use crate::writing::{ExportRequest, Merging, Report, Source, checks};
 use brisktok_core::Result;
 use brisktok_core::spec::{
     AddedTokens, Decoder, Metaspace, Model, Normalizer, PreTokenizer, PrependScheme, Spec,
@@ -19,7 +19,7 @@ pub(crate) const BARE_METASPACE: Release = Release(0, 19, 0);
 
 pub(crate) fn write(
     source: &Source<'_>,
-    request: &Request<'_>,
+    request: &ExportRequest<'_>,
     report: &mut Report,
 ) -> Result<Vec<NewFile>> {
     report_spec(source, report)?;

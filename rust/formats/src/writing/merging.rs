@@ -34,7 +34,7 @@ impl<'a> Merging<'a> {
             .map(|&merge| ((merge.left, merge.right), merge))
             .collect();
         let mut merging = Self::default();
-        let mut word = Word::default();
+        let mut word = MergingWord::default();
         for (token, id) in model
             .vocab
             .iter()
@@ -73,29 +73,32 @@ impl<'a> Merging<'a> {
 
 /// A word being merged. Unlike the engine, it tells which merge came last.
 #[derive(Default)]
-struct Word {
-    parts: Vec<Part>,
+struct MergingWord {
+    parts: Vec<MergedPart>,
     queue: BinaryHeap<Reverse<(u32, usize)>>,
 }
 
 #[derive(Clone, Copy)]
-struct Part {
+struct MergedPart {
     /// None once merged into the part before it.
     id: Option<u32>,
     previous: usize,
     next: usize,
 }
 
-impl Word {
+impl MergingWord {
     /// False if some character is no token.
     fn start(&mut self, text: &str, model: &Bpe) -> bool {
         self.parts.clear();
-        self.parts
-            .extend(text.chars().enumerate().map(|(place, character)| Part {
-                id: model.vocab.id(character.encode_utf8(&mut [0; 4])),
-                previous: place.wrapping_sub(1),
-                next: place + 1,
-            }));
+        self.parts.extend(
+            text.chars()
+                .enumerate()
+                .map(|(place, character)| MergedPart {
+                    id: model.vocab.id(character.encode_utf8(&mut [0; 4])),
+                    previous: place.wrapping_sub(1),
+                    next: place + 1,
+                }),
+        );
         self.parts.iter().all(|part| part.id.is_some())
     }
 
@@ -125,14 +128,14 @@ impl Word {
             else {
                 continue;
             };
-            let Part {
+            let MergedPart {
                 previous,
                 next: right,
                 ..
             } = self.parts[place];
             let next = self.parts[right].next;
             self.parts[right].id = None;
-            self.parts[place] = Part {
+            self.parts[place] = MergedPart {
                 id: Some(merge.merged),
                 previous,
                 next,

@@ -14,14 +14,14 @@ use brisktok_core::{Error, Result};
 
 /// What the caller asked of a writer.
 #[derive(Default)]
-pub(crate) struct Request<'a> {
+pub(crate) struct ExportRequest<'a> {
     /// A file or a folder. With none, only the report is wanted.
     pub destination: Option<&'a Path>,
     /// The oldest release of `tokenizers` that must read a tokenizer.json.
     pub compat: Option<Release>,
 }
 
-impl Request<'_> {
+impl ExportRequest<'_> {
     /// The destination itself, or `usual_name` in it if it is a folder.
     pub fn file(&self, usual_name: &str) -> PathBuf {
         let is_folder =

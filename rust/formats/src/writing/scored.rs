@@ -1,16 +1,16 @@
 //! A model as scored and typed pieces, which SentencePiece defines and GGUF and MNN copy.
 
-use super::{Merging, Report, Role, Source, Table, checks};
-use crate::pieces::Kind;
+use super::{Merging, Report, Source, TokenList, TokenRole, checks};
+use crate::pieces::PieceKind;
 use brisktok_core::Result;
 use brisktok_core::decode::fallback_byte;
 use brisktok_core::spec::{Model, byte_token};
 
 /// The columns are indexed by id.
 pub(crate) struct Scored<'a> {
-    pub table: Table<'a>,
+    pub table: TokenList<'a>,
     pub scores: Vec<f32>,
-    pub kinds: Vec<Kind>,
+    pub kinds: Vec<PieceKind>,
     pub unk_id: Option<u32>,
     /// Whether the model falls back to bytes, and has a piece for each of them.
     pub has_bytes: bool,
@@ -20,7 +20,7 @@ impl<'a> Scored<'a> {
     pub fn new(source: &Source<'a>, report: &mut Report) -> Result<Self> {
         let runtime = report.runtime();
         let spec = source.spec;
-        let table = Table::new(spec, report)?;
+        let table = TokenList::new(spec, report)?;
         let (scores, unk_id, unmatched) = match &*spec.model {
             Model::Bpe(model) => {
                 let merging = Merging::new(spec, model);
@@ -49,10 +49,10 @@ impl<'a> Scored<'a> {
         let verbatim = spec.verbatim_pieces();
         let is_byte = |text: &str| fallback_byte(text).is_some_and(|byte| text == byte_token(byte));
         let kinds = table.iter().map(|(id, entry)| match entry.role {
-            _ if Some(id) == unk_id => Kind::Unknown,
-            _ if has_bytes && is_byte(&entry.text) => Kind::Byte,
-            Role::Ordinary if verbatim.contains(&*entry.text) => Kind::UserDefined,
-            Role::Ordinary if unmatched.binary_search(&id).is_ok() => Kind::Unused,
+            _ if Some(id) == unk_id => PieceKind::Unknown,
+            _ if has_bytes && is_byte(&entry.text) => PieceKind::Byte,
+            TokenRole::Ordinary if verbatim.contains(&*entry.text) => PieceKind::UserDefined,
+            TokenRole::Ordinary if unmatched.binary_search(&id).is_ok() => PieceKind::Unused,
             role => role.kind(),
         });
         Ok(Self {

@@ -5,48 +5,48 @@ use std::borrow::Cow;
 use foldhash::HashSet;
 
 use super::Report;
-use crate::pieces::Kind;
+use crate::pieces::PieceKind;
 use brisktok_core::limits::MAX_ID_GAPS;
 use brisktok_core::spec::{AddedToken, Spec};
 use brisktok_core::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role<'a> {
+pub(crate) enum TokenRole<'a> {
     Ordinary,
     Added(&'a AddedToken),
     /// A placeholder for an id that no text gives.
     Unused,
 }
 
-impl Role<'_> {
-    pub fn kind(self) -> Kind {
+impl TokenRole<'_> {
+    pub fn kind(self) -> PieceKind {
         match self {
-            Self::Ordinary => Kind::Normal,
-            Self::Added(token) if token.special => Kind::Control,
-            Self::Added(_) => Kind::UserDefined,
-            Self::Unused => Kind::Unused,
+            Self::Ordinary => PieceKind::Normal,
+            Self::Added(token) if token.special => PieceKind::Control,
+            Self::Added(_) => PieceKind::UserDefined,
+            Self::Unused => PieceKind::Unused,
         }
     }
 }
 
-pub(crate) struct Entry<'a> {
+pub(crate) struct ListedToken<'a> {
     pub text: Cow<'a, str>,
-    pub role: Role<'a>,
+    pub role: TokenRole<'a>,
 }
 
-impl Entry<'_> {
+impl ListedToken<'_> {
     fn placeholder(id: usize, is_taken: impl Fn(&str) -> bool) -> Self {
         Self {
             text: unused_text(format!("[PAD{id}]"), is_taken).into(),
-            role: Role::Unused,
+            role: TokenRole::Unused,
         }
     }
 }
 
 /// Indexed by id.
-pub(crate) struct Table<'a>(Vec<Entry<'a>>);
+pub(crate) struct TokenList<'a>(Vec<ListedToken<'a>>);
 
-impl<'a> Table<'a> {
+impl<'a> TokenList<'a> {
     pub fn new(spec: &'a Spec, report: &mut Report) -> Result<Self> {
         Self::spelled(spec, report, |text| text.into())
     }
@@ -82,7 +82,7 @@ impl<'a> Table<'a> {
             )));
         }
 
-        let mut slots: Vec<Option<Entry<'a>>> = (0..length).map(|_| None).collect();
+        let mut slots: Vec<Option<ListedToken<'a>>> = (0..length).map(|_| None).collect();
         let mut taken = HashSet::with_capacity_and_hasher(length, Default::default());
         let mut crowded_out = Vec::new();
         for (id, text, added) in tokens {
@@ -91,13 +91,13 @@ impl<'a> Table<'a> {
             }
             let is_found = spec.token_to_id(text) == Some(id);
             let entry = match added {
-                Some(token) => Entry {
+                Some(token) => ListedToken {
                     text: text.into(),
-                    role: Role::Added(token),
+                    role: TokenRole::Added(token),
                 },
-                None => Entry {
+                None => ListedToken {
                     text: spell(text),
-                    role: Role::Ordinary,
+                    role: TokenRole::Ordinary,
                 },
             };
             match &mut slots[id as usize] {
@@ -107,7 +107,7 @@ impl<'a> Table<'a> {
         }
         report.lose_crowded_out(crowded_out);
 
-        let placeholder = |id| Entry::placeholder(id, |text| taken.contains(text));
+        let placeholder = |id| ListedToken::placeholder(id, |text| taken.contains(text));
         let entries = slots.into_iter().enumerate();
         Ok(Self(
             entries
@@ -119,7 +119,7 @@ impl<'a> Table<'a> {
     /// Appends placeholders until there are `length` entries.
     pub fn pad_to(&mut self, length: usize) {
         let taken = self.texts();
-        let placeholder = |id| Entry::placeholder(id, |text| taken.contains(text));
+        let placeholder = |id| ListedToken::placeholder(id, |text| taken.contains(text));
         let padding: Vec<_> = (self.len()..length).map(placeholder).collect();
         self.0.extend(padding);
     }
@@ -128,7 +128,7 @@ impl<'a> Table<'a> {
         self.0.iter().map(|entry| &*entry.text).collect()
     }
 
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (u32, &Entry<'a>)> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (u32, &ListedToken<'a>)> {
         self.0
             .iter()
             .enumerate()
@@ -139,7 +139,7 @@ impl<'a> Table<'a> {
         self.0.len()
     }
 
-    pub fn kinds(&self) -> Vec<Kind> {
+    pub fn kinds(&self) -> Vec<PieceKind> {
         self.0.iter().map(|entry| entry.role.kind()).collect()
     }
 

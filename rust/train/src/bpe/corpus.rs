@@ -7,8 +7,8 @@ use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 
-use super::Pair;
-use crate::{Observer, Stage, Words};
+use super::TokenPair;
+use crate::{Observer, Phase, Words};
 use brisktok_core::Result;
 
 /// The id in a gap between words, and in every slot of a token but its first.
@@ -16,14 +16,14 @@ const NO_TOKEN: u32 = u32::MAX;
 
 /// One character of a word.
 #[derive(Clone, Copy)]
-struct Slot {
+struct Position {
     token: u32,
     /// The token's length in slots. It is kept in the first and the last, to step either way.
     length: u32,
     word: u32,
 }
 
-const GAP: Slot = Slot {
+const GAP: Position = Position {
     token: NO_TOKEN,
     length: 1,
     word: 0,
@@ -36,11 +36,11 @@ struct Occurrences {
 }
 
 pub(super) struct Corpus {
-    slots: Vec<Slot>,
+    slots: Vec<Position>,
     word_counts: Vec<u64>,
-    pairs: HashMap<Pair, Occurrences>,
+    pairs: HashMap<TokenPair, Occurrences>,
     /// Pairs whose count may have risen.
-    new_pairs: Vec<Pair>,
+    new_pairs: Vec<TokenPair>,
     /// Pairs that cover more slots than this aren't counted.
     longest_pair: usize,
     token_count: u64,
@@ -65,30 +65,30 @@ impl Corpus {
         corpus.slots.push(GAP);
         let mut ids = Vec::new();
         for (word, (text, count)) in (0..).zip(words.iter()) {
-            Stage::SpellWords.tick(word as usize, words.len(), observer)?;
+            Phase::SpellWords.tick(word as usize, words.len(), observer)?;
             spell(text, &mut ids)?;
             corpus.token_count += ids.len() as u64 * count;
-            corpus.slots.extend(ids.drain(..).map(|token| Slot {
+            corpus.slots.extend(ids.drain(..).map(|token| Position {
                 token,
                 length: 1,
                 word,
             }));
             corpus.slots.push(GAP);
         }
-        observer(Stage::SpellWords.finished(words.len()))?;
+        observer(Phase::SpellWords.finished(words.len()))?;
 
         let places = corpus.slots.len() - 1;
         for place in 0..places {
-            Stage::CountPairs.tick(place, places, observer)?;
+            Phase::CountPairs.tick(place, places, observer)?;
             corpus.add_pair(place);
         }
         corpus.new_pairs = corpus.pairs.keys().copied().collect();
-        observer(Stage::CountPairs.finished(places))?;
+        observer(Phase::CountPairs.finished(places))?;
         Ok(corpus)
     }
 
     /// Overlaps count: `aaa` has the pair `a a` twice.
-    pub(super) fn count(&self, pair: Pair) -> u64 {
+    pub(super) fn count(&self, pair: TokenPair) -> u64 {
         self.pairs.get(&pair).map_or(0, |found| found.count)
     }
 
@@ -98,14 +98,14 @@ impl Corpus {
     }
 
     /// The pairs whose count may have risen since the last call.
-    pub(super) fn take_new_pairs(&mut self) -> Vec<Pair> {
+    pub(super) fn take_new_pairs(&mut self) -> Vec<TokenPair> {
         self.new_pairs.sort_unstable();
         self.new_pairs.dedup();
         std::mem::take(&mut self.new_pairs)
     }
 
     /// Replaces `pair` with `merged` everywhere, from left to right.
-    pub(super) fn merge(&mut self, pair: Pair, merged: u32) {
+    pub(super) fn merge(&mut self, pair: TokenPair, merged: u32) {
         let Some(Occurrences { mut places, .. }) = self.pairs.remove(&pair) else {
             return;
         };
@@ -137,18 +137,18 @@ impl Corpus {
 
     /// The pair whose left token starts at `place`, if it is one that counts.
     #[inline]
-    fn pair_at(&self, place: usize) -> Option<Pair> {
+    fn pair_at(&self, place: usize) -> Option<TokenPair> {
         let left = Some(self.slots[place]).filter(|slot| slot.token != NO_TOKEN)?;
         let right = self.slots[place + left.length as usize];
         let fits = (left.length + right.length) as usize <= self.longest_pair;
-        (right.token != NO_TOKEN && fits).then_some(Pair {
+        (right.token != NO_TOKEN && fits).then_some(TokenPair {
             left: left.token,
             right: right.token,
         })
     }
 
     #[inline]
-    fn add_pair(&mut self, place: usize) -> Option<Pair> {
+    fn add_pair(&mut self, place: usize) -> Option<TokenPair> {
         let pair = self.pair_at(place)?;
         let weight = self.weight(place);
         let found = self.pairs.entry(pair).or_insert(Occurrences {
@@ -162,7 +162,7 @@ impl Corpus {
 
     /// `merging` has left the table already.
     #[inline]
-    fn remove_pair(&mut self, place: usize, merging: Pair) {
+    fn remove_pair(&mut self, place: usize, merging: TokenPair) {
         let Some(pair) = self.pair_at(place).filter(|&pair| pair != merging) else {
             return;
         };

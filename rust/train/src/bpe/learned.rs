@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{BpeOptions, Pair};
+use super::{BpeOptions, TokenPair};
 use crate::{Words, check_token_length};
 use brisktok_core::Result;
 use brisktok_core::spec::{AddedToken, Bpe, Merge, Vocab};
@@ -90,8 +90,8 @@ impl<'a> Learned<'a> {
     }
 
     /// Gives the id of the token that `pair` makes, which the vocabulary may have already.
-    pub(super) fn add_merge(&mut self, pair: Pair) -> Result<u32> {
-        let Pair { left, right } = pair;
+    pub(super) fn add_merge(&mut self, pair: TokenPair) -> Result<u32> {
+        let TokenPair { left, right } = pair;
         let tail = self.token(right);
         let joined = [
             self.token(left),

@@ -7,19 +7,19 @@ mod queue;
 #[cfg(test)]
 mod tests;
 
-pub use parity::{Balance, ParityTrainer, Window};
+pub use parity::{Balance, ParityTrainer, ParityWindow};
 
 use std::cmp::Reverse;
 
 use self::corpus::Corpus;
 use self::learned::Learned;
-use self::queue::Queue;
-use super::{Observer, Stage, Trainer, Words};
+use self::queue::PairQueue;
+use super::{Observer, Phase, Trainer, Words};
 use brisktok_core::Result;
 
 /// The ids of two adjacent tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Pair {
+struct TokenPair {
     left: u32,
     right: u32,
 }
@@ -47,10 +47,10 @@ pub(super) fn train<'a>(
     let mut learned = Learned::new(options, &trainer.special_tokens, [words])?;
     let spell = |word: &str, ids: &mut Vec<u32>| learned.spell(word, ids);
     let mut corpus = Corpus::new(words, options.max_token_length, spell, observer)?;
-    let mut queue = Queue::default();
+    let mut queue = PairQueue::default();
     let wanted = trainer.vocab_size.saturating_sub(learned.vocab().len());
     while learned.vocab().len() < trainer.vocab_size {
-        observer(Stage::Merge.at(learned.merge_count(), wanted.max(learned.merge_count() + 1)))?;
+        observer(Phase::Merge.at(learned.merge_count(), wanted.max(learned.merge_count() + 1)))?;
         for pair in corpus.take_new_pairs() {
             queue.push(pair, corpus.count(pair), Reverse(pair));
         }
@@ -59,6 +59,6 @@ pub(super) fn train<'a>(
         };
         corpus.merge(pair, learned.add_merge(pair)?);
     }
-    observer(Stage::Merge.finished(learned.merge_count()))?;
+    observer(Phase::Merge.finished(learned.merge_count()))?;
     Ok(learned)
 }

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use compact_str::CompactString;
 
-use super::{BpeOptions, Corpus, Learned, Pair, Queue};
-use crate::{Observer, Stage, WordCounter, Words};
+use super::{BpeOptions, Corpus, Learned, PairQueue, TokenPair};
+use crate::{Observer, Phase, WordCounter, Words};
 use brisktok_core::spec::{AddedToken, Bpe, Model, Spec};
 use brisktok_core::{Engine, Error, Result};
 
@@ -19,12 +19,12 @@ pub struct ParityTrainer {
     pub total_symbols: bool,
     /// This many merges come first, chosen from all languages together.
     pub global_merges: usize,
-    pub window: Option<Window>,
+    pub window: Option<ParityWindow>,
 }
 
 /// Passes over a language that had more than `alpha` times its share of the last `size` merges.
 #[derive(Clone, Copy, Debug)]
-pub struct Window {
+pub struct ParityWindow {
     pub size: usize,
     pub alpha: f64,
 }
@@ -41,7 +41,7 @@ pub enum Balance<'a> {
 }
 
 /// Ties between pairs go to the last in the order of their texts.
-type TextQueue = Queue<(CompactString, CompactString)>;
+type TextQueue = PairQueue<(CompactString, CompactString)>;
 
 struct Language {
     corpus: Corpus,
@@ -104,7 +104,7 @@ impl ParityTrainer {
             format!(
                 "ratio is {ratios:?}; give one positive number for each of {languages} languages"
             )
-        } else if let Some(Window { size, alpha }) = self.window
+        } else if let Some(ParityWindow { size, alpha }) = self.window
             && (size == 0 || !is_positive(alpha))
         {
             format!("window_size is {size} and alpha is {alpha}; both must be positive numbers")
@@ -141,7 +141,7 @@ impl ParityTrainer {
                 corpus,
                 held_out: None,
                 ratio: ratios.map(|ratios| ratios[number]),
-                queue: Queue::default(),
+                queue: PairQueue::default(),
                 is_exhausted: false,
             });
         }
@@ -171,9 +171,9 @@ impl ParityTrainer {
         let mut global_queue = TextQueue::default();
         let mut recent = VecDeque::new();
         while learned.merge_count() < wanted {
-            observer(Stage::Merge.at(learned.merge_count(), wanted))?;
+            observer(Phase::Merge.at(learned.merge_count(), wanted))?;
             let is_global = learned.merge_count() < self.global_merges;
-            let texts = |pair: Pair| {
+            let texts = |pair: TokenPair| {
                 (
                     learned.token(pair.left).into(),
                     learned.token(pair.right).into(),
@@ -205,7 +205,7 @@ impl ParityTrainer {
                     .for_each(|corpus| corpus.merge(pair, merged));
             }
         }
-        observer(Stage::Merge.finished(learned.merge_count()))
+        observer(Phase::Merge.finished(learned.merge_count()))
     }
 
     /// `recent` lists the languages that had the last turns.
@@ -213,14 +213,14 @@ impl ParityTrainer {
         &self,
         languages: &mut [Language],
         recent: &mut VecDeque<usize>,
-    ) -> Option<Pair> {
+    ) -> Option<TokenPair> {
         loop {
             let mut open: Vec<_> = (0..languages.len())
                 .filter(|&it| !languages[it].is_exhausted)
                 .collect();
             open.sort_by(|&one, &other| languages[other].need().total_cmp(&languages[one].need()));
             let mut chosen = *open.first()?;
-            if let Some(Window { size, alpha }) = self.window {
+            if let Some(ParityWindow { size, alpha }) = self.window {
                 let is_within_share = |number: &&usize| {
                     let turns = recent.iter().filter(|other| other == number).count();
                     turns as f64 / size as f64 <= alpha / languages.len() as f64

@@ -19,13 +19,13 @@ fn train_naively(options: &BpeOptions, words: &Words) -> Bpe {
     let pair_of = |two: &[(u32, usize)]| {
         let length = two[0].1 + two[1].1;
         let fits = length == 2 || options.max_token_length.is_none_or(|limit| length < limit);
-        fits.then_some(Pair {
+        fits.then_some(TokenPair {
             left: two[0].0,
             right: two[1].0,
         })
     };
     loop {
-        let mut counts = BTreeMap::<Pair, u64>::new();
+        let mut counts = BTreeMap::<TokenPair, u64>::new();
         for (tokens, count) in &spelled {
             for pair in tokens.windows(2).filter_map(pair_of) {
                 *counts.entry(pair).or_default() += count;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lattice::Lattice;
+use super::lattice::CorpusLattice;
 use brisktok_core::Result;
 use brisktok_core::threads::Interrupt;
 
@@ -10,7 +10,7 @@ use brisktok_core::threads::Interrupt;
 const MIN_EXPECTED_COUNT: f64 = 0.5;
 
 /// Scores each piece by how often the current scores expect it to occur.
-pub(super) fn step(lattice: &mut Lattice, interrupt: Interrupt<'_>) -> Result<()> {
+pub(super) fn step(lattice: &mut CorpusLattice, interrupt: Interrupt<'_>) -> Result<()> {
     let counts = expected_counts(lattice, interrupt)?
         .into_iter()
         .take(lattice.live().len());
@@ -27,13 +27,19 @@ pub(super) fn step(lattice: &mut Lattice, interrupt: Interrupt<'_>) -> Result<()
     Ok(())
 }
 
-pub(super) fn expected_counts(lattice: &Lattice, interrupt: Interrupt<'_>) -> Result<Vec<f64>> {
+pub(super) fn expected_counts(
+    lattice: &CorpusLattice,
+    interrupt: Interrupt<'_>,
+) -> Result<Vec<f64>> {
     // The finest fixed-point unit with which no sum can overflow.
     let unit = (1u64 << lattice.corpus_length().leading_zeros().saturating_sub(2)) as f64;
-    let sums = lattice.sum_over_words(interrupt, |places, count, walk: &mut Walk, sums| {
-        walk.find_choices(lattice, places);
-        walk.spread(count as f64 * unit, sums);
-    })?;
+    let sums = lattice.sum_over_words(
+        interrupt,
+        |places, count, walk: &mut ForwardBackward, sums| {
+            walk.find_choices(lattice, places);
+            walk.spread(count as f64 * unit, sums);
+        },
+    )?;
     Ok(sums.into_iter().map(|sum| sum as f64 / unit).collect())
 }
 
@@ -48,7 +54,7 @@ struct Choice {
 
 /// The forward-backward algorithm. Only the backward pass needs logarithms.
 #[derive(Default)]
-struct Walk {
+struct ForwardBackward {
     /// From the end of the word to its start.
     choices: Vec<Choice>,
     /// For each place, first the log probability of the rest of the word, then the weight of the
@@ -56,8 +62,8 @@ struct Walk {
     values: Vec<f64>,
 }
 
-impl Walk {
-    fn find_choices(&mut self, lattice: &Lattice, places: Range<usize>) {
+impl ForwardBackward {
+    fn find_choices(&mut self, lattice: &CorpusLattice, places: Range<usize>) {
         self.choices.clear();
         self.values.clear();
         self.values.resize(places.len() + 1, 0.0);

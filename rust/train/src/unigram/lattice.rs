@@ -15,7 +15,7 @@ use brisktok_core::threads::{self, Interrupt};
 pub(super) const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
-pub(super) struct Piece {
+pub(super) struct ScoredPiece {
     /// The log probability.
     pub score: f64,
     /// A place where it occurs.
@@ -25,36 +25,36 @@ pub(super) struct Piece {
     pub shorter: u32,
 }
 
-impl Piece {
+impl ScoredPiece {
     pub(super) fn places(&self) -> Range<usize> {
         self.start as usize..(self.start + self.length) as usize
     }
 }
 
-pub(super) struct Word {
+pub(super) struct CountedWord {
     pub places: Range<u32>,
     pub count: u64,
 }
 
-pub(super) struct Lattice {
+pub(super) struct CorpusLattice {
     /// The code points of all words, each followed by [`NONE`].
     text: Vec<u32>,
-    words: Vec<Word>,
+    words: Vec<CountedWord>,
     /// The longest piece that starts at each place.
     longest: Vec<u32>,
     /// The live pieces, and then the dropped characters. Those stand in for the unknown token, so
     /// that every word can still be cut.
-    pieces: Vec<Piece>,
+    pieces: Vec<ScoredPiece>,
     live: usize,
     lowest_score: f64,
 }
 
-impl Lattice {
+impl CorpusLattice {
     pub(super) fn new(
         text: Vec<u32>,
-        words: Vec<Word>,
+        words: Vec<CountedWord>,
         longest: Vec<u32>,
-        pieces: Vec<Piece>,
+        pieces: Vec<ScoredPiece>,
     ) -> Self {
         Self {
             text,
@@ -66,11 +66,11 @@ impl Lattice {
         }
     }
 
-    pub(super) fn pieces(&self) -> &[Piece] {
+    pub(super) fn pieces(&self) -> &[ScoredPiece] {
         &self.pieces
     }
 
-    pub(super) fn live(&self) -> &[Piece] {
+    pub(super) fn live(&self) -> &[ScoredPiece] {
         &self.pieces[..self.live]
     }
 
@@ -78,7 +78,7 @@ impl Lattice {
         self.lowest_score
     }
 
-    pub(super) fn text_of(&self, piece: &Piece) -> String {
+    pub(super) fn text_of(&self, piece: &ScoredPiece) -> String {
         self.text[piece.places()]
             .iter()
             .copied()
@@ -96,7 +96,7 @@ impl Lattice {
 
     /// The pieces that start at `place` with their numbers, longest first.
     #[inline]
-    pub(super) fn matches(&self, place: usize) -> impl Iterator<Item = (u32, &Piece)> {
+    pub(super) fn matches(&self, place: usize) -> impl Iterator<Item = (u32, &ScoredPiece)> {
         let mut next = self.longest[place];
         std::iter::from_fn(move || {
             let piece = self.pieces.get(next as usize)?;
@@ -110,7 +110,7 @@ impl Lattice {
         let mut pieces = Vec::new();
         for (old, score) in kept {
             numbers[old] = pieces.len() as u32;
-            pieces.push(Piece {
+            pieces.push(ScoredPiece {
                 score,
                 ..self.pieces[old]
             });
@@ -120,7 +120,7 @@ impl Lattice {
         for (number, piece) in numbers.iter_mut().zip(&self.pieces) {
             if *number == NONE && piece.length == 1 {
                 *number = pieces.len() as u32;
-                pieces.push(Piece {
+                pieces.push(ScoredPiece {
                     score: self.lowest_score - UNKNOWN_PENALTY,
                     ..*piece
                 });
@@ -153,7 +153,7 @@ impl Lattice {
         let work = |job: usize| {
             tallies.with(|(scratch, sums)| {
                 sums.resize(self.pieces.len(), 0);
-                for Word { places, count } in &self.words[jobs[job].clone()] {
+                for CountedWord { places, count } in &self.words[jobs[job].clone()] {
                     tally(
                         places.start as usize..places.end as usize,
                         *count,

@@ -13,8 +13,8 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use self::lattice::Lattice;
-use super::{Observer, Stage, Trainer, Words};
+use self::lattice::CorpusLattice;
+use super::{Observer, Phase, Trainer, Words};
 use brisktok_core::spec::{Unigram, Vocab};
 use brisktok_core::{Error, Result};
 
@@ -99,30 +99,30 @@ pub(super) fn train(
 
 /// Runs rounds until at most `goal` pieces are left, counting one for the unknown token.
 fn shrink(
-    lattice: &mut Lattice,
+    lattice: &mut CorpusLattice,
     goal: usize,
     options: &UnigramOptions,
     observer: Observer<'_>,
 ) -> Result<()> {
-    let size = |lattice: &Lattice| lattice.live().len() + 1;
+    let size = |lattice: &CorpusLattice| lattice.live().len() + 1;
     let mut steps = 0;
     loop {
         let rounds_left = (goal as f64 / size(lattice) as f64).log(options.shrinking_factor);
         let steps_left = (rounds_left.ceil() + 1.0).max(1.0) * options.n_sub_iterations as f64;
         let total = steps + (steps_left as usize).clamp(1, 1 << 20) + 1;
         for _ in 0..options.n_sub_iterations {
-            observer(Stage::Estimate.at(steps, total))?;
+            observer(Phase::Estimate.at(steps, total))?;
             estimate::step(
                 lattice,
-                Some(&|| observer(Stage::Estimate.at(steps, total))),
+                Some(&|| observer(Phase::Estimate.at(steps, total))),
             )?;
             steps += 1;
         }
         if size(lattice) <= goal || lattice.live().iter().all(|piece| piece.length == 1) {
-            return observer(Stage::Estimate.finished(steps));
+            return observer(Phase::Estimate.finished(steps));
         }
         let kept = goal.max((size(lattice) as f64 * options.shrinking_factor) as usize);
-        let interrupt = || observer(Stage::Estimate.at(steps, total));
+        let interrupt = || observer(Phase::Estimate.at(steps, total));
         prune::keep_most_useful(lattice, kept.saturating_sub(1), Some(&interrupt))?;
     }
 }
@@ -140,7 +140,7 @@ fn reserved_tokens(trainer: &Trainer, options: &UnigramOptions) -> Result<Vocab>
 
 /// Every character and the first `room` longer pieces, from the likeliest down.
 fn final_pieces(
-    lattice: &Lattice,
+    lattice: &CorpusLattice,
     alphabet: BTreeSet<String>,
     reserved: &Vocab,
     room: usize,

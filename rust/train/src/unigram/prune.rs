@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::lattice::{Lattice, NONE};
+use super::lattice::{CorpusLattice, NONE};
 use brisktok_core::Result;
 use brisktok_core::threads::{self, Interrupt};
 
 /// Keeps the characters and then the most useful pieces, up to `count` in all.
 pub(super) fn keep_most_useful(
-    lattice: &mut Lattice,
+    lattice: &mut CorpusLattice,
     count: usize,
     interrupt: Interrupt<'_>,
 ) -> Result<()> {
@@ -73,7 +73,7 @@ impl BestCut {
     /// The pieces of the likeliest cut of `places` that avoids `banned`, last first.
     fn find(
         &mut self,
-        lattice: &Lattice,
+        lattice: &CorpusLattice,
         places: Range<usize>,
         banned: u32,
     ) -> impl Iterator<Item = usize> {

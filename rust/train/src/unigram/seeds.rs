@@ -11,8 +11,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use foldhash::HashMap;
 
 use super::UnigramOptions;
-use super::lattice::{Lattice, NONE, Piece, Word};
-use crate::{Observer, Stage, Words};
+use super::lattice::{CorpusLattice, CountedWord, NONE, ScoredPiece};
+use crate::{Observer, Phase, Words};
 use brisktok_core::limits::MAX_TRAINED_PIECE_CHARS;
 use brisktok_core::{Error, Result, threads};
 
@@ -21,20 +21,20 @@ pub(super) fn find(
     char_counts: &BTreeMap<char, u64>,
     options: &UnigramOptions,
     observer: Observer<'_>,
-) -> Result<Lattice> {
+) -> Result<CorpusLattice> {
     let mut text = Vec::with_capacity(words.joined_length()?);
     let mut spans = Vec::with_capacity(words.len());
     let mut places = HashMap::<char, Vec<u32>>::default();
     for (word, count) in words.iter() {
         if spans.len().is_multiple_of(1 << 10) {
-            observer(Stage::FindSeeds.at(0, text.capacity()))?;
+            observer(Phase::FindSeeds.at(0, text.capacity()))?;
         }
         let start = text.len() as u32;
         for character in word.chars() {
             places.entry(character).or_default().push(text.len() as u32);
             text.push(u32::from(character));
         }
-        spans.push(Word {
+        spans.push(CountedWord {
             places: start..text.len() as u32,
             count,
         });
@@ -56,7 +56,7 @@ pub(super) fn find(
     let mut pieces = Vec::new();
     let mut longest = vec![NONE; text.len()];
     let done = AtomicUsize::new(0);
-    let interrupt = || observer(Stage::FindSeeds.at(done.load(Relaxed), text.len()));
+    let interrupt = || observer(Phase::FindSeeds.at(done.load(Relaxed), text.len()));
     let work = |job: usize| {
         let (character, &count) = alphabet[job];
         Ok(Subtree::new(
@@ -72,7 +72,7 @@ pub(super) fn find(
         for Labeled { label, place } in subtree.longest {
             longest[place as usize] = first + label;
         }
-        let moved = |piece: Piece| Piece {
+        let moved = |piece: ScoredPiece| ScoredPiece {
             shorter: piece.shorter.saturating_add(first),
             ..piece
         };
@@ -96,8 +96,8 @@ pub(super) fn find(
         .map(|Reverse((_, weight, _))| *weight as f64)
         .sum::<f64>()
         .ln();
-    observer(Stage::FindSeeds.finished(text.len()))?;
-    let mut lattice = Lattice::new(text, spans, longest, pieces);
+    observer(Phase::FindSeeds.finished(text.len()))?;
+    let mut lattice = CorpusLattice::new(text, spans, longest, pieces);
     lattice.retain(
         ranked.into_iter().map(|Reverse((_, weight, number))| {
             (number as usize, (weight as f64).ln() - log_total)
@@ -115,13 +115,13 @@ struct Labeled {
 
 /// The pieces that start with one character, numbered from zero. Their scores are plain weights.
 struct Subtree {
-    pieces: Vec<Piece>,
+    pieces: Vec<ScoredPiece>,
     longest: Vec<Labeled>,
 }
 
 impl Subtree {
     fn new(text: &[u32], places: &[u32], char_count: u64, max_length: usize) -> Self {
-        let mut pieces = vec![Piece {
+        let mut pieces = vec![ScoredPiece {
             score: char_count as f64,
             start: places[0],
             length: 1,
@@ -141,7 +141,7 @@ impl Subtree {
             if length > 1 && group[0].label != group[group.len() - 1].label {
                 let score = (group.len() * length) as f64;
                 let start = group[0].place;
-                pieces.push(Piece {
+                pieces.push(ScoredPiece {
                     score,
                     start,
                     length: length as u32,

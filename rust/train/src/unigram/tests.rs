@@ -6,7 +6,7 @@ use super::*;
 
 const MAX_LENGTH: usize = 4;
 
-fn seeded(mut random: fastrand::Rng) -> (Words, Lattice) {
+fn seeded(mut random: fastrand::Rng) -> (Words, CorpusLattice) {
     let mut word = || -> String {
         (0..random.usize(1..9))
             .map(|_| random.char('a'..='c'))

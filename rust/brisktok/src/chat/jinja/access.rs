@@ -7,7 +7,7 @@ use super::builtins::{changes_its_value, has_method};
 use super::containers::Seq;
 use super::loops;
 use super::machine::Machine;
-use super::{Kind, Str, Text, Value, budget};
+use super::{SeqKind, Str, TracedText, Value, budget};
 
 /// The data that a value holds under a name.
 pub fn field<'a>(
@@ -71,7 +71,7 @@ pub fn method<'a>(value: &Value<'a>, name: &Str<'a>) -> Result<Option<Value<'a>>
         return Ok(None);
     }
     let pair = vec![value.clone(), Value::Str(name.clone())];
-    Ok(Some(Value::Method(Seq::new(Kind::Tuple, pair)?)))
+    Ok(Some(Value::Method(Seq::new(SeqKind::Tuple, pair)?)))
 }
 
 fn place(index: &Value<'_>, len: usize) -> Option<usize> {
@@ -138,7 +138,7 @@ pub fn slice<'a>(value: &Value<'a>, bounds: &[Value<'a>]) -> Result<Value<'a>> {
                 return characters(text, steps.start as usize, steps.stop as usize).map(Value::Str);
             }
             let all = value.iterate()?;
-            let mut taken = Text::default();
+            let mut taken = TracedText::default();
             for place in steps.numbers()? {
                 taken.append(all.items()[place as usize].string()?)?;
             }
@@ -147,9 +147,9 @@ pub fn slice<'a>(value: &Value<'a>, bounds: &[Value<'a>]) -> Result<Value<'a>> {
         Value::Seq(seq) if seq.has_index() => {
             let steps = Steps::of_slice(bounds, seq.items().len())?;
             let mut kind = seq.kind();
-            if let Kind::Range { start, step, .. } = kind {
+            if let SeqKind::Range { start, step, .. } = kind {
                 let scaled = |n: i64| n.checked_mul(step).ok_or_else(too_large);
-                kind = Kind::Range {
+                kind = SeqKind::Range {
                     start: start.wrapping_add(scaled(steps.start)?),
                     stop: start.wrapping_add(scaled(steps.stop)?),
                     step: scaled(steps.step)?,

@@ -17,13 +17,13 @@ thread_local! {
 
 /// What a render may spend.
 #[derive(Clone, Copy)]
-pub struct Budget {
+pub struct RenderBudget {
     pub steps: usize,
     /// The most that its values may hold at one time.
     pub bytes: usize,
 }
 
-impl Budget {
+impl RenderBudget {
     /// Charges this budget for the values that this thread makes from now on.
     pub fn open(self) {
         STEPS_LEFT.set(self.steps);

@@ -8,7 +8,7 @@ use super::builtins::{call_function, call_method, has_method};
 use super::evaluate;
 use super::machine::Machine;
 use super::syntax::{Argument, Expr, Macro};
-use super::{Kind, Str, Value};
+use super::{SeqKind, Str, Value};
 
 #[derive(Clone, Default)]
 pub struct Arguments<'a> {
@@ -148,7 +148,7 @@ fn bind_parameters<'a>(
     }
     match definition.varargs {
         Some(varargs) => {
-            *machine.variable(varargs) = Value::seq(Kind::Tuple, positional.collect())?
+            *machine.variable(varargs) = Value::seq(SeqKind::Tuple, positional.collect())?
         }
         None => given.positional.extend(positional),
     }

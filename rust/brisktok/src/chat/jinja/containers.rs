@@ -13,7 +13,7 @@ pub const MAX_DEPTH: usize = 128;
 
 /// Which of Python's types a [`Seq`] stands for.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum SeqKind {
     List,
     Tuple,
     Range {
@@ -28,7 +28,7 @@ pub enum Kind {
 }
 
 pub struct Seq<'a> {
-    kind: Kind,
+    kind: SeqKind,
     items: Vec<Value<'a>>,
     /// How many items a generator has given.
     taken: Cell<usize>,
@@ -37,7 +37,7 @@ pub struct Seq<'a> {
 }
 
 impl<'a> Seq<'a> {
-    pub fn new(kind: Kind, items: Vec<Value<'a>>) -> Result<Rc<Self>> {
+    pub fn new(kind: SeqKind, items: Vec<Value<'a>>) -> Result<Rc<Self>> {
         Ok(Rc::new(Self {
             kind,
             taken: Cell::new(0),
@@ -47,12 +47,12 @@ impl<'a> Seq<'a> {
         }))
     }
 
-    pub fn kind(&self) -> Kind {
+    pub fn kind(&self) -> SeqKind {
         self.kind
     }
 
     pub fn has_index(&self) -> bool {
-        !matches!(self.kind, Kind::View(_) | Kind::Generator)
+        !matches!(self.kind, SeqKind::View(_) | SeqKind::Generator)
     }
 
     /// The items, without using a generator up.
@@ -62,7 +62,7 @@ impl<'a> Seq<'a> {
 
     /// The item after the first `seen`, for one who reads them in turn. A generator counts itself.
     pub fn next(&self, seen: usize) -> Option<&Value<'a>> {
-        if self.kind != Kind::Generator {
+        if self.kind != SeqKind::Generator {
             return self.items.get(seen);
         }
         let item = self.items().first()?;
@@ -73,7 +73,7 @@ impl<'a> Seq<'a> {
     /// Reads all the items.
     pub fn read(&self) -> Result<&[Value<'a>]> {
         let items = self.items();
-        if self.kind == Kind::Generator {
+        if self.kind == SeqKind::Generator {
             self.taken.set(self.items.len());
         }
         budget::spend(items.len())?;

@@ -8,7 +8,7 @@ use super::calls;
 use super::machine::Machine;
 use super::print::display;
 use super::syntax::{Applied, Arithmetic, Expr};
-use super::{Kind, Text, Value, unsupported};
+use super::{SeqKind, TracedText, Value, unsupported};
 
 fn known<F: Copy>(applied: &Applied<F>, what: &str) -> Result<F> {
     let unknown = || unsupported(format_args!("the {what} {}", applied.name));
@@ -48,8 +48,8 @@ fn evaluate_compound<'a>(machine: &mut Machine<'a>, expr: &'a Expr) -> Result<Va
         Expr::Bool(value) => Ok(Value::Bool(*value)),
         Expr::Int(value) => Ok(Value::Int(*value)),
         Expr::Float(value) => Ok(Value::Float(*value)),
-        Expr::List(items) => Value::seq(Kind::List, evaluate_all(machine, items)?),
-        Expr::Tuple(items) => Value::seq(Kind::Tuple, evaluate_all(machine, items)?),
+        Expr::List(items) => Value::seq(SeqKind::List, evaluate_all(machine, items)?),
+        Expr::Tuple(items) => Value::seq(SeqKind::Tuple, evaluate_all(machine, items)?),
         Expr::Dict(entries) => evaluate_dict(machine, entries),
         Expr::Attribute(value, name) => {
             let value = evaluate(machine, value)?;
@@ -78,12 +78,12 @@ fn evaluate_compound<'a>(machine: &mut Machine<'a>, expr: &'a Expr) -> Result<Va
         Expr::And(operands) => first_that_is(machine, false, operands),
         Expr::Or(operands) => first_that_is(machine, true, operands),
         Expr::Concat(_) => {
-            let mut text = Text::default();
+            let mut text = TracedText::default();
             print(machine, expr, &mut text)?;
             Ok(text.into())
         }
         Expr::Sum(terms) => {
-            let mut text = Text::default();
+            let mut text = TracedText::default();
             Ok(sum(machine, terms, &mut text)?.unwrap_or_else(|| text.into()))
         }
         Expr::Arithmetic(left, operator, right) => {
@@ -170,7 +170,7 @@ pub fn holds<'a>(machine: &mut Machine<'a>, expr: &'a Expr) -> Result<bool> {
 }
 
 /// Strings that are joined only to be printed go straight to the output.
-pub fn print<'a>(machine: &mut Machine<'a>, expr: &'a Expr, out: &mut Text) -> Result<()> {
+pub fn print<'a>(machine: &mut Machine<'a>, expr: &'a Expr, out: &mut TracedText) -> Result<()> {
     machine.step(1);
     match expr {
         Expr::Str(text) => out.write(text),
@@ -187,7 +187,7 @@ pub fn print<'a>(machine: &mut Machine<'a>, expr: &'a Expr, out: &mut Text) -> R
 fn sum<'a>(
     machine: &mut Machine<'a>,
     terms: &'a [Expr],
-    out: &mut Text,
+    out: &mut TracedText,
 ) -> Result<Option<Value<'a>>> {
     let start = out.len();
     for (place, term) in terms.iter().enumerate() {

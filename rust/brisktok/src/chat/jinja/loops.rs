@@ -10,7 +10,7 @@ use super::containers::Seq;
 use super::evaluate;
 use super::machine::{Flow, Machine};
 use super::syntax::For;
-use super::{Kind, Text, Value};
+use super::{SeqKind, TracedText, Value};
 
 /// A loop that is running.
 pub struct Loop<'a> {
@@ -31,9 +31,13 @@ impl<'a> Loop<'a> {
     }
 }
 
-pub fn run_loop<'a>(machine: &mut Machine<'a>, syntax: &'a For, out: &mut Text) -> Result<Flow> {
+pub fn run_loop<'a>(
+    machine: &mut Machine<'a>,
+    syntax: &'a For,
+    out: &mut TracedText,
+) -> Result<Flow> {
     let source = evaluate::evaluate(machine, &syntax.items)?.iterate()?;
-    let is_lazy = syntax.condition.is_some() || source.kind() == Kind::Generator;
+    let is_lazy = syntax.condition.is_some() || source.kind() == SeqKind::Generator;
     let level = machine.enter_loop(Loop {
         syntax,
         source,
@@ -135,7 +139,7 @@ pub fn loop_method<'a>(
         let place = place.ok_or_else(|| Error::invalid("loop.cycle needs values"))?;
         return Ok(values.swap_remove(place));
     }
-    let now = Value::seq(Kind::Tuple, values)?;
+    let now = Value::seq(SeqKind::Tuple, values)?;
     Ok(Value::Bool(match state.last_changed.replace(now.clone()) {
         Some(before) => !before.equals(&now)?,
         None => true,

@@ -7,17 +7,17 @@ use super::builtins::FUNCTIONS;
 use super::evaluate;
 use super::loops;
 use super::loops::Loop;
-use super::syntax::{Action, Block, Expr, Macro, Statement, Target};
-use super::{Program, Str, Text, Value, unsupported};
+use super::syntax::{Action, AssignTarget, Expr, Macro, ScopedBody, Statement};
+use super::{ParsedTemplate, Str, TracedText, Value, unsupported};
 
 /// How much stack macros that call each other may take. A thread of any platform has more.
 const MAX_STACK_BYTES: usize = 320 << 10;
 
 /// Renders `program`, with `lookup` giving the caller's variables. A budget must be open.
 pub fn render<'a>(
-    program: &'a Program,
+    program: &'a ParsedTemplate,
     mut lookup: impl FnMut(&str) -> Result<Option<Value<'a>>>,
-    out: &mut Text,
+    out: &mut TracedText,
 ) -> Result<()> {
     let names = program.variables.names();
     let mut slots: Vec<_> = names.iter().map(|name| Value::Undefined(name)).collect();
@@ -50,7 +50,7 @@ fn stack_position() -> usize {
 }
 
 pub struct Machine<'a> {
-    program: &'a Program,
+    program: &'a ParsedTemplate,
     slots: Vec<Value<'a>>,
     namespaces: Vec<Vec<(Str<'a>, Value<'a>)>>,
     loops: Vec<Loop<'a>>,
@@ -92,7 +92,7 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    pub fn run(&mut self, body: &'a [Statement], out: &mut Text) -> Result<Flow> {
+    pub fn run(&mut self, body: &'a [Statement], out: &mut TracedText) -> Result<Flow> {
         for statement in body {
             self.line = statement.line;
             self.unpaid_steps += 1;
@@ -131,9 +131,9 @@ impl<'a> Machine<'a> {
 
     fn with(
         &mut self,
-        assignments: &'a [(Target, Expr)],
-        block: &'a Block,
-        out: &mut Text,
+        assignments: &'a [(AssignTarget, Expr)],
+        block: &'a ScopedBody,
+        out: &mut TracedText,
     ) -> Result<Flow> {
         for (target, value) in assignments {
             let value = evaluate::evaluate(self, value)?;
@@ -142,7 +142,7 @@ impl<'a> Machine<'a> {
         self.run_block(block, out)
     }
 
-    pub fn run_block(&mut self, block: &'a Block, out: &mut Text) -> Result<Flow> {
+    pub fn run_block(&mut self, block: &'a ScopedBody, out: &mut TracedText) -> Result<Flow> {
         let inherited = &self.program.variables.scope(block.scope).inherited;
         self.unpaid_steps += inherited.len();
         for &(slot, outer) in inherited {
@@ -151,8 +151,8 @@ impl<'a> Machine<'a> {
         self.run(&block.body, out)
     }
 
-    pub fn capture(&mut self, block: &'a Block) -> Result<Text> {
-        let mut text = Text::default();
+    pub fn capture(&mut self, block: &'a ScopedBody) -> Result<TracedText> {
+        let mut text = TracedText::default();
         self.run_block(block, &mut text)?;
         Ok(text)
     }
@@ -162,7 +162,7 @@ impl<'a> Machine<'a> {
         &mut self,
         definition: &'a Macro,
         bind: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<Text> {
+    ) -> Result<TracedText> {
         self.pay()?;
         self.check_stack()?;
         let scope = self.program.variables.scope(definition.block.scope);
@@ -206,16 +206,16 @@ impl<'a> Machine<'a> {
         &mut self.slots[self.program.variables.slot(mention)]
     }
 
-    pub fn assign(&mut self, target: &'a Target, value: Value<'a>) -> Result<()> {
+    pub fn assign(&mut self, target: &'a AssignTarget, value: Value<'a>) -> Result<()> {
         match target {
-            Target::Variable(mention) => *self.variable(*mention) = value,
-            Target::Attribute(mention, name) => match *self.variable(*mention) {
+            AssignTarget::Variable(mention) => *self.variable(*mention) = value,
+            AssignTarget::Attribute(mention, name) => match *self.variable(*mention) {
                 Value::Namespace(namespace) => {
                     self.store(namespace, name.as_str().into(), value)?
                 }
                 ref other => return Err(other.cannot("be assigned to, as a namespace can")),
             },
-            Target::Unpack(targets) => {
+            AssignTarget::Unpack(targets) => {
                 let items = value.iterate()?;
                 let items = items.read()?;
                 if items.len() != targets.len() {

@@ -2,7 +2,7 @@
 //!
 //! It is written here rather than taken from a crate for three reasons. Every string remembers the
 //! [`Origin`] of each of its bytes, which is what safe ids and masks are made from. Every step and
-//! allocation is charged to a [`Budget`]. And a template's text is only right if its values behave
+//! allocation is charged to a [`RenderBudget`]. And a template's text is only right if its values behave
 //! as Python's do. What isn't implemented is an error that names it.
 
 mod access;
@@ -19,11 +19,11 @@ mod syntax;
 mod text;
 mod value;
 
-pub use budget::Budget;
-pub use containers::{Kind, MAX_DEPTH};
+pub use budget::RenderBudget;
+pub use containers::{MAX_DEPTH, SeqKind};
 pub use machine::render;
-pub use syntax::Program;
-pub use text::{Origin, Source, Str, Text, is_space};
+pub use syntax::ParsedTemplate;
+pub use text::{Author, Origin, Str, TracedText, is_space};
 pub use value::Value;
 
 use brisktok_core::Error;

@@ -6,10 +6,10 @@ use brisktok_core::{Error, Result};
 use unicode_properties::{GeneralCategoryGroup as Group, UnicodeGeneralCategory};
 
 use super::builtins::sort_by_key;
-use super::{Kind, Str, Text, Value, budget, unsupported};
+use super::{SeqKind, Str, TracedText, Value, budget, unsupported};
 
 #[inline]
-pub fn display(value: &Value<'_>, out: &mut Text) -> Result<()> {
+pub fn display(value: &Value<'_>, out: &mut TracedText) -> Result<()> {
     match value {
         Value::Str(text) => out.append(text),
         Value::Undefined(_) => Ok(()),
@@ -17,7 +17,7 @@ pub fn display(value: &Value<'_>, out: &mut Text) -> Result<()> {
     }
 }
 
-pub fn repr(value: &Value<'_>, out: &mut Text) -> Result<()> {
+pub fn repr(value: &Value<'_>, out: &mut TracedText) -> Result<()> {
     budget::spend(4)?;
     match value {
         Value::Undefined(_) => out.write("Undefined"),
@@ -33,15 +33,15 @@ pub fn repr(value: &Value<'_>, out: &mut Text) -> Result<()> {
         }
         Value::Str(text) => quoted(text, out),
         Value::Seq(seq) => match seq.kind() {
-            Kind::List => listed("[", seq.items(), "]", out),
-            Kind::Tuple if seq.items().len() == 1 => listed("(", seq.items(), ",)", out),
-            Kind::Tuple => listed("(", seq.items(), ")", out),
-            Kind::View(name) => listed(&format!("{name}(["), seq.items(), "])", out),
-            Kind::Range { start, stop, step } => out.write(&match step {
+            SeqKind::List => listed("[", seq.items(), "]", out),
+            SeqKind::Tuple if seq.items().len() == 1 => listed("(", seq.items(), ",)", out),
+            SeqKind::Tuple => listed("(", seq.items(), ")", out),
+            SeqKind::View(name) => listed(&format!("{name}(["), seq.items(), "])", out),
+            SeqKind::Range { start, stop, step } => out.write(&match step {
                 1 => format!("range({start}, {stop})"),
                 _ => format!("range({start}, {stop}, {step})"),
             }),
-            Kind::Generator => Err(unprintable(value)),
+            SeqKind::Generator => Err(unprintable(value)),
         },
         Value::Dict(dict) => {
             out.write("{")?;
@@ -62,7 +62,7 @@ fn unprintable(value: &Value<'_>) -> Error {
     unsupported(format_args!("printing a {} value", value.type_name()))
 }
 
-fn listed(open: &str, items: &[Value<'_>], close: &str, out: &mut Text) -> Result<()> {
+fn listed(open: &str, items: &[Value<'_>], close: &str, out: &mut TracedText) -> Result<()> {
     out.write(open)?;
     for (place, item) in items.iter().enumerate() {
         out.write(if place == 0 { "" } else { ", " })?;
@@ -120,7 +120,7 @@ fn common_escape(c: char) -> Option<Cow<'static, str>> {
     }))
 }
 
-fn quoted(text: &Str<'_>, out: &mut Text) -> Result<()> {
+fn quoted(text: &Str<'_>, out: &mut TracedText) -> Result<()> {
     let is_double = text.contains('\'') && !text.contains('"');
     let quote = if is_double { "\"" } else { "'" };
     out.write(quote)?;
@@ -141,7 +141,7 @@ pub struct Json<'a> {
 }
 
 impl Json<'_> {
-    pub fn write(&self, value: &Value<'_>, depth: usize, out: &mut Text) -> Result<()> {
+    pub fn write(&self, value: &Value<'_>, depth: usize, out: &mut TracedText) -> Result<()> {
         budget::spend(4)?;
         match value {
             Value::None => out.write("null"),
@@ -151,7 +151,7 @@ impl Json<'_> {
             Value::Float(f64::NEG_INFINITY) => out.write("-Infinity"),
             Value::Int(_) | Value::BigInt(_) | Value::Float(_) => repr(value, out),
             Value::Str(text) => self.string(text, out),
-            Value::Seq(seq) if matches!(seq.kind(), Kind::List | Kind::Tuple) => {
+            Value::Seq(seq) if matches!(seq.kind(), SeqKind::List | SeqKind::Tuple) => {
                 out.write("[")?;
                 self.items(seq.items(), depth, out, |item, out| {
                     self.write(item, depth + 1, out)
@@ -180,8 +180,8 @@ impl Json<'_> {
         &self,
         items: &[T],
         depth: usize,
-        out: &mut Text,
-        write: impl Fn(&T, &mut Text) -> Result<()>,
+        out: &mut TracedText,
+        write: impl Fn(&T, &mut TracedText) -> Result<()>,
     ) -> Result<()> {
         for (place, item) in items.iter().enumerate() {
             if place > 0 {
@@ -196,7 +196,7 @@ impl Json<'_> {
         }
     }
 
-    fn new_line(&self, depth: usize, out: &mut Text) -> Result<()> {
+    fn new_line(&self, depth: usize, out: &mut TracedText) -> Result<()> {
         let Some(indent) = &self.indent else {
             return Ok(());
         };
@@ -204,7 +204,7 @@ impl Json<'_> {
         out.repeat(indent, depth)
     }
 
-    fn key(&self, key: &Value<'_>, out: &mut Text) -> Result<()> {
+    fn key(&self, key: &Value<'_>, out: &mut TracedText) -> Result<()> {
         match key {
             Value::Str(text) => self.string(text, out),
             Value::Seq(_) => Err(key.cannot("be a key in JSON")),
@@ -216,7 +216,7 @@ impl Json<'_> {
         }
     }
 
-    fn string(&self, text: &Str<'_>, out: &mut Text) -> Result<()> {
+    fn string(&self, text: &Str<'_>, out: &mut TracedText) -> Result<()> {
         let in_units = |c: char| {
             let units = c.encode_utf16(&mut [0; 2]).to_vec();
             let escapes = units.iter().map(|unit| format!("\\u{unit:04x}"));

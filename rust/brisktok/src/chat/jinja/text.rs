@@ -9,7 +9,7 @@ use super::budget::Held;
 
 /// Who wrote some text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Source {
+pub enum Author {
     Template,
     /// A system message or a variable.
     System,
@@ -24,16 +24,16 @@ pub enum Source {
 /// Where some text came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Origin {
-    source: Source,
+    source: Author,
     /// The message's place from 1, or 0. An `Option` would make every value a third larger.
     message: u32,
     is_generated: bool,
 }
 
 impl Origin {
-    pub const TEMPLATE: Self = Self::new(Source::Template);
+    pub const TEMPLATE: Self = Self::new(Author::Template);
 
-    pub const fn new(source: Source) -> Self {
+    pub const fn new(source: Author) -> Self {
         Self {
             source,
             message: 0,
@@ -41,14 +41,14 @@ impl Origin {
         }
     }
 
-    pub fn in_message(source: Source, index: usize) -> Self {
+    pub fn in_message(source: Author, index: usize) -> Self {
         Self {
             message: index as u32 + 1,
             ..Self::new(source)
         }
     }
 
-    pub fn source(self) -> Source {
+    pub fn source(self) -> Author {
         self.source
     }
 
@@ -68,22 +68,22 @@ pub fn is_space(c: char) -> bool {
 }
 
 /// Bytes of one origin, up to `end`.
-struct Run {
+struct OriginRun {
     end: usize,
     origin: Origin,
 }
 
 /// A string that is being built, or was.
 #[derive(Default)]
-pub struct Text {
+pub struct TracedText {
     text: String,
-    runs: Vec<Run>,
+    runs: Vec<OriginRun>,
     /// Jinja's `Markup`, which escapes whatever is added to it.
     is_markup: bool,
     held: Held,
 }
 
-impl Text {
+impl TracedText {
     pub fn as_str(&self) -> &str {
         &self.text
     }
@@ -136,10 +136,10 @@ impl Text {
             _ => {
                 if self.runs.len() == self.runs.capacity() {
                     let more = self.runs.len().max(8);
-                    self.held.grow(more * size_of::<Run>())?;
+                    self.held.grow(more * size_of::<OriginRun>())?;
                     self.runs.reserve_exact(more);
                 }
-                self.runs.push(Run { end, origin });
+                self.runs.push(OriginRun { end, origin });
             }
         }
         Ok(())
@@ -191,7 +191,7 @@ impl Text {
         })
     }
 
-    pub fn append_generated(&mut self, block: &Text) -> Result<()> {
+    pub fn append_generated(&mut self, block: &TracedText) -> Result<()> {
         block.runs(0..block.len()).try_for_each(|(range, origin)| {
             let origin = Origin {
                 is_generated: true,
@@ -237,13 +237,13 @@ impl Text {
 #[derive(Clone)]
 pub enum Str<'a> {
     Borrowed(&'a str, Origin),
-    Built(Rc<Text>),
+    Built(Rc<TracedText>),
 }
 
 impl<'a> Str<'a> {
     /// A copy of text that the template made, such as a number's digits.
     pub fn copied(piece: &str) -> Result<Self> {
-        let mut text = Text::default();
+        let mut text = TracedText::default();
         text.write(piece)?;
         Ok(text.finish())
     }
@@ -256,7 +256,7 @@ impl<'a> Str<'a> {
         if self.is_markup() == is_markup {
             return Ok(self.clone());
         }
-        let mut text = Text::default();
+        let mut text = TracedText::default();
         text.append(self)?;
         Ok(text.finish_as(is_markup))
     }
@@ -266,7 +266,7 @@ impl<'a> Str<'a> {
             Self::Borrowed(text, origin) => Ok(Self::Borrowed(&text[range], *origin)),
             Self::Built(_) if range.len() == self.len() => Ok(self.clone()),
             Self::Built(_) => {
-                let mut text = Text::default();
+                let mut text = TracedText::default();
                 text.append_part(self, range)?;
                 Ok(text.finish_as(self.is_markup()))
             }
@@ -299,7 +299,7 @@ impl<'a> Str<'a> {
 
     /// A copy with each character for which `change` gives a replacement replaced.
     pub fn mapped<R: AsRef<str>>(&self, change: impl FnMut(char) -> Option<R>) -> Result<Self> {
-        let mut text = Text::default();
+        let mut text = TracedText::default();
         text.append_escaped(self, change)?;
         Ok(text.finish_as(self.is_markup()))
     }
@@ -309,7 +309,7 @@ impl<'a> Str<'a> {
         if self.is_markup() {
             return Ok(self.clone());
         }
-        let mut text = Text::default();
+        let mut text = TracedText::default();
         text.append_escaped(self, |c| match c {
             '&' => Some("&amp;"),
             '<' => Some("&lt;"),

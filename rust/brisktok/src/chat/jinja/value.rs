@@ -10,7 +10,7 @@ use super::arithmetic::{too_large, with_floats, with_integers};
 use super::builtins::percent_format;
 use super::containers::{Dict, Seq, place_of};
 use super::syntax::{Arithmetic, Comparison, Macro};
-use super::{Kind, Str, Text, budget};
+use super::{SeqKind, Str, TracedText, budget};
 
 #[derive(Clone)]
 pub enum Value<'a> {
@@ -38,12 +38,12 @@ pub enum Value<'a> {
 }
 
 impl<'a> Value<'a> {
-    pub fn seq(kind: Kind, items: Vec<Self>) -> Result<Self> {
+    pub fn seq(kind: SeqKind, items: Vec<Self>) -> Result<Self> {
         Seq::new(kind, items).map(Self::Seq)
     }
 
     /// A sequence of however many items there turn out to be, if there is room for them.
-    pub fn collect(kind: Kind, items: impl Iterator<Item = Result<Self>>) -> Result<Self> {
+    pub fn collect(kind: SeqKind, items: impl Iterator<Item = Result<Self>>) -> Result<Self> {
         let mut all = Vec::new();
         for item in items {
             budget::check_room(all.len() * 2)?;
@@ -84,11 +84,11 @@ impl<'a> Value<'a> {
             Self::Float(_) => "float",
             Self::Str(_) => "str",
             Self::Seq(seq) => match seq.kind() {
-                Kind::List => "list",
-                Kind::Tuple => "tuple",
-                Kind::Range { .. } => "range",
-                Kind::View(name) => name,
-                Kind::Generator => "generator",
+                SeqKind::List => "list",
+                SeqKind::Tuple => "tuple",
+                SeqKind::Range { .. } => "range",
+                SeqKind::View(name) => name,
+                SeqKind::Generator => "generator",
             },
             Self::Dict(_) => "dict",
             Self::Namespace(_) => "namespace",
@@ -121,7 +121,7 @@ impl<'a> Value<'a> {
             Self::Int(value) => *value != 0,
             Self::Float(value) => *value != 0.0,
             Self::Str(text) => !text.is_empty(),
-            Self::Seq(seq) => seq.kind() == Kind::Generator || !seq.items().is_empty(),
+            Self::Seq(seq) => seq.kind() == SeqKind::Generator || !seq.items().is_empty(),
             Self::Dict(dict) => !dict.entries().is_empty(),
             _ => true,
         }
@@ -159,7 +159,7 @@ impl<'a> Value<'a> {
         if let Self::Str(text) = self {
             return Ok(text.clone());
         }
-        let mut text = Text::default();
+        let mut text = TracedText::default();
         super::print::display(self, &mut text)?;
         Ok(text.finish())
     }
@@ -168,7 +168,7 @@ impl<'a> Value<'a> {
         match self {
             Self::Undefined(_) => Ok(0),
             Self::Str(text) => budget::scan(text.len()).map(|()| text.chars().count()),
-            Self::Seq(seq) if seq.kind() != Kind::Generator => Ok(seq.items().len()),
+            Self::Seq(seq) if seq.kind() != SeqKind::Generator => Ok(seq.items().len()),
             Self::Dict(dict) => Ok(dict.entries().len()),
             _ => Err(self.cannot("have a length")),
         }
@@ -188,7 +188,7 @@ impl<'a> Value<'a> {
             }
             _ => return Err(self.cannot("be iterated")),
         };
-        Seq::new(Kind::List, items)
+        Seq::new(SeqKind::List, items)
     }
 
     pub fn to_vec(&self) -> Result<Vec<Self>> {
@@ -197,10 +197,10 @@ impl<'a> Value<'a> {
 
     pub fn check_hashable(&self) -> Result<()> {
         match self {
-            Self::Seq(seq) if seq.kind() == Kind::Tuple => {
+            Self::Seq(seq) if seq.kind() == SeqKind::Tuple => {
                 seq.read()?.iter().try_for_each(Self::check_hashable)
             }
-            Self::Seq(seq) if seq.kind() == Kind::List => Err(self.cannot("be a key")),
+            Self::Seq(seq) if seq.kind() == SeqKind::List => Err(self.cannot("be a key")),
             Self::Dict(_) => Err(self.cannot("be a key")),
             _ => Ok(()),
         }
@@ -311,7 +311,7 @@ impl<'a> Value<'a> {
         match (self, operator, other) {
             (Self::Str(left), Arithmetic::Add, Self::Str(right)) => {
                 let is_markup = left.is_markup() || right.is_markup();
-                let mut text = Text::default();
+                let mut text = TracedText::default();
                 for side in [left, right] {
                     text.append(&if is_markup {
                         side.escaped()?
@@ -343,7 +343,7 @@ impl<'a> Value<'a> {
         let times = usize::try_from(times).unwrap_or(0);
         match self {
             Self::Str(piece) => {
-                let mut text = Text::default();
+                let mut text = TracedText::default();
                 text.repeat(piece, times)?;
                 Ok(Self::Str(text.finish_as(piece.is_markup())))
             }
@@ -359,13 +359,13 @@ impl<'a> Value<'a> {
 }
 
 fn are_both_lists_or_tuples(left: &Seq<'_>, right: &Seq<'_>) -> bool {
-    matches!(left.kind(), Kind::List | Kind::Tuple) && left.kind() == right.kind()
+    matches!(left.kind(), SeqKind::List | SeqKind::Tuple) && left.kind() == right.kind()
 }
 
 fn sequences_equal<'a>(left: &Rc<Seq<'a>>, right: &Rc<Seq<'a>>) -> Result<bool> {
     let is_alike = match left.kind() {
-        Kind::Generator | Kind::View("dict_values") => false,
-        Kind::View(_) => left.kind() == right.kind(),
+        SeqKind::Generator | SeqKind::View("dict_values") => false,
+        SeqKind::View(_) => left.kind() == right.kind(),
         kind => discriminant(&kind) == discriminant(&right.kind()),
     };
     if !is_alike || left.items().len() != right.items().len() {
@@ -373,7 +373,7 @@ fn sequences_equal<'a>(left: &Rc<Seq<'a>>, right: &Rc<Seq<'a>>) -> Result<bool> 
     }
     for (item, twin) in left.read()?.iter().zip(right.items()) {
         let is_matched = match left.kind() {
-            Kind::View(_) => Value::Seq(Rc::clone(right)).contains(item)?,
+            SeqKind::View(_) => Value::Seq(Rc::clone(right)).contains(item)?,
             _ => item.equals(twin)?,
         };
         if !is_matched {
@@ -391,8 +391,8 @@ fn mismatch(left: &Value<'_>, verb: &str, right: &Value<'_>) -> Error {
     }
 }
 
-impl<'a> From<Text> for Value<'a> {
-    fn from(text: Text) -> Self {
+impl<'a> From<TracedText> for Value<'a> {
+    fn from(text: TracedText) -> Self {
         Self::Str(text.finish())
     }
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::layout::Layout;
+use super::layout::MessageLayout;
 use super::units::Units;
 use crate::Result;
-use crate::chat::jinja::Text;
+use crate::chat::jinja::TracedText;
 use crate::chat::render::Render;
 use crate::chat::samples::{self, ARGUMENT, FUNCTION, RESULT, Sample};
 
@@ -33,7 +33,7 @@ impl After {
 
 /// The text that comes just before whatever the model generates.
 #[derive(Clone)]
-pub struct Header {
+pub struct TurnHeader {
     pub text: String,
     /// Whether it opens the turn, as `<|assistant|>` does, so that its start is what counts.
     /// Otherwise it closes the turn before, as `[/INST]` does, and its end is what counts.
@@ -42,7 +42,7 @@ pub struct Header {
 
 /// How a template writes the assistant's turns.
 pub struct TurnFormat {
-    headers: [Option<Header>; 4],
+    headers: [Option<TurnHeader>; 4],
     /// Those after text come first.
     ends: Vec<String>,
     text_ends: usize,
@@ -59,7 +59,7 @@ impl TurnFormat {
         render.template.turn_formats().get_or_make(&key, || {
             let tools = samples::tools();
             let documents = samples::documents();
-            let probe = Probe {
+            let probe = FormatProbe {
                 render: Render {
                     tools: render.tools.and(Some(&tools)),
                     documents: render.documents.and(Some(&documents)),
@@ -72,7 +72,7 @@ impl TurnFormat {
         })
     }
 
-    pub fn header(&self, after: After) -> Option<&Header> {
+    pub fn header(&self, after: After) -> Option<&TurnHeader> {
         self.headers[after as usize].as_ref()
     }
 
@@ -102,7 +102,7 @@ impl TurnFormat {
     }
 }
 
-struct Probe<'a> {
+struct FormatProbe<'a> {
     render: Render<'a>,
     assistant: &'a str,
     units: Units<'a>,
@@ -110,28 +110,32 @@ struct Probe<'a> {
 
 /// What follows a turn's last words.
 #[derive(Default)]
-struct Ending {
+struct TurnEnding {
     /// Up to the next turn's first words.
     before_next: String,
     /// When the conversation ends there.
     at_last: String,
 }
 
-impl Probe<'_> {
-    fn text(&self, samples: &[Sample], prompted: bool) -> Option<Text> {
+impl FormatProbe<'_> {
+    fn text(&self, samples: &[Sample], prompted: bool) -> Option<TracedText> {
         samples::sample(&self.render, samples, self.assistant, prompted)
     }
 
     /// What the template writes after the last message.
     fn tail(&self, samples: &[Sample], prompted: bool) -> Option<String> {
         let text = self.text(samples, prompted)?;
-        Some(Layout::new(&text).framing_before(text.len()).to_owned())
+        Some(
+            MessageLayout::new(&text)
+                .framing_before(text.len())
+                .to_owned(),
+        )
     }
 
     /// What the template writes between `before` and the first words of `rest`.
     fn gap(&self, before: &[Sample], rest: &[Sample]) -> Option<String> {
         let text = self.text(&[before, rest].concat(), false)?;
-        let layout = Layout::new(&text);
+        let layout = MessageLayout::new(&text);
         let first = layout
             .anchors()
             .iter()
@@ -158,7 +162,7 @@ impl Probe<'_> {
         format
     }
 
-    fn header(&self, after: After, usual: Option<&Header>) -> Option<Header> {
+    fn header(&self, after: After, usual: Option<&TurnHeader>) -> Option<TurnHeader> {
         use Sample::*;
         let before = after.samples();
         let turns = [&[Reply][..], &[Reply, User], &[Reasoned], &[Call]].into_iter();
@@ -176,7 +180,7 @@ impl Probe<'_> {
             .map(|end| &prompt[..end])
             .chain(usual.map(|it| &*it.text));
         if let Some(text) = openers.find(|opener| gaps.iter().all(|gap| gap.contains(opener))) {
-            return Some(Header {
+            return Some(TurnHeader {
                 text: text.to_owned(),
                 opens: true,
             });
@@ -192,7 +196,7 @@ impl Probe<'_> {
             true => shared,
             false => self.common_but_for_spaces(shared, &prompted),
         };
-        Some(Header {
+        Some(TurnHeader {
             text: text.to_owned(),
             opens: false,
         })
@@ -219,13 +223,13 @@ impl Probe<'_> {
         &text[..shared]
     }
 
-    fn after_call(&self) -> Option<Ending> {
+    fn after_call(&self) -> Option<TurnEnding> {
         let after_arguments = |samples: &[Sample]| {
             let text = self.text(samples, false)?.into_string();
             let (_, rest) = text.split_once(ARGUMENT).or(text.split_once(FUNCTION))?;
             rest.split(RESULT).next().map(str::to_owned)
         };
-        Some(Ending {
+        Some(TurnEnding {
             before_next: after_arguments(After::Tool.samples()).unwrap_or_default(),
             at_last: after_arguments(&[Sample::User, Sample::Call])?,
         })
@@ -233,7 +237,7 @@ impl Probe<'_> {
 
     fn learn_ends(&self, format: &mut TurnFormat) {
         let exchange = [Sample::User, Sample::Reply];
-        let after_text = Ending {
+        let after_text = TurnEnding {
             before_next: self.gap(&exchange, &[Sample::User]).unwrap_or_default(),
             at_last: self.tail(&exchange, false).unwrap_or_default(),
         };
@@ -264,7 +268,13 @@ impl Probe<'_> {
         is_distinct.then(|| header.to_owned())
     }
 
-    fn learn_end(&self, ending: &Ending, stops: &[&str], is_open: bool, format: &mut TurnFormat) {
+    fn learn_end(
+        &self,
+        ending: &TurnEnding,
+        stops: &[&str],
+        is_open: bool,
+        format: &mut TurnFormat,
+    ) {
         // Some templates add a turn of their own at the end.
         let opener = format.opener(self.units);
         let at_last = self.without_prompt(&ending.at_last);
@@ -302,7 +312,7 @@ impl Probe<'_> {
 
     /// Whether all that comes between a reply and the next user's words also comes before the first
     /// user's, so that none of it is the reply's own end.
-    fn opens_like_any_turn(&self, after_text: &Ending) -> bool {
+    fn opens_like_any_turn(&self, after_text: &TurnEnding) -> bool {
         let first = self.gap(&[], &[Sample::User]).unwrap_or_default();
         first.ends_with(after_text.before_next.trim_start())
     }

@@ -2,27 +2,27 @@
 
 use std::ops::Range;
 
-use crate::chat::jinja::{Origin, Source, Text};
+use crate::chat::jinja::{Author, Origin, TracedText};
 
 /// Bytes that came from one field of a message.
 pub struct Anchor {
     pub bytes: Range<usize>,
     pub message: usize,
-    pub source: Source,
+    pub source: Author,
 }
 
-pub struct Layout<'t> {
-    text: &'t Text,
+pub struct MessageLayout<'t> {
+    text: &'t TracedText,
     anchors: Vec<Anchor>,
 }
 
 /// Whether this is the template's text, or a variable or a name that it put into its text.
 fn is_framing(origin: Origin) -> bool {
-    origin.message().is_none() && origin.source() != Source::Untrusted
+    origin.message().is_none() && origin.source() != Author::Untrusted
 }
 
-impl<'t> Layout<'t> {
-    pub fn new(text: &'t Text) -> Self {
+impl<'t> MessageLayout<'t> {
+    pub fn new(text: &'t TracedText) -> Self {
         let anchors = text.runs(0..text.len()).filter_map(|(bytes, origin)| {
             Some(Anchor {
                 bytes,
@@ -64,7 +64,7 @@ impl<'t> Layout<'t> {
     /// Whether the template wrote all of these bytes itself.
     pub fn is_fixed(&self, bytes: Range<usize>) -> bool {
         let mut runs = self.text.runs(bytes);
-        runs.all(|(_, origin)| origin.source() == Source::Template)
+        runs.all(|(_, origin)| origin.source() == Author::Template)
     }
 
     /// Each place within `window` where the framing text holds `wanted`.

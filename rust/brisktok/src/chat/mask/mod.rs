@@ -14,14 +14,14 @@ use std::ops::Range;
 use brisktok_core::Span;
 pub(super) use format::TurnFormat;
 
-use super::jinja::Text;
+use super::jinja::TracedText;
 use super::render::Render;
 use crate::Result;
 
 /// For each token of the rendered text, whether it is part of an assistant's turn.
 pub(super) fn of_tokens(
     render: &Render<'_>,
-    text: &Text,
+    text: &TracedText,
     ids: &[u32],
     offsets: &[Span],
 ) -> Result<Vec<bool>> {

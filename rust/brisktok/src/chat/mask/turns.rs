@@ -2,16 +2,16 @@
 
 use std::ops::Range;
 
-use super::format::{After, Header, TurnFormat};
-use super::layout::{Anchor, Layout};
+use super::format::{After, TurnFormat, TurnHeader};
+use super::layout::{Anchor, MessageLayout};
 use super::units::Units;
 use crate::chat::conversation::Role;
-use crate::chat::jinja::{Source, Text};
+use crate::chat::jinja::{Author, TracedText};
 use crate::chat::render::Render;
 use crate::{Error, Result};
 
 /// The bytes of each turn after its header and prompt, in order.
-pub fn find(render: &Render<'_>, text: &Text) -> Result<Vec<Range<usize>>> {
+pub fn find(render: &Render<'_>, text: &TracedText) -> Result<Vec<Range<usize>>> {
     let roles: Vec<_> = render.messages.iter().map(Role::of).collect();
     let Some(first) = roles.iter().position(|&role| role == Role::Assistant) else {
         return match roles.iter().position(|&role| role == Role::Unknown) {
@@ -19,11 +19,11 @@ pub fn find(render: &Render<'_>, text: &Text) -> Result<Vec<Range<usize>>> {
             None => Ok(Vec::new()),
         };
     };
-    let finder = Finder {
+    let finder = TurnFinder {
         render,
         format: &*TurnFormat::of(render, Role::name_in(&render.messages[first]))?,
         units: Units(render.template.markers(render)),
-        layout: Layout::new(text),
+        layout: MessageLayout::new(text),
         roles,
     };
     finder.turns()
@@ -37,11 +37,11 @@ fn refusal(message: usize, reason: &str) -> Error {
     error.at(format_args!("message {message}"))
 }
 
-struct Finder<'a> {
+struct TurnFinder<'a> {
     render: &'a Render<'a>,
     format: &'a TurnFormat,
     units: Units<'a>,
-    layout: Layout<'a>,
+    layout: MessageLayout<'a>,
     roles: Vec<Role>,
 }
 
@@ -54,7 +54,7 @@ struct Turn<'a> {
     lead: Range<usize>,
 }
 
-impl Finder<'_> {
+impl TurnFinder<'_> {
     fn turns(&self) -> Result<Vec<Range<usize>>> {
         let mut by_message: Vec<_> = self.layout.anchors().iter().collect();
         by_message.sort_by_key(|anchor| anchor.message);
@@ -66,7 +66,7 @@ impl Finder<'_> {
         let mut spans = Vec::with_capacity(turns.len());
         let mut done = 0;
         for turn in &turns {
-            if turn.anchors.iter().any(|it| it.source == Source::Untrusted) {
+            if turn.anchors.iter().any(|it| it.source == Author::Untrusted) {
                 return Err(refusal(
                     turn.index,
                     "the assistant's message holds a tool's results",
@@ -82,7 +82,7 @@ impl Finder<'_> {
                     .len();
             }
             // A template may put the results of a message's calls before the rest of its text.
-            let mut replies = turn.anchors.iter().filter(|it| it.source == Source::Reply);
+            let mut replies = turn.anchors.iter().filter(|it| it.source == Author::Reply);
             loop {
                 done = self.end(turn, start);
                 spans.push(start..done);
@@ -159,7 +159,7 @@ impl Finder<'_> {
             ..*self.render
         };
         let text = prompted.text().ok()?;
-        let layout = Layout::new(&text);
+        let layout = MessageLayout::new(&text);
         let tail = layout.anchors().last().map_or(0, |it| it.bytes.end)..text.len();
         let header = layout
             .find(&self.format.header(turn.after)?.text, tail)
@@ -194,7 +194,12 @@ impl Finder<'_> {
         }
     }
 
-    fn header_end(&self, header: &Header, lead: Range<usize>, has_words: bool) -> Option<usize> {
+    fn header_end(
+        &self,
+        header: &TurnHeader,
+        lead: Range<usize>,
+        has_words: bool,
+    ) -> Option<usize> {
         let text = &*header.text;
         if text.is_empty() {
             return Some(lead.start);
@@ -265,7 +270,7 @@ impl Finder<'_> {
                     end
                 };
             }
-            if next_role != Some(&Role::Tool) || anchor.is_some_and(|it| it.source != Source::Call)
+            if next_role != Some(&Role::Tool) || anchor.is_some_and(|it| it.source != Author::Call)
             {
                 break;
             }

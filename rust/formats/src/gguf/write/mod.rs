@@ -2,16 +2,18 @@
 
 mod special;
 
-use super::header::Header;
+use super::header::GgufHeader;
 use super::model_file::ModelFile;
 use super::pre::{PRES, Pre, Spelling};
-use super::value::{Value, tag};
+use super::value::{HeaderValue, tag};
 use super::{CHAT_TEMPLATE, SPLIT_SPECIAL_TOKENS};
 use crate::Metadata;
 use crate::atomic::NewFile;
 use crate::parts::regex::{CL100K, LLAMA3};
-use crate::pieces::Kind;
-use crate::writing::{Merging, Report, Request, Scored, Source, Spaces, Table, checks, words};
+use crate::pieces::PieceKind;
+use crate::writing::{
+    ExportRequest, Merging, Report, Scored, Source, Spaces, TokenList, checks, words,
+};
 use brisktok_core::Result;
 use brisktok_core::spec::{Bpe, Model, Normalizer, PrependScheme, SPACE_MARK, WordPiece};
 
@@ -22,12 +24,12 @@ const UNUSED_SCORE: f32 = -1e4;
 
 pub(crate) fn write(
     source: &Source<'_>,
-    request: &Request<'_>,
+    request: &ExportRequest<'_>,
     report: &mut Report,
 ) -> Result<Vec<NewFile>> {
     let (file, mut header) = ModelFile::open(request.file("tokenizer.gguf"))?;
     let old = header.split_off(decides_ids);
-    let mut writer = Writer {
+    let mut writer = GgufWriter {
         source,
         file: &file,
         header: &mut header,
@@ -62,10 +64,10 @@ fn decides_ids(key: &str) -> bool {
     }
 }
 
-struct Writer<'a> {
+struct GgufWriter<'a> {
     source: &'a Source<'a>,
     file: &'a ModelFile,
-    header: &'a mut Header,
+    header: &'a mut GgufHeader,
     report: &'a mut Report,
 }
 
@@ -117,7 +119,7 @@ fn normalizer_key(step: &Normalizer) -> Option<&'static str> {
     }
 }
 
-impl<'a> Writer<'a> {
+impl<'a> GgufWriter<'a> {
     /// The source without the first normalizers, as far as they have keys of their own.
     fn past_normalizer_keys(&self) -> Source<'a> {
         let mut rest = self.source.clone();
@@ -151,15 +153,19 @@ impl<'a> Writer<'a> {
     }
 
     /// Lists the tokens, padded to the model's rows, and gives their types.
-    fn tokens(&mut self, mut table: Table<'_>, mut kinds: Vec<Kind>) -> Result<Vec<Kind>> {
+    fn tokens(
+        &mut self,
+        mut table: TokenList<'_>,
+        mut kinds: Vec<PieceKind>,
+    ) -> Result<Vec<PieceKind>> {
         let rows = self.file.rows_for(table.len())?;
         table.pad_to(rows);
-        kinds.resize(rows, Kind::Unused);
+        kinds.resize(rows, PieceKind::Unused);
         let texts = table.iter().map(|(_, entry)| &entry.text);
-        self.header.set("tokens", Value::strings(texts));
+        self.header.set("tokens", HeaderValue::strings(texts));
         let numbers = kinds.iter().flat_map(|&kind| (kind as i32).to_le_bytes());
         self.header
-            .set("token_type", Value::array(tag::I32, numbers));
+            .set("token_type", HeaderValue::array(tag::I32, numbers));
         let size = self.header.model_key("vocab_size")?;
         if self
             .header
@@ -188,11 +194,11 @@ impl<'a> Writer<'a> {
         }
         self.header.set("model", "gpt2");
         self.header.set("pre", pre.usual_name());
-        let table = Table::new(source.spec, self.report)?;
+        let table = TokenList::new(source.spec, self.report)?;
         let kinds = table.kinds();
         self.tokens(table, kinds)?;
         let merges = checks::merge_lines(source, model, self.report);
-        self.header.set("merges", Value::strings(merges));
+        self.header.set("merges", HeaderValue::strings(merges));
         Ok(())
     }
 
@@ -227,7 +233,7 @@ impl<'a> Writer<'a> {
             self.header
                 .set("remove_extra_whitespaces", rules.remove_extra_whitespaces);
             if !rules.charsmap.is_empty() {
-                let charsmap = Value::array(tag::U8, rules.charsmap.iter().copied());
+                let charsmap = HeaderValue::array(tag::U8, rules.charsmap.iter().copied());
                 self.header.set("precompiled_charsmap", charsmap);
             }
             unused_score = Some(UNUSED_SCORE);
@@ -257,13 +263,14 @@ impl<'a> Writer<'a> {
         }
         let kinds = self.tokens(scored.table, scored.kinds)?;
         let score = |id: usize| {
-            let fixed = unused_score.filter(|_| kinds[id] == Kind::Unused);
+            let fixed = unused_score.filter(|_| kinds[id] == PieceKind::Unused);
             fixed
                 .or(scored.scores.get(id).copied())
                 .unwrap_or(UNUSED_SCORE)
         };
         let scores = (0..kinds.len()).map(score).flat_map(f32::to_le_bytes);
-        self.header.set("scores", Value::array(tag::F32, scores));
+        self.header
+            .set("scores", HeaderValue::array(tag::F32, scores));
         Ok(())
     }
 
@@ -292,7 +299,7 @@ impl<'a> Writer<'a> {
             Some(rest) if !rest.is_empty() => rest.into(),
             _ => format!("{SPACE_MARK}{token}").into(),
         };
-        let table = Table::spelled(source.spec, report, spell)?;
+        let table = TokenList::spelled(source.spec, report, spell)?;
         if !(settings.lowercase && settings.strips_accents()) {
             self.require_newer("lowercases and strips accents whatever the file says");
         }
@@ -329,7 +336,7 @@ impl<'a> Writer<'a> {
         let names = keys.filter_map(|key| key.strip_prefix(CHAT_TEMPLATE)?.strip_prefix('.'));
         let names: Vec<_> = names.collect();
         if !names.is_empty() {
-            let names = Value::strings(names);
+            let names = HeaderValue::strings(names);
             self.header.set("tokenizer.chat_templates", names);
         }
         Ok(())

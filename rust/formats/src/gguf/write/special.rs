@@ -1,16 +1,16 @@
 //! Writing the special tokens' roles, and fitting in with what llama.cpp concludes about them.
 
 use crate::gguf::SPLIT_SPECIAL_TOKENS;
-use crate::gguf::header::Header;
+use crate::gguf::header::GgufHeader;
 use crate::gguf::pre::Pre;
 use crate::gguf::special::{Stripping, is_stop_text};
-use crate::gguf::tokens::Tokens;
+use crate::gguf::tokens::HeaderTokens;
 use crate::parts::regex::GPT2;
 use crate::writing::{Report, Source, checks};
 use brisktok_core::Result;
 use brisktok_core::spec::{AddedToken, Model};
 
-pub fn roles(source: &Source<'_>, header: &mut Header, report: &mut Report) {
+pub fn roles(source: &Source<'_>, header: &mut GgufHeader, report: &mut Report) {
     let metadata = &source.metadata;
     let eos = source.eos_id();
     let is_bert = matches!(&*source.spec.model, Model::WordPiece(_));
@@ -48,7 +48,7 @@ pub fn roles(source: &Source<'_>, header: &mut Header, report: &mut Report) {
 }
 
 /// Keeps the roles that only a model's file knows, where their ids are still the same tokens.
-pub fn keep_roles(source: &Source<'_>, header: &mut Header, old: &Header) {
+pub fn keep_roles(source: &Source<'_>, header: &mut GgufHeader, old: &GgufHeader) {
     let texts = old.strings("tokens").ok().flatten().unwrap_or_default();
     let is_same = |&id: &f64| {
         let token = source.spec.token(id as u32);
@@ -67,7 +67,7 @@ pub fn keep_roles(source: &Source<'_>, header: &mut Header, old: &Header) {
 }
 
 /// Has llama.cpp strip the whitespace that the added tokens take in, and no other.
-pub fn stripping(source: &Source<'_>, header: &mut Header, report: &mut Report) -> Result<()> {
+pub fn stripping(source: &Source<'_>, header: &mut GgufHeader, report: &mut Report) -> Result<()> {
     let spec = source.spec;
     let is_wanted = |stripping: &Stripping| {
         let mut tokens = spec.added_tokens.iter();
@@ -116,8 +116,12 @@ pub fn stripping(source: &Source<'_>, header: &mut Header, report: &mut Report) 
 }
 
 /// Reads the tokens back as llama.cpp would, since it overrules the file on some of them.
-pub fn report_overruled(source: &Source<'_>, header: &Header, report: &mut Report) -> Result<()> {
-    let read = Tokens::read(header)?;
+pub fn report_overruled(
+    source: &Source<'_>,
+    header: &GgufHeader,
+    report: &mut Report,
+) -> Result<()> {
+    let read = HeaderTokens::read(header)?;
     let ours = &source.spec.added_tokens;
     let is_matched = |token: &AddedToken| !(token.special && source.spec.split_special_tokens);
     let gained = read

@@ -13,14 +13,14 @@ const MAX_GROWTH: f64 = 4096.0;
 
 /// What the steps read so far have taken.
 #[derive(Clone)]
-pub(super) struct Budget {
+pub(super) struct StepBudget {
     steps: usize,
     regex_bytes: usize,
     table_bytes: usize,
     growth: f64,
 }
 
-impl Budget {
+impl StepBudget {
     pub fn new() -> Self {
         Self {
             steps: 0,

@@ -8,14 +8,14 @@ mod text;
 
 use super::kind;
 use crate::common::added_words::unlist_added_words;
-use crate::parts::{self, Token};
+use crate::parts::{self, TextAndId};
 use crate::template_size::TemplateSize;
 use crate::{Loaded, file, format};
 use brisktok_core::spec::{AddedToken, Model, Spec};
 use brisktok_core::text::without_bom;
 use brisktok_core::{Error, Result};
 
-type Input<'a> = crate::cursor::Cursor<&'a [u8]>;
+type MtokReader<'a> = crate::cursor::FieldReader<&'a [u8]>;
 
 /// The ids of the opening lines.
 struct Opening {
@@ -38,7 +38,7 @@ fn numbers(line: &[u8]) -> Option<Vec<u32>> {
         .collect()
 }
 
-pub(super) fn read(input: &format::Input<'_>) -> Result<Loaded> {
+pub(super) fn read(input: &format::OpenFile<'_>) -> Result<Loaded> {
     let bytes = without_bom(input.bytes).trim_ascii_start();
     let mut lines = bytes.splitn(4, |&byte| byte == b'\n');
     let [first, counts, ids] = [(); 3].map(|()| lines.next().and_then(numbers));
@@ -90,7 +90,7 @@ fn text_of(spec: &Spec, id: u32) -> Result<&str> {
 /// The files keep no template for pairs, so that follows the model's family.
 fn set_template(spec: &mut Spec, before: &[u32], after: &[u32]) -> Result<()> {
     let mut size = TemplateSize::default();
-    let mut tokens = |ids: &[u32]| -> Result<Vec<Token>> {
+    let mut tokens = |ids: &[u32]| -> Result<Vec<TextAndId>> {
         let token = |&id: &u32| {
             let text = text_of(spec, id)?;
             // Twice, since the template for pairs holds each token twice.

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::Input;
+use super::MtokReader;
 use crate::mnn::tag;
 use crate::parts;
 use brisktok_core::Result;
 use brisktok_core::spec::{Bpe, Merge, Model, PreTokenizer, Unigram, Vocab, WordPiece};
 
-pub(super) fn read(input: &mut Input<'_>, splits: &mut Vec<PreTokenizer>) -> Result<Model> {
+pub(super) fn read(input: &mut MtokReader<'_>, splits: &mut Vec<PreTokenizer>) -> Result<Model> {
     let kind = input.u8()?;
     let count = input.u32()?;
     Ok(match kind {
@@ -53,9 +53,9 @@ pub(super) fn read(input: &mut Input<'_>, splits: &mut Vec<PreTokenizer>) -> Res
 
 /// Entries in id order, each with what follows its id.
 fn vocabulary<T>(
-    input: &mut Input<'_>,
+    input: &mut MtokReader<'_>,
     count: u32,
-    mut more: impl FnMut(&mut Input<'_>) -> Result<T>,
+    mut more: impl FnMut(&mut MtokReader<'_>) -> Result<T>,
 ) -> Result<(Arc<Vocab>, Vec<T>)> {
     let mut entries = input.repeat(count, |input| {
         Ok((input.short_string()?, input.u32()?, more(input)?))
@@ -73,7 +73,7 @@ fn vocabulary<T>(
 
 /// MNN's exporter parses tokenizer.json exactly, which gives back SentencePiece's `f32`. The
 /// source tokenizer parses it less exactly, and its ties go by that.
-fn score(input: &mut Input<'_>) -> Result<f64> {
+fn score(input: &mut MtokReader<'_>) -> Result<f64> {
     let score = f64::from_bits(input.u64()?);
     if !score.is_finite() {
         return Err(input.damaged(format_args!("a score is {score}")));
@@ -85,7 +85,7 @@ fn score(input: &mut Input<'_>) -> Result<f64> {
         .unwrap_or(score))
 }
 
-fn merges(input: &mut Input<'_>, count: u32, vocab: &Vocab) -> Result<Vec<Merge>> {
+fn merges(input: &mut MtokReader<'_>, count: u32, vocab: &Vocab) -> Result<Vec<Merge>> {
     let mut joined = String::new();
     let mut merges = input.repeat(count, |input| {
         let left = input.u32()?;

@@ -1,14 +1,14 @@
 //! The binary sections of `tokenizer.mtok`, in their order.
 
 use super::steps::StepReader;
-use super::{Input, Opening, model, set_template};
+use super::{MtokReader, Opening, model, set_template};
 use crate::{Loaded, Metadata, json, parts};
 use brisktok_core::spec::{AddedToken, Decoder, Model, Normalizer, PreTokenizer, Spec};
 use brisktok_core::{Error, Result};
 
 pub(super) fn read(body: &[u8], opening: &Opening) -> Result<Loaded> {
     let at = |section| move |error: Error| error.at(section);
-    let mut steps = StepReader::new(Input::new(body));
+    let mut steps = StepReader::new(MtokReader::new(body));
     let mut normalizers = steps.normalizers().map_err(at("normalizer"))?;
     let mut splits = steps.pre_tokenizers().map_err(at("pre-tokenizer"))?;
     let model = model::read(steps.input(), &mut splits).map_err(at("model"))?;
@@ -60,7 +60,7 @@ fn restore_sentencepiece(normalizers: &mut Vec<Normalizer>, splits: &mut [PreTok
     }
 }
 
-fn added_token(input: &mut Input<'_>) -> Result<(u32, AddedToken)> {
+fn added_token(input: &mut MtokReader<'_>) -> Result<(u32, AddedToken)> {
     let id = input.u32()?;
     let [special, lstrip, rstrip] = input.array()?.map(|flag| flag != 0);
     let token = AddedToken {
@@ -71,7 +71,7 @@ fn added_token(input: &mut Input<'_>) -> Result<(u32, AddedToken)> {
     Ok((id, token))
 }
 
-fn trailer(input: &mut Input<'_>) -> Result<Metadata> {
+fn trailer(input: &mut MtokReader<'_>) -> Result<Metadata> {
     let given = |text: Option<String>| text.filter(|text| !text.is_empty());
     let template = input.optional(|input| {
         let length = input.u32()?;
@@ -82,15 +82,15 @@ fn trailer(input: &mut Input<'_>) -> Result<Metadata> {
             .map(|source| (Metadata::DEFAULT_TEMPLATE.into(), source))
             .into_iter()
             .collect(),
-        eos_token: given(input.optional(Input::short_string)?),
+        eos_token: given(input.optional(MtokReader::short_string)?),
         clean_up_tokenization_spaces: input.optional(|input| Ok(input.u8()? & 1 != 0))?,
-        bos_token: given(input.optional(Input::short_string)?),
+        bos_token: given(input.optional(MtokReader::short_string)?),
         ..Metadata::default()
     })
 }
 
 /// The ids before and after the text, given as a template or as bare ids that follow it.
-fn template(input: &mut Input<'_>) -> Result<(Vec<u32>, Vec<u32>)> {
+fn template(input: &mut MtokReader<'_>) -> Result<(Vec<u32>, Vec<u32>)> {
     let count = input.u16()?;
     // One template has this size too: three ids around the text, with a tag before each.
     if input.remaining() == 4 * usize::from(count) {
@@ -103,7 +103,7 @@ fn template(input: &mut Input<'_>) -> Result<(Vec<u32>, Vec<u32>)> {
     template_pieces(input, count)
 }
 
-fn template_pieces(input: &mut Input<'_>, count: u16) -> Result<(Vec<u32>, Vec<u32>)> {
+fn template_pieces(input: &mut MtokReader<'_>, count: u16) -> Result<(Vec<u32>, Vec<u32>)> {
     let pieces = input.repeat(count.into(), |input| match input.u8()? {
         0 => Ok(None),
         1 => input.u32().map(Some),

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Input;
-use super::budget::Budget;
+use super::MtokReader;
+use super::budget::StepBudget;
 use crate::mnn::tag;
 use crate::{Finding, charsmap, parts};
 use brisktok_core::Result;
@@ -15,24 +15,24 @@ use brisktok_core::spec::{
 };
 
 pub(super) struct StepReader<'a> {
-    input: Input<'a>,
+    input: MtokReader<'a>,
     depth: usize,
-    budget: Budget,
+    budget: StepBudget,
     lacks_a_regex: bool,
 }
 
 impl<'a> StepReader<'a> {
-    pub fn new(input: Input<'a>) -> Self {
+    pub fn new(input: MtokReader<'a>) -> Self {
         Self {
             input,
             depth: 0,
-            budget: Budget::new(),
+            budget: StepBudget::new(),
             lacks_a_regex: false,
         }
     }
 
     /// For the sections between and after these.
-    pub fn input(&mut self) -> &mut Input<'a> {
+    pub fn input(&mut self) -> &mut MtokReader<'a> {
         &mut self.input
     }
 
@@ -213,7 +213,7 @@ impl<'a> StepReader<'a> {
 
 /// A table maps one character at a time. If it came from a form that composes, as it shows by
 /// mapping the Ångström sign to one character, then NFC after it restores that form.
-fn table_steps(table: &[(char, String)], budget: &mut Budget) -> Result<Vec<Normalizer>> {
+fn table_steps(table: &[(char, String)], budget: &mut StepBudget) -> Result<Vec<Normalizer>> {
     if table.is_empty() {
         return Ok(Vec::new());
     }

@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::{Opening, damaged, numbers, set_template};
 use crate::mnn::kind;
 use crate::parts::{self, regex};
-use crate::pieces::{Kind, Pieces};
+use crate::pieces::{PieceKind, ScoredPieces};
 use crate::{Finding, Loaded, MergeList, ReadOptions, ranking, rust_regex};
 use brisktok_core::spec::{
     BertNormalizer, Bpe, Decoder, Model, Normalizer, PreTokenizer, PrependScheme, SPACE_MARK, Spec,
@@ -96,7 +96,7 @@ fn vocabulary(lines: &[&str], token: impl Fn(&str, u32) -> Result<String>) -> Re
 }
 
 fn sentencepiece(lines: &[&str], findings: &mut Vec<Finding>) -> Result<Spec> {
-    let pieces = Pieces::new(lines.iter().map(|line| {
+    let pieces = ScoredPieces::new(lines.iter().map(|line| {
         let fields: Vec<_> = line.trim_end().splitn(3, ' ').collect();
         let bad = || damaged(format_args!("{line:?} is not a piece, a score and a type"));
         let [piece, score, kind] = fields[..] else {
@@ -111,13 +111,13 @@ fn sentencepiece(lines: &[&str], findings: &mut Vec<Finding>) -> Result<Spec> {
         Ok((
             decode_text(piece)?.replace(' ', SPACE_MARK),
             score,
-            Kind::from_number(kind)?,
+            PieceKind::from_number(kind)?,
         ))
     }))?;
-    let added_tokens = Arc::new(pieces.added_tokens(&[Kind::UserDefined])?);
+    let added_tokens = Arc::new(pieces.added_tokens(&[PieceKind::UserDefined])?);
     // BPE scores are ranks, so whole numbers. Unigram scores are log probabilities.
     if pieces.scores.iter().all(|score| score.fract() == 0.0) {
-        let model = pieces.bpe(&[Kind::Normal])?;
+        let model = pieces.bpe(&[PieceKind::Normal])?;
         return Ok(Spec {
             added_tokens,
             ..parts::with_space_marks(model, true)

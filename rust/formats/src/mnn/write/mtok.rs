@@ -5,7 +5,7 @@ use crate::atomic::NewFile;
 use crate::merges::without_repeats;
 use crate::mnn::{kind, tag};
 use crate::parts;
-use crate::writing::{Merging, Report, Request, Role, Source, Table, checks};
+use crate::writing::{ExportRequest, Merging, Report, Source, TokenList, TokenRole, checks};
 use brisktok_core::UNKNOWN_PENALTY;
 use brisktok_core::spec::{
     AddedToken, Bpe, Decoder, LeadingMarks, Model, Pattern, PrependScheme, Unigram, WordPiece,
@@ -15,7 +15,7 @@ use brisktok_core::{Error, Result};
 
 pub(crate) fn write(
     source: &Source<'_>,
-    request: &Request<'_>,
+    request: &ExportRequest<'_>,
     report: &mut Report,
 ) -> Result<Vec<NewFile>> {
     let mut normalizers = normalizer::steps(source, report)?;
@@ -61,7 +61,7 @@ fn is_plain_special(token: &AddedToken) -> bool {
 
 fn model(source: &Source<'_>, report: &mut Report) -> Result<Section> {
     // Added tokens are listed too, as MNN decodes from the model's list alone.
-    let table = Table::new(source.spec, report)?;
+    let table = TokenList::new(source.spec, report)?;
     match &*source.spec.model {
         Model::Bpe(model) => bpe(source, model, &table, report),
         Model::WordPiece(model) => word_piece(model, &table, report),
@@ -71,7 +71,7 @@ fn model(source: &Source<'_>, report: &mut Report) -> Result<Section> {
 }
 
 /// Every token and its id in byte order, each followed by its score if there are scores.
-fn entries(section: Section, table: &Table<'_>, scores: &[f64]) -> Result<Section> {
+fn entries(section: Section, table: &TokenList<'_>, scores: &[f64]) -> Result<Section> {
     let mut sorted: Vec<_> = table.iter().map(|(id, entry)| (&*entry.text, id)).collect();
     sorted.sort_unstable();
     sorted.into_iter().try_fold(section, |section, (text, id)| {
@@ -86,7 +86,7 @@ fn entries(section: Section, table: &Table<'_>, scores: &[f64]) -> Result<Sectio
 fn bpe(
     source: &Source<'_>,
     model: &Bpe,
-    table: &Table<'_>,
+    table: &TokenList<'_>,
     report: &mut Report,
 ) -> Result<Section> {
     checks::report_bpe(model, &Merging::new(source.spec, model), false, report);
@@ -109,7 +109,7 @@ fn bpe(
     }))
 }
 
-fn word_piece(model: &WordPiece, table: &Table<'_>, report: &mut Report) -> Result<Section> {
+fn word_piece(model: &WordPiece, table: &TokenList<'_>, report: &mut Report) -> Result<Section> {
     let limit = model.max_input_chars_per_word;
     if limit < i32::MAX as usize {
         let effect = format_args!("MNN counts bytes, so a word of more than {limit} is unknown");
@@ -126,7 +126,7 @@ fn word_piece(model: &WordPiece, table: &Table<'_>, report: &mut Report) -> Resu
     )
 }
 
-fn unigram(model: &Unigram, table: &Table<'_>, report: &mut Report) -> Result<Section> {
+fn unigram(model: &Unigram, table: &TokenList<'_>, report: &mut Report) -> Result<Section> {
     report.lose(
         "model",
         "of paths with equal scores, as for -------, MNN takes another",
@@ -150,7 +150,7 @@ fn unigram(model: &Unigram, table: &Table<'_>, report: &mut Report) -> Result<Se
     scores.resize(table.len(), lowest);
     let unused = table
         .iter()
-        .filter(|(_, entry)| entry.role == Role::Unused)
+        .filter(|(_, entry)| entry.role == TokenRole::Unused)
         .map(|(id, _)| id);
     for id in bytes
         .iter()

@@ -15,7 +15,7 @@ pub(super) fn steps(
     normalizers: &mut Vec<Section>,
     report: &mut Report,
 ) -> Result<Vec<Section>> {
-    let mut writer = Writer {
+    let mut writer = SplitWriter {
         steps: Vec::new(),
         report,
     };
@@ -30,12 +30,12 @@ pub(super) fn steps(
     Ok(writer.steps)
 }
 
-struct Writer<'a> {
+struct SplitWriter<'a> {
     steps: Vec<Section>,
     report: &'a mut Report,
 }
 
-impl Writer<'_> {
+impl SplitWriter<'_> {
     fn add(&mut self, step: &PreTokenizer) -> Result<()> {
         if let Some(regex) = words::isolating_regex(step) {
             return self.split(step, &regex, behavior::ISOLATED, false);

@@ -10,7 +10,8 @@ use super::header;
 use crate::atomic::NewFile;
 use crate::mnn::kind;
 use crate::writing::{
-    JsonConfig, Merging, Report, Request, Role, Scored, Source, Spaces, Table, checks, words,
+    ExportRequest, JsonConfig, Merging, Report, Scored, Source, Spaces, TokenList, TokenRole,
+    checks, words,
 };
 use brisktok_core::spec::{Bpe, Model, Normalizer, SPACE_MARK, WordPiece};
 use brisktok_core::{Result, byte_level};
@@ -19,7 +20,7 @@ const MODELS: &str = "WordPiece, byte-level BPE, and BPE or Unigram with ▁ for
 
 pub(crate) fn write(
     source: &Source<'_>,
-    request: &Request<'_>,
+    request: &ExportRequest<'_>,
     report: &mut Report,
 ) -> Result<Vec<NewFile>> {
     let (kind, entries) = match &*source.spec.model {
@@ -64,12 +65,13 @@ fn byte_level(source: &Source<'_>, model: &Bpe, report: &mut Report) -> Result<S
     let effect = "MNN fails on text with a byte that has no token";
     report.lose_tokens("model.vocab", effect, source.spec.missing_bytes());
 
-    let table = Table::new(source.spec, report)?;
+    let table = TokenList::new(source.spec, report)?;
     let merges = checks::merge_lines(source, model, report);
     let mut text = format!("{} {}\n", table.len(), merges.len());
     for (_, entry) in table.iter() {
         // MNN decodes every line from the byte-level alphabet, added tokens included.
-        let is_spelled = entry.role == Role::Ordinary && byte_level::unspell(&entry.text).is_some();
+        let is_spelled =
+            entry.role == TokenRole::Ordinary && byte_level::unspell(&entry.text).is_some();
         text += &if is_spelled {
             entry.text.to_string()
         } else {
@@ -94,7 +96,7 @@ fn bert(source: &Source<'_>, model: &WordPiece, report: &mut Report) -> Result<S
         Some(rest) => format!("##{rest}").into(),
         None => token.into(),
     };
-    let table = Table::spelled(source.spec, report, spell)?;
+    let table = TokenList::spelled(source.spec, report, spell)?;
     let mut text = format!("{}\n", table.len());
     table
         .iter()

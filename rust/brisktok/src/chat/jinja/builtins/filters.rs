@@ -11,7 +11,7 @@ use crate::chat::jinja::calls::{Arguments, flag, given, int_or, required};
 use crate::chat::jinja::machine::Machine;
 use crate::chat::jinja::print::Json;
 use crate::chat::jinja::syntax::Arithmetic;
-use crate::chat::jinja::{Kind, Str, Text, Value, budget, unsupported};
+use crate::chat::jinja::{SeqKind, Str, TracedText, Value, budget, unsupported};
 
 pub type Filter = for<'a> fn(&mut Machine<'a>, Value<'a>, Arguments<'a>) -> Result<Value<'a>>;
 
@@ -50,7 +50,7 @@ pub fn filter_named(name: &str) -> Option<Filter> {
         },
         "format" => |_, value, arguments| {
             let values = match arguments.named.is_empty() {
-                true => Value::seq(Kind::Tuple, arguments.positional)?,
+                true => Value::seq(SeqKind::Tuple, arguments.positional)?,
                 false => Value::dict(arguments.named_entries().collect())?,
             };
             percent_format(&value.to_str()?, &values)
@@ -58,13 +58,13 @@ pub fn filter_named(name: &str) -> Option<Filter> {
         "indent" => |_, value, arguments| indent(value.string()?, arguments),
         "int" => |_, value, arguments| numbers::int(&value, arguments),
         "items" => |_, value, _| match value {
-            Value::Dict(dict) => Value::seq(Kind::Generator, methods::pairs(dict.entries())?),
-            Value::Undefined(_) => Value::seq(Kind::Generator, Vec::new()),
+            Value::Dict(dict) => Value::seq(SeqKind::Generator, methods::pairs(dict.entries())?),
+            Value::Undefined(_) => Value::seq(SeqKind::Generator, Vec::new()),
             _ => Err(value.cannot("have items, as a dict does")),
         },
         "join" => sequences::join,
         "last" => |machine, value, _| sequences::last(machine, &value),
-        "list" => |_, value, _| Value::seq(Kind::List, value.to_vec()?),
+        "list" => |_, value, _| Value::seq(SeqKind::List, value.to_vec()?),
         "lower" => |_, value, _| case::lower(&value.to_str()?).map(Value::Str),
         "map" => sequences::map,
         "max" => {
@@ -158,7 +158,7 @@ fn to_json<'a>(value: &Value<'a>, arguments: Arguments<'a>) -> Result<Value<'a>>
         after_key,
         sort_keys: flag(sort_keys),
     };
-    let mut text = Text::default();
+    let mut text = TracedText::default();
     json.write(value, 0, &mut text)?;
     Ok(text.into())
 }
@@ -169,11 +169,11 @@ fn indent<'a>(text: &Str<'a>, arguments: Arguments<'a>) -> Result<Value<'a>> {
     let indents_first = flag(first);
     let indents_blank = flag(blank);
     // Jinja adds a line break, so that one at the end of the text is kept.
-    let mut ended = Text::default();
+    let mut ended = TracedText::default();
     ended.append(text)?;
     ended.write("\n")?;
     let ended = ended.finish();
-    let mut out = Text::default();
+    let mut out = TracedText::default();
     for (place, line) in strings::lines(&ended, false)?.enumerate() {
         let is_indented = match place {
             0 => indents_first,

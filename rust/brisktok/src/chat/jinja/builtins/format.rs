@@ -7,14 +7,14 @@ use super::strings::justify;
 use crate::chat::jinja::access::characters;
 use crate::chat::jinja::calls::Arguments;
 use crate::chat::jinja::print::{repr, with_python_exponent};
-use crate::chat::jinja::{Kind, Str, Text, Value, budget, unsupported};
+use crate::chat::jinja::{SeqKind, Str, TracedText, Value, budget, unsupported};
 
 /// The most digits that may follow a number's point.
 const MAX_PRECISION: usize = 1000;
 
 /// How to lay out one value.
 #[derive(Default)]
-struct Layout<'a> {
+struct FormatSpec<'a> {
     fill: Option<Str<'a>>,
     /// As [`justify`] takes it.
     align: Option<&'static str>,
@@ -47,7 +47,7 @@ fn eat_char(rest: &mut &str) -> Option<char> {
 }
 
 fn repr_of<'a>(value: &Value<'a>) -> Result<Value<'a>> {
-    let mut text = Text::default();
+    let mut text = TracedText::default();
     repr(value, &mut text)?;
     Ok(text.into())
 }
@@ -56,13 +56,13 @@ pub fn zero_filled<'a>(text: &Str<'a>, width: i64) -> Result<Str<'a>> {
     let sign = usize::from(text.starts_with(['+', '-']));
     let digits = text.part(sign..text.len())?;
     let width = width.saturating_sub(sign as i64);
-    let mut out = Text::default();
+    let mut out = TracedText::default();
     out.append_part(text, 0..sign)?;
     out.append(&justify(&digits, "rjust", width, &"0".into())?)?;
     Ok(out.finish_as(text.is_markup()))
 }
 
-impl<'a> Layout<'a> {
+impl<'a> FormatSpec<'a> {
     /// Reads what follows the colon in a pair of braces.
     fn parse(format: &Str<'a>, written: &str) -> Result<Self> {
         let align = |c: Option<char>| match c? {
@@ -93,7 +93,7 @@ impl<'a> Layout<'a> {
         }
     }
 
-    fn write(&self, value: &Value<'a>, out: &mut Text) -> Result<()> {
+    fn write(&self, value: &Value<'a>, out: &mut TracedText) -> Result<()> {
         let width = self.width as i64;
         let (text, usual) = match value {
             Value::Str(text) if matches!(self.kind, None | Some('s')) && !self.pads_with_zeros => {
@@ -159,11 +159,11 @@ fn check_plain(format: &Str<'_>) -> Result<()> {
 pub fn percent_format<'a>(format: &Str<'a>, values: &Value<'a>) -> Result<Value<'a>> {
     check_plain(format)?;
     let mut unused = match values {
-        Value::Seq(seq) if seq.kind() == Kind::Tuple => seq.items().iter(),
+        Value::Seq(seq) if seq.kind() == SeqKind::Tuple => seq.items().iter(),
         _ => std::slice::from_ref(values).iter(),
     };
     let mismatch = || Error::invalid("a % format and its values don't match");
-    let mut out = Text::default();
+    let mut out = TracedText::default();
     let mut rest: &str = format;
     while let Some((before, after)) = rest.split_once('%') {
         out.append_part(format, format.range_of(before))?;
@@ -186,7 +186,7 @@ pub fn percent_format<'a>(format: &Str<'a>, values: &Value<'a>) -> Result<Value<
     out.append_part(format, format.range_of(rest))?;
     // Python lets anything that has items go unused, as it might be a mapping.
     let may_be_unused = match values {
-        Value::Seq(seq) => seq.has_index() && seq.kind() != Kind::Tuple,
+        Value::Seq(seq) => seq.has_index() && seq.kind() != SeqKind::Tuple,
         _ => matches!(values, Value::Dict(_) | Value::Undefined(_)),
     };
     match unused.len() == 0 || may_be_unused {
@@ -196,12 +196,12 @@ pub fn percent_format<'a>(format: &Str<'a>, values: &Value<'a>) -> Result<Value<
 }
 
 /// Reads what follows a `%`, and converts the value as that says.
-fn percent_layout<'a>(rest: &mut &str, value: &Value<'a>) -> Result<(Layout<'a>, Value<'a>)> {
+fn percent_layout<'a>(rest: &mut &str, value: &Value<'a>) -> Result<(FormatSpec<'a>, Value<'a>)> {
     let after_flags = rest.trim_start_matches(['-', '+', ' ', '0']);
     let flags = std::mem::replace(rest, after_flags);
     let flags = &flags[..flags.len() - after_flags.len()];
     let sign = ["+", " "].into_iter().find(|sign| flags.contains(sign));
-    let mut layout = Layout {
+    let mut layout = FormatSpec {
         align: Some(if flags.contains('-') {
             "ljust"
         } else {
@@ -211,7 +211,7 @@ fn percent_layout<'a>(rest: &mut &str, value: &Value<'a>) -> Result<(Layout<'a>,
         width: eat_number(rest),
         precision: eat(rest, '.').then(|| eat_number(rest)),
         kind: eat_char(rest),
-        ..Layout::default()
+        ..FormatSpec::default()
     };
     let (kind, value) = match (layout.kind, value) {
         (Some('s'), _) => ('s', Value::Str(value.to_str()?)),
@@ -235,7 +235,7 @@ fn percent_layout<'a>(rest: &mut &str, value: &Value<'a>) -> Result<(Layout<'a>,
 pub fn brace_format<'a>(format: &Str<'a>, arguments: &Arguments<'a>) -> Result<Str<'a>> {
     check_plain(format)?;
     let mut unused = arguments.positional.iter();
-    let mut out = Text::default();
+    let mut out = TracedText::default();
     let mut rest: &str = format;
     while let Some(at) = rest.find(['{', '}']) {
         let (brace, after) = rest[at..].split_at(1);
@@ -271,7 +271,7 @@ pub fn brace_format<'a>(format: &Str<'a>, arguments: &Arguments<'a>) -> Result<S
             }
             _ => return Err(unsupported(format_args!("the format {{{field}}}"))),
         };
-        Layout::parse(format, layout)?.write(&value, &mut out)?;
+        FormatSpec::parse(format, layout)?.write(&value, &mut out)?;
     }
     out.append_part(format, format.range_of(rest))?;
     Ok(out.finish())

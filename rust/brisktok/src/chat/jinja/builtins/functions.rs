@@ -7,7 +7,7 @@ use brisktok_core::{Error, Result};
 use crate::chat::jinja::access::Steps;
 use crate::chat::jinja::calls::{Arguments, required};
 use crate::chat::jinja::machine::Machine;
-use crate::chat::jinja::{Kind, Str, Text, Value, budget, unsupported};
+use crate::chat::jinja::{SeqKind, Str, TracedText, Value, budget, unsupported};
 
 pub const FUNCTIONS: [&str; 8] = [
     "range",
@@ -64,7 +64,7 @@ fn range(arguments: Arguments<'_>) -> Result<Value<'_>> {
         let message = format!("a range is longer than the limit of {MAX_RANGE}");
         return Err(Error::limit(message));
     }
-    let kind = Kind::Range { start, stop, step };
+    let kind = SeqKind::Range { start, stop, step };
     Value::seq(kind, numbers.map(Value::Int).collect())
 }
 
@@ -87,7 +87,7 @@ fn entries<'a>(arguments: Arguments<'a>) -> Result<Vec<(Value<'a>, Value<'a>)>> 
 fn strftime_now<'a>(format: &Str<'a>) -> Result<Value<'a>> {
     budget::spend(100 + format.len())?;
     let now = chrono::Local::now().naive_local();
-    let mut text = Text::default();
+    let mut text = TracedText::default();
     format.each_piece(0..format.len(), |piece, origin| {
         // Python's time has microseconds and no zone.
         let like_python = |part: &str| {

@@ -6,7 +6,7 @@ use super::strings;
 use crate::chat::jinja::calls::{Arguments, required};
 use crate::chat::jinja::loops;
 use crate::chat::jinja::machine::Machine;
-use crate::chat::jinja::{Kind, Value, unsupported};
+use crate::chat::jinja::{SeqKind, Value, unsupported};
 
 #[rustfmt::skip]
 fn is_of_string(name: &str) -> bool {
@@ -55,7 +55,7 @@ pub fn has_method(value: &Value<'_>, name: &str) -> bool {
         Value::Dict(_) => is_of_dict(name),
         Value::Seq(seq) if seq.has_index() => {
             let is_of_list = || name == "copy" || changes_list(name);
-            matches!(name, "index" | "count") || (seq.kind() == Kind::List && is_of_list())
+            matches!(name, "index" | "count") || (seq.kind() == SeqKind::List && is_of_list())
         }
         Value::Loop(_) => is_of_loop(name),
         Value::Function("dict") => name == "fromkeys",
@@ -74,7 +74,7 @@ pub fn changes_its_value(value: &Value<'_>, name: &str) -> bool {
 
 pub fn pairs<'a>(entries: &[(Value<'a>, Value<'a>)]) -> Result<Vec<Value<'a>>> {
     let entries = entries.iter().cloned();
-    let pairs = entries.map(|(key, value)| Value::seq(Kind::Tuple, vec![key, value]));
+    let pairs = entries.map(|(key, value)| Value::seq(SeqKind::Tuple, vec![key, value]));
     pairs.collect()
 }
 
@@ -94,12 +94,12 @@ pub fn call_method<'a>(
             Ok(found.or(default).unwrap_or(Value::None))
         }
         (Value::Dict(dict), "items") => {
-            Value::seq(Kind::View("dict_items"), pairs(dict.entries())?)
+            Value::seq(SeqKind::View("dict_items"), pairs(dict.entries())?)
         }
-        (Value::Dict(_), "keys") => Value::seq(Kind::View("dict_keys"), value.to_vec()?),
+        (Value::Dict(_), "keys") => Value::seq(SeqKind::View("dict_keys"), value.to_vec()?),
         (Value::Dict(dict), "values") => {
             let values = dict.entries().iter().map(|(_, value)| value.clone());
-            Value::seq(Kind::View("dict_values"), values.collect())
+            Value::seq(SeqKind::View("dict_values"), values.collect())
         }
         (_, "fromkeys") => {
             let [keys, fill] = arguments.bind(["", ""])?;

@@ -9,7 +9,7 @@ use crate::chat::jinja::access;
 use crate::chat::jinja::calls::{Arguments, flag, given, required};
 use crate::chat::jinja::machine::Machine;
 use crate::chat::jinja::syntax::Arithmetic;
-use crate::chat::jinja::{Kind, Value, budget, unsupported};
+use crate::chat::jinja::{SeqKind, Value, budget, unsupported};
 
 /// What a filter's `attribute`, such as "function.name", leads to in an item.
 fn follow<'a>(
@@ -105,11 +105,11 @@ pub fn sort<'a>(
     };
     let with_key = |item: Value<'a>| {
         let key = |path| folded(follow(machine, &item, Some(path))?, is_case_sensitive);
-        Ok((Value::collect(Kind::List, paths.iter().map(key))?, item))
+        Ok((Value::collect(SeqKind::List, paths.iter().map(key))?, item))
     };
     let keyed = value.to_vec()?.into_iter().map(with_key);
     let sorted = sort_by_key(keyed.collect::<Result<_>>()?, flag(is_reversed))?;
-    Value::seq(Kind::List, sorted)
+    Value::seq(SeqKind::List, sorted)
 }
 
 pub fn dictsort<'a>(value: &Value<'a>, arguments: Arguments<'a>) -> Result<Value<'a>> {
@@ -129,7 +129,7 @@ pub fn dictsort<'a>(value: &Value<'a>, arguments: Arguments<'a>) -> Result<Value
         Ok((folded(key.clone(), is_case_sensitive)?, entry.clone()))
     });
     let sorted = sort_by_key(keyed.collect::<Result<_>>()?, flag(is_reversed))?;
-    Value::seq(Kind::List, methods::pairs(&sorted)?)
+    Value::seq(SeqKind::List, methods::pairs(&sorted)?)
 }
 
 pub fn unique<'a>(
@@ -150,7 +150,7 @@ pub fn unique<'a>(
         seen.push(key);
         kept.push(item);
     }
-    Value::seq(Kind::Generator, kept)
+    Value::seq(SeqKind::Generator, kept)
 }
 
 /// The first item that no other is `beyond`: the least or the greatest.
@@ -223,7 +223,7 @@ pub fn map<'a>(
             budget::spend(4 + arguments.positional.len() + arguments.named.len())?;
             filter_named(name).ok_or_else(unknown)?(machine, item, arguments.clone())
         };
-        return Value::collect(Kind::Generator, items.map(apply));
+        return Value::collect(SeqKind::Generator, items.map(apply));
     }
     let [path, default] = arguments.bind(["attribute", "default"])?;
     let path = required(path)?;
@@ -232,7 +232,7 @@ pub fn map<'a>(
         (Value::Undefined(_), Some(default)) => Ok(default.clone()),
         (found, _) => Ok(found),
     };
-    Value::collect(Kind::Generator, items.map(pick))
+    Value::collect(SeqKind::Generator, items.map(pick))
 }
 
 /// `select` if the items that pass are `WANTED`, else `reject`; with `BY_PATH`, their `attr` forms.
@@ -259,7 +259,7 @@ pub fn select<'a, const WANTED: bool, const BY_PATH: bool>(
             kept.push(item);
         }
     }
-    Value::seq(Kind::Generator, kept)
+    Value::seq(SeqKind::Generator, kept)
 }
 
 pub fn batch<'a>(value: &Value<'a>, arguments: Arguments<'a>) -> Result<Value<'a>> {
@@ -273,8 +273,8 @@ pub fn batch<'a>(value: &Value<'a>, arguments: Arguments<'a>) -> Result<Value<'a
         budget::check_room(size)?;
         items.resize(items.len().next_multiple_of(size), fill);
     }
-    let row = |row: &[Value<'a>]| Value::seq(Kind::List, row.to_vec());
-    Value::collect(Kind::Generator, items.chunks(size).map(row))
+    let row = |row: &[Value<'a>]| Value::seq(SeqKind::List, row.to_vec());
+    Value::collect(SeqKind::Generator, items.chunks(size).map(row))
 }
 
 pub fn reverse<'a>(value: &Value<'a>) -> Result<Value<'a>> {
@@ -285,8 +285,8 @@ pub fn reverse<'a>(value: &Value<'a>) -> Result<Value<'a>> {
             let reversed = strings::join(&"".into(), items.iter().map(Value::to_str))?;
             reversed.with_markup(text.is_markup()).map(Value::Str)
         }
-        Value::Seq(seq) if seq.kind() == Kind::Generator => Value::seq(Kind::List, items),
-        _ => Value::seq(Kind::Generator, items),
+        Value::Seq(seq) if seq.kind() == SeqKind::Generator => Value::seq(SeqKind::List, items),
+        _ => Value::seq(SeqKind::Generator, items),
     }
 }
 
@@ -295,7 +295,7 @@ pub fn last<'a>(machine: &mut Machine<'a>, value: &Value<'a>) -> Result<Value<'a
         return access::item(machine, value, &Value::Int(-1));
     }
     let items = value.iterate()?;
-    if items.kind() == Kind::Generator {
+    if items.kind() == SeqKind::Generator {
         return Err(value.cannot("have a last item"));
     }
     Ok(items

@@ -7,7 +7,7 @@ use super::{case, format};
 use crate::chat::jinja::access::{Steps, characters};
 use crate::chat::jinja::calls::{Arguments, flag, given, int_or, required};
 use crate::chat::jinja::print::is_printable;
-use crate::chat::jinja::{Kind, Str, Text, Value, budget, is_space, unsupported};
+use crate::chat::jinja::{SeqKind, Str, TracedText, Value, budget, is_space, unsupported};
 
 pub fn call<'a>(text: &Str<'a>, name: &str, arguments: Arguments<'a>) -> Result<Value<'a>> {
     let changed = match name {
@@ -21,7 +21,7 @@ pub fn call<'a>(text: &Str<'a>, name: &str, arguments: Arguments<'a>) -> Result<
             let [keeps_ends] = arguments.bind(["keepends"])?;
             let lines = lines(text, flag(keeps_ends))?;
             return Value::collect(
-                Kind::List,
+                SeqKind::List,
                 lines.map(|line| text.keep(line).map(Value::Str)),
             );
         }
@@ -140,7 +140,7 @@ fn has_affix<'a>(text: &Str<'a>, name: &str, arguments: Arguments<'a>) -> Result
         return Ok(Value::Bool(false));
     };
     let choices = match wanted {
-        Value::Seq(seq) if seq.kind() == Kind::Tuple => seq.read()?,
+        Value::Seq(seq) if seq.kind() == SeqKind::Tuple => seq.read()?,
         _ => std::slice::from_ref(wanted),
     };
     for choice in choices {
@@ -205,11 +205,11 @@ fn split<'a>(text: &Str<'a>, from_right: bool, arguments: Arguments<'a>) -> Resu
         None => Box::new(words(text, pieces, from_right)),
     };
     let parts = Value::collect(
-        Kind::List,
+        SeqKind::List,
         parts.by_ref().map(|part| text.keep(part).map(Value::Str)),
     )?;
     match from_right {
-        true => Value::seq(Kind::List, parts.to_vec()?.into_iter().rev().collect()),
+        true => Value::seq(SeqKind::List, parts.to_vec()?.into_iter().rev().collect()),
         false => Ok(parts),
     }
 }
@@ -258,7 +258,7 @@ fn partition<'a>(text: &Str<'a>, from_right: bool, arguments: Arguments<'a>) -> 
     };
     let parts = [0..middle.start, middle.clone(), middle.end..text.len()].into_iter();
     Value::collect(
-        Kind::Tuple,
+        SeqKind::Tuple,
         parts.map(|part| text.part(part).map(Value::Str)),
     )
 }
@@ -269,7 +269,7 @@ pub fn replace<'a>(text: &Str<'a>, old: &str, new: &Str<'a>, count: i64) -> Resu
     if !text.contains(old) {
         return Ok(text.clone());
     }
-    let mut out = Text::default();
+    let mut out = TracedText::default();
     let mut done = 0;
     let count = usize::try_from(count).unwrap_or(usize::MAX);
     for (at, _) in text.match_indices(old).take(count) {
@@ -283,7 +283,7 @@ pub fn replace<'a>(text: &Str<'a>, old: &str, new: &Str<'a>, count: i64) -> Resu
 }
 
 pub fn join<'a>(glue: &Str<'a>, parts: impl Iterator<Item = Result<Str<'a>>>) -> Result<Str<'a>> {
-    let mut out = Text::default();
+    let mut out = TracedText::default();
     for (place, part) in parts.enumerate() {
         if place > 0 {
             out.append(glue)?;
@@ -303,7 +303,7 @@ pub fn justify<'a>(text: &Str<'a>, how: &str, width: i64, fill: &Str<'a>) -> Res
         "center" => missing / 2 + (missing & width & 1),
         _ => missing / 2,
     };
-    let mut out = Text::default();
+    let mut out = TracedText::default();
     out.repeat(fill, before)?;
     out.append(text)?;
     out.repeat(fill, missing - before)?;

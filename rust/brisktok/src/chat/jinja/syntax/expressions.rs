@@ -2,12 +2,12 @@
 
 use brisktok_core::Result;
 
-use super::lexer::Token;
-use super::parser::Parser;
+use super::lexer::TagToken;
+use super::parser::TagParser;
 use super::{Applied, Argument, Arithmetic, Comparison, Expr};
 use crate::chat::jinja::builtins::{filter_named, may_be_method, test_named};
 
-type Rule = fn(&mut Parser) -> Result<Expr>;
+type GrammarRule = fn(&mut TagParser) -> Result<Expr>;
 
 const COMPARISONS: [(&str, Comparison); 7] = [
     ("==", Comparison::Equal),
@@ -26,7 +26,7 @@ const PRODUCTS: [(&str, Arithmetic); 4] = [
 ];
 
 /// One expression, or a tuple of several without brackets.
-pub fn tuple(parser: &mut Parser, item: Rule) -> Result<Expr> {
+pub fn tuple(parser: &mut TagParser, item: GrammarRule) -> Result<Expr> {
     let first = parser.nested(item)?;
     if !parser.sees(0, ",") {
         return Ok(first);
@@ -38,11 +38,11 @@ pub fn tuple(parser: &mut Parser, item: Rule) -> Result<Expr> {
     Ok(Expr::Tuple(items))
 }
 
-pub fn expression(parser: &mut Parser) -> Result<Expr> {
+pub fn expression(parser: &mut TagParser) -> Result<Expr> {
     parser.nested(choice)
 }
 
-pub fn choice(parser: &mut Parser) -> Result<Expr> {
+pub fn choice(parser: &mut TagParser) -> Result<Expr> {
     let mut value = or(parser)?;
     while parser.eat("if") {
         let condition = or(parser)?;
@@ -55,10 +55,10 @@ pub fn choice(parser: &mut Parser) -> Result<Expr> {
 
 /// `first` with the operands that `operator` joins to it.
 fn chain(
-    parser: &mut Parser,
+    parser: &mut TagParser,
     first: Expr,
     operator: &str,
-    operand: Rule,
+    operand: GrammarRule,
     join: fn(Vec<Expr>) -> Expr,
 ) -> Result<Expr> {
     if !parser.sees(0, operator) {
@@ -72,29 +72,29 @@ fn chain(
     Ok(join(operands))
 }
 
-pub fn or(parser: &mut Parser) -> Result<Expr> {
+pub fn or(parser: &mut TagParser) -> Result<Expr> {
     let first = and(parser)?;
     chain(parser, first, "or", and, Expr::Or)
 }
 
-fn and(parser: &mut Parser) -> Result<Expr> {
+fn and(parser: &mut TagParser) -> Result<Expr> {
     let first = not(parser)?;
     chain(parser, first, "and", not, Expr::And)
 }
 
-fn not(parser: &mut Parser) -> Result<Expr> {
+fn not(parser: &mut TagParser) -> Result<Expr> {
     match parser.eat("not") {
         true => Ok(Expr::Not(parser.nested(not)?.into())),
         false => self::comparison(parser),
     }
 }
 
-fn eat_operator<T: Copy>(parser: &mut Parser, operators: &[(&str, T)]) -> Option<T> {
+fn eat_operator<T: Copy>(parser: &mut TagParser, operators: &[(&str, T)]) -> Option<T> {
     let found = operators.iter().find(|(symbol, _)| parser.eat(symbol));
     found.map(|(_, operator)| *operator)
 }
 
-fn comparison(parser: &mut Parser) -> Result<Expr> {
+fn comparison(parser: &mut TagParser) -> Result<Expr> {
     let first = sum(parser)?;
     let mut rest = Vec::new();
     loop {
@@ -110,7 +110,7 @@ fn comparison(parser: &mut Parser) -> Result<Expr> {
     }
 }
 
-fn sum(parser: &mut Parser) -> Result<Expr> {
+fn sum(parser: &mut TagParser) -> Result<Expr> {
     let mut value = concat(parser)?;
     while parser.is_at(&["+", "-"]) {
         value = chain(parser, value, "+", concat, Expr::Sum)?;
@@ -119,16 +119,16 @@ fn sum(parser: &mut Parser) -> Result<Expr> {
     Ok(value)
 }
 
-fn concat(parser: &mut Parser) -> Result<Expr> {
+fn concat(parser: &mut TagParser) -> Result<Expr> {
     let first = product(parser)?;
     chain(parser, first, "~", product, Expr::Concat)
 }
 
 fn arithmetic(
-    parser: &mut Parser,
+    parser: &mut TagParser,
     mut value: Expr,
     operators: &[(&str, Arithmetic)],
-    operand: Rule,
+    operand: GrammarRule,
 ) -> Result<Expr> {
     while let Some(operator) = eat_operator(parser, operators) {
         value = Expr::Arithmetic(value.into(), operator, parser.nested(operand)?.into());
@@ -137,17 +137,17 @@ fn arithmetic(
     Ok(value)
 }
 
-fn product(parser: &mut Parser) -> Result<Expr> {
+fn product(parser: &mut TagParser) -> Result<Expr> {
     let first = power(parser)?;
     arithmetic(parser, first, &PRODUCTS, power)
 }
 
-fn power(parser: &mut Parser) -> Result<Expr> {
+fn power(parser: &mut TagParser) -> Result<Expr> {
     let first = filtered(parser)?;
     arithmetic(parser, first, &[("**", Arithmetic::Power)], filtered)
 }
 
-fn filtered(parser: &mut Parser) -> Result<Expr> {
+fn filtered(parser: &mut TagParser) -> Result<Expr> {
     let mut value = signed(parser)?;
     loop {
         value = if parser.eat("|") {
@@ -164,7 +164,7 @@ fn filtered(parser: &mut Parser) -> Result<Expr> {
 }
 
 /// A filter's name and arguments.
-pub fn filter(parser: &mut Parser, value: Expr) -> Result<Expr> {
+pub fn filter(parser: &mut TagParser, value: Expr) -> Result<Expr> {
     let name = parser.name()?;
     Ok(Expr::Filter(Box::new(Applied {
         function: filter_named(&name),
@@ -174,11 +174,11 @@ pub fn filter(parser: &mut Parser, value: Expr) -> Result<Expr> {
     })))
 }
 
-fn test(parser: &mut Parser, value: Expr) -> Result<Expr> {
+fn test(parser: &mut TagParser, value: Expr) -> Result<Expr> {
     let is_negated = parser.eat("not");
     let name = parser.name()?;
     let has_bare_argument = match parser.peek(0) {
-        Token::Symbol(symbol) => matches!(*symbol, "[" | "{"),
+        TagToken::Symbol(symbol) => matches!(*symbol, "[" | "{"),
         _ => !parser.is_at(&["else", "or", "and"]),
     };
     let arguments = match has_bare_argument {
@@ -198,7 +198,7 @@ fn test(parser: &mut Parser, value: Expr) -> Result<Expr> {
 }
 
 /// The arguments in brackets, if any come next.
-fn arguments(parser: &mut Parser) -> Result<Vec<Argument>> {
+fn arguments(parser: &mut TagParser) -> Result<Vec<Argument>> {
     if !parser.eat("(") {
         return Ok(Vec::new());
     }
@@ -217,7 +217,7 @@ fn arguments(parser: &mut Parser) -> Result<Vec<Argument>> {
     })
 }
 
-fn signed(parser: &mut Parser) -> Result<Expr> {
+fn signed(parser: &mut TagParser) -> Result<Expr> {
     let negative = |value| match value {
         Expr::Int(number) => Expr::Int(-number),
         value => Expr::Negative(value.into()),
@@ -231,7 +231,7 @@ fn signed(parser: &mut Parser) -> Result<Expr> {
     }
 }
 
-fn postfixed(parser: &mut Parser) -> Result<Expr> {
+fn postfixed(parser: &mut TagParser) -> Result<Expr> {
     let mut value = primary(parser)?;
     loop {
         value = if parser.eat(".") {
@@ -247,8 +247,8 @@ fn postfixed(parser: &mut Parser) -> Result<Expr> {
     }
 }
 
-fn attribute(parser: &mut Parser, value: Expr) -> Result<Expr> {
-    if let Token::Int(_) = parser.peek(0) {
+fn attribute(parser: &mut TagParser, value: Expr) -> Result<Expr> {
+    if let TagToken::Int(_) = parser.peek(0) {
         return Ok(Expr::Item(value.into(), primary(parser)?.into()));
     }
     Ok(match parser.name()? {
@@ -257,7 +257,7 @@ fn attribute(parser: &mut Parser, value: Expr) -> Result<Expr> {
     })
 }
 
-fn subscript(parser: &mut Parser, value: Expr) -> Result<Expr> {
+fn subscript(parser: &mut TagParser, value: Expr) -> Result<Expr> {
     let mut bounds = [Expr::None, Expr::None, Expr::None];
     let mut colons = 0;
     loop {
@@ -277,35 +277,35 @@ fn subscript(parser: &mut Parser, value: Expr) -> Result<Expr> {
     })
 }
 
-fn primary(parser: &mut Parser) -> Result<Expr> {
+fn primary(parser: &mut TagParser) -> Result<Expr> {
     let token = parser.peek(0).clone();
-    if !matches!(token, Token::Symbol(_) | Token::End) || parser.is_at(&["(", "[", "{"]) {
+    if !matches!(token, TagToken::Symbol(_) | TagToken::End) || parser.is_at(&["(", "[", "{"]) {
         parser.advance();
     }
     Ok(match token {
-        Token::Name(name) => match name.as_str() {
+        TagToken::Name(name) => match name.as_str() {
             "true" | "True" => Expr::Bool(true),
             "false" | "False" => Expr::Bool(false),
             "none" | "None" => Expr::None,
             name => Expr::Variable(parser.scopes().read(name)),
         },
-        Token::Str(mut text) => {
-            while let Token::Str(more) = parser.peek(0) {
+        TagToken::Str(mut text) => {
+            while let TagToken::Str(more) = parser.peek(0) {
                 text.push_str(more);
                 parser.advance();
             }
             Expr::Str(text)
         }
-        Token::Int(value) => Expr::Int(value),
-        Token::Float(value) => Expr::Float(value),
-        Token::Symbol("(") if parser.eat(")") => Expr::Tuple(Vec::new()),
-        Token::Symbol("(") => {
+        TagToken::Int(value) => Expr::Int(value),
+        TagToken::Float(value) => Expr::Float(value),
+        TagToken::Symbol("(") if parser.eat(")") => Expr::Tuple(Vec::new()),
+        TagToken::Symbol("(") => {
             let value = tuple(parser, choice)?;
             parser.expect(")")?;
             value
         }
-        Token::Symbol("[") => Expr::List(parser.listed("]", expression)?),
-        Token::Symbol("{") => Expr::Dict(parser.listed("}", |parser| {
+        TagToken::Symbol("[") => Expr::List(parser.listed("]", expression)?),
+        TagToken::Symbol("{") => Expr::Dict(parser.listed("}", |parser| {
             let key = expression(parser)?;
             parser.expect(":")?;
             Ok((key, expression(parser)?))

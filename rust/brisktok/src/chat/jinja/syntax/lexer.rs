@@ -16,7 +16,7 @@ const SYMBOLS: [&str; 25] = [
 ];
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Token {
+pub enum TagToken {
     Text(String),
     Name(String),
     Str(String),
@@ -28,7 +28,7 @@ pub enum Token {
 }
 
 /// Each token with its line.
-pub fn tokens(source: &str) -> Result<Vec<(Token, u32)>> {
+pub fn tokens(source: &str) -> Result<Vec<(TagToken, u32)>> {
     if source.len() > MAX_SOURCE_BYTES {
         return Err(Error::limit(format!(
             "it is longer than the limit of {MAX_SOURCE_BYTES} bytes"
@@ -44,7 +44,7 @@ pub fn tokens(source: &str) -> Result<Vec<(Token, u32)>> {
     while !lexer.rest.is_empty() {
         lexer.text_and_tag()?;
     }
-    lexer.push(Token::End);
+    lexer.push(TagToken::End);
     Ok(lexer.tokens)
 }
 
@@ -52,7 +52,7 @@ struct Lexer<'s> {
     rest: &'s str,
     line: u32,
     is_at_line_start: bool,
-    tokens: Vec<(Token, u32)>,
+    tokens: Vec<(TagToken, u32)>,
 }
 
 /// What follows `word` in a tag that starts with it, such as `{%- raw`.
@@ -66,7 +66,7 @@ fn after_tag_name<'s>(tag: &'s str, word: &str) -> Option<&'s str> {
 }
 
 impl<'s> Lexer<'s> {
-    fn push(&mut self, token: Token) {
+    fn push(&mut self, token: TagToken) {
         self.tokens.push((token, self.line));
     }
 
@@ -101,7 +101,7 @@ impl<'s> Lexer<'s> {
             }
         }
         if !text.is_empty() {
-            self.push(Token::Text(text.to_owned()));
+            self.push(TagToken::Text(text.to_owned()));
         }
         self.take(len);
     }
@@ -165,13 +165,13 @@ impl<'s> Lexer<'s> {
     }
 
     fn tag(&mut self, opener: &'static str, closer: &'static str) -> Result<()> {
-        self.push(Token::Symbol(opener));
+        self.push(TagToken::Symbol(opener));
         let mut open_brackets = 0;
         loop {
-            let follows_dot = matches!(self.tokens.last(), Some((Token::Symbol("."), _)));
+            let follows_dot = matches!(self.tokens.last(), Some((TagToken::Symbol("."), _)));
             self.skip_spaces();
             if open_brackets <= 0 && self.close(closer) {
-                self.push(Token::Symbol(closer));
+                self.push(TagToken::Symbol(closer));
                 return Ok(());
             }
             let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
@@ -181,7 +181,7 @@ impl<'s> Lexer<'s> {
                 Some(quote @ ('\'' | '"')) => self.string(quote)?,
                 Some(first) if is_in_name(first) => {
                     let len = self.rest.len() - self.rest.trim_start_matches(is_in_name).len();
-                    Token::Name(self.take(len).to_owned())
+                    TagToken::Name(self.take(len).to_owned())
                 }
                 Some(other) => {
                     let symbol = SYMBOLS.into_iter().find(|s| self.rest.starts_with(s));
@@ -190,7 +190,7 @@ impl<'s> Lexer<'s> {
                     open_brackets += i32::from("([{".contains(other));
                     open_brackets -= i32::from(")]}".contains(other));
                     self.take(symbol.len());
-                    Token::Symbol(symbol)
+                    TagToken::Symbol(symbol)
                 }
             };
             self.push(token);
@@ -198,7 +198,7 @@ impl<'s> Lexer<'s> {
     }
 
     /// After a dot it is an index, as in `pairs.0.1`.
-    fn number(&mut self, follows_dot: bool) -> Result<Token> {
+    fn number(&mut self, follows_dot: bool) -> Result<TagToken> {
         let radix = match self.rest.as_bytes() {
             [b'0', b'x' | b'X', ..] => 16,
             [b'0', b'o' | b'O', ..] => 8,
@@ -222,13 +222,13 @@ impl<'s> Lexer<'s> {
         }
         let digits = self.take(self.rest.len() - rest.len()).replace('_', "");
         let token = match rest.len() == after_whole.len() {
-            true => i64::from_str_radix(&digits, radix).ok().map(Token::Int),
-            false => digits.parse().ok().map(Token::Float),
+            true => i64::from_str_radix(&digits, radix).ok().map(TagToken::Int),
+            false => digits.parse().ok().map(TagToken::Float),
         };
         token.ok_or_else(|| unsupported(format_args!("the number {digits}")))
     }
 
-    fn string(&mut self, quote: char) -> Result<Token> {
+    fn string(&mut self, quote: char) -> Result<TagToken> {
         let mut chars = self.rest[1..].chars();
         let mut text = String::new();
         loop {
@@ -240,7 +240,7 @@ impl<'s> Lexer<'s> {
             }
         }
         self.skip_to(chars.as_str());
-        Ok(Token::Str(text))
+        Ok(TagToken::Str(text))
     }
 }
 

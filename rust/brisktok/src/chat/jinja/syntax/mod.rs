@@ -13,7 +13,7 @@ pub use tree::*;
 use brisktok_core::{Error, Result};
 
 /// A template that is ready to render.
-pub struct Program {
+pub struct ParsedTemplate {
     pub body: Vec<Statement>,
     pub variables: Variables,
     /// Its source, and then its strings without their escapes, each after a NUL.
@@ -21,9 +21,9 @@ pub struct Program {
     pub has_generation_blocks: bool,
 }
 
-impl Program {
+impl ParsedTemplate {
     pub fn parse(source: &str) -> Result<Self> {
-        parser::Parser::new(lexer::tokens(source)?).program(source)
+        parser::TagParser::new(lexer::tokens(source)?).program(source)
     }
 }
 

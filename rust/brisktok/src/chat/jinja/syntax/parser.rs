@@ -2,52 +2,52 @@
 
 use brisktok_core::{Error, Result};
 
-use super::lexer::Token;
+use super::lexer::TagToken;
 use super::scopes::Scopes;
 use super::statements;
-use super::{Mention, Program, Statement, syntax_error};
+use super::{Mention, ParsedTemplate, Statement, syntax_error};
 
 /// How deep the tree may get, which bounds the stack of parsing, rendering and dropping it.
 const MAX_NESTING: usize = 100;
 
-pub struct Parser {
-    tokens: Vec<(Token, u32)>,
+pub struct TagParser {
+    tokens: Vec<(TagToken, u32)>,
     at: usize,
     nesting: usize,
     deepest: usize,
     scopes: Scopes,
-    place: Place,
+    place: Enclosing,
     has_generation_blocks: bool,
 }
 
 /// What the statement being read is inside of.
 #[derive(Clone, Copy, Default)]
-pub struct Place {
+pub struct Enclosing {
     pub in_if: bool,
     pub in_loop: bool,
 }
 
-impl Parser {
-    /// The last token must be [`Token::End`].
-    pub fn new(tokens: Vec<(Token, u32)>) -> Self {
+impl TagParser {
+    /// The last token must be [`TagToken::End`].
+    pub fn new(tokens: Vec<(TagToken, u32)>) -> Self {
         Self {
             tokens,
             at: 0,
             nesting: 0,
             deepest: 0,
             scopes: Scopes::new(),
-            place: Place::default(),
+            place: Enclosing::default(),
             has_generation_blocks: false,
         }
     }
 
-    pub fn program(mut self, source: &str) -> Result<Program> {
+    pub fn program(mut self, source: &str) -> Result<ParsedTemplate> {
         let body = statements::statements(&mut self, &[])?;
         let literals = self.tokens.iter().flat_map(|(token, _)| match token {
-            Token::Str(text) => ["\0", text],
+            TagToken::Str(text) => ["\0", text],
             _ => ["", ""],
         });
-        Ok(Program {
+        Ok(ParsedTemplate {
             body,
             literals: [source].into_iter().chain(literals).collect(),
             variables: self.scopes.finish(),
@@ -59,12 +59,12 @@ impl Parser {
         &mut self.scopes
     }
 
-    pub fn place(&self) -> Place {
+    pub fn place(&self) -> Enclosing {
         self.place
     }
 
     /// Statements up to one of the tags `ends`, read as being inside `place`.
-    pub fn statements_in(&mut self, place: Place, ends: &[&str]) -> Result<Vec<Statement>> {
+    pub fn statements_in(&mut self, place: Enclosing, ends: &[&str]) -> Result<Vec<Statement>> {
         let outside = std::mem::replace(&mut self.place, place);
         let body = statements::statements(self, ends);
         self.place = outside;
@@ -80,9 +80,9 @@ impl Parser {
         self.has_generation_blocks = true;
     }
 
-    pub fn peek(&self, ahead: usize) -> &Token {
+    pub fn peek(&self, ahead: usize) -> &TagToken {
         let token = self.tokens.get(self.at + ahead);
-        token.map_or(&Token::End, |(token, _)| token)
+        token.map_or(&TagToken::End, |(token, _)| token)
     }
 
     pub fn line(&self) -> u32 {
@@ -96,8 +96,8 @@ impl Parser {
     /// Whether the token `ahead` of the next is this symbol or name.
     pub fn sees(&self, ahead: usize, word: &str) -> bool {
         match self.peek(ahead) {
-            Token::Symbol(symbol) => *symbol == word,
-            Token::Name(name) => name == word,
+            TagToken::Symbol(symbol) => *symbol == word,
+            TagToken::Name(name) => name == word,
             _ => false,
         }
     }
@@ -122,7 +122,7 @@ impl Parser {
     }
 
     pub fn name(&mut self) -> Result<String> {
-        let Token::Name(name) = self.peek(0).clone() else {
+        let TagToken::Name(name) = self.peek(0).clone() else {
             return Err(self.expected("a name"));
         };
         self.advance();
@@ -131,11 +131,11 @@ impl Parser {
 
     pub fn expected(&self, what: &str) -> Error {
         let found = match self.peek(0) {
-            Token::Name(name) => name,
-            Token::Symbol(symbol) => *symbol,
-            Token::End => "the end",
-            Token::Text(_) | Token::Str(_) => "text",
-            Token::Int(_) | Token::Float(_) => "a number",
+            TagToken::Name(name) => name,
+            TagToken::Symbol(symbol) => *symbol,
+            TagToken::End => "the end",
+            TagToken::Text(_) | TagToken::Str(_) => "text",
+            TagToken::Int(_) | TagToken::Float(_) => "a number",
         };
         syntax_error(self.line(), format!("expected {what}, but found {found}"))
     }

@@ -12,11 +12,11 @@ use super::Mention;
 pub struct Variables {
     slots: Vec<usize>,
     names: Vec<String>,
-    scopes: Vec<Scope>,
+    scopes: Vec<VariableScope>,
     inputs: Vec<usize>,
 }
 
-pub struct Scope {
+pub struct VariableScope {
     /// Its slots, each with the one outside that it starts as.
     pub inherited: Vec<(usize, usize)>,
     /// Its slots with those of the scopes inside it.
@@ -34,7 +34,7 @@ impl Variables {
         &self.names
     }
 
-    pub fn scope(&self, scope: usize) -> &Scope {
+    pub fn scope(&self, scope: usize) -> &VariableScope {
         &self.scopes[scope]
     }
 
@@ -45,7 +45,7 @@ impl Variables {
 }
 
 #[derive(Default)]
-struct Draft {
+struct ScopeDraft {
     parent: usize,
     /// The first scope that isn't inside this one.
     end: usize,
@@ -55,7 +55,7 @@ struct Draft {
 
 /// Collects the mentions of variables while a template is parsed. Scope 0 is the outermost.
 pub struct Scopes {
-    drafts: Vec<Draft>,
+    drafts: Vec<ScopeDraft>,
     current: usize,
     mentions: Vec<(usize, String)>,
     /// For the names of the outermost scope: whether the caller's value can be seen. It can't if
@@ -66,7 +66,7 @@ pub struct Scopes {
 impl Scopes {
     pub fn new() -> Self {
         Self {
-            drafts: vec![Draft::default()],
+            drafts: vec![ScopeDraft::default()],
             current: 0,
             mentions: Vec::new(),
             is_input: BTreeMap::new(),
@@ -74,9 +74,9 @@ impl Scopes {
     }
 
     pub fn open(&mut self) -> usize {
-        self.drafts.push(Draft {
+        self.drafts.push(ScopeDraft {
             parent: self.current,
-            ..Draft::default()
+            ..ScopeDraft::default()
         });
         self.current = self.drafts.len() - 1;
         self.current
@@ -143,12 +143,16 @@ impl Scopes {
                 None => scope = self.drafts[scope].parent,
             }
         };
-        let scopes = self.drafts.iter().enumerate().map(|(scope, draft)| Scope {
-            inherited: (draft.assigned.difference(&draft.parameters))
-                .map(|name| (find(scope, name), find(draft.parent, name)))
-                .collect(),
-            slots: firsts[scope]..firsts[draft.end],
-        });
+        let scopes = self
+            .drafts
+            .iter()
+            .enumerate()
+            .map(|(scope, draft)| VariableScope {
+                inherited: (draft.assigned.difference(&draft.parameters))
+                    .map(|name| (find(scope, name), find(draft.parent, name)))
+                    .collect(),
+                slots: firsts[scope]..firsts[draft.end],
+            });
         let mentions = self.mentions.iter();
         Variables {
             slots: mentions.map(|(scope, name)| find(*scope, name)).collect(),

@@ -3,44 +3,47 @@
 use brisktok_core::Result;
 
 use super::expressions;
-use super::lexer::Token;
-use super::parser::{Parser, Place};
+use super::lexer::TagToken;
+use super::parser::{Enclosing, TagParser};
 use super::{
-    Action, Argument, Block, Expr, For, Macro, Parameter, Statement, Target, syntax_error,
+    Action, Argument, AssignTarget, Expr, For, Macro, Parameter, ScopedBody, Statement,
+    syntax_error,
 };
 use crate::chat::jinja::unsupported;
 
 /// What is assigned to, before its scope is known.
-enum Pattern {
+enum TargetNames {
     Name(String),
-    Unpack(Vec<Pattern>),
+    Unpack(Vec<TargetNames>),
 }
 
-impl Pattern {
-    fn bind(&self, mention: &mut impl FnMut(&str) -> usize) -> Target {
+impl TargetNames {
+    fn bind(&self, mention: &mut impl FnMut(&str) -> usize) -> AssignTarget {
         match self {
-            Self::Name(name) => Target::Variable(mention(name)),
-            Self::Unpack(parts) => Target::Unpack(parts.iter().map(|p| p.bind(mention)).collect()),
+            Self::Name(name) => AssignTarget::Variable(mention(name)),
+            Self::Unpack(parts) => {
+                AssignTarget::Unpack(parts.iter().map(|p| p.bind(mention)).collect())
+            }
         }
     }
 }
 
 /// Statements up to the name of one of the tags `ends`, or with none to the template's end.
-pub fn statements(parser: &mut Parser, ends: &[&str]) -> Result<Vec<Statement>> {
+pub fn statements(parser: &mut TagParser, ends: &[&str]) -> Result<Vec<Statement>> {
     let mut body = Vec::new();
     loop {
         let line = parser.line();
         let token = parser.peek(0).clone();
         parser.advance();
         let action = match token {
-            Token::Text(text) => Action::Text(text),
-            Token::Symbol("{{") => {
+            TagToken::Text(text) => Action::Text(text),
+            TagToken::Symbol("{{") => {
                 let value = expressions::tuple(parser, expressions::choice)?;
                 parser.expect("}}")?;
                 Action::Print(value)
             }
-            Token::Symbol(_) if parser.is_at(ends) => return Ok(body),
-            Token::Symbol(_) => {
+            TagToken::Symbol(_) if parser.is_at(ends) => return Ok(body),
+            TagToken::Symbol(_) => {
                 let action = parser.nested(tag)?;
                 parser.expect("%}")?;
                 action
@@ -56,22 +59,22 @@ pub fn statements(parser: &mut Parser, ends: &[&str]) -> Result<Vec<Statement>> 
 }
 
 /// The rest of a tag's opening, and the statements that it holds.
-fn body(parser: &mut Parser, place: Place, ends: &[&str]) -> Result<Vec<Statement>> {
+fn body(parser: &mut TagParser, place: Enclosing, ends: &[&str]) -> Result<Vec<Statement>> {
     parser.eat(":");
     parser.expect("%}")?;
     parser.statements_in(place, ends)
 }
 
 /// A body in a scope of its own, through the name of its end tag.
-fn block(parser: &mut Parser, place: Place, end: &str) -> Result<Block> {
+fn block(parser: &mut TagParser, place: Enclosing, end: &str) -> Result<ScopedBody> {
     let scope = parser.scopes().open();
     let body = self::body(parser, place, &[end])?;
     parser.scopes().close();
     parser.advance();
-    Ok(Block { scope, body })
+    Ok(ScopedBody { scope, body })
 }
 
-fn tag(parser: &mut Parser) -> Result<Action> {
+fn tag(parser: &mut TagParser) -> Result<Action> {
     let line = parser.line();
     match parser.name()?.as_str() {
         "if" => conditional(parser),
@@ -83,14 +86,14 @@ fn tag(parser: &mut Parser) -> Result<Action> {
         "call" => call_block(parser),
         "macro" => {
             let name = parser.name()?;
-            let target = Target::Variable(parser.assign(&name));
+            let target = AssignTarget::Variable(parser.assign(&name));
             let mut definition = signature(parser, name)?;
             macro_body(parser, &mut definition, "endmacro")?;
             Ok(Action::Set(target, Expr::Macro(definition)))
         }
         "generation" => {
             parser.note_generation_block();
-            let block = self::block(parser, Place::default(), "endgeneration")?;
+            let block = self::block(parser, Enclosing::default(), "endgeneration")?;
             Ok(Action::Generation(block))
         }
         "break" if parser.place().in_loop => Ok(Action::Break),
@@ -102,8 +105,8 @@ fn tag(parser: &mut Parser) -> Result<Action> {
     }
 }
 
-fn conditional(parser: &mut Parser) -> Result<Action> {
-    let place = Place {
+fn conditional(parser: &mut TagParser) -> Result<Action> {
+    let place = Enclosing {
         in_if: true,
         ..parser.place()
     };
@@ -123,7 +126,7 @@ fn conditional(parser: &mut Parser) -> Result<Action> {
     Ok(Action::If(branches, otherwise))
 }
 
-fn pattern(parser: &mut Parser) -> Result<Pattern> {
+fn pattern(parser: &mut TagParser) -> Result<TargetNames> {
     let mut parts = Vec::new();
     loop {
         let part = if parser.eat("(") {
@@ -131,19 +134,19 @@ fn pattern(parser: &mut Parser) -> Result<Pattern> {
             parser.expect(")")?;
             inner
         } else {
-            Pattern::Name(parser.name()?)
+            TargetNames::Name(parser.name()?)
         };
         if parts.is_empty() && !parser.sees(0, ",") {
             return Ok(part);
         }
         parts.push(part);
         if !parser.eat(",") || parser.is_at(&["in", "=", ")"]) {
-            return Ok(Pattern::Unpack(parts));
+            return Ok(TargetNames::Unpack(parts));
         }
     }
 }
 
-fn for_loop(parser: &mut Parser) -> Result<Action> {
+fn for_loop(parser: &mut TagParser) -> Result<Action> {
     let pattern = self::pattern(parser)?;
     parser.expect("in")?;
     let items = expressions::tuple(parser, expressions::or)?;
@@ -160,7 +163,7 @@ fn for_loop(parser: &mut Parser) -> Result<Action> {
     let scope = parser.scopes().open();
     let target = pattern.bind(&mut |name| parser.scopes().parameter(name));
     let state = parser.scopes().parameter("loop");
-    let place = Place {
+    let place = Enclosing {
         in_loop: true,
         ..parser.place()
     };
@@ -173,16 +176,16 @@ fn for_loop(parser: &mut Parser) -> Result<Action> {
         items,
         condition,
         state,
-        block: Block { scope, body },
+        block: ScopedBody { scope, body },
         otherwise: otherwise.transpose()?,
     })))
 }
 
-fn assignment(parser: &mut Parser) -> Result<Action> {
+fn assignment(parser: &mut TagParser) -> Result<Action> {
     if parser.sees(1, ".") {
         let namespace = parser.name()?;
         parser.advance();
-        let target = Target::Attribute(parser.scopes().read(&namespace), parser.name()?);
+        let target = AssignTarget::Attribute(parser.scopes().read(&namespace), parser.name()?);
         return Ok(Action::Set(target, assigned_value(parser)?));
     }
     let pattern = self::pattern(parser)?;
@@ -191,7 +194,7 @@ fn assignment(parser: &mut Parser) -> Result<Action> {
     Ok(Action::Set(target, value))
 }
 
-fn assigned_value(parser: &mut Parser) -> Result<Expr> {
+fn assigned_value(parser: &mut TagParser) -> Result<Expr> {
     match parser.eat("=") {
         true => expressions::tuple(parser, expressions::choice),
         false => captured(parser, false, "endset"),
@@ -199,12 +202,12 @@ fn assigned_value(parser: &mut Parser) -> Result<Expr> {
 }
 
 /// What a block prints, through the filters in its tag.
-fn captured(parser: &mut Parser, starts_with_filter: bool, end: &str) -> Result<Expr> {
+fn captured(parser: &mut TagParser, starts_with_filter: bool, end: &str) -> Result<Expr> {
     let mut filters = Vec::new();
     while (starts_with_filter && filters.is_empty()) || parser.eat("|") {
         filters.push(expressions::filter(parser, Expr::None)?);
     }
-    let mut value = Expr::Captured(self::block(parser, Place::default(), end)?);
+    let mut value = Expr::Captured(self::block(parser, Enclosing::default(), end)?);
     for mut filter in filters {
         parser.deepen()?;
         if let Expr::Filter(applied) = &mut filter {
@@ -215,7 +218,7 @@ fn captured(parser: &mut Parser, starts_with_filter: bool, end: &str) -> Result<
     Ok(value)
 }
 
-fn with(parser: &mut Parser) -> Result<Action> {
+fn with(parser: &mut TagParser) -> Result<Action> {
     let mut given = Vec::new();
     while !parser.sees(0, "%}") && (given.is_empty() || parser.eat(",")) {
         let pattern = self::pattern(parser)?;
@@ -230,11 +233,11 @@ fn with(parser: &mut Parser) -> Result<Action> {
     let body = self::body(parser, parser.place(), &["endwith"])?;
     parser.scopes().close();
     parser.advance();
-    Ok(Action::With(assignments, Block { scope, body }))
+    Ok(Action::With(assignments, ScopedBody { scope, body }))
 }
 
 /// A macro with no body yet. Its scope is left open.
-fn signature(parser: &mut Parser, name: String) -> Result<Box<Macro>> {
+fn signature(parser: &mut TagParser, name: String) -> Result<Box<Macro>> {
     let scope = parser.scopes().open();
     let mut parameters = Vec::new();
     if parser.eat("(") {
@@ -256,16 +259,16 @@ fn signature(parser: &mut Parser, name: String) -> Result<Box<Macro>> {
         varargs: None,
         kwargs: None,
         caller: None,
-        block: Block {
+        block: ScopedBody {
             scope,
             body: Vec::new(),
         },
     }))
 }
 
-fn macro_body(parser: &mut Parser, definition: &mut Macro, end: &str) -> Result<()> {
+fn macro_body(parser: &mut TagParser, definition: &mut Macro, end: &str) -> Result<()> {
     let first = parser.scopes().mention_count();
-    definition.block.body = self::body(parser, Place::default(), &[end])?;
+    definition.block.body = self::body(parser, Enclosing::default(), &[end])?;
     let mut implied = |name: &str| {
         let is_declared = definition.parameters.iter().any(|each| each.name == name);
         let is_implied = !is_declared && parser.scopes().is_mentioned_since(first, name);
@@ -279,7 +282,7 @@ fn macro_body(parser: &mut Parser, definition: &mut Macro, end: &str) -> Result<
     Ok(())
 }
 
-fn call_block(parser: &mut Parser) -> Result<Action> {
+fn call_block(parser: &mut TagParser) -> Result<Action> {
     let mut caller = signature(parser, "caller".to_owned())?;
     // The call stands between the caller's parameters and its body, but is outside its scope.
     parser.scopes().close();

@@ -16,35 +16,35 @@ pub enum Action {
     /// Each condition with its statements, and then those of `else`.
     If(Vec<(Expr, Vec<Statement>)>, Vec<Statement>),
     For(Box<For>),
-    Set(Target, Expr),
-    With(Vec<(Target, Expr)>, Block),
-    Generation(Block),
+    Set(AssignTarget, Expr),
+    With(Vec<(AssignTarget, Expr)>, ScopedBody),
+    Generation(ScopedBody),
     Break,
     Continue,
 }
 
 /// Statements whose assignments aren't seen outside them.
-pub struct Block {
+pub struct ScopedBody {
     pub scope: usize,
     pub body: Vec<Statement>,
 }
 
 pub struct For {
-    pub target: Target,
+    pub target: AssignTarget,
     pub items: Expr,
     /// The `if` of the loop, with variables of its own for the item that it tests.
-    pub condition: Option<(Target, Expr)>,
+    pub condition: Option<(AssignTarget, Expr)>,
     /// The variable `loop`.
     pub state: Mention,
-    pub block: Block,
-    pub otherwise: Option<Block>,
+    pub block: ScopedBody,
+    pub otherwise: Option<ScopedBody>,
 }
 
-pub enum Target {
+pub enum AssignTarget {
     Variable(Mention),
     /// An attribute of a namespace.
     Attribute(Mention, String),
-    Unpack(Vec<Target>),
+    Unpack(Vec<AssignTarget>),
 }
 
 pub struct Macro {
@@ -54,7 +54,7 @@ pub struct Macro {
     pub varargs: Option<Mention>,
     pub kwargs: Option<Mention>,
     pub caller: Option<Mention>,
-    pub block: Block,
+    pub block: ScopedBody,
 }
 
 pub struct Parameter {
@@ -97,7 +97,7 @@ pub enum Expr {
     /// The condition, the value if it holds, and the value if it doesn't.
     Choice(Box<Expr>, Box<Expr>, Option<Box<Expr>>),
     /// What some statements print.
-    Captured(Block),
+    Captured(ScopedBody),
     Macro(Box<Macro>),
 }
 
