@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, Concatenate, ParamSpec
+from typing import Any
 
 from ... import decoders, normalizers, pre_tokenizers
 from ..._files import StrPath
@@ -14,19 +14,16 @@ Token = str | AddedToken
 Vocab = dict[str, int] | StrPath | None
 Merges = list[tuple[str, str]] | StrPath | None
 Files = StrPath | Sequence[StrPath]
-_P = ParamSpec("_P")
 
 
 class TextFiles(list[Any]):
     """Paths, in the place of an iterator of texts."""
 
 
-def on_files(
-    from_iterator: Callable[Concatenate[Any, Any, _P], None],
-) -> Callable[Concatenate[Any, Files, _P], None]:
+def on_files(from_iterator: Callable[..., None]) -> Callable[..., None]:
     """A pipeline's `train`, which has the options of its `train_from_iterator`."""
 
-    def train(self: Any, files: Files, *args: _P.args, **kwargs: _P.kwargs) -> None:
+    def train(self: Any, files: Files, *args: Any, **kwargs: Any) -> None:
         """Learns a new model from UTF-8 text files."""
         paths = [files] if isinstance(files, str | os.PathLike) else files
         from_iterator(self, TextFiles(paths), *args, **kwargs)
