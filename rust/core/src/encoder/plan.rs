@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use crate::Result;
 use crate::added::{Added, Finder};
-use crate::model::Model;
+use crate::model::{BytePairs, Model};
 use crate::normalize::{NormalizerChain, NormalizerStep};
 use crate::pattern::{Kind, Matcher};
 use crate::pre_tokenize::{self, Pieces, Step};
@@ -31,8 +31,37 @@ pub struct Plan {
     pub looks_for_start: bool,
     /// Whether the post-processor reads tokens' texts to trim their spans.
     pub trims_spans: bool,
-    /// Whether the steps leave pieces of several words, which are better cut into fragments.
-    has_long_pieces: bool,
+    grain: Grain,
+}
+
+/// What the steps leave in one piece. The more that is, the less often a piece comes again.
+#[derive(Clone, Copy, PartialEq)]
+enum Grain {
+    Word,
+    /// Words with the punctuation between them, as in [`EXPRESSION`].
+    Expression,
+    Phrase,
+}
+
+const PHRASE: &str = "the tide turns at noon";
+const EXPRESSION: &str = "tide[noon]=ebb*flow;";
+
+impl Grain {
+    /// Where to cut such pieces into fragments, if that can be done and is worth it.
+    fn byte_pairs(self, model: &Model, alphabet: Alphabet) -> Option<BytePairs> {
+        match self {
+            Self::Word => None,
+            // A vocabulary that was trained on such pieces joins nearly everything in them.
+            Self::Expression => model
+                .as_bpe()
+                .and_then(|_| model.byte_pairs(alphabet))
+                .filter(|pairs| {
+                    let places = EXPRESSION.as_bytes().windows(2);
+                    places.filter(|it| !pairs.are_joined(it[0], it[1])).count() >= 3
+                }),
+            Self::Phrase => model.byte_pairs(alphabet),
+        }
+    }
 }
 
 /// How one part of a pipeline runs, and why.
@@ -78,17 +107,14 @@ impl Plan {
         rewriting.put_off_ascii();
         rewriting.steps = pre_tokenize::compile(rewriting.steps);
         let alphabet = rewriting.alphabet;
-        let has_long_pieces = rewriting.leaves_long_pieces();
+        let grain = rewriting.grain();
         let fits = |earlier: &&Self| {
-            earlier.words.runner().alphabet() == alphabet
-                && earlier.has_long_pieces == has_long_pieces
+            earlier.words.runner().alphabet() == alphabet && earlier.grain == grain
         };
         let words = match earlier.filter(fits) {
             Some(earlier) => Arc::clone(&earlier.words),
             None => {
-                let byte_pairs = has_long_pieces
-                    .then(|| model.byte_pairs(alphabet))
-                    .flatten();
+                let byte_pairs = grain.byte_pairs(&model, alphabet);
                 let runner = ModelRunner::fast(model, alphabet, byte_pairs)?;
                 let cache_limit = if spec.model.is_random() {
                     0
@@ -99,7 +125,7 @@ impl Plan {
             }
         };
         Ok(Self {
-            has_long_pieces,
+            grain,
             ..Self::assemble(spec, added, rewriting, words)
         })
     }
@@ -123,7 +149,7 @@ impl Plan {
             is_repeatable: !has_custom_step && !spec.model.is_random(),
             looks_for_start: rewriting.steps.iter().any(is_first_only),
             trims_spans: post_steps.any(|step| crate::post::trimming(step).is_some()),
-            has_long_pieces: false,
+            grain: Grain::Word,
             added,
             normalizer: rewriting.normalizer,
             steps: rewriting.steps,
@@ -171,19 +197,18 @@ impl Plan {
             }
         }
         let runner = self.words.runner();
-        match (
-            self.words.has_cache(),
-            self.has_long_pieces,
-            runner.byte_pairs(),
-        ) {
-            (false, ..) => note("cache", false, "the cache is off, or the model is random"),
-            (_, false, _) => note(
+        if !self.words.has_cache() {
+            note("cache", false, "the cache is off, or the model is random");
+        } else if runner.byte_pairs().is_some() {
+            note("cache", true, "long pieces are cut where no token crosses");
+        } else if self.grain == Grain::Phrase {
+            note("cache", false, "pieces hold many words, and can't be cut");
+        } else {
+            note(
                 "cache",
                 true,
                 "each word is looked up before the model runs",
-            ),
-            (_, _, Some(_)) => note("cache", true, "long pieces are cut where no token crosses"),
-            (_, _, None) => note("cache", false, "pieces hold many words, and can't be cut"),
+            );
         }
         if runner.is_batched() {
             note("model", true, "it takes many new words at once");
@@ -271,7 +296,7 @@ impl Rewriting {
                 .iter()
                 .rposition(|step| matches!(step, Step::SpellBytes))
             && pre_tokenize::ignore_ascii_spelling(&self.steps[at + 1..])
-            && !self.leaves_long_pieces()
+            && self.grain() == Grain::Word
         {
             self.steps[at] = Step::SpellBeyondAscii;
             self.alphabet = Alphabet::AsciiBytes;
@@ -306,16 +331,24 @@ impl Rewriting {
         }
     }
 
-    /// Tries the steps on a phrase. Only speed depends on the answer.
-    fn leaves_long_pieces(&self) -> bool {
-        const PHRASE: &str = "the tide turns at noon";
-        if self.has_custom_step() {
-            return self.steps.is_empty();
+    /// Tries the steps on two samples. Only speed depends on the answer.
+    fn grain(&self) -> Grain {
+        let stays_whole = |sample: &str| {
+            if self.has_custom_step() {
+                return self.steps.is_empty();
+            }
+            let sample = self.normalizer.normalized(sample).unwrap_or_default();
+            let mut pieces = Pieces::default();
+            pieces.reset(sample.len(), false);
+            pieces.run(&self.steps, &sample, 0).is_ok() && pieces.spans.len() < 3
+        };
+        if stays_whole(PHRASE) {
+            Grain::Phrase
+        } else if stays_whole(EXPRESSION) {
+            Grain::Expression
+        } else {
+            Grain::Word
         }
-        let phrase = self.normalizer.normalized(PHRASE).unwrap_or_default();
-        let mut pieces = Pieces::default();
-        pieces.reset(phrase.len(), false);
-        pieces.run(&self.steps, &phrase, 0).is_ok() && pieces.spans.len() < 3
     }
 
     fn has_custom_step(&self) -> bool {

@@ -35,13 +35,21 @@ impl Form {
         let unstable = fails | normal::NON_STARTER;
         let is_stable = |character: char| !NORMAL.has(character, unstable);
         // One mark that passes the check is in order by itself.
-        let may_change = |at| {
-            let (code, end) = decode_at(text.as_bytes(), at);
-            NORMAL.has(code, unstable)
-                && (NORMAL.has(code, fails) || !text[end..].starts_with(is_stable))
+        let next_change = |from| {
+            first_bytes.find_where(
+                text.as_bytes(),
+                from,
+                #[inline(always)]
+                |at| {
+                    let (code, end) = decode_at(text.as_bytes(), at);
+                    let flags = NORMAL.get(code);
+                    flags & unstable != 0
+                        && (flags & fails != 0 || !text[end..].starts_with(is_stable))
+                },
+            )
         };
         let mut from = 0;
-        while let Some(at) = first_bytes.find_where(text.as_bytes(), from, may_change) {
+        while let Some(at) = next_change(from) {
             from = text[at..]
                 .find(is_stable)
                 .map_or(text.len(), |len| at + len);

@@ -87,28 +87,7 @@ impl Pieces {
                 }
             })?,
             Step::SpellBytes => self.rewrite(base, |out, piece| spell_bytes(out, piece.range()))?,
-            Step::SpellBeyondAscii => {
-                let beyond = ByteSet::EMPTY.with(0x80, 0xFF);
-                let mut next = beyond.find(text.as_bytes(), 0);
-                self.rewrite(base, |out, piece| {
-                    while let Some(at) = next.filter(|&at| at < piece.end as usize) {
-                        let end = out.input.ceil_char_boundary(at + 1);
-                        if at >= piece.start as usize {
-                            spell_bytes(out, at..end);
-                        }
-                        let is_next = out
-                            .input
-                            .as_bytes()
-                            .get(end)
-                            .is_some_and(|byte| !byte.is_ascii());
-                        next = if is_next {
-                            Some(end)
-                        } else {
-                            beyond.find(out.input.as_bytes(), end)
-                        };
-                    }
-                })?;
-            }
+            Step::SpellBeyondAscii => self.spell_beyond_ascii(base)?,
             Step::Custom(ref custom) => self.run_custom(custom, base)?,
         }
         Ok(())
@@ -121,6 +100,33 @@ impl Pieces {
                 edit(out, piece);
                 self.spans
                     .push(Span::new(start, out.position_of(piece.end as usize)));
+            }
+        })
+    }
+
+    /// Most pieces are all ASCII, and only move along.
+    fn spell_beyond_ascii(&mut self, base: &str) -> Result<()> {
+        const BEYOND: ByteSet = ByteSet::EMPTY.with(0x80, 0xFF);
+        let mut pieces = self.previous.as_slice();
+        self.layers.rewrite(base, |out| {
+            while let Some(first) = pieces.first() {
+                let from = first.start as usize;
+                let next = BEYOND.find(out.input.as_bytes(), from);
+                let plain = Span::take_before(&mut pieces, next);
+                let shift = (out.position_of(from) - from) as u32;
+                self.spans
+                    .extend(plain.iter().map(|piece| piece.shifted(shift)));
+                if let Some(piece) = pieces.split_off_first() {
+                    let start = out.position_of(piece.start as usize);
+                    for (at, character) in out.input[piece.range()].char_indices() {
+                        let at = piece.start as usize + at;
+                        if !character.is_ascii() {
+                            spell_bytes(out, at..at + character.len_utf8());
+                        }
+                    }
+                    self.spans
+                        .push(Span::new(start, out.position_of(piece.end as usize)));
+                }
             }
         })
     }

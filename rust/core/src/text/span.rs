@@ -50,4 +50,19 @@ impl Span {
             end: self.end + by,
         }
     }
+
+    /// Takes the first `spans`, which are in order, up to the one that reaches past `limit`.
+    #[inline]
+    pub(crate) fn take_before<'a>(spans: &mut &'a [Self], limit: Option<usize>) -> &'a [Self] {
+        let is_before = |span: &Self| limit.is_none_or(|limit| span.end as usize <= limit);
+        let strides = spans.chunks_exact(16).take_while(|it| is_before(&it[15]));
+        let skipped = 16 * strides.count();
+        let near = spans[skipped..]
+            .iter()
+            .take(16)
+            .filter(|span| is_before(span));
+        let (taken, rest) = spans.split_at(skipped + near.count());
+        *spans = rest;
+        taken
+    }
 }

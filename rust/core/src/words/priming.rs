@@ -24,23 +24,26 @@ const BATCH: usize = 512;
 /// How far priming has come.
 pub struct Priming {
     done: AtomicUsize,
-    goal: usize,
+    /// The tokens to prime on loading, and for bulk work.
+    early: usize,
+    all: usize,
     /// Keeps out other threads.
     is_advancing: AtomicBool,
 }
 
 impl Priming {
     pub fn new(runner: &ModelRunner, cache_limit: usize) -> Self {
-        let vocab_len = runner.model().vocab().len();
+        let all = policy::tokens_to_prime(runner.model().vocab().len(), cache_limit);
         Self {
             done: AtomicUsize::new(0),
-            goal: policy::tokens_to_prime(vocab_len, cache_limit, runner.is_slower_than_cache()),
+            early: policy::tokens_to_prime_early(all, runner.is_slower_than_cache()),
+            all,
             is_advancing: AtomicBool::new(false),
         }
     }
 
-    pub fn finish(&self, cache: &Cache, runner: &ModelRunner) {
-        self.advance(cache, runner, self.goal, &mut Box::default());
+    pub fn warm_up(&self, cache: &Cache, runner: &ModelRunner) {
+        self.advance(cache, runner, self.early, usize::MAX, &mut Box::default());
     }
 
     /// Takes a step that suits a call of about `batch_len` words, if one is due.
@@ -52,21 +55,31 @@ impl Priming {
         batch_len: usize,
         resolver: &mut Resolver,
     ) {
-        if self.done.load(Relaxed) < self.goal && policy::is_in_real_use(cache.len()) {
-            self.advance(cache, runner, policy::priming_step(batch_len), resolver);
+        let is_bulk = policy::is_bulk(batch_len);
+        let goal = if is_bulk { self.all } else { self.early };
+        if self.done.load(Relaxed) < goal && policy::is_in_real_use(cache.len()) {
+            let step = if is_bulk { goal } else { policy::PRIMING_STEP };
+            self.advance(cache, runner, goal, step, resolver);
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn advance(&self, cache: &Cache, runner: &ModelRunner, step: usize, resolver: &mut Resolver) {
+    fn advance(
+        &self,
+        cache: &Cache,
+        runner: &ModelRunner,
+        goal: usize,
+        step: usize,
+        resolver: &mut Resolver,
+    ) {
         if self.is_advancing.swap(true, Acquire) {
             return;
         }
         let start = self.done.load(Relaxed);
         // Without the room, the table would be copied again later. The next step retries.
-        if start < self.goal && cache.reserve(self.goal - start) {
-            let end = self.goal.min(start.saturating_add(step));
+        if start < goal && cache.reserve(goal - start) {
+            let end = goal.min(start.saturating_add(step));
             prime(cache, runner, start..end, resolver);
             self.done.store(end, Relaxed);
         }
@@ -125,10 +138,10 @@ mod tests {
 
         priming.advance_if_due(&cache, &runner, 10, resolver);
         assert_eq!(cache.len(), 0);
-        priming.advance(&cache, &runner, 5000, resolver);
+        priming.advance(&cache, &runner, LEN, 5000, resolver);
         let before = cache.len();
         priming.advance_if_due(&cache, &runner, 10, resolver);
-        assert_eq!(cache.len(), before + policy::priming_step(10));
+        assert_eq!(cache.len(), before + policy::PRIMING_STEP);
         priming.advance_if_due(&cache, &runner, 10_000, resolver);
         // A few may find no free slot.
         assert!(cache.len().abs_diff(LEN) < 100);

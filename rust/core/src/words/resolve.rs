@@ -85,7 +85,7 @@ impl Resolver {
             return Ok(());
         }
         self.runner
-            .expect_cold_tables(policy::misses_are_sparse(words.bytes(), batch_len));
+            .expect_cold_tables(policy::misses_are_sparse(words.bytes()));
         self.run_model(runner, words.text)?;
         let step = policy::sampling_step(table.len(), self.misses.len(), batch_len);
         self.keep(table, words.text.as_bytes(), step);

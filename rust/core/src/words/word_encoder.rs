@@ -41,7 +41,7 @@ impl WordEncoder {
     /// Does now the one-time work that would otherwise pause some later call.
     pub fn warm_up(&self) {
         self.runner.build_late_tables();
-        self.priming.finish(&self.cache, &self.runner);
+        self.priming.warm_up(&self.cache, &self.runner);
     }
 
     #[inline]

@@ -120,11 +120,7 @@ impl BatchBuffers {
             #[inline(always)]
             || {
                 let mut used = 0;
-                for (index, word) in words.spans.iter().enumerate() {
-                    let later = words.spans.get(index + 2);
-                    if let Some(later) = later.filter(|later| later.len() <= MAX_PACKED_WORD) {
-                        initial.prefetch(&text[later.range()]);
-                    }
+                for word in words.spans {
                     let out = &mut self.symbols[used..];
                     let written = initial.write(bpe, &text[word.range()], out);
                     let (count, may_merge) = written.unwrap_or_default();

@@ -9,7 +9,7 @@ use super::Bpe;
 use super::packed::{self, DEAD, PackedSymbol};
 use super::premerge::{NOTHING_AFTER, NOTHING_BEFORE, Premerge};
 use crate::Result;
-use crate::simd::{Pages, prefetch};
+use crate::simd::Pages;
 use crate::text::{Alphabet, byte_level};
 use crate::unicode::decode_at;
 
@@ -126,31 +126,6 @@ impl InitialSymbols {
     pub fn build_late_tables(&self, bpe: &Bpe) {
         bpe.joins();
         self.prepare(bpe, PREMERGE_AFTER + 1);
-    }
-
-    /// Starts fetching the entries of a word of three-byte characters, of which there are too many
-    /// to stay in the CPU's cache.
-    #[inline(always)]
-    pub fn prefetch(&self, word: &[u8]) {
-        let chars = word.as_rchunks::<3>().1;
-        if chars.last().is_some_and(|last| last[0] >= 0xE3) {
-            let codes = chars.iter().map(|&bytes| usize::from(code_of(bytes)));
-            match self {
-                Self::Bytes(initial) => {
-                    let Some(Some(premerge)) = initial.premerge.get() else {
-                        return;
-                    };
-                    for code in codes {
-                        premerge.prefetch(code);
-                    }
-                }
-                Self::Chars(initial) => {
-                    for code in codes {
-                        prefetch(initial.entries.as_ptr().wrapping_add(code));
-                    }
-                }
-            }
-        }
     }
 
     /// Writes the symbols to `out`, which has room for three more than `word` has bytes. Gives

@@ -16,7 +16,7 @@ use foldhash::HashMap;
 
 use super::packed::{self, DEAD, PackedSymbol};
 use super::ranks::RankTable;
-use crate::simd::{Pages, prefetch};
+use crate::simd::Pages;
 use crate::spec;
 use crate::text::byte_level;
 
@@ -77,7 +77,7 @@ impl Premerged {
     }
 }
 
-/// A [`Premerged`] that threads can range. The count is written last, and is zero until then.
+/// A [`Premerged`] that threads can share. The count is written last, and is zero until then.
 #[derive(bytemuck::Zeroable)]
 #[repr(C, align(32))]
 struct CharSlot {
@@ -193,11 +193,6 @@ impl Premerge {
             rivals: entry.rivals.load(Relaxed),
             after_tail: entry.after_tail.load(Relaxed),
         }
-    }
-
-    #[inline(always)]
-    pub fn prefetch(&self, code: usize) {
-        prefetch(self.known.as_ptr().wrapping_add(code));
     }
 
     #[cold]

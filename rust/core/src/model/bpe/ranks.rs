@@ -4,7 +4,7 @@
 //! a bucket, and the other 10 bits are added to the bucket's number. So a hash within a bucket
 //! names one pair exactly, and one vector compare finds it. A bucket holds seven merges. They go in
 //! by rank, so the few that don't fit and go to a map are rare ones. Pairs of low ids, which are
-//! looked up most, have buckets of their own within a few pages.
+//! looked up most, have buckets of their own close together.
 //!
 //! Where most pairs have no merge, a filter of a byte or two per merge turns those away first.
 
@@ -28,7 +28,7 @@ pub const NO_MERGE: u32 = NO_RANK << SPARE_BITS;
 
 /// Ids from here up don't fit. That leaves room for the low bits of the ids that mark no symbol.
 pub const WIDE_ID: u32 = (1 << HALF_BITS) - 2;
-const LOW_IDS: u32 = 1 << 10;
+const LOW_IDS: u32 = 1 << 12;
 
 /// The number of a bucket, and of a word of the filter, that stays empty.
 pub const EMPTY: u32 = 0;
@@ -47,7 +47,7 @@ pub struct Outcome {
 #[repr(C, align(64))]
 struct Bucket {
     hashes: [u32; 8],
-    /// Each an [`MergeEntry`], but for the last, which has the [`spill_bits`] of the pairs that didn't fit.
+    /// Each a [`MergeEntry`], but for the last, which has the [`spill_bits`] of the pairs that didn't fit.
     entries: [u32; 8],
 }
 
@@ -154,7 +154,7 @@ impl PairHasher {
 }
 
 pub struct RankTable {
-    /// The buckets, the filter and the merged ids, together so that they range huge pages.
+    /// The buckets, the filter and the merged ids, together so that they share huge pages.
     memory: Pages<Bucket>,
     hasher: PairHasher,
     bases: Vec<u32>,

@@ -12,15 +12,15 @@ use super::kinds::Kinds;
 use super::spans::SpanWriter;
 use super::stage::Stage;
 use super::states::{State, States};
-use super::table::{LANES, Lane, PITCH, Row, Table, UNKNOWN, order};
+use super::table::{Inputs, Interleaved, LANES, Lane, PITCH, Row, Table, UNKNOWN, order};
 use crate::Span;
 
 /// A text of up to this many bytes has one lane.
 const SHORT: usize = 64;
 /// A guess that is still wrong after this many bytes is given up, lest it fill the tables.
 const MAX_GUESSED: usize = 96;
-/// The most lanes, and cells of a table, that are kept for the next text.
-const KEPT_LANES: usize = 128;
+/// The most groups of lanes, and cells of a table, that are kept for the next text.
+const KEPT_GROUPS: usize = 16;
 const KEPT_CELLS: usize = 1 << 21;
 
 /// What one thread has learned about a splitter, and its buffers.
@@ -29,8 +29,8 @@ pub struct Runner {
     back: Table,
     forward: Table,
     /// Each byte's kind, and later the flags of its left state.
-    bytes: Vec<Lane<u8>>,
-    rights: Vec<Lane<State>>,
+    bytes: Vec<[Lane<u8>; LANES]>,
+    rights: Vec<Interleaved<State>>,
     writer: SpanWriter,
 }
 
@@ -62,19 +62,16 @@ impl Runner {
         piece: Span,
         out: &mut Vec<Span>,
     ) -> Option<()> {
-        let lanes = match piece.len() {
-            ..=SHORT => 1,
-            length => length.div_ceil(LANES * PITCH) * LANES,
-        };
-        let length = piece.len().div_ceil(lanes);
-        if self.bytes.len() < lanes {
-            self.bytes = bytemuck::zeroed_vec(lanes);
-            self.rights = bytemuck::zeroed_vec(lanes);
+        let shape = Shape::of(piece.len());
+        if self.bytes.len() < shape.groups {
+            self.bytes = bytemuck::zeroed_vec(shape.groups);
+            self.rights = bytemuck::zeroed_vec(shape.groups);
         }
-        let bytes = &mut self.bytes[..lanes];
-        let rights = &mut self.rights[..lanes];
+        let bytes = &mut self.bytes[..shape.groups];
+        let rights = &mut self.rights[..shape.groups];
         let states = &mut self.states;
-        kinds.classify(&text.as_bytes()[piece.range()], length, bytes);
+        let lanes = &mut bytes.as_flattened_mut()[..shape.groups * shape.lanes];
+        kinds.classify(&text.as_bytes()[piece.range()], shape.length, lanes);
 
         let shift = self.back.width().ilog2();
         let back = Pass::<_, _, true> {
@@ -82,7 +79,7 @@ impl Runner {
             learn: |right, kind| Some((states.back(right, kinds.example(kind as u8))?, 0)),
             keep: move |row: Row| (row >> shift) as State,
         };
-        back.run(bytes, rights, length)?;
+        back.run(bytes, rights, shape)?;
 
         self.forward.allow_inputs(states.right_count())?;
         let forward = Pass::<_, _, false> {
@@ -90,14 +87,37 @@ impl Runner {
             learn: |left, right| states.forward(left, right),
             keep: |row: Row| row as u8,
         };
-        forward.run(rights, bytes, length)?;
+        let flags = bytemuck::cast_slice_mut(bytes);
+        forward.run(rights, flags, shape)?;
 
-        self.writer.write(bytes, length, piece, out);
-        if lanes > KEPT_LANES {
+        self.writer.write(flags, shape.length, piece, out);
+        if shape.groups > KEPT_GROUPS {
             self.bytes = Vec::new();
             self.rights = Vec::new();
         }
         Some(())
+    }
+}
+
+/// How a text is dealt into lanes.
+#[derive(Clone, Copy)]
+struct Shape {
+    groups: usize,
+    /// In each group.
+    lanes: usize,
+    /// Of each lane.
+    length: usize,
+}
+
+impl Shape {
+    fn of(bytes: usize) -> Self {
+        let groups = bytes.div_ceil(LANES * PITCH);
+        let lanes = if bytes <= SHORT { 1 } else { LANES };
+        Self {
+            groups,
+            lanes,
+            length: bytes.div_ceil(groups * lanes),
+        }
     }
 }
 
@@ -115,29 +135,25 @@ where
     L: FnMut(State, u16) -> Option<(State, u8)>,
     K: Fn(Row) -> O + Copy,
 {
-    fn run<I: Copy + Into<u16>>(
+    fn run(
         mut self,
-        inputs: &[Lane<I>],
-        outputs: &mut [Lane<O>],
-        length: usize,
+        inputs: &[impl Inputs],
+        outputs: &mut [Interleaved<O>],
+        shape: Shape,
     ) -> Option<()> {
         let mut row = self.table.first();
-        for group in order::<BACK>(inputs.len().div_ceil(LANES)) {
-            let inputs = &inputs[group * LANES..];
-            let outputs = &mut outputs[group * LANES..];
-            let lasts = match inputs.first_chunk().zip(outputs.first_chunk_mut()) {
-                Some((inputs, outputs)) => self
+        for group in order::<BACK>(shape.groups) {
+            let inputs = &inputs[group];
+            let outputs = &mut outputs[group];
+            let lasts = match shape.lanes {
+                LANES => self
                     .table
-                    .walk::<BACK, _, _>(inputs, outputs, length, self.keep),
-                None => [UNKNOWN; LANES],
+                    .walk::<BACK, _>(inputs, outputs, shape.length, self.keep),
+                _ => [UNKNOWN; LANES],
             };
-            for lane in order::<BACK>(inputs.len().min(LANES)) {
-                row = self.correct(
-                    row,
-                    &inputs[lane][..length],
-                    &mut outputs[lane][..length],
-                    lasts[lane],
-                )?;
+            for lane in order::<BACK>(shape.lanes.min(LANES)) {
+                let outputs = &mut outputs[..shape.length];
+                row = self.correct(row, lane, inputs, outputs, lasts[lane])?;
             }
         }
         Some(())
@@ -146,29 +162,30 @@ where
     /// Walks a lane from its true first state, for as long as that differs from the guess, which
     /// ended at `last`. Gives the true last state.
     #[inline(always)]
-    fn correct<I: Copy + Into<u16>>(
+    fn correct(
         &mut self,
         mut row: Row,
-        inputs: &[I],
-        outputs: &mut [O],
+        lane: usize,
+        inputs: &impl Inputs,
+        outputs: &mut [[O; LANES]],
         last: Row,
     ) -> Option<Row> {
         let mut guess = self.table.first();
-        let mut places = order::<BACK>(inputs.len());
+        let mut places = order::<BACK>(outputs.len());
         for _ in 0..MAX_GUESSED {
             let Some(at) = (guess != row).then(|| places.next()).flatten() else {
                 break;
             };
-            row = self.step(row, inputs[at].into())?;
-            guess = self.step(guess, inputs[at].into())?;
-            outputs[at] = (self.keep)(row);
+            row = self.step(row, inputs.get(lane, at))?;
+            guess = self.step(guess, inputs.get(lane, at))?;
+            outputs[at][lane] = (self.keep)(row);
         }
         if guess == row && last != UNKNOWN {
             return Some(last);
         }
         for at in places {
-            row = self.step(row, inputs[at].into())?;
-            outputs[at] = (self.keep)(row);
+            row = self.step(row, inputs.get(lane, at))?;
+            outputs[at][lane] = (self.keep)(row);
         }
         Some(row)
     }

@@ -111,10 +111,7 @@ impl Splitter {
     ) -> Option<()> {
         while let Some(first) = pieces.first() {
             let trigger = self.triggers.find(text.as_bytes(), first.start as usize);
-            let is_whole = |piece: &&Span| trigger.is_none_or(|at| piece.end as usize <= at);
-            let (whole, rest) = pieces.split_at(pieces.iter().take_while(is_whole).count());
-            out.extend_from_slice(whole);
-            pieces = rest;
+            out.extend_from_slice(Span::take_before(&mut pieces, trigger));
             if let Some(&piece) = pieces.split_off_first() {
                 runner.split(&self.kinds, text, piece, out)?;
             }

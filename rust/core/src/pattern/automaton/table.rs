@@ -14,6 +14,28 @@ pub const LANES: usize = 8;
 pub const PITCH: usize = 17 * 64;
 
 pub type Lane<T> = [T; PITCH];
+/// What a pass writes: each step's values side by side, since stores to one line at a time are
+/// the quicker by a third.
+pub type Interleaved<T> = [[T; LANES]; PITCH];
+
+/// The inputs of a pass, for lanes that advance together.
+pub trait Inputs {
+    fn get(&self, lane: usize, at: usize) -> u16;
+}
+
+impl Inputs for [Lane<u8>; LANES] {
+    #[inline(always)]
+    fn get(&self, lane: usize, at: usize) -> u16 {
+        self[lane][at].into()
+    }
+}
+
+impl Inputs for Interleaved<State> {
+    #[inline(always)]
+    fn get(&self, lane: usize, at: usize) -> u16 {
+        self[at][lane]
+    }
+}
 
 /// Where a state's row starts. That is a few cells in, so that its lowest bits are the state's flags.
 pub type Row = u32;
@@ -101,10 +123,10 @@ impl Table {
     /// Walks `length` inputs of each lane from the first state, and from the last input if `BACK` is
     /// set. Writes what `keep` makes of each row that it comes to, and gives the last.
     #[inline(never)]
-    pub fn walk<const BACK: bool, I: Copy + Into<u16>, O>(
+    pub fn walk<const BACK: bool, O>(
         &self,
-        inputs: &[Lane<I>; LANES],
-        outputs: &mut [Lane<O>; LANES],
+        inputs: &impl Inputs,
+        outputs: &mut Interleaved<O>,
         length: usize,
         keep: impl Fn(Row) -> O,
     ) -> [Row; LANES] {
@@ -114,12 +136,12 @@ impl Table {
             #[inline(always)]
             move || {
                 for at in order::<BACK>(length.min(PITCH)) {
-                    for lane in 0..LANES {
-                        let cell = rows[lane] + Row::from(inputs[lane][at].into());
+                    for (lane, row) in rows.iter_mut().enumerate() {
+                        let cell = *row + Row::from(inputs.get(lane, at));
                         // SAFETY: A row is `width` or a cell's value, and an input is below `SLACK`.
                         let next = unsafe { *cells.add(cell as usize) };
-                        outputs[lane][at] = keep(next);
-                        rows[lane] = next;
+                        outputs[at][lane] = keep(next);
+                        *row = next;
                     }
                 }
                 rows

@@ -63,8 +63,8 @@ pub fn sampling_step(words_kept: usize, misses: usize, batch_len: usize) -> usiz
 
 /// Whether a batch defers so little that the model's tables leave the CPU's cache between batches.
 #[inline]
-pub fn misses_are_sparse(deferred_bytes: usize, batch_len: usize) -> bool {
-    deferred_bytes <= 128 + batch_len
+pub fn misses_are_sparse(deferred_bytes: usize) -> bool {
+    deferred_bytes <= 128
 }
 
 /// Whether a cache has seen enough distinct words to be worth priming unasked.
@@ -74,15 +74,27 @@ pub fn is_in_real_use(words_seen: usize) -> bool {
 }
 
 /// How many of a vocabulary's tokens to prime the cache with. It lists the common ones first.
-/// Half as many made short calls 8% slower, and all of the largest double the table. A model
-/// whose misses are cheap gains too little to repay a large one.
-pub fn tokens_to_prime(vocab_len: usize, cache_limit: usize, misses_are_slow: bool) -> usize {
-    let most = if misses_are_slow { 1 << 17 } else { 1 << 14 };
+/// Half as many made short calls 8% slower, and all of the largest double the table.
+pub fn tokens_to_prime(vocab_len: usize, cache_limit: usize) -> usize {
     const BYTES_PER_TOKEN: usize = 512;
-    vocab_len.min(cache_limit / BYTES_PER_TOKEN).min(most)
+    vocab_len.min(cache_limit / BYTES_PER_TOKEN).min(1 << 17)
 }
 
-/// Tokens to prime in a call of about `batch_len` words. A large call gains from having them all.
-pub fn priming_step(batch_len: usize) -> usize {
-    if batch_len < 1024 { 256 } else { usize::MAX }
+/// How many of those to prime before there is bulk work. Where misses are cheap, nothing less
+/// repays a large table; there it wins 10%.
+pub fn tokens_to_prime_early(tokens: usize, misses_are_slow: bool) -> usize {
+    if misses_are_slow {
+        tokens
+    } else {
+        tokens.min(1 << 14)
+    }
 }
+
+/// Whether a batch of about this many words is part of a call that gains from priming all at once.
+#[inline]
+pub fn is_bulk(batch_len: usize) -> bool {
+    batch_len >= 2048
+}
+
+/// Tokens to prime in any other call.
+pub const PRIMING_STEP: usize = 256;

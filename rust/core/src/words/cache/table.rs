@@ -1,4 +1,4 @@
-//! The table of words that all threads range.
+//! The table of words that all threads share.
 //!
 //! A word has one [`Slot`]. If it is long or has many tokens, that points into the arena. There a long
 //! word's bytes come before the tokens, so that whole words are compared and never only hashes.
