@@ -44,10 +44,8 @@ impl Matching<'_> {
 
 /// The added tokens, compiled.
 pub struct Added {
-    /// Those that match the text as given.
-    pub raw: Finder,
-    /// Those that match it once normalized.
-    pub normalized: Finder,
+    raw: Finder,
+    normalized: Finder,
     /// By id: the normalized text, where that differs.
     forms: HashMap<u32, String>,
 }
@@ -75,10 +73,10 @@ impl Added {
         let rules = &spec.class_rules;
         let finder = |normalized: bool| {
             let fill_token = rules.fill_token.as_deref().filter(|_| !normalized);
-            let refused = fill_token.map(|text| (text, Rule::REFUSED));
+            let refused = fill_token.map(|text| (text, MatchRule::REFUSED));
             let chosen = tokens().filter(|(_, token)| token.normalized == normalized);
             let chosen = chosen.map(|(id, token)| {
-                let rule = Rule::new(id, token, spec.added_tokens.is_special(&token.content));
+                let rule = MatchRule::new(id, token, spec.added_tokens.is_special(&token.content));
                 (forms.get(&id).unwrap_or(&token.content).as_str(), rule)
             });
             Finder::new(
@@ -98,13 +96,25 @@ impl Added {
         })
     }
 
+    /// Those that match the text as given.
+    #[inline(always)]
+    pub fn raw(&self) -> &Finder {
+        &self.raw
+    }
+
+    /// Those that match it once normalized.
+    #[inline(always)]
+    pub fn normalized(&self) -> &Finder {
+        &self.normalized
+    }
+
     pub fn normalized_form(&self, id: u32) -> Option<&str> {
         self.forms.get(&id).map(String::as_str)
     }
 }
 
 #[derive(Clone, Copy)]
-struct Rule {
+struct MatchRule {
     id: u32,
     single_word: bool,
     lstrip: bool,
@@ -113,7 +123,7 @@ struct Rule {
     is_refused: bool,
 }
 
-impl Rule {
+impl MatchRule {
     const REFUSED: Self = Self {
         id: 0,
         single_word: false,
@@ -144,7 +154,7 @@ impl Rule {
 /// Finds the leftmost, longest matches of some tokens.
 pub struct Finder {
     trie: Trie,
-    rules: Vec<Rule>,
+    rules: Vec<MatchRule>,
     first_bytes: ByteSet,
     /// Mostly all start alike, as with `<`, and one byte is quicker to find than a set.
     only_first_byte: Option<u8>,
@@ -156,7 +166,7 @@ pub struct Finder {
 }
 
 impl Finder {
-    fn new<'a>(tokens: impl Iterator<Item = (&'a str, Rule)>, any_case: bool) -> Result<Self> {
+    fn new<'a>(tokens: impl Iterator<Item = (&'a str, MatchRule)>, any_case: bool) -> Result<Self> {
         let (texts, rules): (Vec<_>, Vec<_>) = tokens
             .filter(|(text, _)| !text.is_empty())
             .map(|(text, rule)| (text.as_bytes(), rule))
@@ -262,7 +272,7 @@ impl Finder {
         found
     }
 
-    fn next_match(&self, text: &str, from: usize) -> Option<(usize, usize, Rule)> {
+    fn next_match(&self, text: &str, from: usize) -> Option<(usize, usize, MatchRule)> {
         let mut found = None;
         let from = match self.only_first_byte {
             Some(byte) => from + memchr::memchr(byte, &text.as_bytes()[from..])?,

@@ -48,7 +48,7 @@ impl Comparison {
         let cache_limit = pick(random, &[0, 4096, 1 << 20, 1 << 20]);
         let fast = Plan::fast(&spec, added, model, cache_limit, None).unwrap();
         if random.bool() {
-            fast.words.warm_up();
+            fast.words().warm_up();
         }
         Self {
             reference: Plan::reference(&spec).unwrap(),
@@ -114,7 +114,7 @@ impl Comparison {
         let encode_part = |part: Part<'_>| {
             let mut out = Tokens::default();
             let end = with_scratch(|scratch| {
-                let writer = &mut WordWriter::new(&self.fast.words, &mut scratch.words, &mut out);
+                let writer = &mut WordWriter::new(self.fast.words(), &mut scratch.words, &mut out);
                 scratch
                     .stages
                     .encode(&self.fast, part, &request(Detail::Words), writer)

@@ -6,7 +6,7 @@
 
 use super::plan::Plan;
 use crate::normalize::NormalizerStep;
-use crate::pattern::{Cut, Kind, Matcher};
+use crate::pattern::{Cut, Matcher, MatcherKind};
 use crate::pre_tokenize::{Split, Step};
 use crate::spec::SplitBehavior;
 use crate::text::rewrite::Layers;
@@ -68,10 +68,10 @@ impl<'a> CutPoints<'a> {
 
     /// The first cut point found from `from` on, or the end of the text.
     pub fn next(self, text: Text<'_>, mut from: usize) -> CutPoint {
-        let margin = self.plan.added.raw.longest() + 4 * (SIDE + 1);
+        let margin = self.plan.added().raw().longest() + 4 * (SIDE + 1);
         let mut buffer = Vec::new();
         let mut skip = WINDOW;
-        while self.plan.has_cut_points && from + WINDOW + margin < text.len() {
+        while self.plan.has_cut_points() && from + WINDOW + margin < text.len() {
             let start = text.char_start(from.saturating_sub(margin));
             let lead = text.char_start(from) - start;
             if let Ok(window) = text
@@ -104,7 +104,7 @@ impl<'a> CutPoints<'a> {
     /// Whether ordinary prose has cut points.
     pub fn exist_in_prose(self) -> bool {
         let line = "The tide turns at noon, and the ferry leaves.\n";
-        let text = line.repeat(10 + self.plan.added.raw.longest());
+        let text = line.repeat(10 + self.plan.added().raw().longest());
         self.next(text.as_str().into(), 0).at < text.len()
     }
 
@@ -112,7 +112,7 @@ impl<'a> CutPoints<'a> {
     /// that comes near it.
     pub fn check(self, text: &str, at: usize) -> Option<CutPoint> {
         let plan = self.plan;
-        require(plan.has_cut_points)?;
+        require(plan.has_cut_points())?;
         let start = text[..at].char_indices().rev().take(SIDE).last()?.0;
         let end = at
             + text[at..]
@@ -125,13 +125,13 @@ impl<'a> CutPoints<'a> {
             right: text[at..end].to_owned(),
         };
         context.check_solid()?;
-        require(!plan.added.raw.touches(text, Span::new(start, end)))?;
+        require(!plan.added().raw().touches(text, Span::new(start, end)))?;
         // A token further off may still strip whitespace up to here.
         context.trim_outer(char::is_whitespace);
-        for step in &plan.normalizer.steps {
+        for step in &plan.normalizer().steps {
             context.normalize(step)?;
         }
-        let tokens = &plan.added.normalized;
+        let tokens = &plan.added().normalized();
         if !tokens.is_empty() {
             context.check_solid()?;
             let solid = context.right.trim_start().chars().next()?;
@@ -140,7 +140,7 @@ impl<'a> CutPoints<'a> {
             require(!tokens.touches(&context.right, Span::new(0, end)))?;
         }
         let mut is_inside_piece = true;
-        for step in &plan.steps {
+        for step in plan.steps() {
             match context.judge(step)? {
                 Cut::Always => {
                     return Some(CutPoint {
@@ -157,7 +157,7 @@ impl<'a> CutPoints<'a> {
         require(is_inside_piece)?;
         let last = context.left.bytes().next_back()?;
         let first = context.right.bytes().next()?;
-        require(!plan.words.runner().byte_pairs()?.are_joined(last, first))?;
+        require(!plan.words().runner().byte_pairs()?.are_joined(last, first))?;
         Some(CutPoint {
             at,
             is_inside_piece: true,
@@ -218,7 +218,7 @@ impl Context {
         match step {
             Lowercase | StripAccents | Nmt | ByteLevel | Prepend(_) => {}
             Replace {
-                matcher: Matcher(Kind::Literal(literal, _)),
+                matcher: Matcher(MatcherKind::Literal(literal, _)),
                 ..
             } => {
                 if literal.chars().nth(1).is_some() {
@@ -247,7 +247,7 @@ impl Context {
             }
             Strip { .. }
             | Replace {
-                matcher: Matcher(Kind::Whitespace(_) | Kind::Spaces),
+                matcher: Matcher(MatcherKind::Whitespace(_) | MatcherKind::Spaces),
                 ..
             } => {
                 self.check_solid()?;
@@ -294,7 +294,7 @@ impl Context {
         let verdict = |is_safe, verdict| if is_safe { verdict } else { Cut::Unsafe };
         Some(match *step {
             Step::Split(Split {
-                matcher: Matcher(Kind::Literal(ref literal, _)),
+                matcher: Matcher(MatcherKind::Literal(ref literal, _)),
                 invert: false,
                 ..
             }) if literal.chars().nth(1).is_some() => {

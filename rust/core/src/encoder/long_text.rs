@@ -172,10 +172,10 @@ impl<'a> LongText<'a> {
     ) -> Result<bool> {
         let first = writer.out().ids.len();
         let mut start = CutPoint::START;
-        while start.at < limit.at && self.plan.normalizer.may_lag() {
+        while start.at < limit.at && self.plan.normalizer().may_lag() {
             let end = self.part_end(start, if start.at == 0 { 1 } else { 8 * JOB_BYTES });
             let part = self.part(start, end);
-            if start.at == 0 || self.plan.added.raw.may_occur_in(part.text) {
+            if start.at == 0 || self.plan.added().raw().may_occur_in(part.text) {
                 let outcome = stages.encode(self.plan, part, self.request, writer)?;
                 writer.out().truncate(first);
                 if outcome.alignment == Alignment::Lagging {
@@ -205,7 +205,7 @@ impl<'a> LongText<'a> {
             tokens.reserve(part.text.len() / 3, self.request.detail);
             with_scratch(|scratch| {
                 let writer =
-                    &mut WordWriter::new(&self.plan.words, &mut scratch.words, &mut tokens);
+                    &mut WordWriter::new(self.plan.words(), &mut scratch.words, &mut tokens);
                 let outcome = scratch
                     .stages
                     .encode(self.plan, part, self.request, writer)?;

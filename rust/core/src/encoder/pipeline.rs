@@ -163,20 +163,21 @@ impl Stages {
         check_size(text.len())?;
         let mut alignment = Alignment::InStep;
         let in_whole = |span: Span| span.shifted(part.start as u32);
-        plan.added
-            .raw
+        plan.added()
+            .raw()
             .split(text, matching, in_whole, |outer, id| {
                 let segment = &text[outer.range()];
                 if let Some(id) = id {
                     return sink.added(id, segment, outer);
                 }
                 let continues = outer.start == 0 && part.start > 0;
-                let finds_start = plan.looks_for_start && outer.start == 0 && !continues;
+                let finds_start = plan.looks_for_start() && outer.start == 0 && !continues;
                 let tracks = S::SPANS || finds_start;
                 let segment_first = sink.spans().len();
-                layers
-                    .reset(tracks || (matching.is_guarded() && !plan.added.normalized.is_empty()));
-                alignment = plan.normalizer.run(segment, continues, layers)?;
+                layers.reset(
+                    tracks || (matching.is_guarded() && !plan.added().normalized().is_empty()),
+                );
+                alignment = plan.normalizer().run(segment, continues, layers)?;
                 let leading = match finds_start {
                     true => layers.map_prefix(segment.ceil_char_boundary(1)),
                     false => 0,
@@ -187,8 +188,8 @@ impl Stages {
                     map_back(layers, outer.start, &mut spans);
                     in_whole(spans[0].widened_to_chars(text))
                 };
-                plan.added
-                    .normalized
+                plan.added()
+                    .normalized()
                     .split(normalized, matching, locate, |inner, id| {
                         let base = &normalized[inner.range()];
                         if let Some(id) = id {
@@ -197,13 +198,13 @@ impl Stages {
                         let first = sink.spans().len();
                         pieces.reset(base.len(), tracks);
                         pieces.run(
-                            &plan.steps,
+                            plan.steps(),
                             base,
                             leading.saturating_sub(inner.start as usize),
                         )?;
-                        sink.pieces(WordList::new(pieces.layers.text(base), &pieces.spans))?;
+                        sink.pieces(WordList::new(pieces.layers().text(base), pieces.spans()))?;
                         if S::SPANS {
-                            map_back(&pieces.layers, inner.start, &mut sink.spans()[first..]);
+                            map_back(pieces.layers(), inner.start, &mut sink.spans()[first..]);
                         }
                         Ok(())
                     })?;

@@ -10,7 +10,7 @@ use crate::Result;
 use crate::added::{Added, Finder};
 use crate::model::{BytePairs, Model};
 use crate::normalize::{NormalizerChain, NormalizerStep};
-use crate::pattern::{Kind, Matcher};
+use crate::pattern::{Matcher, MatcherKind};
 use crate::pre_tokenize::{self, Pieces, Step};
 use crate::scan::Family;
 use crate::spec::{Pattern, PostProcessor, PreTokenizer, PrependScheme, Spec};
@@ -19,18 +19,14 @@ use crate::words::{ModelRunner, WordEncoder};
 
 /// The compiled stages from a text to its tokens.
 pub struct Plan {
-    pub added: Arc<Added>,
-    pub normalizer: NormalizerChain,
-    pub steps: Vec<Step>,
-    pub words: Arc<WordEncoder>,
-    /// Whether long texts are cut into parts.
-    pub has_cut_points: bool,
-    /// Whether a text always gives the same tokens.
-    pub is_repeatable: bool,
-    /// Whether any step needs to know what came from the start of the original text.
-    pub looks_for_start: bool,
-    /// Whether the post-processor reads tokens' texts to trim their spans.
-    pub trims_spans: bool,
+    added: Arc<Added>,
+    normalizer: NormalizerChain,
+    steps: Vec<Step>,
+    words: Arc<WordEncoder>,
+    has_cut_points: bool,
+    is_repeatable: bool,
+    looks_for_start: bool,
+    trims_spans: bool,
     grain: Grain,
 }
 
@@ -102,8 +98,8 @@ impl Plan {
         cache_limit: usize,
         earlier: Option<&Self>,
     ) -> Result<Self> {
-        let mut rewriting = Rewriting::with_alphabet_put_off(spec, &added.normalized)?;
-        rewriting.leave_han_to_the_scanner(&added.normalized);
+        let mut rewriting = Rewriting::with_alphabet_put_off(spec, added.normalized())?;
+        rewriting.leave_han_to_the_scanner(added.normalized());
         rewriting.put_off_ascii();
         rewriting.steps = pre_tokenize::compile(rewriting.steps);
         let alphabet = rewriting.alphabet;
@@ -157,6 +153,50 @@ impl Plan {
         }
     }
 
+    #[inline(always)]
+    pub fn added(&self) -> &Added {
+        &self.added
+    }
+
+    #[inline(always)]
+    pub fn normalizer(&self) -> &NormalizerChain {
+        &self.normalizer
+    }
+
+    #[inline(always)]
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    #[inline(always)]
+    pub fn words(&self) -> &WordEncoder {
+        &self.words
+    }
+
+    /// Whether long texts are cut into parts.
+    #[inline(always)]
+    pub fn has_cut_points(&self) -> bool {
+        self.has_cut_points
+    }
+
+    /// Whether a text always gives the same tokens.
+    #[inline(always)]
+    pub fn is_repeatable(&self) -> bool {
+        self.is_repeatable
+    }
+
+    /// Whether any step needs to know what came from the start of the original text.
+    #[inline(always)]
+    pub fn looks_for_start(&self) -> bool {
+        self.looks_for_start
+    }
+
+    /// Whether the post-processor reads tokens' texts to trim their spans.
+    #[inline(always)]
+    pub fn trims_spans(&self) -> bool {
+        self.trims_spans
+    }
+
     /// What was chosen for each stage. `cuts_prose` says whether ordinary text has cut points.
     pub fn decisions(&self, cuts_prose: bool) -> Vec<Decision> {
         let mut decisions = Vec::new();
@@ -170,7 +210,7 @@ impl Plan {
         for step in &self.normalizer.steps {
             match step {
                 NormalizerStep::Replace {
-                    matcher: Matcher(Kind::Regex(regex)),
+                    matcher: Matcher(MatcherKind::Regex(regex)),
                     ..
                 } => match regex.obstacle() {
                     Some(obstacle) => note("normalizing", false, &obstacle.explain(regex.source())),
@@ -310,7 +350,7 @@ impl Rewriting {
             return None;
         };
         let marker = content.parse().ok().filter(|&marker| marker != ' ')?;
-        let replaces_spaces = matches!(&matcher.0, Kind::Literal(text, _) if text == " ");
+        let replaces_spaces = matches!(&matcher.0, MatcherKind::Literal(text, _) if text == " ");
         let is_blind = |step: &&PreTokenizer| {
             split_literal(step).is_some_and(|text| text == " " || !text.contains([' ', marker]))
         };
@@ -340,7 +380,7 @@ impl Rewriting {
             let sample = self.normalizer.normalized(sample).unwrap_or_default();
             let mut pieces = Pieces::default();
             pieces.reset(sample.len(), false);
-            pieces.run(&self.steps, &sample, 0).is_ok() && pieces.spans.len() < 3
+            pieces.run(&self.steps, &sample, 0).is_ok() && pieces.spans().len() < 3
         };
         if stays_whole(PHRASE) {
             Grain::Phrase

@@ -83,7 +83,7 @@ impl<'a, 'w> SpanSink<'a, 'w> {
             score_before: score,
             score: 0.0,
             word: (detail == Detail::Words).then_some(0),
-            needs_texts: detail == Detail::Words || plan.trims_spans,
+            needs_texts: detail == Detail::Words || plan.trims_spans(),
             added_text_bytes: 0,
         }
     }

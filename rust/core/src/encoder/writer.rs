@@ -39,7 +39,7 @@ impl TokenWriter<'_> {
                 plan,
                 request,
                 stages: &mut scratch.stages,
-                words: WordWriter::new(&plan.words, &mut scratch.words, out),
+                words: WordWriter::new(plan.words(), &mut scratch.words, out),
             };
             let result = work(&mut writer)?;
             writer.words.flush::<false>().map(|()| result)
@@ -135,7 +135,7 @@ pub fn for_each_word(
     matching: Matching<'_>,
     word: &mut dyn FnMut(&str),
 ) -> Result<()> {
-    let runner = plan.words.runner();
+    let runner = plan.words().runner();
     // A cut inside a piece would make two words of it.
     let size = match runner.byte_pairs() {
         Some(_) => text.len(),

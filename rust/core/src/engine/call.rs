@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::Options;
-use crate::added::Matching;
+use crate::added::{Guard, Matching};
 use crate::encoder::{Plan, Request, TokenWriter, Wanted};
 use crate::post::{self, Encoding, Layout, Layouts, Row, Slot, TokenBudget};
 use crate::spec::Spec;
@@ -23,11 +23,11 @@ const SECOND: u32 = 1 << 31;
 /// A compiled tokenizer with the settings of one call.
 #[derive(Clone, Copy)]
 pub struct Call<'a> {
-    pub spec: &'a Spec,
-    pub plan: &'a Plan,
-    pub layouts: &'a Layouts,
-    pub options: &'a Options<'a>,
-    pub matching: Matching<'a>,
+    spec: &'a Spec,
+    plan: &'a Plan,
+    layouts: &'a Layouts,
+    options: &'a Options<'a>,
+    matching: Matching<'a>,
 }
 
 /// What an [`Encoding`] must hold. The less, the sooner truncation can stop reading.
@@ -46,6 +46,40 @@ struct Kept {
 }
 
 impl<'a> Call<'a> {
+    #[inline]
+    pub fn new(
+        spec: &'a Spec,
+        plan: &'a Plan,
+        layouts: &'a Layouts,
+        options: &'a Options<'a>,
+    ) -> Self {
+        Self {
+            spec,
+            plan,
+            layouts,
+            options,
+            matching: Matching::unless(options.split_special_tokens),
+        }
+    }
+
+    /// The same call, with added tokens matching only where `guard` lets them.
+    pub fn guarded(self, guard: Guard<'a>) -> Self {
+        Self {
+            matching: Matching::Guarded(guard),
+            ..self
+        }
+    }
+
+    #[inline(always)]
+    pub fn plan(&self) -> &'a Plan {
+        self.plan
+    }
+
+    #[inline(always)]
+    pub fn options(&self) -> &'a Options<'a> {
+        self.options
+    }
+
     /// Lends `work` a writer to `out`.
     #[inline(always)]
     pub fn write<R>(

@@ -19,18 +19,18 @@ pub struct Flat {
 }
 
 pub fn encode(call: &Call<'_>, texts: &[Text<'_>], offsets: bool) -> Result<Flat> {
-    let batch = Batch::new(call, texts, offsets);
+    let batch = FlatRows::new(call, texts, offsets);
     let mut out = batch.with_room(0..texts.len());
     out.row_ends.push(0);
     for jobs in batch.runs_of_jobs() {
         if threads_for(jobs.len()) == 1 {
             for rows in jobs {
-                poll(call.options.interrupt)?;
+                poll(call.options().interrupt)?;
                 batch.append(rows, &mut out)?;
             }
         } else {
             let work = |job: usize| batch.encode(jobs[job].clone());
-            run_in_order(jobs.len(), call.options.interrupt, work, |tokens| {
+            run_in_order(jobs.len(), call.options().interrupt, work, |tokens| {
                 out.append(tokens);
                 Ok(())
             })?;
@@ -42,7 +42,7 @@ pub fn encode(call: &Call<'_>, texts: &[Text<'_>], offsets: bool) -> Result<Flat
 /// A batch of one text, whose errors name no row.
 pub fn encode_one(call: &Call<'_>, text: Text<'_>, offsets: bool) -> Result<Flat> {
     let texts = [text];
-    let batch = Batch::new(call, &texts, offsets);
+    let batch = FlatRows::new(call, &texts, offsets);
     let mut out = batch.with_room(0..1);
     out.row_ends.push(0);
     call.write(batch.detail, &mut out, |writer| batch.write_row(0, writer))?;
@@ -51,11 +51,11 @@ pub fn encode_one(call: &Call<'_>, text: Text<'_>, offsets: bool) -> Result<Flat
 
 /// Each row's length. Only one job's tokens are held at a time.
 pub fn count(call: &Call<'_>, texts: &[Text<'_>]) -> Result<Vec<usize>> {
-    let batch = Batch::new(call, texts, false);
+    let batch = FlatRows::new(call, texts, false);
     let mut lengths = Vec::with_capacity(texts.len());
     for jobs in batch.runs_of_jobs() {
         let work = |job: usize| Ok(batch.encode(jobs[job].clone())?.row_ends);
-        run_in_order(jobs.len(), call.options.interrupt, work, |ends| {
+        run_in_order(jobs.len(), call.options().interrupt, work, |ends| {
             let mut start = 0;
             lengths.extend(
                 ends.into_iter()
@@ -67,13 +67,13 @@ pub fn count(call: &Call<'_>, texts: &[Text<'_>]) -> Result<Vec<usize>> {
     Ok(lengths)
 }
 
-struct Batch<'a> {
+struct FlatRows<'a> {
     call: &'a Call<'a>,
     texts: &'a [Text<'a>],
     detail: Detail,
 }
 
-impl<'a> Batch<'a> {
+impl<'a> FlatRows<'a> {
     fn new(call: &'a Call<'a>, texts: &'a [Text<'a>], offsets: bool) -> Self {
         let detail = if offsets { Detail::Spans } else { Detail::Ids };
         Self {
@@ -96,7 +96,7 @@ impl<'a> Batch<'a> {
     /// Jobs that threads can share. A large text is a run of its own, which the encoder shares.
     fn runs_of_jobs(&self) -> impl Iterator<Item = Vec<Range<usize>>> {
         let is_small =
-            |text: &Text<'_>| text.len() < SHARED_TEXT || self.call.options.truncation.is_some();
+            |text: &Text<'_>| text.len() < SHARED_TEXT || self.call.options().truncation.is_some();
         let runs = self.texts.chunk_by(move |a, b| is_small(a) && is_small(b));
         let mut done = 0;
         runs.map(move |run| {
@@ -112,7 +112,7 @@ impl<'a> Batch<'a> {
     /// An output that is seldom too small. Room takes no memory until it is used, and growing
     /// means a copy.
     fn with_room(&self, rows: Range<usize>) -> Tokens {
-        let truncation = self.call.options.truncation;
+        let truncation = self.call.options().truncation;
         let most = truncation.map_or(usize::MAX, |truncation| truncation.max_length);
         let likely = |text: &Text<'_>| match text {
             Text::Utf8(_) | Text::Latin1(_) => most.min(text.len() / 2 + 2),
@@ -137,7 +137,7 @@ impl<'a> Batch<'a> {
                     .try_for_each(|row| self.write_row(row, writer))
             })
         };
-        if rows.len() > 1 && self.call.plan.is_repeatable {
+        if rows.len() > 1 && self.call.plan().is_repeatable() {
             match write(rows.clone(), out) {
                 Err(error) if error.kind() != ErrorKind::Callback => {}
                 outcome => return outcome,

@@ -75,7 +75,7 @@ impl Engine {
 
     /// Does now all the one-time work of encoding, so that no later call pauses for it.
     pub fn compile(&self) -> Result<()> {
-        self.plan()?.words.warm_up();
+        self.plan()?.words().warm_up();
         Ok(())
     }
 
@@ -142,7 +142,7 @@ impl Engine {
     /// The bytes that the word cache takes now.
     pub fn cache_size(&self) -> usize {
         let plan = self.latest_plan().get();
-        plan.map_or(0, |plan| plan.words.cache_size())
+        plan.map_or(0, |plan| plan.words().cache_size())
     }
 
     /// An engine with an empty cache of its own. Zero turns caching off.
@@ -200,13 +200,7 @@ impl Engine {
 
     #[inline]
     fn call<'a>(&'a self, options: &'a Options<'a>) -> Result<Call<'a>> {
-        Ok(Call {
-            spec: &self.spec,
-            plan: self.plan()?,
-            layouts: &self.layouts,
-            options,
-            matching: Matching::unless(options.split_special_tokens),
-        })
+        Ok(Call::new(&self.spec, self.plan()?, &self.layouts, options))
     }
 
     /// The ids and masks that [`Self::encode`] gives. Text that truncation cuts off may go unread.
@@ -320,10 +314,7 @@ impl Engine {
         options: &Options<'_>,
         offsets: bool,
     ) -> Result<Flat> {
-        let call = Call {
-            matching: Matching::Guarded(guard),
-            ..self.as_text().call(options)?
-        };
+        let call = self.as_text().call(options)?.guarded(guard);
         flat::encode_one(&call, text.into(), offsets)
     }
 
@@ -364,7 +355,7 @@ impl Engine {
     /// Whether a text always gives the same tokens, so details can be worked out again later.
     #[inline]
     pub fn is_repeatable(&self) -> bool {
-        self.plan().is_ok_and(|plan| plan.is_repeatable)
+        self.plan().is_ok_and(|plan| plan.is_repeatable())
     }
 
     /// Which parts of the pipeline take a fast path, and why.

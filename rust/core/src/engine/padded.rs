@@ -45,7 +45,7 @@ pub struct Padded {
 }
 
 pub fn encode(call: &Call<'_>, inputs: &[Input<'_>], columns: Columns) -> Result<Padded> {
-    let options = call.options;
+    let options = call.options();
     if !columns.offsets && !columns.overflow {
         let rows = call.rows(inputs)?;
         let longest = rows.iter().map(Row::len).max().unwrap_or(0);

@@ -1,11 +1,13 @@
 //! Where a word can be cut without the model noticing.
 
+use crate::simd::ByteSet;
 use crate::text::{Alphabet, byte_level};
 
 /// For the last byte of an unspelled character and the first of the next: whether a token may
 /// hold both, so that the word must stay whole there.
 pub struct BytePairs {
     joined: Box<[[u64; 4]; 256]>,
+    after_letters: ByteSet,
     alphabet: Alphabet,
 }
 
@@ -13,6 +15,7 @@ impl BytePairs {
     pub(super) fn new(alphabet: Alphabet) -> Self {
         Self {
             joined: Box::new([[0; 4]; 256]),
+            after_letters: ByteSet::EMPTY,
             alphabet,
         }
     }
@@ -22,7 +25,16 @@ impl BytePairs {
         self.joined[usize::from(left)][usize::from(right / 64)] >> (right % 64) & 1 != 0
     }
 
+    /// The bytes that are joined to some ASCII letter before them.
+    #[inline(always)]
+    pub fn joined_after_letters(&self) -> &ByteSet {
+        &self.after_letters
+    }
+
     fn join_bytes(&mut self, left: u8, right: u8) {
+        if left.is_ascii_alphabetic() {
+            self.after_letters = self.after_letters.with(right, right);
+        }
         self.joined[usize::from(left)][usize::from(right / 64)] |= 1 << (right % 64);
     }
 

@@ -103,9 +103,9 @@ impl Model {
 
     pub fn vocab(&self) -> &Vocab {
         match self {
-            Self::Bpe(bpe) => &bpe.spec.vocab,
-            Self::Unigram(unigram) => &unigram.spec.vocab,
-            Self::WordPiece(wordpiece) => &wordpiece.spec.vocab,
+            Self::Bpe(bpe) => &bpe.spec().vocab,
+            Self::Unigram(unigram) => &unigram.spec().vocab,
+            Self::WordPiece(wordpiece) => &wordpiece.spec().vocab,
             Self::WordLevel(model) => &model.vocab,
             Self::Segmented(segmenter) => segmenter.vocab(),
         }

@@ -15,14 +15,24 @@ const ENDS_KEY: u32 = 1 << 31;
 pub const ROOT: u32 = 1;
 
 #[derive(Clone, Copy, Zeroable)]
-pub struct Node {
+pub struct TrieNode {
     base: u32,
-    pub parent: u32,
-    /// The key's value, where one ends.
-    pub value: u32,
+    parent: u32,
+    value: u32,
 }
 
-impl Node {
+impl TrieNode {
+    #[inline(always)]
+    pub fn parent(&self) -> u32 {
+        self.parent
+    }
+
+    /// The key's value, where one ends.
+    #[inline(always)]
+    pub fn value(&self) -> u32 {
+        self.value
+    }
+
     #[inline(always)]
     pub fn ends_key(&self) -> bool {
         self.base & ENDS_KEY != 0
@@ -37,14 +47,14 @@ impl Node {
 
 /// Starts fetching a node, which may lie across two cache lines.
 #[inline(always)]
-pub fn prefetch_node(nodes: &[Node], place: u32) {
+pub fn prefetch_node(nodes: &[TrieNode], place: u32) {
     let node = nodes.as_ptr().wrapping_add(place as usize);
     prefetch(node);
-    prefetch(node.wrapping_byte_add(size_of::<Node>() - 1));
+    prefetch(node.wrapping_byte_add(size_of::<TrieNode>() - 1));
 }
 
 pub struct Trie {
-    nodes: Pages<Node>,
+    nodes: Pages<TrieNode>,
 }
 
 impl Trie {
@@ -52,7 +62,7 @@ impl Trie {
     pub fn new(entries: Vec<(&[u8], u32)>) -> Result<Self> {
         let keys = SortedKeys::new(&entries);
         let mut places = Places::default();
-        let mut built = vec![Node::zeroed(); 256];
+        let mut built = vec![TrieNode::zeroed(); 256];
         let mut pending = vec![(ROOT, 0, 0..entries.len())];
         let mut children = Vec::new();
         while let Some((node, depth, mut range)) = pending.pop() {
@@ -70,8 +80,8 @@ impl Trie {
                 range.start = end;
             }
             let base = places.claim(children.iter().map(|(byte, _)| *byte));
-            built.resize(places.len().max(256), Node::zeroed());
-            let this: &mut Node = &mut built[node as usize];
+            built.resize(places.len().max(256), TrieNode::zeroed());
+            let this: &mut TrieNode = &mut built[node as usize];
             this.base = base | if ending.is_some() { ENDS_KEY } else { 0 };
             this.value = ending.unwrap_or(0);
             for (byte, range) in children.drain(..).rev() {
@@ -86,14 +96,14 @@ impl Trie {
     }
 
     #[inline(always)]
-    pub fn nodes(&self) -> &[Node] {
+    pub fn nodes(&self) -> &[TrieNode] {
         &self.nodes
     }
 
     /// Calls `visit` with the length, place and contents of each node on the way down from
     /// `place` along `text`.
     #[inline(always)]
-    fn walk(&self, mut place: u32, text: &[u8], mut visit: impl FnMut(usize, u32, &Node)) {
+    fn walk(&self, mut place: u32, text: &[u8], mut visit: impl FnMut(usize, u32, &TrieNode)) {
         let nodes = &*self.nodes;
         let mut node = &nodes[place as usize];
         for (len, &byte) in (1..).zip(text) {

@@ -6,7 +6,7 @@ use crate::text::WordList;
 use crate::{Result, Span, spec};
 
 pub struct WordPiece {
-    pub(super) spec: spec::WordPiece,
+    spec: spec::WordPiece,
     trie: Trie,
     /// The node that the continuing-subword prefix leads to.
     continuations: Option<u32>,
@@ -28,6 +28,11 @@ impl WordPiece {
             continuations,
             unk_id: spec.vocab.id(&spec.unk_token),
         })
+    }
+
+    #[inline(always)]
+    pub(super) fn spec(&self) -> &spec::WordPiece {
+        &self.spec
     }
 
     pub fn tokenize(&self, word: &str, out: &mut Vec<Token>) -> Result<()> {

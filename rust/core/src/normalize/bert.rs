@@ -66,7 +66,7 @@ fn is_han(character: char) -> bool {
 }
 
 fn clean(out: &mut Rewriter<'_>) {
-    for (range, character) in chars_in(out.input, &UNPRINTABLE) {
+    for (range, character) in chars_in(out.input(), &UNPRINTABLE) {
         if matches!(character, '\t' | '\n' | '\r') {
             out.replace(range, " ");
         } else if character == '\u{FFFD}' || character.is_other() {
@@ -78,7 +78,7 @@ fn clean(out: &mut Rewriter<'_>) {
 }
 
 fn isolate_han(out: &mut Rewriter<'_>, leaves_main: bool) {
-    for (range, character) in chars_in(out.input, &ByteSet::LEADS) {
+    for (range, character) in chars_in(out.input(), &ByteSet::LEADS) {
         if is_han(character) && !(leaves_main && PLAIN.has(character, plain::MAIN_HAN)) {
             out.replace(
                 range,

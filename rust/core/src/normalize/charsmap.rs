@@ -12,7 +12,7 @@ pub struct Charsmap {
 
 /// A place in the double array, reached by some bytes.
 #[derive(Clone, Copy)]
-pub struct Node {
+pub struct MapNode {
     children: usize,
     ends_key: bool,
 }
@@ -42,27 +42,27 @@ impl Charsmap {
         })
     }
 
-    fn node(place: usize, unit: u32) -> Node {
+    fn node(place: usize, unit: u32) -> MapNode {
         let offset = (unit >> 10 << ((unit & 1 << 9) >> 6)) as usize;
-        Node {
+        MapNode {
             children: place ^ offset,
             ends_key: unit & 1 << 8 != 0,
         }
     }
 
-    pub fn root(&self) -> Node {
+    pub fn root(&self) -> MapNode {
         Self::node(0, self.units[0])
     }
 
     #[inline]
-    pub fn child(&self, node: Node, byte: u8) -> Option<Node> {
+    pub fn child(&self, node: MapNode, byte: u8) -> Option<MapNode> {
         let place = node.children ^ usize::from(byte);
         let &unit = self.units.get(place)?;
         (byte != 0 && unit & 0x8000_00FF == u32::from(byte)).then(|| Self::node(place, unit))
     }
 
     /// Each node that a character's first byte leads to inside a key, with that byte, in its order.
-    pub fn inner_characters(&self) -> Vec<(u8, Node)> {
+    pub fn inner_characters(&self) -> Vec<(u8, MapNode)> {
         let root = self.root();
         let inner = self.units.iter().enumerate().filter_map(|(place, &unit)| {
             let byte = unit as u8;
@@ -78,7 +78,7 @@ impl Charsmap {
     }
 
     /// The replacement for the key that ends at `node`.
-    pub fn replacement(&self, node: Node) -> Option<&str> {
+    pub fn replacement(&self, node: MapNode) -> Option<&str> {
         let &unit = self.units.get(node.children).filter(|_| node.ends_key)?;
         self.replacements
             .get((unit & 0x7FFF_FFFF) as usize..)?

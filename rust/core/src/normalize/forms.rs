@@ -31,7 +31,7 @@ impl Form {
             Self::Nfkc => const { quick_check(normal::NOT_NFKC) },
             Self::Nfkd => const { quick_check(normal::NOT_NFKD) },
         };
-        let text = out.input;
+        let text = out.input();
         let unstable = fails | normal::NON_STARTER;
         let is_stable = |character: char| !NORMAL.has(character, unstable);
         // One mark that passes the check is in order by itself.
@@ -64,7 +64,7 @@ impl Form {
     }
 
     fn normalize(self, out: &mut Rewriter<'_>, range: Range<usize>) {
-        let text = &out.input[range.clone()];
+        let text = &out.input()[range.clone()];
         match self {
             Self::Nfc => write_changes(out, range, text.nfc()),
             Self::Nfd => write_changes(out, range, text.nfd()),
@@ -81,7 +81,7 @@ fn write_changes(
     range: Range<usize>,
     changes: impl Iterator<Item = (char, isize)>,
 ) {
-    let mut unread = out.input[range.clone()].chars();
+    let mut unread = out.input()[range.clone()].chars();
     out.remove(range.clone());
     for (character, change) in changes {
         let at = range.end - unread.as_str().len();

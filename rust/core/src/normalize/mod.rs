@@ -147,12 +147,12 @@ impl NormalizerStep {
             Self::Prepend(_) => Ok(()),
             Self::Nmt => layers.rewrite(base, simple::nmt),
             Self::ByteLevel => {
-                layers.rewrite(base, |out| simple::spell_bytes(out, 0..out.input.len()))
+                layers.rewrite(base, |out| simple::spell_bytes(out, 0..out.input().len()))
             }
             Self::Custom(custom) => layers.try_rewrite(base, |out| {
-                out.skip_to(out.input.len());
-                let starts = char_starts(out.input, 0..out.input.len());
-                rewritten::push_rewritten(out, &custom.0.normalize(out.input)?, &starts)
+                out.skip_to(out.input().len());
+                let starts = char_starts(out.input(), 0..out.input().len());
+                rewritten::push_rewritten(out, &custom.0.normalize(out.input())?, &starts)
             }),
         }
         .map(|()| Alignment::InStep)
@@ -161,8 +161,8 @@ impl NormalizerStep {
 
 /// The new text comes from the last character that it replaces.
 fn replace(out: &mut Rewriter<'_>, matcher: &Matcher, content: &str) -> Result<()> {
-    matcher.for_each(out.input, |found| {
-        if found.len() != 1 || out.input[found.range()] != *content {
+    matcher.for_each(out.input(), |found| {
+        if found.len() != 1 || out.input()[found.range()] != *content {
             out.remove(found.range());
             out.push(content, before(found.end as usize));
         }

@@ -65,10 +65,10 @@ impl Precompiled {
         }
         layers.undo_to(depth);
         layers.rewrite(base, |out| {
-            let starts = out.input.char_indices().map(|(at, _)| at);
+            let starts = out.input().char_indices().map(|(at, _)| at);
             let sources = std::iter::repeat_n(0, lag).chain(starts);
-            out.skip_to(out.input.len());
-            out.input
+            out.skip_to(out.input().len());
+            out.input()
                 .chars()
                 .zip(sources)
                 .for_each(|(character, at)| out.push_char(character, at));
@@ -80,7 +80,7 @@ impl Precompiled {
     /// Replaces an ASCII character, such as a newline, if that is all there is to do.
     #[inline(always)]
     fn swap(&self, out: &mut Rewriter<'_>, at: usize) -> bool {
-        let text = out.input.as_bytes();
+        let text = out.input().as_bytes();
         let Some(&Some(new)) = self.swaps.get(usize::from(text[at])) else {
             return false;
         };
@@ -117,7 +117,7 @@ impl Precompiled {
 
     /// Gives the number of characters deleted before anything was written.
     fn rewrite(&self, out: &mut Rewriter<'_>) -> usize {
-        let text = out.input;
+        let text = out.input();
         let mut state = Replacing::default();
         let mut from = 0;
         while let Some(at) = self.first_bytes.find_where(
@@ -149,7 +149,7 @@ impl Precompiled {
         range: Range<usize>,
         state: &mut Replacing,
     ) {
-        let text = &out.input[range.clone()];
+        let text = &out.input()[range.clone()];
         let mut try_replace = |at: usize, old: &str| {
             let found = self.map.matches(old.as_bytes()).next();
             found

@@ -4,7 +4,7 @@
 
 use foldhash::HashSet;
 
-use super::charsmap::{Charsmap, Node};
+use super::charsmap::{Charsmap, MapNode};
 use crate::Result;
 use crate::simd::ByteSet;
 use crate::spec::SentencePieceNormalizer;
@@ -13,7 +13,7 @@ use crate::unicode::decode_at;
 
 pub struct SentencePiece {
     map: Option<Charsmap>,
-    inner_characters: Vec<(u8, Node)>,
+    inner_characters: Vec<(u8, MapNode)>,
     verbatim: HashSet<String>,
     /// The characters that stand side by side in some piece of `verbatim`.
     verbatim_pairs: HashSet<(char, char)>,
@@ -117,10 +117,10 @@ impl SentencePiece {
         }
         let is_blank = layers.rewrite(base, |out| self.map_text(out, continues))?;
         layers.rewrite(base, |out| {
-            let end = out.input.trim_end_matches(self.trimmed).len();
+            let end = out.input().trim_end_matches(self.trimmed).len();
             let adds_suffix = self.adds_suffix && !is_blank;
-            if end < out.input.len() || adds_suffix {
-                out.remove(end..out.input.len());
+            if end < out.input().len() || adds_suffix {
+                out.remove(end..out.input().len());
                 out.push(if adds_suffix { " " } else { "" }, before(end));
             }
         })
@@ -128,7 +128,7 @@ impl SentencePiece {
 
     /// Gives true if there was nothing but spaces, and they were removed.
     fn map_text(&self, out: &mut Rewriter<'_>, continues: bool) -> bool {
-        let text = out.input;
+        let text = out.input();
         let squeezes = !self.trimmed.is_empty();
         if self.adds_prefix && !continues {
             out.push(" ", 0);

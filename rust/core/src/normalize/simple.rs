@@ -30,18 +30,18 @@ pub fn chars_in<'a>(
 
 /// Character by character, so there is no final sigma.
 pub fn lowercase(out: &mut Rewriter<'_>) {
-    for (range, character) in chars_in(out.input, &ByteSet::LEADS) {
+    for (range, character) in chars_in(out.input(), &ByteSet::LEADS) {
         let lower = character.to_lowercase();
         if lower.clone().ne([character]) {
             out.keep_lowercase_to(range.start);
             out.replace(range, &lower.collect::<compact_str::CompactString>());
         }
     }
-    out.keep_lowercase_to(out.input.len());
+    out.keep_lowercase_to(out.input().len());
 }
 
 pub fn strip(out: &mut Rewriter<'_>, left: bool, right: bool) {
-    let input = out.input;
+    let input = out.input();
     let start = if left {
         input.len() - input.trim_start().len()
     } else {
@@ -63,7 +63,7 @@ pub fn strip_marks(out: &mut Rewriter<'_>) {
 }
 
 pub fn remove_marks(out: &mut Rewriter<'_>, is_mark: impl Fn(char) -> bool) {
-    for (range, character) in chars_in(out.input, &ByteSet::LEADS) {
+    for (range, character) in chars_in(out.input(), &ByteSet::LEADS) {
         if is_mark(character) {
             out.remove(range);
         }
@@ -71,7 +71,7 @@ pub fn remove_marks(out: &mut Rewriter<'_>, is_mark: impl Fn(char) -> bool) {
 }
 
 pub fn nmt(out: &mut Rewriter<'_>) {
-    for (range, character) in chars_in(out.input, &UNPRINTABLE) {
+    for (range, character) in chars_in(out.input(), &UNPRINTABLE) {
         match u32::from(character) {
             0x01..=0x08 | 0x0B | 0x0E..=0x1F | 0x7F | 0x8F | 0x9F => out.remove(range),
             0x09 | 0x0A | 0x0C | 0x0D | 0x1680 | 0x200B..=0x200F => out.replace(range, " "),
@@ -84,7 +84,7 @@ pub fn nmt(out: &mut Rewriter<'_>) {
 /// Rewrites `range` in the byte-level alphabet.
 pub fn spell_bytes(out: &mut Rewriter<'_>, range: Range<usize>) {
     for at in range {
-        let byte = out.input.as_bytes()[at];
+        let byte = out.input().as_bytes()[at];
         if !byte.is_ascii_graphic() {
             out.remove(at..at + 1);
             out.push_char(byte_level::char_of(byte), at);

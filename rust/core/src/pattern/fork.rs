@@ -8,18 +8,18 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::fork::Handlers;
 
-type Guard = MutexGuard<'static, ()>;
+type HeldLock = MutexGuard<'static, ()>;
 
-thread_local!(static HELD_ACROSS_FORK: Cell<Option<Guard>> = const { Cell::new(None) });
+thread_local!(static HELD_ACROSS_FORK: Cell<Option<HeldLock>> = const { Cell::new(None) });
 
 /// No thread forks until the guard is dropped.
-pub fn hold_off() -> Guard {
+pub fn hold_off() -> HeldLock {
     static HANDLERS: Handlers = Handlers::new(before, after);
     HANDLERS.add();
     lock()
 }
 
-fn lock() -> Guard {
+fn lock() -> HeldLock {
     static LOCK: Mutex<()> = Mutex::new(());
     LOCK.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -21,9 +21,9 @@ use crate::unicode::{PLAIN, decode_at, plain};
 use crate::{Result, Span};
 
 /// A compiled [`Pattern`].
-pub struct Matcher(pub(crate) Kind);
+pub struct Matcher(pub(crate) MatcherKind);
 
-pub(crate) enum Kind {
+pub(crate) enum MatcherKind {
     Literal(String, Box<memmem::Finder<'static>>),
     /// Each character that has a flag of [`PLAIN`].
     Class(Class),
@@ -69,12 +69,12 @@ impl Matcher {
         match pattern {
             Pattern::Literal(text) => Ok(Self::literal(text)),
             Pattern::Regex(regex) if regex == r"\s+" => {
-                Ok(Self(Kind::Whitespace(Class::new(plain::SPACE))))
+                Ok(Self(MatcherKind::Whitespace(Class::new(plain::SPACE))))
             }
-            Pattern::Regex(regex) if regex == " {2,}" => Ok(Self(Kind::Spaces)),
+            Pattern::Regex(regex) if regex == " {2,}" => Ok(Self(MatcherKind::Spaces)),
             // A known pattern is valid, takes milliseconds to compile, and is seldom run this way.
             Pattern::Regex(regex) if Family::recognize(regex).is_some() => Ok(Self::lazy(regex)),
-            Pattern::Regex(regex) => Ok(Self(Kind::Regex(Regex::new(regex)?))),
+            Pattern::Regex(regex) => Ok(Self(MatcherKind::Regex(Regex::new(regex)?))),
         }
     }
 
@@ -82,36 +82,38 @@ impl Matcher {
         if text.is_empty() {
             return Self::lazy("");
         }
-        Self(Kind::Literal(
+        Self(MatcherKind::Literal(
             text.to_owned(),
             Box::new(memmem::Finder::new(text).into_owned()),
         ))
     }
 
     pub(crate) fn class(flag: u8) -> Self {
-        Self(Kind::Class(Class::new(flag)))
+        Self(MatcherKind::Class(Class::new(flag)))
     }
 
     fn lazy(regex: &str) -> Self {
-        Self(Kind::Regex(Regex::lazy(regex)))
+        Self(MatcherKind::Regex(Regex::lazy(regex)))
     }
 
     /// The pattern as a regex.
     pub(crate) fn tree(&self) -> Result<Node, Unsupported> {
         match &self.0 {
-            Kind::Literal(literal, _) => Ok(Node::literal(literal)),
-            Kind::Class(class) => Ok(Node::Char(Class::members(class.flag))),
-            Kind::Whitespace(class) => Ok(Node::Char(Class::members(class.flag)).run()),
-            Kind::Spaces => parse(" {2,}"),
-            Kind::Regex(regex) => parse(regex.source()),
+            MatcherKind::Literal(literal, _) => Ok(Node::literal(literal)),
+            MatcherKind::Class(class) => Ok(Node::Char(Class::members(class.flag))),
+            MatcherKind::Whitespace(class) => Ok(Node::Char(Class::members(class.flag)).run()),
+            MatcherKind::Spaces => parse(" {2,}"),
+            MatcherKind::Regex(regex) => parse(regex.source()),
         }
     }
 
     /// Whether `character` is a match, for a pattern whose matches are single characters.
     pub(crate) fn matches_alone(&self, character: char) -> Option<bool> {
         match &self.0 {
-            Kind::Literal(literal, _) => literal.parse().ok().map(|only: char| only == character),
-            Kind::Class(class) => Some(PLAIN.has(character, class.flag)),
+            MatcherKind::Literal(literal, _) => {
+                literal.parse().ok().map(|only: char| only == character)
+            }
+            MatcherKind::Class(class) => Some(PLAIN.has(character, class.flag)),
             _ => None,
         }
     }
@@ -127,16 +129,16 @@ impl Matcher {
         };
         loop {
             let next = match &self.0 {
-                Kind::Literal(literal, finder) => finder
+                MatcherKind::Literal(literal, finder) => finder
                     .find(&text.as_bytes()[from..])
                     .map(|at| Span::new(from + at, from + at + literal.len())),
-                Kind::Class(class) => class.find(text, from),
-                Kind::Whitespace(class) => class
+                MatcherKind::Class(class) => class.find(text, from),
+                MatcherKind::Whitespace(class) => class
                     .find(text, from)
                     .map(|at| run_from(at.start as usize, char::is_whitespace)),
-                Kind::Spaces => memmem::find(&text.as_bytes()[from..], b"  ")
+                MatcherKind::Spaces => memmem::find(&text.as_bytes()[from..], b"  ")
                     .map(|at| run_from(from + at, |character| character == ' ')),
-                Kind::Regex(regex) => return regex.for_each(text, found),
+                MatcherKind::Regex(regex) => return regex.for_each(text, found),
             };
             let Some(span) = next else { return Ok(()) };
             found(span);

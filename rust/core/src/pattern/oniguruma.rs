@@ -55,7 +55,7 @@ pub(super) struct Search<'a> {
     source: &'a str,
     text: &'a str,
     region: Region,
-    budget: Budget,
+    budget: RetryBudget,
 }
 
 impl<'a> Search<'a> {
@@ -65,7 +65,7 @@ impl<'a> Search<'a> {
             source,
             text,
             region: Region::new(),
-            budget: Budget::new(text.len()),
+            budget: RetryBudget::new(text.len()),
         }
     }
 
@@ -111,12 +111,12 @@ impl<'a> Search<'a> {
 
 struct TooMuchWork;
 
-struct Budget {
+struct RetryBudget {
     at_one_place: u32,
     left: u64,
 }
 
-impl Budget {
+impl RetryBudget {
     fn new(bytes: usize) -> Self {
         let for_length = PATTERN_STEPS_PER_BYTE * bytes as u64;
         // Oniguruma counts its stack in an `int`.

@@ -15,11 +15,11 @@ pub(super) const BEHAVIORS: [SplitBehavior; 5] = [
 
 /// A regex, its behavior and whether it is inverted.
 #[derive(Debug)]
-pub(super) struct Rule(pub String, pub SplitBehavior, pub bool);
+pub(super) struct SplitRule(pub String, pub SplitBehavior, pub bool);
 
 /// `None` if a regex is not valid.
-pub(super) fn steps_of(rules: &[Rule]) -> Option<Vec<Step>> {
-    let step = |&Rule(ref regex, behavior, invert)| {
+pub(super) fn steps_of(rules: &[SplitRule]) -> Option<Vec<Step>> {
+    let step = |&SplitRule(ref regex, behavior, invert)| {
         let matcher = Matcher::new(&Pattern::Regex(regex.clone())).ok()?;
         Some(Step::Split(Split {
             matcher,
@@ -33,12 +33,15 @@ pub(super) fn steps_of(rules: &[Rule]) -> Option<Vec<Step>> {
 pub(super) fn pieces(steps: &[Step], text: &str) -> Result<Vec<Span>> {
     let mut pieces = Pieces::default();
     pieces.reset(text.len(), false);
-    pieces.run(steps, text, 0).map(|()| pieces.spans)
+    pieces.run(steps, text, 0).map(|()| pieces.spans().to_vec())
 }
 
 /// Checks the pieces of each text, and each cut that is claimed in the short ones. Gives how many
 /// of those were certain, or `None` if the rules don't compile to one step.
-pub(super) fn compare(rules: &[Rule], texts: impl IntoIterator<Item = String>) -> Option<usize> {
+pub(super) fn compare(
+    rules: &[SplitRule],
+    texts: impl IntoIterator<Item = String>,
+) -> Option<usize> {
     let compiled = compile(steps_of(rules)?);
     let [step @ (Step::Compiled(_) | Step::Scan(_))] = &compiled[..] else {
         return None;
@@ -90,7 +93,7 @@ pub fn compare_splitters(input: &[u8]) {
     let rules = rules
         .filter_map(<[u8]>::split_first)
         .map(|(&settings, regex)| {
-            Rule(
+            SplitRule(
                 text_of(regex),
                 BEHAVIORS[usize::from(settings / 2) % 5],
                 settings % 2 == 1,

@@ -6,7 +6,7 @@
 use super::{Split, Step};
 use crate::Span;
 use crate::pattern::syntax::{Node, parse};
-use crate::pattern::{Class, Kind, Splitter, Stage};
+use crate::pattern::{Class, MatcherKind, Splitter, Stage};
 use crate::scan::{Buffers, Family};
 use crate::spec::SplitBehavior::{Isolated, MergedWithNext, Removed};
 use crate::text::byte_level;
@@ -102,7 +102,7 @@ fn fuse(mut steps: Vec<Step>) -> Vec<Step> {
 /// Whether it cuts only at a literal that most texts lack, which a search finds out sooner.
 fn is_rare_literal(step: &Step) -> bool {
     matches!(step, Step::Split(Split { matcher, invert: false, .. })
-        if matches!(&matcher.0, Kind::Literal(text, _) if text.len() > 1))
+        if matches!(&matcher.0, MatcherKind::Literal(text, _) if text.len() > 1))
 }
 
 fn splitter_of(steps: &[Step]) -> Option<Splitter> {

@@ -40,11 +40,11 @@ impl CompiledPreTokenizer {
             state.reset(base.len(), true);
             let leading = base.ceil_char_boundary(usize::from(at_start && input == 0));
             state.run(&self.0, base, leading)?;
-            let text = state.layers.text(base);
+            let text = state.layers().text(base);
             let mut sources =
-                crate::normalize::rewritten::char_sources(&state.layers, base).into_iter();
+                crate::normalize::rewritten::char_sources(state.layers(), base).into_iter();
             let mut done = 0;
-            for span in &state.spans {
+            for span in state.spans() {
                 let skipped = text[done..span.start as usize].chars().count();
                 let text = text[span.range()].to_owned();
                 let sources = sources

@@ -12,14 +12,24 @@ use crate::{Result, Span};
 /// A text's pieces, none of them empty, and the buffers to cut them further.
 #[derive(Default)]
 pub(crate) struct Pieces {
-    /// Spans of `layers.text(base)`.
-    pub spans: Vec<Span>,
-    pub layers: Layers,
+    spans: Vec<Span>,
+    layers: Layers,
     previous: Vec<Span>,
     scanner: scan::Buffers,
 }
 
 impl Pieces {
+    /// Spans of `layers.text(base)`.
+    #[inline(always)]
+    pub fn spans(&self) -> &[Span] {
+        &self.spans
+    }
+
+    #[inline(always)]
+    pub fn layers(&self) -> &Layers {
+        &self.layers
+    }
+
     /// Starts again from one piece of `len` bytes.
     pub fn reset(&mut self, len: usize, tracks: bool) {
         self.layers.reset(tracks);
@@ -74,14 +84,14 @@ impl Pieces {
                 };
                 self.rewrite(base, |out, piece| {
                     let start = piece.start as usize;
-                    if start < limit && !out.input[start..].starts_with([prefix, alias]) {
+                    if start < limit && !out.input()[start..].starts_with([prefix, alias]) {
                         out.keep_to(start);
                         out.push_char(prefix, start);
                     }
                 })?;
             }
             Step::Mark(marker) => self.rewrite(base, |out, piece| {
-                for at in memchr::memchr_iter(b' ', &out.input.as_bytes()[piece.range()]) {
+                for at in memchr::memchr_iter(b' ', &out.input().as_bytes()[piece.range()]) {
                     let at = piece.start as usize + at;
                     out.replace(at..at + 1, marker.encode_utf8(&mut [0; 4]));
                 }
@@ -111,14 +121,14 @@ impl Pieces {
         self.layers.rewrite(base, |out| {
             while let Some(first) = pieces.first() {
                 let from = first.start as usize;
-                let next = BEYOND.find(out.input.as_bytes(), from);
+                let next = BEYOND.find(out.input().as_bytes(), from);
                 let plain = Span::take_before(&mut pieces, next);
                 let shift = (out.position_of(from) - from) as u32;
                 self.spans
                     .extend(plain.iter().map(|piece| piece.shifted(shift)));
                 if let Some(piece) = pieces.split_off_first() {
                     let start = out.position_of(piece.start as usize);
-                    for (at, character) in out.input[piece.range()].char_indices() {
+                    for (at, character) in out.input()[piece.range()].char_indices() {
                         let at = piece.start as usize + at;
                         if !character.is_ascii() {
                             spell_bytes(out, at..at + character.len_utf8());
@@ -136,12 +146,12 @@ impl Pieces {
             let inputs = self.previous.iter();
             let texts: Vec<_> = inputs
                 .clone()
-                .map(|piece| &out.input[piece.range()])
+                .map(|piece| &out.input()[piece.range()])
                 .collect();
             let starts: Vec<_> = inputs
-                .map(|piece| char_starts(out.input, piece.range()))
+                .map(|piece| char_starts(out.input(), piece.range()))
                 .collect();
-            out.skip_to(out.input.len());
+            out.skip_to(out.input().len());
             for Piece { input, content } in custom.0.pre_tokenize(&texts)? {
                 let start = out.written();
                 push_rewritten(out, &content, starts.get(input).map_or(&[], Vec::as_slice))?;

@@ -1,7 +1,7 @@
 //! Cutting a piece at a pattern's matches, or by length.
 
 use crate::pattern::syntax::Unsupported;
-use crate::pattern::{Kind, Matcher, Stage};
+use crate::pattern::{Matcher, MatcherKind, Stage};
 use crate::spec::SplitBehavior;
 use crate::{Result, Span};
 
@@ -45,7 +45,7 @@ impl Split {
             done = found.end;
         };
         match &self.matcher.0 {
-            Kind::Regex(regex) => regex.search(&text[piece.range()], found)?,
+            MatcherKind::Regex(regex) => regex.search(&text[piece.range()], found)?,
             _ => self.matcher.for_each(&text[piece.range()], found)?,
         }
         if done < piece.end {

@@ -2,7 +2,7 @@
 
 use super::Split;
 use super::compile::Compiled;
-use crate::pattern::{Cut, Kind, Matcher, Splitter};
+use crate::pattern::{Cut, Matcher, MatcherKind, Splitter};
 use crate::scan::Family;
 use crate::spec::{Custom, CustomPreTokenizer};
 
@@ -53,7 +53,7 @@ impl Step {
             }
             Self::Split(
                 split @ Split {
-                    matcher: Matcher(Kind::Regex(regex)),
+                    matcher: Matcher(MatcherKind::Regex(regex)),
                     ..
                 },
             ) => {
@@ -71,7 +71,7 @@ impl Step {
     pub(super) fn is_idle_in(&self, text: &str) -> bool {
         match self {
             Self::Split(Split {
-                matcher: Matcher(Kind::Literal(_, finder)),
+                matcher: Matcher(MatcherKind::Literal(_, finder)),
                 invert: false,
                 ..
             }) => finder.find(text.as_bytes()).is_none(),

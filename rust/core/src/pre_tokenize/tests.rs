@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::comparison::{BEHAVIORS, Rule, compare, pieces, steps_of};
+use super::comparison::{BEHAVIORS, SplitRule, compare, pieces, steps_of};
 use super::compile::stages_of;
 use super::{Step, compile};
 use crate::Span;
@@ -53,8 +53,8 @@ const WORD_LEVEL: &[&[&str]] = &[
     &[r"[\r\n]", r"\s?\p{L}+", r"\s?\p{P}+", r"\s+$", r"\p{N}"],
 ];
 
-fn isolating(regexes: &[&str]) -> Vec<Rule> {
-    let rule = |&regex: &&str| Rule(regex.into(), Isolated, false);
+fn isolating(regexes: &[&str]) -> Vec<SplitRule> {
+    let rule = |&regex: &&str| SplitRule(regex.into(), Isolated, false);
     regexes.iter().map(rule).collect()
 }
 
@@ -106,7 +106,7 @@ fn random_sequences_split_and_cut_as_on_oniguruma() {
         let count = pick(random, &[1, 1, 2, 3]);
         let mut rule = |_| {
             let depth = random.usize(..3);
-            Rule(
+            SplitRule(
                 regex(random, depth),
                 pick(random, &BEHAVIORS),
                 random.bool(),

@@ -1,20 +1,20 @@
 //! Reading a text one character at a time, and the pattern parts that several rules share.
 
-use crate::unicode::{Table, decode_at, pattern};
+use crate::unicode::{FlagTable, decode_at, pattern};
 
 /// A place in a text, with the character there.
 #[derive(Clone, Copy)]
 pub struct Cursor<'a> {
     text: &'a [u8],
-    table: &'static Table,
-    pub at: usize,
+    table: &'static FlagTable,
+    at: usize,
     next: usize,
     class: u8,
 }
 
 impl<'a> Cursor<'a> {
     #[inline]
-    pub fn new(text: &'a [u8], at: usize, table: &'static Table) -> Self {
+    pub fn new(text: &'a [u8], at: usize, table: &'static FlagTable) -> Self {
         let (code, next) = if at < text.len() {
             decode_at(text, at)
         } else {
@@ -27,6 +27,11 @@ impl<'a> Cursor<'a> {
             next,
             class: table.get(code),
         }
+    }
+
+    #[inline(always)]
+    pub fn at(&self) -> usize {
+        self.at
     }
 
     #[inline]

@@ -24,7 +24,7 @@ use window::{Cuts, Window};
 
 use crate::Span;
 use crate::simd::{Block, ByteSet, Kernel, dispatch, low_bits, write_places};
-use crate::unicode::{HAN_APART, PATTERN, PLAIN, Table, decode_at, pattern};
+use crate::unicode::{FlagTable, HAN_APART, PATTERN, PLAIN, decode_at, pattern};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -45,7 +45,7 @@ pub enum Family {
 }
 
 trait Rule: Copy {
-    const TABLE: &'static Table = &PATTERN;
+    const TABLE: &'static FlagTable = &PATTERN;
     /// The first bytes of the characters that have any flag that `cuts` reads.
     const FLAGGED: ByteSet = ByteSet::LEADS;
     /// Whether whitespace belongs to no word.
@@ -64,8 +64,8 @@ macro_rules! with_rule {
             Family::HanApart(variant) => variant,
             Family::DeepSeek => deepseek::DeepSeek,
             Family::Clip => clip::Clip,
-            Family::Bert => plain::Bert::PLAIN,
-            Family::BertAndHan => plain::Bert::AND_HAN,
+            Family::Bert => plain::BertRule::PLAIN,
+            Family::BertAndHan => plain::BertRule::AND_HAN,
             Family::Whitespace => plain::Whitespace,
             Family::WhitespaceSplit => plain::WhitespaceSplit,
             Family::BeforeSpace => plain::BeforeSpace)
@@ -136,8 +136,8 @@ impl Family {
     pub fn always_cuts(self, before: char, after: char) -> bool {
         match self {
             Self::BeforeSpace => after == ' ',
-            Self::Bert => PLAIN.has(after, plain::Bert::PLAIN.alone),
-            Self::BertAndHan => PLAIN.has(after, plain::Bert::AND_HAN.alone),
+            Self::Bert => PLAIN.has(after, plain::BertRule::PLAIN.alone),
+            Self::BertAndHan => PLAIN.has(after, plain::BertRule::AND_HAN.alone),
             Self::Whitespace | Self::WhitespaceSplit => after.is_whitespace(),
             Self::HanApart(_) if HAN_APART.has(after, pattern::HAN) => false,
             // An apostrophe may go on as a contraction, and a bar as one of CLIP's markers.
@@ -188,7 +188,7 @@ impl<R: Rule> Scan<'_, R> {
     /// Takes one word by the definition.
     fn step(&mut self, start: usize) -> usize {
         let cursor = Cursor::new(self.text, start, R::TABLE);
-        let end = self.rule.word(cursor).at;
+        let end = self.rule.word(cursor).at();
         if !(R::DROPS_SPACE && PATTERN.has(decode_at(self.text, start).0, pattern::SPACE)) {
             self.words
                 .push(Span::new(self.base + start, self.base + end));

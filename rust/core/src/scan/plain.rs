@@ -4,16 +4,16 @@ use super::window::run_starts;
 use super::{Cursor, Cuts, Rule, Window};
 use crate::simd::{Block, ByteSet};
 use crate::unicode::plain::{MAIN_HAN, PUNCTUATION, SPACE, WORD};
-use crate::unicode::{PLAIN, Table, decode_at};
+use crate::unicode::{FlagTable, PLAIN, decode_at};
 
 /// Words between whitespace, with each punctuation mark on its own.
 #[derive(Clone, Copy)]
-pub struct Bert {
+pub struct BertRule {
     /// The flags of the characters that no word goes on through.
     pub alone: u8,
 }
 
-impl Bert {
+impl BertRule {
     pub const PLAIN: Self = Self {
         alone: SPACE | PUNCTUATION,
     };
@@ -22,9 +22,9 @@ impl Bert {
     };
 }
 
-impl Rule for Bert {
+impl Rule for BertRule {
     const FLAGGED: ByteSet = PLAIN.first_bytes(Self::AND_HAN.alone);
-    const TABLE: &'static Table = &PLAIN;
+    const TABLE: &'static FlagTable = &PLAIN;
     const DROPS_SPACE: bool = true;
 
     fn word<'a>(self, start: Cursor<'a>) -> Cursor<'a> {
@@ -51,7 +51,7 @@ impl Rule for Bert {
 pub struct Whitespace;
 
 impl Rule for Whitespace {
-    const TABLE: &'static Table = &PLAIN;
+    const TABLE: &'static FlagTable = &PLAIN;
     const DROPS_SPACE: bool = true;
 
     fn word<'a>(self, start: Cursor<'a>) -> Cursor<'a> {
@@ -76,7 +76,7 @@ pub struct WhitespaceSplit;
 
 impl Rule for WhitespaceSplit {
     const FLAGGED: ByteSet = PLAIN.first_bytes(SPACE);
-    const TABLE: &'static Table = &PLAIN;
+    const TABLE: &'static FlagTable = &PLAIN;
     const DROPS_SPACE: bool = true;
 
     fn word<'a>(self, start: Cursor<'a>) -> Cursor<'a> {

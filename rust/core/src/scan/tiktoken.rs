@@ -5,7 +5,7 @@ use super::window::{fill, run_starts};
 use super::{Cursor, Cuts, Family, LETTER, Rule, Window};
 use crate::simd::Block;
 use crate::unicode::pattern::{HAN, LOWER, MARK, NEWLINE, NUMBER, SPACE, SYMBOL, UPPER};
-use crate::unicode::{HAN_APART, Table};
+use crate::unicode::{FlagTable, HAN_APART};
 
 // The variants that models publish.
 pub const LLAMA3: &str = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+";
@@ -158,7 +158,7 @@ impl HanApart {
 }
 
 impl Rule for HanApart {
-    const TABLE: &'static Table = &HAN_APART;
+    const TABLE: &'static FlagTable = &HAN_APART;
 
     fn word<'a>(self, start: Cursor<'a>) -> Cursor<'a> {
         if start.is(HAN) {

@@ -14,7 +14,7 @@ impl CharIndex {
         if text.is_ascii() {
             return text.len();
         }
-        dispatch(Convert {
+        dispatch(ToChars {
             blocks: &mut self.0,
             text: text.as_bytes(),
             spans,
@@ -22,13 +22,13 @@ impl CharIndex {
     }
 }
 
-struct Convert<'a> {
+struct ToChars<'a> {
     blocks: &'a mut Vec<(u64, u32)>,
     text: &'a [u8],
     spans: &'a mut [Span],
 }
 
-impl Kernel for Convert<'_> {
+impl Kernel for ToChars<'_> {
     type Output = usize;
 
     #[inline(always)]

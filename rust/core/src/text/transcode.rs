@@ -17,7 +17,7 @@ pub(super) fn convert<'a, U: Copy + Default + Into<u32>>(
     if out.len() < room {
         out.resize(room, 0);
     }
-    let written = dispatch(Convert { units, out });
+    let written = dispatch(Transcode { units, out });
     // A surrogate comes out as three bytes that aren't valid, so this check finds them too.
     simdutf8::basic::from_utf8(&out[..written]).map_err(|_| {
         let bad = units
@@ -32,12 +32,12 @@ pub(super) fn convert<'a, U: Copy + Default + Into<u32>>(
     })
 }
 
-struct Convert<'a, U> {
+struct Transcode<'a, U> {
     units: &'a [U],
     out: &'a mut [u8],
 }
 
-impl<U: Copy + Default + Into<u32>> Kernel for Convert<'_, U> {
+impl<U: Copy + Default + Into<u32>> Kernel for Transcode<'_, U> {
     type Output = usize;
 
     #[inline(always)]

@@ -105,7 +105,7 @@ pub fn group_rows(sizes: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
 }
 
 /// Results waiting for their turn.
-struct Queue<T, C> {
+struct Results<T, C> {
     next: usize,
     waiting: BTreeMap<usize, Result<T>>,
     /// Taken out by the thread that is collecting, so that the others needn't wait for it.
@@ -137,7 +137,7 @@ pub fn run_in_order<T: Send>(
     let threads = threads_for(jobs);
     let waiting = BTreeMap::new();
     let most_waiting = JOBS_AHEAD * threads;
-    let queue = Mutex::new(Queue {
+    let queue = Mutex::new(Results {
         next: 0,
         waiting,
         collect: Some(collect),
@@ -167,7 +167,7 @@ pub fn run_in_order<T: Send>(
             let mut guard = lock(&queue);
             guard.waiting.insert(job, result);
             if let Some(mut collect) = guard.collect.take() {
-                while let Queue {
+                while let Results {
                     next,
                     waiting,
                     outcome: Ok(()),

@@ -28,7 +28,7 @@ static BUSY: AtomicUsize = AtomicUsize::new(0);
 type Task<'a> = &'a (dyn Fn() + Sync);
 type Panic = Box<dyn Any + Send>;
 
-enum State {
+enum PoolState {
     Idle,
     Offered(Task<'static>),
     Working,
@@ -39,12 +39,12 @@ enum State {
 
 /// Where a caller and a helper meet.
 struct Mailbox {
-    state: Mutex<State>,
+    state: Mutex<PoolState>,
     changed: Condvar,
 }
 
 impl Mailbox {
-    fn set(&self, mut held: MutexGuard<'_, State>, state: State) {
+    fn set(&self, mut held: MutexGuard<'_, PoolState>, state: PoolState) {
         *held = state;
         drop(held);
         self.changed.notify_all();
@@ -53,34 +53,35 @@ impl Mailbox {
     /// The helper's whole life.
     fn run_tasks(&self) {
         loop {
-            let has_no_news = |state: &mut State| matches!(state, State::Idle | State::Done(_));
+            let has_no_news =
+                |state: &mut PoolState| matches!(state, PoolState::Idle | PoolState::Done(_));
             let waited =
                 self.changed
                     .wait_timeout_while(lock(&self.state), IDLE_TIMEOUT, has_no_news);
             let (state, _) = waited.unwrap_or_else(PoisonError::into_inner);
             match *state {
-                State::Offered(task) => {
-                    self.set(state, State::Working);
+                PoolState::Offered(task) => {
+                    self.set(state, PoolState::Working);
                     let panic = catch_unwind(AssertUnwindSafe(task)).err();
-                    self.set(lock(&self.state), State::Done(panic));
+                    self.set(lock(&self.state), PoolState::Done(panic));
                 }
-                State::Done(_) => {}
-                _ => return self.set(state, State::Ended),
+                PoolState::Done(_) => {}
+                _ => return self.set(state, PoolState::Ended),
             }
         }
     }
 
     /// Takes back an offer, or waits for the work to end.
     fn recall(&self) -> Option<Panic> {
-        let is_working = |state: &mut State| matches!(state, State::Working);
+        let is_working = |state: &mut PoolState| matches!(state, PoolState::Working);
         let start = Instant::now();
         while is_working(&mut lock(&self.state)) && start.elapsed() < LAST_JOB {
             std::thread::yield_now();
         }
         let waited = self.changed.wait_while(lock(&self.state), is_working);
         let mut state = waited.unwrap_or_else(PoisonError::into_inner);
-        match std::mem::replace(&mut *state, State::Idle) {
-            State::Done(panic) => panic,
+        match std::mem::replace(&mut *state, PoolState::Idle) {
+            PoolState::Done(panic) => panic,
             _ => None,
         }
     }
@@ -96,8 +97,8 @@ impl Helper {
     fn acquire(task: Task<'static>) -> Option<Self> {
         for helper in std::iter::from_fn(|| idle().pop()) {
             let state = lock(&helper.mailbox.state);
-            if matches!(*state, State::Idle) {
-                helper.mailbox.set(state, State::Offered(task));
+            if matches!(*state, PoolState::Idle) {
+                helper.mailbox.set(state, PoolState::Offered(task));
                 return Some(helper);
             }
             drop(state);
@@ -105,7 +106,7 @@ impl Helper {
             _ = helper.thread.join();
         }
         let mailbox = Arc::new(Mailbox {
-            state: State::Offered(task).into(),
+            state: PoolState::Offered(task).into(),
             changed: Condvar::new(),
         });
         let own = Arc::clone(&mailbox);
@@ -132,7 +133,7 @@ pub fn stop_threads() {
 
 fn end_all(helpers: &mut Vec<Helper>) {
     for Helper { mailbox, .. } in helpers.iter() {
-        mailbox.set(lock(&mailbox.state), State::Ended);
+        mailbox.set(lock(&mailbox.state), PoolState::Ended);
     }
     for helper in helpers.drain(..) {
         _ = helper.thread.join();

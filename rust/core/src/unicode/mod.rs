@@ -9,7 +9,7 @@ pub use scripts::script_of;
 use crate::simd::{Block, ByteSet, pop_lowest};
 
 /// Eight flags for each character, in two levels. The first block is ASCII.
-pub struct Table {
+pub struct FlagTable {
     index: &'static [u8; 0x11_0000 / 128],
     blocks: &'static [u8; 256 * 128],
     /// The flags of the characters below U+0800, in one level.
@@ -20,7 +20,7 @@ pub struct Table {
 
 macro_rules! built {
     ($name:literal) => {
-        Table {
+        FlagTable {
             index: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".index")),
             blocks: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".blocks")),
             two_bytes: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".start")),
@@ -29,12 +29,12 @@ macro_rules! built {
     };
 }
 
-pub static PATTERN: Table = built!("pattern");
-pub static HAN_APART: Table = built!("han_apart");
-pub static PLAIN: Table = built!("plain");
-pub static NORMAL: Table = built!("normal");
+pub static PATTERN: FlagTable = built!("pattern");
+pub static HAN_APART: FlagTable = built!("han_apart");
+pub static PLAIN: FlagTable = built!("plain");
+pub static NORMAL: FlagTable = built!("normal");
 
-impl Table {
+impl FlagTable {
     #[inline(always)]
     pub fn get(&self, code: impl Into<u32>) -> u8 {
         let code = code.into() as usize;

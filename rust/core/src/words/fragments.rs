@@ -6,15 +6,12 @@
 
 use crate::Span;
 use crate::model::BytePairs;
-use crate::simd::{Block, ByteSet, Kernel, dispatch, low_bits, pop_lowest};
+use crate::simd::{Block, ByteSet, Kernel, dispatch, low_bits, pop_lowest, write_places};
 use crate::text::WordList;
 
-/// Letters, and all outside ASCII but the block with `▁`, quotation marks and dashes.
-const LETTERS: ByteSet = ByteSet::EMPTY
-    .with(b'A', b'Z')
-    .with(b'a', b'z')
-    .with(0x80, 0xE1)
-    .with(0xE3, 0xFF);
+const ASCII_LETTERS: ByteSet = ByteSet::EMPTY.with(b'A', b'Z').with(b'a', b'z');
+/// With all outside ASCII but the block with `▁`, quotation marks and dashes.
+const LETTERS: ByteSet = ASCII_LETTERS.with(0x80, 0xE1).with(0xE3, 0xFF);
 
 /// Appends the fragments of each piece.
 pub fn cut(pairs: &BytePairs, pieces: WordList<'_>, out: &mut Vec<Span>) {
@@ -32,13 +29,13 @@ impl Kernel for Fragmenter<'_> {
 
     #[inline(always)]
     fn run<B: Block>(mut self) {
-        let mut found = [Span::default(); 64];
+        let mut bounds = [0; 1 + 64];
         for stretch in self
             .pieces
             .spans
             .chunk_by(|one, next| one.end == next.start)
         {
-            self.cut_stretch::<B>(stretch, &mut found);
+            self.cut_stretch::<B>(stretch, &mut bounds);
         }
     }
 }
@@ -46,38 +43,55 @@ impl Kernel for Fragmenter<'_> {
 impl Fragmenter<'_> {
     /// Cuts pieces that have no gaps between them.
     #[inline(always)]
-    fn cut_stretch<B: Block>(&mut self, pieces: &[Span], found: &mut [Span; 64]) {
-        let mut start = pieces[0].start as usize;
-        let end = pieces[pieces.len() - 1].end as usize;
-        let mut later = pieces[1..]
+    fn cut_stretch<B: Block>(&mut self, pieces: &[Span], bounds: &mut [u32; 1 + 64]) {
+        let whole = Span {
+            start: pieces[0].start,
+            end: pieces[pieces.len() - 1].end,
+        };
+        let mut starts = pieces[1..]
             .iter()
             .map(|piece| piece.start as usize)
             .peekable();
+        bounds[0] = whole.start;
         // Blocks overlap by a byte, so each place is seen with the byte before it.
-        for at in (start..end).step_by(63) {
-            let mut piece_starts = 0;
-            while let Some(place) = later.next_if(|&place| place < at + 64) {
-                piece_starts |= 1 << (place - at);
+        for at in whole.range().step_by(63) {
+            let mut cuts = 0;
+            while let Some(start) = starts.next_if(|&start| start < at + 64) {
+                cuts |= 1 << (start - at);
             }
             let block = B::load_padded(&self.pieces.text.as_bytes()[at..]);
-            let bytes = block.to_array();
-            let letters = block.within(&LETTERS);
-            let inside_words = letters & letters << 1 | block.equal(b' ') << 1;
-            let tried = !(inside_words | block.continuations() | piece_starts | 1);
-            let mut places = tried & low_bits(end - at) | piece_starts;
-            let mut count = 0;
-            while places != 0 {
-                let place = pop_lowest(&mut places) % 64;
-                let is_joined = self
-                    .pairs
-                    .are_joined(bytes[place.wrapping_sub(1) % 64], bytes[place]);
-                let is_cut = !is_joined | (piece_starts >> place & 1 != 0);
-                found[count % 64] = Span::new(start, at + place);
-                start = std::hint::select_unpredictable(is_cut, at + place, start);
-                count += usize::from(is_cut);
+            cuts |= self.safe_places(block, low_bits(whole.end as usize - at) & !(cuts | 1));
+            if cuts != 0 {
+                let [_, ends @ ..] = bounds;
+                let count = write_places::<B>(cuts, at as u32, ends);
+                let pairs = bounds.iter().zip(&bounds[1..=count]);
+                self.out
+                    .extend(pairs.map(|(&start, &end)| Span { start, end }));
+                bounds[0] = bounds[count];
             }
-            self.out.extend_from_slice(&found[..count]);
         }
-        self.out.push(Span::new(start, end));
+        self.out.push(Span {
+            start: bounds[0],
+            ..whole
+        });
+    }
+
+    /// Those of `places` that are worth cutting at, and that no token crosses.
+    #[inline(always)]
+    fn safe_places<B: Block>(&self, block: B, places: u64) -> u64 {
+        let letters = block.within(&LETTERS);
+        let inside_words = letters & letters << 1 | block.equal(b' ') << 1;
+        let places = places & !(inside_words | block.continuations());
+        // Most are the ends of words, which need no look-up each.
+        let joined = block.within(self.pairs.joined_after_letters());
+        let mut safe = places & block.within(&ASCII_LETTERS) << 1 & !joined;
+        let mut others = places & !safe;
+        let bytes = block.to_array();
+        while others != 0 {
+            let place = pop_lowest(&mut others) % 64;
+            let before = bytes[place.wrapping_sub(1) % 64];
+            safe |= u64::from(!self.pairs.are_joined(before, bytes[place])) << place;
+        }
+        safe
     }
 }

@@ -7,7 +7,7 @@
 //!
 //! It takes about a quarter of the time on English and code, where nearly every word is a hit.
 
-use super::cache::{Buckets, INLINE_TOKENS, Key, KeyText, Table};
+use super::cache::{Buckets, INLINE_TOKENS, Key, KeyText, WordTable};
 use crate::Span;
 use crate::model::PackedToken;
 use crate::simd::{Block, Kernel, cold, dispatch};
@@ -59,7 +59,11 @@ pub struct Prober {
 impl Prober {
     /// Adds the tokens of the hits among at most [`BLOCK`] words, and gives the other words.
     #[inline]
-    pub fn probe<const SPANS: bool>(&mut self, table: &Table, words: WordList<'_>) -> &[Deferred] {
+    pub fn probe<const SPANS: bool>(
+        &mut self,
+        table: &WordTable,
+        words: WordList<'_>,
+    ) -> &[Deferred] {
         self.found.deferred_len = 0;
         dispatch(Probe::<SPANS> {
             prober: self,
@@ -108,7 +112,7 @@ impl Prober {
 
 struct Probe<'a, const SPANS: bool> {
     prober: &'a mut Prober,
-    table: &'a Table,
+    table: &'a WordTable,
     words: WordList<'a>,
 }
 

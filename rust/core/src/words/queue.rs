@@ -3,7 +3,7 @@
 //! Deferred words wait here, from text to text if no spans are kept, until there are enough for
 //! their memory fetches to overlap. Their tokens are then slipped in between those of the hits.
 
-use super::cache::Table;
+use super::cache::WordTable;
 use super::probe::{Deferred, Prober, STRIDE};
 use super::tokens::Tokens;
 use crate::model::{PackedToken, TokenRange, WordTokens};
@@ -101,7 +101,7 @@ impl Queue {
 
     /// Adds at most a block of words.
     #[inline]
-    pub fn push_words<const SPANS: bool>(&mut self, table: &Table, words: WordList<'_>) {
+    pub fn push_words<const SPANS: bool>(&mut self, table: &WordTable, words: WordList<'_>) {
         for &deferred in self.prober.probe::<SPANS>(table, words) {
             let start = self.deferred_text.len();
             let len = deferred.word.len();

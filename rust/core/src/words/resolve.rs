@@ -4,7 +4,9 @@
 //! memory. So it makes several passes over a few hundred words, and each pass starts the fetches
 //! that the next one needs.
 
-use super::cache::{Key, KeyText, LINE_BYTES, NewWord, SHORT, Stored, Table, Value, policy};
+use super::cache::{
+    ArenaEntry, Key, KeyText, LINE_BYTES, NewWord, SHORT, Value, WordTable, policy,
+};
 use super::runner::{ModelRunner, RunnerBuffers};
 use crate::model::{TokenRange, WordTokens};
 use crate::text::WordList;
@@ -29,7 +31,7 @@ struct Miss {
 }
 
 /// A deferred word that is the same as an earlier miss.
-struct Repeat {
+struct RepeatedMiss {
     index: usize,
     miss: usize,
 }
@@ -40,13 +42,13 @@ pub struct Resolver {
     /// Each deferred word's part of `tokens`.
     ranges: Vec<TokenRange>,
     hashed: Vec<Hashed>,
-    in_arena: Vec<(usize, Stored)>,
+    in_arena: Vec<(usize, ArenaEntry)>,
     misses: Vec<Miss>,
     missed_words: Vec<Span>,
     missed_ranges: Vec<TokenRange>,
     /// By hash: a miss that may be the same word. New words tend to come in bursts.
     recent: [u16; RECENT],
-    repeats: Vec<Repeat>,
+    repeats: Vec<RepeatedMiss>,
     /// Where the last sample of the misses started.
     sample_start: usize,
     runner: RunnerBuffers,
@@ -75,7 +77,7 @@ impl Resolver {
     #[inline(always)]
     pub fn resolve(
         &mut self,
-        table: &Table,
+        table: &WordTable,
         runner: &ModelRunner,
         words: WordList<'_>,
         batch_len: usize,
@@ -96,7 +98,7 @@ impl Resolver {
     #[inline(always)]
     pub fn resolve_and_keep_all(
         &mut self,
-        table: &Table,
+        table: &WordTable,
         runner: &ModelRunner,
         words: WordList<'_>,
     ) -> Result<()> {
@@ -120,7 +122,7 @@ impl Resolver {
     }
 
     #[inline(always)]
-    fn look_up(&mut self, table: &Table, words: WordList<'_>, keeps_long: bool) {
+    fn look_up(&mut self, table: &WordTable, words: WordList<'_>, keeps_long: bool) {
         let buckets = table.buckets();
         let text = KeyText::new(words.text.as_bytes());
         self.hashed.clear();
@@ -182,7 +184,7 @@ impl Resolver {
             && self.hashed[earlier].key == key
             && (word.len() <= SHORT || words.bytes_of(earlier) == words.bytes_of(index))
         {
-            self.repeats.push(Repeat { index, miss });
+            self.repeats.push(RepeatedMiss { index, miss });
         } else {
             *recent = self.misses.len() as u16;
             self.add_miss(index, word, taken);
@@ -214,7 +216,7 @@ impl Resolver {
 
     /// Puts one miss in each `step` in the table.
     #[inline(always)]
-    fn keep(&mut self, table: &Table, text: &[u8], step: usize) {
+    fn keep(&mut self, table: &WordTable, text: &[u8], step: usize) {
         self.sample_start += 1;
         if self.sample_start >= step {
             self.sample_start = 0;

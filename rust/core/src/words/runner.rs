@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::cache::policy;
 use super::tokens::UNMAPPED;
-use crate::model::bpe::Batch;
+use crate::model::bpe::BatchMerger;
 use crate::model::unigram::{carried, long_word};
 use crate::model::{BytePairs, Model, ModelBuffers, Token, TokenRange, Unigram, WordTokens};
 use crate::text::{Alphabet, WordList};
@@ -19,7 +19,7 @@ pub struct ModelRunner {
     model: Arc<Model>,
     alphabet: Alphabet,
     is_fast: bool,
-    batch: Option<Batch>,
+    batch: Option<BatchMerger>,
     /// Where pieces are cut into fragments, if they are.
     byte_pairs: Option<BytePairs>,
 }
@@ -58,7 +58,7 @@ impl ModelRunner {
         alphabet: Alphabet,
         byte_pairs: Option<BytePairs>,
     ) -> Result<Self> {
-        let batch = model.as_bpe().map(|bpe| Batch::new(bpe, alphabet));
+        let batch = model.as_bpe().map(|bpe| BatchMerger::new(bpe, alphabet));
         Ok(Self {
             batch: batch.transpose()?.flatten(),
             is_fast: true,

@@ -12,9 +12,6 @@ use crate::simd::ask_for_huge_pages;
 /// model gave it, and reads it as bytes of the original text.
 pub const UNMAPPED: u32 = 1 << 31;
 
-/// The ids that fill a huge page.
-const LARGE: usize = 1 << 19;
-
 /// How much is worked out besides the ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
@@ -42,8 +39,6 @@ pub struct Tokens {
 impl Tokens {
     /// Makes room for about `count` more tokens. That is a guess, so a refusal is no fault.
     pub fn reserve(&mut self, count: usize, detail: Detail) {
-        // Like batches then ask for the same size, so the allocator hands on memory that is mapped.
-        let count = count.next_multiple_of(if count > LARGE { LARGE } else { 1 });
         self.ids.try_reserve(count).ok();
         ask_for_huge_pages(self.ids.spare_capacity_mut());
         if detail >= Detail::Spans {

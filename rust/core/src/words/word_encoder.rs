@@ -1,6 +1,6 @@
 //! What all threads share to encode words.
 
-use super::cache::{Cache, HeldTable, Table};
+use super::cache::{Cache, HeldTable, WordTable};
 use super::priming::Priming;
 use super::resolve::Resolver;
 use super::runner::ModelRunner;
@@ -53,7 +53,7 @@ impl WordEncoder {
     #[inline(always)]
     pub(super) fn resolve(
         &self,
-        table: &Table,
+        table: &WordTable,
         words: WordList<'_>,
         batch_len: usize,
         resolver: &mut Resolver,

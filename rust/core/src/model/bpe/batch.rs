@@ -22,8 +22,8 @@ use crate::{Result, Span};
 /// Each round searches a whole run, so a longer one is better off with the heap.
 const LONGEST_RUN: usize = 128;
 
-/// The tables for [`Batch::tokenize`], which depend on the alphabet.
-pub struct Batch {
+/// The tables for [`BatchMerger::tokenize`], which depend on the alphabet.
+pub struct BatchMerger {
     initial: InitialSymbols,
     whole_words: Option<WholeWords>,
 }
@@ -44,7 +44,7 @@ pub struct BatchBuffers {
     spelled: String,
 }
 
-impl Batch {
+impl BatchMerger {
     /// There is none for a model that only the definition can run.
     pub fn new(bpe: &Bpe, alphabet: Alphabet) -> Result<Option<Self>> {
         let vocab = &bpe.spec.vocab;

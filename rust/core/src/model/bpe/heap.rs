@@ -1,7 +1,7 @@
 //! Merging one word in n log n time: the lowest rank first, and among equals the leftmost.
 
 use super::candidates::{Candidate, Candidates};
-use super::ranks::{Outcome, RankTable};
+use super::ranks::{RankTable, RankedMerge};
 use super::{NO_ID, Symbol};
 
 #[derive(Clone, Copy)]
@@ -9,7 +9,7 @@ struct Link {
     previous: u32,
     next: u32,
     /// What merging with the next symbol gives.
-    outcome: Option<Outcome>,
+    outcome: Option<RankedMerge>,
 }
 
 #[derive(Default)]
@@ -35,7 +35,8 @@ pub fn merge(
         let pair = symbols.get(left as usize).zip(symbols.get(right as usize));
         pair.and_then(|(left, right)| ranks.get(left.id, right.id))
     };
-    let candidate = |at: u32, outcome: Option<Outcome>| outcome.map(|outcome| (outcome.rank, at));
+    let candidate =
+        |at: u32, outcome: Option<RankedMerge>| outcome.map(|outcome| (outcome.rank, at));
     links.clear();
     links.extend((0..symbols.len() as u32).map(|at| Link {
         previous: at.wrapping_sub(1),

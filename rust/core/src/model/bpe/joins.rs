@@ -9,11 +9,11 @@ use crate::spec;
 use crate::text::Alphabet;
 
 /// A token's first and last characters. They are unset for one that is part of no merge.
-type Edges = Option<(char, char)>;
+type EndChars = Option<(char, char)>;
 
 pub struct Joins {
     /// By id.
-    edges: Vec<Edges>,
+    edges: Vec<EndChars>,
     /// A bit for the hash of each pair of characters that some merge joins.
     filter: Vec<u64>,
     /// Those pairs.
@@ -23,7 +23,7 @@ pub struct Joins {
 impl Joins {
     /// Needs ids that are unique and fairly dense, and merges whose result is their parts' text.
     pub fn new(spec: &spec::Bpe) -> Option<Self> {
-        let mut all: Vec<Edges> = Vec::new();
+        let mut all: Vec<EndChars> = Vec::new();
         for (token, id) in spec.vocab.iter() {
             let id = Some(id as usize).filter(|&id| id < 2 * spec.vocab.len() + 1024)?;
             all.resize(all.len().max(id + 1), None);
@@ -67,7 +67,7 @@ impl Joins {
     }
 
     #[inline(always)]
-    fn edges(&self, id: u32) -> Edges {
+    fn edges(&self, id: u32) -> EndChars {
         self.edges.get(id as usize).copied().flatten()
     }
 

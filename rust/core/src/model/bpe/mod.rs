@@ -1,7 +1,7 @@
 //! Byte-pair encoding.
 //!
 //! [`Bpe::tokenize`] is the definition: one symbol for each character, then merges from a heap.
-//! [`Batch`] gives the same tokens for many words at once, faster.
+//! [`BatchMerger`] gives the same tokens for many words at once, faster.
 
 mod batch;
 mod candidates;
@@ -15,7 +15,7 @@ mod ranks;
 mod rounds;
 mod whole_words;
 
-pub use batch::Batch;
+pub use batch::BatchMerger;
 
 use joins::Joins;
 pub use joins::byte_pairs;
@@ -26,7 +26,7 @@ use super::{ByteTokens, Token, unknown_id};
 use crate::{Result, Span, spec};
 
 pub struct Bpe {
-    pub(super) spec: spec::Bpe,
+    spec: spec::Bpe,
     ranks: RankTable,
     byte_tokens: ByteTokens,
     joins: OnceBox<Option<Joins>>,
@@ -59,6 +59,11 @@ impl Bpe {
             byte_tokens: ByteTokens::new(&spec.vocab, spec.byte_fallback),
             joins: OnceBox::new(),
         })
+    }
+
+    #[inline(always)]
+    pub(super) fn spec(&self) -> &spec::Bpe {
+        &self.spec
     }
 
     fn dropout(&self) -> Option<f32> {

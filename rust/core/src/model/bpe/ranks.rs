@@ -38,7 +38,7 @@ type Pair = (u32, u32);
 
 /// What merging a pair gives.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Outcome {
+pub struct RankedMerge {
     pub rank: u32,
     pub merged: u32,
 }
@@ -160,20 +160,20 @@ pub struct RankTable {
     bases: Vec<u32>,
     /// What those can't tell: merges that found their bucket full or that share a rank but not a
     /// result, or all of them if any has numbers that don't fit.
-    others: HashMap<Pair, Outcome>,
+    others: HashMap<Pair, RankedMerge>,
     is_packed: bool,
 }
 
 /// The table's parts as plain values, which a loop can keep in registers.
 #[derive(Clone, Copy)]
 pub struct RankView<'a> {
-    pub hasher: PairHasher,
-    pub filter: &'a [u32],
+    hasher: PairHasher,
+    filter: &'a [u32],
     buckets: &'a [Bucket],
     /// By rank: the merged id, or [`NO_ID`] where merges of that rank differ.
     merged: &'a [u32],
     bases: &'a [u32],
-    others: &'a HashMap<Pair, Outcome>,
+    others: &'a HashMap<Pair, RankedMerge>,
 }
 
 /// By rank: the merged id, or [`NO_ID`] where there isn't just one.
@@ -234,7 +234,7 @@ impl RankTable {
             if !(is_packed && table.insert(merge) && merged[rank as usize] != NO_ID) {
                 table.others.insert(
                     (left, right),
-                    Outcome {
+                    RankedMerge {
                         rank,
                         merged: merge.merged,
                     },
@@ -286,13 +286,13 @@ impl RankTable {
     }
 
     #[inline]
-    pub fn get(&self, left: u32, right: u32) -> Option<Outcome> {
+    pub fn get(&self, left: u32, right: u32) -> Option<RankedMerge> {
         let Some(view) = self.packed().filter(|_| left.max(right) < WIDE_ID) else {
             return self.others.get(&(left, right)).copied();
         };
         let (hash, bucket) = self.hasher.of(left, right);
         let entry = view.entry::<Scalar>(hash, bucket, || (left, right));
-        (entry.order() != NO_MERGE).then(|| Outcome {
+        (entry.order() != NO_MERGE).then(|| RankedMerge {
             rank: entry.rank(),
             merged: view.merged(entry, || (left, right)),
         })
@@ -301,14 +301,24 @@ impl RankTable {
 
 #[cold]
 #[inline(never)]
-fn other(others: &HashMap<Pair, Outcome>, pair: Pair) -> Outcome {
-    others.get(&pair).copied().unwrap_or(Outcome {
+fn other(others: &HashMap<Pair, RankedMerge>, pair: Pair) -> RankedMerge {
+    others.get(&pair).copied().unwrap_or(RankedMerge {
         rank: NO_RANK,
         merged: NO_ID,
     })
 }
 
 impl RankView<'_> {
+    #[inline(always)]
+    pub fn hasher(&self) -> PairHasher {
+        self.hasher
+    }
+
+    #[inline(always)]
+    pub fn filter(&self) -> &[u32] {
+        self.filter
+    }
+
     #[inline(always)]
     pub fn prefetch(self, bucket: u32) {
         prefetch(self.buckets.as_ptr().wrapping_add(bucket as usize));

@@ -166,13 +166,13 @@ impl Rounds {
             for index in first..first + 8 {
                 let left = self.lefts[index];
                 let right = self.rights[index];
-                let (hash, bucket) = table.hasher.of(left, right);
+                let (hash, bucket) = table.hasher().of(left, right);
                 let is_pair = packed::id(left).max(packed::id(right)) < WORD_END;
                 self.hashes[index] = hash;
                 self.buckets[index] = select_unpredictable(is_pair, bucket, EMPTY);
                 if FILTERS {
                     self.filter_words[index] =
-                        select_unpredictable(is_pair, table.hasher.filter_word(hash), EMPTY);
+                        select_unpredictable(is_pair, table.hasher().filter_word(hash), EMPTY);
                 }
             }
         }
@@ -199,7 +199,7 @@ impl Rounds {
         let mut count = 0;
         for eight in words.as_chunks_mut::<8>().0 {
             for word in eight {
-                *word = table.filter[*word as usize];
+                *word = table.filter()[*word as usize];
             }
         }
         for (first, words) in (0..).step_by(64).zip(words.chunks(64)) {

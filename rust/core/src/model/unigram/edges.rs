@@ -4,7 +4,7 @@
 //! together, one byte per round, and what they find is sorted by start afterwards.
 
 use super::Unigram;
-use crate::model::trie::{Node, Trie, prefetch_node};
+use crate::model::trie::{Trie, TrieNode, prefetch_node};
 use crate::simd::{Block, Kernel, dispatch, low_bits, prefetch, write_places};
 use crate::unicode::decode_at;
 
@@ -25,7 +25,7 @@ pub struct Edge {
 /// The node that one character leads to, and its place. Both are zero if there is none.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 pub struct FirstStep {
-    node: Node,
+    node: TrieNode,
     place: u32,
 }
 
@@ -147,7 +147,7 @@ impl Edges {
                 Some(&step) => step,
                 None => FirstStep::new(&model.trie, &text[single.start as usize..end]),
             };
-            single.id = std::hint::select_unpredictable(node.ends_key(), node.value, unknown);
+            single.id = std::hint::select_unpredictable(node.ends_key(), node.value(), unknown);
             prefetch(model.scores.as_ptr().wrapping_add(single.id as usize));
             single.end = end as u32;
             let place = node.child_place(text[end]);
@@ -183,11 +183,11 @@ impl Edges {
                 } = self.walks[index];
                 let node = nodes[place as usize];
                 let byte = text[end as usize];
-                let is_child = node.parent == parent;
+                let is_child = node.parent() == parent;
                 longer[found] = Edge {
                     start,
                     end,
-                    id: node.value,
+                    id: node.value(),
                 };
                 found += usize::from(is_child & node.ends_key());
                 let goes_on = is_child & (byte != WORD_END);

@@ -4,7 +4,7 @@
 //! of the last piece is enough to read the path back.
 
 use super::edges::{Edge, STRETCH};
-use super::{Best, Lattice, Search, Unigram};
+use super::{Best, Lattice, PathSearch, Unigram};
 use crate::limits::MAX_TOKEN_BYTES;
 use crate::model::trie::ROOT;
 use crate::{Result, Span};
@@ -72,7 +72,7 @@ fn last_piece_lengths<const F32: bool>(
     let Lattice { text, edges, .. } = lattice;
     let mut lengths = Vec::with_capacity(text.len());
     let mut best = vec![Best::UNREACHED; WINDOW + MAX_TOKEN_BYTES + 1];
-    let mut search = Search::default();
+    let mut search = PathSearch::default();
     best[0].score = *score;
     for base in (0..text.len()).step_by(WINDOW) {
         let end = text.len().min(base + WINDOW);

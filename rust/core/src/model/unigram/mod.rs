@@ -21,7 +21,7 @@ pub const UNKNOWN_PENALTY: f64 = 10.0;
 const MAX_SCORE: f64 = 1e30;
 
 pub struct Unigram {
-    pub(super) spec: spec::Unigram,
+    spec: spec::Unigram,
     trie: Trie,
     /// By code point below U+10000, so that a walk takes its first character in one step.
     first_steps: Pages<FirstStep>,
@@ -59,7 +59,7 @@ impl Best {
 
 /// What a search has seen so far.
 #[derive(Default)]
-struct Search {
+struct PathSearch {
     /// The furthest position that a piece ends at.
     reached: usize,
     has_unknown: bool,
@@ -162,6 +162,11 @@ impl Unigram {
         })
     }
 
+    #[inline(always)]
+    pub(super) fn spec(&self) -> &spec::Unigram {
+        &self.spec
+    }
+
     pub fn unk_id(&self) -> Option<u32> {
         self.spec.unk_id
     }
@@ -213,7 +218,7 @@ impl Unigram {
         score: f64,
         mut beaten: impl FnMut(usize, f64),
     ) -> Result<()> {
-        let mut search = Search::default();
+        let mut search = PathSearch::default();
         Self::reset(lattice, score);
         lattice.for_each_edge(self, |best, edge| {
             beaten(
@@ -227,7 +232,12 @@ impl Unigram {
     /// Offers the path that ends with `edge`, and gives the score of the one that loses. With
     /// `F32`, sums are SentencePiece's: rounded to `f32`, and started again when they get large.
     #[inline(always)]
-    fn relax<const F32: bool>(&self, best: &mut [Best], edge: Edge, search: &mut Search) -> f64 {
+    fn relax<const F32: bool>(
+        &self,
+        best: &mut [Best],
+        edge: Edge,
+        search: &mut PathSearch,
+    ) -> f64 {
         let round = |sum: f64| if F32 { f64::from(sum as f32) } else { sum };
         let from = edge.start as usize;
         search.reached = search.reached.max(edge.end as usize);
@@ -252,7 +262,7 @@ impl Unigram {
         loser
     }
 
-    fn finish(&self, search: &Search) -> Result<()> {
+    fn finish(&self, search: &PathSearch) -> Result<()> {
         if search.has_unknown {
             self.check_unknown()
         } else {

@@ -7,7 +7,7 @@ use crate::{Error, Result};
 const MOST_BEST_PATHS: usize = 1024;
 
 /// For each byte position, the pieces that end there with their scores.
-type Edges = [Vec<(Edge, f64)>];
+type ScoredEdges = [Vec<(Edge, f64)>];
 
 fn log_sum(terms: impl Iterator<Item = f64> + Clone) -> f64 {
     let most = terms.clone().fold(f64::NEG_INFINITY, f64::max);
@@ -65,7 +65,7 @@ pub(super) fn sample(model: &Unigram, lattice: &mut Lattice, alpha: f64) -> Resu
     Ok(())
 }
 
-fn draw_among_all(edges: &Edges, alpha: f64) -> Vec<Edge> {
+fn draw_among_all(edges: &ScoredEdges, alpha: f64) -> Vec<Edge> {
     let mut totals = vec![0.0; edges.len()];
     let odds =
         |totals: &[f64], &(edge, score): &(Edge, f64)| totals[edge.start as usize] + alpha * score;
@@ -82,7 +82,7 @@ fn draw_among_all(edges: &Edges, alpha: f64) -> Vec<Edge> {
     path
 }
 
-fn draw_among_best(edges: &Edges, alpha: f64, count: usize) -> Vec<Edge> {
+fn draw_among_best(edges: &ScoredEdges, alpha: f64, count: usize) -> Vec<Edge> {
     // For each position, its best paths: the score, the last piece and which path that extends.
     let mut paths = vec![vec![(0.0, Edge::default(), 0)]];
     for edges in &edges[1..] {

@@ -5,7 +5,7 @@
 //! character from the start of the text.
 
 use super::interner::Interner;
-use super::program::{ACCEPT, Behind, FAIL, Op, OpId, Outcome, Program};
+use super::program::{ACCEPT, Behind, FAIL, Move, Op, OpId, Program};
 use super::stage::{Answers, Stage};
 
 /// What a split does at the place between two characters of a piece.
@@ -47,10 +47,7 @@ pub fn between(stage: &Stage, before: u32, after: u32, examples: &[u32]) -> Cut 
         let answers = Answers::new(program, &viable, behind);
         let search =
             |is_search_start| program.follow(program.start(), answers.get(is_search_start));
-        !matches!(
-            [true, false].map(search),
-            [Outcome::Takes(_), Outcome::Takes(_)]
-        )
+        !matches!([true, false].map(search), [Move::Takes(_), Move::Takes(_)])
     };
     // By whether it is in a match: whether the character on each side can be so.
     let left = [

@@ -12,7 +12,7 @@ use super::kinds::Kinds;
 use super::spans::SpanWriter;
 use super::stage::Stage;
 use super::states::{State, States};
-use super::table::{Inputs, Interleaved, LANES, Lane, PITCH, Row, Table, UNKNOWN, order};
+use super::table::{Inputs, Interleaved, LANES, Lane, PITCH, RowStart, StepTable, UNKNOWN, order};
 use crate::Span;
 
 /// A text of up to this many bytes has one lane.
@@ -26,8 +26,8 @@ const KEPT_CELLS: usize = 1 << 21;
 /// What one thread has learned about a splitter, and its buffers.
 pub struct Runner {
     states: States,
-    back: Table,
-    forward: Table,
+    back: StepTable,
+    forward: StepTable,
     /// Each byte's kind, and later the flags of its left state.
     bytes: Vec<[Lane<u8>; LANES]>,
     rights: Vec<Interleaved<State>>,
@@ -41,8 +41,8 @@ impl Runner {
             .any(|stage| stage.drops(true) || stage.drops(false));
         Box::new(Self {
             states: States::new(Arc::clone(stages)),
-            back: Table::new((kinds.examples().len() + 1).next_power_of_two().max(4)),
-            forward: Table::new(4),
+            back: StepTable::new((kinds.examples().len() + 1).next_power_of_two().max(4)),
+            forward: StepTable::new(4),
             bytes: Vec::new(),
             rights: Vec::new(),
             writer: SpanWriter::new(drops),
@@ -77,7 +77,7 @@ impl Runner {
         let back = Pass::<_, _, true> {
             table: &mut self.back,
             learn: |right, kind| Some((states.back(right, kinds.example(kind as u8))?, 0)),
-            keep: move |row: Row| (row >> shift) as State,
+            keep: move |row: RowStart| (row >> shift) as State,
         };
         back.run(bytes, rights, shape)?;
 
@@ -85,7 +85,7 @@ impl Runner {
         let forward = Pass::<_, _, false> {
             table: &mut self.forward,
             learn: |left, right| states.forward(left, right),
-            keep: |row: Row| row as u8,
+            keep: |row: RowStart| row as u8,
         };
         let flags = bytemuck::cast_slice_mut(bytes);
         forward.run(rights, flags, shape)?;
@@ -123,7 +123,7 @@ impl Shape {
 
 /// One pass, which goes from the end of the text if `BACK` is set.
 struct Pass<'a, L, K, const BACK: bool> {
-    table: &'a mut Table,
+    table: &'a mut StepTable,
     /// Works out a step that the table lacks: the next state, and its flags.
     learn: L,
     /// What to write for a byte, given the row of the state after it.
@@ -133,7 +133,7 @@ struct Pass<'a, L, K, const BACK: bool> {
 impl<L, K, O, const BACK: bool> Pass<'_, L, K, BACK>
 where
     L: FnMut(State, u16) -> Option<(State, u8)>,
-    K: Fn(Row) -> O + Copy,
+    K: Fn(RowStart) -> O + Copy,
 {
     fn run(
         mut self,
@@ -164,12 +164,12 @@ where
     #[inline(always)]
     fn correct(
         &mut self,
-        mut row: Row,
+        mut row: RowStart,
         lane: usize,
         inputs: &impl Inputs,
         outputs: &mut [[O; LANES]],
-        last: Row,
-    ) -> Option<Row> {
+        last: RowStart,
+    ) -> Option<RowStart> {
         let mut guess = self.table.first();
         let mut places = order::<BACK>(outputs.len());
         for _ in 0..MAX_GUESSED {
@@ -191,7 +191,7 @@ where
     }
 
     #[inline(always)]
-    fn step(&mut self, row: Row, input: u16) -> Option<Row> {
+    fn step(&mut self, row: RowStart, input: u16) -> Option<RowStart> {
         match self.table.get(row, input) {
             UNKNOWN => self.learn(row, input),
             next => Some(next),
@@ -200,7 +200,7 @@ where
 
     #[cold]
     #[inline(never)]
-    fn learn(&mut self, row: Row, input: u16) -> Option<Row> {
+    fn learn(&mut self, row: RowStart, input: u16) -> Option<RowStart> {
         let (next, flags) = (self.learn)(self.table.state_of(row), input)?;
         self.table.insert(row, input, next, flags)
     }

@@ -10,7 +10,7 @@
 //! |---|---|
 //! | `kinds` | Sorts characters into the few kinds that the regexes tell apart |
 //! | `program`, `stage` | One regex as a graph of choices, and one split by it |
-//! | `states`, `table` | The automata, built as far as texts need them |
+//! | `states`, `viable`, `table` | The automata, built as far as texts need them |
 //! | `lanes`, `spans` | The passes over a text, and the pieces that they mark |
 //! | `cuts`, `equality` | Proofs: where a text may be cut, and that a scanner does the same |
 
@@ -24,6 +24,7 @@ mod spans;
 mod stage;
 mod states;
 mod table;
+mod viable;
 
 use std::cell::Cell;
 use std::sync::{Arc, Mutex};
@@ -48,14 +49,14 @@ pub struct Splitter {
     /// A piece that has none of these stays whole.
     triggers: ByteSet,
     /// No thread waits for one, so a fork can at worst leave some unusable.
-    slots: Box<[Slot]>,
+    slots: Box<[RunnerSlot]>,
     /// By the kinds before and after a place.
     cuts: Box<[OnceBox<Cut>]>,
 }
 
 #[derive(Default)]
 #[repr(align(64))]
-struct Slot(Mutex<Option<Box<Runner>>>);
+struct RunnerSlot(Mutex<Option<Box<Runner>>>);
 
 impl Splitter {
     pub fn new(stages: Vec<Stage>) -> Result<Self, Unsupported> {
@@ -64,7 +65,7 @@ impl Splitter {
         Ok(Self {
             triggers: kinds.first_bytes(|code| stages.iter().any(|stage| stage.reacts_to(code))),
             stages: stages.into(),
-            slots: (0..SLOTS).map(|_| Slot::default()).collect(),
+            slots: (0..SLOTS).map(|_| RunnerSlot::default()).collect(),
             cuts: (0..kinds.examples().len().pow(2))
                 .map(|_| OnceBox::new())
                 .collect(),

@@ -41,7 +41,7 @@ pub type Behind = u32;
 
 /// Where following the choices at one place leads.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Outcome {
+pub enum Move {
     Fails,
     Accepts,
     /// It takes the character, and goes on from this op.
@@ -145,17 +145,17 @@ impl Program {
         answers
     }
 
-    pub fn follow(&self, mut id: OpId, answers: &[bool]) -> Outcome {
+    pub fn follow(&self, mut id: OpId, answers: &[bool]) -> Move {
         loop {
             match self.ops[id] {
-                _ if !answers[id] => return Outcome::Fails,
+                _ if !answers[id] => return Move::Fails,
                 Op::If {
                     test,
                     then,
                     otherwise,
                 } => id = if answers[test] { then } else { otherwise },
-                Op::Char { next, .. } => return Outcome::Takes(next),
-                _ => return Outcome::Accepts,
+                Op::Char { next, .. } => return Move::Takes(next),
+                _ => return Move::Accepts,
             }
         }
     }

@@ -1,7 +1,7 @@
 //! One split of a sequence, a character at a time: the search for matches, the restart after each,
 //! and what becomes of them and of the gaps between them.
 
-use super::program::{Behind, OpId, Outcome, Program};
+use super::program::{Behind, Move, OpId, Program};
 use crate::pattern::syntax::{Node, Unsupported};
 use crate::spec::SplitBehavior;
 
@@ -92,7 +92,7 @@ impl Stage {
             Place::Start => (None, true),
             Place::Gap { is_search_start } => (Some(false), is_search_start),
             Place::Match(op) => match program.follow(op.into(), answers.get(false)) {
-                Outcome::Takes(next) => return (false, Place::in_match(next)),
+                Move::Takes(next) => return (false, Place::in_match(next)),
                 _ => (Some(true), true),
             },
         };
@@ -101,19 +101,19 @@ impl Stage {
         let mut outcome = search(is_search_start);
         let mut cuts = false;
         // An empty match counts, unless another match has just ended.
-        if outcome == Outcome::Accepts && follows_match != Some(true) {
+        if outcome == Move::Accepts && follows_match != Some(true) {
             cuts = !self.joins(follows_match, true);
             follows_match = Some(true);
             outcome = search(true);
         }
-        if let Outcome::Takes(next) = outcome {
+        if let Move::Takes(next) = outcome {
             return (
                 cuts || !self.joins(follows_match, true),
                 Place::in_match(next),
             );
         }
         cuts |= follows_match != Some(false) && !self.joins(follows_match, false);
-        is_search_start = outcome == Outcome::Accepts && program.reads_search_start();
+        is_search_start = outcome == Move::Accepts && program.reads_search_start();
         (cuts, Place::Gap { is_search_start })
     }
 }

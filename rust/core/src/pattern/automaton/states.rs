@@ -14,7 +14,8 @@ use foldhash::HashMap;
 
 use super::interner::Interner;
 use super::program::Behind;
-use super::stage::{Answers, Place, Stage};
+use super::stage::{Place, Stage};
+use super::viable::{ViableId, Viables};
 
 /// The number of a left or right state, from 1.
 pub type State = u16;
@@ -34,8 +35,7 @@ const MAX_BYTES: usize = 32 << 20;
 /// One stage's view of the text from a character to the end of its piece.
 #[derive(Default, PartialEq, Eq, Hash)]
 struct View {
-    /// The ops that take the character and lead to a match.
-    viable: Box<[u16]>,
+    viable: ViableId,
     /// What the character is to a look-behind. `None` at the end.
     behind: Option<Behind>,
     /// The next stage's view, for each thing that the character may be part of. Sorted.
@@ -82,6 +82,7 @@ pub struct States {
     stages: Arc<[Stage]>,
     /// By stage.
     views: Vec<Interner<View>>,
+    viables: Vec<Viables>,
     /// By stage, view and the character before it: the view from that character.
     steps_back: HashMap<(usize, usize, u32), usize>,
     rights: Interner<Right>,
@@ -93,6 +94,7 @@ impl States {
     pub fn new(stages: Arc<[Stage]>) -> Self {
         let mut states = Self {
             views: stages.iter().map(|_| Interner::default()).collect(),
+            viables: stages.iter().map(|_| Viables::default()).collect(),
             steps_back: HashMap::default(),
             rights: Interner::default(),
             lefts: Interner::default(),
@@ -136,7 +138,7 @@ impl States {
         let program = stage.program();
         let behind = program.behind(code);
         let after = &self.views[nth][next];
-        let answers = Answers::new(program, &after.viable, behind);
+        let answers = self.viables[nth].answers(program, after.viable, behind);
         let takers = program.takers(code);
         let viable: Vec<_> = takers
             .filter(|&(_, next)| answers.get(false)[next])
@@ -162,13 +164,17 @@ impl States {
             .into_iter()
             .zip(views_after)
             .map(|(place, next)| Some((place, self.view_from(nth + 1, next, code)? as u32)));
+        let later = later.collect::<Option<_>>()?;
+        let ops = viable.iter().map(|&(op, _)| op as u16).collect();
+        let (viable, ops_size) = self.viables[nth].intern(ops);
+        self.bytes += ops_size;
         let view = View {
-            later: later.collect::<Option<_>>()?,
-            viable: viable.iter().map(|&(op, _)| op as u16).collect(),
+            later,
+            viable,
             behind: Some(behind),
         };
 
-        let size = size_of_val(&view) + size_of_val(&*view.viable) + size_of_val(&*view.later);
+        let size = size_of_val(&view) + size_of_val(&*view.later);
         let count = self.views[nth].len();
         let index = self.views[nth].intern(view);
         self.steps_back.insert((nth, next, code), index);
@@ -190,15 +196,15 @@ impl States {
     }
 
     /// Takes a character through every stage, and gives its flags.
-    fn advance(&self, pasts: &mut [Past], mut view: usize) -> u8 {
+    fn advance(&mut self, pasts: &mut [Past], mut view: usize) -> u8 {
         let mut flags = 0;
-        for ((stage, views), past) in self.stages.iter().zip(&self.views).zip(pasts) {
+        for (nth, (stage, past)) in self.stages.iter().zip(pasts).enumerate() {
             if flags != 0 {
                 *past = PIECE_START;
             }
             if flags & DROPPED == 0 {
-                let here = &views[view];
-                let answers = Answers::new(stage.program(), &here.viable, past.behind);
+                let here = &self.views[nth][view];
+                let answers = self.viables[nth].answers(stage.program(), here.viable, past.behind);
                 let (cuts, place) = stage.advance(past.place, &answers);
                 flags |= if cuts { CUT } else { 0 };
                 flags |= if stage.drops(matches!(place, Place::Match(_))) {

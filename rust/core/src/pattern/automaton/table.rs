@@ -38,22 +38,22 @@ impl Inputs for Interleaved<State> {
 }
 
 /// Where a state's row starts. That is a few cells in, so that its lowest bits are the state's flags.
-pub type Row = u32;
+pub type RowStart = u32;
 /// Stands for a step that has not been worked out. Its own steps all lead back to it.
-pub const UNKNOWN: Row = 0;
+pub const UNKNOWN: RowStart = 0;
 
 const MAX_CELLS: usize = 1 << 24;
 /// Cells after the last row, so that no input reads past the end. They are never touched.
 const SLACK: usize = 1 << u16::BITS;
 
-pub struct Table {
+pub struct StepTable {
     /// Every value, and `width`, is at least `SLACK` short of the length.
-    cells: Vec<Row>,
+    cells: Vec<RowStart>,
     width: usize,
     rows: usize,
 }
 
-impl Table {
+impl StepTable {
     /// `width` is a multiple of four.
     pub fn new(width: usize) -> Self {
         let rows = usize::from(FIRST) + 1;
@@ -73,21 +73,27 @@ impl Table {
     }
 
     /// The row of the state that a pass starts in.
-    pub fn first(&self) -> Row {
-        self.width as Row
+    pub fn first(&self) -> RowStart {
+        self.width as RowStart
     }
 
-    pub fn state_of(&self, row: Row) -> State {
+    pub fn state_of(&self, row: RowStart) -> State {
         (row as usize / self.width) as State
     }
 
     #[inline(always)]
-    pub fn get(&self, row: Row, input: u16) -> Row {
+    pub fn get(&self, row: RowStart, input: u16) -> RowStart {
         self.cells[row as usize + usize::from(input)]
     }
 
     /// Gives the row of `next`, or `None` if the table would be too large.
-    pub fn insert(&mut self, row: Row, input: u16, next: State, flags: u8) -> Option<Row> {
+    pub fn insert(
+        &mut self,
+        row: RowStart,
+        input: u16,
+        next: State,
+        flags: u8,
+    ) -> Option<RowStart> {
         let next_row = usize::from(next) * self.width + usize::from(flags);
         let size = (usize::from(next) + 1) * self.width;
         if size + SLACK > self.cells.len() {
@@ -96,8 +102,8 @@ impl Table {
             self.cells = cells;
         }
         self.rows = self.rows.max(usize::from(next) + 1);
-        self.cells[row as usize + usize::from(input)] = next_row as Row;
-        Some(next_row as Row)
+        self.cells[row as usize + usize::from(input)] = next_row as RowStart;
+        Some(next_row as RowStart)
     }
 
     /// Makes room for every input below `count`. Rows move. `None` if the table would be too large.
@@ -111,7 +117,7 @@ impl Table {
             let moved = |cell: usize| cell / self.width * width + cell % self.width;
             for (cell, &next) in self.cells[..self.size()].iter().enumerate() {
                 if next != UNKNOWN {
-                    cells[moved(cell)] = moved(next as usize) as Row;
+                    cells[moved(cell)] = moved(next as usize) as RowStart;
                 }
             }
             self.cells = cells;
@@ -128,8 +134,8 @@ impl Table {
         inputs: &impl Inputs,
         outputs: &mut Interleaved<O>,
         length: usize,
-        keep: impl Fn(Row) -> O,
-    ) -> [Row; LANES] {
+        keep: impl Fn(RowStart) -> O,
+    ) -> [RowStart; LANES] {
         let cells = self.cells.as_ptr();
         let mut rows = [self.first(); LANES];
         vectorized(
@@ -137,7 +143,7 @@ impl Table {
             move || {
                 for at in order::<BACK>(length.min(PITCH)) {
                     for (lane, row) in rows.iter_mut().enumerate() {
-                        let cell = *row + Row::from(inputs.get(lane, at));
+                        let cell = *row + RowStart::from(inputs.get(lane, at));
                         // SAFETY: A row is `width` or a cell's value, and an input is below `SLACK`.
                         let next = unsafe { *cells.add(cell as usize) };
                         outputs[at][lane] = keep(next);
@@ -151,7 +157,7 @@ impl Table {
 }
 
 /// Room for twice `size` cells of rows. The system maps a page once it is written.
-fn zeroed(size: usize) -> Option<Vec<Row>> {
+fn zeroed(size: usize) -> Option<Vec<RowStart>> {
     (size <= MAX_CELLS).then(|| vec![UNKNOWN; 2 * size + SLACK])
 }
 

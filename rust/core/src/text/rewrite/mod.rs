@@ -18,14 +18,14 @@ pub const NOWHERE: usize = u32::MAX as usize;
 
 /// Maps the output from `start` up to the next run.
 #[derive(Clone, Copy)]
-struct Run {
+struct SourceRun {
     start: u32,
     source: u32,
     /// Whether bytes map one to one. If not, they all come from the character at `source`.
     advances: bool,
 }
 
-impl Run {
+impl SourceRun {
     #[inline]
     fn source_of(self, position: u32) -> u32 {
         if self.advances {
@@ -39,7 +39,7 @@ impl Run {
 #[derive(Default)]
 struct Layer {
     text: String,
-    runs: Vec<Run>,
+    runs: Vec<SourceRun>,
 }
 
 /// A stack of rewritten texts over a base text, which the caller keeps.
@@ -182,13 +182,18 @@ pub fn check_size(bytes: usize) -> Result<()> {
 
 /// Reads an input from left to right and writes a layer. Input left unread at the end is kept.
 pub struct Rewriter<'a> {
-    pub input: &'a str,
+    input: &'a str,
     read: usize,
     out: &'a mut Layer,
     tracks: bool,
 }
 
-impl Rewriter<'_> {
+impl<'a> Rewriter<'a> {
+    #[inline(always)]
+    pub fn input(&self) -> &'a str {
+        self.input
+    }
+
     #[inline]
     pub fn written(&self) -> usize {
         self.out.text.len()
@@ -275,7 +280,7 @@ impl Rewriter<'_> {
 
     #[inline(always)]
     fn start_run(&mut self, start: usize, source: usize, advances: bool) {
-        let run = Run {
+        let run = SourceRun {
             start: start as u32,
             source: source as u32,
             advances,

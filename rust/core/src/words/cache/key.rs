@@ -65,7 +65,7 @@ impl Key {
 
 /// A text that can be read sixteen bytes at a time, right up to its end.
 pub struct KeyText<'a> {
-    pub bytes: &'a [u8],
+    bytes: &'a [u8],
     /// The text's last bytes, up to the middle.
     tail: [u8; 32],
 }
@@ -79,6 +79,11 @@ impl<'a> KeyText<'a> {
             None => tail[16 - bytes.len()..16].copy_from_slice(bytes),
         }
         Self { bytes, tail }
+    }
+
+    #[inline(always)]
+    pub fn bytes(&self) -> &'a [u8] {
+        self.bytes
     }
 
     /// A word's key, or [`Key::NONE`] if it is long or empty.

@@ -21,14 +21,14 @@ use arena::Arena;
 pub use key::{Key, KeyText, SHORT};
 use policy::{FIRST_SLOTS, MOST_PROBES};
 use slot::Slot;
-pub use slot::{INLINE_TOKENS, Stored, Value};
-pub use table::{Buckets, LINE_BYTES, NewWord, Table};
+pub use slot::{ArenaEntry, INLINE_TOKENS, Value};
+pub use table::{Buckets, LINE_BYTES, NewWord, WordTable};
 
 /// The table in use, kept alive even if it is replaced. There is none if the limit is too small.
-pub type HeldTable = Guard<Option<Arc<Table>>>;
+pub type HeldTable = Guard<Option<Arc<WordTable>>>;
 
 pub struct Cache {
-    current: ArcSwapOption<Table>,
+    current: ArcSwapOption<WordTable>,
     limit: usize,
 }
 
@@ -60,16 +60,16 @@ impl Cache {
         1 << ((self.limit / 2 / size_of::<Slot>()) | 1).ilog2().min(31)
     }
 
-    fn first_table(&self) -> Option<Table> {
+    fn first_table(&self) -> Option<WordTable> {
         let slots =
             Some(FIRST_SLOTS.min(self.most_slots() / 2)).filter(|&slots| slots >= MOST_PROBES)?;
-        Table::new(slots, Arc::new(Arena::new(self.limit / 4))).ok()
+        WordTable::new(slots, Arc::new(Arena::new(self.limit / 4))).ok()
     }
 
     /// Replaces `table` if it is crowded. One thread does that while the others carry on with it.
     #[inline]
-    pub fn make_room(&self, table: &Table) {
-        if policy::is_crowded(table.len(), table.slots().len()) || table.arena.is_full() {
+    pub fn make_room(&self, table: &WordTable) {
+        if policy::is_crowded(table.len(), table.slots().len()) || table.arena().is_full() {
             self.replace(table, policy::grown_slots(table.slots().len()));
         }
     }
@@ -85,14 +85,14 @@ impl Cache {
     }
 
     #[cold]
-    fn replace(&self, table: &Table, slots: usize) -> bool {
+    fn replace(&self, table: &WordTable, slots: usize) -> bool {
         // After a fork the thread that began this is gone, and the child takes over.
         let process = std::process::id();
-        if table.replacer.swap(process, Relaxed) == process {
+        if table.replacer().swap(process, Relaxed) == process {
             return false;
         }
         let slots = slots.min(self.most_slots());
-        let can_grow = slots > table.slots().len() && !table.arena.is_full();
+        let can_grow = slots > table.slots().len() && !table.arena().is_full();
         let next = can_grow.then(|| table.grown(slots).ok()).flatten();
         // With no memory for another, this one stays.
         if let Some(next) = next.or_else(|| self.first_table()) {
@@ -109,7 +109,14 @@ mod tests {
     #[test]
     fn reserving_says_when_another_thread_is_in_the_way() {
         let cache = Cache::new(128 << 20);
-        let set_replacer = |id| cache.table().as_ref().unwrap().replacer.store(id, Relaxed);
+        let set_replacer = |id| {
+            cache
+                .table()
+                .as_ref()
+                .unwrap()
+                .replacer()
+                .store(id, Relaxed)
+        };
         set_replacer(std::process::id());
         assert!(cache.reserve(10) && !cache.reserve(50_000));
         set_replacer(0);

@@ -34,12 +34,12 @@ pub struct Slot {
 pub enum Value {
     /// With the number of tokens in use, from one up.
     Inline([PackedToken; INLINE_TOKENS], usize),
-    InArena(Stored),
+    InArena(ArenaEntry),
 }
 
 /// An entry in the arena.
 #[derive(Clone, Copy)]
-pub struct Stored {
+pub struct ArenaEntry {
     pub(super) position: u32,
     pub(super) tokens: u32,
 }
@@ -88,7 +88,7 @@ impl Slot {
         let high = Some(self.high.load(Acquire)).filter(|&high| high > CLAIMED)?;
         let cells = [self.value[0].load(Relaxed), self.value[1].load(Relaxed)];
         let value = match !high >> TAG_SHIFT {
-            IN_ARENA => Value::InArena(Stored {
+            IN_ARENA => Value::InArena(ArenaEntry {
                 position: cells[0] as u32,
                 tokens: cells[1] as u32,
             }),
@@ -128,7 +128,7 @@ impl Slot {
     pub fn new(key: Key, value: Value) -> Self {
         let (tag, cells): (u64, [u64; 2]) = match value {
             Value::Inline(tokens, count) => (count as u64, cast(tokens)),
-            Value::InArena(Stored { position, tokens }) => {
+            Value::InArena(ArenaEntry { position, tokens }) => {
                 (IN_ARENA, [position.into(), tokens.into()])
             }
         };

@@ -12,17 +12,16 @@ use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 use super::arena::Arena;
 use super::key::{Key, KeyText, SHORT};
 use super::policy::{MOST_PROBES, is_worth_keeping};
-use super::slot::{INLINE_TOKENS, Slot, Stored, Value};
+use super::slot::{ArenaEntry, INLINE_TOKENS, Slot, Value};
 use crate::model::PackedToken;
 use crate::simd::{Block, Pages, Wrapped, mix, prefetch};
 use crate::{Result, Span};
 
-pub struct Table {
+pub struct WordTable {
     slots: Pages<Slot>,
-    pub(super) arena: Arc<Arena>,
+    arena: Arc<Arena>,
     filled: AtomicUsize,
-    /// The id of the process that is making the next table, if one is.
-    pub(super) replacer: AtomicU32,
+    replacer: AtomicU32,
     seeds: [u64; 3],
     hasher: foldhash::fast::RandomState,
 }
@@ -136,7 +135,7 @@ fn word_cells(word: &[u8]) -> impl ExactSizeIterator<Item = u64> {
     })
 }
 
-impl Table {
+impl WordTable {
     /// `slots` is a power of two, and at least [`MOST_PROBES`].
     pub(super) fn new(slots: usize, arena: Arc<Arena>) -> Result<Self> {
         Ok(Self {
@@ -147,6 +146,17 @@ impl Table {
             seeds: std::array::from_fn(|_| fastrand::u64(..)),
             hasher: foldhash::fast::RandomState::default(),
         })
+    }
+
+    #[inline(always)]
+    pub(super) fn arena(&self) -> &Arena {
+        &self.arena
+    }
+
+    /// The id of the process that is making the next table, if one is.
+    #[inline(always)]
+    pub(super) fn replacer(&self) -> &AtomicU32 {
+        &self.replacer
     }
 
     /// A table of `slots` slots with the same words. Any added meanwhile may be left out.
@@ -184,7 +194,7 @@ impl Table {
 
     #[inline(always)]
     pub fn key(&self, text: &KeyText<'_>, word: Span, keeps_long: bool) -> Key {
-        let bytes = &text.bytes[word.range()];
+        let bytes = &text.bytes()[word.range()];
         if bytes.len() <= SHORT {
             text.short_key(word)
         } else if keeps_long && is_worth_keeping(bytes) {
@@ -203,7 +213,7 @@ impl Table {
     }
 
     #[inline(always)]
-    pub fn prefetch(&self, entry: Stored) {
+    pub fn prefetch(&self, entry: ArenaEntry) {
         let cells = self.arena.from(entry.position as usize).as_ptr();
         prefetch(cells);
         prefetch(cells.wrapping_add(7));
@@ -211,7 +221,7 @@ impl Table {
 
     /// Appends an entry's tokens, unless it is for another word with the same hash.
     #[inline(always)]
-    pub fn read(&self, entry: Stored, word: &[u8], tokens: &mut Vec<PackedToken>) -> bool {
+    pub fn read(&self, entry: ArenaEntry, word: &[u8], tokens: &mut Vec<PackedToken>) -> bool {
         let expected = word_cells(word);
         let first = tokens.len();
         let count = entry.tokens as usize;
@@ -303,7 +313,7 @@ impl NewWord<'_> {
         for (cell, pair) in token_cells.iter().zip(pack(self.tokens)) {
             cell.store(pair, Relaxed);
         }
-        Value::InArena(Stored {
+        Value::InArena(ArenaEntry {
             position: position as u32,
             tokens: count as u32,
         })
@@ -314,7 +324,7 @@ impl NewWord<'_> {
 mod tests {
     use super::*;
 
-    fn tokens_of(table: &Table, key: Key, bucket: usize, word: &[u8]) -> Vec<PackedToken> {
+    fn tokens_of(table: &WordTable, key: Key, bucket: usize, word: &[u8]) -> Vec<PackedToken> {
         let mut tokens = Vec::new();
         match table.buckets().find(key, bucket, 0) {
             Ok(Value::Inline(found, count)) => tokens.extend(&found[..count]),
@@ -324,11 +334,11 @@ mod tests {
         tokens
     }
 
-    fn key_of(table: &Table, word: &[u8]) -> Key {
+    fn key_of(table: &WordTable, word: &[u8]) -> Key {
         table.key(&KeyText::new(word), Span::new(0, word.len()), true)
     }
 
-    fn insert(table: &Table, text: &[u8], bucket: usize, tokens: &[PackedToken]) {
+    fn insert(table: &WordTable, text: &[u8], bucket: usize, tokens: &[PackedToken]) {
         let key = key_of(table, text);
         table.insert_all([()].iter().map(|()| NewWord {
             key,
@@ -341,7 +351,7 @@ mod tests {
 
     #[test]
     fn words_with_one_hash_are_told_apart() {
-        let table = Table::new(64, Arc::new(Arena::new(4096))).unwrap();
+        let table = WordTable::new(64, Arc::new(Arena::new(4096))).unwrap();
         let word = b"a word of some length";
         let other = b"a word of same length";
         let key = key_of(&table, word);
@@ -352,7 +362,7 @@ mod tests {
 
     #[test]
     fn words_with_one_home_fill_only_a_few_slots() {
-        let table = Table::new(1024, Arc::new(Arena::new(4096))).unwrap();
+        let table = WordTable::new(1024, Arc::new(Arena::new(4096))).unwrap();
         let words = (0_u32..).map(|number| (number, number.to_string().into_bytes()));
         let colliding = words.filter(|(_, word)| table.buckets().of(key_of(&table, word)) == 640);
         for (nth, (id, word)) in colliding.take(100).enumerate() {
@@ -366,7 +376,7 @@ mod tests {
 
     #[test]
     fn zero_bytes_match_no_empty_slot() {
-        let table = Table::new(64, Arc::new(Arena::new(4096))).unwrap();
+        let table = WordTable::new(64, Arc::new(Arena::new(4096))).unwrap();
         for len in 1..=20 {
             let word = vec![0; len];
             assert!(tokens_of(&table, key_of(&table, &word), 0, &word).is_empty());
