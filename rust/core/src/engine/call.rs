@@ -10,7 +10,7 @@ use std::sync::Arc;
 use super::Options;
 use crate::added::{Guard, Matching};
 use crate::encoder::{Plan, Request, TokenWriter, Wanted};
-use crate::post::{self, Encoding, Layout, Layouts, Row, Slot, TokenBudget};
+use crate::post::{self, Encoding, Layout, LayoutSlot, Layouts, Row, TokenBudget};
 use crate::spec::Spec;
 use crate::text::UnitConverter;
 use crate::threads::map_rows;
@@ -148,9 +148,11 @@ impl<'a> Call<'a> {
         };
         for slot in layout.slots() {
             match (slot, &kept) {
-                (Slot::Special(id), _) => writer.push_special(id)?,
-                (Slot::Sequence(_), None) => writer.push_sequence(input.first, Wanted::All)?,
-                (Slot::Sequence(number), Some(kept)) => {
+                (LayoutSlot::Special(id), _) => writer.push_special(id)?,
+                (LayoutSlot::Sequence(_), None) => {
+                    writer.push_sequence(input.first, Wanted::All)?
+                }
+                (LayoutSlot::Sequence(number), Some(kept)) => {
                     let range = kept.ranges[number].clone();
                     writer.out()?.extend_from(&kept.tokens, range);
                 }

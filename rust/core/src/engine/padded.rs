@@ -173,7 +173,8 @@ impl<'a, R> Grid<'a, R> {
         filler: u32,
         push_row: impl Fn(&R, &mut Vec<i64>),
     ) -> Result<Vec<i64>> {
-        let (rows, width) = (self.rows.len(), self.width);
+        let rows = self.rows.len();
+        let width = self.width;
         let mut array = Vec::new();
         array.try_reserve_exact(rows * width * depth).map_err(|_| {
             Error::limit(format!(

@@ -1,4 +1,7 @@
 //! WordPiece: the longest known piece, again and again.
+//!
+//! A trie finds each piece in one walk, where the reference hashes every shorter prefix in turn.
+//! New words then take a tenth of an encode of English.
 
 use super::trie::{ROOT, Trie};
 use super::{ID_BITS, MAX_PACKED_WORD, Token, TokenRange, WordTokens, unknown_id};

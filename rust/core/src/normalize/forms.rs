@@ -1,4 +1,7 @@
 //! Unicode normalization forms.
+//!
+//! Nearly all text is in normal form already, so a vector search finds the few characters that may
+//! not be. Normalizing every character would make a whole encode of English 6.6 times as slow.
 
 use std::ops::Range;
 

@@ -7,7 +7,7 @@
 use onig::{MatchParam, Regex, Region, SearchOptions};
 
 use super::retries::limit_search;
-use super::syntax::{Dialect, Group, Lexeme, Token, lexemes};
+use super::syntax::{Dialect, Group, Lexeme, RegexToken, lexemes};
 use crate::limits::{MAX_PATTERN_STEPS, MAX_PATTERN_STEPS_AT_ONE_PLACE, PATTERN_STEPS_PER_BYTE};
 use crate::{Error, Result};
 
@@ -40,11 +40,11 @@ fn limited_to(steps: u32) -> MatchParam {
 fn needs_whole_search(source: &str) -> bool {
     let mut previous = None;
     lexemes(source, Dialect::Oniguruma).any(|Lexeme { token, .. }| {
-        let follows_dot = previous.replace(token) == Some(Token::Dot);
+        let follows_dot = previous.replace(token) == Some(RegexToken::Dot);
         match token {
-            Token::Escape('G') | Token::Open(Group::Verb) => true,
-            Token::Flags(flags) | Token::Open(Group::Flags(flags)) => flags.contains('L'),
-            Token::Repeat(repeat) => follows_dot && repeat.max.is_none(),
+            RegexToken::Escape('G') | RegexToken::Open(Group::Verb) => true,
+            RegexToken::Flags(flags) | RegexToken::Open(Group::Flags(flags)) => flags.contains('L'),
+            RegexToken::Repeat(repeat) => follows_dot && repeat.max.is_none(),
             _ => false,
         }
     })

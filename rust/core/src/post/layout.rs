@@ -12,7 +12,7 @@ use super::{Encoding, TokenBudget, Trim, join};
 use crate::spec::{PostProcessor, Truncation};
 use crate::{Result, Span};
 
-pub(crate) enum Slot {
+pub(crate) enum LayoutSlot {
     Special(u32),
     Sequence(usize),
 }
@@ -81,20 +81,21 @@ impl Layout {
 
     /// What the row holds, in order.
     #[inline]
-    pub fn slots(&self) -> impl Iterator<Item = Slot> {
+    pub fn slots(&self) -> impl Iterator<Item = LayoutSlot> {
         let slots = self.slots.ids.iter().zip(&self.slots.word_ids);
         slots.map(|(&id, word)| match *word {
-            Some(number) => Slot::Sequence(number as usize),
-            None => Slot::Special(id),
+            Some(number) => LayoutSlot::Sequence(number as usize),
+            None => LayoutSlot::Special(id),
         })
     }
 
     /// The special token that comes right after a sequence.
     pub fn token_after(&self, sequence: usize) -> Option<u32> {
-        let is_before = |slot: &Slot| !matches!(*slot, Slot::Sequence(it) if it == sequence);
+        let is_before =
+            |slot: &LayoutSlot| !matches!(*slot, LayoutSlot::Sequence(it) if it == sequence);
         match self.slots().skip_while(is_before).nth(1)? {
-            Slot::Special(id) => Some(id),
-            Slot::Sequence(_) => None,
+            LayoutSlot::Special(id) => Some(id),
+            LayoutSlot::Sequence(_) => None,
         }
     }
 

@@ -17,7 +17,7 @@ mod trim;
 mod truncate;
 
 pub use encoding::Encoding;
-pub(crate) use layout::{Layout, Layouts, Slot};
+pub(crate) use layout::{Layout, LayoutSlot, Layouts};
 pub(crate) use pad::{pad_encodings, pad_rows, padded_length};
 pub use process::{added_tokens, process};
 pub(crate) use process::{join, trimming};

@@ -120,7 +120,8 @@ impl Vocab {
             ..
         } = self;
         let bytes = |&number: &u32| entries[number as usize].bytes(pool);
-        let (number, token) = (number as u32, entries[number].bytes(pool));
+        let token = entries[number].bytes(pool);
+        let number = number as u32;
         let slot = by_text.entry(
             hasher.hash_one(token),
             |other| bytes(other) == token,

@@ -216,8 +216,7 @@ mod tests {
 
     #[test]
     fn no_helper_outlasts_its_call() {
-        let calls = |seed| {
-            let mut random = fastrand::Rng::with_seed(seed);
+        let calls = |mut random: fastrand::Rng| {
             let counters: Vec<[AtomicUsize; 2]> = (0..300).map(|_| Default::default()).collect();
             let seen = Vec::from_iter(counters.iter().map(|[begun, ended]| {
                 let [own, other] = [100, 900].map(|most| Duration::from_micros(random.u64(..most)));
@@ -238,7 +237,11 @@ mod tests {
                     .eq(seen)
             );
         };
-        scope(|scope| (0..3).for_each(|seed| _ = scope.spawn(move || calls(seed))));
+        scope(|scope| {
+            crate::testing::seeds(3)
+                .take(3)
+                .for_each(|random| _ = scope.spawn(move || calls(random)))
+        });
     }
 
     #[test]

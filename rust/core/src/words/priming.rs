@@ -6,6 +6,8 @@
 //!
 //! Loading a tokenizer does it there and then, since even steps of 64 tokens double the slowest of
 //! the early calls. One that is put together by hand is primed once it is seen to be in real use.
+//!
+//! It makes the first 8 MB of English a quarter faster, and loading take 1.2 to 1.9 times as long.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};

@@ -6,6 +6,7 @@
 //! before. Each beat is a short loop of its own, which the compiler keeps in registers.
 //!
 //! It takes about a quarter of the time on English and code, where nearly every word is a hit.
+//! Fetching ahead makes English a fifth faster.
 
 use super::cache::{Buckets, INLINE_TOKENS, Key, KeyText, WordTable};
 use crate::Span;

@@ -2,6 +2,9 @@
 //!
 //! Each model has a fast path that takes many words at once, so that their waits for memory
 //! overlap. A word that a fast path can't take goes to the model's definition.
+//!
+//! The alphabet is put off to here so that the words which hit the cache, 98 in 100 in English, are
+//! never spelled.
 
 use std::sync::Arc;
 

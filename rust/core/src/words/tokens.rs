@@ -1,4 +1,6 @@
 //! The output: tokens in columns.
+//!
+//! Columns let a batch become NumPy arrays with no copy, and let ids alone leave the others empty.
 
 use std::ops::Range;
 

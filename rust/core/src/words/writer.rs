@@ -1,4 +1,7 @@
 //! Writing words' tokens to an output, by way of the queue.
+//!
+//! It decides when the queue is emptied, and holds one table from a word's look-up until its miss
+//! is stored.
 
 use super::cache::HeldTable;
 use super::probe::BLOCK;

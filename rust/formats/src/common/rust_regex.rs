@@ -2,7 +2,7 @@
 
 use brisktok_core::limits::MAX_TIKTOKEN_PATTERN_BYTES;
 use brisktok_core::pattern::Matcher;
-use brisktok_core::pattern::syntax::{Dialect, Group, Lexeme, Token, lexemes};
+use brisktok_core::pattern::syntax::{Dialect, Group, Lexeme, RegexToken, lexemes};
 use brisktok_core::spec::Pattern;
 use brisktok_core::{Error, Result, usual_spelling};
 
@@ -50,7 +50,7 @@ fn translate(pattern: &str) -> Result<String> {
             text,
             in_class,
         } = lexeme;
-        if !in_class && !matches!(token, Token::Repeat(_)) {
+        if !in_class && !matches!(token, RegexToken::Repeat(_)) {
             atom = out.len();
         }
         if in_class && previous == text && matches!(text, "-" | "~") {
@@ -58,36 +58,38 @@ fn translate(pattern: &str) -> Result<String> {
         }
         match token {
             // To Oniguruma, `\xE9` is a byte and `\U` is a letter.
-            Token::CodePoint(_) => out.extend([r"\x{", text[2..].trim_matches(['{', '}']), "}"]),
-            Token::Property(name, _) => out.extend([&text[..2], "{", name, "}"]),
-            Token::Escape('w') => out.extend(["[", WORD, "]"]),
-            Token::Escape('W') => out.extend(["[^", WORD, "]"]),
-            Token::Posix(_) => {
+            RegexToken::CodePoint(_) => {
+                out.extend([r"\x{", text[2..].trim_matches(['{', '}']), "}"])
+            }
+            RegexToken::Property(name, _) => out.extend([&text[..2], "{", name, "}"]),
+            RegexToken::Escape('w') => out.extend(["[", WORD, "]"]),
+            RegexToken::Escape('W') => out.extend(["[^", WORD, "]"]),
+            RegexToken::Posix(_) => {
                 return Err(unsupported("a POSIX class", "write out its ASCII ranges"));
             }
-            Token::Caret => out.push_str(r"\A"),
-            Token::Dollar => out.push_str(r"\z"),
-            Token::Flags(flags) => {
+            RegexToken::Caret => out.push_str(r"\A"),
+            RegexToken::Dollar => out.push_str(r"\z"),
+            RegexToken::Flags(flags) => {
                 check_flags(flags, out.is_empty())?;
                 out.push_str(text);
             }
-            Token::Open(group) => {
+            RegexToken::Open(group) => {
                 if let Group::Flags(flags) = group {
                     check_flags(flags, true)?;
                 }
                 groups.push(atom);
                 out.push_str(&text.replace("(?P<", "(?<"));
             }
-            Token::Close => {
+            RegexToken::Close => {
                 atom = groups.pop().unwrap_or(atom);
                 out.push(')');
             }
             // To Oniguruma, a `+` after an interval repeats it, and a `?` after `{n}` makes it optional.
-            Token::Repeat(_) if text.ends_with("}+") => {
+            RegexToken::Repeat(_) if text.ends_with("}+") => {
                 out.insert_str(atom, "(?>");
                 out.extend([text.trim_end_matches('+'), ")"]);
             }
-            Token::Repeat(_) if text.ends_with("}?") && !text.contains(',') => {
+            RegexToken::Repeat(_) if text.ends_with("}?") && !text.contains(',') => {
                 out.push_str(text.trim_end_matches('?'));
             }
             _ => out.push_str(text),

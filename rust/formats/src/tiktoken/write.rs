@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::atomic::NewFile;
 use crate::writing::{ExportRequest, JsonConfig, Merging, Report, Source, checks, words};
-use brisktok_core::pattern::syntax::{Dialect, Group, Token, lexemes};
+use brisktok_core::pattern::syntax::{Dialect, Group, RegexToken, lexemes};
 use brisktok_core::spec::{Bpe, Model};
 use brisktok_core::{Result, byte_level};
 
@@ -79,9 +79,9 @@ fn pattern(source: &Source<'_>, report: &mut Report) -> String {
         report.lose("pre_tokenizer", effect);
     }
     let differing = lexemes(&regex, Dialect::Oniguruma).filter(|lexeme| match lexeme.token {
-        Token::Escape('h' | 'H' | 'Z') | Token::Caret | Token::Dollar => true,
-        Token::Flags(flags) | Token::Open(Group::Flags(flags)) => flags.contains('m'),
-        Token::Repeat(_) => lexeme.text.ends_with("}+"),
+        RegexToken::Escape('h' | 'H' | 'Z') | RegexToken::Caret | RegexToken::Dollar => true,
+        RegexToken::Flags(flags) | RegexToken::Open(Group::Flags(flags)) => flags.contains('m'),
+        RegexToken::Repeat(_) => lexeme.text.ends_with("}+"),
         _ => false,
     });
     let effect = "parts of the regex mean something else to tiktoken";

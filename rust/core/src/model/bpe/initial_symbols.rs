@@ -1,4 +1,8 @@
 //! A word's first symbols, straight from its unspelled bytes.
+//!
+//! The definition spells the word in the model's alphabet and hashes each character. A table by
+//! byte or code point does both in one load, which with [`super::premerge`] is most of what
+//! batching buys on CJK.
 
 use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};

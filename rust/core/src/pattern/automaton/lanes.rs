@@ -11,7 +11,7 @@ use std::sync::Arc;
 use super::kinds::Kinds;
 use super::spans::SpanWriter;
 use super::stage::Stage;
-use super::states::{State, States};
+use super::states::{StateId, States};
 use super::table::{Inputs, Interleaved, LANES, Lane, PITCH, RowStart, StepTable, UNKNOWN, order};
 use crate::Span;
 
@@ -30,7 +30,7 @@ pub struct Runner {
     forward: StepTable,
     /// Each byte's kind, and later the flags of its left state.
     bytes: Vec<[Lane<u8>; LANES]>,
-    rights: Vec<Interleaved<State>>,
+    rights: Vec<Interleaved<StateId>>,
     writer: SpanWriter,
 }
 
@@ -77,7 +77,7 @@ impl Runner {
         let back = Pass::<_, _, true> {
             table: &mut self.back,
             learn: |right, kind| Some((states.back(right, kinds.example(kind as u8))?, 0)),
-            keep: move |row: RowStart| (row >> shift) as State,
+            keep: move |row: RowStart| (row >> shift) as StateId,
         };
         back.run(bytes, rights, shape)?;
 
@@ -132,7 +132,7 @@ struct Pass<'a, L, K, const BACK: bool> {
 
 impl<L, K, O, const BACK: bool> Pass<'_, L, K, BACK>
 where
-    L: FnMut(State, u16) -> Option<(State, u8)>,
+    L: FnMut(StateId, u16) -> Option<(StateId, u8)>,
     K: Fn(RowStart) -> O + Copy,
 {
     fn run(

@@ -18,10 +18,10 @@ use super::stage::{Place, Stage};
 use super::viable::{ViableId, Viables};
 
 /// The number of a left or right state, from 1.
-pub type State = u16;
+pub type StateId = u16;
 
 /// The left state at the start of a text, and the right state at its end.
-pub const FIRST: State = 1;
+pub const FIRST: StateId = 1;
 
 /// A flag of a left state: a piece starts at the byte, or a stretch that is left out.
 pub const CUT: u8 = 1;
@@ -119,7 +119,7 @@ impl States {
 
     /// The right state one byte earlier, where the character `code` starts, or none does.
     /// `None` if there are too many states.
-    pub fn back(&mut self, right: State, code: Option<u32>) -> Option<State> {
+    pub fn back(&mut self, right: StateId, code: Option<u32>) -> Option<StateId> {
         let mut view = self.rights[usize::from(right - FIRST)].view;
         if let Some(code) = code {
             view = self.view_from(0, view, code)?;
@@ -184,7 +184,7 @@ impl States {
 
     /// The left state after a byte whose right state is `right`, and its flags. `None` if there are
     /// too many states.
-    pub fn forward(&mut self, left: State, right: State) -> Option<(State, u8)> {
+    pub fn forward(&mut self, left: StateId, right: StateId) -> Option<(StateId, u8)> {
         let mut left = self.lefts[usize::from(left - FIRST)].clone();
         let right = self.rights[usize::from(right - FIRST)];
         let flags = match right.is_inside_character {
@@ -229,6 +229,6 @@ impl States {
     }
 }
 
-fn numbered(index: usize) -> Option<State> {
+fn numbered(index: usize) -> Option<StateId> {
     (index + usize::from(FIRST)).try_into().ok()
 }

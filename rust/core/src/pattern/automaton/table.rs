@@ -5,7 +5,7 @@
 //! which is a tenth of a whole encode.
 #![allow(unsafe_code)]
 
-use super::states::{FIRST, FLAGS, State};
+use super::states::{FIRST, FLAGS, StateId};
 use crate::simd::vectorized;
 
 /// Enough lanes to hide a step's wait for the step before, and few enough to stay in registers.
@@ -30,7 +30,7 @@ impl Inputs for [Lane<u8>; LANES] {
     }
 }
 
-impl Inputs for Interleaved<State> {
+impl Inputs for Interleaved<StateId> {
     #[inline(always)]
     fn get(&self, lane: usize, at: usize) -> u16 {
         self[at][lane]
@@ -77,8 +77,8 @@ impl StepTable {
         self.width as RowStart
     }
 
-    pub fn state_of(&self, row: RowStart) -> State {
-        (row as usize / self.width) as State
+    pub fn state_of(&self, row: RowStart) -> StateId {
+        (row as usize / self.width) as StateId
     }
 
     #[inline(always)]
@@ -91,7 +91,7 @@ impl StepTable {
         &mut self,
         row: RowStart,
         input: u16,
-        next: State,
+        next: StateId,
         flags: u8,
     ) -> Option<RowStart> {
         let next_row = usize::from(next) * self.width + usize::from(flags);

@@ -13,7 +13,7 @@ pub enum Dialect {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Lexeme<'a> {
     /// What it is.
-    pub token: Token<'a>,
+    pub token: RegexToken<'a>,
     /// How it is written.
     pub text: &'a str,
     /// Whether a class was open before it.
@@ -22,7 +22,7 @@ pub struct Lexeme<'a> {
 
 /// What a lexeme is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Token<'a> {
+pub enum RegexToken<'a> {
     /// A character, as itself or after a backslash.
     Char(char),
     /// A character given by its number, as in `\x{e9}`.
@@ -100,29 +100,33 @@ pub fn lexemes(mut regex: &str, dialect: Dialect) -> impl Iterator<Item = Lexeme
         let token = match first {
             '\\' => rest.escape(dialect),
             '[' => match in_class.then(|| rest.enclosed(":", ":]")) {
-                Some(Some(name)) => Token::Posix(name),
-                _ => Token::OpenClass(rest.eat("^")),
+                Some(Some(name)) => RegexToken::Posix(name),
+                _ => RegexToken::OpenClass(rest.eat("^")),
             },
             // A class can't be empty, so a bracket at its start is a member.
-            ']' if in_class && !matches!(previous, Some(Token::OpenClass(_))) => Token::CloseClass,
-            '-' if in_class => Token::Dash,
-            '&' if in_class && rest.eat("&") => Token::Intersection,
-            _ if in_class => Token::Char(first),
+            ']' if in_class && !matches!(previous, Some(RegexToken::OpenClass(_))) => {
+                RegexToken::CloseClass
+            }
+            '-' if in_class => RegexToken::Dash,
+            '&' if in_class && rest.eat("&") => RegexToken::Intersection,
+            _ if in_class => RegexToken::Char(first),
             '(' => rest.group(),
-            ')' => Token::Close,
-            '|' => Token::Or,
-            '.' => Token::Dot,
-            '^' => Token::Caret,
-            '$' => Token::Dollar,
+            ')' => RegexToken::Close,
+            '|' => RegexToken::Or,
+            '.' => RegexToken::Dot,
+            '^' => RegexToken::Caret,
+            '$' => RegexToken::Dollar,
             '*' => rest.repeat(0, None),
             '+' => rest.repeat(1, None),
             '?' => rest.repeat(0, Some(1)),
-            '{' => rest.attempt(Rest::interval).unwrap_or(Token::Char(first)),
-            _ => Token::Char(first),
+            '{' => rest
+                .attempt(Rest::interval)
+                .unwrap_or(RegexToken::Char(first)),
+            _ => RegexToken::Char(first),
         };
         match token {
-            Token::OpenClass(_) => open_classes += 1,
-            Token::CloseClass => open_classes -= 1,
+            RegexToken::OpenClass(_) => open_classes += 1,
+            RegexToken::CloseClass => open_classes -= 1,
             _ => {}
         }
         let text = &regex[..regex.len() - rest.0.len()];
@@ -181,27 +185,27 @@ impl<'a> Rest<'a> {
         })
     }
 
-    fn escape(&mut self, dialect: Dialect) -> Token<'a> {
+    fn escape(&mut self, dialect: Dialect) -> RegexToken<'a> {
         let Some(kind) = self.0.chars().next() else {
-            return Token::Escape('\\');
+            return RegexToken::Escape('\\');
         };
         self.take(kind.len_utf8());
         let longer = self.attempt(|rest| match kind {
             'p' | 'P' => {
                 let name = rest.enclosed("{", "}");
                 let name = name.or_else(|| rest.take(1).filter(|_| dialect == Dialect::Rust))?;
-                Some(Token::Property(name, kind == 'P'))
+                Some(RegexToken::Property(name, kind == 'P'))
             }
-            _ => rest.code_point(kind, dialect).map(Token::CodePoint),
+            _ => rest.code_point(kind, dialect).map(RegexToken::CodePoint),
         });
         longer.unwrap_or(match kind {
-            't' => Token::Char('\t'),
-            'n' => Token::Char('\n'),
-            'v' => Token::Char('\x0B'),
-            'f' => Token::Char('\x0C'),
-            'r' => Token::Char('\r'),
-            _ if kind.is_ascii_alphanumeric() => Token::Escape(kind),
-            _ => Token::Char(kind),
+            't' => RegexToken::Char('\t'),
+            'n' => RegexToken::Char('\n'),
+            'v' => RegexToken::Char('\x0B'),
+            'f' => RegexToken::Char('\x0C'),
+            'r' => RegexToken::Char('\r'),
+            _ if kind.is_ascii_alphanumeric() => RegexToken::Escape(kind),
+            _ => RegexToken::Char(kind),
         })
     }
 
@@ -224,11 +228,11 @@ impl<'a> Rest<'a> {
         char::from_u32(code).filter(|_| (is_rust || is_character) && !digits.starts_with('+'))
     }
 
-    fn group(&mut self) -> Token<'a> {
+    fn group(&mut self) -> RegexToken<'a> {
         if self.eat("*") {
-            return Token::Open(Group::Verb);
+            return RegexToken::Open(Group::Verb);
         } else if !self.eat("?") {
-            return Token::Open(Group::Capture);
+            return RegexToken::Open(Group::Capture);
         }
         let signs = [
             (">", Group::Atomic),
@@ -238,23 +242,23 @@ impl<'a> Rest<'a> {
             ("<!", Group::Behind(true)),
         ];
         if let Some((_, group)) = signs.into_iter().find(|(sign, _)| self.eat(sign)) {
-            return Token::Open(group);
+            return RegexToken::Open(group);
         }
         let name = self.enclosed("<", ">");
         if name.or_else(|| self.enclosed("P<", ">")).is_some() {
-            return Token::Open(Group::Capture);
+            return RegexToken::Open(Group::Capture);
         }
         let flags = self.take_while(|c| c.is_ascii_alphabetic() || c == '-');
         if self.eat(":") {
-            Token::Open(Group::Flags(flags))
+            RegexToken::Open(Group::Flags(flags))
         } else if self.eat(")") {
-            Token::Flags(flags)
+            RegexToken::Flags(flags)
         } else {
-            Token::Open(Group::Other)
+            RegexToken::Open(Group::Other)
         }
     }
 
-    fn interval(&mut self) -> Option<Token<'a>> {
+    fn interval(&mut self) -> Option<RegexToken<'a>> {
         let number = |rest: &mut Self| {
             let digits = rest.take_while(|c| c.is_ascii_digit());
             (!digits.is_empty()).then(|| digits.parse().unwrap_or(u32::MAX))
@@ -264,10 +268,10 @@ impl<'a> Rest<'a> {
         (min.or(max).is_some() && self.eat("}")).then(|| self.repeat(min.unwrap_or(0), max))
     }
 
-    fn repeat(&mut self, min: u32, max: Option<u32>) -> Token<'a> {
+    fn repeat(&mut self, min: u32, max: Option<u32>) -> RegexToken<'a> {
         let suffix = self.0.chars().next().filter(|c| matches!(c, '?' | '+'));
         self.take(usize::from(suffix.is_some()));
-        Token::Repeat(Repeat { min, max, suffix })
+        RegexToken::Repeat(Repeat { min, max, suffix })
     }
 }
 
@@ -289,7 +293,7 @@ mod tests {
         );
         let dollars = lexemes(regex, Dialect::Oniguruma).filter(|lexeme| lexeme.text == "$");
         let tokens: Vec<_> = dollars.map(|lexeme| lexeme.token).collect();
-        assert_eq!(tokens, [Token::Char('$'), Token::Dollar]);
+        assert_eq!(tokens, [RegexToken::Char('$'), RegexToken::Dollar]);
     }
 
     #[test]

@@ -6,6 +6,6 @@ mod parse;
 mod set;
 mod tables;
 
-pub use lexer::{Dialect, Group, Lexeme, Repeat, Token, escape, lexemes};
+pub use lexer::{Dialect, Group, Lexeme, RegexToken, Repeat, escape, lexemes};
 pub(crate) use parse::{Node, Unsupported, parse};
 pub(crate) use set::{CODES, CharSet};

@@ -4,7 +4,7 @@
 //! Oniguruma's reading is a quirk of its own. Oniguruma then runs the regex.
 
 use super::tables::{Fold, case_folds, property};
-use super::{CharSet, Dialect, Group, Lexeme, Repeat, Token, lexemes};
+use super::{CharSet, Dialect, Group, Lexeme, RegexToken, Repeat, lexemes};
 
 /// These bound the depth of recursion, and the time that reading takes.
 const MAX_DEPTH: usize = 40;
@@ -144,7 +144,7 @@ pub fn parse(source: &str) -> Result<Node> {
     if !parser.rest.is_empty() {
         return refuse("an unmatched bracket");
     }
-    if tree.starts_with_any_run() && lexemes.iter().any(|lexeme| lexeme.token == Token::Dot) {
+    if tree.starts_with_any_run() && lexemes.iter().any(|lexeme| lexeme.token == RegexToken::Dot) {
         return refuse("a leading .*");
     }
     Ok(tree)
@@ -188,7 +188,7 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn peek(&self) -> Option<Token<'a>> {
+    fn peek(&self) -> Option<RegexToken<'a>> {
         self.rest.first().map(|lexeme| lexeme.token)
     }
 
@@ -197,14 +197,14 @@ impl<'a> Parser<'a> {
         first.map_or_else(|| refuse("an unmatched bracket"), |&first| Ok(first))
     }
 
-    fn eat(&mut self, token: Token<'_>) -> bool {
+    fn eat(&mut self, token: RegexToken<'_>) -> bool {
         self.peek() == Some(token) && self.take().is_ok()
     }
 
     fn choice(&mut self, scope: Scope) -> Result<Node> {
         let scope = scope.deeper()?;
         let mut choices = vec![self.sequence(scope)?];
-        while self.eat(Token::Or) {
+        while self.eat(RegexToken::Or) {
             self.last_caseless = CharSet::default();
             choices.push(self.sequence(scope)?);
         }
@@ -213,10 +213,10 @@ impl<'a> Parser<'a> {
 
     fn sequence(&mut self, scope: Scope) -> Result<Node> {
         let mut parts = Vec::new();
-        while !matches!(self.peek(), None | Some(Token::Or | Token::Close)) {
+        while !matches!(self.peek(), None | Some(RegexToken::Or | RegexToken::Close)) {
             let mut part = self.atom(scope)?;
             let mut scope = scope;
-            while let Some(Token::Repeat(repeat)) = self.peek() {
+            while let Some(RegexToken::Repeat(repeat)) = self.peek() {
                 scope = scope.deeper()?;
                 part = repeated(part, repeat, self.take()?.text)?;
             }
@@ -231,39 +231,39 @@ impl<'a> Parser<'a> {
         let any = || Node::Char(CharSet::all());
         let behind = |set, is_negated| Node::Behind { set, is_negated };
         Ok(match lexeme.token {
-            Token::Char(only) | Token::CodePoint(only) => self.literal(only, scope)?,
-            Token::OpenClass(is_negated) => {
+            RegexToken::Char(only) | RegexToken::CodePoint(only) => self.literal(only, scope)?,
+            RegexToken::OpenClass(is_negated) => {
                 let mut set = self.class(scope)?;
                 if scope.ignores_case {
                     set = in_any_case(&set, is_negated)?;
                 }
                 Node::Char(set.complement_if(is_negated))
             }
-            Token::Dot if scope.dot_takes_newline => any(),
-            Token::Dot => Node::Char(newline().complement()),
-            Token::Open(group) => self.group(group, lexeme.text, scope)?,
+            RegexToken::Dot if scope.dot_takes_newline => any(),
+            RegexToken::Dot => Node::Char(newline().complement()),
+            RegexToken::Open(group) => self.group(group, lexeme.text, scope)?,
             // The rest of the group is its scope, with all the alternatives that follow.
-            Token::Flags(flags) => self.choice(scope.with_flags(flags)?)?,
-            Token::Caret => Node::Choice(vec![
+            RegexToken::Flags(flags) => self.choice(scope.with_flags(flags)?)?,
+            RegexToken::Caret => Node::Choice(vec![
                 behind(CharSet::all(), true),
                 Node::Sequence(vec![behind(newline(), false), any().ahead(false)]),
             ]),
-            Token::Dollar => Node::Char(newline().complement()).ahead(true),
-            Token::Escape('A') => behind(CharSet::all(), true),
-            Token::Escape('z') => any().ahead(true),
-            Token::Escape('Z') => {
+            RegexToken::Dollar => Node::Char(newline().complement()).ahead(true),
+            RegexToken::Escape('A') => behind(CharSet::all(), true),
+            RegexToken::Escape('z') => any().ahead(true),
+            RegexToken::Escape('Z') => {
                 let more = [
                     Node::Char(newline().complement()),
                     Node::Sequence(vec![any(), any()]),
                 ];
                 Node::Choice(more.into()).ahead(true)
             }
-            Token::Escape('R') => {
+            RegexToken::Escape('R') => {
                 let one = Node::Char(CharSet::of("\n\x0B\x0C\r\u{85}\u{2028}\u{2029}".chars()));
                 Node::Atomic(Box::new(Node::Choice(vec![Node::literal("\r\n"), one])))
             }
-            Token::Escape('G') => Node::SearchStart,
-            Token::Escape(letter @ ('b' | 'B')) => {
+            RegexToken::Escape('G') => Node::SearchStart,
+            RegexToken::Escape(letter @ ('b' | 'B')) => {
                 let word = named("word", false)?;
                 let sides = [true, false].map(|follows_word| {
                     let ahead = Node::Char(word.clone()).ahead(follows_word == (letter == 'b'));
@@ -288,10 +288,10 @@ impl<'a> Parser<'a> {
         self.last_caseless = first.clone();
         // Oniguruma takes two letters together if one character may stand for both.
         if let [next, rest @ ..] = self.rest
-            && let Token::Char(next @ ..'\u{80}') = next.token
+            && let RegexToken::Char(next @ ..'\u{80}') = next.token
             && !matches!(
                 rest.first().map(|after| after.token),
-                Some(Token::Repeat(_))
+                Some(RegexToken::Repeat(_))
             )
             && let second = in_any_case(&CharSet::of([next]), false)?
             && let folds @ [_, ..] = &ligatures(&first, &second).collect::<Vec<_>>()[..]
@@ -338,7 +338,7 @@ impl<'a> Parser<'a> {
     fn class(&mut self, scope: Scope) -> Result<CharSet> {
         let scope = scope.deeper()?;
         let mut set = self.members(scope)?;
-        while self.take()?.token == Token::Intersection {
+        while self.take()?.token == RegexToken::Intersection {
             set = set.intersection(&self.members(scope)?);
         }
         Ok(set)
@@ -351,14 +351,16 @@ impl<'a> Parser<'a> {
             let first = code_of(lexeme.token);
             match (first, lexeme.token) {
                 (Some(code), _) => ranges.push(code..code + 1),
-                (_, Token::OpenClass(is_negated)) if self.peek() != Some(Token::Char(':')) => {
+                (_, RegexToken::OpenClass(is_negated))
+                    if self.peek() != Some(RegexToken::Char(':')) =>
+                {
                     ranges.extend(self.class(scope)?.complement_if(is_negated).ranges());
                 }
                 _ => ranges.extend(escaped_class(lexeme)?.ranges()),
             }
             if let [dash, last, rest @ ..] = self.rest
-                && dash.token == Token::Dash
-                && last.token != Token::CloseClass
+                && dash.token == RegexToken::Dash
+                && last.token != RegexToken::CloseClass
             {
                 let Some((first, last)) = first.zip(code_of(last.token)) else {
                     return refuse("a dash beside a class");
@@ -366,7 +368,10 @@ impl<'a> Parser<'a> {
                 ranges.push(first..last + 1);
                 self.rest = rest;
             }
-            if matches!(self.peek(), Some(Token::CloseClass | Token::Intersection)) {
+            if matches!(
+                self.peek(),
+                Some(RegexToken::CloseClass | RegexToken::Intersection)
+            ) {
                 return Ok(CharSet::new(ranges));
             }
         }
@@ -381,10 +386,10 @@ fn only_or(mut parts: Vec<Node>, join: fn(Vec<Node>) -> Node) -> Node {
     }
 }
 
-fn code_of(token: Token<'_>) -> Option<u32> {
+fn code_of(token: RegexToken<'_>) -> Option<u32> {
     match token {
-        Token::Char(character) | Token::CodePoint(character) => Some(character.into()),
-        Token::Dash => Some('-'.into()),
+        RegexToken::Char(character) | RegexToken::CodePoint(character) => Some(character.into()),
+        RegexToken::Dash => Some('-'.into()),
         _ => None,
     }
 }
@@ -425,16 +430,16 @@ fn escaped_class(lexeme: Lexeme<'_>) -> Result<CharSet> {
     const POSIX: &str =
         "alnum alpha ascii blank cntrl digit graph lower print space upper xdigit word";
     let (name, is_negated) = match lexeme.token {
-        Token::Escape(letter @ ('s' | 'S')) => ("space", letter == 'S'),
-        Token::Escape(letter @ ('d' | 'D')) => ("digit", letter == 'D'),
-        Token::Escape(letter @ ('h' | 'H')) => ("xdigit", letter == 'H'),
-        Token::Escape(letter @ ('w' | 'W')) => ("word", letter == 'W'),
-        Token::Property(name, is_negated) => match name.strip_prefix('^') {
+        RegexToken::Escape(letter @ ('s' | 'S')) => ("space", letter == 'S'),
+        RegexToken::Escape(letter @ ('d' | 'D')) => ("digit", letter == 'D'),
+        RegexToken::Escape(letter @ ('h' | 'H')) => ("xdigit", letter == 'H'),
+        RegexToken::Escape(letter @ ('w' | 'W')) => ("word", letter == 'W'),
+        RegexToken::Property(name, is_negated) => match name.strip_prefix('^') {
             Some(name) => (name, !is_negated),
             None => (name, is_negated),
         },
-        Token::Posix("punct") => ("posixpunct", false),
-        Token::Posix(name) if POSIX.split(' ').any(|known| known == name) => (name, false),
+        RegexToken::Posix("punct") => ("posixpunct", false),
+        RegexToken::Posix(name) if POSIX.split(' ').any(|known| known == name) => (name, false),
         _ => return refuse(lexeme.text),
     };
     Ok(named(name, lexeme.in_class)?.complement_if(is_negated))

@@ -1,4 +1,7 @@
 //! Words as keys.
+//!
+//! Nearly every word fits in sixteen bytes, so its key is the word itself: one load and one OR make
+//! it, and comparing keys compares words.
 
 use crate::Span;
 

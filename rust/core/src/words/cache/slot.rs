@@ -31,7 +31,7 @@ pub struct Slot {
 
 /// What a slot has for its key.
 #[derive(Clone, Copy)]
-pub enum Value {
+pub enum SlotValue {
     /// With the number of tokens in use, from one up.
     Inline([PackedToken; INLINE_TOKENS], usize),
     InArena(ArenaEntry),
@@ -77,22 +77,22 @@ impl Slot {
     }
 
     #[inline(always)]
-    pub fn get(&self, key: Key) -> Option<Value> {
+    pub fn get(&self, key: Key) -> Option<SlotValue> {
         self.entry()
             .filter(|&(held, _)| held == key)
             .map(|(_, value)| value)
     }
 
     #[inline(always)]
-    pub fn entry(&self) -> Option<(Key, Value)> {
+    pub fn entry(&self) -> Option<(Key, SlotValue)> {
         let high = Some(self.high.load(Acquire)).filter(|&high| high > CLAIMED)?;
         let cells = [self.value[0].load(Relaxed), self.value[1].load(Relaxed)];
         let value = match !high >> TAG_SHIFT {
-            IN_ARENA => Value::InArena(ArenaEntry {
+            IN_ARENA => SlotValue::InArena(ArenaEntry {
                 position: cells[0] as u32,
                 tokens: cells[1] as u32,
             }),
-            tag => Value::Inline(cast(cells), tag as usize),
+            tag => SlotValue::Inline(cast(cells), tag as usize),
         };
         Some((
             Key {
@@ -105,7 +105,7 @@ impl Slot {
 
     /// Does nothing, and says so, unless the slot is empty.
     #[inline(always)]
-    pub fn fill(&self, key: Key, value: Value) -> bool {
+    pub fn fill(&self, key: Key, value: SlotValue) -> bool {
         let is_ours = self
             .high
             .compare_exchange(0, CLAIMED, Relaxed, Relaxed)
@@ -125,10 +125,10 @@ impl Slot {
     }
 
     #[inline(always)]
-    pub fn new(key: Key, value: Value) -> Self {
+    pub fn new(key: Key, value: SlotValue) -> Self {
         let (tag, cells): (u64, [u64; 2]) = match value {
-            Value::Inline(tokens, count) => (count as u64, cast(tokens)),
-            Value::InArena(ArenaEntry { position, tokens }) => {
+            SlotValue::Inline(tokens, count) => (count as u64, cast(tokens)),
+            SlotValue::InArena(ArenaEntry { position, tokens }) => {
                 (IN_ARENA, [position.into(), tokens.into()])
             }
         };

@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
 use super::arena::Arena;
 use super::key::{Key, KeyText, SHORT};
 use super::policy::{MOST_PROBES, is_worth_keeping};
-use super::slot::{ArenaEntry, INLINE_TOKENS, Slot, Value};
+use super::slot::{ArenaEntry, INLINE_TOKENS, Slot, SlotValue};
 use crate::model::PackedToken;
 use crate::simd::{Block, Pages, Wrapped, mix, prefetch};
 use crate::{Result, Span};
@@ -87,7 +87,12 @@ impl Buckets<'_> {
 
     /// A key's value, or else how many of the slots that it may be in hold other keys.
     #[inline(always)]
-    pub fn find(&self, key: Key, bucket: usize, from: usize) -> std::result::Result<Value, usize> {
+    pub fn find(
+        &self,
+        key: Key,
+        bucket: usize,
+        from: usize,
+    ) -> std::result::Result<SlotValue, usize> {
         for nth in from..MOST_PROBES {
             let slot = self.slot(bucket, nth);
             if slot.is_empty() {
@@ -298,10 +303,10 @@ impl NewWord<'_> {
 
     /// Fills its `cells`, which are at `position` in the arena, and gives what its slot holds.
     #[inline(always)]
-    fn store(&self, cells: &[AtomicU64], position: usize) -> Value {
+    fn store(&self, cells: &[AtomicU64], position: usize) -> SlotValue {
         let count = self.tokens.len();
         if cells.is_empty() {
-            return Value::Inline(
+            return SlotValue::Inline(
                 std::array::from_fn(|nth| self.tokens[nth.min(count - 1)]),
                 count,
             );
@@ -313,7 +318,7 @@ impl NewWord<'_> {
         for (cell, pair) in token_cells.iter().zip(pack(self.tokens)) {
             cell.store(pair, Relaxed);
         }
-        Value::InArena(ArenaEntry {
+        SlotValue::InArena(ArenaEntry {
             position: position as u32,
             tokens: count as u32,
         })
@@ -327,8 +332,8 @@ mod tests {
     fn tokens_of(table: &WordTable, key: Key, bucket: usize, word: &[u8]) -> Vec<PackedToken> {
         let mut tokens = Vec::new();
         match table.buckets().find(key, bucket, 0) {
-            Ok(Value::Inline(found, count)) => tokens.extend(&found[..count]),
-            Ok(Value::InArena(entry)) => _ = table.read(entry, word, &mut tokens),
+            Ok(SlotValue::Inline(found, count)) => tokens.extend(&found[..count]),
+            Ok(SlotValue::InArena(entry)) => _ = table.read(entry, word, &mut tokens),
             Err(_) => {}
         }
         tokens

@@ -6,7 +6,7 @@ use crate::parts::regex::{CL100K, LLAMA3};
 use crate::writing::{Report, Source, checks, words};
 use brisktok_core::Result;
 use brisktok_core::normalize::normalize;
-use brisktok_core::pattern::syntax::{Dialect, Group, Lexeme, Token, escape, lexemes};
+use brisktok_core::pattern::syntax::{Dialect, Group, Lexeme, RegexToken, escape, lexemes};
 use brisktok_core::spec::{Metaspace, Pattern, PreTokenizer, PrependScheme, SplitBehavior};
 
 /// May append to the `normalizers`.
@@ -218,17 +218,24 @@ fn uses_wide_engine(regex: &str) -> bool {
 fn misread_parts(regex: &str) -> Vec<&str> {
     let is_wide = uses_wide_engine(regex);
     let is_misread = |lexeme: &Lexeme<'_>| match lexeme.token {
-        Token::Property(name, _) => !matches!(name, "L" | "N" | "M" | "P" | "S"),
-        Token::Escape('s' | 'S') => is_wide,
-        Token::CodePoint(_) => lexeme.text.len() != r"\x7F".len(),
-        Token::Char(character) => !character.is_ascii() && !is_wide,
-        Token::OpenClass(_) => lexeme.in_class,
-        Token::Open(Group::Flags("i")) => is_wide,
-        Token::Open(_) => !matches!(lexeme.text, "(" | "(?:" | "(?!"),
-        Token::Repeat(repeat) => repeat.suffix.is_some(),
-        Token::Escape(_) | Token::Posix(_) | Token::Intersection | Token::Flags(_) => true,
-        Token::Caret | Token::Dollar => true,
-        Token::CloseClass | Token::Dash | Token::Close | Token::Or | Token::Dot => false,
+        RegexToken::Property(name, _) => !matches!(name, "L" | "N" | "M" | "P" | "S"),
+        RegexToken::Escape('s' | 'S') => is_wide,
+        RegexToken::CodePoint(_) => lexeme.text.len() != r"\x7F".len(),
+        RegexToken::Char(character) => !character.is_ascii() && !is_wide,
+        RegexToken::OpenClass(_) => lexeme.in_class,
+        RegexToken::Open(Group::Flags("i")) => is_wide,
+        RegexToken::Open(_) => !matches!(lexeme.text, "(" | "(?:" | "(?!"),
+        RegexToken::Repeat(repeat) => repeat.suffix.is_some(),
+        RegexToken::Escape(_)
+        | RegexToken::Posix(_)
+        | RegexToken::Intersection
+        | RegexToken::Flags(_) => true,
+        RegexToken::Caret | RegexToken::Dollar => true,
+        RegexToken::CloseClass
+        | RegexToken::Dash
+        | RegexToken::Close
+        | RegexToken::Or
+        | RegexToken::Dot => false,
     };
     lexemes(regex, Dialect::Oniguruma)
         .filter(is_misread)
