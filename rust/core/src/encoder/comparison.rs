@@ -57,6 +57,11 @@ impl Comparison {
         }
     }
 
+    #[cfg(test)]
+    pub fn fast(&self) -> &Plan {
+        &self.fast
+    }
+
     #[track_caller]
     fn check(&self, holds: bool, claim: &str, text: &str) {
         let spec = &self.spec;

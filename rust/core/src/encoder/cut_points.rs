@@ -9,6 +9,7 @@ use crate::normalize::NormalizerStep;
 use crate::pattern::{Cut, Matcher, MatcherKind};
 use crate::pre_tokenize::{Split, Step};
 use crate::spec::SplitBehavior;
+use crate::text::byte_level;
 use crate::text::rewrite::Layers;
 use crate::unicode::{NORMAL, PATTERN, normal, pattern};
 use crate::{Span, Text};
@@ -17,7 +18,7 @@ use crate::{Span, Text};
 const SIDE: usize = 4;
 /// Units of text searched at a time, and the most places tried in them.
 const WINDOW: usize = 96;
-const TRIES: usize = 4;
+const TRIES: usize = 8;
 
 #[derive(Clone, Copy)]
 pub struct CutPoint {
@@ -124,7 +125,7 @@ impl<'a> CutPoints<'a> {
             left: text[start..at].to_owned(),
             right: text[at..end].to_owned(),
         };
-        context.check_solid()?;
+        context.check_unstripped()?;
         require(!plan.added().raw().touches(text, Span::new(start, end)))?;
         // A token further off may still strip whitespace up to here.
         context.trim_outer(char::is_whitespace);
@@ -169,13 +170,13 @@ fn require(condition: bool) -> Option<()> {
     condition.then_some(())
 }
 
-/// Whether something ends here that usually ends a word.
+/// Whether a word usually ends here, with or without the whitespace after it.
 fn is_promising(text: &str, at: usize) -> bool {
     let is_letter = |character: char| PATTERN.has(character, pattern::UPPER | pattern::LOWER);
     let (before, after) = text.split_at(at);
     before.ends_with(is_letter)
         && after.starts_with(|after: char| PATTERN.has(after, pattern::SYMBOL))
-        || after.starts_with(char::is_whitespace) && !before.ends_with(char::is_whitespace)
+        || after.starts_with(char::is_whitespace) != before.ends_with(char::is_whitespace)
 }
 
 impl Context {
@@ -183,9 +184,18 @@ impl Context {
         self.left.chars().next_back().zip(self.right.chars().next())
     }
 
-    /// No run of whitespace crosses the cut, or hides what follows it.
+    /// No run of whitespace crosses the cut, or hides what lies beyond it on either side.
+    fn check_unstripped(&self) -> Option<()> {
+        let (before, after) = self.edges()?;
+        let is_blank = |side: &String| side.trim_start().is_empty();
+        let is_in_run = before.is_whitespace() && after.is_whitespace();
+        require(!is_in_run && !is_blank(&self.left) && !is_blank(&self.right))
+    }
+
+    /// Nor does the left side end with whitespace.
     fn check_solid(&self) -> Option<()> {
-        require(!self.edges()?.0.is_whitespace() && !self.right.trim_start().is_empty())
+        require(!self.edges()?.0.is_whitespace())?;
+        self.check_unstripped()
     }
 
     fn trim_outer(&mut self, is_trimmed: fn(char) -> bool) {
@@ -325,6 +335,17 @@ impl Context {
             Step::Mark(marker) => {
                 for side in [&mut self.left, &mut self.right] {
                     *side = side.replace(' ', marker.encode_utf8(&mut [0; 4]));
+                }
+                Cut::Never
+            }
+            Step::SpellBytes | Step::SpellBeyondAscii => {
+                let keeps_ascii = matches!(step, Step::SpellBeyondAscii);
+                let spell = |byte: u8| match keeps_ascii && byte.is_ascii() {
+                    true => char::from(byte),
+                    false => byte_level::char_of(byte),
+                };
+                for side in [&mut self.left, &mut self.right] {
+                    *side = side.bytes().map(spell).collect();
                 }
                 Cut::Never
             }

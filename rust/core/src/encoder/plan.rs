@@ -197,6 +197,11 @@ impl Plan {
         self.trims_spans
     }
 
+    #[cfg(test)]
+    pub fn cuts_expressions(&self) -> bool {
+        self.grain == Grain::Expression && self.words.runner().byte_pairs().is_some()
+    }
+
     /// What was chosen for each stage. `cuts_prose` says whether ordinary text has cut points.
     pub fn decisions(&self, cuts_prose: bool) -> Vec<Decision> {
         let mut decisions = Vec::new();

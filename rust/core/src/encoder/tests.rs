@@ -2,7 +2,8 @@
 
 use super::SHARED_TEXT;
 use super::comparison::{Comparison, long_text};
-use crate::testing::{hard_text, pick, seeds};
+use crate::pre_tokenize::Step;
+use crate::testing::{hard_text, pick, seeds, text_from};
 
 fn for_random_cases(count: u64, mut check: impl FnMut(&Comparison, &str)) {
     for_random_batches(count, |comparison, texts| {
@@ -23,6 +24,29 @@ fn for_random_batches(count: u64, mut check: impl FnMut(&Comparison, &[String]))
 #[test]
 fn the_fast_path_equals_the_reference_path() {
     for_random_cases(400, Comparison::check_tokens);
+}
+
+/// Random pipelines seldom meet these paths with a text that is mostly ASCII, as real ones are.
+#[test]
+fn expressions_and_steps_after_bytes_are_exact_on_mostly_ascii() {
+    let mut reached = [0; 2];
+    for mut random in seeds(300) {
+        let random = &mut random;
+        let mut text = || {
+            let mut stretch =
+                |_| text_from(random, "aabte  1[]=*;\n", 0..=150) + &hard_text(random, 2);
+            (0..3).map(&mut stretch).collect::<String>()
+        };
+        let texts = [text(), text(), text()];
+        // Trained on little, the model leaves places to cut at.
+        let comparison = Comparison::new(random, &[texts[0].chars().take(60).collect()]);
+        let plan = comparison.fast();
+        let is_spelling = |step: &Step| matches!(step, Step::SpellBeyondAscii);
+        reached[0] += usize::from(plan.steps().iter().any(is_spelling));
+        reached[1] += usize::from(plan.cuts_expressions());
+        texts.iter().for_each(|text| comparison.check_tokens(text));
+    }
+    assert!(reached.iter().all(|&count| count >= 3), "{reached:?}");
 }
 
 #[test]

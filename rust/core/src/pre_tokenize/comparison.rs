@@ -58,6 +58,19 @@ pub(super) fn compare(
             expected,
             "{rules:?} in {text:?}"
         );
+        // An earlier step may have left many pieces.
+        let short = [Step::FixedLength(1 + text.len() % 7)];
+        let after_short = |steps| {
+            let mut pieces = Pieces::default();
+            pieces.reset(text.len(), false);
+            pieces.run(&short, &text, 0).ok()?;
+            pieces.run(steps, &text, 0).ok()?;
+            Some(pieces.spans().to_vec())
+        };
+        if let Some(expected) = after_short(&defined) {
+            let found = after_short(&compiled);
+            assert_eq!(found, Some(expected), "{rules:?} in pieces of {text:?}");
+        }
         let places = text.chars().zip(text.char_indices().skip(1));
         for (before, (at, after)) in places.filter(|_| text.len() < 60) {
             let cut = step.cut_between(before, after);

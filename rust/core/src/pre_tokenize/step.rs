@@ -1,7 +1,7 @@
 //! The few kinds of step that all pre-tokenizers are made of.
 
-use super::Split;
 use super::compile::Compiled;
+use super::{Split, scripts};
 use crate::pattern::{Cut, Matcher, MatcherKind, Splitter};
 use crate::scan::Family;
 use crate::spec::{Custom, CustomPreTokenizer};
@@ -27,12 +27,13 @@ pub(crate) enum Step {
 }
 
 impl Step {
-    /// What a scanner or an automaton does between two characters of one piece.
+    /// What a step that only cuts does between two characters of one piece.
     pub fn cut_between(&self, before: char, after: char) -> Cut {
         match self {
             Self::Scan(family) if family.always_cuts(before, after) => Cut::Always,
             Self::Scan(Family::BeforeSpace) => Cut::Never,
             Self::Compiled(compiled) => compiled.splitter().cut_between(before, after),
+            Self::Scripts => scripts::cut_between(before, after),
             _ => Cut::Unsafe,
         }
     }

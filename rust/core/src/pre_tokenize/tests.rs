@@ -18,6 +18,7 @@ const ATOMS: &[&str] = &[
     r"\u4e2d", r"\p{L}", r"\P{L}", r"\p{^Lu}", r"\p{N}", r"\p{Han}", "[ab]", "[^ab]", "[a-z]", "[st]",
     r"[\w]", r"[\r\n]", r"[^\s\p{L}]", r"[^\w\s]", r"[\p{L}&&[^a\p{Han}]]", r"[\]\[a]", "[^(a|[.b])]",
     "[[:upper:]1]", "[]a-]", r"[^\S\n]", r"[^[^a]&&\D]", "(?i:st)", "(?i:sSt?)", "(?i:fik)", r"\R",
+    "(?i:[ßﬃa])", r"(?i:[\p{L}])", "(?#[)", r"[\0-\e]",
 ];
 #[rustfmt::skip]
 const REPEATS: &[&str] = &[
@@ -49,6 +50,9 @@ const WORD_LEVEL: &[&[&str]] = &[
         r"\A\p{Nd}{3}|\G\p{Nd}{3}",
         DEEPSEEK_PATTERNS[2],
     ],
+    &[r"(?<=^|\s)#\w+|(?<=0x)\h+|(?<!\d\.)\d{1,3}|(?<=\p{L}{2})'s| ?\p{L}+|\s+"],
+    &[r"(?i)(?<=[a-z])'(?:s|ll)\b| ?[\p{L}\p{M}]+|[^\s\p{L}]+|\s+"],
+    &["(?x) \\ ?\\p{L} + # a word [\n | [ #]+ (?# or) | \\d{1,2}"],
     &[r"\p{N}+", r"(?=(\d{3})+(?!\d))", QWEN2],
     &[r"[\r\n]", r"\s?\p{L}+", r"\s?\p{P}+", r"\s+$", r"\p{N}"],
 ];
@@ -70,7 +74,7 @@ fn item(random: &mut Rng, depth: usize) -> String {
     let atom = pick(random, ATOMS);
     let repeat = pick(random, REPEATS);
     let sign = pick(random, &["=", "!"]);
-    match random.u8(..16) {
+    match random.u8(..17) {
         0..3 if depth > 0 => format!(
             "{}{}){repeat}",
             pick(random, GROUPS),
@@ -79,6 +83,13 @@ fn item(random: &mut Rng, depth: usize) -> String {
         3 if depth > 0 => format!("(?{sign}{})", regex(random, depth - 1)),
         4 => format!("(?{}{sign}{atom})", pick(random, &["", "<"])),
         5 => pick(random, ANCHORS).into(),
+        6 => {
+            let more = pick(
+                random,
+                &["a", "b", " ", r"\w", "{2}", "|^", r"|\b", "|a.", "|$", "|"],
+            );
+            format!("(?<{sign}{atom}{more})")
+        }
         _ => format!("{atom}{repeat}"),
     }
 }
@@ -106,14 +117,21 @@ fn random_sequences_split_and_cut_as_on_oniguruma() {
         let count = pick(random, &[1, 1, 2, 3]);
         let mut rule = |_| {
             let depth = random.usize(..3);
+            let flags = pick(random, &["", "", "", "", "", "", "", "(?x)", "(?i)"]);
             SplitRule(
-                regex(random, depth),
+                flags.to_owned() + &regex(random, depth),
                 pick(random, &BEHAVIORS),
                 random.bool(),
             )
         };
         let rules: Vec<_> = (0..count).map(&mut rule).collect();
-        compare(&rules, texts(random, 12))
+        let mut texts = texts(random, 12);
+        // This one fills more than one group of lanes.
+        if random.u8(..24) == 0 {
+            let all = texts.concat() + "\n";
+            texts.push(all.repeat(1 + random.usize(9000..20_000) / all.len()));
+        }
+        compare(&rules, texts)
     });
     let certain_cuts: Vec<_> = outcomes.collect();
     assert!(certain_cuts.len() > 500 && certain_cuts.iter().sum::<usize>() > 5000);
@@ -156,6 +174,32 @@ fn classes_hold_the_characters_that_they_do_on_oniguruma() {
             .search(&text, |span| expected += &text[span.range()])
             .unwrap();
         assert!(found == expected, "{source}");
+    }
+}
+
+#[test]
+fn a_class_that_ignores_case_matches_what_its_members_fold_to() {
+    let several = ('\0'..'\u{FC00}').filter(|letter| letter.to_uppercase().len() > 1);
+    let cases = several.map(|letter| {
+        let upper = letter.to_uppercase().to_string();
+        format!("{letter}! {upper}! {}! ", upper.to_lowercase())
+    });
+    let text: String = cases.collect();
+    for class in [
+        r"[\p{L}]",
+        r"[\p{Lu}]",
+        r"[\w]",
+        "[ẞ]",
+        "[ﬀﬃ]",
+        "[ᾀ-ῼ]",
+        r"[^\p{Ll}]",
+    ] {
+        for source in [format!("(?i){class}!"), format!(r"(?i)\b{class}{{1,2}}\b")] {
+            assert!(
+                compare(&isolating(&[&source]), [text.clone()]).is_some(),
+                "{source}"
+            );
+        }
     }
 }
 
@@ -266,7 +310,7 @@ fn other_syntax_is_left_to_oniguruma() {
     let deep = "(".repeat(300) + "a" + &")".repeat(300);
     let many: String = ('一'..).take(300).collect();
     let sources =
-        r"a{3,1} (a*)*b .*a (a)\1 (?i:ffi) (?i:ß) (?<=ab)c (?x)a \xC3\xA9 \X a\Kb a{9999}";
+        r"a{3,1} (a*)*b .*a (a)\1 (?i:ffi) (?i:ß) (?<=ab+)c a(?x)a \xC3\xA9 \X a\Kb a{9999}";
     for source in sources.split(' ').chain([&*deep, &*many]) {
         let steps = compile(steps_of(&isolating(&[source])).unwrap());
         let (is_fast, reason) = steps[0].describe().unwrap();

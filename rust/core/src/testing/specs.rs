@@ -72,6 +72,9 @@ const REGEXES: &[&str] = &[
     r"\p{L}+(?: \p{L}+)*|[^\s\p{L}]{2,}",
     r"(?=(?:\d{3})+\b)",
     r"^.|(?<=\s)\w\w|\p{P}$",
+    r"\S+\s*",
+    r"\s*\S+",
+    r"[0-9]{2}|[©Ã]",
 ];
 
 fn random_pre_tokenizer(random: &mut Rng) -> Vec<PreTokenizer> {
@@ -92,6 +95,7 @@ fn random_pre_tokenizer(random: &mut Rng) -> Vec<PreTokenizer> {
         PreTokenizer::WhitespaceSplit,
         PreTokenizer::Bert,
         PreTokenizer::Whitespace,
+        PreTokenizer::UnicodeScripts,
         PreTokenizer::Digits {
             individual: random.bool(),
         },
@@ -119,11 +123,11 @@ fn random_pre_tokenizer(random: &mut Rng) -> Vec<PreTokenizer> {
             split: random.bool(),
         }),
     ];
-    let first = (random.u8(..3) == 0).then(|| pick(random, &cutters));
+    let first = (random.u8(..5) < 2).then(|| pick(random, &cutters));
     first
         .into_iter()
         .chain((random.u8(..4) > 0).then(|| pick(random, &writers)))
-        .chain((random.u8(..5) == 0).then(|| pick(random, &cutters)))
+        .chain((random.u8(..3) == 0).then(|| pick(random, &cutters)))
         .collect()
 }
 

@@ -2,7 +2,7 @@
 //!
 //! The left side splits as it does alone if nothing that takes its last character can tell the next
 //! one from the end of the text. The right side does if a search there can't tell the previous
-//! character from the start of the text.
+//! character from the start of the text, and no later look-behind reaches across.
 
 use super::interner::Interner;
 use super::program::{ACCEPT, Behind, FAIL, Move, Op, OpId, Program};
@@ -24,7 +24,37 @@ pub enum Cut {
 /// `examples` has a character of each kind.
 pub fn between(stage: &Stage, before: u32, after: u32, examples: &[u32]) -> Cut {
     let program = stage.program();
-    let behind = program.behind(before);
+    let behinds = distinct_behinds(program, &[before]);
+    let cuts = behinds
+        .into_iter()
+        .map(|behind| given(behind, stage, before, after, examples));
+    let either = |one, other| match [one, other] {
+        [Cut::Unsafe, _] | [_, Cut::Unsafe] => Cut::Unsafe,
+        _ if one == other => one,
+        _ => Cut::Possibly,
+    };
+    cuts.reduce(either).unwrap_or(Cut::Unsafe)
+}
+
+/// All that a look-behind may find after one of `codes`.
+fn distinct_behinds(program: &Program, codes: &[u32]) -> Vec<Behind> {
+    let after = |&code| {
+        program
+            .histories()
+            .map(move |history| program.behind(history, code))
+    };
+    let mut behinds: Vec<_> = codes.iter().flat_map(after).collect();
+    behinds.sort_unstable();
+    behinds.dedup();
+    behinds
+}
+
+/// [`between`], where a look-behind at the place finds `behind`.
+fn given(behind: Behind, stage: &Stage, before: u32, after: u32, examples: &[u32]) -> Cut {
+    let program = stage.program();
+    if program.behind(program.history(behind), after) != program.behind(0, after) {
+        return Cut::Unsafe;
+    }
     let mut choices = Choices::new(program);
     let inside = choices.settle(after, behind, false);
     let at_end = program.answers(&[], behind, false);
@@ -39,10 +69,8 @@ pub fn between(stage: &Stage, before: u32, after: u32, examples: &[u32]) -> Cut 
 
     let viable = takers.iter().filter(|&&(_, next)| at_end[next]);
     let viable: Vec<_> = viable.map(|&(op, _)| op as u16).collect();
-    let earlier = examples.iter().map(|&code| program.behind(code)).chain([0]);
-    let mut earlier: Vec<_> = earlier.collect();
-    earlier.sort_unstable();
-    earlier.dedup();
+    let mut earlier = distinct_behinds(program, examples);
+    earlier.push(0);
     let may_be_skipped = |behind| {
         let answers = Answers::new(program, &viable, behind);
         let search =

@@ -6,11 +6,17 @@
 //! the group does. The answers at a place follow from those at the next place, so they can all be
 //! known before a match begins.
 
+use std::ops::Range;
+
 use super::interner::Interner;
 use crate::pattern::syntax::{CharSet, Node, Unsupported};
 
 /// Counted repeats are written out. The largest pattern of a real model has about 2,600.
 const MAX_OPS: usize = 1 << 13;
+
+/// The most characters in all the look-behinds, not counting the last of each. Every one doubles
+/// the work of making a state.
+const MAX_HISTORY_BITS: usize = 6;
 
 /// An index into a program's ops.
 pub type OpId = usize;
@@ -36,8 +42,17 @@ pub enum Op {
     SearchStart,
 }
 
-/// A bit for each set that the regex looks behind for and that the previous character is in.
+/// A bit for each run of characters that ends at a place, of those that the regex looks behind for
+/// and their beginnings.
 pub type Behind = u32;
+
+/// A run of characters that has a bit in a [`Behind`].
+#[derive(PartialEq, Eq, Hash)]
+struct Run {
+    /// The bit of all but its last character, if there are any.
+    beginning: Option<usize>,
+    last: CharSet,
+}
 
 /// Where following the choices at one place leads.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,7 +68,9 @@ pub struct Program {
     ops: Vec<Op>,
     start: OpId,
     sets: Interner<CharSet>,
-    sets_behind: Interner<CharSet>,
+    runs: Interner<Run>,
+    /// The bits of the runs that begin longer ones.
+    beginnings: Interner<usize>,
     /// The ops that can be reached, each after those that it asks or goes to at the same place.
     order: Vec<OpId>,
     /// By op: whether a match can pass through it, which it can't in a look-ahead's body.
@@ -94,7 +111,9 @@ impl Program {
 
     /// Every set that it tells characters apart by.
     pub fn sets(&self) -> impl Iterator<Item = &CharSet> {
-        self.sets.iter().chain(self.sets_behind.iter())
+        self.sets
+            .iter()
+            .chain(self.runs.iter().map(|run| &run.last))
     }
 
     /// The ops that can be reached, in an order in which to work out answers.
@@ -115,10 +134,24 @@ impl Program {
         self.is_in_match[id]
     }
 
-    pub fn behind(&self, code: u32) -> Behind {
-        let bits = self.sets_behind.iter().enumerate();
-        bits.fold(0, |all, (bit, set)| {
-            all | u32::from(set.contains(code)) << bit
+    /// A *history* numbers the part of a [`Behind`] that still matters one character later. Most
+    /// regexes have only 0, which is also that of the start of a text.
+    pub fn histories(&self) -> Range<usize> {
+        0..1 << self.beginnings.len()
+    }
+
+    pub fn history(&self, behind: Behind) -> usize {
+        let bits = self.beginnings.iter().enumerate();
+        bits.fold(0, |all, (nth, bit)| {
+            all | (behind as usize >> bit & 1) << nth
+        })
+    }
+
+    /// What lies behind once the character `code` has followed `history`.
+    pub fn behind(&self, history: usize, code: u32) -> Behind {
+        let has_begun = |bit: usize| history & self.history(1 << bit) != 0;
+        self.runs.iter().enumerate().fold(0, |all, (bit, run)| {
+            all | u32::from(run.last.contains(code) && run.beginning.is_none_or(has_begun)) << bit
         })
     }
 
@@ -222,15 +255,10 @@ impl Program {
                 let test = self.add(body, ACCEPT)?;
                 self.require(test, is_negated, next)
             }
-            Node::Behind {
-                ref set,
-                is_negated,
-            } => {
-                let bit = self.sets_behind.intern(set.clone());
-                let test = self
-                    .push(Op::Behind(bit))
-                    .filter(|_| bit < Behind::BITS as usize)?;
-                self.require(test, is_negated, next)
+            Node::Behind(ref sets) => {
+                let bit = self.add_run(sets)?;
+                let test = self.push(Op::Behind(bit))?;
+                self.require(test, false, next)
             }
             Node::SearchStart => {
                 self.reads_search_start = true;
@@ -238,6 +266,23 @@ impl Program {
                 self.require(test, false, next)
             }
         }
+    }
+
+    /// Gives the bit for a run of characters that are in `sets`.
+    fn add_run(&mut self, sets: &[CharSet]) -> Option<usize> {
+        let mut bit = None;
+        for set in sets {
+            if let Some(beginning) = bit {
+                self.beginnings.intern(beginning);
+            }
+            bit = Some(self.runs.intern(Run {
+                beginning: bit,
+                last: set.clone(),
+            }));
+        }
+        bit.filter(|_| {
+            self.runs.len() <= Behind::BITS as usize && self.beginnings.len() <= MAX_HISTORY_BITS
+        })
     }
 
     /// Adds the body alone, and then a copy that goes on to `next` but asks the first one the way.

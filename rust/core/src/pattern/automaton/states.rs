@@ -32,18 +32,27 @@ pub const FLAGS: u8 = CUT | DROPPED;
 /// The most bytes that the states may take.
 const MAX_BYTES: usize = 32 << 20;
 
-/// One stage's view of the text from a character to the end of its piece.
-#[derive(Default, PartialEq, Eq, Hash)]
+/// One stage's views of the text from a character to the end of its piece, by the history before
+/// that character. At the end there are none.
+type Views = Box<[View]>;
+
+#[derive(PartialEq, Eq, Hash)]
 struct View {
     viable: ViableId,
-    /// What the character is to a look-behind. `None` at the end.
-    behind: Option<Behind>,
-    /// The next stage's view, for each thing that the character may be part of. Sorted.
-    later: Box<[(Place, u32)]>,
+    /// What a look-behind finds after the character.
+    behind: Behind,
+    /// The next stage's views, for each thing that the character may be part of. Sorted.
+    later: Vec<(Place, u32)>,
 }
 
-/// The index of the view at the end of a piece.
+/// The index of the views at the end of a piece.
 const PIECE_END: usize = 0;
+
+static NO_VIEW: View = View {
+    viable: 0,
+    behind: 0,
+    later: Vec::new(),
+};
 
 impl View {
     fn later(&self, place: Place) -> usize {
@@ -81,7 +90,7 @@ struct Left {
 pub struct States {
     stages: Arc<[Stage]>,
     /// By stage.
-    views: Vec<Interner<View>>,
+    views: Vec<Interner<Views>>,
     viables: Vec<Viables>,
     /// By stage, view and the character before it: the view from that character.
     steps_back: HashMap<(usize, usize, u32), usize>,
@@ -102,7 +111,7 @@ impl States {
             stages,
         };
         for views in &mut states.views {
-            views.intern(View::default());
+            views.intern(Views::default());
         }
         states.rights.intern(Right::default());
         states.lefts.intern(Left {
@@ -134,10 +143,24 @@ impl States {
         if let Some(&known) = self.steps_back.get(&(nth, next, code)) {
             return Some(known);
         }
+        let histories = self.stages[nth].program().histories();
+        let views = histories.map(|history| self.view_after(nth, next, code, history));
+        let views: Views = views.collect::<Option<_>>()?;
+        let size_of = |view: &View| size_of_val(view) + size_of_val(&*view.later);
+        let size = views.iter().map(size_of).sum();
+        let count = self.views[nth].len();
+        let index = self.views[nth].intern(views);
+        self.steps_back.insert((nth, next, code), index);
+        self.spend(if index == count { size } else { 0 })?;
+        Some(index)
+    }
+
+    fn view_after(&mut self, nth: usize, next: usize, code: u32, history: usize) -> Option<View> {
         let stage = &self.stages[nth];
         let program = stage.program();
-        let behind = program.behind(code);
-        let after = &self.views[nth][next];
+        let behind = program.behind(history, code);
+        let after = self.views[nth][next].get(program.history(behind));
+        let after = after.unwrap_or(&NO_VIEW);
         let answers = self.viables[nth].answers(program, after.viable, behind);
         let takers = program.takers(code);
         let viable: Vec<_> = takers
@@ -164,22 +187,15 @@ impl States {
             .into_iter()
             .zip(views_after)
             .map(|(place, next)| Some((place, self.view_from(nth + 1, next, code)? as u32)));
-        let later = later.collect::<Option<_>>()?;
+        let later = later.collect::<Option<Box<_>>>()?.into();
         let ops = viable.iter().map(|&(op, _)| op as u16).collect();
         let (viable, ops_size) = self.viables[nth].intern(ops);
         self.bytes += ops_size;
-        let view = View {
-            later,
+        Some(View {
             viable,
-            behind: Some(behind),
-        };
-
-        let size = size_of_val(&view) + size_of_val(&*view.later);
-        let count = self.views[nth].len();
-        let index = self.views[nth].intern(view);
-        self.steps_back.insert((nth, next, code), index);
-        self.spend(if index == count { size } else { 0 })?;
-        Some(index)
+            behind,
+            later,
+        })
     }
 
     /// The left state after a byte whose right state is `right`, and its flags. `None` if there are
@@ -203,7 +219,8 @@ impl States {
                 *past = PIECE_START;
             }
             if flags & DROPPED == 0 {
-                let here = &self.views[nth][view];
+                let here = self.views[nth][view].get(stage.program().history(past.behind));
+                let here = here.unwrap_or(&NO_VIEW);
                 let answers = self.viables[nth].answers(stage.program(), here.viable, past.behind);
                 let (cuts, place) = stage.advance(past.place, &answers);
                 flags |= if cuts { CUT } else { 0 };
@@ -214,7 +231,7 @@ impl States {
                 };
                 *past = Past {
                     place,
-                    behind: here.behind.unwrap_or(0),
+                    behind: here.behind,
                 };
                 view = here.later(place);
             }

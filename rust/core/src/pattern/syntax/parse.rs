@@ -3,12 +3,15 @@
 //! It refuses what no finite automaton can do, such as back-references, and the corners where
 //! Oniguruma's reading is a quirk of its own. Oniguruma then runs the regex.
 
-use super::tables::{Fold, case_folds, property};
-use super::{CharSet, Dialect, Group, Lexeme, RegexToken, Repeat, lexemes};
+use super::case::{self, ligatures};
+use super::tables::property;
+use super::{CharSet, Dialect, Group, Lexeme, Node, RegexToken, Repeat, lexemes};
 
 /// These bound the depth of recursion, and the time that reading takes.
 const MAX_DEPTH: usize = 40;
 const MAX_BYTES: usize = 1 << 14;
+
+const FOLDS_TO_SEVERAL: &str = "ignored case where one letter may match two, as ß does ss";
 
 /// What a regex has that can't be compiled, as a noun phrase.
 #[derive(Debug)]
@@ -34,113 +37,22 @@ fn refuse<T>(what: &str) -> Result<T> {
     Err(Unsupported::new(what))
 }
 
-/// A part of a regex. Anchors are spelled out as look-around.
-#[derive(Clone, Debug)]
-pub enum Node {
-    Char(CharSet),
-    Sequence(Vec<Node>),
-    /// The first alternative that lets the whole regex match.
-    Choice(Vec<Node>),
-    Repeat {
-        body: Box<Node>,
-        min: u32,
-        max: Option<u32>,
-        is_lazy: bool,
-    },
-    Atomic(Box<Node>),
-    Ahead {
-        body: Box<Node>,
-        is_negated: bool,
-    },
-    Behind {
-        set: CharSet,
-        is_negated: bool,
-    },
-    /// `\G`
-    SearchStart,
-}
-
-impl Node {
-    pub fn literal(text: &str) -> Self {
-        Self::Sequence(
-            text.chars()
-                .map(|only| Self::Char(CharSet::of([only])))
-                .collect(),
-        )
-    }
-
-    /// One or more of it.
-    pub fn run(self) -> Self {
-        Self::Repeat {
-            body: Box::new(self),
-            min: 1,
-            max: None,
-            is_lazy: false,
-        }
-    }
-
-    pub fn may_be_empty(&self) -> bool {
-        match self {
-            Self::Char(_) => false,
-            Self::Sequence(parts) => parts.iter().all(Self::may_be_empty),
-            Self::Choice(parts) => parts.iter().any(Self::may_be_empty),
-            Self::Repeat { body, min, .. } => *min == 0 || body.may_be_empty(),
-            Self::Atomic(body) => body.may_be_empty(),
-            Self::Ahead { .. } | Self::Behind { .. } | Self::SearchStart => true,
-        }
-    }
-
-    fn ahead(self, is_negated: bool) -> Self {
-        Self::Ahead {
-            body: Box::new(self),
-            is_negated,
-        }
-    }
-
-    /// The characters that it matches, if it always takes exactly one.
-    fn as_set(&self) -> Option<CharSet> {
-        match self {
-            Self::Char(set) => Some(set.clone()),
-            Self::Choice(parts) => parts.iter().try_fold(CharSet::default(), |all, part| {
-                Some(all.union(&part.as_set()?))
-            }),
-            _ => None,
-        }
-    }
-
-    /// Whether every match may start with `.*` or the like. Oniguruma then tries only some places.
-    fn starts_with_any_run(&self) -> bool {
-        match self {
-            Self::Sequence(parts) => {
-                let optional = parts.iter().take_while(|part| part.may_be_empty()).count();
-                parts
-                    .iter()
-                    .take(optional + 1)
-                    .any(Self::starts_with_any_run)
-            }
-            Self::Choice(parts) => parts.iter().all(Self::starts_with_any_run),
-            Self::Repeat { body, max, .. } => match &**body {
-                Self::Char(set) => {
-                    max.is_none() && set.union(&CharSet::of(['\n'])) == CharSet::all()
-                }
-                body => body.starts_with_any_run(),
-            },
-            Self::Atomic(body) => body.starts_with_any_run(),
-            _ => false,
-        }
-    }
-}
-
 pub fn parse(source: &str) -> Result<Node> {
     if source.len() > MAX_BYTES {
         return refuse("too many characters");
     }
-    let lexemes: Vec<_> = lexemes(source, Dialect::Oniguruma).collect();
+    let first = lexemes(source, Dialect::Oniguruma).next();
+    let is_spaced = matches!(first.map(|lexeme| lexeme.token), Some(RegexToken::Flags(flags))
+        if flags.contains('x') && !flags.contains('-'));
+    let lexemes = significant_lexemes(source, is_spaced);
     let mut parser = Parser {
         rest: &lexemes,
         last_caseless: CharSet::default(),
     };
-    let tree = parser.choice(Scope::default())?;
+    let tree = parser.choice(Scope {
+        is_spaced,
+        ..Scope::default()
+    })?;
     if !parser.rest.is_empty() {
         return refuse("an unmatched bracket");
     }
@@ -150,11 +62,48 @@ pub fn parse(source: &str) -> Result<Node> {
     Ok(tree)
 }
 
+/// The lexemes but for comments, with control characters' escapes read. If `is_spaced`, `#` starts a comment too, and whitespace is left out.
+fn significant_lexemes(mut source: &str, is_spaced: bool) -> Vec<Lexeme<'_>> {
+    let mut kept = Vec::new();
+    // A comment may hold anything, so lexing starts again after it.
+    'lexing: loop {
+        for lexeme in lexemes(source, Dialect::Oniguruma) {
+            source = &source[lexeme.text.len()..];
+            let after_comment = match lexeme.text {
+                _ if lexeme.in_class => None,
+                " " | "\t" | "\n" | "\r" | "\x0C" if is_spaced => continue,
+                "#" if is_spaced => Some(source.split_once('\n').map_or("", |(_, rest)| rest)),
+                "(?" => source
+                    .split_once(')')
+                    .filter(|(comment, _)| comment.starts_with('#') && !comment.contains('\\'))
+                    .map(|(_, rest)| rest),
+                _ => None,
+            };
+            if let Some(rest) = after_comment {
+                source = rest;
+                continue 'lexing;
+            }
+            let token = match lexeme.token {
+                RegexToken::Escape('a') => RegexToken::Char('\x07'),
+                RegexToken::Escape('e') => RegexToken::Char('\x1B'),
+                RegexToken::Escape('0') if !source.starts_with(char::is_numeric) => {
+                    RegexToken::CodePoint('\0')
+                }
+                token => token,
+            };
+            kept.push(Lexeme { token, ..lexeme });
+        }
+        return kept;
+    }
+}
+
 /// What holds inside a group.
 #[derive(Clone, Copy, Default)]
 struct Scope {
     ignores_case: bool,
     dot_takes_newline: bool,
+    /// Whether the regex opens with the flag `x`, which is taken only for the whole of it.
+    is_spaced: bool,
     depth: usize,
 }
 
@@ -174,6 +123,7 @@ impl Scope {
                 '-' => is_on = false,
                 'i' => self.ignores_case = is_on,
                 'm' => self.dot_takes_newline = is_on,
+                'x' if is_on && self.is_spaced => {}
                 _ => return refuse(&format!("the flag {flag}")),
             }
         }
@@ -229,15 +179,16 @@ impl<'a> Parser<'a> {
         let lexeme = self.take()?;
         let newline = || CharSet::of(['\n']);
         let any = || Node::Char(CharSet::all());
-        let behind = |set, is_negated| Node::Behind { set, is_negated };
+        let behind = |set, is_negated| Node::Behind(vec![set]).ahead(is_negated);
         Ok(match lexeme.token {
             RegexToken::Char(only) | RegexToken::CodePoint(only) => self.literal(only, scope)?,
             RegexToken::OpenClass(is_negated) => {
-                let mut set = self.class(scope)?;
-                if scope.ignores_case {
-                    set = in_any_case(&set, is_negated)?;
+                let set = self.class(scope)?;
+                match (scope.ignores_case, is_negated) {
+                    (false, _) => Node::Char(set.complement_if(is_negated)),
+                    (true, false) => case::of_class(&set),
+                    (true, true) => Node::Char(case::any_case(&set).complement()),
                 }
-                Node::Char(set.complement_if(is_negated))
             }
             RegexToken::Dot if scope.dot_takes_newline => any(),
             RegexToken::Dot => Node::Char(newline().complement()),
@@ -277,14 +228,12 @@ impl<'a> Parser<'a> {
 
     fn literal(&mut self, character: char, scope: Scope) -> Result<Node> {
         let before = std::mem::take(&mut self.last_caseless);
-        let set = CharSet::of([character]);
         if !scope.ignores_case {
-            return Ok(Node::Char(set));
+            return Ok(Node::Char(CharSet::of([character])));
         }
-        let first = in_any_case(&set, false)?;
-        if ligatures(&before, &first).next().is_some() {
-            return refuse(FOLDS_TO_SEVERAL);
-        }
+        let first = case::of_character(character)
+            .filter(|first| ligatures(&before, first).next().is_none())
+            .ok_or_else(|| Unsupported::new(FOLDS_TO_SEVERAL))?;
         self.last_caseless = first.clone();
         // Oniguruma takes two letters together if one character may stand for both.
         if let [next, rest @ ..] = self.rest
@@ -293,7 +242,7 @@ impl<'a> Parser<'a> {
                 rest.first().map(|after| after.token),
                 Some(RegexToken::Repeat(_))
             )
-            && let second = in_any_case(&CharSet::of([next]), false)?
+            && let Some(second) = case::of_character(next)
             && let folds @ [_, ..] = &ligatures(&first, &second).collect::<Vec<_>>()[..]
             && folds.iter().all(|fold| fold.to.len() == 2)
             && character.is_ascii()
@@ -319,16 +268,12 @@ impl<'a> Parser<'a> {
         Ok(match group {
             Group::Atomic => Node::Atomic(Box::new(body)),
             Group::Ahead(is_negated) => body.ahead(is_negated),
-            // Oniguruma folds case by other rules there.
-            Group::Behind(_)
-                if scope.ignores_case
-                    || inside.iter().any(|lexeme| lexeme.text.starts_with("(?")) =>
-            {
-                return refuse("flags in a look-behind");
+            Group::Behind(_) if folds_otherwise_behind(&body, inside, scope) => {
+                return refuse("ignored case in a look-behind");
             }
-            Group::Behind(is_negated) => match body.as_set() {
-                Some(set) => Node::Behind { set, is_negated },
-                None => return refuse("a look-behind for other than one character"),
+            Group::Behind(is_negated) => match body.behind() {
+                Some(test) => test.ahead(is_negated),
+                None => return refuse("a look-behind that is long, or of no fixed length"),
             },
             _ => body,
         })
@@ -376,6 +321,14 @@ impl<'a> Parser<'a> {
             }
         }
     }
+}
+
+/// In a look-behind, Oniguruma has other rules for the letters that may match two.
+fn folds_otherwise_behind(body: &Node, inside: &[Lexeme<'_>], scope: Scope) -> bool {
+    let has_flags = |lexeme: &Lexeme<'_>| matches!(lexeme.token, RegexToken::Flags(flags) | RegexToken::Open(Group::Flags(flags)) if !flags.is_empty());
+    let is_letter = |lexeme: &Lexeme<'_>| matches!(lexeme.token, RegexToken::Char(it) | RegexToken::CodePoint(it) if !lexeme.in_class && (it.is_alphabetic() || !it.is_ascii()));
+    inside.iter().any(has_flags)
+        || scope.ignores_case && (body.as_set().is_none() || inside.iter().any(is_letter))
 }
 
 fn only_or(mut parts: Vec<Node>, join: fn(Vec<Node>) -> Node) -> Node {
@@ -459,25 +412,4 @@ fn named(name: &str, in_class: bool) -> Result<CharSet> {
         ""
     };
     Ok(set.union(&CharSet::of(more.chars())))
-}
-
-const FOLDS_TO_SEVERAL: &str = "ignored case where one letter may match two, as ß does ss";
-
-/// `set` with its members' other cases. A class that `is_negated` never matches two characters.
-fn in_any_case(set: &CharSet, is_negated: bool) -> Result<CharSet> {
-    let mut others = Vec::new();
-    for fold in case_folds().iter().filter(|fold| set.contains(fold.from)) {
-        match fold.to[..] {
-            [other] => others.push(other),
-            _ if is_negated => {}
-            _ => return refuse(FOLDS_TO_SEVERAL),
-        }
-    }
-    Ok(set.union(&CharSet::of(others)))
-}
-
-/// The characters that match several, of which the first two are in these sets.
-fn ligatures(first: &CharSet, second: &CharSet) -> impl Iterator<Item = &'static Fold> {
-    let starts_so = |fold: &&Fold| matches!(fold.to[..], [one, two, ..] if first.contains(one) && second.contains(two));
-    case_folds().iter().filter(starts_so)
 }
