@@ -63,6 +63,6 @@ pub use stream::DecodeStream;
 pub use tokenizer::Tokenizer;
 
 /// Runs the examples in the guide.
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/rust.md")]
+#[cfg(all(doctest, feature = "chunk"))]
+#[doc = include_str!(concat!("../", env!("CARGO_PKG_README")))]
 struct Guide;

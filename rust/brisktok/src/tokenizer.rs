@@ -508,6 +508,7 @@ impl Tokenizer {
         Self(Arc::new(state))
     }
 
+    #[cfg(any(feature = "chat", feature = "chunk", feature = "internals"))]
     #[inline]
     pub(crate) fn state(&self) -> &State {
         &self.0

@@ -1,8 +1,8 @@
 //! The inner loop of a corpus job: from the bytes of a file to the ids of a shard.
 //!
 //! [`Framing`] and [`JsonValues`] cut a block of a file into records, [`Documents`] reads the text
-//! out of each, and [`TextEncoder`] makes a [`EncodedDocuments`] of them. Files are left to the caller.
-//! [`RowIndex`] then packs the documents of finished shards into rows.
+//! out of each, and [`TextEncoder`] makes [`EncodedDocuments`] of them. Files are left to the
+//! caller. [`RowIndex`] then packs the documents of finished shards into rows.
 
 mod batch;
 mod documents;

@@ -54,6 +54,7 @@ impl<'a> Conversation<'a> {
     }
 
     /// A measure of the work of rendering it, in bytes of text.
+    #[doc(hidden)]
     pub fn size(&self) -> usize {
         let all = self
             .messages

@@ -1,9 +1,12 @@
 //! Truncation and padding settings.
 
+/// The end of a row that is cut off or padded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Direction {
+    /// Its start.
     Left,
+    /// Its end.
     Right,
 }
 

@@ -137,16 +137,12 @@ pub(crate) fn report_decoders(
 
 /// For a runtime that decodes as SentencePiece does, but rewrites nothing afterwards.
 pub(crate) fn report_denormalizer(source: &Source<'_>, report: &mut Report) {
-    let runtime = report.runtime();
     let denormalizes = |step: &&Decoder| match step {
         Decoder::SentencePiece(rules) => rules.denormalizer.is_some(),
         _ => false,
     };
     if source.decoders.iter().any(denormalizes) {
-        report.lose(
-            "decoder",
-            format_args!("{runtime} leaves out the denormalization rules"),
-        );
+        report.blame_runtime("decoder", "leaves out the denormalization rules");
     }
 }
 
@@ -174,13 +170,9 @@ pub(crate) fn report_bpe(
 
 /// For a runtime whose BPE drops the characters that it has no token for.
 pub(crate) fn report_unknown(source: &Source<'_>, model: &Bpe, report: &mut Report) {
-    let runtime = report.runtime();
     let knows_bytes = source.spec.is_byte_level() || model.byte_fallback;
     if model.unk_token.is_some() && !(knows_bytes && source.spec.missing_bytes().is_empty()) {
-        report.lose(
-            "model.unk_token",
-            format_args!("{runtime} drops unknown characters"),
-        );
+        report.blame_runtime("model.unk_token", "drops unknown characters");
     }
 }
 
@@ -199,10 +191,7 @@ pub(crate) fn bert_normalizer(source: &Source<'_>, report: &mut Report) -> BertN
         report.lose("normalizer", format_args!("{runtime} {effect}"));
     }
     if source.pre_tokenizers != [&PreTokenizer::Bert] {
-        report.lose(
-            "pre_tokenizer",
-            format_args!("{runtime} always splits as BERT does"),
-        );
+        report.blame_runtime("pre_tokenizer", "always splits as BERT does");
     }
     report_decoders(
         source,

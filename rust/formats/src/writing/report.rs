@@ -53,6 +53,11 @@ impl Report {
         }
     }
 
+    /// As [`Self::lose`], where the effect is that the runtime `does` something.
+    pub(crate) fn blame_runtime(&mut self, component: &str, does: &str) {
+        self.lose(component, format!("{} {does}", self.runtime));
+    }
+
     /// As [`Self::lose`], if there are any `tokens` that it happens to.
     pub(crate) fn lose_tokens<T: AsRef<str>>(
         &mut self,

@@ -120,27 +120,17 @@ impl Spaces {
         }
         let rules = &self.rules;
         if rules.whitespace_as_suffix || !rules.escape_whitespaces {
-            report.lose(
-                "normalizer",
-                format_args!("{runtime} always starts words with ▁"),
-            );
+            report.blame_runtime("normalizer", "always starts words with ▁");
         }
     }
 
     /// For a runtime that does nothing to the text but mark its spaces.
     pub fn report_rewriting(&self, report: &mut Report) {
-        let runtime = report.runtime();
         if !self.rules.charsmap.is_empty() {
-            report.lose(
-                "normalizer",
-                format_args!("{runtime} leaves out the character map"),
-            );
+            report.blame_runtime("normalizer", "leaves out the character map");
         }
         if self.rules.remove_extra_whitespaces {
-            report.lose(
-                "normalizer",
-                format_args!("{runtime} keeps repeated and outer spaces"),
-            );
+            report.blame_runtime("normalizer", "keeps repeated and outer spaces");
         }
     }
 }
