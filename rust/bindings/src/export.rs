@@ -69,7 +69,7 @@ pub fn format_for(path: PathBuf) -> Option<&'static str> {
 /// The report as JSON.
 #[pyfunction]
 pub fn inspect(py: Python<'_>, loaded: &Loaded) -> PyResult<String> {
-    py.detach(|| brisktok::internals::formats::inspect::inspect(&loaded.0)?.to_json())
+    py.detach(|| brisktok::internals::formats::inspect::inspect(&loaded.0))
         .or_raise()
 }
 

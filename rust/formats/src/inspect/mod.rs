@@ -3,115 +3,45 @@
 mod health;
 mod oldest_reader;
 
-use serde::Serialize;
-
-pub use health::{Health, Severity};
+use health::{Health, Severity};
 
 use crate::export::{Export, Target, convert};
+use crate::json::tree::{Tree, object};
 use crate::writing::Describe;
-use crate::{Finding, Loaded, Metadata, json};
+use crate::{Finding, Loaded, json};
 use brisktok_core::decode::{fallback_byte, push_unspelled};
 use brisktok_core::spec::{
     Decoder, Model, Normalizer, PadLength, PostProcessor, PreTokenizer, Spec,
 };
 use brisktok_core::{Engine, Error, Result};
 
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Inspection {
-    pub format: &'static str,
-    pub path: Option<String>,
-    pub pipeline: StageSummary,
-    pub sizes: Sizes,
-    pub special_tokens: Vec<InspectedToken>,
-    pub metadata: Metadata,
-    pub fast_path: bool,
-    pub slow_parts: Vec<String>,
-    pub decisions: Vec<brisktok_core::Decision>,
-    /// The oldest `tokenizers` that reads the file as it is. None does, if it isn't tokenizer.json.
-    pub oldest_tokenizers: Option<String>,
-    /// The oldest that it can be exported for.
-    pub oldest_compat: String,
-    pub exports: Vec<Outlook>,
-    pub health: Vec<Health>,
-}
-
-impl Inspection {
-    pub fn to_json(&self) -> Result<String> {
-        serde_json::to_string(self).map_err(|error| Error::invalid(error.to_string()))
-    }
-}
-
-/// Each stage's steps, in words.
-#[derive(Clone, Debug, Serialize)]
-pub struct StageSummary {
-    pub normalizer: Vec<String>,
-    pub pre_tokenizer: Vec<String>,
-    pub model: String,
-    pub post_processor: Vec<String>,
-    pub decoder: Vec<String>,
-    pub truncation: Option<String>,
-    pub padding: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Sizes {
-    /// With the added tokens.
-    pub vocab: usize,
-    pub added_tokens: usize,
-    pub merges: usize,
-    pub file_bytes: Option<u64>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct InspectedToken {
-    pub id: u32,
-    pub token: String,
-}
-
-/// How an export would turn out.
-#[derive(Clone, Debug, Serialize)]
-pub struct Outlook {
-    pub format: &'static str,
-    /// False if even a lossy export fails. The only loss is then the reason.
-    pub possible: bool,
-    pub losses: Vec<String>,
-    pub notes: Vec<String>,
-}
-
-pub fn inspect(loaded: &Loaded) -> Result<Inspection> {
+/// The report of `brisktok inspect`, as JSON. docs/cli.md describes its keys.
+pub fn inspect(loaded: &Loaded) -> Result<String> {
     let spec = &loaded.spec;
     let tokenizer = Engine::new(spec.clone());
     let metadata = loaded.metadata.completed(spec);
     let decisions = tokenizer.decisions()?;
-    let slow = decisions.iter().filter(|decision| !decision.is_fast);
-    let slow_parts: Vec<_> = slow.map(|decision| decision.reason.clone()).collect();
+    let slow = || decisions.iter().filter(|decision| !decision.is_fast);
     let mut health = health::check(&tokenizer)?;
     health.extend(loaded.findings.iter().map(Health::from));
     health.sort_by_key(|finding| finding.severity);
-    let token = |&id: &u32| {
-        Some(InspectedToken {
-            id,
-            token: spec.token(id)?.into(),
-        })
-    };
-    Ok(Inspection {
-        format: loaded.format,
-        path: loaded.path.as_ref().map(|path| path.display().to_string()),
-        pipeline: pipeline(spec),
-        sizes: sizes(loaded),
-        special_tokens: metadata.special_ids.iter().filter_map(token).collect(),
-        metadata,
-        fast_path: slow_parts.is_empty(),
-        slow_parts,
-        decisions,
-        oldest_tokenizers: oldest_reader(loaded)?.map(|release| release.to_string()),
-        oldest_compat: crate::tokenizer_json::write::oldest_compat(spec).to_string(),
-        exports: Target::all()
-            .map(|target| outlook(loaded, target))
-            .collect(),
-        health,
-    })
+    let token = |&id: &u32| Some(object!("id": id, "token": spec.token(id)?));
+    let report = object!(
+        "format": loaded.format,
+        "path": loaded.path.as_ref().map(|path| path.display().to_string()),
+        "pipeline": pipeline(spec),
+        "sizes": sizes(loaded),
+        "special_tokens": Tree::list(metadata.special_ids.iter().filter_map(token)),
+        "metadata": Tree::of(&metadata)?,
+        "fast_path": slow().next().is_none(),
+        "slow_parts": Tree::list(slow().map(|decision| &decision.reason)),
+        "decisions": Tree::of(&decisions)?,
+        "oldest_tokenizers": oldest_reader(loaded)?.map(|release| release.to_string()),
+        "oldest_compat": crate::tokenizer_json::write::oldest_compat(spec).to_string(),
+        "exports": Tree::list(Target::all().map(|target| outlook(loaded, target))),
+        "health": Tree::of(&health)?,
+    );
+    report.to_json(false)
 }
 
 /// The bytes that each token stands for, with markers such as `▁` and `##` left in.
@@ -143,33 +73,29 @@ impl From<&Finding> for Health {
     }
 }
 
-fn pipeline(spec: &Spec) -> StageSummary {
-    fn describe<T: Describe>(stage: &Option<T>, steps: fn(&T) -> Vec<&T>) -> Vec<String> {
-        stage.iter().flat_map(steps).map(T::describe).collect()
+/// Each stage's steps, in words.
+fn pipeline(spec: &Spec) -> Tree<'_> {
+    fn describe<T: Describe>(stage: &Option<T>, steps: fn(&T) -> Vec<&T>) -> Tree<'_> {
+        Tree::list(stage.iter().flat_map(steps).map(T::describe))
     }
-    StageSummary {
-        normalizer: describe(&spec.normalizer, Normalizer::steps),
-        pre_tokenizer: describe(&spec.pre_tokenizer, PreTokenizer::steps),
-        model: describe_model(&spec.model),
-        post_processor: describe(&spec.post_processor, PostProcessor::steps),
-        decoder: describe(&spec.decoder, Decoder::steps),
-        truncation: spec
-            .truncation
-            .map(|truncation| format!("to {} tokens", truncation.max_length)),
-        padding: spec.padding.as_ref().map(|padding| match padding.length {
-            PadLength::Fixed(length) => format!("to {length} tokens"),
-            PadLength::BatchLongest => "to the longest row".into(),
-        }),
-    }
+    let padding = spec.padding.as_ref().map(|padding| match padding.length {
+        PadLength::Fixed(length) => format!("to {length} tokens"),
+        PadLength::BatchLongest => "to the longest row".into(),
+    });
+    object!(
+        "normalizer": describe(&spec.normalizer, Normalizer::steps),
+        "pre_tokenizer": describe(&spec.pre_tokenizer, PreTokenizer::steps),
+        "model": describe_model(&spec.model),
+        "post_processor": describe(&spec.post_processor, PostProcessor::steps),
+        "decoder": describe(&spec.decoder, Decoder::steps),
+        "truncation": spec.truncation.map(|it| format!("to {} tokens", it.max_length)),
+        "padding": padding,
+    )
 }
 
 fn describe_model(model: &Model) -> String {
-    let mut settings = Vec::new();
-    settings.extend(
-        model
-            .has_byte_fallback()
-            .then(|| "byte_fallback".to_owned()),
-    );
+    let falls_back = model.has_byte_fallback();
+    let mut settings = Vec::from_iter(falls_back.then(|| "byte_fallback".to_owned()));
     if let Model::Bpe(model) = model {
         settings.extend(model.ignore_merges.then(|| "ignore_merges".into()));
         settings.extend(model.affix().map(|affix| format!("affix={affix:?}")));
@@ -183,20 +109,18 @@ fn describe_model(model: &Model) -> String {
     }
 }
 
-fn sizes(Loaded { spec, path, .. }: &Loaded) -> Sizes {
-    Sizes {
-        vocab: spec.vocab_size(),
-        added_tokens: spec.added_tokens.iter().len(),
-        merges: if let Model::Bpe(model) = &*spec.model {
-            model.merges.len()
-        } else {
-            0
-        },
-        file_bytes: path
-            .as_ref()
-            .and_then(|path| path.metadata().ok())
-            .map(|file| file.len()),
-    }
+fn sizes(Loaded { spec, path, .. }: &Loaded) -> Tree<'_> {
+    let merges = match &*spec.model {
+        Model::Bpe(model) => model.merges.len(),
+        _ => 0,
+    };
+    let file = path.as_ref().and_then(|path| path.metadata().ok());
+    object!(
+        "vocab": spec.vocab_size(),
+        "added_tokens": spec.added_tokens.iter().len(),
+        "merges": merges,
+        "file_bytes": file.map(|file| Tree::Whole(file.len())),
+    )
 }
 
 fn oldest_reader(loaded: &Loaded) -> Result<Option<json::Release>> {
@@ -209,18 +133,20 @@ fn oldest_reader(loaded: &Loaded) -> Result<Option<json::Release>> {
     }
 }
 
-fn outlook(loaded: &Loaded, target: Target) -> Outlook {
+/// How an export would turn out. If even a lossy one fails, the only loss is the reason.
+fn outlook(loaded: &Loaded, target: Target) -> Tree<'_> {
     let export = convert(&loaded.spec, &loaded.metadata, target, None);
-    let report = export.as_ref().map(Export::report);
-    Outlook {
-        format: target.name(),
-        possible: report.is_ok(),
-        losses: report.map_or_else(
-            |error| vec![error.to_string()],
-            |report| report.losses().to_vec(),
+    let (losses, notes) = match export.as_ref().map(Export::report) {
+        Ok(report) => (
+            report.losses().to_vec(),
+            [report.requirements(), report.notes()].concat(),
         ),
-        notes: report.map_or(Vec::new(), |report| {
-            [report.requirements(), report.notes()].concat()
-        }),
-    }
+        Err(error) => (vec![error.to_string()], Vec::new()),
+    };
+    object!(
+        "format": target.name(),
+        "possible": export.is_ok(),
+        "losses": Tree::list(losses),
+        "notes": Tree::list(notes),
+    )
 }

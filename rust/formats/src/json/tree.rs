@@ -14,6 +14,9 @@ pub(crate) enum Tree<'a> {
     Text(std::borrow::Cow<'a, str>),
     List(Vec<Tree<'a>>),
     Object(Vec<(&'a str, Tree<'a>)>),
+    /// JSON that is already written.
+    #[cfg(feature = "export")]
+    Raw(Box<serde_json::value::RawValue>),
     /// An object of tokens and ids, in id order.
     Vocab(&'a Vocab),
     /// A list of `[piece, score]`.
@@ -33,6 +36,13 @@ pub(crate) use object;
 impl<'a> Tree<'a> {
     pub fn list<T: Into<Self>>(items: impl IntoIterator<Item = T>) -> Self {
         Self::List(items.into_iter().map(Into::into).collect())
+    }
+
+    #[cfg(feature = "export")]
+    pub fn of(value: &impl Serialize) -> Result<Self> {
+        let json = serde_json::value::to_raw_value(value);
+        json.map(Self::Raw)
+            .map_err(|error| Error::invalid(error.to_string()))
     }
 
     pub fn try_list(items: impl IntoIterator<Item = Result<Self>>) -> Result<Self> {
@@ -76,6 +86,8 @@ impl Serialize for Tree<'_> {
             Self::Text(text) => out.serialize_str(text),
             Self::List(items) => out.collect_seq(items),
             Self::Object(fields) => out.collect_map(fields.iter().map(|(key, value)| (key, value))),
+            #[cfg(feature = "export")]
+            Self::Raw(json) => json.serialize(out),
             Self::Vocab(vocab) => out.collect_map(vocab.iter_by_id()),
             Self::Pieces(model) => out.collect_seq(
                 model
