@@ -79,11 +79,11 @@ impl DecodeStream {
 
     /// Takes one id or a list of them, and gives the text that they complete, or None.
     #[pyo3(signature = (tokenizer=None, id=None), text_signature = "($self, tokenizer, id)")]
-    fn step(
+    fn step<'py>(
         &mut self,
-        tokenizer: Option<&Bound<'_, PyAny>>,
-        id: Option<&Bound<'_, PyAny>>,
-    ) -> PyResult<Option<String>> {
+        tokenizer: Option<&Bound<'py, PyAny>>,
+        id: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Option<Bound<'py, PyString>>> {
         let (tokenizer, id) = match (tokenizer, id, &self.tokenizer) {
             (Some(id), None, Some(bound)) | (None, Some(id), Some(bound)) if self.is_bound => {
                 (bound, id)
@@ -105,7 +105,8 @@ impl DecodeStream {
             &[read_id(id)?]
         };
         let engine = tokenizer.state().engine();
-        tokenizer.run(id.py(), ids.len(), |_| self.state.step(engine, ids))
+        let text = tokenizer.run(id.py(), ids.len(), |_| self.state.step(engine, ids))?;
+        Ok(text.map(|text| PyString::new(id.py(), &text)))
     }
 
     /// Gives what is still withheld once the ids have ended, or None.

@@ -51,7 +51,8 @@ impl DecodeStream {
 
     /// Takes several ids as one step.
     pub fn step_many(&mut self, ids: &[u32]) -> Result<Option<String>> {
-        self.state.step(self.tokenizer.engine(), ids)
+        let text = self.state.step(self.tokenizer.engine(), ids)?;
+        Ok(text.map(String::from))
     }
 
     /// Gives what is still withheld once the ids have ended: the start of a stop string that never

@@ -241,6 +241,7 @@ impl Chain {
     }
 
     /// Whether, once a text has begun, each token adds its own bytes and nothing else.
+    #[inline]
     pub fn is_piecewise(&self) -> bool {
         self.is_piecewise
     }

@@ -107,6 +107,14 @@ impl<'a> Lookup<'a> {
         Ok(())
     }
 
+    /// Those bytes, if they are whole characters and the table has them at hand.
+    #[inline]
+    pub(super) fn whole_text(self, id: u32) -> Option<&'a str> {
+        let table = self.decoder.table.get()?.as_ref()?;
+        let text = str::from_utf8(table.short_bytes(id, self.skip_special)?).ok()?;
+        (!text.is_empty()).then_some(text)
+    }
+
     /// The token that the decoder gets for an id, unless that is unknown or skipped.
     pub(super) fn token(self, id: u32) -> Result<Option<Cow<'a, str>>> {
         let Some(token) = self.tokenizer.id_to_token(id)? else {
@@ -164,6 +172,7 @@ impl<'a> Lookup<'a> {
         self.skip_special
     }
 
+    #[inline]
     pub(super) fn chain(self) -> &'a Chain {
         &self.decoder.chain
     }

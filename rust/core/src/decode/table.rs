@@ -165,6 +165,18 @@ impl Table {
         Ok(self.kinds[id as usize])
     }
 
+    /// The bytes of an id that is neither first nor last, if its entry has them all.
+    #[inline]
+    pub fn short_bytes(&self, id: u32, skip_special: bool) -> Option<&[u8]> {
+        let Entry(entry) = self.entries.get(id as usize)?;
+        let others = if skip_special {
+            POOLED | SPECIAL
+        } else {
+            POOLED
+        };
+        (entry[TAG] & others == 0).then(|| &entry[..usize::from(entry[TAG] & LENGTH)])
+    }
+
     /// Appends the bytes of leading ids while one copy each will do, and gives the ids left.
     #[inline]
     fn push_short<'a>(

@@ -209,7 +209,8 @@ fn chunks(decoder: Decoder, prompt: &[&str], tokens: &[&str]) -> Vec<String> {
     let mut stream = DecodeStream::new(ids_of(prompt), true);
     ids_of(tokens)
         .iter()
-        .map(|&id| stream.step(&tokenizer, &[id]).unwrap().unwrap_or_default())
+        .map(|&id| stream.step(&tokenizer, &[id]).unwrap())
+        .map(|chunk| chunk.unwrap_or_default().into())
         .collect()
 }
 

@@ -3,6 +3,8 @@
 mod stop;
 mod window;
 
+use std::borrow::Cow;
+
 use stop::StopStrings;
 use window::Window;
 
@@ -36,13 +38,18 @@ impl DecodeStream {
     }
 
     /// Whether a stop string has come. The stream then gives nothing more.
+    #[inline]
     pub fn stopped(&self) -> bool {
         self.stop.has_matched()
     }
 
     /// Takes more ids, and gives the text that they complete, if any.
     #[inline]
-    pub fn step(&mut self, tokenizer: &impl Decodes, ids: &[u32]) -> Result<Option<String>> {
+    pub fn step<'a>(
+        &mut self,
+        tokenizer: &'a impl Decodes,
+        ids: &[u32],
+    ) -> Result<Option<Cow<'a, str>>> {
         if self.stopped() {
             return Ok(None);
         }
@@ -59,7 +66,8 @@ impl DecodeStream {
         }
         let lookup = Lookup::new(tokenizer, self.skip_special_tokens)?;
         let chunk = self.window.flush(lookup)?;
-        let text = self.stop.pass(chunk).unwrap_or_default() + &self.stop.release();
+        let passed = self.stop.pass(chunk.into()).unwrap_or_default();
+        let text = passed.into_owned() + &self.stop.release();
         Ok((!text.is_empty()).then_some(text))
     }
 

@@ -1,5 +1,6 @@
 //! Ending a stream's text before a stop string, which may span any number of chunks.
 
+use std::borrow::Cow;
 use std::mem::take;
 
 use crate::{Error, Result};
@@ -7,6 +8,8 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, Default)]
 pub(super) struct StopStrings {
     strings: Vec<String>,
+    /// For each byte, whether a string starts with it. It is empty if there are no strings.
+    first_bytes: Vec<bool>,
     /// The end of the text so far, where it may yet become a stop string.
     withheld: String,
     has_matched: bool,
@@ -19,33 +22,39 @@ impl StopStrings {
                 "a stop string is empty, and would end the text at once; leave it out",
             ));
         }
+        let mut first_bytes = vec![false; if strings.is_empty() { 0 } else { 256 }];
+        for string in &strings {
+            first_bytes[usize::from(string.as_bytes()[0])] = true;
+        }
         Ok(Self {
             strings,
+            first_bytes,
             ..Self::default()
         })
     }
 
+    #[inline]
     pub fn has_matched(&self) -> bool {
         self.has_matched
     }
 
     /// Takes more text, and gives what is now known to come before any stop string.
     #[inline]
-    pub fn pass(&mut self, chunk: String) -> Option<String> {
-        let mut text = if self.withheld.is_empty() {
+    pub fn pass<'a>(&mut self, chunk: Cow<'a, str>) -> Option<Cow<'a, str>> {
+        // Most chunks hold no stop string's first byte.
+        let may_start = |byte| self.first_bytes[usize::from(byte)];
+        let is_clear =
+            self.strings.is_empty() || self.withheld.is_empty() && !chunk.bytes().any(may_start);
+        let text = if is_clear {
             chunk
         } else {
-            take(&mut self.withheld) + &chunk
+            self.cut(&chunk).into()
         };
-        // Most chunks hold no stop string's first byte.
-        let may_start = |byte| self.strings.iter().any(|stop| stop.as_bytes()[0] == byte);
-        if !self.strings.is_empty() && text.bytes().any(may_start) {
-            text = self.cut(text);
-        }
         (!text.is_empty()).then_some(text)
     }
 
-    fn cut(&mut self, mut text: String) -> String {
+    fn cut(&mut self, chunk: &str) -> String {
+        let mut text = take(&mut self.withheld) + chunk;
         if let Some(start) = self.strings.iter().filter_map(|stop| text.find(stop)).min() {
             self.has_matched = true;
             text.truncate(start);

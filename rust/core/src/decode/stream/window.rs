@@ -5,6 +5,7 @@
 //! own text. Once the text has begun, most decoders just join their tokens' bytes, and the fast
 //! path does only that.
 
+use std::borrow::Cow;
 use std::mem::take;
 
 use crate::decode::Lookup;
@@ -54,18 +55,25 @@ impl Window {
 
     /// Takes more ids, and gives the text that they complete, if any.
     #[inline]
-    pub fn advance(&mut self, lookup: Lookup<'_>, ids: &[u32]) -> Result<Option<String>> {
+    pub fn advance<'a>(&mut self, lookup: Lookup<'a>, ids: &[u32]) -> Result<Option<Cow<'a, str>>> {
         if let [id] = *ids
             && self.is_steady
             && lookup.chain().is_piecewise()
         {
+            // Nearly every step: one token of whole characters, lent by the table.
+            if self.fresh == self.ids.len()
+                && let Some(text) = lookup.whole_text(id)
+            {
+                self.end_chunk(id);
+                return Ok(Some(text.into()));
+            }
             match self.join_bytes(lookup, id)? {
-                Joined::Chunk(text) => return Ok(Some(text)),
+                Joined::Chunk(text) => return Ok(Some(text.into())),
                 Joined::MidCharacter => return Ok(None),
                 Joined::Undecided => {}
             }
         }
-        self.decode_window(lookup, ids)
+        Ok(self.decode_window(lookup, ids)?.map(Cow::Owned))
     }
 
     /// Gives the text of an incomplete last character, and whatever waited for it.
@@ -84,7 +92,16 @@ impl Window {
         Ok(text)
     }
 
+    /// Makes the ids since the context, which end with `id`, the next context.
     #[inline]
+    fn end_chunk(&mut self, id: u32) {
+        self.ids.drain(..self.fresh);
+        self.ids.push(id);
+        self.fresh = self.ids.len();
+        self.is_stale = true;
+        self.is_mid_character = false;
+    }
+
     fn join_bytes(&mut self, lookup: Lookup<'_>, id: u32) -> Result<Joined> {
         let mut bytes = Vec::with_capacity(16);
         for &id in self.ids[self.fresh..].iter().chain([&id]) {
@@ -97,11 +114,7 @@ impl Window {
         }
         match String::from_utf8(bytes) {
             Ok(text) => {
-                self.ids.push(id);
-                self.ids.drain(..self.fresh);
-                self.fresh = self.ids.len();
-                self.is_stale = true;
-                self.is_mid_character = false;
+                self.end_chunk(id);
                 Ok(Joined::Chunk(text))
             }
             Err(error)
