@@ -110,6 +110,7 @@ def encodings(library, path, texts):
         [encoding == compiled.encode(texts[:2]), encoding != compiled.encode("a"), encoding == 1],
         [pickle.loads(pickle.dumps(encoding)) == encoding, isinstance(encoding, library.Encoding)],
         _error(exporters[0].__dlpack__, copy=False),
+        repr(encoding),
     ]
 
 

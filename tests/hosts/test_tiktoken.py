@@ -135,6 +135,12 @@ def test_other_calls(both, call):
     assert_agree(both, *call)
 
 
+def test_unstable_tokens(both):
+    for text in ["a<|endoftext|>", "<|endoftext|> abc", "x \ud83d", "line\n\nbc", "1猫猫猫", ""]:
+        for options in ({}, {"allowed_special": "all"}, {"disallowed_special": ()}):
+            assert_agree(both, "encode_with_unstable", text, **options)
+
+
 def test_copies_and_pickles():
     ours = brisktok.accelerate(tiktoken.Encoding("custom", **CUSTOM))
     for twin in (copy.deepcopy(ours), pickle.loads(pickle.dumps(ours))):
@@ -177,6 +183,7 @@ if __name__ == "__main__":
     encoding = tiktoken.Encoding("mine", pat_str=".", mergeable_ranks=ranks, special_tokens={})
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         print(engine(encoding), *pool.map(engine, [encoding]))
+    assert encoding.encode_with_unstable("ab") == ([97], [[98]])
     try:
         tiktoken.Encoding("bad", pat_str="(", mergeable_ranks=ranks, special_tokens={})
     except ValueError:

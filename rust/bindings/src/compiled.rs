@@ -287,6 +287,15 @@ impl CompiledEncoding {
         };
         Ok(numbers(slf.as_super())? == numbers(&other)?)
     }
+
+    fn __repr__(slf: &Bound<'_, Self>) -> PyResult<String> {
+        Ok(format!(
+            "Encoding(ids={}, type_ids={}, attention_mask={})",
+            slf.getattr("ids")?,
+            slf.getattr("type_ids")?,
+            slf.getattr("attention_mask")?
+        ))
+    }
 }
 
 /// One field of an `Encoding`. Each library that reads it through DLPack gets an int64 copy.
