@@ -14,7 +14,8 @@ VERSION = re.search(r'^version = "(.*)"', (ROOT / "Cargo.toml").read_text("utf-8
 SYSTEM = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
 SHARED = {"macos": "lib{}.dylib", "windows": "{}.dll"}.get(SYSTEM, "lib{}.so")
 STATIC = "{}.lib" if SYSTEM == "windows" else "lib{}.a"
-# What Rust's standard library and the time zone lookup need of a program that links statically.
+# What a program that links statically needs: rustc's `--print native-static-libs`, less the C
+# library itself.
 SYSTEM_LIBRARIES = {
     "macos": ["-framework CoreFoundation", "-liconv", "-lm"],
     "windows": ["-lkernel32", "-lntdll", "-luserenv", "-lws2_32", "-ldbghelp"],
@@ -55,7 +56,8 @@ def build_c(folder, profile="release", libraries=None):
         "SHARED": shared,
         "STATIC": static,
         "SYSTEM_LIBRARIES": " ".join(SYSTEM_LIBRARIES),
-        "SYSTEM_LIBRARY_LIST": ";".join(SYSTEM_LIBRARIES),
+        # CMake would hand a `-l` to Microsoft's linker as it is.
+        "SYSTEM_LIBRARY_LIST": ";".join(each.removeprefix("-l") for each in SYSTEM_LIBRARIES),
     }
     for template in (ROOT / "rust/capi/package").glob("*.in"):
         place = folder / (

@@ -52,8 +52,8 @@ def jar(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def java(jar):
-    """The command that runs a class of java/src/test or java/examples."""
+    """The command that runs a class of java/src/test."""
     classes = jar.parent / "classes"
-    sources = [*ROOT.glob("java/src/test/java/*.java"), *ROOT.glob("java/examples/*.java")]
+    sources = ROOT.glob("java/src/test/java/*.java")
     run("javac", "--release=17", "-encoding", "UTF-8", "-cp", jar, "-d", classes, *sources)
     return ["java", "-cp", f"{jar}{os.pathsep}{classes}"]

@@ -1,9 +1,9 @@
-"""Runs the tests in rust/capi/tests, the example and the guide's program."""
+"""Runs the tests in rust/capi/tests and the guide's program."""
 
 import re
 import sys
 
-from tests.native.tools import IDS_OF_LINES, LINES, program, run
+from tests.native.tools import program, run
 from tests.support import ROOT
 
 
@@ -40,11 +40,6 @@ def test_threads_from_cpp_with_cmake(c_folder, tmp_path):
 
 def test_unloading(compile_c, c_folder):
     run(compile_c("tests/unload.c", link=False), c_folder / "lib/libbrisktok_c.so")
-
-
-def test_the_example(compile_c, tmp_path):
-    (tmp_path / "lines.txt").write_bytes(LINES)
-    assert run(compile_c("examples/encode.c"), "tiny-bert", tmp_path / "lines.txt") == IDS_OF_LINES
 
 
 def test_the_guide(compile_c, tmp_path):

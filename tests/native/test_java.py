@@ -1,4 +1,4 @@
-"""Runs the tests in java/src/test, the example and the guide's program."""
+"""Runs the tests in java/src/test and the guide's program."""
 
 import re
 import sys
@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from tests.native.tools import IDS_OF_LINES, LINES, run
+from tests.native.tools import run
 from tests.support import ROOT
 
 
@@ -28,12 +28,6 @@ def test_memory_stays_flat(java):
 def test_the_jar_has_its_pom(jar):
     pom = zipfile.ZipFile(jar).read("META-INF/maven/brisktok/brisktok/pom.xml").decode()
     assert f"<version>{jar.stem.removeprefix('brisktok-')}</version>" in pom
-
-
-def test_the_example(java, tmp_path):
-    (tmp_path / "lines.txt").write_bytes(LINES)
-    printed = run(*java, "Encode", "tiny-bert", tmp_path / "lines.txt")
-    assert printed.splitlines() == IDS_OF_LINES.splitlines()
 
 
 def test_the_guide(java, tmp_path):

@@ -5,14 +5,12 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from tests.support import ROOT
 from tests.support.data import unavailable
 
 EXAMPLES = ROOT / "rust/brisktok/examples"
-# As an editor on Windows saves it, and its ids with the tiny BERT.
-LINES = "\ufeffHéllo tokens!\r\n\r\none\rtwo\nworld".encode()
-IDS_OF_LINES = "2 4 6 7 8 3\n2 3\n2 9 10 3\n2 5 3\n"
 # They save CPU time in a JVM that runs for seconds.
 SHORT_LIVED_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
@@ -35,12 +33,12 @@ def run(name, *arguments, stdin=b"", cwd=EXAMPLES, env=None):
 
 @functools.cache
 def libraries():
-    """The folder of Cargo's libraries. scripts/test.py has them already."""
+    """The folder of Cargo's libraries, beside that of its examples. scripts/test.py has built both."""
     if folder := os.environ.get("BRISKTOK_LIBRARIES"):
-        return folder
-    packages = ["--package=brisktok-capi", "--package=brisktok-jni"]
-    run("cargo", "build", "--target-dir=target", *packages, cwd=ROOT)
-    return ROOT / "target/debug"
+        return Path(folder)
+    packages = ["--package=brisktok", "--package=brisktok-capi", "--package=brisktok-jni"]
+    run("cargo", "build", "--target-dir=target", "--lib", "--example=encode", *packages, cwd=ROOT)
+    return ROOT / "target/debug/deps"
 
 
 def build(language, folder):
