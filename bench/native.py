@@ -19,13 +19,13 @@ BUILT = ROOT / "target/bench"
 BATCHES = 4
 
 
-def build():
+def build(profile):
     """Each language's command."""
-    script = [sys.executable, ROOT / "scripts/native.py"]
+    script = [sys.executable, ROOT / "scripts/native.py", f"--profile={profile}"]
     example = ["--package=brisktok", "--example=bulk", "--features=chat", "--target-dir=target"]
     library = [f"-I{BUILT}/include", f"-L{BUILT}/lib", f"-Wl,-rpath,{BUILT}/lib", "-lbrisktok_c"]
     for command in (
-        ["cargo", "build", "--quiet", "--release", *example],
+        ["cargo", "build", "--quiet", f"--profile={profile}", *example],
         [*script, "c", BUILT],
         [*script, "java", BUILT],
         ["cc", "-O2", "bench/bulk/bulk.c", *library, "-o", BUILT / "bulk"],
@@ -33,7 +33,7 @@ def build():
     ):
         subprocess.run(command, cwd=ROOT, check=True, stdout=sys.stderr)
     return {
-        "Rust": [ROOT / "target/release/examples/bulk"],
+        "Rust": [ROOT / "target" / profile / "examples/bulk"],
         "C": [BUILT / "bulk"],
         "Java": ["java", "-cp", f"{BUILT}/*{os.pathsep}{BUILT}", "Bulk"],
     }
@@ -72,8 +72,9 @@ def main():
     parser.add_argument("--corpora", nargs="+", default=["english", "code", "cjk"])
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--profile", default="release", help="Cargo's profile")
     options = parser.parse_args()
-    commands = build()
+    commands = build(options.profile)
     print("| Text | Tokenizer | Threads | Rust (MB/s) | C | Java |\n|---|---|--:|--:|--:|--:|")
     for corpus in options.corpora:
         files = list(batch_files(corpus))

@@ -14,7 +14,11 @@ public class Bulk {
         long start = System.nanoTime();
         var batch = tokenizer.encodeFlat(texts);
         double seconds = (System.nanoTime() - start) / 1e9;
-        System.out.println(seconds + " " + batch.ids().length);
+        int ids = 0;
+        for (int row = 0; row < batch.size(); row++) {
+          ids += batch.view(row).remaining();
+        }
+        System.out.println(seconds + " " + ids);
       }
     }
   }

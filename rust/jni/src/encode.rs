@@ -75,9 +75,15 @@ native! {
 }
 
 native! {
-    fn encodeFlat(env, tokenizer: Handle<Tokenizer>, texts: JStrings, slots: JInts) -> JObject {
+    fn encodeFlat(
+        env, tokenizer: Handle<Tokenizer>, texts: JStrings, slots: JInts, target: JInts,
+        start: i32,
+    ) -> JObject {
         let batch = tokenizer.encode_batch(&list(env, texts)?, &options::read(env, slots)?)?;
-        env.parts(&[&|| env.ints(batch.ids()), &|| env.sizes(batch.starts().iter().copied())])
+        env.parts(&[
+            &|| env.ints_into(&target, start, batch.ids()),
+            &|| env.sizes(batch.starts().iter().copied()),
+        ])
     }
 }
 

@@ -81,6 +81,22 @@ impl Env {
     read_array!(read_bytes, JBytes, u8, GetByteArrayRegion);
     read_array!(read_ints, JInts, u32, GetIntArrayRegion);
 
+    /// Writes `items` to `target` from `start` on, and gives null. If it has no room for them, it
+    /// gives them as a new array.
+    pub fn ints_into(self, target: &JInts, start: jsize, items: &[u32]) -> Result<JObject> {
+        let len = java_length(items.len())?;
+        let array = present(target.0)?;
+        // SAFETY: it is a live `int[]`, `items` has `len` items, and the JVM checks the range.
+        unsafe {
+            if jni!(self, GetArrayLength, array) - len < start {
+                return self.ints(items);
+            }
+            let items = items.as_ptr().cast();
+            jni!(self, SetIntArrayRegion, array, start, len, items);
+        }
+        Ok(JObject::default())
+    }
+
     /// An `int[]` of lengths or places, each of which is within a Java string or array.
     pub fn sizes(self, sizes: impl IntoIterator<Item = usize>) -> Result<JObject> {
         let sizes = sizes.into_iter().map(|size| Ok(java_length(size)? as u32));

@@ -5,7 +5,7 @@ use brisktok::{EncodeOptions, OffsetUnit, Pad, Result, Side, Truncate};
 use crate::jvm::{Env, JInts};
 
 /// The array's slots, in the order of `EncodeOptions.Slot`.
-enum Slot {
+enum OptionSlot {
     AddSpecialTokens,
     SplitSpecialTokens,
     MaxLength,
@@ -35,18 +35,18 @@ pub fn if_set(number: i32) -> Option<usize> {
 
 pub fn read(env: Env, slots: JInts) -> Result<EncodeOptions> {
     let slots = env.read_ints(slots)?;
-    let get = |slot: Slot| if_set(slots[slot as usize] as i32);
+    let get = |slot: OptionSlot| if_set(slots[slot as usize] as i32);
     Ok(EncodeOptions {
-        add_special_tokens: get(Slot::AddSpecialTokens) != Some(0),
-        split_special_tokens: get(Slot::SplitSpecialTokens).map(|flag| flag != 0),
-        max_length: get(Slot::MaxLength),
-        truncation: get(Slot::Truncation).map(|choice| TRUNCATIONS[choice]),
-        truncation_side: get(Slot::TruncationSide).map(|choice| SIDES[choice]),
-        stride: get(Slot::Stride),
-        padding: get(Slot::Padding).map(|choice| PADDINGS[choice]),
-        pad_to_multiple_of: get(Slot::PadToMultipleOf),
-        padding_side: get(Slot::PaddingSide).map(|choice| SIDES[choice]),
-        pad_id: get(Slot::PadId).map(|id| id as u32),
+        add_special_tokens: get(OptionSlot::AddSpecialTokens) != Some(0),
+        split_special_tokens: get(OptionSlot::SplitSpecialTokens).map(|flag| flag != 0),
+        max_length: get(OptionSlot::MaxLength),
+        truncation: get(OptionSlot::Truncation).map(|choice| TRUNCATIONS[choice]),
+        truncation_side: get(OptionSlot::TruncationSide).map(|choice| SIDES[choice]),
+        stride: get(OptionSlot::Stride),
+        padding: get(OptionSlot::Padding).map(|choice| PADDINGS[choice]),
+        pad_to_multiple_of: get(OptionSlot::PadToMultipleOf),
+        padding_side: get(OptionSlot::PaddingSide).map(|choice| SIDES[choice]),
+        pad_id: get(OptionSlot::PadId).map(|id| id as u32),
         offset_unit: OffsetUnit::Utf16,
         ..EncodeOptions::default()
     })

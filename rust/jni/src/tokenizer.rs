@@ -49,6 +49,12 @@ native! {
 }
 
 native! {
+    fn numThreads(env) -> i32 {
+        Ok(brisktok::num_threads().try_into().unwrap_or(i32::MAX))
+    }
+}
+
+native! {
     fn metadata(env, tokenizer: Handle<Tokenizer>) -> JObject {
         let model = tokenizer.metadata();
         let roles = [

@@ -3,9 +3,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import brisktok.*;
 import brisktok.EncodeOptions.*;
 import brisktok.TokenizerException.Kind;
+import java.nio.IntBuffer;
 import java.nio.file.Path;
 import java.util.*;
 import java.util.concurrent.*;
+import java.util.stream.IntStream;
 
 /** Every call and every kind of failure. It runs in rust/brisktok/examples. */
 final class Calls {
@@ -18,6 +20,7 @@ final class Calls {
     ranksWithAPattern(Path.of(arguments[0]));
     vocabulary();
     options();
+    aLargeBatch();
     pairsForAnEmbedder();
     decoding();
     chat();
@@ -72,11 +75,45 @@ final class Calls {
     Check.same(BERT.encodeIds("[SEP]", padded), Check.ints(12, 1, 1, 1));
 
     var batch = BERT.encodeFlat(List.of("hello world!", ""));
-    Check.same(batch.starts(), Check.ints(0, 5, 7));
+    Check.same(batch.view(1), IntBuffer.wrap(Check.ints(2, 3)));
     Check.same(batch.row(0), Check.ints(2, 4, 5, 8, 3));
     Check.same(BERT.encodeFlat(List.of()).size(), 0);
     Check.same(BERT.count("hello world!"), 5);
     Check.same(BERT.encodeBatch(Collections.nCopies(100, "one")).get(99).size(), 3);
+  }
+
+  static void aLargeBatch() {
+    var random = new Random(0);
+    var texts = new ArrayList<String>();
+    for (int row = 0; row < 2000; row++) {
+      // The first rows have few ids, so that the arrays sized by them fill up.
+      String word = row < 500 ? "héllo 😀        " : "one!!";
+      texts.add(word.repeat(row == 700 ? 20_000 : random.nextInt(60)));
+    }
+    var cut = NONE.maxLength(50_000);
+    var expected = texts.stream().map(text -> BERT.encodeIds(text, cut)).toArray();
+    Runnable compare =
+        () -> {
+          var batch = BERT.encodeFlat(texts, cut);
+          Check.same(IntStream.range(0, batch.size()).mapToObj(batch::row).toArray(), expected);
+        };
+    for (int threads : new int[] {1, 5, 2}) {
+      Tokenizer.setNumThreads(threads);
+      compare.run();
+    }
+
+    // It doesn't wait for a pool that other work has filled.
+    var gate = new Semaphore(0);
+    for (int i = 0; i < ForkJoinPool.getCommonPoolParallelism(); i++) {
+      ForkJoinPool.commonPool().execute(gate::acquireUninterruptibly);
+    }
+    compare.run();
+    gate.release(Integer.MAX_VALUE);
+
+    texts.set(1900, "\uD83D");
+    texts.set(1500, "\uD83D");
+    failsAs(Kind.INVALID_INPUT, "row 1500", () -> BERT.encodeFlat(texts));
+    Tokenizer.setNumThreads(0);
   }
 
   static void pairsForAnEmbedder() {

@@ -10,7 +10,7 @@ public final class DecodeStream implements AutoCloseable {
   private final Handle handle;
 
   DecodeStream(long address) {
-    handle = new Handle(this, address, Native::freeStream);
+    handle = new Handle("DecodeStream", address, Native::freeStream);
   }
 
   /** Takes the next ids, and gives the text that they complete, which may be empty. */

@@ -1,50 +1,61 @@
 package brisktok;
 
 import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongConsumer;
 import java.util.function.LongFunction;
 
-/** A native object, which is freed once it is closed and no call is using it. */
+/** A native object, which is freed once it is closed or collected, and no call is using it. */
 final class Handle {
   private static final Cleaner CLEANER = Cleaner.create();
   private static final long CLOSED = Long.MIN_VALUE;
 
-  private final long address;
-  private final LongConsumer free;
   private final String name;
+  private final Users users;
   private final Cleaner.Cleanable cleanable;
 
-  /** The calls in progress, plus one until it is closed. The top bit says that it is. */
-  private final AtomicLong state = new AtomicLong(1);
-
-  /** It is also closed when {@code owner} is collected. */
-  Handle(Object owner, long address, LongConsumer free) {
-    this.address = address;
-    this.free = free;
-    name = owner.getClass().getSimpleName();
-    cleanable = CLEANER.register(owner, () -> change(CLOSED - 1));
+  Handle(String name, long address, LongConsumer free) {
+    this.name = name;
+    users = new Users(address, free, new AtomicLong());
+    cleanable = CLEANER.register(this, users::close);
   }
 
   <T> T use(LongFunction<T> call) {
-    if (state.getAndUpdate(now -> now < 0 ? now : now + 1) < 0) {
+    if (!users.enter()) {
       throw new IllegalStateException("this " + name + " is closed");
     }
     try {
-      return call.apply(address);
+      return call.apply(users.address());
     } finally {
-      change(-1);
+      users.leave();
+      // Without it, a handle could be collected, and so closed, just as its last call starts.
+      Reference.reachabilityFence(this);
     }
   }
 
-  /** A cleanable runs once at most. */
   void close() {
+    // The cleanable alone would let a second thread return before the first had closed it.
+    users.close();
     cleanable.clean();
   }
 
-  private void change(long by) {
-    if (state.addAndGet(by) == CLOSED) {
-      free.accept(address);
+  /** {@code state} counts the calls in progress. Its top bit says that no more may start. */
+  private record Users(long address, LongConsumer free, AtomicLong state) {
+    boolean enter() {
+      return state.getAndUpdate(now -> now < 0 ? now : now + 1) >= 0;
+    }
+
+    void leave() {
+      if (state.decrementAndGet() == CLOSED) {
+        free.accept(address);
+      }
+    }
+
+    void close() {
+      if (state.getAndUpdate(now -> now | CLOSED) == 0) {
+        free.accept(address);
+      }
     }
   }
 }

@@ -16,6 +16,8 @@ final class Native {
 
   static native void setNumThreads(int count);
 
+  static native int numThreads();
+
   static native Object[] metadata(long tokenizer);
 
   static native int tokenToId(long tokenizer, String token);
@@ -32,7 +34,8 @@ final class Native {
 
   static native Object[] encodeBatch(long tokenizer, String[] texts, String[] pairs, int[] slots);
 
-  static native Object[] encodeFlat(long tokenizer, String[] texts, int[] slots);
+  static native Object[] encodeFlat(
+      long tokenizer, String[] texts, int[] slots, int[] target, int start);
 
   static native Object[] encodePadded(long tokenizer, String[] texts, String[] pairs, int[] slots);
 

@@ -28,7 +28,7 @@ final class NativeLibrary {
       }
       loadCopy(content, name);
     } catch (IOException error) {
-      var failure = new UnsatisfiedLinkError("can't unpack " + name + ": " + error + REMEDY);
+      var failure = new UnsatisfiedLinkError("can't load " + name + ": " + error + REMEDY);
       failure.initCause(error);
       throw failure;
     }
@@ -41,6 +41,9 @@ final class NativeLibrary {
     try {
       Files.copy(content, file);
       System.load(file.toString());
+    } catch (UnsatisfiedLinkError error) {
+      // As when no program may run from that folder, or the library is for another C library.
+      throw new IOException(error.getMessage(), error);
     } finally {
       // Windows refuses while the library is loaded. Elsewhere nothing is left behind.
       file.toFile().delete();

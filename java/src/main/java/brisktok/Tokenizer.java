@@ -22,7 +22,7 @@ public final class Tokenizer implements AutoCloseable {
   private final Metadata metadata;
 
   private Tokenizer(long address) {
-    handle = new Handle(this, address, Native::freeTokenizer);
+    handle = new Handle("Tokenizer", address, Native::freeTokenizer);
     metadata = Metadata.of(handle.use(Native::metadata));
   }
 
@@ -117,15 +117,14 @@ public final class Tokenizer implements AutoCloseable {
     return Encoding.all(handle.use(it -> Native.encodeBatch(it, firsts, seconds, options.slots())));
   }
 
-  /** The ids of many texts, encoded on every core into one array. This is the fast batch call. */
+  /** The ids of many texts, encoded on every core. This is the fast batch call. */
   public Batch encodeFlat(List<String> texts) {
     return encodeFlat(texts, EncodeOptions.DEFAULT);
   }
 
   /** The same with options. It never pads. */
   public Batch encodeFlat(List<String> texts, EncodeOptions options) {
-    var parts = handle.use(it -> Native.encodeFlat(it, Arguments.array(texts), options.slots()));
-    return new Batch((int[]) parts[0], (int[]) parts[1]);
+    return handle.use(it -> new BatchBuilder(it, Arguments.array(texts), options.slots()).build());
   }
 
   /** A model's input arrays. Rows are padded to the longest, unless the options say otherwise. */
