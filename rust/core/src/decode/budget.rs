@@ -5,9 +5,9 @@ use crate::{Error, Result};
 
 /// The most bytes that any step's output may have.
 #[derive(Clone, Copy)]
-pub(super) struct Budget(usize);
+pub(super) struct OutputBudget(usize);
 
-impl Budget {
+impl OutputBudget {
     /// Each token counts one byte more than its text, for the space that may join it.
     pub fn for_tokens(tokens: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
         let sizes = tokens.into_iter().map(|token| token.as_ref().len() + 1);

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::iter::repeat_n;
 
-use super::chain::Tokens;
+use super::chain::TokenTexts;
 use crate::byte_level;
 
 pub(super) const REPLACEMENT: &str = "\u{FFFD}";
@@ -54,7 +54,7 @@ pub fn push_unspelled(token: &str, bytes: &mut Vec<u8>) {
     }
 }
 
-pub(super) fn byte_level(tokens: &Tokens<'_>, ending: Option<&mut Ending>) -> String {
+pub(super) fn byte_level(tokens: &TokenTexts<'_>, ending: Option<&mut Ending>) -> String {
     let mut bytes = Vec::with_capacity(tokens.iter().map(|token| token.len()).sum());
     tokens
         .iter()
@@ -83,7 +83,10 @@ pub(super) fn run_tokens(run: &[u8]) -> impl Iterator<Item = &str> {
     }
 }
 
-pub(super) fn byte_fallback<'a>(tokens: Tokens<'a>, mut ending: Option<&mut Ending>) -> Tokens<'a> {
+pub(super) fn byte_fallback<'a>(
+    tokens: TokenTexts<'a>,
+    mut ending: Option<&mut Ending>,
+) -> TokenTexts<'a> {
     let mut decoded = Vec::with_capacity(tokens.len());
     let mut run = Vec::new();
     for token in tokens.into_iter().map(Some).chain([None]) {

@@ -3,17 +3,17 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::budget::Budget;
+use super::budget::OutputBudget;
 use super::bytes::{self, Ending, MAX_PARTIAL, REPLACEMENT};
-use super::rewrite::{Place, Rewrite, clean_up, replace, replace_with_space};
+use super::rewrite::{Rewrite, TokenPlace, clean_up, replace, replace_with_space};
 use crate::limits::MAX_DENORMALIZED_BYTES;
 use crate::pattern::Matcher;
 use crate::spec::{Custom, CustomDecoder, Decoder, Normalizer, Pattern, SentencePieceDecoder};
 use crate::{CompiledNormalizer, Error, Result};
 
-pub(super) type Tokens<'a> = Vec<Cow<'a, str>>;
+pub(super) type TokenTexts<'a> = Vec<Cow<'a, str>>;
 
-pub(super) enum Step {
+pub(super) enum DecodeStep {
     Each(Rewrite),
     ByteLevel,
     ByteFallback,
@@ -28,7 +28,7 @@ pub(super) enum Step {
     Custom(Custom<dyn CustomDecoder>),
 }
 
-impl Step {
+impl DecodeStep {
     fn compile(decoder: &Decoder, steps: &mut Vec<Self>) -> Result<()> {
         let step = match decoder.clone() {
             Decoder::Sequence(parts) => {
@@ -102,16 +102,16 @@ impl Step {
 
     pub fn run<'a>(
         &self,
-        mut tokens: Tokens<'a>,
-        budget: Budget,
+        mut tokens: TokenTexts<'a>,
+        budget: OutputBudget,
         ending: Option<&mut Ending>,
-    ) -> Result<Tokens<'a>> {
+    ) -> Result<TokenTexts<'a>> {
         match self {
             Self::Each(rewrite) => {
                 let count = tokens.len();
                 let mut bytes = 0;
                 for (index, token) in tokens.iter_mut().enumerate() {
-                    let place = Place {
+                    let place = TokenPlace {
                         first: index == 0,
                         last: index + 1 == count,
                     };
@@ -174,7 +174,7 @@ fn check_growth(charsmap: &[u8]) -> Result<()> {
     Ok(())
 }
 
-fn concat(mut tokens: Tokens<'_>) -> String {
+fn concat(mut tokens: TokenTexts<'_>) -> String {
     if tokens.len() == 1 {
         tokens.swap_remove(0).into_owned()
     } else {
@@ -183,7 +183,7 @@ fn concat(mut tokens: Tokens<'_>) -> String {
 }
 
 pub(super) struct Chain {
-    steps: Vec<Step>,
+    steps: Vec<DecodeStep>,
     is_byte_level: bool,
     is_piecewise: bool,
 }
@@ -192,22 +192,25 @@ impl Chain {
     pub fn new(decoder: Option<&Decoder>) -> Result<Self> {
         let mut steps = Vec::new();
         match decoder {
-            Some(decoder) => Step::compile(decoder, &mut steps)?,
-            None => steps.push(Step::Each(Rewrite::Spaced)),
+            Some(decoder) => DecodeStep::compile(decoder, &mut steps)?,
+            None => steps.push(DecodeStep::Each(Rewrite::Spaced)),
         }
-        let rewrites = || steps.iter().map_while(Step::rewrite);
+        let rewrites = || steps.iter().map_while(DecodeStep::rewrite);
         let rest = &steps[rewrites().count()..];
-        let trims_start = |step: &Step| matches!(step, Step::Each(Rewrite::Strip { stop: 0, .. }));
+        let trims_start =
+            |step: &DecodeStep| matches!(step, DecodeStep::Each(Rewrite::Strip { stop: 0, .. }));
         let only_joins = match rest {
-            [] | [Step::ByteFallback] => true,
-            [Step::ByteFallback, Step::Fuse, after @ ..] => after.iter().all(trims_start),
+            [] | [DecodeStep::ByteFallback] => true,
+            [DecodeStep::ByteFallback, DecodeStep::Fuse, after @ ..] => {
+                after.iter().all(trims_start)
+            }
             [join, after @ ..] => join.joins() && after.iter().all(trims_start),
         };
-        let reads_bytes = matches!(rest, [Step::ByteLevel | Step::ByteFallback, ..]);
+        let reads_bytes = matches!(rest, [DecodeStep::ByteLevel | DecodeStep::ByteFallback, ..]);
         // A token's place could decide whether it is read as bytes.
-        let depends_on_place = |place: Place| place.last || place.first && reads_bytes;
+        let depends_on_place = |place: TokenPlace| place.last || place.first && reads_bytes;
         Ok(Self {
-            is_byte_level: matches!(rest, [Step::ByteLevel, ..]),
+            is_byte_level: matches!(rest, [DecodeStep::ByteLevel, ..]),
             is_piecewise: only_joins
                 && !rewrites()
                     .map(Rewrite::special_places)
@@ -216,7 +219,7 @@ impl Chain {
         })
     }
 
-    pub fn steps(&self) -> &[Step] {
+    pub fn steps(&self) -> &[DecodeStep] {
         &self.steps
     }
 
@@ -228,7 +231,7 @@ impl Chain {
     /// Whether a step may drop the end of the joined text, which more tokens then bring back.
     pub fn may_trim_end(&self) -> bool {
         let joined = self.steps.iter().skip_while(|step| !step.joins());
-        joined.filter_map(Step::rewrite).any(|rewrite| {
+        joined.filter_map(DecodeStep::rewrite).any(|rewrite| {
             matches!(
                 rewrite,
                 Rewrite::Strip { stop: 1.., .. }
@@ -246,23 +249,23 @@ impl Chain {
         self.is_piecewise
     }
 
-    pub fn decode(&self, tokens: Tokens<'_>) -> Result<String> {
+    pub fn decode(&self, tokens: TokenTexts<'_>) -> Result<String> {
         self.decode_from(0, tokens)
     }
 
     /// Runs the steps from `start` on.
-    pub fn decode_from(&self, start: usize, tokens: Tokens<'_>) -> Result<String> {
+    pub fn decode_from(&self, start: usize, tokens: TokenTexts<'_>) -> Result<String> {
         run(&self.steps[start..], tokens, None).map(concat)
     }
 
     /// Decodes tokens that more may follow, leaving out an incomplete last character.
-    pub fn decode_open(&self, tokens: Tokens<'_>) -> Result<(String, Ending)> {
+    pub fn decode_open(&self, tokens: TokenTexts<'_>) -> Result<(String, Ending)> {
         let mut ending = Ending::default();
         let mut text = concat(run(&self.steps, tokens, Some(&mut ending))?);
         if self
             .steps
             .iter()
-            .any(|step| matches!(step, Step::Custom(_)))
+            .any(|step| matches!(step, DecodeStep::Custom(_)))
         {
             // A custom decoder's bytes can't be seen, so a last U+FFFD may be half a character.
             for _ in 0..MAX_PARTIAL {
@@ -277,16 +280,16 @@ impl Chain {
 }
 
 fn run<'a>(
-    steps: &[Step],
-    mut tokens: Tokens<'a>,
+    steps: &[DecodeStep],
+    mut tokens: TokenTexts<'a>,
     mut ending: Option<&mut Ending>,
-) -> Result<Tokens<'a>> {
-    let mut budget = Budget::for_tokens(&tokens);
+) -> Result<TokenTexts<'a>> {
+    let mut budget = OutputBudget::for_tokens(&tokens);
     for step in steps {
         tokens = step.run(tokens, budget, ending.as_deref_mut())?;
-        if matches!(step, Step::Custom(_)) {
+        if matches!(step, DecodeStep::Custom(_)) {
             // The caller's own code may make as much as it likes.
-            budget = Budget::for_tokens(&tokens);
+            budget = OutputBudget::for_tokens(&tokens);
         }
     }
     Ok(tokens)

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use super::budget::Budget;
+use super::budget::OutputBudget;
 use super::bytes::REPLACEMENT;
-use super::chain::{Chain, Tokens};
-use super::rewrite::Place;
+use super::chain::{Chain, TokenTexts};
+use super::rewrite::TokenPlace;
 use super::{CompiledDecoder, Decodes, piece};
 use crate::limits::MAX_ID_GAPS;
 use crate::spec::Spec;
@@ -86,7 +86,7 @@ impl<'a> Lookup<'a> {
             let start = out.len();
             self.push_bytes(id, out)?;
             read += self.token(id)?.map_or(0, |token| token.len() + 1);
-            Budget::for_bytes(read).check(out.len())?;
+            OutputBudget::for_bytes(read).check(out.len())?;
             each(&out[start..]);
         }
         Ok(())
@@ -101,8 +101,8 @@ impl<'a> Lookup<'a> {
         {
             table.push_id(self, id, out)?;
         } else if let Some(token) = self.token(id)? {
-            let budget = Budget::for_tokens([&token]);
-            piece::push(chain.steps(), token, Place::MIDDLE, budget, out)?;
+            let budget = OutputBudget::for_tokens([&token]);
+            piece::push(chain.steps(), token, TokenPlace::MIDDLE, budget, out)?;
         }
         Ok(())
     }
@@ -143,7 +143,7 @@ impl<'a> Lookup<'a> {
             })
     }
 
-    pub(super) fn tokens(self, ids: &[u32]) -> Result<Tokens<'a>> {
+    pub(super) fn tokens(self, ids: &[u32]) -> Result<TokenTexts<'a>> {
         ids.iter()
             .filter_map(|&id| self.token(id).transpose())
             .collect()

@@ -2,16 +2,16 @@
 
 use std::borrow::Cow;
 
-use super::budget::Budget;
+use super::budget::OutputBudget;
 use super::bytes::{fallback_byte, push_unspelled};
-use super::chain::Step;
-use super::rewrite::Place;
+use super::chain::DecodeStep;
+use super::rewrite::TokenPlace;
 use super::sentencepiece;
 use crate::Result;
 
 /// What an id stands for.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum DecodedKind {
     Missing,
     Text,
     FallbackByte,
@@ -19,48 +19,55 @@ pub(super) enum Kind {
 
 /// Appends what `steps` make of one token. Those that need its neighbours are left out.
 pub(super) fn push(
-    steps: &[Step],
+    steps: &[DecodeStep],
     mut token: Cow<'_, str>,
-    place: Place,
-    budget: Budget,
+    place: TokenPlace,
+    budget: OutputBudget,
     out: &mut Vec<u8>,
-) -> Result<Kind> {
+) -> Result<DecodedKind> {
     for (index, step) in steps.iter().enumerate() {
         if step.reads_fallback_bytes()
             && let Some(byte) = fallback_byte(&token)
         {
             out.push(byte);
-            return Ok(Kind::FallbackByte);
+            return Ok(DecodedKind::FallbackByte);
         }
         let start = out.len();
         match step {
-            Step::Each(rewrite) => token = rewrite.apply(token, place, budget)?,
-            Step::Ctc { .. } | Step::Custom(_) => {
+            DecodeStep::Each(rewrite) => token = rewrite.apply(token, place, budget)?,
+            DecodeStep::Ctc { .. } | DecodeStep::Custom(_) => {
                 token = step.run(vec![token], budget, None)?.concat().into();
             }
-            Step::ByteFallback | Step::Denormalize(_) => {}
-            Step::ByteLevel => push_unspelled(&token, out),
-            Step::Fuse => out.extend_from_slice(token.as_bytes()),
-            Step::SentencePiece(rules) => out.extend(sentencepiece::surface(rules, &token).bytes()),
+            DecodeStep::ByteFallback | DecodeStep::Denormalize(_) => {}
+            DecodeStep::ByteLevel => push_unspelled(&token, out),
+            DecodeStep::Fuse => out.extend_from_slice(token.as_bytes()),
+            DecodeStep::SentencePiece(rules) => {
+                out.extend(sentencepiece::surface(rules, &token).bytes())
+            }
         }
         if step.joins() {
             rewrite_joined(&steps[index + 1..], budget, out, start)?;
-            return Ok(Kind::Text);
+            return Ok(DecodedKind::Text);
         }
         budget.check(token.len())?;
     }
     out.extend_from_slice(token.as_bytes());
-    Ok(Kind::Text)
+    Ok(DecodedKind::Text)
 }
 
 /// Runs the steps that follow a join on the characters in `out` from `start` on.
-fn rewrite_joined(steps: &[Step], budget: Budget, out: &mut Vec<u8>, start: usize) -> Result<()> {
-    let rewrites = steps.iter().filter_map(Step::rewrite);
+fn rewrite_joined(
+    steps: &[DecodeStep],
+    budget: OutputBudget,
+    out: &mut Vec<u8>,
+    start: usize,
+) -> Result<()> {
+    let rewrites = steps.iter().filter_map(DecodeStep::rewrite);
     for rewrite in rewrites.filter(|rewrite| rewrite.is_local()) {
         for chunk in out.split_off(start).utf8_chunks() {
             out.extend(
                 rewrite
-                    .apply(chunk.valid().into(), Place::MIDDLE, budget)?
+                    .apply(chunk.valid().into(), TokenPlace::MIDDLE, budget)?
                     .bytes(),
             );
             out.extend_from_slice(chunk.invalid());

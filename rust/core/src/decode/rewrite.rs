@@ -2,19 +2,19 @@
 
 use std::borrow::Cow;
 
-use super::budget::Budget;
+use super::budget::OutputBudget;
 use crate::Result;
 use crate::pattern::Matcher;
 use crate::spec::{Metaspace, PrependScheme};
 
 /// Where a token stands among those being decoded.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct TokenPlace {
     pub first: bool,
     pub last: bool,
 }
 
-impl Place {
+impl TokenPlace {
     pub const MIDDLE: Self = Self {
         first: false,
         last: false,
@@ -46,8 +46,8 @@ pub(super) enum Rewrite {
 
 impl Rewrite {
     /// The places where a token may come out otherwise than in the middle.
-    pub fn special_places(&self) -> Place {
-        Place {
+    pub fn special_places(&self) -> TokenPlace {
+        TokenPlace {
             first: matches!(
                 self,
                 Self::Spaced | Self::Metaspace(_) | Self::WordPiece { .. }
@@ -72,8 +72,8 @@ impl Rewrite {
     pub fn apply<'a>(
         &self,
         token: Cow<'a, str>,
-        place: Place,
-        budget: Budget,
+        place: TokenPlace,
+        budget: OutputBudget,
     ) -> Result<Cow<'a, str>> {
         Ok(match self {
             Self::Spaced if place.first => token,
@@ -149,7 +149,7 @@ pub(super) fn replace<'a>(token: Cow<'a, str>, old: &str, new: &str) -> Cow<'a, 
 pub(super) fn replace_with_space<'a>(
     token: Cow<'a, str>,
     old: &str,
-    budget: Budget,
+    budget: OutputBudget,
 ) -> Result<Cow<'a, str>> {
     if old.is_empty() {
         budget.check(token.len() + token.chars().count() + 1)?;
@@ -161,7 +161,7 @@ fn replace_matches<'a>(
     token: Cow<'a, str>,
     matcher: &Matcher,
     content: &str,
-    budget: Budget,
+    budget: OutputBudget,
 ) -> Result<Cow<'a, str>> {
     let mut replaced = String::new();
     let mut copied = None;

@@ -2,17 +2,17 @@
 
 use std::iter::repeat_n;
 
-use super::budget::Budget;
+use super::budget::OutputBudget;
 use super::bytes::{Ending, REPLACEMENT, fallback_byte};
-use super::chain::Tokens;
+use super::chain::TokenTexts;
 use crate::Result;
 use crate::spec::{LeadingMarks, SPACE_MARK, SentencePieceDecoder};
 
 /// All but the denormalizer, which is the chain's next step.
 pub(super) fn decode(
     rules: &SentencePieceDecoder,
-    tokens: &Tokens<'_>,
-    budget: Budget,
+    tokens: &TokenTexts<'_>,
+    budget: OutputBudget,
     ending: Option<&mut Ending>,
 ) -> Result<String> {
     let mut text = String::new();

@@ -9,11 +9,11 @@
 use std::borrow::Cow;
 
 use super::Lookup;
-use super::budget::Budget;
+use super::budget::OutputBudget;
 use super::bytes::run_tokens;
-use super::chain::Step;
-use super::piece::{self, Kind};
-use super::rewrite::{Place, Rewrite};
+use super::chain::DecodeStep;
+use super::piece::{self, DecodedKind};
+use super::rewrite::{Rewrite, TokenPlace};
 use crate::limits::{MAX_TEXT_BYTES, MAX_VOCAB_BYTES};
 use crate::{Result, Span};
 
@@ -25,7 +25,7 @@ const SPECIAL: u8 = 0x20;
 
 /// Ids whose bytes are gathered on the stack at a time, where there is room to copy too much.
 const BLOCK: usize = 64;
-type Block = [u8; (BLOCK + 1) * WIDTH];
+type CopyBlock = [u8; (BLOCK + 1) * WIDTH];
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(16))]
@@ -43,11 +43,11 @@ pub(super) struct Table {
     entries: Vec<Entry>,
     pool: Vec<u8>,
     /// By id.
-    kinds: Vec<Kind>,
+    kinds: Vec<DecodedKind>,
     join: Join,
     /// The first step after the join.
     rest: usize,
-    special_places: Place,
+    special_places: TokenPlace,
     /// Whether an empty token can end a run of fallback bytes, which the bytes wouldn't show.
     has_empty: bool,
 }
@@ -60,16 +60,16 @@ impl Table {
         let places = || {
             steps
                 .iter()
-                .map_while(Step::rewrite)
+                .map_while(DecodeStep::rewrite)
                 .map(Rewrite::special_places)
         };
         let rewrites = places().count();
         let (join, joining_steps) = match steps[rewrites..] {
             [] => (Join::Text, 0),
-            [Step::Fuse, ..] => (Join::Text, 1),
-            [Step::ByteLevel, ..] => (Join::ByteLevel, 1),
-            [Step::ByteFallback] => (Join::ByteFallback, 1),
-            [Step::ByteFallback, Step::Fuse, ..] => (Join::ByteFallback, 2),
+            [DecodeStep::Fuse, ..] => (Join::Text, 1),
+            [DecodeStep::ByteLevel, ..] => (Join::ByteLevel, 1),
+            [DecodeStep::ByteFallback] => (Join::ByteFallback, 1),
+            [DecodeStep::ByteFallback, DecodeStep::Fuse, ..] => (Join::ByteFallback, 2),
             _ => return None,
         };
         let bound = 2 * lookup.spec().vocab_size();
@@ -81,7 +81,7 @@ impl Table {
             kinds: Vec::with_capacity(count as usize),
             join,
             rest: rewrites + joining_steps,
-            special_places: Place {
+            special_places: TokenPlace {
                 first: places().any(|place| place.first),
                 last: places().any(|place| place.last),
             },
@@ -92,17 +92,17 @@ impl Table {
             bytes.clear();
             let kind = match lookup.token(id).ok()? {
                 Some(token) => {
-                    let budget = Budget::share_of(&token);
+                    let budget = OutputBudget::share_of(&token);
                     piece::push(
                         &steps[..table.rest],
                         token,
-                        Place::MIDDLE,
+                        TokenPlace::MIDDLE,
                         budget,
                         &mut bytes,
                     )
                     .ok()?
                 }
-                None => Kind::Missing,
+                None => DecodedKind::Missing,
             };
             table.add(&bytes, kind, lookup.is_special(id).ok()?);
             if table.pool.len() > MAX_VOCAB_BYTES {
@@ -112,7 +112,7 @@ impl Table {
         Some(table)
     }
 
-    fn add(&mut self, bytes: &[u8], kind: Kind, is_special: bool) {
+    fn add(&mut self, bytes: &[u8], kind: DecodedKind, is_special: bool) {
         let mut entry = [0; WIDTH];
         if bytes.len() < WIDTH {
             entry[..bytes.len()].copy_from_slice(bytes);
@@ -126,7 +126,7 @@ impl Table {
         entry[TAG] |= if is_special { SPECIAL } else { 0 };
         self.entries.push(Entry(entry));
         self.kinds.push(kind);
-        self.has_empty |= kind == Kind::Text && bytes.is_empty();
+        self.has_empty |= kind == DecodedKind::Text && bytes.is_empty();
     }
 
     /// Appends what the chain makes of one token, up to the join.
@@ -134,10 +134,10 @@ impl Table {
         &self,
         lookup: Lookup<'_>,
         token: Cow<'_, str>,
-        place: Place,
+        place: TokenPlace,
         out: &mut Vec<u8>,
-    ) -> Result<Kind> {
-        let budget = Budget::for_tokens([&token]);
+    ) -> Result<DecodedKind> {
+        let budget = OutputBudget::for_tokens([&token]);
         piece::push(
             &lookup.chain().steps()[..self.rest],
             token,
@@ -149,13 +149,13 @@ impl Table {
 
     /// Appends the bytes of any one id that is neither first nor last.
     #[inline]
-    pub fn push_id(&self, lookup: Lookup<'_>, id: u32, out: &mut Vec<u8>) -> Result<Kind> {
+    pub fn push_id(&self, lookup: Lookup<'_>, id: u32, out: &mut Vec<u8>) -> Result<DecodedKind> {
         let Some(Entry(entry)) = self.entries.get(id as usize) else {
-            let push = |token| self.push_token(lookup, token, Place::MIDDLE, out);
-            return lookup.token(id)?.map_or(Ok(Kind::Missing), push);
+            let push = |token| self.push_token(lookup, token, TokenPlace::MIDDLE, out);
+            return lookup.token(id)?.map_or(Ok(DecodedKind::Missing), push);
         };
         if lookup.skips_special() && entry[TAG] & SPECIAL != 0 {
-            return Ok(Kind::Missing);
+            return Ok(DecodedKind::Missing);
         }
         out.extend_from_slice(if entry[TAG] & POOLED == 0 {
             &entry[..usize::from(entry[TAG] & LENGTH)]
@@ -183,7 +183,7 @@ impl Table {
         &self,
         ids: &'a [u32],
         skip_special: bool,
-        block: &mut Block,
+        block: &mut CopyBlock,
         out: &mut Vec<u8>,
     ) -> &'a [u32] {
         let skipped = if skip_special { SPECIAL } else { 0 };
@@ -217,7 +217,7 @@ impl Table {
         if let Some(first) = &parts.first {
             self.push_token(lookup, first.token.clone(), first.place, &mut bytes)?;
         }
-        let block = &mut [0; size_of::<Block>()];
+        let block = &mut [0; size_of::<CopyBlock>()];
         let mut left = parts.middle;
         while let [id, rest @ ..] = self.push_short(left, lookup.skips_special(), block, &mut bytes)
         {
@@ -226,7 +226,7 @@ impl Table {
                 return chain.decode(lookup.tokens(ids)?);
             }
             self.push_id(lookup, *id, &mut bytes)?;
-            Budget::for_bytes(MAX_TEXT_BYTES).check(bytes.len())?;
+            OutputBudget::for_bytes(MAX_TEXT_BYTES).check(bytes.len())?;
             left = rest;
         }
         if let Some(last) = &parts.last {
@@ -251,10 +251,10 @@ impl Table {
     fn decode_by_runs(&self, lookup: Lookup<'_>, parts: Parts<'_>) -> Result<String> {
         let mut text = String::new();
         let mut run = 0;
-        let mut take_in = |kind: Kind, bytes: &mut Vec<u8>| match kind {
-            Kind::Missing => {}
-            Kind::FallbackByte => run = bytes.len(),
-            Kind::Text => {
+        let mut take_in = |kind: DecodedKind, bytes: &mut Vec<u8>| match kind {
+            DecodedKind::Missing => {}
+            DecodedKind::FallbackByte => run = bytes.len(),
+            DecodedKind::Text => {
                 text.extend(run_tokens(&bytes[..run]));
                 text.push_str(&String::from_utf8_lossy(&bytes[run..]));
                 bytes.clear();
@@ -271,7 +271,7 @@ impl Table {
         if let Some(End { token, place }) = parts.last {
             take_in(self.push_token(lookup, token, place, bytes)?, bytes);
         }
-        take_in(Kind::Text, bytes);
+        take_in(DecodedKind::Text, bytes);
         Ok(text)
     }
 
@@ -291,11 +291,11 @@ impl Table {
         {
             last = lookup.token(id)?;
         }
-        let at_start = Place {
+        let at_start = TokenPlace {
             first: true,
             last: last.is_none(),
         };
-        let at_end = Place {
+        let at_end = TokenPlace {
             first: false,
             last: true,
         };
@@ -321,5 +321,5 @@ struct Parts<'a> {
 
 struct End<'a> {
     token: Cow<'a, str>,
-    place: Place,
+    place: TokenPlace,
 }

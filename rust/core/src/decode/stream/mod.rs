@@ -6,7 +6,7 @@ mod window;
 use std::borrow::Cow;
 
 use stop::StopStrings;
-use window::Window;
+use window::StreamWindow;
 
 use super::{Decodes, Lookup};
 use crate::Result;
@@ -15,7 +15,7 @@ use crate::Result;
 #[derive(Clone, Debug)]
 pub struct DecodeStream {
     skip_special_tokens: bool,
-    window: Window,
+    window: StreamWindow,
     stop: StopStrings,
 }
 
@@ -24,7 +24,7 @@ impl DecodeStream {
     pub fn new(prompt: Vec<u32>, skip_special_tokens: bool) -> Self {
         Self {
             skip_special_tokens,
-            window: Window::new(prompt),
+            window: StreamWindow::new(prompt),
             stop: StopStrings::default(),
         }
     }

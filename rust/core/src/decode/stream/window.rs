@@ -17,7 +17,7 @@ const MAX_WINDOW: usize = 32;
 const CONTEXT: usize = 8;
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Window {
+pub(super) struct StreamWindow {
     /// Left for the first step, which brings the tokenizer.
     prompt: Vec<u32>,
     /// None of them is unknown or skipped.
@@ -45,7 +45,7 @@ enum Joined {
     Undecided,
 }
 
-impl Window {
+impl StreamWindow {
     pub fn new(prompt: Vec<u32>) -> Self {
         Self {
             prompt,
