@@ -74,12 +74,15 @@ def test_two_special_tokens_may_share_an_id(tmp_path):
         r"(?i)[a-z]+|(?P<digits>\d\d)",
         r"[\U0001F300-\U0001FAFF]+|\U{62}|\u0061{1,2}+|\x31{2}+",
         r"[\x80-\xFF]+|[\x61-\x{7a}]+",
+        r"(?i)\b\w|\B\W\W",
+        r"\<\w\w|\w\>|[\<\>]",
         r"[]a-f]+|\u{4f60}+|[\p{L}&&[^a-z]]+",
     ],
 )
 def test_patterns_keep_tiktokens_meaning(pattern, tmp_path):
     chance = random.Random(pattern)
     sample = hard_texts(4, 200) + ["1234567 ababab \n x \n", "".join(chance.choices("ab1", k=300))]
+    sample.append("می\u200cخواهم <x²> a\u200d")
     joined = "".join(sample).encode()
     starts = (chance.randrange(len(joined) - 4) for _ in range(4000))
     # Random ranks also put tokens before their own parts.
@@ -122,6 +125,8 @@ def test_a_pattern_comes_from_the_caller_or_the_sidecar(tmp_path):
         (b"YW", {}, "line 257: .*cut short"),
         (b"", {"special_tokens": {"<e>": 5}}, "already taken"),
         (b"", {"pattern": "(?s)."}, r"pattern: \(\?s\)"),
+        (b"", {"pattern": r"\b{start}a"}, "can't be carried over"),
+        (b"", {"pattern": "(" * 2000 + "a" + ")" * 2000}, "nested past the limit"),
         (b"", {"pattern": "(a"}, "pattern: "),
     ],
 )

@@ -56,7 +56,13 @@ fn translate(pattern: &str) -> Result<String> {
         if in_class && previous == text && matches!(text, "-" | "~") {
             return Err(unsupported("a class difference", "use &&[^...]"));
         }
+        if matches!(previous, r"\b" | r"\B") && text == "{" {
+            return Err(unsupported(r"\b{...}", r"use \< or \>"));
+        }
         match token {
+            _ if !in_class && matches!(text, r"\b" | r"\B" | r"\<" | r"\>") => {
+                out.push_str(&word_boundary(text));
+            }
             // To Oniguruma, `\xE9` is a byte and `\U` is a letter.
             RegexToken::CodePoint(_) => {
                 out.extend([r"\x{", text[2..].trim_matches(['{', '}']), "}"])
@@ -97,6 +103,18 @@ fn translate(pattern: &str) -> Result<String> {
         previous = text;
     }
     Ok(out)
+}
+
+/// Oniguruma has other word characters, and reads `\<` and `\>` as those signs.
+fn word_boundary(escape: &str) -> String {
+    let sides = |before: char, after: char| format!("(?<{before}[{WORD}])(?{after}[{WORD}])");
+    let choices = match escape {
+        r"\<" => sides('!', '='),
+        r"\>" => sides('=', '!'),
+        r"\b" => [sides('!', '='), sides('=', '!')].join("|"),
+        _ => [sides('=', '='), sides('!', '!')].join("|"),
+    };
+    format!("(?-i:{choices})")
 }
 
 /// Only `i` means the same in both syntaxes, and only for a whole group or the whole pattern.
