@@ -33,6 +33,10 @@ pub const MAX_FILE_BYTES: usize = 1 << 30;
 /// Levels of `Sequence` components inside one another.
 pub const MAX_NESTING: usize = 32;
 
+/// Levels of groups, classes and repeats inside one another in a pattern. Oniguruma's own limit lets
+/// it overflow a stack of a megabyte, which is what Java gives a thread.
+pub const MAX_PATTERN_NESTING: usize = 128;
+
 /// The length that a row may be padded to, unless another row of its batch is that long.
 pub const MAX_PADDED_LENGTH: usize = 1 << 24;
 

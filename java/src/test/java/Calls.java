@@ -26,6 +26,7 @@ final class Calls {
     chat();
     chunks();
     badArguments();
+    deepNestingOnASmallStack(Path.of(arguments[0]));
     closingWhileOthersEncode();
   }
 
@@ -192,6 +193,22 @@ final class Calls {
         IllegalArgumentException.class,
         "0 pairs",
         () -> BERT.encodeBatch(List.of("a"), List.of(), NONE));
+  }
+
+  /** Native code that overflows its stack takes the whole JVM down. */
+  static void deepNestingOnASmallStack(Path ranks) throws Exception {
+    Runnable calls =
+        () -> {
+          Tokenizer.load(ranks, "(".repeat(128) + "a" + ")".repeat(128), Map.of(), false).close();
+          String deep = "(".repeat(2000) + "a" + ")".repeat(2000);
+          failsAs(Kind.LIMIT_EXCEEDED, "nested", () -> Tokenizer.load(ranks, deep, Map.of(), false));
+          var endless = new ChatOptions().template("{%macro f()%}{{f()}}{%endmacro%}{{f()}}");
+          String json = "[{\"role\": \"user\", \"content\": \"a\"}]";
+          Check.fails(TokenizerException.class, "nested", () -> BERT.renderChat(json, endless));
+        };
+    var task = new FutureTask<>(calls, null);
+    new Thread(null, task, "small", 512 << 10).start();
+    task.get();
   }
 
   static void closingWhileOthersEncode() throws Exception {

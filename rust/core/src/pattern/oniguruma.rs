@@ -8,7 +8,9 @@ use onig::{MatchParam, Regex, Region, SearchOptions};
 
 use super::retries::limit_search;
 use super::syntax::{Dialect, Group, Lexeme, RegexToken, lexemes};
-use crate::limits::{MAX_PATTERN_STEPS, MAX_PATTERN_STEPS_AT_ONE_PLACE, PATTERN_STEPS_PER_BYTE};
+use crate::limits::{
+    MAX_PATTERN_NESTING, MAX_PATTERN_STEPS, MAX_PATTERN_STEPS_AT_ONE_PLACE, PATTERN_STEPS_PER_BYTE,
+};
 use crate::{Error, Result};
 
 const FREE_STEPS: u32 = 256;
@@ -16,6 +18,7 @@ const OPTIONS: SearchOptions = SearchOptions::SEARCH_OPTION_NONE;
 
 /// Every regex is compiled here, out of the way of forks.
 pub(super) fn compile(regex: &str) -> Result<Regex> {
+    check_nesting(regex)?;
     #[cfg(unix)]
     let _forks_wait = super::fork::hold_off();
     Regex::new(regex).map_err(|error| {
@@ -24,6 +27,29 @@ pub(super) fn compile(regex: &str) -> Result<Regex> {
             error.description()
         ))
     })
+}
+
+fn check_nesting(regex: &str) -> Result<()> {
+    let mut open = 0_usize;
+    let mut repeats = 0;
+    for Lexeme { token, .. } in lexemes(regex, Dialect::Oniguruma) {
+        match token {
+            RegexToken::Open(_) | RegexToken::OpenClass(_) => open += 1,
+            RegexToken::Close | RegexToken::CloseClass => open = open.saturating_sub(1),
+            _ => {}
+        }
+        repeats = if matches!(token, RegexToken::Repeat(_)) {
+            repeats + 1
+        } else {
+            0
+        };
+        if open + repeats > MAX_PATTERN_NESTING {
+            return Err(Error::limit(format!(
+                "a pattern is nested past the limit of {MAX_PATTERN_NESTING} levels; flatten it"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// Steps are retries, and also places saved for a retry, which count a scan that never goes back.

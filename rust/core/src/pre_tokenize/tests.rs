@@ -307,7 +307,7 @@ fn a_scanner_is_chosen_by_what_a_pattern_does() {
 
 #[test]
 fn other_syntax_is_left_to_oniguruma() {
-    let deep = "(".repeat(300) + "a" + &")".repeat(300);
+    let deep = "(".repeat(100) + "a" + &")".repeat(100);
     let many: String = ('一'..).take(300).collect();
     let sources =
         r"a{3,1} (a*)*b .*a (a)\1 (?i:ffi) (?i:ß) (?<=ab+)c a(?x)a \xC3\xA9 \X a\Kb a{9999}";
