@@ -43,5 +43,7 @@ options = parser.parse_args()
 (ROOT / "target").mkdir(exist_ok=True)
 # Programs may not run from the system's temporary folder.
 with tempfile.TemporaryDirectory(dir=ROOT / "target") as temporary:
-    command = LANGUAGES[options.language](Path(temporary), options.built and options.built.resolve())
+    command = LANGUAGES[options.language](
+        Path(temporary), options.built and options.built.resolve()
+    )
     run(*command, options.tokenizer, options.file, cwd=None)

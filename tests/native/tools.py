@@ -33,7 +33,7 @@ def run(name, *arguments, stdin=b"", cwd=EXAMPLES, env=None):
 
 @functools.cache
 def libraries():
-    """The folder of Cargo's libraries, beside that of its examples. scripts/test.py has built both."""
+    """Cargo's folder of libraries, beside that of examples. scripts/test.py has built both."""
     if folder := os.environ.get("BRISKTOK_LIBRARIES"):
         return Path(folder)
     packages = ["--package=brisktok", "--package=brisktok-capi", "--package=brisktok-jni"]
