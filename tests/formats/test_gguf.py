@@ -225,7 +225,7 @@ def test_an_added_word_decodes_as_written(tmp_path):
     assert_survives_saving(ours, ["ab Gemüse<e>"])
 
 
-# Every name that llama.cpp has at commit f5e6915.
+# Every name that llama.cpp has at commit 005fc90.
 PRE_NAMES = """
 a.x-4.0 afmoe bailingmoe bailingmoe2 bloom chameleon chatglm-bpe codeshell cohere2moe command-r dbrx
 deepseek-coder deepseek-llm deepseek-r1-qwen deepseek-v3 default domyn-edge domyn-small exaone
@@ -234,7 +234,7 @@ gpt3-finnish granite-docling granite-embed-multi-311m granite-embed-multi-97m gr
 hunyuan-dense hy_v4 inkling2 jais jais-2 jina-de jina-es jina-v1-en jina-v2-code jina-v2-de
 jina-v2-es jina-v5-nano joyai-llm k2-horizon kanana2 kimi-k2 kormo laguna lfm2 llada-moe llama-bpe
 llama-v3 llama3 llama4 megrez mellum mellum2 midm-2.0 minerva-7b minicpm5 minimax-m2 mmbert
-modern-bert mpt nemotron-3.5-embed olmo phi-2 pixtral poro-chat qwen2 qwen35 refact roberta-bpe
+modern-bert mpt nemotron-3.5-embed olmo phi-2 pixtral poro-chat qwen2 qwen35 raon refact roberta-bpe
 sarvam-moe seed-coder smaug-bpe smollm solar-open soprano spark2_5 stablelm2 starcoder superbpe
 talkie tekken tekken-num3 tiny_aya trillion ufakzeka viking whitespace youtu zonos3
 """
@@ -246,19 +246,17 @@ def test_every_name_of_a_way_to_split_loads(tmp_path):
         assert ours.encode("ab<e>").ids[-2:] == [256, 257], name
 
 
-# For each entry of patterns.json, or "-" where llama.cpp has none.
+# For each entry of patterns.json.
 PATTERN_NAMES = """
 qwen2 gpt-2 llama-bpe gpt-4o deepseek-v3 qwen35 pixtral dbrx kimi-k2 smollm
-tiny_aya bailingmoe seed-coder laguna minicpm5 exaone-moe jais-2 tekken-num3 afmoe youtu - flint
-ufakzeka zonos3 superbpe bloom falcon deepseek-coder deepseek-llm"""
+tiny_aya bailingmoe seed-coder laguna minicpm5 exaone-moe jais-2 tekken-num3 afmoe youtu raon
+flint ufakzeka zonos3 superbpe bloom falcon deepseek-coder deepseek-llm"""
 
 
 def test_each_name_splits_as_its_model_does(tmp_path):
     families = json.loads(data_file("patterns.json").read_bytes())
     sample = [text[:300] for text in texts()[::3]] + ["1" * 1025, "İstanbul ½\r\n\n 12345"]
     for name, family in zip(PATTERN_NAMES.split(), families, strict=True):
-        if name == "-":
-            continue
         ours = brisktok.load(byte_level_file(tmp_path, {"<e>": 3}, pre=name))
         document = json.loads(ours.to_str()) | {"pre_tokenizer": family["pre_tokenizer"]}
         theirs = tokenizers.Tokenizer.from_str(json.dumps(document))

@@ -39,6 +39,8 @@ pub(super) struct Pre {
     pub is_approximated: bool,
     /// Whether llama.cpp b9222 lacks the usual name, or its `ignore_merges`.
     pub is_new: bool,
+    /// A commit of llama.cpp that has the name, if f5e6915 lacks it too.
+    pub later_commit: Option<&'static str>,
 }
 
 /// What becomes of the BOS token.
@@ -66,6 +68,7 @@ impl Pre {
             bos: Bos::Off,
             is_approximated: false,
             is_new: false,
+            later_commit: None,
         }
     }
 
@@ -239,6 +242,10 @@ pub(super) const PRES: &[Pre] = &[
         word_starts: Some(r"(?:\r?\n)+(?!\r?\n)"),
         ..Pre::new("laguna", &[QWEN2]).approximated().recent()
     },
+    Pre {
+        later_commit: Some("005fc90"),
+        ..Pre::new("raon", &[RAON]).recent()
+    },
     Pre::new("superbpe", &[r"\p{N}+", r"(?=(\d{3})+(?!\d))"]).approximated(),
     Pre::new(
         "zonos3",
@@ -313,6 +320,11 @@ const SEED_CODER: &str = concat!(
 const EXAONE_MOE: &str = concat!(
     r"(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?(?:\p{L}\p{M}*(?: \p{L}\p{M}*)*)+|\p{N}|",
     r" ?[^\s\p{L}\p{N}]+[\r\n/]?|\s*[\r\n]|\s+(?!\S)|\s+",
+);
+const RAON: &str = concat!(
+    r" ?[一-龥぀-ゟ゠-ヿ]+| ?(?:(?:(?![一-龥぀-ゟ゠-ヿ])\p{L})\p{M}*)+",
+    r"(?: (?:(?:(?![一-龥぀-ゟ゠-ヿ])\p{L})\p{M}*)+)*|\p{N}{1,3}(?=(?:\p{N}{3})*(?!\p{N}))|",
+    r" ?[^\s\p{L}\p{N}]+[\r\n/]*|\s*[\r\n]+|\s+(?!\S)|\s+",
 );
 const UFAKZEKA: &str =
     r"[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+";

@@ -212,7 +212,11 @@ impl<'a> GgufWriter<'a> {
             let effect = format_args!("llama.cpp's {name} only approximates the model's regex");
             self.report.lose("pre_tokenizer", effect);
         }
-        if pre.is_new {
+        if let Some(commit) = pre.later_commit {
+            self.report.require(format!(
+                "the file needs a llama.cpp that knows {name}; use commit {commit} or later"
+            ));
+        } else if pre.is_new {
             self.require_newer(&format!("doesn't know {name}"));
         } else if pre.regexes.iter().any(|regex| regex.contains(r"\p{S}")) {
             self.require_newer("splits text otherwise at ~");
