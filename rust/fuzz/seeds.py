@@ -267,6 +267,8 @@ def pattern_seeds():
         r"(?i:'s|'t|[dm]|ss)| ?\p{L}++|\d{1,3}|\s+(?!\S)",
         r"[a-c&&[^b]]*(a|\x62)?\s+$|(?>\w{2,})(?=\.)|.",
         r"[^\]\-\x{e9}]?+\u4e2d{2}\z|(?:a|)b*",
+        r"(?<=^|\s)a|(?<!\d{2})\d|(?<=[a-z]')s|(?<=\b)\W",
+        r"(?ix) [\p{L}ß]{2} \b | (?<=[a-c]) \. (?#stop) | \s+ # the rest",
     ]
     for pattern in patterns:
         texts = b"\xff".join(text.encode() for text in ["It's 1234  aab. \n", "ßé]中中"])
