@@ -67,3 +67,21 @@ def test_every_stage_is_fast(families, tmp_path):
         slow = {decision["stage"] for decision in decisions if not decision["is_fast"]}
         # Only pieces that are words are sure to have cut points.
         assert slow <= ({"long texts"} if family["spans_words"] else set()), family["family"]
+
+
+@pytest.mark.parametrize(
+    ("regex", "follows_bytes"),
+    [(r"\S+\s*", False), (r"\b", False), (r"(?i) ?[\p{L}\p{M}]+", False), ("Ġ?[a-z]+", True)],
+)
+def test_other_ways_to_make_words_have_cut_points(small_gpt2, tmp_path, regex, follows_bytes):
+    split = {"type": "Split", "pattern": {"Regex": regex}, "behavior": "Isolated", "invert": False}
+    spell = small_gpt2["pre_tokenizer"] | {"use_regex": False}
+    steps = [spell, split] if follows_bytes else [split, spell]
+    spec = json.dumps(small_gpt2 | {"pre_tokenizer": {"type": "Sequence", "pretokenizers": steps}})
+    path = tmp_path / "tokenizer.json"
+    path.write_text(spec)
+    decisions = json.loads(run("inspect", path, "--json"))["decisions"]
+    assert {decision["stage"]: decision["is_fast"] for decision in decisions}["long texts"]
+    text = "\n".join(corpus_sample("english", 40, 2000))
+    ours, reference = brisktok.Tokenizer.from_str(spec), tokenizers.Tokenizer.from_str(spec)
+    assert_same_encoding(ours.encode(text), reference.encode(text))

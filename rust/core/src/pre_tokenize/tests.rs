@@ -308,10 +308,11 @@ fn a_scanner_is_chosen_by_what_a_pattern_does() {
 #[test]
 fn other_syntax_is_left_to_oniguruma() {
     let deep = "(".repeat(100) + "a" + &")".repeat(100);
+    let folding = "(?i)".to_owned() + &"[ß]".repeat(33);
     let many: String = ('一'..).take(300).collect();
     let sources =
         r"a{3,1} (a*)*b .*a (a)\1 (?i:ffi) (?i:ß) (?<=ab+)c a(?x)a \xC3\xA9 \X a\Kb a{9999}";
-    for source in sources.split(' ').chain([&*deep, &*many]) {
+    for source in sources.split(' ').chain([&*deep, &*folding, &*many]) {
         let steps = compile(steps_of(&isolating(&[source])).unwrap());
         let (is_fast, reason) = steps[0].describe().unwrap();
         assert!(

@@ -10,6 +10,8 @@ use super::{CharSet, Dialect, Group, Lexeme, Node, RegexToken, Repeat, lexemes};
 /// These bound the depth of recursion, and the time that reading takes.
 const MAX_DEPTH: usize = 40;
 const MAX_BYTES: usize = 1 << 14;
+/// The most classes that ignore case and match runs of characters too. Each takes milliseconds.
+const MAX_FOLDING_CLASSES: usize = 32;
 
 const FOLDS_TO_SEVERAL: &str = "ignored case where one letter may match two, as ß does ss";
 
@@ -48,6 +50,7 @@ pub fn parse(source: &str) -> Result<Node> {
     let mut parser = Parser {
         rest: &lexemes,
         last_caseless: CharSet::default(),
+        folding_classes: 0,
     };
     let tree = parser.choice(Scope {
         is_spaced,
@@ -135,6 +138,7 @@ struct Parser<'a> {
     rest: &'a [Lexeme<'a>],
     /// The cases of the latest literal, if its case is ignored.
     last_caseless: CharSet,
+    folding_classes: usize,
 }
 
 impl<'a> Parser<'a> {
@@ -186,7 +190,7 @@ impl<'a> Parser<'a> {
                 let set = self.class(scope)?;
                 match (scope.ignores_case, is_negated) {
                     (false, _) => Node::Char(set.complement_if(is_negated)),
-                    (true, false) => case::of_class(&set),
+                    (true, false) => self.caseless_class(&set)?,
                     (true, true) => Node::Char(case::any_case(&set).complement()),
                 }
             }
@@ -224,6 +228,15 @@ impl<'a> Parser<'a> {
             }
             _ => Node::Char(escaped_class(lexeme)?),
         })
+    }
+
+    fn caseless_class(&mut self, set: &CharSet) -> Result<Node> {
+        let node = case::of_class(set);
+        self.folding_classes += usize::from(matches!(node, Node::Choice(_)));
+        if self.folding_classes > MAX_FOLDING_CLASSES {
+            return refuse("too many classes that ignore case");
+        }
+        Ok(node)
     }
 
     fn literal(&mut self, character: char, scope: Scope) -> Result<Node> {
