@@ -25,7 +25,7 @@ class Stopwatch:
     """Keeps each task's microseconds for one unit of work, and a digest of what the tasks gave."""
 
     def __init__(self, corpus_name):
-        self.documents = iter(corpus(corpus_name, 1500))
+        self.documents = iter(corpus(corpus_name))
         self.readings = {}
         self.digest = hashlib.sha256()
 
