@@ -34,13 +34,13 @@ pub struct Plan {
 #[derive(Clone, Copy, PartialEq)]
 enum Grain {
     Word,
-    /// Words with the punctuation between them, as in [`EXPRESSION`].
-    Expression,
+    /// Words with what follows them, at these places of [`EXPRESSION`]: a bit for each.
+    Expression(u64),
     Phrase,
 }
 
 const PHRASE: &str = "the tide turns at noon";
-const EXPRESSION: &str = "tide[noon]=ebb*flow;";
+const EXPRESSION: &str = "tide[noon]=ebb*flow; at six, a turn.";
 
 impl Grain {
     /// Where to cut such pieces into fragments, if that can be done and is worth it.
@@ -48,13 +48,14 @@ impl Grain {
         match self {
             Self::Word => None,
             // A vocabulary that was trained on such pieces joins nearly everything in them.
-            Self::Expression => model
-                .as_bpe()
-                .and_then(|_| model.byte_pairs(alphabet))
-                .filter(|pairs| {
-                    let places = EXPRESSION.as_bytes().windows(2);
-                    places.filter(|it| !pairs.are_joined(it[0], it[1])).count() >= 3
-                }),
+            Self::Expression(places) => {
+                let pairs = model.as_bpe().and_then(|_| model.byte_pairs(alphabet))?;
+                let around = EXPRESSION.as_bytes().windows(2).zip(1..);
+                let is_cut = |&(it, at): &(&[u8], u32)| {
+                    places >> at & 1 != 0 && !pairs.are_joined(it[0], it[1])
+                };
+                (around.filter(is_cut).count() >= 3).then_some(pairs)
+            }
             Self::Phrase => model.byte_pairs(alphabet),
         }
     }
@@ -199,7 +200,7 @@ impl Plan {
 
     #[cfg(test)]
     pub fn cuts_expressions(&self) -> bool {
-        self.grain == Grain::Expression && self.words.runner().byte_pairs().is_some()
+        matches!(self.grain, Grain::Expression(_)) && self.words.runner().byte_pairs().is_some()
     }
 
     /// What was chosen for each stage. `cuts_prose` says whether ordinary text has cut points.
@@ -378,21 +379,32 @@ impl Rewriting {
 
     /// Tries the steps on two samples. Only speed depends on the answer.
     fn grain(&self) -> Grain {
-        let stays_whole = |sample: &str| {
-            if self.has_custom_step() {
-                return self.steps.is_empty();
-            }
-            let sample = self.normalizer.normalized(sample).unwrap_or_default();
+        if self.has_custom_step() {
+            return if self.steps.is_empty() {
+                Grain::Phrase
+            } else {
+                Grain::Word
+            };
+        }
+        let split = |sample: &str| {
             let mut pieces = Pieces::default();
-            pieces.reset(sample.len(), false);
-            pieces.run(&self.steps, &sample, 0).is_ok() && pieces.spans().len() < 3
+            pieces.reset(sample.len(), true);
+            pieces.run(&self.steps, sample, 0).ok()?;
+            let mut spans = pieces.spans().to_vec();
+            pieces.layers().map_back(&mut spans);
+            Some(spans)
         };
-        if stays_whole(PHRASE) {
-            Grain::Phrase
-        } else if stays_whole(EXPRESSION) {
-            Grain::Expression
-        } else {
-            Grain::Word
+        let phrase = self.normalizer.normalized(PHRASE).unwrap_or_default();
+        if split(&phrase).is_some_and(|pieces| pieces.len() < 3) {
+            return Grain::Phrase;
+        }
+        let is_letter = |at: usize| EXPRESSION.as_bytes()[at].is_ascii_alphabetic();
+        let pieces = split(EXPRESSION).unwrap_or_default();
+        let insides = pieces.iter().flat_map(|piece| piece.range().skip(1));
+        let word_ends = insides.filter(|&at| is_letter(at - 1) && !is_letter(at));
+        match word_ends.fold(0, |places, at| places | 1 << at) {
+            0 => Grain::Word,
+            places => Grain::Expression(places),
         }
     }
 

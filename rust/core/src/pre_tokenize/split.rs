@@ -58,6 +58,9 @@ impl Split {
 
 /// Cuts after every `length` characters.
 pub fn evenly(text: &str, piece: Span, length: usize, out: &mut Vec<Span>) {
+    if piece.len() <= length {
+        return out.push(piece);
+    }
     let starts = text[piece.range()].char_indices().step_by(length);
     cut_at(starts.map(|(at, _)| at), piece, out);
 }

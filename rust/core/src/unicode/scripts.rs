@@ -23,9 +23,31 @@ fn read_ranges() -> Vec<(u32, u32, &'static str)> {
 }
 
 /// The script's name, if the character has one.
+#[inline]
 pub fn script_of(character: char) -> Option<&'static str> {
+    if character.is_ascii() {
+        return Some(if character.is_ascii_alphabetic() {
+            "Latin"
+        } else {
+            "Common"
+        });
+    }
+    in_ranges(character)
+}
+
+fn in_ranges(character: char) -> Option<&'static str> {
     let ranges = RANGES.get_or_init(|| Box::new(read_ranges()));
     let code = u32::from(character);
     let &(first, _, script) = ranges.get(ranges.partition_point(|&(_, last, _)| last < code))?;
     (first <= code).then_some(script)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ascii_has_the_scripts_of_the_table() {
+        assert!(('\0'..'\u{80}').all(|character| script_of(character) == in_ranges(character)));
+    }
 }

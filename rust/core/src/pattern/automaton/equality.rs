@@ -25,8 +25,8 @@ pub fn prove(sides: [&Arc<[Stage]>; 2]) -> Option<()> {
     while let Some(&[first, second]) = rights.get(next) {
         for &code in kinds.examples() {
             let pair = [
-                one.back(first, Some(code))?,
-                other.back(second, Some(code))?,
+                one.back(first, Some(code), false)?,
+                other.back(second, Some(code), false)?,
             ];
             let followers = followers.get_mut(rights.intern(pair))?;
             if next > 0 && followers.last() != Some(&next) {

@@ -61,6 +61,14 @@ impl Kinds {
         &self.examples
     }
 
+    /// The bit to set in the kind of a byte that starts a piece, if the kinds leave one free.
+    pub fn start_mark(&self) -> Option<u8> {
+        (self.examples.len() + 1)
+            .next_power_of_two()
+            .try_into()
+            .ok()
+    }
+
     /// `None` for [`INSIDE`].
     pub fn example(&self, kind: u8) -> Option<u32> {
         Some(self.examples[usize::from(kind.checked_sub(1)?)])

@@ -41,7 +41,7 @@ impl Runner {
             .any(|stage| stage.drops(true) || stage.drops(false));
         Box::new(Self {
             states: States::new(Arc::clone(stages)),
-            back: StepTable::new((kinds.examples().len() + 1).next_power_of_two().max(4)),
+            back: StepTable::new(kinds.start_mark().map_or(256, |mark| 2 * usize::from(mark))),
             forward: StepTable::new(4),
             bytes: Vec::new(),
             rights: Vec::new(),
@@ -54,15 +54,20 @@ impl Runner {
         self.back.size() + self.forward.size() > KEPT_CELLS
     }
 
-    /// Appends the pieces of `text[piece]`, which is not empty. `None` if that needs too many states.
+    /// Appends what `pieces` are split into. They have no gaps between them, and there is only one
+    /// unless the kinds have a start mark. `None` if that needs too many states.
     pub fn split(
         &mut self,
         kinds: &Kinds,
         text: &str,
-        piece: Span,
+        pieces: &[Span],
         out: &mut Vec<Span>,
     ) -> Option<()> {
-        let shape = Shape::of(piece.len());
+        let whole = Span {
+            start: pieces.first()?.start,
+            end: pieces.last()?.end,
+        };
+        let shape = Shape::of(whole.len());
         if self.bytes.len() < shape.groups {
             self.bytes = bytemuck::zeroed_vec(shape.groups);
             self.rights = bytemuck::zeroed_vec(shape.groups);
@@ -71,12 +76,25 @@ impl Runner {
         let rights = &mut self.rights[..shape.groups];
         let states = &mut self.states;
         let lanes = &mut bytes.as_flattened_mut()[..shape.groups * shape.lanes];
-        kinds.classify(&text.as_bytes()[piece.range()], shape.length, lanes);
+        kinds.classify(&text.as_bytes()[whole.range()], shape.length, lanes);
+        let mark = kinds.start_mark().unwrap_or(0);
+        let mut starts = pieces[1..]
+            .iter()
+            .map(|piece| piece.start as usize)
+            .peekable();
+        for (first, lane) in whole.range().step_by(shape.length).zip(lanes) {
+            while let Some(start) = starts.next_if(|&start| start < first + shape.length) {
+                lane[start - first] |= mark;
+            }
+        }
 
         let shift = self.back.width().ilog2();
         let back = Pass::<_, _, true> {
             table: &mut self.back,
-            learn: |right, kind| Some((states.back(right, kinds.example(kind as u8))?, 0)),
+            learn: |right, kind| {
+                let code = kinds.example(kind as u8 & !mark);
+                Some((states.back(right, code, kind as u8 & mark != 0)?, 0))
+            },
             keep: move |row: RowStart| (row >> shift) as StateId,
         };
         back.run(bytes, rights, shape)?;
@@ -90,7 +108,7 @@ impl Runner {
         let flags = bytemuck::cast_slice_mut(bytes);
         forward.run(rights, flags, shape)?;
 
-        self.writer.write(flags, shape.length, piece, out);
+        self.writer.write(flags, shape.length, whole, out);
         if shape.groups > KEPT_GROUPS {
             self.bytes = Vec::new();
             self.rights = Vec::new();

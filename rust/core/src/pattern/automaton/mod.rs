@@ -113,11 +113,38 @@ impl Splitter {
         while let Some(first) = pieces.first() {
             let trigger = self.triggers.find(text.as_bytes(), first.start as usize);
             out.extend_from_slice(Span::take_before(&mut pieces, trigger));
-            if let Some(&piece) = pieces.split_off_first() {
-                runner.split(&self.kinds, text, piece, out)?;
+            let (busy, rest) = pieces.split_at(self.busy_pieces(text, pieces));
+            if !busy.is_empty() {
+                runner.split(&self.kinds, text, busy, out)?;
             }
+            pieces = rest;
         }
         Some(())
+    }
+
+    /// How many pieces to take in one run with the first: those with no gap and a trigger nearby.
+    /// Starting a run costs as much as walking over dozens of bytes.
+    fn busy_pieces(&self, text: &str, pieces: &[Span]) -> usize {
+        const NEAR: usize = 16;
+        const STRIDE: usize = 16;
+        let mut count = pieces.len().min(1);
+        while let Some(next) = pieces
+            .get(count)
+            .filter(|_| self.kinds.start_mark().is_some())
+        {
+            let start = next.start as usize;
+            let near = &text.as_bytes()[start..text.len().min(start + NEAR)];
+            if pieces[count - 1].end != next.start
+                || !near.iter().any(|&byte| self.triggers.contains(byte))
+            {
+                break;
+            }
+            let pairs = pieces[count - 1..].windows(2).take(STRIDE);
+            count += pairs
+                .take_while(|pair| pair[0].end == pair[1].start)
+                .count();
+        }
+        count
     }
 
     /// Whether putting one character for the other could move a cut.

@@ -48,7 +48,7 @@ pub type Behind = u32;
 
 /// A run of characters that has a bit in a [`Behind`].
 #[derive(PartialEq, Eq, Hash)]
-struct Run {
+struct Preceding {
     /// The bit of all but its last character, if there are any.
     beginning: Option<usize>,
     last: CharSet,
@@ -68,7 +68,7 @@ pub struct Program {
     ops: Vec<Op>,
     start: OpId,
     sets: Interner<CharSet>,
-    runs: Interner<Run>,
+    runs: Interner<Preceding>,
     /// The bits of the runs that begin longer ones.
     beginnings: Interner<usize>,
     /// The ops that can be reached, each after those that it asks or goes to at the same place.
@@ -275,7 +275,7 @@ impl Program {
             if let Some(beginning) = bit {
                 self.beginnings.intern(beginning);
             }
-            bit = Some(self.runs.intern(Run {
+            bit = Some(self.runs.intern(Preceding {
                 beginning: bit,
                 last: set.clone(),
             }));

@@ -78,6 +78,8 @@ struct Right {
     /// The first stage's view from the next character that starts, at this byte or later.
     view: usize,
     is_inside_character: bool,
+    /// Whether an earlier step cut here, so that neither side sees the other.
+    starts_piece: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -128,14 +130,25 @@ impl States {
 
     /// The right state one byte earlier, where the character `code` starts, or none does.
     /// `None` if there are too many states.
-    pub fn back(&mut self, right: StateId, code: Option<u32>) -> Option<StateId> {
-        let mut view = self.rights[usize::from(right - FIRST)].view;
+    pub fn back(
+        &mut self,
+        right: StateId,
+        code: Option<u32>,
+        starts_piece: bool,
+    ) -> Option<StateId> {
+        let after = self.rights[usize::from(right - FIRST)];
+        let mut view = if after.starts_piece {
+            PIECE_END
+        } else {
+            after.view
+        };
         if let Some(code) = code {
             view = self.view_from(0, view, code)?;
         }
         numbered(self.rights.intern(Right {
             view,
             is_inside_character: code.is_none(),
+            starts_piece,
         }))
     }
 
@@ -203,6 +216,9 @@ impl States {
     pub fn forward(&mut self, left: StateId, right: StateId) -> Option<(StateId, u8)> {
         let mut left = self.lefts[usize::from(left - FIRST)].clone();
         let right = self.rights[usize::from(right - FIRST)];
+        if right.starts_piece {
+            left.pasts.fill(PIECE_START);
+        }
         let flags = match right.is_inside_character {
             true => left.flags & !CUT,
             false => self.advance(&mut left.pasts, right.view),
