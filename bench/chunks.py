@@ -1,8 +1,7 @@
-"""Times `chunk` against `encode_flat(offsets=True)` and other splitters, on one core.
+"""Times `chunk` against `encode_flat(offsets=True)` and other splitters.
 
-Each reading comes after a warm-up, on text that its process has not seen. Ours are whole corpora,
-each in a fresh process. A rival gets a share of the documents for a fixed time, with each of the
-tokenizers that can serve it, and its best is shown.
+Every reading is of the same documents, after the same warm-up, in a process that has seen no other
+text. A trial first picks the tokenizer that serves each of the other splitters best.
 """
 
 import argparse
@@ -14,14 +13,17 @@ import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 from .engines import ENGINES
 from .worker import MB, Source
 
 MAX_TOKENS = 256
+TRIAL_MEGABYTES = 0.3
 TOKENIZERS = ["gpt2", "all-MiniLM-L6-v2", "xlm-roberta-base"]
-SPLITTERS = (
+PACKAGES = (
     "chonkie==1.7.0",
     "langchain-text-splitters==1.1.3",
     "semantic-text-splitter==0.33.1",
@@ -29,12 +31,18 @@ SPLITTERS = (
 )
 #: The fastest in the main benchmark, each with its quickest way to count one text's tokens.
 COUNTERS = {
-    "tokie": lambda tokenizer: tokenizer.count_tokens,
-    "gigatoken": lambda tokenizer: lambda text: len(tokenizer.encode(text)),
-    "nanotoken": lambda tokenizer: (
-        lambda text: len(tokenizer.encode(text, add_special_tokens=False))
-    ),
+    "tokie": lambda tok: tok.count_tokens,
+    "gigatoken": lambda tok: lambda text: len(tok.encode(text)),
+    "nanotoken": lambda tok: lambda text: len(tok.encode(text, add_special_tokens=False)),
+    "fastokens": lambda tok: lambda text: len(tok.encode(text, add_special_tokens=False)),
 }
+SPLITTERS = [
+    "semantic-text-splitter",
+    "semchunk",
+    "langchain",
+    "chonkie, tokens",
+    "chonkie, recursive",
+]
 CLOCKS = {"wall": time.perf_counter, "cpu": time.process_time}
 OUR_CALLS = {
     "offsets": lambda tok, texts: tok.encode_flat(texts, offsets=True),
@@ -43,114 +51,154 @@ OUR_CALLS = {
 }
 
 
-def ours(call, tokenizer, corpus, clock):
-    """Megabytes a second."""
-    import brisktok
-
-    tok = brisktok.load(tokenizer)
-    source = Source(corpus, None)
-    OUR_CALLS[call](tok, source.warm_up())
-    size = seconds = 0
-    for texts, batch_size in source.batches():
-        start = CLOCKS[clock]()
-        OUR_CALLS[call](tok, texts)
-        seconds += CLOCKS[clock]() - start
-        size += batch_size
-    return size / MB / seconds
+def _our_call(engine, job):
+    return lambda texts: OUR_CALLS[job["call"]](engine.tokenizer, texts)
 
 
-def _splitters(backend, tokenizer, room):
+def _for_chonkie(engine, count):
+    """chonkie encodes and decodes too. It has an adapter of its own for tokie."""
+    from chonkie.tokenizer import AutoTokenizer
+
+    class Adapter(AutoTokenizer):
+        encode = staticmethod(engine.one)
+        decode = staticmethod(engine.decode)
+        count_tokens = staticmethod(count)
+
+        def decode_batch(self, rows):
+            return list(map(engine.decode, rows))
+
+    return engine.tokenizer if engine.module == "tokie" else Adapter(engine.tokenizer)
+
+
+def _splitter(engine, job):
     import semchunk
     from chonkie import RecursiveChunker, TokenChunker
     from langchain_text_splitters import RecursiveCharacterTextSplitter
     from semantic_text_splitter import TextSplitter
 
-    def strings(chunker):
-        return lambda text: [chunk.text for chunk in chunker.chunk(text)]
+    count = COUNTERS[engine.module](engine.tokenizer)
+    room = job["room"]
+    match job["call"]:
+        case "semantic-text-splitter":
+            split = TextSplitter.from_callback(count, room).chunks
+        case "semchunk":
+            split = semchunk.chunkerify(count, room)
+        case "langchain":
+            options = {"chunk_size": room, "chunk_overlap": 0, "length_function": count}
+            split = RecursiveCharacterTextSplitter(**options).split_text
+        case "chonkie, tokens":
+            split = TokenChunker(_for_chonkie(engine, count), room).chunk
+        case "chonkie, recursive":
+            split = RecursiveChunker(_for_chonkie(engine, count), room).chunk
+    return lambda texts: [split(text) for text in texts]
 
-    count = COUNTERS[backend](tokenizer)
-    langchain = RecursiveCharacterTextSplitter(
-        chunk_size=room, chunk_overlap=0, length_function=count
-    )
-    splitters = {
-        "semantic-text-splitter": TextSplitter.from_callback(count, room).chunks,
-        "semchunk": semchunk.chunkerify(count, room),
-        "langchain": langchain.split_text,
-    }
-    if backend == "tokie":  # chonkie decodes too, and has an adapter for this one alone
-        splitters["chonkie, tokens"] = strings(TokenChunker(tokenizer, room))
-        splitters["chonkie, recursive"] = strings(RecursiveChunker(tokenizer, room))
-    return splitters
+
+#: The engine of a worker, which its forks inherit unused.
+_loaded = None
 
 
-def rivals(backend, tokenizer, corpora, room, patience, clock):
-    """For each corpus and splitter: megabytes a second, and the chunks."""
-    engine = ENGINES[backend]
+def _read(job):
+    """Megabytes a second, and the chunks if they are strings."""
+    os.sched_setaffinity(0, job["cores"])
+    call = (_our_call if job["call"] in OUR_CALLS else _splitter)(_loaded, job)
+    source = Source(job["corpus"], job["megabytes"])
+    call(source.warm_up())
+    size = seconds = 0
+    results = []
+    for texts, batch_size in source.batches():
+        start = CLOCKS[job["clock"]]()
+        results.append(call(texts))
+        seconds += CLOCKS[job["clock"]]() - start
+        size += batch_size
+    rows = (row for result in results if isinstance(result, list) for row in result)
+    return size / MB / seconds, [getattr(chunk, "text", chunk) for row in rows for chunk in row]
+
+
+def work(name, tokenizer, jobs):
+    """A reading for each job, each in a fork. None if the engine lacks this kind of model."""
+    global _loaded
+    engine = ENGINES[name]
+    module = importlib.import_module(engine.module)
     try:
-        loaded = engine(importlib.import_module(engine.module), tokenizer).tokenizer
-    except Exception:  # it lacks this kind of model
-        return []
-    splitters = _splitters(backend, loaded, room)
+        _loaded = engine(module, tokenizer)
+    except Exception:
+        return None
+    if name in COUNTERS:
+        _splitter(_loaded, jobs[0])  # so that the forks needn't import
     readings = []
-    for name, path in corpora.items():
-        source = Source(path, 16)
-        warm_up = source.warm_up()
-        for text in warm_up:
-            COUNTERS[backend](loaded)(text)
-        documents = source.documents()
-        for splitter, split in splitters.items():
-            split(warm_up[0])
-            chunks = []
-            size = seconds = 0
-            while seconds < patience and size < 3 * MB and (text := next(documents, None)):
-                start = CLOCKS[clock]()
-                chunks += split(text)
-                seconds += CLOCKS[clock]() - start
-                size += len(text.encode())
-            if size:
-                readings.append((name, splitter, size / MB / seconds, chunks))
+    for job in jobs:
+        with ProcessPoolExecutor(1, get_context("fork")) as fork:
+            readings.append(fork.submit(_read, job).result())
     return readings
 
 
-def measure(side, *arguments, python=sys.executable):
+def measure(python, engine, tokenizer, jobs):
     call = "import json, pickle, sys, bench.chunks as b; "
-    call += f"pickle.dump(b.{side.__name__}(*json.loads(sys.argv[1])), sys.stdout.buffer)"
-    command = [python, "-c", call, json.dumps(arguments)]
-    done = subprocess.run(command, cwd=Path(__file__).parent.parent, capture_output=True)
+    call += "pickle.dump(b.work(*json.load(sys.stdin)), sys.stdout.buffer)"
+    request = json.dumps([engine, tokenizer, jobs])
+    done = subprocess.run(
+        [python, "-c", call],
+        input=request.encode(),
+        cwd=Path(__file__).parent.parent,
+        # NumPy's threads would spin on the other cores for a while after it is imported.
+        env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
+        capture_output=True,
+        preexec_fn=lambda: os.sched_setaffinity(0, jobs[0]["cores"]),
+    )
     if done.returncode:
         sys.exit(done.stderr.decode())
     return pickle.loads(done.stdout)
 
 
-def _best_rivals(tok, path, corpora, python, options):
-    """By corpus and splitter: the median speed with its best tokenizer, and the share over."""
-    room = MAX_TOKENS - tok.count("")
-    speeds = {}
-    over = {}
-    for backend in COUNTERS:
-        for _ in range(options.rounds):
-            arguments = [backend, path, corpora, room, options.patience, options.clock]
-            for corpus, splitter, speed, chunks in measure(rivals, *arguments, python=python):
-                speeds.setdefault((corpus, splitter, backend), []).append(speed)
-                over[corpus, splitter, backend] = (tok.count(chunks) > MAX_TOKENS).mean()
-    best = {corpus: {} for corpus in corpora}
-    for key, readings in speeds.items():
-        corpus, splitter, _ = key
-        reading = (statistics.median(readings), over[key])
-        best[corpus][splitter] = max(best[corpus].get(splitter, reading), reading)
-    return best
+class Race:
+    """The readings for one tokenizer."""
 
+    def __init__(self, path, python, options):
+        import brisktok
 
-def _our_speeds(path, corpus, options):
-    rounds = [
-        [measure(ours, call, path, corpus, options.clock) for call in OUR_CALLS]
-        for _ in range(options.rounds)
-    ]
-    return map(statistics.median, zip(*rounds, strict=True))
+        self.path = path
+        self.python = python
+        self.options = options
+        self.tok = brisktok.load(path)
+        self.cores = sorted(os.sched_getaffinity(0))
+
+    def _job(self, corpus, call, **changes):
+        job = {"corpus": corpus, "call": call, "room": MAX_TOKENS - self.tok.count("")}
+        job |= {"megabytes": self.options.megabytes, "clock": self.options.clock}
+        return job | {"cores": self.cores[-1:]} | changes
+
+    def _medians(self, python, engine, jobs):
+        """For each job: its median speed, and the share of its chunks that are over the limit."""
+        readings = measure(python, engine, self.path, jobs * self.options.rounds)
+        for nth in range(len(jobs)):
+            speeds, chunks = zip(*readings[nth :: len(jobs)], strict=True)
+            over = (self.tok.count(chunks[0]) > MAX_TOKENS).sum() / max(1, len(chunks[0]))
+            yield statistics.median(speeds), over
+
+    def ours(self, corpus):
+        jobs = [self._job(corpus, call) for call in OUR_CALLS]
+        found = dict(zip(OUR_CALLS, self._medians(sys.executable, "brisktok", jobs), strict=True))
+        shared = self._job(corpus, "spans", cores=self.cores, clock="wall")
+        return found | {"all cores": next(self._medians(sys.executable, "brisktok", [shared]))}
+
+    def others(self, corpora):
+        """By corpus and splitter: its speed, its share over the limit, and its tokenizer."""
+        trials = {(corpus, call): [] for corpus in corpora for call in SPLITTERS}
+        for engine in COUNTERS:
+            jobs = [self._job(*case, megabytes=TRIAL_MEGABYTES) for case in trials]
+            readings = measure(self.python, engine, self.path, jobs) or []
+            for tried, (speed, _) in zip(trials.values(), readings, strict=False):
+                tried.append((speed, engine))
+        found = {}
+        for engine in COUNTERS:
+            if cases := [case for case, tried in trials.items() if max(tried)[1] == engine]:
+                medians = self._medians(self.python, engine, [self._job(*case) for case in cases])
+                for case, reading in zip(cases, medians, strict=True):
+                    found[case] = (*reading, engine)
+        return found
 
 
 def main():
-    import brisktok
     from tests.support import CORPORA, environment
 
     from .inputs import text_file, tokenizer_file
@@ -160,31 +208,26 @@ def main():
     add("--tokenizers", nargs="+", default=TOKENIZERS, help="or paths of tokenizer.json files")
     add("--corpora", nargs="+", default=CORPORA, help="or paths of .jsonl or text files")
     add("--rounds", type=int, default=3)
-    add("--patience", type=float, default=0.2, help="seconds that a rival is timed for")
+    add("--megabytes", type=float, default=4, help="of each corpus, after the warm-up")
     add("--clock", choices=CLOCKS, default="wall", help="cpu suits a busy machine")
     options = parser.parse_args()
-    python = environment(*SPLITTERS, *(ENGINES[name].requirement for name in COUNTERS)).python
+    python = environment(*PACKAGES, *(ENGINES[name].requirement for name in COUNTERS)).python
     corpora = {name: str(text_file(name)) for name in options.corpora}
-    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    columns = ["`chunk`", "Share of offsets", "All cores", "As strings", *SPLITTERS, "Ratio"]
+    print(f"| Tokenizer | Text | {' | '.join(columns)} |\n|---|---{'|--:' * len(columns)}|")
     shares = []
     ratios = []
     for name in options.tokenizers:
-        path = str(tokenizer_file(name).resolve())
-        tok = brisktok.load(path)
-        for corpus, others in _best_rivals(tok, path, corpora, python, options).items():
-            if not shares:
-                columns = ["Tokenizer", "Text", "`chunk`", "Share of offsets", "As strings"]
-                columns += [*others, "Ratio"]
-                print(f"| {' | '.join(columns)} |\n|---|---{'|--:' * (len(columns) - 2)}|")
-            offsets, spans, strings = _our_speeds(path, corpora[corpus], options)
-            sample = tok.chunk(Source(corpora[corpus], None).warm_up(), MAX_TOKENS)
-            over = (tok.count([each for row in sample for each in row]) > MAX_TOKENS).mean()
-            shares.append(spans / offsets)
-            ratios.append(strings / max(others.values())[0])
-            cells = [name, corpus, f"{spans:.0f}", f"{shares[-1]:.2f}"]
-            cells += [
-                f"{speed:.1f} ({share:.1%})" for speed, share in [(strings, over), *others.values()]
-            ]
+        race = Race(str(tokenizer_file(name).resolve()), python, options)
+        found = race.others(corpora.values())
+        for corpus, path in corpora.items():
+            ours = race.ours(path)
+            others = [found[path, call] for call in SPLITTERS]
+            shares.append(ours["spans"][0] / ours["offsets"][0])
+            ratios.append(ours["strings"][0] / max(others)[0])
+            cells = [name, corpus, f"{ours['spans'][0]:.0f}", f"{shares[-1]:.2f}"]
+            cells += [f"{ours['all cores'][0]:.0f}", "{:.1f} ({:.1%})".format(*ours["strings"])]
+            cells += [f"{speed:.1f} {engine[0]} ({over:.1%})" for speed, over, engine in others]
             print(f"| {' | '.join(cells)} | {ratios[-1]:.1f}x |", flush=True)
     print(f"\nMean share of offsets: {statistics.geometric_mean(shares):.2f}.", end=" ")
     print(f"Ratio: mean {statistics.geometric_mean(ratios):.1f}x, worst {min(ratios):.1f}x.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import operator
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, SupportsIndex
@@ -41,12 +42,15 @@ class Chunks:
         if not -len(self) <= row < len(self):
             raise IndexError(f"there is no text {row} among {len(self)}")
         row %= len(self)
-        text = self._texts[row]
         spans = self.spans[self.starts[row] : self.starts[row + 1]]
+        text = self._texts[row]
         return [text[start:end] for start, end in spans.tolist()]
 
     def __iter__(self) -> Iterator[list[str]]:
-        return map(self.__getitem__, range(len(self)))
+        slices = map(slice, *self.spans.T.tolist())
+        for row, (first, last) in enumerate(itertools.pairwise(self.starts.tolist())):
+            text = self._texts[row]
+            yield [text[span] for span in itertools.islice(slices, last - first)]
 
     def __reduce__(self) -> tuple[Any, ...]:
         texts = [self._texts[row] for row in range(len(self))]

@@ -89,6 +89,21 @@ def test_english_prose_ends_well_and_fills_chunks(width):
     assert chunks.counts.mean() >= 0.65 * 256
 
 
+@pytest.mark.parametrize("max_tokens", [64, 256])
+@pytest.mark.parametrize("name", ["gpt2", "all-MiniLM-L6-v2"])
+def test_paragraphs_stay_whole_however_their_density_differs(name, max_tokens):
+    tok = brisktok.load(tokenizer_path(name))
+    units = ["The tide turns. ", "Characteristically international responsibilities. "]
+    units += ["1 2 3, 4; 5 (6). ", "今天天气很好。", "Привет, как дела? ", "ภาษาไทย เป็นภาษา "]
+    # Each fits and half fills a chunk, and no two fit together.
+    paragraphs = [(unit * times).strip() for unit in units for times in range(1, 130)]
+    counts = tok.count(paragraphs)
+    paragraphs = np.array(paragraphs)[(counts > 0.56 * max_tokens) & (counts <= max_tokens)]
+    for seed in seeds(30):
+        chosen = random.Random(seed).choices(paragraphs.tolist(), k=12)
+        assert tok.chunk(["\n\n".join(chosen)], max_tokens)[0] == chosen
+
+
 def test_code_is_cut_between_lines():
     texts = corpus_sample("code", 60, 6000)
     chunks = brisktok.load(tokenizer_path("gpt2")).chunk(texts, 128)

@@ -106,15 +106,38 @@ def test_a_grapheme_is_split_only_if_it_is_over_the_budget(gpt2, max_tokens):
     ["a", "ab1+", "中文", "ภาษาไทย", "🇯🇵", "\u0301", ".", ". ", "- ", "> ", "a\n", "[", " \u0301"],
 )
 def test_a_long_run_of_anything(gpt2, unit):
-    # Past the megabyte that is encoded at a time. Quadratic work on it would not end.
-    text = unit * (1_100_000 // len(unit.encode()))
-    check(gpt2, [text], 512, 16, markdown=True)
+    # Past the section that a thread takes. Quadratic work on it would not end.
+    text = unit * (300_000 // len(unit.encode()))
+    check(gpt2, [text], 128, 16, markdown=True)
 
 
 def test_long_stretches_with_few_tokens(bert):
     words = "Some words. " * 100
     texts = [words + filler * 1_200_000 + words for filler in ["a", "\n", "\0"]]
     check(bert, texts, 64, 8)
+
+
+@pytest.mark.parametrize("overlap", [0, 16])
+def test_threads_share_a_long_text_and_give_the_same_chunks(bert, overlap):
+    text = "\n\n".join(text for name in CORPORA for text in corpus_sample(name, 40, 4000))
+    found = []
+    try:
+        for threads in [1, 3]:
+            brisktok.set_num_threads(threads)
+            found.append(check(bert, [text], 64, overlap).spans.tolist())
+    finally:
+        brisktok.set_num_threads(0)
+    assert found[0] == found[1]
+
+
+def test_a_text_that_fits_is_one_chunk_however_it_thins_out(bert):
+    text = "1,2,3,4. " * 6 + "Then" + " " * 9000 + "x" * 9000 + " the end."
+    assert bert.chunk([text], bert.count(text))[0] == [text]
+
+
+def test_a_very_long_text_keeps_its_row(bert):
+    texts = ["First.", "a" + " " * (8 << 20) + "b", "Last."]
+    assert list(bert.chunk(texts, 3)) == [["First", "."], ["a", "b"], ["Last", "."]]
 
 
 def test_blank_texts_have_no_chunks(bert):

@@ -5,6 +5,7 @@ BRISKTOK_TORCH_PYTHON=/path/to/env/bin/python pytest tests/chunks/test_guide.py
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -21,8 +22,12 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-def test_the_retrieval_job_finds_the_right_page(monkeypatch):
-    monkeypatch.chdir(ROOT)
+def test_the_retrieval_job_finds_the_right_page(monkeypatch, tmp_path):
+    # A few pages, as embedding is slow without a GPU.
+    (tmp_path / "docs").mkdir()
+    for name in ["chunking.md", "cli.md", "training.md"]:
+        shutil.copy(ROOT / "docs" / name, tmp_path / "docs")
+    monkeypatch.chdir(tmp_path)
     printed = Environment(Path(PYTHON).parent.parent).run("-c", JOB, with_brisktok=True)
     assert "training.md" in printed
 

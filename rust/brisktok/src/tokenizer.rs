@@ -415,8 +415,9 @@ impl Tokenizer {
 impl Tokenizer {
     /// Cuts `text` into chunks of at most `max_tokens`, and leaves out only whitespace.
     ///
-    /// Each ends at the strongest boundary that leaves it at least half full: that of a paragraph,
-    /// a line, a sentence, a word or a grapheme. Stored truncation and padding play no part.
+    /// Each ends at the strongest boundary that leaves it about half full or more: that of a
+    /// paragraph, a line, a sentence, a word or a grapheme. Stored truncation and padding play no
+    /// part.
     ///
     /// It is an error if the budget can't hold the special tokens, the overlap or some character,
     /// or if the model picks tokens at random.

@@ -1,18 +1,19 @@
 //! Finding the first or last boundary of a kind in a stretch of plain text.
 //!
-//! Segmenting is slower than tokenizing, so the search goes in small blocks from the wanted end.
+//! Segmenting is slower than tokenizing, so the search starts at the wanted end and stops early.
 
+use std::cell::OnceCell;
 use std::ops::{Range, RangeInclusive};
 
 use icu_segmenter::WordSegmenter;
 use unicode_segmentation::GraphemeCursor;
 
-use super::cut::{Cut, after, before, is_space};
-use super::lines::{self, LineBreak};
+use super::gap::{Gap, after, before, is_space};
+use super::lines::{self, Breaks, LineBreak};
 use super::sentences;
 
 /// The kinds of boundary, from the strongest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Boundary {
     Paragraph,
     /// A line break that shows it was meant.
@@ -26,10 +27,36 @@ pub enum Boundary {
     Space,
     /// Unicode's, with dictionaries for Chinese, Japanese, Thai, Lao, Khmer and Burmese.
     Word,
+    /// Between a word and its punctuation too.
+    BareWord,
     Grapheme,
     /// Beside whitespace that is part of a grapheme, such as a space under an accent.
     SpacedGrapheme,
 }
+
+impl Boundary {
+    /// Those that no sentence runs through.
+    pub const STRONG: [Self; 4] = [Self::Paragraph, Self::Line, Self::Sentence, Self::BareLine];
+
+    /// Those that no word runs through, from the strongest.
+    pub const RANKED: [Self; 7] = [
+        Self::Paragraph,
+        Self::Line,
+        Self::Sentence,
+        Self::BareLine,
+        Self::Stop,
+        Self::Space,
+        Self::Word,
+    ];
+
+    /// Those of them that are stronger than this.
+    pub fn stronger(self) -> &'static [Self] {
+        &Self::RANKED[..Self::RANKED.partition_point(|&kind| kind < self)]
+    }
+}
+
+/// Bytes that are given to the word segmenter at a time.
+const WORD_BLOCK: usize = 96;
 
 /// A text to search.
 #[derive(Clone, Copy)]
@@ -39,113 +66,152 @@ pub struct Boundaries<'a> {
     origin: usize,
 }
 
+/// The text that holds the cuts whose `end` is in `ends`.
+struct Stretch {
+    ends: RangeInclusive<usize>,
+    low: usize,
+    high: usize,
+    breaks: OnceCell<Breaks>,
+}
+
+impl Stretch {
+    fn new(text: &str, ends: RangeInclusive<usize>) -> Option<Self> {
+        (!ends.is_empty()).then(|| Self {
+            low: text.floor_char_boundary(*ends.start()),
+            high: Gap::at(text, text.floor_char_boundary(*ends.end())).next,
+            ends,
+            breaks: OnceCell::new(),
+        })
+    }
+}
+
 impl<'a> Boundaries<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self { text, origin: 0 }
+    pub fn new(text: &'a str, origin: usize) -> Self {
+        Self { text, origin }
     }
 
-    /// Says that no search will be before `start` any more.
-    pub fn advance(&mut self, start: usize) {
-        self.origin = match self.is_between_graphemes(start) {
+    /// An origin for searches from `start` on.
+    pub fn origin_for(self, start: usize) -> usize {
+        match self.is_between_graphemes(start) {
             true => start,
             false => (start - before(self.text, start, 64).len()).max(self.origin),
-        };
+        }
     }
 
     /// The first cut of this kind whose `end` is in `ends`.
-    pub fn first(self, kind: Boundary, ends: RangeInclusive<usize>) -> Option<Cut> {
-        self.find(kind, ends, false)
+    pub fn first(self, kind: Boundary, ends: RangeInclusive<usize>) -> Option<Gap> {
+        self.find(kind, &Stretch::new(self.text, ends)?, false)
     }
 
     /// The last cut of this kind whose `end` is in `ends`.
-    pub fn last(self, kind: Boundary, ends: RangeInclusive<usize>) -> Option<Cut> {
-        self.find(kind, ends, true)
+    pub fn last(self, kind: Boundary, ends: RangeInclusive<usize>) -> Option<Gap> {
+        Some(self.strongest(&[kind], ends)?.1)
     }
 
-    fn find(self, kind: Boundary, ends: RangeInclusive<usize>, backwards: bool) -> Option<Cut> {
-        let text = self.text;
-        if ends.is_empty() {
+    /// The first of `kinds` that has such a cut, and its last one.
+    pub fn strongest(
+        self,
+        kinds: &[Boundary],
+        ends: RangeInclusive<usize>,
+    ) -> Option<(Boundary, Gap)> {
+        if kinds.is_empty() {
             return None;
         }
-        let high = Cut::at(text, text.floor_char_boundary(*ends.end())).next;
-        let mut rest = text.floor_char_boundary(*ends.start())..high;
-        let mut size = match kind {
-            Boundary::Paragraph | Boundary::Line | Boundary::BareLine => 512,
-            Boundary::Sentence => 96,
-            _ => 24,
-        };
-        let mut places = Vec::new();
-        let mut tried: Option<Cut> = None;
-        loop {
-            let mut block = rest.clone();
-            if backwards {
-                block.start = rest.end - before(text, rest.end, size.min(rest.len())).len();
-                rest.end = block.start;
-            } else {
-                block.end = rest.start + after(text, rest.start, size.min(rest.len())).len();
-                rest.start = block.end;
-            }
-            self.find_places(kind, block, &mut places);
-            if backwards {
-                places.reverse();
-            }
-            for at in places.drain(..) {
-                // A long run of whitespace is measured once.
-                if tried.is_some_and(|cut| (cut.end..=cut.next).contains(&at)) {
-                    continue;
-                }
-                let cut = *tried.insert(Cut::at(text, at));
-                if ends.contains(&cut.end) && self.is_of_kind(cut, kind) {
-                    return Some(cut);
-                }
-            }
-            if rest.is_empty() {
-                return None;
-            }
-            size = (size + size / 2).min(4096);
-        }
+        let stretch = Stretch::new(self.text, ends)?;
+        kinds
+            .iter()
+            .find_map(|&kind| Some((kind, self.find(kind, &stretch, true)?)))
     }
 
-    /// Adds, in order, the places in `block` that may be boundaries of this kind.
-    fn find_places(self, kind: Boundary, block: Range<usize>, places: &mut Vec<usize>) {
+    fn find(self, kind: Boundary, stretch: &Stretch, backwards: bool) -> Option<Gap> {
         let text = self.text;
-        let chars = text[block.clone()].char_indices();
-        let chars = chars.map(|(at, character)| (block.start + at, character));
+        let &Stretch {
+            ref ends,
+            low,
+            high,
+            ..
+        } = stretch;
+        let mut tried: Option<Gap> = None;
+        let accept = |at: usize| {
+            // A long run of whitespace is measured once.
+            if tried.is_some_and(|cut| (cut.end..=cut.next).contains(&at)) {
+                return None;
+            }
+            let cut = *tried.insert(Gap::at(text, at));
+            (ends.contains(&cut.end) && self.is_of_kind(cut, kind)).then_some(cut)
+        };
+        let chars = text[low..high].char_indices();
+        let chars = chars.map(|(at, character)| (low + at, character));
         match kind {
             Boundary::Paragraph | Boundary::Line | Boundary::BareLine => {
-                lines::find_breaks(text, block, places);
+                match stretch.breaks.get_or_init(|| Breaks::of(&text[low..high])) {
+                    Breaks::None => None,
+                    Breaks::Ascii => {
+                        search(lines::ascii_breaks(text, low..high), backwards, accept)
+                    }
+                    Breaks::Any => {
+                        let breaks = chars.filter(|&(_, character)| lines::is_break(character));
+                        search(breaks.map(|(at, _)| at), backwards, accept)
+                    }
+                }
             }
-            Boundary::Sentence => sentences::find_starts(text, block, places),
+            Boundary::Sentence => search(sentences::starts(text, low..high), backwards, accept),
             Boundary::Stop | Boundary::Space => {
-                places.extend(chars.filter_map(|(at, character)| match character {
+                let places = chars.filter_map(|(at, character)| match character {
                     '\u{A0}' | '\u{2007}' | '\u{202F}' => None,
                     '，' | '、' | '；' => Some(at + character.len_utf8()),
                     _ => is_space(character).then_some(at),
-                }));
+                });
+                // The mark that a cut at `low` follows is before it.
+                let is_after_mark = text[..low].ends_with(['，', '、', '；']);
+                search(
+                    is_after_mark.then_some(low).into_iter().chain(places),
+                    backwards,
+                    accept,
+                )
             }
-            Boundary::Word => {
-                // A dictionary that starts inside a word is back in step within a few more.
-                let from = (block.start - before(text, block.start, 60).len()).max(self.origin);
-                let window = &text[from..block.end + after(text, block.end, 36).len()];
-                let breaks = WordSegmenter::new_dictionary(Default::default()).segment_str(window);
-                let breaks = breaks.map(|at| from + at);
-                places.extend(breaks.filter(|at| (block.start..=block.end).contains(at)));
+            Boundary::Word | Boundary::BareWord => {
+                let edge = |at: usize| text.floor_char_boundary(at.min(high));
+                let starts = (low..high + 1).step_by(WORD_BLOCK);
+                let places =
+                    starts.flat_map(|at| self.word_breaks(edge(at)..edge(at + WORD_BLOCK)));
+                search(places, backwards, accept)
             }
             Boundary::Grapheme | Boundary::SpacedGrapheme => {
-                places.extend(chars.map(|(at, _)| at).chain([block.end]));
+                search(chars.map(|(at, _)| at).chain([high]), backwards, accept)
             }
         }
     }
 
-    fn is_of_kind(self, cut: Cut, kind: Boundary) -> bool {
+    /// Unicode's word boundaries in `block` and at its ends.
+    fn word_breaks(self, block: Range<usize>) -> Vec<usize> {
+        let text = self.text;
+        // A dictionary that starts inside a word is back in step within a few more.
+        let from = (block.start - before(text, block.start, 60).len()).max(self.origin);
+        let window = &text[from..block.end + after(text, block.end, 36).len()];
+        let is_one_word = window.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let has_no_word = || !window.contains(|it: char| it.is_alphanumeric() || is_space(it));
+        let breaks = match is_one_word || has_no_word() {
+            true => vec![0, window.len()],
+            false => {
+                (WordSegmenter::new_dictionary(Default::default()).segment_str(window)).collect()
+            }
+        };
+        let breaks = breaks.into_iter().map(|at| from + at);
+        breaks
+            .filter(|at| (block.start..=block.end).contains(at))
+            .collect()
+    }
+
+    fn is_of_kind(self, cut: Gap, kind: Boundary) -> bool {
         let text = self.text;
         if cut.next == text.len() {
             return true;
         }
         let left = before(text, cut.end, 16);
         let is_of_kind = match kind {
-            Boundary::Paragraph => lines::ends_paragraph(cut.gap(text)),
-            Boundary::Line => LineBreak::new(text, cut).is_meant(),
+            Boundary::Paragraph => lines::ends_paragraph(cut.whitespace(text)),
+            Boundary::Line => LineBreak::is_meant(text, cut),
             Boundary::Sentence => sentences::is_convincing(text, cut),
             Boundary::BareLine => !self.is_in_prose(cut),
             Boundary::Stop => {
@@ -157,7 +223,7 @@ impl<'a> Boundaries<'a> {
                 text[cut.next..].starts_with(char::is_alphanumeric)
                     && !left.ends_with(sentences::OPENING)
             }
-            Boundary::Space | Boundary::Word | Boundary::Grapheme => true,
+            Boundary::Space | Boundary::Word | Boundary::BareWord | Boundary::Grapheme => true,
             Boundary::SpacedGrapheme => {
                 return cut.end < cut.next || self.is_between_graphemes(cut.end);
             }
@@ -165,25 +231,42 @@ impl<'a> Boundaries<'a> {
         is_of_kind && self.keeps_graphemes(cut)
     }
 
-    pub fn keeps_graphemes(self, cut: Cut) -> bool {
+    pub fn keeps_graphemes(self, cut: Gap) -> bool {
         self.is_between_graphemes(cut.end) && self.is_between_graphemes(cut.next)
     }
 
     /// Whether a line break is among words, and a sentence ends somewhere near.
-    fn is_in_prose(self, cut: Cut) -> bool {
+    fn is_in_prose(self, cut: Gap) -> bool {
         const NEAR: usize = 768;
         let near = cut.end.saturating_sub(NEAR)..cut.end + NEAR;
         let near = &self.text
             [self.text.floor_char_boundary(near.start)..self.text.floor_char_boundary(near.end)];
         LineBreak::new(self.text, cut).is_between_words()
-            && Self::new(near)
+            && Self::new(near, 0)
                 .first(Boundary::Sentence, 0..=near.len().saturating_sub(8))
                 .is_some_and(|found| found.next < near.len())
     }
 
     fn is_between_graphemes(self, at: usize) -> bool {
+        if let Some(&[left, right]) = self.text.as_bytes().get(at.wrapping_sub(1)..=at)
+            && left.is_ascii()
+            && right.is_ascii()
+        {
+            return [left, right] != *b"\r\n";
+        }
         let text = &self.text[self.origin..];
         let mut cursor = GraphemeCursor::new(at - self.origin, text.len(), true);
         cursor.is_boundary(text, 0) == Ok(true)
+    }
+}
+
+fn search(
+    mut places: impl DoubleEndedIterator<Item = usize>,
+    backwards: bool,
+    accept: impl FnMut(usize) -> Option<Gap>,
+) -> Option<Gap> {
+    match backwards {
+        true => places.rev().find_map(accept),
+        false => places.find_map(accept),
     }
 }

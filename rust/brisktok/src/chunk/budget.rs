@@ -1,21 +1,24 @@
 //! How many tokens a chunk may have, and counting them.
 
-use brisktok_core::threads::Interrupt;
-use brisktok_core::{Engine, OffsetUnit, Options, Span};
+use std::ops::Range;
 
-use super::ChunkOptions;
+use brisktok_core::threads::Interrupt;
+use brisktok_core::{Engine, Options};
+
+use super::{Chunk, ChunkOptions};
 use crate::{EncodeOptions, Error, Result, Tokenizer, Truncate};
 
-pub struct Budget<'a> {
+pub struct ChunkBudget<'a> {
     engine: &'a Engine,
     options: Options<'a>,
-    max_tokens: usize,
-    /// What the special tokens leave for text.
+    /// The tokens that the template adds.
+    special: usize,
+    /// What those leave for text.
     room: usize,
     overlap: usize,
 }
 
-impl<'a> Budget<'a> {
+impl<'a> ChunkBudget<'a> {
     pub fn new(
         tokenizer: &'a Tokenizer,
         chunking: &ChunkOptions,
@@ -33,7 +36,6 @@ impl<'a> Budget<'a> {
             truncation: Some(Truncate::Off),
             ..EncodeOptions::default()
         })?;
-        options.offset_unit = OffsetUnit::Chars;
         options.interrupt = interrupt;
         let max_tokens = chunking.max_tokens.or_else(|| model_length(tokenizer));
         let max_tokens = max_tokens.ok_or_else(|| {
@@ -60,7 +62,7 @@ impl<'a> Budget<'a> {
         Ok(Self {
             engine,
             options,
-            max_tokens,
+            special,
             room,
             overlap,
         })
@@ -75,39 +77,45 @@ impl<'a> Budget<'a> {
         self.overlap
     }
 
-    /// The tokens of `text` as a chunk.
+    pub fn interrupt(&self) -> Interrupt<'a> {
+        self.options.interrupt
+    }
+
+    /// The tokens that `text` has as a chunk, less those that every chunk has.
     pub fn count(&self, text: &str) -> Result<usize> {
-        Ok(self.engine.encode_row(text, &self.options)?.ids().len())
+        let row = self.engine.encode_row(text, &self.options)?;
+        Ok(row.ids().len().saturating_sub(self.special))
     }
 
-    /// By how many tokens a chunk's count is over.
-    pub fn excess(&self, count: usize) -> usize {
-        count.saturating_sub(self.max_tokens)
+    /// How many more of them `text` has than `text[..end]`, if there is a quick way to tell.
+    pub fn count_growth(&self, text: &str, end: usize) -> Result<Option<isize>> {
+        self.engine.count_growth(text, end, &self.options)
     }
 
-    /// The tokens of `text` without the template's.
+    /// The tokens of `text` without the template.
     pub fn count_bare(&self, text: &str) -> Result<usize> {
-        Ok(self.engine.encode_row(text, &self.bare())?.ids().len())
-    }
-
-    /// The characters of each token of `text`, without the template's.
-    pub fn spans(&self, text: &str) -> Result<Vec<Span>> {
-        let flat = self.engine.encode_flat(&[text.into()], &self.bare(), true);
-        Ok(flat?.offsets.unwrap_or_default())
-    }
-
-    pub fn too_small_for(&self, character: &str, count: usize) -> Error {
-        Error::invalid(format!(
-            "max_tokens is {}, but a chunk of just the character {character:?} has {count} \
-             tokens; raise it",
-            self.max_tokens
-        ))
-    }
-
-    fn bare(&self) -> Options<'a> {
         let mut options = self.options;
         options.add_special_tokens = false;
-        options
+        Ok(self.engine.encode_row(text, &options)?.ids().len())
+    }
+
+    /// The chunk whose text has `tokens`.
+    pub fn chunk(&self, span: Range<usize>, tokens: usize) -> Chunk {
+        let count = tokens + self.special;
+        Chunk { span, count }
+    }
+
+    pub fn tokens_of(&self, chunk: &Chunk) -> usize {
+        chunk.count - self.special
+    }
+
+    pub fn too_small_for(&self, character: &str, tokens: usize) -> Error {
+        Error::invalid(format!(
+            "max_tokens is {}, but a chunk of just the character {character:?} has {} tokens; \
+             raise it",
+            self.room + self.special,
+            tokens + self.special
+        ))
     }
 }
 

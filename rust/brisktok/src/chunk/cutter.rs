@@ -1,253 +1,341 @@
-//! Choosing one text's chunks, from the first to the last.
+//! Choosing where one chunk ends.
 
+use std::collections::HashMap;
 use std::ops::{Range, RangeInclusive};
 
-use super::Chunk;
 use super::boundaries::{Boundaries, Boundary};
-use super::budget::Budget;
-use super::cut::{Cut, after, is_space};
-use super::markdown::Outline;
-use super::token_map::TokenMap;
+use super::counter::{Counter, SLACK};
+use super::document::{ChunkStart, Document};
+use super::gap::Gap;
 use crate::Result;
 
-/// The boundaries that no sentence runs through, from the strongest.
-const STRONG: [Boundary; 4] = [
-    Boundary::Paragraph,
-    Boundary::Line,
-    Boundary::Sentence,
-    Boundary::BareLine,
-];
-/// Those between words.
-const WEAK: [Boundary; 3] = [Boundary::Stop, Boundary::Space, Boundary::Word];
+/// Once an end fits, no more are counted than this.
+const TRIES: usize = 8;
 
-/// Tokens by which a part of a text may be shorter alone than the map says.
-const SLACK: usize = 8;
+/// An end to count.
+#[derive(Clone, Copy)]
+struct Candidate {
+    end: usize,
+    /// Its kind, if it was simply the last of the strongest.
+    kind: Option<Boundary>,
+    /// Where the search for that began.
+    from: usize,
+}
+
+impl Candidate {
+    fn at(end: usize) -> Self {
+        Self {
+            end,
+            kind: None,
+            from: 0,
+        }
+    }
+}
+
+/// An end that fits.
+#[derive(Clone, Copy)]
+struct Fit {
+    candidate: Candidate,
+    tokens: usize,
+    /// No better end lies up to here.
+    searched: usize,
+}
+
+/// Where a chunk ends.
+pub struct ChunkEnd {
+    pub at: usize,
+    /// Those of the chunk's text.
+    pub tokens: usize,
+    pub is_inside_word: bool,
+}
 
 pub struct Cutter<'a> {
-    /// Without the whitespace at its end.
+    document: &'a Document<'a>,
     text: &'a str,
-    budget: &'a Budget<'a>,
-    is_markdown: bool,
-    outline: Outline,
+    room: usize,
+    position: ChunkStart,
     boundaries: Boundaries<'a>,
-    map: TokenMap<'a>,
-    /// Where the chunk being cut starts.
-    start: usize,
-    /// Where its text that is in no earlier chunk starts.
-    fresh: usize,
+    counter: Counter<'a>,
+    /// Whether each of Markdown's wholes fits a chunk, for those that were asked about.
+    verdicts: HashMap<Range<usize>, bool>,
 }
 
 impl<'a> Cutter<'a> {
-    pub fn new(text: &'a str, budget: &'a Budget<'a>, is_markdown: bool) -> Self {
-        let text = text.trim_end_matches(is_space);
-        let start = Cut::at(text, 0).next;
+    /// It gives up, with an error, rather than count past `bound`.
+    pub fn new(document: &'a Document<'a>, position: ChunkStart, bound: usize) -> Self {
+        let text = document.text;
         Self {
+            document,
             text,
-            budget,
-            is_markdown,
-            outline: Outline::default(),
-            boundaries: Boundaries::new(text),
-            map: TokenMap::default(),
-            start,
-            fresh: start,
+            room: document.budget.room(),
+            position,
+            boundaries: Boundaries::new(text, position.origin),
+            counter: Counter::new(document, position, bound),
+            verdicts: HashMap::new(),
         }
-    }
-
-    /// The chunks, with spans in bytes.
-    pub fn chunks(mut self) -> Result<Vec<Chunk>> {
-        let room = self.budget.room();
-        let span = self.start..self.text.len();
-        // A text this short usually fits, and then needs no offsets.
-        if !span.is_empty() && span.len() / 3 < room {
-            let count = self.budget.count(&self.text[span.clone()])?;
-            if self.budget.excess(count) == 0 {
-                return Ok(vec![Chunk { span, count }]);
-            }
-        }
-        if self.is_markdown {
-            self.outline = Outline::new(self.text);
-        }
-        // What starts in a chunk may be kept whole for the next, so two must be in view.
-        let in_view = room.saturating_add(SLACK).saturating_mul(2);
-        let mut chunks = Vec::new();
-        while self.fresh < self.text.len() {
-            self.map.seek(self.text, self.start, in_view, self.budget)?;
-            self.boundaries.advance(self.start);
-            let Some(chunk) = self.next_chunk()? else {
-                self.start = self.fresh;
-                continue;
-            };
-            self.fresh = Cut::at(self.text, chunk.span.end).next;
-            self.start = self.overlap_start(chunk.span.end)?.unwrap_or(self.fresh);
-            chunks.push(chunk);
-        }
-        Ok(chunks)
     }
 
     /// None if the overlap leaves no room for what comes next.
-    fn next_chunk(&self) -> Result<Option<Chunk>> {
-        let room = self.budget.room();
-        let mut tokens = room;
-        let mut limit = self.text.len();
+    pub fn end(mut self) -> Result<Option<ChunkEnd>> {
+        let Some(mut best) = self.first_fit()? else {
+            return Ok(None);
+        };
+        for _ in 0..TRIES {
+            let Some(candidate) = self.better_than(best)? else {
+                break;
+            };
+            let tokens = self.counter.count(candidate.end)?;
+            if tokens <= self.room {
+                best = Fit {
+                    candidate,
+                    tokens,
+                    searched: candidate.end,
+                };
+            }
+        }
+        if let Some(earlier) = self.passed_over(best.candidate)? {
+            return Ok(Some(earlier));
+        }
+        Ok(Some(ChunkEnd {
+            at: best.candidate.end,
+            tokens: best.tokens,
+            is_inside_word: best.candidate.kind > Some(Boundary::Word),
+        }))
+    }
+
+    fn first_fit(&mut self) -> Result<Option<Fit>> {
+        let ChunkStart { start, shared, .. } = self.position;
+        // Going on from an end is cheaper than going back, but inside a word neither is cheap.
+        let spare = match self.position.is_inside_word {
+            true => 0,
+            false => (self.room - shared) / 32,
+        };
+        let mut limit = self.counter.reach(self.room - spare);
         let mut misses = 0;
         loop {
-            limit = limit.min(self.map.reach(tokens));
-            let Some(end) = self.choose_end(tokens, limit)? else {
+            let Some(candidate) = self.choose(limit)? else {
                 return Ok(None);
             };
-            let span = self.start..end;
-            let chunk = &self.text[span.clone()];
-            let count = self.budget.count(chunk)?;
-            let excess = self.budget.excess(count);
-            if excess == 0 {
-                return Ok(Some(Chunk { span, count }));
+            let tokens = self.counter.count(candidate.end)?;
+            if tokens <= self.room {
+                return Ok(Some(Fit {
+                    candidate,
+                    tokens,
+                    searched: limit,
+                }));
             }
+            let chunk = &self.text[start..candidate.end];
             if chunk.chars().nth(1).is_none() {
-                return Err(self.budget.too_small_for(chunk, count));
+                return Err(self.document.budget.too_small_for(chunk, tokens));
             }
-            let mapped = tokens.min(self.map.tokens_to(end)) as f64;
-            tokens = (mapped * room as f64 / (room + excess) as f64) as usize;
             misses += 1;
-            // Halving bounds the tries, however wrong the map is.
-            let step = if misses > 3 { chunk.len() / 2 } else { 1 };
-            limit = self.text.floor_char_boundary(end - step);
-        }
-    }
-
-    /// The best end for a chunk that should have at most `tokens` and so stop by `limit`. It is
-    /// past `limit` only if it is known to fit, or takes one character.
-    fn choose_end(&self, tokens: usize, mut limit: usize) -> Result<Option<usize>> {
-        if limit == self.text.len() {
-            return Ok(Some(limit));
-        }
-        let mut end_before_whole = None;
-        for whole in self.outline.wholes_across(self.fresh, limit) {
-            if self.fits(&whole)? {
-                if whole.start == self.fresh {
-                    return Ok(self.end_keeping(whole));
-                }
-                limit = Cut::at(self.text, whole.start).end;
-                end_before_whole = Some(limit);
-                break;
+            limit = self.counter.reach(self.room);
+            // Halving bounds the tries, however wrong the estimates are.
+            if misses > 3 {
+                limit = limit.min(self.text.floor_char_boundary(start + chunk.len() / 2));
             }
         }
-        let shared = self.map.tokens_to(self.fresh).min(tokens);
-        let filling = |share: usize| {
-            let least = self.map.reach(shared + (tokens - shared).div_ceil(share));
-            // A token starts with its space, and so may start after the cut before it.
-            Cut::at(self.text, least).end.max(self.fresh + 1)..=limit
-        };
-        let ends = filling(2);
-        let structural = self.is_markdown.then(|| {
-            (self.outline.heading(ends.clone()))
-                .or_else(|| self.outline.heading(filling(4)))
-                .or_else(|| self.outline.joint(ends.clone()))
-        });
-        let last = |kind: &Boundary| self.boundaries.last(*kind, ends.clone());
-        let end = (structural.flatten().map(|cut| cut.end))
-            .or(end_before_whole)
-            .or_else(|| Some(STRONG.iter().chain(&WEAK).find_map(last)?.end));
-        match end {
-            Some(end) => Ok(Some(end)),
-            None => self.end_in_long_word(limit),
-        }
     }
 
-    /// The word at `limit` stays whole if it fits a chunk, and else each grapheme that does.
-    fn end_in_long_word(&self, limit: usize) -> Result<Option<usize>> {
-        let ends = self.fresh + 1..=limit;
-        let word_start = self.boundaries.last(Boundary::Word, ends.clone());
-        let word_start = word_start.map_or(self.fresh, |cut| cut.next);
-        if let Some(word) = self.fitting(Boundary::Word, word_start)? {
-            return Ok(self.end_keeping(word));
-        }
-        for kind in [Boundary::Grapheme, Boundary::SpacedGrapheme] {
-            if let Some(cut) = self.boundaries.last(kind, ends.clone()) {
-                return Ok(Some(cut.end));
-            }
-            if let Some(grapheme) = self.fitting(kind, self.fresh)? {
-                return Ok(self.end_keeping(grapheme));
-            }
-        }
-        let first_char = self.text.ceil_char_boundary(self.fresh + 1);
-        let end = Cut::at(self.text, limit.max(first_char)).end;
-        Ok((self.start == self.fresh || limit >= first_char).then_some(end))
-    }
-
-    /// From `start` to the next boundary of this kind, if that fits a chunk of its own.
-    fn fitting(&self, kind: Boundary, start: usize) -> Result<Option<Range<usize>>> {
-        let horizon = self.horizon(start).max(start);
-        let horizon = horizon + after(self.text, horizon, 64).len();
-        let Some(cut) = self.boundaries.first(kind, start + 1..=horizon) else {
-            return Ok(None);
-        };
-        let count = self.budget.count(&self.text[start..cut.end])?;
-        Ok((self.budget.excess(count) == 0).then_some(start..cut.end))
-    }
-
-    fn fits(&self, span: &Range<usize>) -> Result<bool> {
-        let count = || self.budget.count(&self.text[span.clone()]);
-        Ok(span.end <= self.horizon(span.start) && self.budget.excess(count()?) == 0)
-    }
-
-    /// Where a chunk from `start` must have ended. Looking no further keeps the time linear.
-    fn horizon(&self, start: usize) -> usize {
-        let most = self.budget.room().saturating_add(SLACK);
-        self.map
-            .reach(most.saturating_add(self.map.tokens_to(start)))
-    }
-
-    /// The end that leaves `whole` uncut: before it, or after it if the chunk starts with it.
-    fn end_keeping(&self, whole: Range<usize>) -> Option<usize> {
-        match whole.start > self.fresh {
-            true => Some(Cut::at(self.text, whole.start).end),
-            false => (self.start == self.fresh).then_some(whole.end),
-        }
-    }
-
-    /// Where the next chunk starts inside the one that ends at `end`, if it does.
-    fn overlap_start(&self, end: usize) -> Result<Option<usize>> {
-        let overlap = self.budget.overlap();
-        if overlap == 0
-            || self.fresh == self.text.len()
-            || self.outline.heading(end..=end).is_some()
-        {
+    /// A later end that may fit too, and would be better if it did.
+    fn better_than(&mut self, best: Fit) -> Result<Option<Candidate>> {
+        let left = self.room - best.tokens;
+        let is_among_words = best.candidate.kind >= Some(Boundary::Space);
+        // Inside a word, one place is as good as the next.
+        let is_settled = self.position.is_inside_word
+            && best.candidate.kind > Some(Boundary::Word)
+            && left <= self.room / 16;
+        if is_settled || best.candidate.end == self.text.len() {
             return Ok(None);
         }
-        let total = self.map.tokens_to(end);
-        let before_last = |tokens: usize| self.map.reach(total.saturating_sub(tokens));
-        let mut tokens = overlap;
-        let mut least = self.start + 1;
-        let mut step = 1;
-        while tokens > 0 {
-            least = least.max(Cut::at(self.text, before_last(tokens)).end);
-            let block = self.outline.blocks_across(self.start, least).next();
-            least = block.filter(|it| it.end <= end).map_or(least, |it| it.end);
-            let Some(start) = self.choose_start(least..=end - 1, before_last(tokens / 4)) else {
-                break;
+        // A sentence that just fits is worth a count that may be over, and a word is not.
+        let risk = if is_among_words { 0 } else { left.min(2) };
+        let likely = self.counter.reach(self.room.saturating_add(risk));
+        // To miss a stronger boundary is worse than to miss a later one, so it is worth more risk.
+        let possible = (self.counter).farthest(self.room.saturating_add(left / 2 + SLACK / 2));
+        let is_filled = best.tokens >= self.filled(2);
+        let Some(kind) = best
+            .candidate
+            .kind
+            .filter(|_| is_filled && self.document.outline.is_none())
+        else {
+            let limit = if self.document.outline.is_some() {
+                possible
+            } else {
+                likely
             };
-            if self.budget.count_bare(&self.text[start..end])? <= overlap {
-                return Ok(Some(start));
+            if is_filled && limit <= best.searched {
+                return Ok(None);
             }
-            least = start + 1;
-            tokens = tokens.saturating_sub(step);
-            step *= 2;
+            return Ok(self.choose(limit)?.filter(|it| it.end > best.candidate.end));
+        };
+        if possible == self.text.len() {
+            return Ok(Some(Candidate::at(possible)));
+        }
+        let from = best.searched + 1;
+        let found = (self.strongest(kind.stronger(), from..=possible))
+            .or_else(|| self.strongest(&[kind], from..=likely));
+        Ok(found.map(|found| Candidate {
+            from: best.candidate.from,
+            ..found
+        }))
+    }
+
+    /// A stronger end that was taken to be too early, but whose count shows that it is not.
+    fn passed_over(&mut self, best: Candidate) -> Result<Option<ChunkEnd>> {
+        let Some(kind) = best.kind.filter(|&kind| kind > Boundary::Paragraph) else {
+            return Ok(None);
+        };
+        // Where text turns from one script to another, its bytes say little of its tokens.
+        let mut ends = self.filling(16, best.from - 1);
+        loop {
+            let cut = match &self.document.outline {
+                Some(outline) => (outline.heading(ends.clone())).or(outline.joint(ends.clone())),
+                None => (self.boundaries.strongest(kind.stronger(), ends.clone())).map(|it| it.1),
+            };
+            let Some(cut) = cut else {
+                return Ok(None);
+            };
+            let tokens = self.counter.count(cut.end)?;
+            if (self.filled(2)..=self.room).contains(&tokens) {
+                return Ok(Some(ChunkEnd {
+                    at: cut.end,
+                    tokens,
+                    is_inside_word: false,
+                }));
+            }
+            ends = cut.end + 1..=*ends.end();
+        }
+    }
+
+    /// The tokens that fill one part in `parts` of what the overlap leaves.
+    fn filled(&self, parts: usize) -> usize {
+        let shared = self.position.shared;
+        shared + (self.room - shared).div_ceil(parts)
+    }
+
+    /// The ends up to `limit` that leave about that many tokens or more.
+    fn filling(&self, parts: usize, limit: usize) -> RangeInclusive<usize> {
+        let least = self.counter.reach(self.filled(parts));
+        // A token starts with its space, and so may start after the cut before it.
+        Gap::at(self.text, least).end.max(self.position.fresh + 1)..=limit
+    }
+
+    fn strongest(&self, kinds: &[Boundary], ends: RangeInclusive<usize>) -> Option<Candidate> {
+        let from = *ends.start();
+        let (kind, cut) = self.boundaries.strongest(kinds, ends)?;
+        Some(Candidate {
+            end: cut.end,
+            kind: Some(kind),
+            from,
+        })
+    }
+
+    /// The best end by `limit`. It is past that only if it is known to fit, or takes one character.
+    fn choose(&mut self, mut limit: usize) -> Result<Option<Candidate>> {
+        if limit == self.text.len() {
+            return Ok(Some(Candidate::at(limit)));
+        }
+        let mut end = None;
+        let outline = self.document.outline.as_ref();
+        if let Some(outline) = outline {
+            if let Some(whole) = self.fitting_whole(limit)? {
+                if whole.start == self.position.fresh {
+                    return Ok(self.end_keeping(whole).map(Candidate::at));
+                }
+                limit = Gap::at(self.text, whole.start).end;
+                end = Some(limit);
+            }
+            let filling = |parts| self.filling(parts, limit);
+            let cut = (outline.heading(filling(2)))
+                .or_else(|| outline.heading(filling(4)))
+                .or_else(|| outline.joint(filling(2)));
+            end = cut.map(|cut| cut.end).or(end);
+        }
+        if end.is_none() {
+            // After many misses, the limit may be about half of what seems to fit.
+            let late = limit - limit.saturating_sub(self.position.fresh) / 4;
+            let ends = late
+                .max(self.position.fresh + 1)
+                .min(*self.filling(2, limit).start())..=limit;
+            match self.strongest(&Boundary::RANKED, ends) {
+                Some(candidate) => return Ok(Some(candidate)),
+                None => return self.end_in_long_word(limit),
+            }
+        }
+        Ok(end.map(Candidate::at))
+    }
+
+    /// The outermost of Markdown's wholes that runs through `limit` and fits a chunk of its own.
+    fn fitting_whole(&mut self, limit: usize) -> Result<Option<Range<usize>>> {
+        let outline = self.document.outline.iter();
+        let fresh = self.position.fresh;
+        let mut horizon = None;
+        for whole in outline.flat_map(|it| it.wholes_across(fresh, limit)) {
+            let fits = match self.verdicts.get(&whole) {
+                Some(&fits) => fits,
+                None => {
+                    // One horizon serves them all, however deep they nest.
+                    if horizon.is_none() && whole.end > self.counter.likely_horizon(limit) {
+                        horizon = Some(self.counter.horizon(limit)?);
+                    }
+                    horizon.is_none_or(|horizon| whole.end <= horizon) && self.fits(&whole)?
+                }
+            };
+            self.verdicts.insert(whole.clone(), fits);
+            if fits {
+                return Ok(Some(whole));
+            }
         }
         Ok(None)
     }
 
-    /// The earliest start of a sentence up to `late`, or else of a word. An overlap starts inside
-    /// a word only if the chunk ended inside one.
-    fn choose_start(&self, ends: RangeInclusive<usize>, late: usize) -> Option<usize> {
-        let first = |kind| self.boundaries.first(kind, ends.clone());
-        let early = *ends.start()..=late.min(*ends.end());
-        let strong = STRONG.map(|kind| self.boundaries.first(kind, early.clone()));
-        let end = ends.end() + 1;
-        let is_inside_word = || self.boundaries.first(Boundary::Word, end..=end).is_none();
-        let cut = (strong.into_iter().flatten().min_by_key(|cut| cut.end))
-            .or_else(|| first(Boundary::Space))
-            .or_else(|| first(Boundary::Word))
-            .or_else(|| first(Boundary::Grapheme).filter(|_| is_inside_word()))?;
-        Some(cut.next)
+    /// The word at `limit` stays whole if it fits a chunk, with its punctuation or else without.
+    /// Failing that, each grapheme does.
+    fn end_in_long_word(&self, limit: usize) -> Result<Option<Candidate>> {
+        let ChunkStart { start, fresh, .. } = self.position;
+        let ends = fresh + 1..=limit;
+        for kind in [Boundary::Word, Boundary::BareWord] {
+            let word_start = self.boundaries.last(kind, ends.clone());
+            let word_start = word_start.map_or(fresh, |cut| cut.next);
+            let is_split_already = word_start == fresh && self.position.is_inside_word;
+            if !is_split_already && let Some(word) = self.fitting(kind, word_start)? {
+                return Ok(self.end_keeping(word).map(Candidate::at));
+            }
+        }
+        for kind in [Boundary::Grapheme, Boundary::SpacedGrapheme] {
+            if let Some(candidate) = self.strongest(&[kind], ends.clone()) {
+                return Ok(Some(candidate));
+            }
+            if let Some(grapheme) = self.fitting(kind, fresh)? {
+                return Ok(self.end_keeping(grapheme).map(Candidate::at));
+            }
+        }
+        let first_char = self.text.ceil_char_boundary(fresh + 1);
+        let end = Gap::at(self.text, limit.max(first_char)).end;
+        Ok((start == fresh || limit >= first_char).then_some(Candidate::at(end)))
+    }
+
+    /// From `start` to the next boundary of this kind, if that fits a chunk of its own.
+    fn fitting(&self, kind: Boundary, start: usize) -> Result<Option<Range<usize>>> {
+        let horizon = self.counter.horizon(start)?;
+        let Some(cut) = self.boundaries.first(kind, start + 1..=horizon) else {
+            return Ok(None);
+        };
+        let span = start..cut.end;
+        Ok(self.fits(&span)?.then_some(span))
+    }
+
+    fn fits(&self, span: &Range<usize>) -> Result<bool> {
+        Ok(self.counter.count_alone(span.clone())? <= self.room)
+    }
+
+    /// The end that leaves `whole` uncut: before it, or after it if the chunk starts with it.
+    fn end_keeping(&self, whole: Range<usize>) -> Option<usize> {
+        let ChunkStart { start, fresh, .. } = self.position;
+        match whole.start > fresh {
+            true => Some(Gap::at(self.text, whole.start).end),
+            false => (start == fresh).then_some(whole.end),
+        }
     }
 }

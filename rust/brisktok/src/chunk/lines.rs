@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use memchr::{memchr2_iter, memchr3_iter};
+use memchr::{memchr_iter, memchr3_iter};
 
-use super::cut::{Cut, after, before};
+use super::gap::{Gap, after, before};
 use super::sentences::ends_sentence;
 
 /// Nobody wraps text outside these widths, in characters.
@@ -16,37 +16,70 @@ const WRAP_WIDTHS: Range<usize> = 20..160;
 const REACH: usize = 4 * WRAP_WIDTHS.end;
 const NEWLINES: [char; 2] = ['\n', '\r'];
 
-/// Adds the place of each line break in `block`, in order.
-pub fn find_breaks(text: &str, block: Range<usize>, found: &mut Vec<usize>) {
-    let bytes = text[block.clone()].as_bytes();
-    // The last bytes of the line and paragraph separators, U+2028 and U+2029.
-    let separators = memchr2_iter(0xA8, 0xA9, bytes)
-        .filter(|&last| bytes[..last].ends_with(&[0xE2, 0x80]))
-        .map(|last| last - 2);
-    let breaks = memchr3_iter(b'\n', b'\r', b'\x0C', bytes).chain(separators);
-    found.extend(breaks.map(|at| block.start + at));
-    found.sort_unstable();
+pub fn is_break(character: char) -> bool {
+    matches!(character, '\n' | '\r' | '\x0C' | '\u{2028}' | '\u{2029}')
+}
+
+/// The line breaks that a text has.
+pub enum Breaks {
+    None,
+    Ascii,
+    /// Line or paragraph separators too.
+    Any,
+}
+
+impl Breaks {
+    pub fn of(text: &str) -> Self {
+        let bytes = text.as_bytes();
+        let is_separator = |at: usize| matches!(bytes[at + 1..], [0x80, 0xA8 | 0xA9, ..]);
+        if memchr_iter(0xE2, bytes).any(is_separator) {
+            Self::Any
+        } else if ascii_breaks(text, 0..text.len()).next().is_some() {
+            Self::Ascii
+        } else {
+            Self::None
+        }
+    }
+}
+
+/// The places of the ASCII breaks in `block`.
+pub fn ascii_breaks(text: &str, block: Range<usize>) -> impl DoubleEndedIterator<Item = usize> {
+    let start = block.start;
+    memchr3_iter(b'\n', b'\r', b'\x0C', text[block].as_bytes()).map(move |at| start + at)
 }
 
 /// Whether whitespace holds a blank line, or a break between pages or paragraphs.
 pub fn ends_paragraph(gap: &str) -> bool {
-    let newline = if gap.contains('\n') { '\n' } else { '\r' };
-    gap.matches([newline, '\u{2028}']).nth(1).is_some() || gap.contains(['\x0C', '\u{2029}'])
+    if gap.len() < 2 {
+        return gap == "\x0C";
+    }
+    let count = |wanted: u8| gap.bytes().filter(|&byte| byte == wanted).count();
+    let mut lines = match count(b'\n') {
+        0 => count(b'\r'),
+        newlines => newlines,
+    };
+    if !gap.is_ascii() {
+        lines += gap.matches('\u{2028}').count() + 2 * gap.matches('\u{2029}').count();
+    }
+    lines > 1 || gap.as_bytes().contains(&b'\x0C')
 }
 
 /// The lines on either side of one line break, with their indentation.
 pub struct LineBreak<'a> {
     text: &'a str,
-    cut: Cut,
+    cut: Gap,
     above: &'a str,
     below: &'a str,
 }
 
 impl<'a> LineBreak<'a> {
-    pub fn new(text: &'a str, cut: Cut) -> Self {
-        let indent = cut.gap(text).rsplit(NEWLINES).next().unwrap_or_default();
+    pub fn new(text: &'a str, cut: Gap) -> Self {
+        let gap = cut.whitespace(text).bytes().rev();
+        let indent = gap
+            .take_while(|byte| !matches!(byte, b'\n' | b'\r'))
+            .count();
         let above = before(text, cut.end, REACH);
-        let below = after(text, cut.next - indent.len(), REACH);
+        let below = after(text, cut.next - indent, REACH);
         let start = memchr::memrchr2(b'\n', b'\r', above.as_bytes()).map_or(0, |at| at + 1);
         let end = memchr::memchr2(b'\n', b'\r', below.as_bytes()).unwrap_or(below.len());
         Self {
@@ -57,23 +90,29 @@ impl<'a> LineBreak<'a> {
         }
     }
 
-    /// Whether something shows that it doesn't just wrap a sentence.
-    pub fn is_meant(&self) -> bool {
-        let gap = self.cut.gap(self.text);
+    /// Whether something shows that the break at `cut` doesn't just wrap a sentence.
+    pub fn is_meant(text: &'a str, cut: Gap) -> bool {
+        let gap = cut.whitespace(text);
+        let line_end = before(text, cut.end, 16).rsplit(NEWLINES).next();
         if !gap.contains(NEWLINES)
+            || line_end.is_some_and(ends_sentence)
+            || starts_with_marker(&text[cut.next..])
             || ends_paragraph(gap)
-            || starts_with_marker(self.below)
-            || ends_sentence(self.above)
         {
             return true;
         }
-        !self.runs_on()
-            && (self.is_code() || self.is_ragged() || self.indents() || self.is_among_records())
+        let it = Self::new(text, cut);
+        !it.runs_on()
+            && (it.ends_as_code()
+                || it.is_ragged()
+                || it.is_dense()
+                || it.indents()
+                || it.is_among_records())
     }
 
     /// Whether both lines are words, with none of the signs of code.
     pub fn is_between_words(&self) -> bool {
-        let is_sign = |byte: u8| b"={}<>[]|_/\\(\t".contains(&byte);
+        let is_sign = |byte: u8| matches!(byte, b'<'..=b'>' | b'['..=b']' | b'{'..=b'}' | b'_' | b'/' | b'(' | b'\t');
         ![self.above, self.below]
             .iter()
             .any(|line| line.trim_start().bytes().any(is_sign))
@@ -81,21 +120,24 @@ impl<'a> LineBreak<'a> {
 
     fn runs_on(&self) -> bool {
         let is_open = |last: char| last.is_alphabetic() || last == ',';
-        self.above.ends_with(is_open)
-            && self.below.trim_start().starts_with(char::is_lowercase)
+        self.below.trim_start().starts_with(char::is_lowercase)
+            && self.above.ends_with(is_open)
             && self.above.trim_start().matches(' ').nth(1).is_some()
             && self.is_between_words()
     }
 
-    fn is_code(&self) -> bool {
+    fn ends_as_code(&self) -> bool {
+        self.above.ends_with(['{', '}', '[', '(', '|', '\\']) || self.above.ends_with(");")
+    }
+
+    /// With signs, as code and data are.
+    fn is_dense(&self) -> bool {
         let is_dense = |line: &str| {
             let is_sign = |byte: &u8| byte.is_ascii_punctuation() || byte.is_ascii_digit();
-            let signs = line.bytes().filter(is_sign).count();
-            line.contains('=') || 5 * signs > line.trim().len().max(50)
+            let signs = || line.bytes().filter(is_sign).count();
+            line.contains('=') || 5 * signs() > line.trim().len().max(50)
         };
-        self.above.ends_with(['{', '}', '[', '(', '|', '\\'])
-            || self.above.ends_with(");")
-            || is_dense(self.above) && is_dense(self.below)
+        is_dense(self.above) && is_dense(self.below)
     }
 
     /// Whether the next word had room on the line above, or that is too wide to be wrapped.

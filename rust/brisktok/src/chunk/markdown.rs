@@ -5,15 +5,14 @@ use std::ops::{Range, RangeInclusive};
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
 
 use super::boundaries::Boundaries;
-use super::cut::Cut;
+use super::gap::Gap;
 
-/// Plain text has an empty one.
 #[derive(Default)]
 pub struct Outline {
     /// The cuts before headings, in order. Headings with nothing between them count as the first.
-    headings: Vec<(Cut, HeadingLevel)>,
+    headings: Vec<(Gap, HeadingLevel)>,
     /// The cuts between other blocks, in order.
-    joints: Vec<Cut>,
+    joints: Vec<Gap>,
     /// Code blocks, tables and list items, by their starts and then from the outermost.
     blocks: Vec<Range<usize>>,
     /// Those, and each heading with its first block, and with all up to the next heading.
@@ -28,19 +27,19 @@ impl Outline {
         let mut heading_ends = Vec::new();
         // The start of the headings that have no block under them yet.
         let mut open_heading = None;
-        for Block { kind, span } in blocks(text) {
+        for MarkdownBlock { kind, span } in blocks(text) {
             // A block takes in the marks of the quotes and lists around it.
             if let Some(at) = text[searched.min(span.start)..span.start].rfind(['\n', '\r']) {
                 line_start = searched + at + 1;
             }
             searched = searched.max(span.start);
-            let start = Cut::at(text, line_start);
-            let end = Cut::at(text, span.end);
-            let boundaries = Boundaries::new(text);
+            let start = Gap::at(text, line_start);
+            let end = Gap::at(text, span.end);
+            let boundaries = Boundaries::new(text, 0);
             if !boundaries.keeps_graphemes(start) || !boundaries.keeps_graphemes(end) {
                 continue;
             }
-            if let Kind::Heading(level) = kind {
+            if let BlockKind::Heading(level) = kind {
                 heading_ends.push(end.end);
                 if open_heading.is_none() {
                     open_heading = Some(start.next);
@@ -52,12 +51,13 @@ impl Outline {
             if let Some(heading) = open_heading.take() {
                 outline.wholes.push(heading..end.end);
             }
-            if kind == Kind::Whole {
+            if kind == BlockKind::Whole {
                 outline.blocks.push(start.next..end.end);
             }
         }
         outline.joints.retain(|cut| {
-            cut.gap(text).contains(['\n', '\r']) && heading_ends.binary_search(&cut.end).is_err()
+            cut.whitespace(text).contains(['\n', '\r'])
+                && heading_ends.binary_search(&cut.end).is_err()
         });
         outline.joints.sort_by_key(|cut| cut.end);
         let starts = outline.headings.iter().map(|(cut, _)| cut.next);
@@ -72,14 +72,14 @@ impl Outline {
     }
 
     /// The cut before the last of the highest headings, among those whose `end` is in `ends`.
-    pub fn heading(&self, ends: RangeInclusive<usize>) -> Option<Cut> {
+    pub fn heading(&self, ends: RangeInclusive<usize>) -> Option<Gap> {
         let headings = within(&self.headings, |(cut, _)| cut.end, ends);
         let highest = headings.iter().rev().min_by_key(|(_, level)| level);
         highest.map(|&(cut, _)| cut)
     }
 
     /// The last cut between blocks whose `end` is in `ends`. No block before it is left open.
-    pub fn joint(&self, ends: RangeInclusive<usize>) -> Option<Cut> {
+    pub fn joint(&self, ends: RangeInclusive<usize>) -> Option<Gap> {
         within(&self.joints, |cut| cut.end, ends).last().copied()
     }
 
@@ -106,13 +106,13 @@ fn across(spans: &[Range<usize>], from: usize, at: usize) -> impl Iterator<Item 
         .cloned()
 }
 
-struct Block {
-    kind: Kind,
+struct MarkdownBlock {
+    kind: BlockKind,
     span: Range<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum BlockKind {
     /// One that is in no other block.
     Heading(HeadingLevel),
     Whole,
@@ -120,7 +120,7 @@ enum Kind {
 }
 
 /// The blocks in the order that they start.
-fn blocks(text: &str) -> impl Iterator<Item = Block> {
+fn blocks(text: &str) -> impl Iterator<Item = MarkdownBlock> {
     let body = text.strip_prefix('\u{FEFF}').unwrap_or(text);
     let skipped = text.len() - body.len();
     let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
@@ -133,12 +133,14 @@ fn blocks(text: &str) -> impl Iterator<Item = Block> {
         };
         depth += 1;
         let kind = match tag {
-            Tag::Heading { level, .. } if depth == 1 => Kind::Heading(level),
-            Tag::CodeBlock(_) | Tag::Table(_) | Tag::Item => Kind::Whole,
-            Tag::Paragraph | Tag::HtmlBlock | Tag::MetadataBlock(_) | Tag::TableRow => Kind::Other,
+            Tag::Heading { level, .. } if depth == 1 => BlockKind::Heading(level),
+            Tag::CodeBlock(_) | Tag::Table(_) | Tag::Item => BlockKind::Whole,
+            Tag::Paragraph | Tag::HtmlBlock | Tag::MetadataBlock(_) | Tag::TableRow => {
+                BlockKind::Other
+            }
             _ => return None,
         };
         let span = skipped + span.start..skipped + span.end;
-        Some(Block { kind, span })
+        Some(MarkdownBlock { kind, span })
     })
 }

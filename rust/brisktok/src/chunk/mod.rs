@@ -1,20 +1,24 @@
 //! Cutting documents into chunks that fit a token budget.
 //!
-//! One encoding with offsets says about how far each chunk can reach (`token_map`). The strongest
-//! boundary before that is looked for backwards, so most text is never segmented (`boundaries`,
-//! `markdown`). The chunk is then encoded alone, and cut again if it is over (`cutter`). So a count
-//! rests on no property of the pipeline, and is cheap because the chunk's words were just cached.
+//! A text is encoded about once, with no offsets. The chunk before says how far the next may reach,
+//! and the strongest boundary before that is looked for backwards, so most text is never segmented
+//! (`boundaries`, `markdown`). The chunk is encoded alone. If it is over, or a better end may fit
+//! too, its end moves (`cutter`), and only the text from a cut point on is encoded again
+//! (`counter`). `walk` goes from chunk to chunk.
 
 mod boundaries;
 mod budget;
-mod cut;
+mod counter;
 mod cutter;
+mod document;
+mod gap;
 mod lines;
 mod markdown;
+mod overlap;
 mod sentences;
 #[cfg(all(test, feature = "internals"))]
 mod tests;
-mod token_map;
+mod walk;
 
 use std::ops::Range;
 
@@ -22,8 +26,10 @@ use brisktok_core::threads::{Interrupt, map_rows};
 use brisktok_core::{OffsetUnit, Text};
 
 use crate::{Result, Tokenizer};
-use budget::Budget;
-use cutter::Cutter;
+use budget::ChunkBudget;
+
+/// A text of this many units has enough sections to keep several threads busy.
+const LONG_TEXT: usize = 8 << 20;
 
 /// How [`Tokenizer::chunk`] cuts a text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +73,7 @@ pub(crate) fn chunk(
     text: &str,
     options: &ChunkOptions,
 ) -> Result<Vec<Chunk>> {
-    chunk_text(text, &Budget::new(tokenizer, options, None)?, options)
+    chunk_text(text, &ChunkBudget::new(tokenizer, options, None)?, options)
 }
 
 /// [`Tokenizer::chunk_batch`], for texts in any of Python's widths.
@@ -77,13 +83,27 @@ pub fn chunk_texts(
     options: &ChunkOptions,
     interrupt: Interrupt<'_>,
 ) -> Result<Vec<Vec<Chunk>>> {
-    let budget = Budget::new(tokenizer, options, interrupt)?;
+    let budget = ChunkBudget::new(tokenizer, options, interrupt)?;
     let chunk = |text: &Text<'_>| chunk_text(text.to_utf8(&mut Vec::new())?, &budget, options);
-    map_rows(texts, |text| text.len(), interrupt, chunk)
+    // Threads take short texts whole, and then share each long one.
+    let is_short = |text: &Text<'_>| text.len() < LONG_TEXT;
+    let size = |text: &Text<'_>| if is_short(text) { text.len() } else { 0 };
+    let chunk_short = |text: &Text<'_>| {
+        if is_short(text) {
+            chunk(text)
+        } else {
+            Ok(Vec::new())
+        }
+    };
+    let mut rows = map_rows(texts, size, interrupt, chunk_short)?;
+    for (row, text) in texts.iter().enumerate().filter(|(_, text)| !is_short(text)) {
+        rows[row] = chunk(text).map_err(|error| error.in_row(row))?;
+    }
+    Ok(rows)
 }
 
-fn chunk_text(text: &str, budget: &Budget<'_>, options: &ChunkOptions) -> Result<Vec<Chunk>> {
-    let mut chunks = Cutter::new(text, budget, options.markdown).chunks()?;
+fn chunk_text(text: &str, budget: &ChunkBudget<'_>, options: &ChunkOptions) -> Result<Vec<Chunk>> {
+    let mut chunks = walk::chunks(text, budget, options.markdown)?;
     let units = |part: &str| match options.offset_unit {
         OffsetUnit::Bytes => part.len(),
         OffsetUnit::Chars => part.chars().count(),

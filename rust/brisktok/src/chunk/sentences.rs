@@ -3,9 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use icu_properties::props::SentenceBreak;
+use icu_properties::{CodePointMapData, CodePointMapDataBorrowed};
 use icu_segmenter::SentenceSegmenter;
 
-use super::cut::{Cut, after, before, is_space};
+use super::gap::{Gap, after, before};
 
 /// Unicode's rules would end a sentence after each of these, as a capital or a number follows.
 const ABBREVIATIONS: [&str; 22] = [
@@ -17,23 +19,49 @@ pub const OPENING: [char; 12] = [
     '“', '‘', '(', '[', '（', '「', '『', '《', '〈', '【', '〔', '［',
 ];
 
+/// Bytes that hold the quotation marks and brackets after a sentence's terminal.
+const CLOSING: usize = 12;
+
 fn breaks(text: &str) -> impl Iterator<Item = usize> {
     SentenceSegmenter::new(Default::default()).segment_str(text)
 }
 
-/// Adds the places in `block` where Unicode starts a sentence, if line breaks are spaces.
-pub fn find_starts(text: &str, block: Range<usize>, found: &mut Vec<usize>) {
-    let lead = before(text, block.start, 128);
-    let solid = block.start - lead.len() + lead.trim_end_matches(is_space).len();
-    let from = solid - before(text, solid, 12).len();
-    let mut window = Cow::from(&text[from..block.end + after(text, block.end, 24).len()]);
+/// Whether it is a full stop, a question mark or the like, in any script.
+fn is_terminal(character: char) -> bool {
+    const CLASSES: CodePointMapDataBorrowed<'_, SentenceBreak> = CodePointMapData::new();
+    match character.is_ascii() {
+        true => matches!(character, '.' | '!' | '?'),
+        false => matches!(
+            CLASSES.get(character),
+            SentenceBreak::ATerm | SentenceBreak::STerm
+        ),
+    }
+}
+
+/// Where Unicode starts a sentence in or near `block`, if line breaks are spaces. Each such place
+/// follows a terminal, so only the text around those is segmented.
+pub fn starts(text: &str, block: Range<usize>) -> impl DoubleEndedIterator<Item = usize> {
+    let from = block.start - before(text, block.start, CLOSING).len();
+    let chars = text[from..block.end].char_indices();
+    let terminals = chars.filter(|&(_, character)| is_terminal(character));
+    terminals.filter_map(move |(at, terminal)| start_after(text, from + at, terminal))
+}
+
+fn start_after(text: &str, at: usize, terminal: char) -> Option<usize> {
+    let end = at + terminal.len_utf8();
+    let is_inside_word = |next: char| terminal.is_ascii() && next.is_ascii_alphanumeric();
+    if text[end..].starts_with(|next| is_terminal(next) || is_inside_word(next)) {
+        return None;
+    }
+    let from = at - before(text, at, 4).len();
+    let solid = Gap::at(text, end + after(text, end, CLOSING).len()).next;
+    let mut window = Cow::from(&text[from..solid + after(text, solid, 16).len()]);
     if memchr::memchr2(b'\n', b'\r', window.as_bytes()).is_some() {
         window = window.replace(['\n', '\r'], " ").into();
     }
-    let starts = breaks(&window).skip(1).map(|at| from + at);
-    let starts = starts.filter(|at| (block.start..=block.end).contains(at));
+    let start = from + breaks(&window).find(|&start| from + start > at)?;
     // The rules take any bracket after a full stop for a closing one, as in 。「
-    found.extend(starts.map(|at| at - opening_bytes(before(text, at, 12))));
+    (start < from + window.len()).then(|| start - opening_bytes(before(text, start, 12)))
 }
 
 /// The bytes of the opening brackets at the end of `text`, where a line may have been wrapped.
@@ -49,7 +77,7 @@ fn ends_open(line: &str) -> bool {
 }
 
 /// Whether a reader would agree that a sentence ends at a cut where Unicode says so.
-pub fn is_convincing(text: &str, cut: Cut) -> bool {
+pub fn is_convincing(text: &str, cut: Gap) -> bool {
     let left = before(text, cut.end, 16);
     let right = &text[cut.next..];
     let is_ascii = |character: char| character.is_ascii();
@@ -63,9 +91,13 @@ pub fn is_convincing(text: &str, cut: Cut) -> bool {
 /// Whether `line` ends as a sentence does, whatever follows it.
 pub fn ends_sentence(line: &str) -> bool {
     let tail = before(line, line.len(), 16);
-    !tail.ends_with(|last: char| last.is_ascii_alphanumeric() || last == ',')
-        && !ends_open(tail)
-        && breaks(&[tail, " A"].concat()).any(|at| at == tail.len() + 1)
+    let is_closed = || {
+        !tail.ends_with(|last: char| last.is_ascii_alphanumeric() || last == ',')
+            && tail.contains(is_terminal)
+            && !ends_open(tail)
+            && breaks(&[tail, " A"].concat()).any(|at| at == tail.len() + 1)
+    };
+    (tail.ends_with(is_terminal) || is_closed())
         && !ends_with_abbreviation(tail)
         && !ends_with_label(tail)
 }

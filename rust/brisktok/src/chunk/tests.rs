@@ -1,11 +1,13 @@
-//! The guarantees, on random pipelines and texts. The map's window is tiny here, so it often moves.
+//! The guarantees, on random pipelines and texts. Threads' sections are tiny here, and every
+//! count that can be taken from a cut point is.
 
+use brisktok_core::Engine;
 use brisktok_core::spec::PostProcessor;
 use brisktok_core::testing::specs::random_spec;
 use brisktok_core::testing::{hard_text, pick, seeds};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::cut::is_space;
+use super::gap::is_space;
 use super::*;
 use crate::{EncodeOptions, ErrorKind};
 
@@ -92,8 +94,13 @@ fn chunks_are_exact_and_cover_the_text() {
         if case.tokenizer.encode(&case.text).is_err() {
             continue;
         }
-        match case.tokenizer.chunk(&case.text, &case.options) {
+        let on_threads = |count| {
+            crate::set_num_threads(count);
+            case.tokenizer.chunk(&case.text, &case.options)
+        };
+        match on_threads(1) {
             Ok(chunks) => {
+                assert_eq!(on_threads(3).unwrap(), chunks);
                 case.check(&chunks);
                 checked += 1;
             }
@@ -129,4 +136,24 @@ fn spans_index_the_same_text_in_every_unit() {
         let by_utf16 = spans(OffsetUnit::Utf16).map(|span| String::from_utf16_lossy(&utf16[span]));
         assert!(by_chars.eq(expected()) && by_utf16.eq(expected()));
     }
+}
+
+#[test]
+fn growth_from_a_cut_point_is_the_difference_of_two_whole_counts() {
+    let mut proved = 0;
+    for mut random in seeds(200) {
+        let parts: Vec<_> = (0..12).map(|_| hard_text(&mut random, 8)).collect();
+        let engine = Engine::new(random_spec(&mut random, &parts));
+        let options = engine.options();
+        let count = |text: &str| engine.encode_row(text, &options).unwrap().ids().len() as isize;
+        let text = parts.join(" ");
+        let whole = count(&text);
+        for (end, _) in text.char_indices() {
+            if let Some(growth) = engine.count_growth(&text, end, &options).unwrap() {
+                assert_eq!(count(&text[..end]) + growth, whole, "at {end}");
+                proved += 1;
+            }
+        }
+    }
+    assert!(proved > 2000, "{proved}");
 }

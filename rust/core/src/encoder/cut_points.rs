@@ -102,6 +102,17 @@ impl<'a> CutPoints<'a> {
         CutPoint::end_of(text)
     }
 
+    /// A cut point shortly before the byte `end`. It holds wherever `text` is ended from there on.
+    pub fn shortly_before(self, text: &str, end: usize) -> Option<CutPoint> {
+        let places = text[..end].char_indices().rev().map(|(at, _)| at);
+        places
+            .skip(SIDE - 1)
+            .take(WINDOW)
+            .filter(|&at| is_promising(text, at))
+            .take(TRIES)
+            .find_map(|at| self.check(text, at))
+    }
+
     /// Whether ordinary prose has cut points.
     pub fn exist_in_prose(self) -> bool {
         let line = "The tide turns at noon, and the ferry leaves.\n";

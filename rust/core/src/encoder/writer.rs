@@ -97,6 +97,15 @@ impl TokenWriter<'_> {
         LongText::new(self.plan, text, self.request).encode(wanted, self.stages, &mut self.words)
     }
 
+    /// Adds the tokens that `text` has after its cut point at the byte `start`.
+    pub fn push_rest(&mut self, text: &str, start: usize) -> Result<()> {
+        let part = Part::new(text[start..].into(), start);
+        (self
+            .stages
+            .encode(self.plan, part, self.request, &mut self.words))
+        .map(drop)
+    }
+
     /// Appends at least the `wanted` tokens of `sequence` to `aside`, and says where they are.
     pub fn encode_aside(
         &mut self,

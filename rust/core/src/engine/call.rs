@@ -139,10 +139,7 @@ impl<'a> Call<'a> {
         writer: &mut TokenWriter<'_>,
     ) -> Result<Option<[usize; 2]>> {
         let edits_spans = writer.detail() > Detail::Ids && self.edits_spans(layout);
-        let is_in_place = layout.has_one_sequence()
-            && self.options.truncation.is_none()
-            && !self.spec.class_rules.ends_once;
-        let kept = match is_in_place && !edits_spans {
+        let kept = match self.is_in_place(layout) && !edits_spans {
             true => None,
             false => Some(self.kept_for_row(input, layout, writer)?),
         };
@@ -159,6 +156,18 @@ impl<'a> Call<'a> {
             }
         }
         Ok(kept.map(|kept| kept.ranges.map(|range| range.len())))
+    }
+
+    /// Whether a row is all of its input's tokens, and a fixed number of others.
+    pub fn adds_constant(&self, input: Input<'_>) -> Result<bool> {
+        Ok(self.is_in_place(self.layout(input)?))
+    }
+
+    #[inline(always)]
+    fn is_in_place(&self, layout: &Layout) -> bool {
+        layout.has_one_sequence()
+            && self.options.truncation.is_none()
+            && !self.spec.class_rules.ends_once
     }
 
     fn edits_spans(&self, layout: &Layout) -> bool {

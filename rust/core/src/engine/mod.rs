@@ -3,6 +3,7 @@
 mod call;
 
 mod flat;
+mod growth;
 mod options;
 mod padded;
 #[cfg(test)]
@@ -293,6 +294,17 @@ impl Engine {
     /// The length that each row of [`Self::encode_flat`] would have.
     pub fn count(&self, texts: &[Text<'_>], options: &Options<'_>) -> Result<Vec<usize>> {
         flat::count(&self.call(options)?, texts)
+    }
+
+    /// How many more ids the unpadded row of `text` has than that of `text[..end]`, from encoding
+    /// little but the difference. None if that can't be proved: then both must be encoded whole.
+    pub fn count_growth(
+        &self,
+        text: &str,
+        end: usize,
+        options: &Options<'_>,
+    ) -> Result<Option<isize>> {
+        growth::count(&self.call(options)?, text, end)
     }
 
     /// Encodes inputs on threads, into arrays for a model. Rows of unequal length are an error.

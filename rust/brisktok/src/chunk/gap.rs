@@ -2,23 +2,36 @@
 
 /// The whitespace between two chunks, which may be empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Cut {
+pub struct Gap {
     /// Where the text before it ends.
     pub end: usize,
     /// Where the text after it starts.
     pub next: usize,
 }
 
-impl Cut {
+impl Gap {
     /// The cut that takes in the byte `at` and all the whitespace beside it.
     pub fn at(text: &str, at: usize) -> Self {
-        Self {
-            end: text[..at].trim_end_matches(is_space).len(),
-            next: text.len() - text[at..].trim_start_matches(is_space).len(),
+        // Most whitespace is ASCII, and so is most of what is beside it.
+        let bytes = text.as_bytes();
+        let mut end = bytes[..at].trim_ascii_end().len();
+        if bytes[..end]
+            .last()
+            .is_some_and(|last| !last.is_ascii_graphic())
+        {
+            end = text[..end].trim_end_matches(is_space).len();
         }
+        let mut next = bytes.len() - bytes[at..].trim_ascii_start().len();
+        if bytes
+            .get(next)
+            .is_some_and(|first| !first.is_ascii_graphic())
+        {
+            next = text.len() - text[next..].trim_start_matches(is_space).len();
+        }
+        Self { end, next }
     }
 
-    pub fn gap(self, text: &str) -> &str {
+    pub fn whitespace(self, text: &str) -> &str {
         &text[self.end..self.next]
     }
 }
