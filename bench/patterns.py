@@ -79,6 +79,20 @@ def against_qwen(qwen, families, rounds):
     print_table(["Pattern", *corpora], [["Qwen's own", *own], *rows])
 
 
+def against_no_split(tokenizer, rounds):
+    """For a tokenizer whose split never matches."""
+    corpora = ["english", "code"]
+    paths = [str(tokenizer_path(tokenizer)), with_pattern(tokenizer, {"pre_tokenizer": None})]
+    groups = [trials(path, corpora) for path in paths]
+    ratios = collections.defaultdict(list)
+    for turn in range(rounds):
+        readings = dict(measure(groups[:: -1 if turn % 2 else 1], turn))
+        for name, own, bare in zip(corpora, *groups, strict=True):
+            ratios[name].append(rate(readings[own]) / rate(readings[bare]))
+    cells = [f"{statistics.median(ratios[name]):.2f}" for name in corpora]
+    print_table(["Against no split", *corpora], [[tokenizer, *cells]])
+
+
 def against_peers(family, engines, rounds):
     corpora = ["english", "cjk"]
     tokenizer = with_pattern("gpt-oss", family)
@@ -117,6 +131,8 @@ def main():
         families = [f for f in families if any(part in f["family"] for part in options.families)]
     if families:
         against_qwen(qwen, families, options.rounds)
+    print()
+    against_no_split("chatglm3", options.rounds)
     if options.peers:
         print()
         against_peers(kimi, options.peers, options.rounds)

@@ -105,8 +105,9 @@ def test_kimi(tmp_path):
 
 
 def test_whispers_ranks():
+    ranks = data_file("tokenizers/whisper/multilingual.tiktoken")
     with pytest.warns(UserWarning, match="99 languages"):
-        ours = brisktok.load(data_file("tokenizers/whisper/multilingual.tiktoken"))
+        ours = brisktok.load(ranks)
     theirs = tokenizers.Tokenizer.from_file(str(hub_folder("whisper-tiny") / "tokenizer.json"))
     sample = [*texts()[::10], "<|startoftranscript|><|su|><|notimestamps|><|0.02|><|30.00|>"]
     rows = theirs.encode_batch(sample, add_special_tokens=False)
