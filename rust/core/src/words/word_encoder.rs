@@ -64,7 +64,7 @@ impl WordEncoder {
             #[inline(always)]
             || resolver.resolve(table, &self.runner, words, batch_len),
         )?;
-        self.cache.make_room(table);
+        self.cache.make_room(table, batch_len);
         Ok(())
     }
 }

@@ -70,8 +70,10 @@ impl Cache {
 
     /// Replaces `table` if it is crowded. One thread does that while the others carry on with it.
     #[inline]
-    pub fn make_room(&self, table: &WordTable) {
-        if policy::is_crowded(table.len(), table.slots().len()) || table.arena().is_full() {
+    pub fn make_room(&self, table: &WordTable, batch_len: usize) {
+        if policy::is_crowded(table.len(), table.slots().len(), batch_len)
+            || table.arena().is_full()
+        {
             self.replace(table, policy::grown_slots(table.slots().len()));
         }
     }

@@ -23,9 +23,12 @@ pub fn is_worth_keeping(word: &[u8]) -> bool {
         || word.len() <= MAX_PACKED_WORD && !matches!(word[word.len() - 3], 0xE3..=0xE9)
 }
 
+/// Whether a table should grow after a batch of about `batch_len` words. Bulk work soon fills one
+/// of half [`LARGE_SLOTS`], and is about 3% faster if that grows early.
 #[inline]
-pub fn is_crowded(words: usize, slots: usize) -> bool {
-    words > slots / 4 * 3
+pub fn is_crowded(words: usize, slots: usize, batch_len: usize) -> bool {
+    let grows_early = slots == LARGE_SLOTS / 2 && is_bulk(batch_len);
+    words > slots / 4 * if grows_early { 1 } else { 3 }
 }
 
 /// The size to grow to, from this many slots.
@@ -36,15 +39,9 @@ pub fn grown_slots(slots: usize) -> usize {
         .next_power_of_two()
 }
 
-/// The size for this many words, with room for those that texts will bring. A vocabulary of
-/// 32,000 in half of [`LARGE_SLOTS`] was soon crowded, and about 3% slower.
+/// The size for this many words, with room for those that texts will bring.
 pub fn slots_for(words: usize) -> usize {
-    let slots = (3 * words).next_power_of_two();
-    if slots == LARGE_SLOTS / 2 {
-        LARGE_SLOTS
-    } else {
-        slots
-    }
+    (3 * words).next_power_of_two()
 }
 
 /// One in how many of a batch's misses to keep.
@@ -90,7 +87,7 @@ pub fn tokens_to_prime_early(tokens: usize, misses_are_slow: bool) -> usize {
     }
 }
 
-/// Whether a batch of about this many words is part of a call that gains from priming all at once.
+/// Whether a batch of about this many words is part of a call that repays one-time work.
 #[inline]
 pub fn is_bulk(batch_len: usize) -> bool {
     batch_len >= 2048
