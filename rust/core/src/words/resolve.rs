@@ -86,8 +86,9 @@ impl Resolver {
         if self.misses.is_empty() {
             return Ok(());
         }
+        let is_bpe = runner.model().as_bpe().is_some();
         self.runner
-            .expect_cold_tables(policy::misses_are_sparse(words.bytes()));
+            .expect_cold_tables(policy::misses_are_sparse(words.bytes(), batch_len, is_bpe));
         self.run_model(runner, words.text)?;
         let step = policy::sampling_step(table.len(), self.misses.len(), batch_len);
         self.keep(table, words.text.as_bytes(), step);

@@ -59,9 +59,10 @@ pub fn sampling_step(words_kept: usize, misses: usize, batch_len: usize) -> usiz
 }
 
 /// Whether a batch defers so little that the model's tables leave the CPU's cache between batches.
+/// BPE's filter is small enough to stay there through any but the shortest calls.
 #[inline]
-pub fn misses_are_sparse(deferred_bytes: usize) -> bool {
-    deferred_bytes <= 128
+pub fn misses_are_sparse(deferred_bytes: usize, batch_len: usize, is_bpe: bool) -> bool {
+    deferred_bytes <= 128 + if is_bpe { 0 } else { batch_len }
 }
 
 /// Whether a cache has seen enough distinct words to be worth priming unasked.
@@ -90,7 +91,7 @@ pub fn tokens_to_prime_early(tokens: usize, misses_are_slow: bool) -> usize {
 /// Whether a batch of about this many words is part of a call that repays one-time work.
 #[inline]
 pub fn is_bulk(batch_len: usize) -> bool {
-    batch_len >= 2048
+    batch_len >= 1024
 }
 
 /// Tokens to prime in any other call.
