@@ -223,7 +223,8 @@ impl Resolver {
             self.sample_start = 0;
         }
         let sample = (self.sample_start..self.misses.len()).step_by(step);
-        table.insert_all(sample.filter_map(
+        table.insert_all(
+            sample,
             #[inline(always)]
             |nth| {
                 let miss = self.misses[nth];
@@ -239,6 +240,6 @@ impl Resolver {
                     tokens: &self.tokens.packed[range.range()],
                 })
             },
-        ));
+        );
     }
 }

@@ -27,8 +27,7 @@ pub fn is_worth_keeping(word: &[u8]) -> bool {
 /// of half [`LARGE_SLOTS`], and is about 3% faster if that grows early.
 #[inline]
 pub fn is_crowded(words: usize, slots: usize, batch_len: usize) -> bool {
-    let grows_early = slots == LARGE_SLOTS / 2 && is_bulk(batch_len);
-    words > slots / 4 * if grows_early { 1 } else { 3 }
+    words > slots / 4 * 3 || slots == LARGE_SLOTS / 2 && is_bulk(batch_len)
 }
 
 /// The size to grow to, from this many slots.

@@ -256,16 +256,24 @@ impl WordTable {
         true
     }
 
-    /// Adds words, but none that is there already or finds no room. It touches the shared counters
-    /// only once.
+    /// Adds the words with these numbers, but none that is there already or finds no room. It
+    /// touches the shared counters only once.
     #[inline(always)]
-    pub fn insert_all<'a>(&self, words: impl Iterator<Item = NewWord<'a>> + Clone) {
-        let needed: usize = words.clone().map(|word| word.cells()).sum();
+    pub fn insert_all<'a>(
+        &self,
+        numbers: impl Iterator<Item = usize> + Clone,
+        word_of: impl Fn(usize) -> Option<NewWord<'a>>,
+    ) {
+        let mut needed = 0;
+        for nth in numbers.clone() {
+            needed += word_of(nth).map_or(0, |word| word.cells());
+        }
         let room = (needed > 0).then(|| self.arena.reserve(needed)).flatten();
         let (mut position, mut free_cells) = room.unwrap_or_default();
         let buckets = self.buckets();
         let mut added = 0;
-        for word in words {
+        for nth in numbers {
+            let Some(word) = word_of(nth) else { continue };
             let Some((cells, rest)) = free_cells.split_at_checked(word.cells()) else {
                 continue;
             };
@@ -345,13 +353,15 @@ mod tests {
 
     fn insert(table: &WordTable, text: &[u8], bucket: usize, tokens: &[PackedToken]) {
         let key = key_of(table, text);
-        table.insert_all([()].iter().map(|()| NewWord {
-            key,
-            bucket,
-            taken: 0,
-            text,
-            tokens,
-        }));
+        table.insert_all(0..1, |_| {
+            Some(NewWord {
+                key,
+                bucket,
+                taken: 0,
+                text,
+                tokens,
+            })
+        });
     }
 
     #[test]
