@@ -21,7 +21,8 @@ from .engines import ENGINES
 from .worker import MB, Source
 
 MAX_TOKENS = 256
-TRIAL_MEGABYTES = 0.3
+#: A shorter trial favours a tokenizer whose cache starts well over one that ends up faster.
+TRIAL_MEGABYTES = 1.5
 TOKENIZERS = ["gpt2", "all-MiniLM-L6-v2", "xlm-roberta-base"]
 PACKAGES = (
     "chonkie==1.7.0",
