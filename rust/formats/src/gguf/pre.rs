@@ -40,6 +40,7 @@ pub(super) struct Pre {
     /// Whether llama.cpp b9222 lacks the usual name, or its `ignore_merges`.
     pub is_new: bool,
     /// A commit of llama.cpp that has the name, if f5e6915 lacks it too.
+    #[cfg_attr(not(feature = "export"), expect(dead_code))]
     pub later_commit: Option<&'static str>,
 }
 
