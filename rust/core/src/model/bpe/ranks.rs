@@ -30,6 +30,8 @@ pub const NO_MERGE: u32 = NO_RANK << SPARE_BITS;
 /// Ids from here up don't fit. That leaves room for the low bits of the ids that mark no symbol.
 pub const WIDE_ID: u32 = (1 << HALF_BITS) - 2;
 const LOW_IDS: u32 = 1 << 12;
+/// More than the spare bits of any low pair come to.
+const LOW_SPARES: u32 = LOW_IDS.div_ceil(1 << (HALF_BITS - SPARE_BITS));
 
 /// The number of a bucket, and of a word of the filter, that stays empty.
 pub const EMPTY: u32 = 0;
@@ -120,7 +122,13 @@ impl PairHasher {
     }
 
     fn buckets(self) -> usize {
-        (1 + self.low_buckets + self.other_buckets + (1 << SPARE_BITS)) as usize
+        (self.first_other() + self.other_buckets + (1 << SPARE_BITS)) as usize
+    }
+
+    /// The first bucket that no low pair can have.
+    #[inline(always)]
+    fn first_other(self) -> u32 {
+        1 + self.low_buckets + LOW_SPARES
     }
 
     fn filter_lines(self) -> usize {
@@ -139,7 +147,7 @@ impl PairHasher {
             .wrapping_mul(0x85EB_CA6B);
         let hash = mixed ^ mixed >> 17;
         let is_low = left | right < LOW_IDS;
-        let first = select_unpredictable(is_low, 1, 1 + self.low_buckets + spare);
+        let first = select_unpredictable(is_low, 1, self.first_other()) + spare;
         let count = select_unpredictable(is_low, self.low_buckets, self.other_buckets);
         (
             hash,
@@ -369,6 +377,26 @@ impl RankView<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// With this many pairs, dozens share a hash, and only their buckets tell those apart.
+    #[test]
+    fn no_two_pairs_share_a_hash_and_a_bucket() {
+        let mut random = crate::testing::seeded();
+        for ids in [LOW_IDS, 2 * LOW_IDS, 1 << 17, WIDE_ID] {
+            let hasher = PairHasher {
+                low_buckets: random.u32(1..4),
+                other_buckets: random.u32(1..4),
+                ..PairHasher::new(&[])
+            };
+            let mut named = HashMap::default();
+            for _ in 0..1 << 20 {
+                let pair = (random.u32(..ids), random.u32(..ids));
+                let (hash, bucket) = hasher.of(pair.0, pair.1);
+                assert!((EMPTY + 1..hasher.buckets() as u32).contains(&bucket));
+                assert_eq!(*named.entry((hash, bucket)).or_insert(pair), pair);
+            }
+        }
+    }
 
     #[test]
     fn it_answers_as_a_map_does() {
