@@ -37,4 +37,5 @@ pub use post::{Encoding, Row};
 #[cfg(feature = "testing")]
 pub use pre_tokenize::comparison::compare_splitters;
 pub use pre_tokenize::{CompiledPreTokenizer, usual_spelling};
+pub use simd::ByteSet;
 pub use text::{Input, OffsetUnit, Sequence, Span, Text, byte_level};

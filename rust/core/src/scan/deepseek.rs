@@ -3,9 +3,9 @@
 //! The first two set apart digits, and runs of Han and kana. To the third, the text ends wherever
 //! one of those begins or ends.
 
-use super::window::{fill, run_starts};
+use super::window::run_starts;
 use super::{Cursor, Cuts, LETTER, Rule, Window};
-use crate::simd::Block;
+use crate::simd::{Block, fill};
 use crate::unicode::pattern::{HAN_OR_KANA, MARK, NEWLINE, NUMBER, SPACE, SYMBOL};
 
 pub const PATTERNS: [&str; 3] = [

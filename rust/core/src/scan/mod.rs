@@ -25,7 +25,7 @@ pub use tiktoken::{CL100K, LLAMA3, O200K, QWEN2, QWEN35, TEKKEN};
 use window::{Cuts, Window};
 
 use crate::Span;
-use crate::simd::{Block, ByteSet, Kernel, dispatch, low_bits, write_places};
+use crate::simd::{Block, ByteSet, Kernel, dispatch, low_bits};
 use crate::unicode::{FlagTable, HAN_APART, PATTERN, PLAIN, decode_at, pattern};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -259,9 +259,9 @@ impl<R: Rule> Scan<'_, R> {
             };
             let base = (self.base + at) as u32;
             if R::DROPS_SPACE {
-                write_places::<B>((bounds | 1) & !cuts.dropped, base, starts);
+                B::write_places((bounds | 1) & !cuts.dropped, base, starts);
             }
-            count += write_places::<B>(bounds & !(cuts.dropped << 1), base, ends);
+            count += B::write_places(bounds & !(cuts.dropped << 1), base, ends);
             at += bounds.ilog2() as usize;
         }
         self.emit(first_start, count);

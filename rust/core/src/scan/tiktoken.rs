@@ -1,9 +1,9 @@
 //! The patterns that descend from tiktoken's cl100k (Llama 3, Qwen) and o200k (gpt-oss, tekken, Kimi).
 
 use super::cursor::contraction;
-use super::window::{fill, run_starts};
+use super::window::run_starts;
 use super::{Cursor, Cuts, Family, LETTER, Rule, Window};
-use crate::simd::Block;
+use crate::simd::{Block, fill};
 use crate::unicode::pattern::{HAN, LOWER, MARK, NEWLINE, NUMBER, SPACE, SYMBOL, UPPER};
 use crate::unicode::{FlagTable, HAN_APART};
 

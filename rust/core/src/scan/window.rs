@@ -33,13 +33,6 @@ pub fn run_starts(mask: u64) -> u64 {
     mask & !(mask << 1)
 }
 
-/// The bits of `runs` from each of `seeds` to the end of its run.
-#[inline(always)]
-pub fn fill(seeds: u64, runs: u64) -> u64 {
-    let seeds = seeds & runs;
-    (runs.wrapping_add(seeds) ^ runs | seeds) & runs
-}
-
 impl<'a, B: Block> Window<'a, B> {
     #[inline(always)]
     pub fn new(text: &'a [u8], classes: &[u8]) -> Self {

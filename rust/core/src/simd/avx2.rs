@@ -5,7 +5,6 @@
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::*;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bytemuck::cast;
 
@@ -14,35 +13,7 @@ use super::{Block, ByteSet, Kernel};
 /// Runs the kernel, or gives it back if this CPU can't.
 #[inline]
 pub fn run<K: Kernel>(kernel: K) -> Result<K::Output, K> {
-    #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
-    fn compiled<K: Kernel>(kernel: K) -> K::Output {
-        kernel.run::<Avx2>()
-    }
-    if is_supported() {
-        // SAFETY: the CPU has each feature that `compiled` enables.
-        Ok(unsafe { compiled(kernel) })
-    } else {
-        Err(kernel)
-    }
-}
-
-/// Asks once, since a short text goes through a dozen kernels.
-#[inline(always)]
-fn is_supported() -> bool {
-    static IS_SUPPORTED: AtomicBool = AtomicBool::new(false);
-    #[cold]
-    fn detect() -> bool {
-        let is_supported = is_x86_feature_detected!("avx2")
-            && is_x86_feature_detected!("bmi1")
-            && is_x86_feature_detected!("bmi2")
-            && is_x86_feature_detected!("lzcnt")
-            && is_x86_feature_detected!("popcnt");
-        if is_supported {
-            IS_SUPPORTED.store(true, Relaxed);
-        }
-        is_supported
-    }
-    IS_SUPPORTED.load(Relaxed) || detect()
+    super::run_with_features!(Avx2, kernel, "avx2", "bmi1", "bmi2", "lzcnt", "popcnt")
 }
 
 #[derive(Clone, Copy)]
@@ -136,7 +107,8 @@ impl Block for Avx2 {
     }
 
     #[inline(always)]
-    fn mix_four(pairs: [[u64; 2]; 4], [low, high, last]: [u64; 3]) -> [u64; 4] {
+    fn mix_eight(pairs: [[u64; 2]; 8], [low, high, last]: [u64; 3]) -> [u64; 8] {
+        let mut mixed = [[0; 4]; 2];
         // SAFETY: `run` found AVX2.
         unsafe {
             macro_rules! product {
@@ -145,17 +117,20 @@ impl Block for Avx2 {
                     _mm256_mul_epu32(halves, _mm256_shuffle_epi32::<0b11_11_01_01>(halves))
                 }};
             }
-            let [first, second]: [__m256i; 2] = cast(pairs);
-            let first = product!(first, [low, high, low, high]);
-            let second = product!(second, [low, high, low, high]);
-            let sums = _mm256_add_epi64(
-                _mm256_unpacklo_epi64(first, second),
-                _mm256_unpackhi_epi64(first, second),
-            );
-            cast(_mm256_permute4x64_epi64::<0b11_01_10_00>(product!(
-                sums, [last; 4]
-            )))
+            let fours: [[__m256i; 2]; 2] = cast(pairs);
+            for (mixed, [first, second]) in mixed.iter_mut().zip(fours) {
+                let first = product!(first, [low, high, low, high]);
+                let second = product!(second, [low, high, low, high]);
+                let sums = _mm256_add_epi64(
+                    _mm256_unpacklo_epi64(first, second),
+                    _mm256_unpackhi_epi64(first, second),
+                );
+                *mixed = cast(_mm256_permute4x64_epi64::<0b11_01_10_00>(product!(
+                    sums, [last; 4]
+                )));
+            }
         }
+        cast::<[[u64; 4]; 2], _>(mixed)
     }
 
     #[inline(always)]

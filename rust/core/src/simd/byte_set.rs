@@ -1,5 +1,7 @@
 //! A set of bytes that a vector can be tested against.
 
+use std::ops::Range;
+
 use super::{Block, Kernel, dispatch, low_bits, pop_lowest};
 
 /// Byte `b` is bit `(b >> 4) & 7` of `columns[b >> 7][b & 15]`, which suits a byte shuffle.
@@ -19,6 +21,13 @@ impl ByteSet {
         (0..=255)
             .filter(|&byte| is_member(byte))
             .fold(Self::EMPTY, |set, byte| set.with(byte, byte))
+    }
+
+    pub const fn of(members: &[u8]) -> Self {
+        match *members {
+            [] => Self::EMPTY,
+            [byte, ref others @ ..] => Self::of(others).with(byte, byte),
+        }
     }
 
     /// Adds the bytes from `first` to `last`, both included.
@@ -60,6 +69,62 @@ impl ByteSet {
             from,
             test,
         })
+    }
+
+    /// The places of the members in `bytes[range]`.
+    pub fn places<'a>(
+        &'a self,
+        bytes: &'a [u8],
+        range: Range<usize>,
+    ) -> impl DoubleEndedIterator<Item = usize> {
+        Members {
+            set: self,
+            bytes,
+            range,
+        }
+    }
+}
+
+struct Members<'a> {
+    set: &'a ByteSet,
+    bytes: &'a [u8],
+    range: Range<usize>,
+}
+
+impl Iterator for Members<'_> {
+    type Item = usize;
+
+    fn next(&mut self) -> Option<usize> {
+        let at = self
+            .set
+            .find(&self.bytes[..self.range.end], self.range.start)?;
+        self.range.start = at + 1;
+        Some(at)
+    }
+}
+
+impl DoubleEndedIterator for Members<'_> {
+    fn next_back(&mut self) -> Option<usize> {
+        dispatch(self)
+    }
+}
+
+impl Kernel for &mut Members<'_> {
+    type Output = Option<usize>;
+
+    /// Takes the last.
+    #[inline(always)]
+    fn run<B: Block>(self) -> Option<usize> {
+        while !self.range.is_empty() {
+            let len = self.range.len().min(64);
+            self.range.end -= len;
+            let block = B::load_padded(&self.bytes[self.range.end..]);
+            if let Some(last) = (block.within(self.set) & low_bits(len)).checked_ilog2() {
+                self.range.end += last as usize;
+                return Some(self.range.end);
+            }
+        }
+        None
     }
 }
 

@@ -3,10 +3,13 @@
 //! An algorithm is written once, as a [`Kernel`] over [`Block`]. Everything that it calls must be
 //! `#[inline(always)]` to be compiled for the chosen instruction set.
 //!
-//! With AVX2, English is 2.8 times as fast as with the plain code, and CJK twice.
+//! With AVX2, English is 2.8 times as fast as with the plain code, and CJK twice. AVX-512 adds 6%
+//! to byte-level models on an Intel Ice Lake.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod byte_set;
 mod memory;
 mod mix;
@@ -18,6 +21,8 @@ pub use byte_set::ByteSet;
 pub use memory::{Pages, Wrapped, ask_for_huge_pages, prefetch};
 pub use mix::mix;
 pub use scalar::Scalar;
+
+use crate::Span;
 
 /// Sixty-four bytes. In a mask, bit `i` stands for byte `i`.
 pub trait Block: Copy {
@@ -33,15 +38,55 @@ pub trait Block: Copy {
     /// A bit for each of `words` that is `wanted`.
     fn equal_words(words: &[u32; 8], wanted: u32) -> u32;
 
+    /// The lowest of the first `count` words, or of all if there are fewer.
+    #[inline(always)]
+    fn lowest(words: &[u32; 16], count: usize) -> u32 {
+        const HIDDEN: [[u32; 16]; 2] = [[0; 16], [u32::MAX; 16]];
+        let hidden = &HIDDEN.as_flattened()[16 - count.min(16)..][..16];
+        let lanes = words.iter().zip(hidden);
+        lanes.fold(u32::MAX, |lowest, (word, hidden)| lowest.min(word | hidden))
+    }
+
+    /// The bytes of each span of `text`, made up to sixteen with 0xFF, or only 0xFF for a span of
+    /// sixteen or more. `None` unless the CPU can do that for these spans in one go.
+    #[inline(always)]
+    fn short_words(_text: &[u8], _spans: &[Span; 8]) -> Option<[[u8; 16]; 8]> {
+        None
+    }
+
+    /// Writes the first `lengths` bytes of each word end to end, and gives their number.
+    #[inline(always)]
+    fn pack_bytes(words: &[u32; 64], lengths: &[u32; 64], out: &mut [u8; 320]) -> usize {
+        let mut written = 0;
+        for (word, &length) in words.iter().zip(lengths) {
+            out[usize::from(written as u8)..][..4].copy_from_slice(&word.to_le_bytes());
+            written += length as usize;
+        }
+        written
+    }
+
     /// `base` plus each of `words` and of `bytes`.
     #[inline(always)]
     fn add_eight(base: u32, words: [u32; 8], bytes: &[u8; 8]) -> [u32; 8] {
         std::array::from_fn(|lane| base.wrapping_add(words[lane] + u32::from(bytes[lane])))
     }
 
+    /// Writes `base` plus the place of each set bit, and gives their number. Each byte of the mask
+    /// takes one fixed write, which beats a loop that is hard to predict.
+    #[inline(always)]
+    fn write_places(mask: u64, base: u32, out: &mut [u32; 64]) -> usize {
+        for first in (0..64).step_by(8) {
+            let gaps = &GAPS[usize::from((mask >> first) as u8)];
+            let before = (mask & low_bits(first)).count_ones() as usize;
+            let lanes = std::array::from_fn(|lane| (first + lane) as u32);
+            out[before..before + 8].copy_from_slice(&Self::add_eight(base, lanes, gaps));
+        }
+        mask.count_ones() as usize
+    }
+
     /// The [`mix`] of each pair.
     #[inline(always)]
-    fn mix_four(pairs: [[u64; 2]; 4], seeds: [u64; 3]) -> [u64; 4] {
+    fn mix_eight(pairs: [[u64; 2]; 8], seeds: [u64; 3]) -> [u64; 8] {
         pairs.map(|pair| mix(pair, seeds))
     }
 
@@ -74,11 +119,53 @@ pub trait Kernel {
 #[inline]
 pub fn dispatch<K: Kernel>(kernel: K) -> K::Output {
     #[cfg(target_arch = "x86_64")]
-    return avx2::run(kernel).unwrap_or_else(run_scalar);
+    return avx512::run(kernel)
+        .or_else(avx2::run)
+        .unwrap_or_else(run_scalar);
     #[cfg(target_arch = "aarch64")]
     return neon::run(kernel);
     #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     return run_scalar(kernel);
+}
+
+/// The body of an instruction set's `run`: the kernel on `$block`, compiled for the `$feature`s, or
+/// the kernel back if the CPU lacks any. It asks once, since a short text takes a dozen kernels.
+#[cfg(target_arch = "x86_64")]
+macro_rules! run_with_features {
+    ($block:ty, $kernel:expr, $($feature:tt),+) => {{
+        use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+        const YES: u8 = 1;
+        const NO: u8 = 2;
+        static ANSWER: AtomicU8 = AtomicU8::new(0);
+        #[cold]
+        fn ask() -> bool {
+            let is_supported = $(is_x86_feature_detected!($feature))&&+;
+            ANSWER.store(if is_supported { YES } else { NO }, Relaxed);
+            is_supported
+        }
+        $(#[target_feature(enable = $feature)])+
+        fn compiled<K: Kernel>(kernel: K) -> K::Output {
+            kernel.run::<$block>()
+        }
+        let answer = ANSWER.load(Relaxed);
+        if answer == YES || answer != NO && ask() {
+            // SAFETY: the CPU has each feature that `compiled` enables.
+            Ok(unsafe { compiled($kernel) })
+        } else {
+            Err($kernel)
+        }
+    }};
+}
+#[cfg(target_arch = "x86_64")]
+use run_with_features;
+
+/// What `kernel` gives on each instruction set that this CPU has, the plain code first.
+#[cfg(test)]
+pub fn on_every_set<K: Kernel>(kernel: impl Fn() -> K) -> Vec<K::Output> {
+    let mut outputs = vec![kernel().run::<Scalar>(), dispatch(kernel())];
+    #[cfg(target_arch = "x86_64")]
+    outputs.extend(avx2::run(kernel()).ok());
+    outputs
 }
 
 #[cfg(not(target_arch = "aarch64"))]
@@ -106,6 +193,13 @@ pub fn vectorized<R>(code: impl FnOnce() -> R) -> R {
 #[inline(always)]
 pub fn cold() {}
 
+/// Keeps the loop that calls it a plain loop. Given one whose body is a vector's worth of work,
+/// the compiler would rather put a turn in each lane, and gather what lies side by side.
+#[inline(always)]
+pub fn one_turn_at_a_time() {
+    std::hint::black_box(());
+}
+
 /// A mask of the lowest `count` bits.
 #[inline(always)]
 pub fn low_bits(count: usize) -> u64 {
@@ -122,6 +216,19 @@ pub fn pop_lowest(mask: &mut u64) -> usize {
     let place = mask.trailing_zeros();
     *mask &= mask.wrapping_sub(1);
     place as usize
+}
+
+/// The bits of `runs` from each of `seeds` to the end of its run.
+#[inline(always)]
+pub fn fill(seeds: u64, runs: u64) -> u64 {
+    let seeds = seeds & runs;
+    (runs.wrapping_add(seeds) ^ runs | seeds) & runs
+}
+
+/// The places of the set bits, from the lowest.
+#[inline(always)]
+pub fn places(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || (mask != 0).then(|| pop_lowest(&mut mask) % 64))
 }
 
 /// By byte: the place of each set bit, less the number of those before it.
@@ -141,53 +248,52 @@ static GAPS: [[u8; 8]; 256] = {
     gaps
 };
 
-/// Writes `base` plus the place of each set bit, and gives their number. Each byte of the mask
-/// takes one fixed write, which beats a loop that is hard to predict.
-#[inline(always)]
-pub fn write_places<B: Block>(mask: u64, base: u32, out: &mut [u32; 64]) -> usize {
-    for first in (0..64).step_by(8) {
-        let gaps = &GAPS[usize::from((mask >> first) as u8)];
-        let before = (mask & low_bits(first)).count_ones() as usize;
-        let lanes = std::array::from_fn(|lane| (first + lane) as u32);
-        out[before..before + 8].copy_from_slice(&B::add_eight(base, lanes, gaps));
-    }
-    mask.count_ones() as usize
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[derive(Clone, Copy)]
-    struct EveryOperation<'a>(&'a [u8; 64], &'a [u8; 128], &'a ByteSet, u8);
+    struct EveryOperation<'a> {
+        bytes: &'a [u8; 64],
+        table: &'a [u8; 128],
+        set: &'a ByteSet,
+        byte: u8,
+    }
 
     impl Kernel for EveryOperation<'_> {
-        type Output = ([u64; 4], [u8; 64], u32, [u64; 4]);
-        fn run<B: Block>(self) -> Self::Output {
-            let Self(bytes, table, set, byte) = self;
+        type Output = Vec<u64>;
+        fn run<B: Block>(self) -> Vec<u64> {
+            let Self {
+                bytes,
+                table,
+                set,
+                byte,
+            } = self;
             let block = B::load(bytes);
-            let masks = [
+            let mut found = vec![
                 block.equal(bytes[7]),
                 block.any_of(byte),
-                block.within(set),
+                B::load_padded(&bytes[..usize::from(byte % 65)]).within(set),
                 block.continuations(),
             ];
-            let seeds = bytemuck::pod_read_unaligned(&table[..24]);
-            let mixed = B::mix_four(bytemuck::cast(*bytes), seeds);
             let mut places = [0; 64];
-            let count = write_places::<B>(masks[1], 1000, &mut places);
-            assert!(
-                (0..64)
-                    .filter(|place| masks[1] >> place & 1 != 0)
-                    .eq(places[..count].iter().map(|place| place - 1000))
-            );
+            let count = B::write_places(found[1], 1000, &mut places);
+            let expected = (0..64).filter(|place| found[1] >> place & 1 != 0);
+            assert!(expected.eq(places[..count].iter().map(|place| place - 1000)));
+
+            found.extend(block.look_up(table).to_array().map(u64::from));
+            let seeds = bytemuck::pod_read_unaligned(&bytes[..24]);
+            found.extend(B::mix_eight(bytemuck::cast(*table), seeds));
             let words = std::array::from_fn(|lane| u32::from(bytes[lane] % 3) << 15);
-            (
-                masks,
-                block.look_up(table).to_array(),
-                B::equal_words(&words, 1 << 16),
-                mixed,
-            )
+            found.push(B::equal_words(&words, 1 << 16).into());
+            let words: [u32; 16] = bytemuck::cast(*bytes);
+            found.push(B::lowest(&words, usize::from(byte % 20)).into());
+            let words = std::array::from_fn(|lane| words[lane % 16]);
+            let lengths = bytes.map(|byte| u32::from(byte % 4) + 1);
+            let mut packed = [0; _];
+            let count = B::pack_bytes(&words, &lengths, &mut packed);
+            found.extend(packed[..count].iter().copied().map(u64::from));
+            found
         }
     }
 
@@ -199,13 +305,23 @@ mod tests {
             let table = std::array::from_fn(|_| random.u8(..));
             let members: [bool; 256] = std::array::from_fn(|_| random.u8(..) < 20);
             let set = ByteSet::new(|byte| members[usize::from(byte)]);
-            let kernel = EveryOperation(&bytes, &table, &set, random.u8(..));
-            assert_eq!(dispatch(kernel), kernel.run::<Scalar>());
+            let kernel = EveryOperation {
+                bytes: &bytes,
+                table: &table,
+                set: &set,
+                byte: random.u8(..),
+            };
+            let outputs = on_every_set(|| kernel);
+            assert!(outputs.iter().all(|output| *output == outputs[0]));
 
             let long: Vec<u8> = (0..random.usize(..200)).map(|_| random.u8(..)).collect();
             let from = random.usize(..=long.len());
             let expected = (from..long.len()).find(|&at| members[usize::from(long[at])]);
             assert_eq!(set.find(&long, from), expected);
+            let range = from..random.usize(from..=long.len());
+            let expected = range.clone().filter(|&at| members[usize::from(long[at])]);
+            assert!(set.places(&long, range.clone()).eq(expected.clone()));
+            assert!(set.places(&long, range).rev().eq(expected.rev()));
         }
     }
 }

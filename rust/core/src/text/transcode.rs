@@ -59,7 +59,7 @@ impl<U: Copy + Default + Into<u32>> Kernel for Transcode<'_, U> {
 
 #[inline(always)]
 fn convert_block<B: Block, U: Copy + Into<u32>>(block: &[U; BLOCK], out: &mut [u8]) -> usize {
-    let out = &mut out[..BLOCK_ROOM];
+    let out = &mut out[..BLOCK_ROOM].as_chunks_mut::<BLOCK_ROOM>().0[0];
     let mut narrow = [0; BLOCK];
     narrow
         .iter_mut()
@@ -87,12 +87,7 @@ fn convert_block<B: Block, U: Copy + Into<u32>>(block: &[U; BLOCK], out: &mut [u
     for lane in 0..BLOCK {
         (encoded[lane], lengths[lane]) = encode(block[lane].into());
     }
-    let mut written = 0;
-    for lane in 0..BLOCK {
-        out[usize::from(written as u8)..][..4].copy_from_slice(&encoded[lane].to_le_bytes());
-        written += lengths[lane] as usize;
-    }
-    written
+    B::pack_bytes(&encoded, &lengths, out)
 }
 
 /// A code point's bytes, first in the lowest, and how many there are.

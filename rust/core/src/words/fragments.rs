@@ -8,7 +8,7 @@
 
 use crate::Span;
 use crate::model::BytePairs;
-use crate::simd::{Block, ByteSet, Kernel, dispatch, low_bits, pop_lowest, write_places};
+use crate::simd::{Block, ByteSet, Kernel, dispatch, low_bits, pop_lowest};
 use crate::text::WordList;
 
 const ASCII_LETTERS: ByteSet = ByteSet::EMPTY.with(b'A', b'Z').with(b'a', b'z');
@@ -65,7 +65,7 @@ impl Fragmenter<'_> {
             cuts |= self.safe_places(block, low_bits(whole.end as usize - at) & !(cuts | 1));
             if cuts != 0 {
                 let [_, ends @ ..] = bounds;
-                let count = write_places::<B>(cuts, at as u32, ends);
+                let count = B::write_places(cuts, at as u32, ends);
                 let pairs = bounds.iter().zip(&bounds[1..=count]);
                 self.out
                     .extend(pairs.map(|(&start, &end)| Span { start, end }));

@@ -11,7 +11,7 @@
 use super::cache::{Buckets, INLINE_TOKENS, Key, KeyText, WordTable};
 use crate::Span;
 use crate::model::PackedToken;
-use crate::simd::{Block, Kernel, cold, dispatch};
+use crate::simd::{Block, Kernel, cold, dispatch, one_turn_at_a_time};
 use crate::text::WordList;
 
 /// The most words in one [`Prober::probe`].
@@ -144,14 +144,24 @@ impl<const SPANS: bool> Kernel for Probe<'_, SPANS> {
 impl Burst {
     #[inline(always)]
     fn fetch<B: Block>(&mut self, buckets: &Buckets<'_>, text: &KeyText<'_>, words: &[Span]) {
-        text.short_keys(words, &mut self.keys);
-        let padded = words.len().next_multiple_of(8).min(BURST);
-        let fours = self.buckets[..padded].as_chunks_mut::<4>().0.iter_mut();
-        for (found, &keys) in fours.zip(self.keys.as_chunks::<4>().0) {
-            *found = buckets.of_four::<B>(keys);
+        let (eights, rest) = words.as_chunks::<8>();
+        let keys = self.keys.as_chunks_mut::<8>().0;
+        for (keys, words) in keys.iter_mut().zip(eights) {
+            one_turn_at_a_time();
+            *keys = text.short_keys::<B>(words);
         }
-        for eight in self.buckets[..padded].as_chunks::<8>().0 {
-            for &bucket in eight {
+        for (key, &word) in keys.as_flattened_mut()[8 * eights.len()..]
+            .iter_mut()
+            .zip(rest)
+        {
+            *key = text.short_key(word);
+        }
+        let found = &mut self.buckets.as_chunks_mut::<8>().0[..words.len().min(BURST).div_ceil(8)];
+        for (found, &keys) in found.iter_mut().zip(&*keys) {
+            *found = buckets.of_eight::<B>(keys);
+        }
+        for eight in found {
+            for &mut bucket in eight {
                 buckets.prefetch(bucket, 0);
             }
         }

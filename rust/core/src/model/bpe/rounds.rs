@@ -9,7 +9,7 @@ use std::hint::select_unpredictable;
 
 use super::packed::{self, DEAD, PackedSymbol, WORD_END};
 use super::ranks::{EMPTY, MergeEntry, NO_MERGE, RankTable, RankView, SPARE_BITS, filter_bits};
-use crate::simd::{Block, Kernel, dispatch, low_bits, pop_lowest};
+use crate::simd::{Block, Kernel, dispatch, low_bits, one_turn_at_a_time, pop_lowest};
 
 /// A place takes the spare bits of an order.
 const PLACES: usize = 1 << SPARE_BITS;
@@ -26,17 +26,6 @@ pub const LANES: usize = 16;
 
 /// The CPU overlaps about this many look-ups by itself, with no prefetching.
 const OVERLAPPED: usize = 16;
-
-/// Read from `LANES - n`, it hides all lanes but the first `n`.
-const HIDDEN: [u32; 2 * LANES] = {
-    let mut hidden = [0; 2 * LANES];
-    let mut lane = LANES;
-    while lane < 2 * LANES {
-        hidden[lane] = u32::MAX;
-        lane += 1;
-    }
-    hidden
-};
 
 /// Symbols that no merge can leave: where they start, and how many pairs they make.
 #[derive(Clone, Copy)]
@@ -145,7 +134,8 @@ impl Rounds {
             // Runs that are finished drop out, and the others keep their lowest pair's order.
             let mut kept = 0;
             for index in 0..runs.len() {
-                let order = self.lowest(runs[index]);
+                one_turn_at_a_time();
+                let order = self.lowest::<B>(runs[index]);
                 runs[kept] = runs[index];
                 self.chosen[kept % PLACES] = order;
                 kept += usize::from(order < NO_MERGE);
@@ -163,9 +153,10 @@ impl Rounds {
     /// Sets the order of each waiting pair that has a merge.
     #[inline(always)]
     fn look_up<B: Block, const FILTERS: bool>(&mut self, table: RankView<'_>, waiting: usize) {
-        let padded = waiting.next_multiple_of(8).min(PLACES);
-        for first in (0..padded).step_by(8) {
-            for index in first..first + 8 {
+        let padded = waiting.next_multiple_of(LANES).min(PLACES);
+        for first in (0..padded).step_by(LANES) {
+            one_turn_at_a_time();
+            for index in first..first + LANES {
                 let left = self.lefts[index];
                 let right = self.rights[index];
                 let (hash, bucket) = table.hasher().of(left, right);
@@ -200,6 +191,7 @@ impl Rounds {
         let words = &mut self.filter_words[..waiting.next_multiple_of(8)];
         let mut count = 0;
         for eight in words.as_chunks_mut::<8>().0 {
+            one_turn_at_a_time();
             for word in eight {
                 *word = table.filter()[*word as usize];
             }
@@ -212,6 +204,7 @@ impl Rounds {
                 .zip(self.hashes[first..].as_chunks::<8>().0);
             let mut passed = 0;
             for ((words, hashes), shift) in vectors.zip((0..64).step_by(8)) {
+                one_turn_at_a_time();
                 let mut missing = [0; 8];
                 for lane in 0..8 {
                     missing[lane] = filter_bits(hashes[lane]) & !words[lane];
@@ -244,14 +237,13 @@ impl Rounds {
     }
 
     #[inline(always)]
-    fn lowest(&self, run: Run) -> u32 {
+    fn lowest<B: Block>(&self, run: Run) -> u32 {
         let mut place = usize::from(run.start) + 2;
         let mut pairs = usize::from(run.pairs);
         let mut lowest = u32::MAX;
         loop {
-            let hidden = &HIDDEN[LANES - pairs.min(LANES)..][..LANES];
-            let lanes = self.order[place % PLACES..][..LANES].iter().zip(hidden);
-            lowest = lanes.fold(lowest, |lowest, (order, hidden)| lowest.min(order | hidden));
+            let orders = &self.order[place % PLACES..].as_chunks().0[0];
+            lowest = lowest.min(B::lowest(orders, pairs));
             if pairs <= LANES {
                 return lowest;
             }

@@ -5,7 +5,7 @@
 
 use super::Unigram;
 use crate::model::trie::{Trie, TrieNode, prefetch_node};
-use crate::simd::{Block, Kernel, dispatch, low_bits, prefetch, write_places};
+use crate::simd::{Block, Kernel, dispatch, low_bits, prefetch};
 use crate::unicode::decode_at;
 
 /// Follows each word. No piece has this byte.
@@ -106,7 +106,7 @@ impl Edges {
             let heads =
                 !(block.continuations() | block.equal(WORD_END)) & low_bits(text.len() - at);
             let room = self.starts[starts..].first_chunk_mut();
-            starts += room.map_or(0, |room| write_places::<B>(heads, at as u32, room));
+            starts += room.map_or(0, |room| B::write_places(heads, at as u32, room));
         }
         let walks = self.first_characters(model, text, starts);
         let found = self.walk(model, text, walks);

@@ -3,7 +3,7 @@
 use super::states::{CUT, DROPPED};
 use super::table::{Interleaved, LANES, Lane, PITCH};
 use crate::Span;
-use crate::simd::{Block, Kernel, dispatch, low_bits, write_places};
+use crate::simd::{Block, Kernel, dispatch, low_bits};
 
 pub struct SpanWriter {
     /// Whether any text is left out. If none is, each piece ends where the next starts.
@@ -85,11 +85,11 @@ impl Kernel for Write<'_> {
                 if drops {
                     let dropped = B::load(&dropped.as_chunks().0[nth]).any_of(lane);
                     let closing = cuts & !(dropped << 1 | follows_dropped);
-                    closed += write_places::<B>(closing, base, room(ends, closed));
+                    closed += B::write_places(closing, base, room(ends, closed));
                     follows_dropped = dropped >> (count - 1) & 1;
                     cuts &= !dropped;
                 }
-                opened += write_places::<B>(cuts, base, room(starts, opened));
+                opened += B::write_places(cuts, base, room(starts, opened));
             }
             let ends = if drops {
                 &ends[..closed]

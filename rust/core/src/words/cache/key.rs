@@ -4,8 +4,7 @@
 //! it, and comparing keys compares words.
 
 use crate::Span;
-
-use crate::simd::cold;
+use crate::simd::{Block, cold};
 
 /// The longest word whose bytes fit in a key.
 pub const SHORT: usize = 15;
@@ -95,29 +94,18 @@ impl<'a> KeyText<'a> {
         self.padded(word.start as usize, padding_of(word))
     }
 
-    /// Sets the [`Self::short_key`] of each word.
+    /// The [`Self::short_key`] of each word.
     #[inline(always)]
-    pub fn short_keys<const MOST: usize>(&self, words: &[Span], keys: &mut [Key; MOST]) {
-        // In a loop of their own, vectors work these out.
-        let words = &words[..words.len().min(MOST)];
-        let mut paddings = [0; MOST];
-        let (eights, rest) = words.as_chunks::<8>();
-        for (words, paddings) in eights.iter().zip(paddings.as_chunks_mut::<8>().0) {
-            *paddings = std::array::from_fn(|lane| padding_of(words[lane]));
+    pub fn short_keys<B: Block>(&self, words: &[Span; 8]) -> [Key; 8] {
+        if let Some(keys) = B::short_words(self.bytes, words) {
+            return bytemuck::cast(keys);
         }
-        let lots = keys
-            .as_chunks_mut::<8>()
-            .0
-            .iter_mut()
-            .zip(paddings.as_chunks::<8>().0);
-        for (words, (keys, paddings)) in eights.iter().zip(lots) {
-            for lane in 0..8 {
-                keys[lane] = self.padded(words[lane].start as usize, paddings[lane]);
-            }
+        let paddings: [u32; 8] = std::array::from_fn(|lane| padding_of(words[lane]));
+        let mut keys = [Key::NONE; 8];
+        for lane in 0..8 {
+            keys[lane] = self.padded(words[lane].start as usize, paddings[lane]);
         }
-        for (key, &word) in keys[8 * eights.len()..].iter_mut().zip(rest) {
-            *key = self.short_key(word);
-        }
+        keys
     }
 
     #[inline(always)]
@@ -131,6 +119,42 @@ impl<'a> KeyText<'a> {
                     &self.tail[start.wrapping_sub(self.bytes.len()) % 16..][..16],
                     padding,
                 )
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simd::{Kernel, on_every_set};
+
+    struct EightKeys<'a>(&'a KeyText<'a>, &'a [Span; 8]);
+
+    impl Kernel for EightKeys<'_> {
+        type Output = [Key; 8];
+        fn run<B: Block>(self) -> [Key; 8] {
+            self.0.short_keys::<B>(self.1)
+        }
+    }
+
+    #[test]
+    fn eight_keys_at_once_are_those_of_each_word() {
+        let mut random = crate::testing::seeded();
+        for _ in 0..crate::testing::scaled(5000) {
+            let mut end = random.usize(..9);
+            let mut words = std::array::from_fn(|_| {
+                let start = end + random.usize(..3);
+                end = start + random.usize(1..26);
+                Span::new(start, end)
+            });
+            words.swap(0, random.usize(..8).saturating_sub(6));
+            let bytes: Vec<u8> = (0..end + random.usize(..40))
+                .map(|_| random.u8(..0xFF))
+                .collect();
+            let text = KeyText::new(&bytes);
+            for keys in on_every_set(|| EightKeys(&text, &words)) {
+                assert!(keys == words.map(|word| text.short_key(word)), "{words:?}");
             }
         }
     }

@@ -51,8 +51,8 @@ impl Buckets<'_> {
     }
 
     #[inline(always)]
-    pub fn of_four<B: Block>(&self, keys: [Key; 4]) -> [usize; 4] {
-        let hashes = B::mix_four(bytemuck::cast(keys), self.seeds);
+    pub fn of_eight<B: Block>(&self, keys: [Key; 8]) -> [usize; 8] {
+        let hashes = B::mix_eight(bytemuck::cast(keys), self.seeds);
         std::array::from_fn(|nth| self.of_hash(hashes[nth]))
     }
 
