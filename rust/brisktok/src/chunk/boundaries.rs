@@ -2,14 +2,14 @@
 //!
 //! Segmenting is slower than tokenizing, so the search starts at the wanted end and stops early.
 
-use std::cell::OnceCell;
 use std::ops::{Range, RangeInclusive};
 
+use brisktok_core::ByteSet;
 use icu_segmenter::WordSegmenter;
 use unicode_segmentation::GraphemeCursor;
 
-use super::gap::{Gap, after, before, is_space};
-use super::lines::{self, Breaks, LineBreak};
+use super::gap::{Gap, after, before, chars_in, is_space};
+use super::lines::{self, LineBreak};
 use super::sentences;
 
 /// The kinds of boundary, from the strongest.
@@ -55,6 +55,8 @@ impl Boundary {
     }
 }
 
+const NO_BREAK: [char; 3] = ['\u{A0}', '\u{2007}', '\u{202F}'];
+
 /// Bytes that are given to the word segmenter at a time.
 const WORD_BLOCK: usize = 96;
 
@@ -71,7 +73,6 @@ struct Stretch {
     ends: RangeInclusive<usize>,
     low: usize,
     high: usize,
-    breaks: OnceCell<Breaks>,
 }
 
 impl Stretch {
@@ -80,7 +81,6 @@ impl Stretch {
             low: text.floor_char_boundary(*ends.start()),
             high: Gap::at(text, text.floor_char_boundary(*ends.end())).next,
             ends,
-            breaks: OnceCell::new(),
         })
     }
 }
@@ -129,7 +129,6 @@ impl<'a> Boundaries<'a> {
             ref ends,
             low,
             high,
-            ..
         } = stretch;
         let mut tried: Option<Gap> = None;
         let accept = |at: usize| {
@@ -140,35 +139,46 @@ impl<'a> Boundaries<'a> {
             let cut = *tried.insert(Gap::at(text, at));
             (ends.contains(&cut.end) && self.is_of_kind(cut, kind)).then_some(cut)
         };
-        let chars = text[low..high].char_indices();
-        let chars = chars.map(|(at, character)| (low + at, character));
         match kind {
-            Boundary::Paragraph | Boundary::Line | Boundary::BareLine => {
-                match stretch.breaks.get_or_init(|| Breaks::of(&text[low..high])) {
-                    Breaks::None => None,
-                    Breaks::Ascii => {
-                        search(lines::ascii_breaks(text, low..high), backwards, accept)
-                    }
-                    Breaks::Any => {
-                        let breaks = chars.filter(|&(_, character)| lines::is_break(character));
-                        search(breaks.map(|(at, _)| at), backwards, accept)
-                    }
-                }
-            }
-            Boundary::Sentence => search(sentences::starts(text, low..high), backwards, accept),
-            Boundary::Stop | Boundary::Space => {
-                let places = chars.filter_map(|(at, character)| match character {
-                    '\u{A0}' | '\u{2007}' | '\u{202F}' => None,
-                    '，' | '、' | '；' => Some(at + character.len_utf8()),
-                    _ => is_space(character).then_some(at),
-                });
-                // The mark that a cut at `low` follows is before it.
-                let is_after_mark = text[..low].ends_with(['，', '、', '；']);
+            Boundary::Paragraph => {
+                // A newline straight after text is not the one that ends a blank line.
+                let may_end_blank =
+                    |&at: &usize| !matches!(text.as_bytes()[..=at], [.., b'!'..=b'~', b'\n']);
                 search(
-                    is_after_mark.then_some(low).into_iter().chain(places),
+                    lines::breaks(text, low..high).filter(may_end_blank),
                     backwards,
                     accept,
                 )
+            }
+            Boundary::Line | Boundary::BareLine => {
+                search(lines::breaks(text, low..high), backwards, accept)
+            }
+            Boundary::Sentence => search(sentences::starts(text, low..high), backwards, accept),
+            Boundary::Stop | Boundary::Space => {
+                const STOPS: ByteSet = ByteSet::of(b".!?;\xEF");
+                const SPACES: ByteSet =
+                    ByteSet::of(b"\t\n\x0B\x0C\r\xC2\xE1\xE2\xE3\xEF").with(0x1C, b' ');
+                let is_breaking = |it: char| is_space(it) && !NO_BREAK.contains(&it);
+                // The mark that a cut at `low` follows is before it.
+                let from = low - before(text, low, 1).len();
+                let chars = chars_in(
+                    text,
+                    from..high,
+                    if kind == Boundary::Stop {
+                        &STOPS
+                    } else {
+                        &SPACES
+                    },
+                );
+                let places = chars.filter_map(|(at, character)| match character {
+                    '，' | '、' | '；' => Some(at + character.len_utf8()),
+                    '.' | '!' | '?' | ';' => text[at + 1..]
+                        .trim_start_matches(NO_BREAK)
+                        .starts_with(is_breaking)
+                        .then_some(at + 1),
+                    _ => is_breaking(character).then_some(at),
+                });
+                search(places, backwards, accept)
             }
             Boundary::Word | Boundary::BareWord => {
                 let edge = |at: usize| text.floor_char_boundary(at.min(high));
@@ -178,7 +188,8 @@ impl<'a> Boundaries<'a> {
                 search(places, backwards, accept)
             }
             Boundary::Grapheme | Boundary::SpacedGrapheme => {
-                search(chars.map(|(at, _)| at).chain([high]), backwards, accept)
+                let places = text[low..high].char_indices().map(|(at, _)| low + at);
+                search(places.chain([high]), backwards, accept)
             }
         }
     }

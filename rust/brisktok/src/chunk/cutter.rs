@@ -152,7 +152,7 @@ impl<'a> Cutter<'a> {
         let risk = if is_among_words { 0 } else { left.min(2) };
         let likely = self.counter.reach(self.room.saturating_add(risk));
         // To miss a stronger boundary is worse than to miss a later one, so it is worth more risk.
-        let possible = (self.counter).farthest(self.room.saturating_add(left / 2 + SLACK / 2));
+        let possible = (self.counter).farthest(self.room.saturating_add(left / 2 + SLACK));
         let is_filled = best.tokens >= self.filled(2);
         let Some(kind) = best
             .candidate

@@ -1,5 +1,9 @@
 //! A place between two chunks, and the text around it.
 
+use std::ops::Range;
+
+use brisktok_core::ByteSet;
+
 /// The whitespace between two chunks, which may be empty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Gap {
@@ -49,4 +53,14 @@ pub fn before(text: &str, at: usize, bytes: usize) -> &str {
 /// The whole characters in about `bytes` bytes that start at `at`.
 pub fn after(text: &str, at: usize, bytes: usize) -> &str {
     &text[at..text.ceil_char_boundary(at + bytes)]
+}
+
+/// The characters in `block` that start with one of `first_bytes`, and their places.
+pub fn chars_in<'a>(
+    text: &'a str,
+    block: Range<usize>,
+    first_bytes: &'a ByteSet,
+) -> impl DoubleEndedIterator<Item = (usize, char)> {
+    let places = first_bytes.places(text.as_bytes(), block);
+    places.filter_map(|at| Some((at, text[at..].chars().next()?)))
 }

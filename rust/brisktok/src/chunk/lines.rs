@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use memchr::{memchr_iter, memchr3_iter};
+use brisktok_core::ByteSet;
 
-use super::gap::{Gap, after, before};
+use super::gap::{Gap, after, before, chars_in};
 use super::sentences::ends_sentence;
 
 /// Nobody wraps text outside these widths, in characters.
@@ -16,36 +16,11 @@ const WRAP_WIDTHS: Range<usize> = 20..160;
 const REACH: usize = 4 * WRAP_WIDTHS.end;
 const NEWLINES: [char; 2] = ['\n', '\r'];
 
-pub fn is_break(character: char) -> bool {
-    matches!(character, '\n' | '\r' | '\x0C' | '\u{2028}' | '\u{2029}')
-}
-
-/// The line breaks that a text has.
-pub enum Breaks {
-    None,
-    Ascii,
-    /// Line or paragraph separators too.
-    Any,
-}
-
-impl Breaks {
-    pub fn of(text: &str) -> Self {
-        let bytes = text.as_bytes();
-        let is_separator = |at: usize| matches!(bytes[at + 1..], [0x80, 0xA8 | 0xA9, ..]);
-        if memchr_iter(0xE2, bytes).any(is_separator) {
-            Self::Any
-        } else if ascii_breaks(text, 0..text.len()).next().is_some() {
-            Self::Ascii
-        } else {
-            Self::None
-        }
-    }
-}
-
-/// The places of the ASCII breaks in `block`.
-pub fn ascii_breaks(text: &str, block: Range<usize>) -> impl DoubleEndedIterator<Item = usize> {
-    let start = block.start;
-    memchr3_iter(b'\n', b'\r', b'\x0C', text[block].as_bytes()).map(move |at| start + at)
+/// The places of the line breaks in `block`.
+pub fn breaks(text: &str, block: Range<usize>) -> impl DoubleEndedIterator<Item = usize> {
+    const FIRST_BYTES: ByteSet = ByteSet::of(b"\n\r\x0C\xE2");
+    let is_break = |it: char| it.is_ascii() || matches!(it, '\u{2028}' | '\u{2029}');
+    chars_in(text, block, &FIRST_BYTES).filter_map(move |(at, it)| is_break(it).then_some(at))
 }
 
 /// Whether whitespace holds a blank line, or a break between pages or paragraphs.

@@ -104,10 +104,12 @@ pub fn chunk_texts(
 
 fn chunk_text(text: &str, budget: &ChunkBudget<'_>, options: &ChunkOptions) -> Result<Vec<Chunk>> {
     let mut chunks = walk::chunks(text, budget, options.markdown)?;
+    if options.offset_unit == OffsetUnit::Bytes || text.is_ascii() {
+        return Ok(chunks);
+    }
     let units = |part: &str| match options.offset_unit {
-        OffsetUnit::Bytes => part.len(),
-        OffsetUnit::Chars => part.chars().count(),
         OffsetUnit::Utf16 => part.encode_utf16().count(),
+        _ => part.chars().count(),
     };
     let mut byte = 0;
     let mut unit = 0;

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use brisktok_core::ByteSet;
 use icu_properties::props::SentenceBreak;
 use icu_properties::{CodePointMapData, CodePointMapDataBorrowed};
 use icu_segmenter::SentenceSegmenter;
 
-use super::gap::{Gap, after, before};
+use super::gap::{Gap, after, before, chars_in};
 
 /// Unicode's rules would end a sentence after each of these, as a capital or a number follows.
 const ABBREVIATIONS: [&str; 22] = [
@@ -38,13 +39,15 @@ fn is_terminal(character: char) -> bool {
     }
 }
 
+/// The bytes that a terminal may start with. Most scripts' letters start with others.
+const TERMINALS: ByteSet = ByteSet::of(b".!?\xEA\xEF\xF0").with(0xD6, 0xE3);
+
 /// Where Unicode starts a sentence in or near `block`, if line breaks are spaces. Each such place
 /// follows a terminal, so only the text around those is segmented.
 pub fn starts(text: &str, block: Range<usize>) -> impl DoubleEndedIterator<Item = usize> {
     let from = block.start - before(text, block.start, CLOSING).len();
-    let chars = text[from..block.end].char_indices();
-    let terminals = chars.filter(|&(_, character)| is_terminal(character));
-    terminals.filter_map(move |(at, terminal)| start_after(text, from + at, terminal))
+    let terminals = chars_in(text, from..block.end, &TERMINALS).filter(|it| is_terminal(it.1));
+    terminals.filter_map(|(at, terminal)| start_after(text, at, terminal))
 }
 
 fn start_after(text: &str, at: usize, terminal: char) -> Option<usize> {
@@ -102,27 +105,45 @@ pub fn ends_sentence(line: &str) -> bool {
         && !ends_with_label(tail)
 }
 
-/// The word before a final full stop, and the text before that word.
-fn stopped_word(text: &str) -> Option<(&str, &str)> {
-    let text = text.strip_suffix('.')?;
-    Some(text.split_at(text.trim_end_matches(char::is_alphanumeric).len()))
-}
-
 /// As in "Mr." or "e.g.".
 pub fn ends_with_abbreviation(text: &str) -> bool {
-    stopped_word(text).is_some_and(|(rest, word)| {
-        ABBREVIATIONS.contains(&word) || rest.ends_with('.') && is_one(word, char::is_alphabetic)
+    text.strip_suffix('.').is_some_and(|text| {
+        let word = last_ascii_word(text, char::is_ascii_alphabetic);
+        let mut rest = text.chars();
+        word.is_some_and(|(_, word)| ABBREVIATIONS.contains(&word))
+            || (rest.next_back())
+                .is_some_and(|last| rest.as_str().ends_with('.') && last.is_alphabetic())
     })
 }
 
 /// An initial, or the number of a list's item.
 fn ends_with_label(text: &str) -> bool {
-    stopped_word(text).is_some_and(|(rest, word)| {
-        let starts_line = rest.trim_end_matches(' ').ends_with(['\n', '\r']);
-        is_one(word, char::is_uppercase) || starts_line && word.parse::<u8>().is_ok()
+    text.strip_suffix('.').is_some_and(|text| {
+        let before_capital = text.strip_suffix(char::is_uppercase);
+        before_capital.is_some_and(|rest| !rest.ends_with(char::is_alphanumeric))
+            || last_ascii_word(text, char::is_ascii_digit).is_some_and(|(rest, number)| {
+                rest.trim_end_matches(' ').ends_with(['\n', '\r']) && number.parse::<u8>().is_ok()
+            })
     })
 }
 
-fn is_one(word: &str, is_wanted: fn(char) -> bool) -> bool {
-    word.strip_prefix(is_wanted) == Some("")
+/// The text before the word that `text` ends with, and that word, if it is all of one class.
+fn last_ascii_word(text: &str, is_in_class: fn(&char) -> bool) -> Option<(&str, &str)> {
+    let (rest, word) = text.split_at(text.trim_end_matches(|last| is_in_class(&last)).len());
+    (!word.is_empty() && !rest.ends_with(char::is_alphanumeric)).then_some((rest, word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_terminal_starts_with_a_byte_that_is_searched_for() {
+        for terminal in ('\0'..=char::MAX).filter(|&it| is_terminal(it)) {
+            assert!(
+                TERMINALS.contains(terminal.to_string().as_bytes()[0]),
+                "{terminal:?}"
+            );
+        }
+    }
 }

@@ -4,6 +4,10 @@
 //! are needed, so each is proved on the spot, in about a microsecond: a few characters on either
 //! side are carried through the pipeline, and any step that can't vouch for the place refuses it.
 
+use std::cell::RefCell;
+
+use compact_str::CompactString;
+
 use super::plan::Plan;
 use crate::normalize::NormalizerStep;
 use crate::pattern::{Cut, Matcher, MatcherKind};
@@ -50,8 +54,8 @@ pub struct CutPoints<'a> {
 
 /// Text that is known to lie on either side of a cut, after some steps.
 struct Context {
-    left: String,
-    right: String,
+    left: CompactString,
+    right: CompactString,
 }
 
 impl<'a> CutPoints<'a> {
@@ -133,8 +137,8 @@ impl<'a> CutPoints<'a> {
                 .map(char::len_utf8)
                 .sum::<usize>();
         let mut context = Context {
-            left: text[start..at].to_owned(),
-            right: text[at..end].to_owned(),
+            left: text[start..at].into(),
+            right: text[at..end].into(),
         };
         context.check_unstripped()?;
         require(!plan.added().raw().touches(text, Span::new(start, end)))?;
@@ -198,7 +202,7 @@ impl Context {
     /// No run of whitespace crosses the cut, or hides what lies beyond it on either side.
     fn check_unstripped(&self) -> Option<()> {
         let (before, after) = self.edges()?;
-        let is_blank = |side: &String| side.trim_start().is_empty();
+        let is_blank = |side: &str| side.trim_start().is_empty();
         let is_in_run = before.is_whitespace() && after.is_whitespace();
         require(!is_in_run && !is_blank(&self.left) && !is_blank(&self.right))
     }
@@ -210,27 +214,19 @@ impl Context {
     }
 
     fn trim_outer(&mut self, is_trimmed: fn(char) -> bool) {
-        self.left
-            .drain(..self.left.len() - self.left.trim_start_matches(is_trimmed).len());
-        self.right
-            .truncate(self.right.trim_end_matches(is_trimmed).len());
+        self.left = self.left.trim_start_matches(is_trimmed).into();
+        self.right = self.right.trim_end_matches(is_trimmed).into();
     }
 
     /// Keeps only what lies between the cut and the nearest characters that `stops` accepts.
     fn narrow(&mut self, stops: impl Fn(char) -> bool) {
-        self.left.drain(
-            ..self
-                .left
-                .trim_end_matches(|character| !stops(character))
-                .len(),
-        );
-        self.right
-            .truncate(self.right.find(stops).unwrap_or(self.right.len()));
+        self.left = self.left.rsplit(&stops).next().unwrap_or_default().into();
+        self.right = self.right.split(&stops).next().unwrap_or_default().into();
     }
 
     /// Drops the outermost characters, which may combine with what lies beyond them.
     fn drop_outermost(&mut self) {
-        self.left.drain(..self.left.ceil_char_boundary(1));
+        self.left = self.left[self.left.ceil_char_boundary(1)..].into();
         self.right.pop();
     }
 
@@ -260,9 +256,7 @@ impl Context {
                 let is_space = |character| [' ', '▁'].contains(&character);
                 let mapped = normalized(step, &(last + "."))?;
                 require(mapped.strip_suffix('.')?.ends_with(|last| !is_space(last)))?;
-                self.left = normalized(step, &self.left)?
-                    .trim_start_matches(' ')
-                    .to_owned();
+                self.left = normalized(step, &self.left)?.trim_start_matches(' ').into();
                 self.right = normalized(step, &self.right)?;
                 return self.edges().map(drop);
             }
@@ -339,13 +333,13 @@ impl Context {
                 only_first,
             } => {
                 // A piece may start beside either edge, and get the prefix there.
-                self.left = before.into();
-                self.right = after.into();
+                self.left = CompactString::from_iter([before]);
+                self.right = CompactString::from_iter([after]);
                 verdict(only_first || [prefix, alias].contains(&after), Cut::Never)
             }
             Step::Mark(marker) => {
                 for side in [&mut self.left, &mut self.right] {
-                    *side = side.replace(' ', marker.encode_utf8(&mut [0; 4]));
+                    *side = side.replace(' ', marker.encode_utf8(&mut [0; 4])).into();
                 }
                 Cut::Never
             }
@@ -365,8 +359,13 @@ impl Context {
     }
 }
 
-fn normalized(step: &NormalizerStep, text: &str) -> Option<String> {
-    let mut layers = Layers::default();
-    step.run(text, true, &mut layers).ok()?;
-    Some(layers.text(text).to_owned())
+fn normalized(step: &NormalizerStep, text: &str) -> Option<CompactString> {
+    thread_local!(static LAYERS: RefCell<Layers> = RefCell::default());
+    let run = |layers: &RefCell<Layers>| {
+        let layers = &mut *layers.borrow_mut();
+        layers.reset(false);
+        step.run(text, true, layers).ok()?;
+        Some(layers.text(text).into())
+    };
+    LAYERS.try_with(run).ok()?
 }
