@@ -334,15 +334,14 @@ impl Rewriting {
     }
 
     /// Steps after ByteLevel may cut inside a character, as Falcon's do. But ASCII can still wait
-    /// for a miss if they can't tell. Fragments don't know that alphabet, so the pieces must be words.
+    /// for a miss, since an automaton can read it as if it were spelled.
     fn put_off_ascii(&mut self) {
         if self.alphabet == Alphabet::Plain
             && let Some(at) = self
                 .steps
                 .iter()
                 .rposition(|step| matches!(step, Step::SpellBytes))
-            && pre_tokenize::ignore_ascii_spelling(&self.steps[at + 1..])
-            && self.grain() == Grain::Word
+            && pre_tokenize::read_ascii_as_spelled(&mut self.steps, at + 1)
         {
             self.steps[at] = Step::SpellBeyondAscii;
             self.alphabet = Alphabet::AsciiBytes;

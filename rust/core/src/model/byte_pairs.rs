@@ -46,8 +46,11 @@ impl BytePairs {
             Alphabet::Bytes => byte_level::byte_of(character).map(|byte| (byte, byte)),
             _ => Some((bytes[0], bytes[bytes.len() - 1])),
         };
-        own.into_iter()
-            .chain((self.alphabet.marker() == Some(character)).then_some((b' ', b' ')))
+        let unspelled = match self.alphabet {
+            Alphabet::AsciiBytes => byte_level::byte_of(character).filter(u8::is_ascii),
+            alphabet => (alphabet.marker() == Some(character)).then_some(b' '),
+        };
+        own.into_iter().chain(unspelled.map(|byte| (byte, byte)))
     }
 
     /// Forbids a cut between two spelled characters.

@@ -35,6 +35,12 @@ impl Compiled {
     pub fn steps(&self) -> &[Step] {
         &self.steps
     }
+
+    /// Whether it stands for a scanner that would be the sooner done. That starts afresh in each
+    /// piece, where the automaton runs on through them all.
+    pub fn is_better_scanned(&self, bytes: usize, pieces: usize) -> bool {
+        matches!(self.steps[..], [Step::Scan(_)]) && bytes > 48 * pieces
+    }
 }
 
 /// Steps that give the same pieces as `steps`, sooner.
@@ -48,14 +54,42 @@ pub(crate) fn compile(steps: Vec<Step>) -> Vec<Step> {
         compiled.append(&mut fuse(run));
         compiled.extend(steps.next_if(|step| !is_regular(step)));
     }
+    // A scanner that follows other cuts may get short pieces.
+    let is_cutting = |step: &Step| {
+        matches!(
+            step,
+            Step::Scan(_) | Step::Compiled(_) | Step::Scripts | Step::FixedLength(_)
+        )
+    };
+    let later = compiled.iter_mut().skip_while(|step| !is_cutting(step));
+    for step in later.skip(1) {
+        if let Step::Scan(family) = *step
+            && let Some(splitter) = splitter_of(&[Step::Scan(family)])
+        {
+            let steps = vec![Step::Scan(family)];
+            *step = Step::Compiled(Compiled { splitter, steps });
+        }
+    }
     compiled
 }
 
-/// Whether `steps` only cut, and cut alike whether or not ASCII is in the byte-level alphabet.
-pub(crate) fn ignore_ascii_spelling(steps: &[Step]) -> bool {
-    splitter_of(steps).is_some_and(|splitter| {
-        (0..0x80).all(|byte| !splitter.tells_apart(byte.into(), byte_level::char_of(byte)))
-    })
+/// Makes one step of those from `first` on, which follow ByteLevel, for text whose ASCII is not yet
+/// in its alphabet. False, with nothing changed, unless they only cut.
+pub(crate) fn read_ascii_as_spelled(steps: &mut Vec<Step>, first: usize) -> bool {
+    let stages = stages_of_steps(&steps[first..]).filter(|_| steps.len() - first <= MAX_STEPS);
+    let Some(Ok(splitter)) = stages.map(|it| Splitter::reading_ascii_as(it, byte_level::char_of))
+    else {
+        return false;
+    };
+    let defined = [Step::SpellAscii]
+        .into_iter()
+        .chain(steps.drain(first..))
+        .collect();
+    steps.push(Step::Compiled(Compiled {
+        splitter,
+        steps: defined,
+    }));
+    true
 }
 
 /// The published regex that matches just as `regex` does, among those that match all of any text.
@@ -106,6 +140,10 @@ fn is_rare_literal(step: &Step) -> bool {
 }
 
 fn splitter_of(steps: &[Step]) -> Option<Splitter> {
+    Splitter::new(stages_of_steps(steps)?).ok()
+}
+
+fn stages_of_steps(steps: &[Step]) -> Option<Vec<Stage>> {
     let mut stages = Vec::new();
     for step in steps {
         match step {
@@ -114,7 +152,7 @@ fn splitter_of(steps: &[Step]) -> Option<Splitter> {
             _ => return None,
         }
     }
-    Splitter::new(stages).ok()
+    Some(stages)
 }
 
 /// The splits that a scanner stands for.

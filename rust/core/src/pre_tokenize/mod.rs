@@ -13,7 +13,7 @@ mod step;
 mod tests;
 
 pub use compile::usual_spelling;
-pub(crate) use compile::{compile, ignore_ascii_spelling};
+pub(crate) use compile::{compile, read_ascii_as_spelled};
 pub(crate) use lower::{lower, prefix_step, split_step};
 pub(crate) use pieces::Pieces;
 pub(crate) use split::Split;

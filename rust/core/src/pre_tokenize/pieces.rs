@@ -58,17 +58,18 @@ impl Pieces {
                 pieces.for_each(|piece| family.split(text, piece, &mut self.scanner, out))
             }
             Step::Compiled(ref compiled) => {
-                if compiled
-                    .splitter()
-                    .split(text, &self.previous, out)
-                    .is_none()
+                if compiled.is_better_scanned(text.len(), self.previous.len())
+                    || compiled
+                        .splitter()
+                        .split(text, &self.previous, out)
+                        .is_none()
                 {
                     out.append(&mut self.previous);
                     self.run(compiled.steps(), base, leading)?;
                 }
             }
             Step::Split(ref split) => pieces.try_for_each(|piece| split.apply(text, piece, out))?,
-            Step::Scripts => pieces.for_each(|piece| scripts::split(text, piece, out)),
+            Step::Scripts => scripts::split(text, &self.previous, out),
             Step::FixedLength(length) => {
                 pieces.for_each(|piece| split::evenly(text, piece, length, out))
             }
@@ -98,6 +99,12 @@ impl Pieces {
             })?,
             Step::SpellBytes => self.rewrite(base, |out, piece| spell_bytes(out, piece.range()))?,
             Step::SpellBeyondAscii => self.spell_beyond_ascii(base)?,
+            Step::SpellAscii => self.rewrite(base, |out, piece| {
+                let bytes = out.input().as_bytes();
+                for at in piece.range().filter(|&at| bytes[at].is_ascii()) {
+                    spell_bytes(out, at..at + 1);
+                }
+            })?,
             Step::Custom(ref custom) => self.run_custom(custom, base)?,
         }
         Ok(())

@@ -3,11 +3,12 @@
 use super::split::cut_at;
 use crate::Span;
 use crate::pattern::Cut;
+use crate::simd::{Block, ByteSet, Kernel, dispatch, fill, low_bits, places};
 use crate::unicode::script_of;
 
 /// Spaces and characters with no script stay with what precedes them, so at the start of a piece
 /// they are dropped. Kana counts as Han.
-pub fn split(text: &str, piece: Span, out: &mut Vec<Span>) {
+fn split_one(text: &str, piece: Span, out: &mut Vec<Span>) {
     let mut current = None;
     let starts = text[piece.range()]
         .char_indices()
@@ -16,6 +17,71 @@ pub fn split(text: &str, piece: Span, out: &mut Vec<Span>) {
             (current.replace(script) != Some(script)).then_some(at)
         });
     cut_at(starts, piece, out);
+}
+
+/// [`split_one`] on each piece.
+pub fn split(text: &str, pieces: &[Span], out: &mut Vec<Span>) {
+    dispatch(Scripts { text, pieces, out });
+}
+
+struct Scripts<'a> {
+    text: &'a str,
+    pieces: &'a [Span],
+    out: &'a mut Vec<Span>,
+}
+
+impl Kernel for Scripts<'_> {
+    type Output = ();
+
+    /// ASCII has two scripts, which masks tell apart. A piece is cut where it changes script, so
+    /// each window begins afresh at the last cut that the one before found.
+    #[inline(always)]
+    fn run<B: Block>(self) {
+        const LETTERS: ByteSet = ByteSet::EMPTY.with(b'A', b'Z').with(b'a', b'z');
+        for &piece in self.pieces {
+            let mut rest = piece;
+            while !rest.is_empty() {
+                let block = B::load_padded(&self.text.as_bytes()[rest.start as usize..]);
+                let ascii = rest.len().min(block.any_of(0x80).trailing_zeros() as usize);
+                let spaces = block.equal(b' ');
+                let letters = block.within(&LETTERS);
+                let starts_of = |script: u64| script & !((script | fill(script << 1, spaces)) << 1);
+                let starts = (starts_of(letters) | starts_of(!letters & !spaces)) & low_bits(ascii);
+                let first = rest.start;
+                if ascii == rest.len() {
+                    cut_at(places(starts), rest, self.out);
+                    break;
+                } else if starts > 1 {
+                    rest.start += starts.ilog2();
+                    let known = Span {
+                        start: first,
+                        end: rest.start,
+                    };
+                    cut_at(places(starts & low_bits(known.len())), known, self.out);
+                } else {
+                    rest.start = first_change(self.text, rest);
+                    split_one(
+                        self.text,
+                        Span {
+                            start: first,
+                            end: rest.start,
+                        },
+                        self.out,
+                    );
+                }
+            }
+        }
+    }
+}
+
+/// Where the second script of `piece` starts, or else where it ends.
+fn first_change(text: &str, piece: Span) -> u32 {
+    let chars = text[piece.range()].char_indices();
+    let mut scripts = chars.filter_map(|(at, character)| Some((at, script(character)?)));
+    let change = scripts
+        .next()
+        .and_then(|(_, first)| scripts.find(|&(_, other)| other != first));
+    change.map_or(piece.end, |(at, _)| piece.start + at as u32)
 }
 
 pub fn cut_between(before: char, after: char) -> Cut {
@@ -31,5 +97,31 @@ fn script(character: char) -> Option<&'static str> {
         (' ', _) => None,
         ('ー', _) | (_, "Hiragana" | "Katakana") => Some("Han"),
         (_, script) => Some(script),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{hard_text, seeds, text_from};
+
+    #[test]
+    fn windows_cut_as_the_definition_does() {
+        for mut random in seeds(2000) {
+            let random = &mut random;
+            let mut stretch = |_| {
+                let letters = crate::testing::pick(random, &["aZ  1.\n", "a ", " ", "1 "]);
+                text_from(random, letters, 0..=90) + &hard_text(random, 2)
+            };
+            let text: String = (0..3).map(&mut stretch).collect();
+            let middle = text.floor_char_boundary(random.usize(..=text.len()));
+            let pieces = [Span::new(0, middle), Span::new(middle, text.len())];
+            let [mut found, mut defined] = [Vec::new(), Vec::new()];
+            split(&text, &pieces, &mut found);
+            pieces
+                .iter()
+                .for_each(|&piece| split_one(&text, piece, &mut defined));
+            assert_eq!(found, defined, "{text:?}");
+        }
     }
 }

@@ -23,6 +23,8 @@ pub(crate) enum Step {
     SpellBytes,
     /// The same for all but ASCII, which is left to the alphabet.
     SpellBeyondAscii,
+    /// The rest of that, for steps that must see it after all.
+    SpellAscii,
     Custom(Custom<dyn CustomPreTokenizer>),
 }
 
@@ -43,7 +45,12 @@ impl Step {
         match self {
             Self::Scan(_) => Some((true, "a vector scanner finds the words".into())),
             Self::Compiled(compiled) => {
-                let what = match compiled.steps().len() {
+                let what = match compiled
+                    .steps()
+                    .iter()
+                    .filter(|step| !matches!(step, Self::SpellAscii))
+                    .count()
+                {
                     1 => "the pattern".into(),
                     count => format!("{count} steps"),
                 };

@@ -75,6 +75,7 @@ const REGEXES: &[&str] = &[
     r"\S+\s*",
     r"\s*\S+",
     r"[0-9]{2}|[©Ã]",
+    r"Ġ?[a-z]+|Ċ$",
 ];
 
 fn random_pre_tokenizer(random: &mut Rng) -> Vec<PreTokenizer> {
@@ -208,7 +209,7 @@ fn random_model(random: &mut Rng, words: &[String]) -> spec::Model {
             .collect(),
     );
     let scoring = spec::SentencePieceScoring {
-        unk_score: -5000.0,
+        unk_score: pick(random, &[-5000.0, -20.0]),
         unmatched: vec![0],
     };
     spec::Model::Unigram(spec::Unigram {

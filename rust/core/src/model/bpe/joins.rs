@@ -6,7 +6,7 @@
 use super::Bpe;
 use crate::model::BytePairs;
 use crate::spec;
-use crate::text::Alphabet;
+use crate::text::{Alphabet, byte_level};
 
 /// A token's first and last characters. They are unset for one that is part of no merge.
 type EndChars = Option<(char, char)>;
@@ -92,7 +92,7 @@ pub fn byte_pairs(bpe: &Bpe, alphabet: Alphabet) -> Option<BytePairs> {
         return None;
     }
     let joins = bpe.joins()?;
-    let is_known = |byte: u8| spec.vocab.id(&alphabet.of_part(&[byte], false)).is_some();
+    let is_known = |byte: u8| spec.vocab.id(&byte_level::spell(&[byte])).is_some();
     let falls_back = bpe.byte_tokens.0.iter().all(Option::is_some);
     let unk_id = spec
         .unk_token
@@ -100,7 +100,7 @@ pub fn byte_pairs(bpe: &Bpe, alphabet: Alphabet) -> Option<BytePairs> {
         .and_then(|token| spec.vocab.id(token));
     let mut stand_ins = bpe.byte_tokens.0.iter().flatten().copied().chain(unk_id);
     let drops_nothing = match alphabet {
-        Alphabet::Bytes => (0..=255).all(is_known),
+        Alphabet::Bytes | Alphabet::AsciiBytes => (0..=255).all(is_known),
         _ => (falls_back || unk_id.is_some()) && stand_ins.all(|id| joins.edges(id).is_none()),
     };
     if !drops_nothing {

@@ -3,7 +3,7 @@
 
 use super::table::Lane;
 use crate::pattern::syntax::{CODES, CharSet};
-use crate::simd::{Block, ByteSet, Kernel, dispatch, pop_lowest};
+use crate::simd::{Block, ByteSet, Kernel, dispatch, places};
 use crate::unicode::decode_at;
 
 /// The kind of a byte that continues a character, or lies past the end of the text.
@@ -56,6 +56,12 @@ impl Kinds {
         })
     }
 
+    /// Gives each ASCII character the kind of the one that it stands for.
+    pub fn read_ascii_as(&mut self, meaning: impl Fn(u8) -> char) {
+        let kinds: [u8; 0x80] = std::array::from_fn(|byte| self.of(meaning(byte as u8).into()));
+        self.first_plane[..0x80].copy_from_slice(&kinds);
+    }
+
     /// One character of each kind.
     pub fn examples(&self) -> &[u32] {
         &self.examples
@@ -92,8 +98,10 @@ impl Kinds {
         let ends = self.stretches[1..].iter().map(|next| next.0).chain([CODES]);
         let stretches = self.stretches.iter().zip(ends);
         let passing = stretches.filter(|&(&(_, kind), _)| passes[usize::from(kind) - 1]);
-        passing.fold(ByteSet::EMPTY, |set, (&(start, _), end)| {
-            set.with(first_byte(start), first_byte(end - 1))
+        let ascii =
+            ByteSet::new(|byte| byte.is_ascii() && passes[usize::from(self.of(byte.into())) - 1]);
+        passing.fold(ascii, |set, (&(start, _), end)| {
+            set.with(first_byte(start.max(0x80)), first_byte(end - 1))
         })
     }
 
@@ -136,11 +144,6 @@ impl Kinds {
             kinds[at] = self.of(decode_at(window, at).0);
         }
     }
-}
-
-#[inline(always)]
-fn places(mut mask: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || (mask != 0).then(|| pop_lowest(&mut mask) % 64))
 }
 
 struct Classify<'a> {

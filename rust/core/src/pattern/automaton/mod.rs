@@ -60,8 +60,17 @@ struct RunnerSlot(Mutex<Option<Box<Runner>>>);
 
 impl Splitter {
     pub fn new(stages: Vec<Stage>) -> Result<Self, Unsupported> {
+        Self::reading_ascii_as(stages, char::from)
+    }
+
+    /// For text in which each ASCII character stands for its `meaning`.
+    pub fn reading_ascii_as(
+        stages: Vec<Stage>,
+        meaning: fn(u8) -> char,
+    ) -> Result<Self, Unsupported> {
         let kinds = Kinds::new(stages.iter().flat_map(|stage| stage.program().sets()));
-        let kinds = kinds.ok_or_else(|| Unsupported::new("too many different characters"))?;
+        let mut kinds = kinds.ok_or_else(|| Unsupported::new("too many different characters"))?;
+        kinds.read_ascii_as(meaning);
         Ok(Self {
             triggers: kinds.first_bytes(|code| stages.iter().any(|stage| stage.reacts_to(code))),
             stages: stages.into(),
@@ -147,11 +156,6 @@ impl Splitter {
         count
     }
 
-    /// Whether putting one character for the other could move a cut.
-    pub fn tells_apart(&self, one: char, other: char) -> bool {
-        self.kinds.of(one.into()) != self.kinds.of(other.into())
-    }
-
     /// What the splits do between these two characters of one piece.
     pub fn cut_between(&self, before: char, after: char) -> Cut {
         let examples = self.kinds.examples();
@@ -159,7 +163,7 @@ impl Splitter {
         *self.cuts[row * examples.len() + column].get_or_init(|| {
             let mut outcome = Cut::Never;
             for stage in &*self.stages {
-                match cuts::between(stage, before.into(), after.into(), examples) {
+                match cuts::between(stage, examples[row], examples[column], examples) {
                     Cut::Never => {}
                     Cut::Possibly => outcome = Cut::Possibly,
                     // Once a stage has cut, the later ones see the two sides apart.

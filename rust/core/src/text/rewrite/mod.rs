@@ -208,7 +208,17 @@ impl<'a> Rewriter<'a> {
     #[inline]
     pub fn keep_to(&mut self, end: usize) {
         if end > self.read {
-            self.write(&self.input[self.read..end], self.read, true);
+            let written = self.position_of(end);
+            // A copy of a fixed size is no call, and has no branch to mispredict.
+            match self
+                .input
+                .get(self.read..self.read + 16)
+                .filter(|_| end <= self.read + 16)
+            {
+                Some(sixteen) => self.write(sixteen, self.read, true),
+                None => self.write(&self.input[self.read..end], self.read, true),
+            }
+            self.out.text.truncate(written);
             self.read = end;
         }
     }
@@ -242,7 +252,9 @@ impl<'a> Rewriter<'a> {
 
     #[inline]
     pub fn push_char(&mut self, character: char, source: usize) {
-        self.push(character.encode_utf8(&mut [0; 4]), source);
+        if self.begin(source, false) {
+            self.out.text.push(character);
+        }
     }
 
     /// Puts `text` in place of the one character at `range`.
@@ -252,15 +264,22 @@ impl<'a> Rewriter<'a> {
         self.write(text, range.start, text.len() == range.len());
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&mut self, text: &str, source: usize, advances: bool) {
-        // Past the limit `rewrite` fails, so there is no point in using more memory.
-        if !text.is_empty() && self.written() <= MAX_TEXT_BYTES {
-            if self.tracks {
-                self.start_run(self.written(), source, advances);
-            }
+        if !text.is_empty() && self.begin(source, advances) {
             self.out.text.push_str(text);
         }
+    }
+
+    /// Notes the source of what is written next. False past the limit, where `rewrite` fails and
+    /// there is no point in using more memory.
+    #[inline(always)]
+    fn begin(&mut self, source: usize, advances: bool) -> bool {
+        let has_room = self.written() <= MAX_TEXT_BYTES;
+        if has_room && self.tracks {
+            self.start_run(self.written(), source, advances);
+        }
+        has_room
     }
 
     /// Gives the last character written another source.
