@@ -68,6 +68,19 @@ def test_a_text_that_is_cut_into_parts_gives_the_ids_of_the_whole(name):
     assert_same(ours.encode(long).ids, theirs.encode(long), name)
 
 
+@pytest.mark.parametrize("name", ["xlnet", "xlm-roberta"])
+def test_the_tail_of_a_long_text_gives_the_ids_of_the_whole(name):
+    """Near ties in the tail turn on the running score, which has started again by then."""
+    path = REAL[name]()
+    ours, theirs = brisktok.load(path), sentencepiece.SentencePieceProcessor(str(path))
+    start = "\n".join(corpus("english", 20))[:70_000]
+    tails = [*corpus("english", 15), *corpus("code", 15), *(f"a {'-' * n} b" for n in range(3, 13))]
+    for tail, length in zip(tails, itertools.cycle([8, 60, 400])):
+        text = f"{start} {tail[:3000]}"
+        kept = ours.encode_flat([text], max_length=length, truncation_side="left")
+        assert kept[0].tolist() == theirs.encode(text)[-length:]
+
+
 def train(folder, **options):
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(

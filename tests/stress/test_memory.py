@@ -172,3 +172,6 @@ def test_one_huge_word_takes_under_ten_times_its_size(name, letters):
     batch, _, grown = cost(tokenizer.encode_flat, [word], max_length=512)
     assert len(batch[0]) == 512
     assert grown < 10 * len(word), grown / len(word)
+    batch, _, grown = cost(tokenizer.encode_flat, [word], max_length=512, offsets=True)
+    # Before truncation, each token's place takes twice what its id does.
+    assert grown < 18 * len(word), grown / len(word)

@@ -4,6 +4,7 @@
 //! 512 tokens of a megabyte costs little more than encoding those 512.
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
 
 use super::cut_points::{CutPoint, CutPoints};
 use super::pipeline::{Part, PartEnd, Stages, with_scratch};
@@ -127,14 +128,15 @@ impl<'a> LongText<'a> {
     }
 
     /// Encodes ever longer tails until one has more tokens than `enough`. False if the text's
-    /// start is needed after all: for words' numbers, a running score or a lag.
+    /// start is needed after all: for words' numbers, a running score that decides a near
+    /// tie, or a lag.
     fn tail(
         &self,
         enough: usize,
         stages: &mut Stages,
         writer: &mut WordWriter<'_>,
     ) -> Result<bool> {
-        if self.request.detail == Detail::Words || writer.runner().carried().is_some() {
+        if self.request.detail == Detail::Words {
             return Ok(false);
         }
         let len = self.text.len();
@@ -142,10 +144,17 @@ impl<'a> LongText<'a> {
         let mut size = units_for(enough, 0, 0);
         while size < len / 2 {
             let start = CutPoints::new(self.plan).next(self.text, len - size);
-            let part = self.part(start, CutPoint::end_of(self.text));
+            let mut part = self.part(start, CutPoint::end_of(self.text));
+            let needs_score = AtomicBool::new(false);
+            if start.is_inside_piece {
+                part.score = ScoreBefore::Unknown(&needs_score);
+            }
             stages.encode(self.plan, part, self.request, writer)?;
             let count = writer.flushed()?.ids.len() - first;
-            if count > enough && self.request.detail == Detail::Ids {
+            if needs_score.into_inner() {
+                writer.out().truncate(first);
+                return Ok(false);
+            } else if count > enough && self.request.detail == Detail::Ids {
                 return Ok(true);
             } else if count > enough {
                 let may_lag = self.may_lag_before(start, stages, writer)?;

@@ -4,13 +4,14 @@
 //! fragments win clearly, and come from the cache. The others are worked out from the score.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::long_word;
 use super::tokens::Tokens;
 use super::writer::WordWriter;
 use crate::Result;
 use crate::model::Unigram;
-use crate::model::unigram::carried::add_certain;
+use crate::model::unigram::carried::{add_certain, holds_after_any_score};
 use crate::text::WordList;
 
 /// Fragments that are looked up together. One thread's part of a long text has fewer, so it does
@@ -23,6 +24,8 @@ pub enum ScoreBefore<'a> {
     Known(f64),
     /// Another thread is working it out.
     Awaited(&'a OnceLock<f64>),
+    /// The text before was not read. The flag is set if the tokens may depend on it.
+    Unknown(&'a AtomicBool),
 }
 
 impl Default for ScoreBefore<'_> {
@@ -36,6 +39,7 @@ impl ScoreBefore<'_> {
         match self {
             Self::Known(score) => score,
             Self::Awaited(score) => *score.wait(),
+            Self::Unknown(_) => 0.0,
         }
     }
 }
@@ -48,6 +52,7 @@ pub fn push_fragments<const SPANS: bool>(
     writer: &mut WordWriter<'_>,
 ) -> Result<f64> {
     let runner = writer.runner();
+    let start = before;
     let mut cached = std::mem::take(writer.spare_tokens());
     for block in fragments.spans.chunks(BLOCK) {
         cached.truncate(0);
@@ -73,6 +78,12 @@ pub fn push_fragments<const SPANS: bool>(
             let spans = cached.spans[first..].iter();
             next += spans.take_while(|span| span.start < fragment.end).count();
             let is_long = long_word::is_long(fragment);
+            if let ScoreBefore::Unknown(matters) = start
+                && (is_long
+                    || !holds_after_any_score(unigram, &cached.ids[first..next], fragment.len()))
+            {
+                matters.store(true, Relaxed);
+            }
             if !is_long
                 && let Some(sum) =
                     add_certain(unigram, score, &cached.ids[first..next], fragment.len())
@@ -81,10 +92,17 @@ pub fn push_fragments<const SPANS: bool>(
                 continue;
             }
             copy(std::mem::replace(&mut copied, next)..first, out);
-            let word = &fragments.text[fragment.range()];
-            if !SPANS && is_long {
-                runner.push_long_path(unigram, word, &mut score, buffers, &mut out.ids)?;
+            if is_long {
+                runner.push_long_path::<SPANS>(
+                    unigram,
+                    fragments.text,
+                    fragment,
+                    &mut score,
+                    buffers,
+                    out,
+                )?;
             } else {
+                let word = &fragments.text[fragment.range()];
                 let tokens = runner.continue_path(unigram, word, &mut score, buffers)?;
                 out.push_wide::<SPANS>(tokens, fragment);
             }

@@ -48,15 +48,9 @@ fn push_long<const SPANS: bool>(
     let runner = writer.runner();
     match runner.model() {
         _ if !runner.takes_long_words_in_parts() => Ok(false),
-        Model::Unigram(unigram) if !SPANS => {
+        Model::Unigram(unigram) => {
             let (out, buffers) = writer.out_and_buffers();
-            runner.push_long_path(
-                unigram,
-                &text[word.range()],
-                &mut 0.0,
-                buffers,
-                &mut out.ids,
-            )?;
+            runner.push_long_path::<SPANS>(unigram, text, word, &mut 0.0, buffers, out)?;
             Ok(true)
         }
         Model::Bpe(_) => {

@@ -9,7 +9,7 @@
 use std::sync::Arc;
 
 use super::cache::policy;
-use super::tokens::UNMAPPED;
+use super::tokens::{Tokens, UNMAPPED};
 use crate::model::bpe::BatchMerger;
 use crate::model::unigram::{carried, long_word};
 use crate::model::{BytePairs, Model, ModelBuffers, Token, TokenRange, Unigram, WordTokens};
@@ -268,19 +268,43 @@ impl ModelRunner {
         Ok(&buffers.path)
     }
 
-    /// Appends the ids of [`Self::continue_path`], in a fraction of its memory.
-    pub(super) fn push_long_path(
+    /// Appends the tokens of [`Self::continue_path`] for the word at `place` in `text`, in a
+    /// fraction of its memory.
+    pub(super) fn push_long_path<const SPANS: bool>(
         &self,
         unigram: &Unigram,
-        word: &str,
+        text: &str,
+        place: Span,
         score: &mut f64,
         buffers: &mut RunnerBuffers,
-        ids: &mut Vec<u32>,
+        out: &mut Tokens,
     ) -> Result<()> {
+        let word = &text[place.range()];
         let lattice = &mut buffers.model.lattice;
         lattice.clear();
         lattice.push(self.alphabet.of_word(word, &mut String::new()));
-        long_word::solve_long(unigram, lattice, score, ids)
+        let prefix = self.alphabet.prefix_for(word).map_or(0, char::len_utf8);
+        // How many of the word's bytes begin before a spelled position, for positions that rise.
+        let counter = || {
+            let mut bytes = 0;
+            let mut spelled = prefix;
+            move |position: u32| {
+                while spelled < position as usize {
+                    spelled += self.alphabet.width(word.as_bytes()[bytes]);
+                    bytes += 1;
+                }
+                bytes
+            }
+        };
+        let [mut through_start, mut before_end] = [counter(), counter()];
+        long_word::solve_long(unigram, lattice, score, |Token { id, span }| {
+            out.ids.push(id);
+            if SPANS {
+                let start = through_start(span.start + 1).saturating_sub(1);
+                out.spans
+                    .push(Span::new(start, before_end(span.end)).shifted(place.start));
+            }
+        })
     }
 
     /// Turns spans of the spelled word into spans of `word`.

@@ -84,6 +84,16 @@ pub fn is_certain(model: &Unigram, lattice: &Lattice, word: usize) -> bool {
     !word.is_empty()
 }
 
+/// Whether the tokens of a fragment of `bytes` are certain whatever the running score is.
+///
+/// Only SentencePiece bounds its sums. One addition takes them too little past the bound to round
+/// more coarsely, and starting again subtracts numbers within a factor of two, which is exact.
+pub fn holds_after_any_score(model: &Unigram, ids: &[u32], bytes: usize) -> bool {
+    model.spec.sentencepiece.is_some()
+        && bytes as f64 * model.largest_score < F32_RANGE.0 / 10.0
+        && ids.first() != Some(&uncertain_id(model))
+}
+
 /// Adds certain tokens to the running score, if their fragment of `bytes` stays within range.
 #[inline]
 pub fn add_certain(model: &Unigram, so_far: f64, ids: &[u32], bytes: usize) -> Option<f64> {

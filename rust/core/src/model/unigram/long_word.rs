@@ -6,19 +6,20 @@
 use super::edges::{Edge, STRETCH};
 use super::{Best, Lattice, PathSearch, Unigram};
 use crate::limits::MAX_TOKEN_BYTES;
+use crate::model::Token;
 use crate::model::trie::ROOT;
 use crate::{Result, Span};
 
 /// Positions that are settled between two slides of the window.
 const WINDOW: usize = 128 * STRETCH;
 
-/// Appends the ids of the lattice's one word, with sums that start from `score`, and leaves
+/// Hands `emit` the tokens of the lattice's one word, with sums that start from `score`, and leaves
 /// the path's score there.
 pub fn solve_long(
     model: &Unigram,
     lattice: &mut Lattice,
     score: &mut f64,
-    ids: &mut Vec<u32>,
+    mut emit: impl FnMut(Token),
 ) -> Result<()> {
     let mut lengths = match model.spec.sentencepiece {
         Some(_) => last_piece_lengths::<true>(model, lattice, score)?,
@@ -53,10 +54,10 @@ pub fn solve_long(
             while end < text.len() && model.is_unknown(piece_at(end).0) {
                 end = piece_at(end).1;
             }
-            model.push_unknown_backwards(&text[start..end], Span::default(), &mut unknown);
-            ids.extend(unknown.drain(..).rev().map(|token| token.id));
+            model.push_unknown_backwards(&text[start..end], Span::new(start, end), &mut unknown);
+            unknown.drain(..).rev().for_each(&mut emit);
         } else {
-            ids.push(id);
+            emit(Token::new(id, start, end));
         }
         start = end;
     }
