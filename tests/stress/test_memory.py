@@ -169,9 +169,7 @@ def test_one_huge_word_takes_under_ten_times_its_size(name, letters):
     tokenizer = brisktok.load(path)
     choices = numpy.frombuffer(letters.encode(), numpy.uint8)
     word = numpy.random.default_rng(0).choice(choices, 8 * MB).tobytes().decode()
-    batch, _, grown = cost(tokenizer.encode_flat, [word], max_length=512)
-    assert len(batch[0]) == 512
-    assert grown < 10 * len(word), grown / len(word)
-    batch, _, grown = cost(tokenizer.encode_flat, [word], max_length=512, offsets=True)
-    # Before truncation, each token's place takes twice what its id does.
-    assert grown < 18 * len(word), grown / len(word)
+    for options in [{"offsets": True, "max_length": 512}, {"max_length": 512}, {}]:
+        batch, _, grown = cost(tokenizer.encode_flat, [word], **options)
+        assert (len(batch[0]) == 512) == ("max_length" in options)
+        assert grown < 10 * len(word), (options, grown / len(word))

@@ -89,6 +89,7 @@ impl<'a> LongText<'a> {
             Some(_) => writer.flushed()?.ids.len(),
             None => 0,
         };
+        writer.out().kept = enough.map(|enough| first + enough + 1);
         let mut start = CutPoint::START;
         let mut before = Progress::default();
         let mut score = 0.0;
@@ -123,6 +124,9 @@ impl<'a> LongText<'a> {
             before.place(start, outcome, part_first, writer.out());
             score = outcome.score;
             start = end;
+        }
+        if let Some(kept) = writer.out().kept.take() {
+            writer.flushed()?.truncate(kept);
         }
         Ok(())
     }

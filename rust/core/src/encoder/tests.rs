@@ -83,6 +83,7 @@ fn texts_and_words_long_enough_for_threads_and_windows_are_exact() {
             text.push_str(&texts[random.usize(..texts.len())]);
         }
         comparison.check_tokens(&text);
+        comparison.check_stopping_early(&text, 200);
     }
 }
 

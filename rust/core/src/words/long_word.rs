@@ -107,7 +107,9 @@ fn merge_in_windows<const SPANS: bool>(
         let (Some(end), Some(block), true) = (settled.next(), settled.next(), drops_nothing) else {
             return Ok(false);
         };
-        out.push_wide::<SPANS>(&tokens[first..end], rest);
+        if !out.is_full() {
+            out.push_wide::<SPANS>(&tokens[first..end], rest);
+        }
         overlap = start_of(end) - start_of(block);
         rest.start += start_of(block);
     }

@@ -297,7 +297,14 @@ impl ModelRunner {
             }
         };
         let [mut through_start, mut before_end] = [counter(), counter()];
+        // Growing an output that is half full would hold its tokens twice.
+        out.ids
+            .try_reserve(out.kept.unwrap_or(prefix + word.len()))
+            .ok();
         long_word::solve_long(unigram, lattice, score, |Token { id, span }| {
+            if out.is_full() {
+                return;
+            }
             out.ids.push(id);
             if SPANS {
                 let start = through_start(span.start + 1).saturating_sub(1);

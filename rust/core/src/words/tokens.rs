@@ -36,6 +36,8 @@ pub struct Tokens {
     pub row_ends: Vec<usize>,
     /// The [`UNMAPPED`] spans of the text being encoded, with their tokens' indices.
     pub unmapped: Vec<(usize, Span)>,
+    /// While set, no more than this many will be kept, so a huge word may leave out its later ones.
+    pub kept: Option<usize>,
 }
 
 impl Tokens {
@@ -47,6 +49,12 @@ impl Tokens {
             self.spans.try_reserve(count).ok();
             ask_for_huge_pages(self.spans.spare_capacity_mut());
         }
+    }
+
+    /// Whether further tokens would be thrown away.
+    #[inline]
+    pub fn is_full(&self) -> bool {
+        self.kept.is_some_and(|kept| self.ids.len() >= kept)
     }
 
     pub fn truncate(&mut self, len: usize) {
