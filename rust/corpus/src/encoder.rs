@@ -58,10 +58,7 @@ impl TextEncoder {
         if options.end.is_none() && !options.split_special_tokens && !options.is_version_1 {
             // The last id of an empty text may be a start token.
             let probe = encoder.encode_texts(&["a"]).unwrap_or_default().ids;
-            encoder.end = probe
-                .last()
-                .copied()
-                .filter(|id| template.ends_with(&[*id]));
+            encoder.end = (probe.last().copied()).filter(|id| template.ends_with(&[*id]));
         }
         let mut markers = special.chain(template.last().copied());
         encoder.end_is_marker = !options.is_version_1 && markers.any(|id| Some(id) == encoder.end);
@@ -88,17 +85,13 @@ impl TextEncoder {
             }
             outcome => outcome,
         }?;
-        let Documents {
-            texts,
-            records,
-            faults,
-        } = documents;
+        let texts = documents.texts;
         let holds_special = |text: &&str| Ok(usize::from(self.special_texts.occur_in(text)));
         let special = threads::map_rows(&texts, |text| text.len() / 8, None, holds_special)?;
         let mut batch = EncodedDocuments {
             ids: Vec::with_capacity(flat.ids.len() + texts.len()),
-            records,
-            faults,
+            records: documents.records,
+            faults: documents.faults,
             text_bytes: texts.iter().map(|text| text.len()).sum(),
             special_documents: special.into_iter().sum(),
             ..EncodedDocuments::default()

@@ -82,14 +82,12 @@ impl Framing {
     }
 
     fn strip_separator<'a>(&self, bytes: &'a [u8]) -> Option<&'a [u8]> {
-        self.parts[1..]
-            .iter()
-            .try_fold(bytes.strip_prefix(&self.parts[0][..])?, |rest, part| {
-                rest.strip_prefix(b"\r")
-                    .unwrap_or(rest)
-                    .strip_prefix(b"\n")?
-                    .strip_prefix(&part[..])
-            })
+        let mut rest = bytes.strip_prefix(&self.parts[0][..])?;
+        for part in &self.parts[1..] {
+            rest = rest.strip_prefix(b"\r").unwrap_or(rest);
+            rest = rest.strip_prefix(b"\n")?.strip_prefix(&part[..])?;
+        }
+        Some(rest)
     }
 }
 

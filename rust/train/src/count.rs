@@ -40,10 +40,8 @@ impl Words {
     /// The length of all words laid end to end, with a gap before, between and after them.
     /// Any place in that text fits in a `u32`.
     pub(crate) fn joined_length(&self) -> Result<usize> {
-        let length = 1 + self
-            .iter()
-            .map(|(word, _)| word.chars().count() + 1)
-            .sum::<usize>();
+        let lengths = self.iter().map(|(word, _)| word.chars().count() + 1);
+        let length = 1 + lengths.sum::<usize>();
         if length > MAX_TRAINING_CHARS {
             return Err(Error::limit(format!(
                 "the distinct words have {length} characters in all, past the limit of \
@@ -122,18 +120,14 @@ impl<'a> WordCounter<'a> {
     pub fn add_files(&mut self, paths: &[impl AsRef<Path>], observer: Observer<'_>) -> Result<()> {
         let mut progress = Phase::ReadFiles.at(0, 0);
         for path in paths.iter().map(AsRef::as_ref) {
-            progress.total += path
-                .metadata()
-                .map_err(|error| Error::io(path, error))?
-                .len();
+            let metadata = path.metadata().map_err(|error| Error::io(path, error))?;
+            progress.total += metadata.len();
         }
         for path in paths {
             self.add_file(path.as_ref(), &mut progress, observer)?;
         }
-        observer(TrainingProgress {
-            total: progress.done,
-            ..progress
-        })
+        progress.total = progress.done;
+        observer(progress)
     }
 
     pub fn finish(mut self) -> Words {
@@ -149,12 +143,12 @@ impl<'a> WordCounter<'a> {
         progress: &mut TrainingProgress,
         observer: Observer<'_>,
     ) -> Result<()> {
-        let mut file = BufReader::new(File::open(path).map_err(|error| Error::io(path, error))?);
+        let failed = |error| Error::io(path, error);
+        let mut file = BufReader::new(File::open(path).map_err(failed)?);
         let mut block = Vec::new();
         let mut lines_before = 0;
         loop {
-            read_lines(&mut file, self.batch_bytes, &mut block)
-                .map_err(|error| Error::io(path, error))?;
+            read_lines(&mut file, self.batch_bytes, &mut block).map_err(failed)?;
             if block.is_empty() {
                 return Ok(());
             }

@@ -58,9 +58,8 @@ impl Phase {
     #[inline]
     pub(crate) fn tick(self, done: usize, total: usize, observer: Observer<'_>) -> Result<()> {
         if done.is_multiple_of(1 << 10) {
-            observer(self.at(done, total))
-        } else {
-            Ok(())
+            observer(self.at(done, total))?;
         }
+        Ok(())
     }
 }

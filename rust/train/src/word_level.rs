@@ -7,15 +7,9 @@ use brisktok_core::Result;
 use brisktok_core::spec::Vocab;
 
 pub(crate) fn train(trainer: &Trainer, min_frequency: u64, words: &Words) -> Result<Vocab> {
-    let mut common: Vec<_> = words
-        .iter()
-        .filter(|&(_, count)| count >= min_frequency)
-        .collect();
+    let mut common: Vec<_> = words.iter().filter(|it| it.1 >= min_frequency).collect();
     common.sort_by_key(|&(_, count)| Reverse(count));
-    let special = trainer
-        .special_tokens
-        .iter()
-        .map(|token| token.content.as_str());
+    let special = trainer.special_tokens.iter().map(|token| &*token.content);
     let tokens = special.chain(common.into_iter().map(|(word, _)| word));
     let mut vocab = Vocab::default();
     // As in the reference, a special token that is also a word moves to the word's id.

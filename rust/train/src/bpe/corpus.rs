@@ -29,6 +29,7 @@ const GAP: Position = Position {
     word: 0,
 };
 
+#[derive(Default)]
 struct Occurrences {
     count: u64,
     /// Where the left token starts. A place stays listed after a merge has spoiled it.
@@ -151,10 +152,7 @@ impl Corpus {
     fn add_pair(&mut self, place: usize) -> Option<TokenPair> {
         let pair = self.pair_at(place)?;
         let weight = self.weight(place);
-        let found = self.pairs.entry(pair).or_insert(Occurrences {
-            count: 0,
-            places: Vec::new(),
-        });
+        let found = self.pairs.entry(pair).or_default();
         found.count += weight;
         found.places.push(place as u32);
         Some(pair)

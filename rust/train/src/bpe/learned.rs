@@ -38,12 +38,9 @@ impl<'a> Learned<'a> {
         for (character, count) in corpora.into_iter().flat_map(Words::char_counts) {
             *counts.entry(character).or_default() += count;
         }
-        counts.extend(
-            options
-                .initial_alphabet
-                .iter()
-                .map(|&character| (character, u64::MAX)),
-        );
+        for &character in &options.initial_alphabet {
+            counts.insert(character, u64::MAX);
+        }
         let mut alphabet: Vec<char> = counts.keys().copied().collect();
         alphabet.sort_by_key(|character| Reverse(counts[character]));
         alphabet.truncate(options.limit_alphabet.unwrap_or(usize::MAX));
@@ -72,10 +69,8 @@ impl<'a> Learned<'a> {
                 ids.extend(known);
                 continue;
             }
-            let id = self
-                .text_of(letter)
-                .map(|text| self.intern(&text))
-                .transpose()?;
+            let text = self.text_of(letter);
+            let id = text.map(|text| self.intern(&text)).transpose()?;
             self.letter_ids.insert(letter, id);
             ids.extend(id);
         }
@@ -93,12 +88,8 @@ impl<'a> Learned<'a> {
     pub(super) fn add_merge(&mut self, pair: TokenPair) -> Result<u32> {
         let TokenPair { left, right } = pair;
         let tail = self.token(right);
-        let joined = [
-            self.token(left),
-            tail.strip_prefix(self.prefix()).unwrap_or(tail),
-        ]
-        .concat();
-        let merged = self.intern(&joined)?;
+        let tail = tail.strip_prefix(self.prefix()).unwrap_or(tail);
+        let merged = self.intern(&[self.token(left), tail].concat())?;
         self.merges.push(Merge {
             left,
             right,
@@ -139,28 +130,16 @@ impl<'a> Learned<'a> {
     }
 
     fn prefix(&self) -> &str {
-        self.options
-            .continuing_subword_prefix
-            .as_deref()
-            .unwrap_or_default()
+        let prefix = self.options.continuing_subword_prefix.as_deref();
+        prefix.unwrap_or_default()
     }
 
-    fn text_of(
-        &self,
-        Letter {
-            character,
-            continues,
-            ends,
-        }: Letter,
-    ) -> Option<String> {
+    fn text_of(&self, letter: Letter) -> Option<String> {
+        let character = letter.character;
         self.vocab.id(character.encode_utf8(&mut [0; 4]))?;
-        let prefix = if continues { self.prefix() } else { "" };
-        let suffix = self
-            .options
-            .end_of_word_suffix
-            .as_deref()
-            .filter(|_| ends)
-            .unwrap_or("");
+        let prefix = if letter.continues { self.prefix() } else { "" };
+        let suffix = self.options.end_of_word_suffix.as_deref();
+        let suffix = suffix.filter(|_| letter.ends).unwrap_or("");
         Some(format!("{prefix}{character}{suffix}"))
     }
 

@@ -18,7 +18,7 @@ use super::{Observer, Phase, Trainer, Words};
 use brisktok_core::Result;
 
 /// The ids of two adjacent tokens.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct TokenPair {
     left: u32,
     right: u32,

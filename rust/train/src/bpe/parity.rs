@@ -85,13 +85,12 @@ impl ParityTrainer {
                 normalizing.for_each_word(text, &mut |whole| normalized.push_str(whole))?;
                 text = normalized.as_str().into();
             }
-            splitting.for_each_word(
-                text,
-                &mut |word| match if trims { word.trim() } else { word } {
-                    "" => {}
-                    word => count(word),
-                },
-            )
+            splitting.for_each_word(text, &mut |word| {
+                let word = if trims { word.trim() } else { word };
+                if !word.is_empty() {
+                    count(word);
+                }
+            })
         }))
     }
 
@@ -162,23 +161,17 @@ impl ParityTrainer {
         learned: &mut Learned<'_>,
         observer: Observer<'_>,
     ) -> Result<()> {
-        let placed = if self.total_symbols {
-            learned.vocab().len()
-        } else {
-            0
+        let wanted = match self.total_symbols {
+            true => self.num_merges.saturating_sub(learned.vocab().len()),
+            false => self.num_merges,
         };
-        let wanted = self.num_merges.saturating_sub(placed);
         let mut global_queue = TextQueue::default();
         let mut recent = VecDeque::new();
         while learned.merge_count() < wanted {
             observer(Phase::Merge.at(learned.merge_count(), wanted))?;
             let is_global = learned.merge_count() < self.global_merges;
-            let texts = |pair: TokenPair| {
-                (
-                    learned.token(pair.left).into(),
-                    learned.token(pair.right).into(),
-                )
-            };
+            let text = |id| learned.token(id).into();
+            let texts = |pair: TokenPair| (text(pair.left), text(pair.right));
             let mut new_pairs = Vec::new();
             for Language { corpus, queue, .. } in languages.iter_mut() {
                 for pair in corpus.take_new_pairs() {
@@ -199,10 +192,9 @@ impl ParityTrainer {
             let merged = learned.add_merge(pair)?;
             for language in languages.iter_mut() {
                 language.corpus.merge(pair, merged);
-                language
-                    .held_out
-                    .iter_mut()
-                    .for_each(|corpus| corpus.merge(pair, merged));
+                if let Some(corpus) = &mut language.held_out {
+                    corpus.merge(pair, merged);
+                }
             }
         }
         observer(Phase::Merge.finished(learned.merge_count()))
@@ -229,15 +221,11 @@ impl ParityTrainer {
                 recent.push_front(chosen);
                 recent.truncate(size);
             }
-            let Language {
-                corpus,
-                queue,
-                is_exhausted,
-                ..
-            } = &mut languages[chosen];
-            match queue.pop(self.options.min_frequency, |pair| corpus.count(pair)) {
+            let language = &mut languages[chosen];
+            let count = |pair| language.corpus.count(pair);
+            match language.queue.pop(self.options.min_frequency, count) {
                 Some(pair) => return Some(pair),
-                None => *is_exhausted = true,
+                None => language.is_exhausted = true,
             }
         }
     }

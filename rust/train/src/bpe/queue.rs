@@ -6,16 +6,9 @@ use super::TokenPair;
 
 /// Each pair is filed under the count it had then. That is corrected only when it reaches the top,
 /// which most pairs never do. A pair whose count rises must be pushed again.
-pub(super) struct PairQueue<K> {
+#[derive(Default)]
+pub(super) struct PairQueue<K: Ord> {
     heap: BinaryHeap<(u64, K, TokenPair)>,
-}
-
-impl<K: Ord> Default for PairQueue<K> {
-    fn default() -> Self {
-        Self {
-            heap: BinaryHeap::new(),
-        }
-    }
 }
 
 impl<K: Ord> PairQueue<K> {

@@ -11,19 +11,12 @@ const MIN_EXPECTED_COUNT: f64 = 0.5;
 
 /// Scores each piece by how often the current scores expect it to occur.
 pub(super) fn step(lattice: &mut CorpusLattice, interrupt: Interrupt<'_>) -> Result<()> {
-    let counts = expected_counts(lattice, interrupt)?
-        .into_iter()
-        .take(lattice.live().len());
-    let kept: Vec<_> = counts
-        .enumerate()
-        .filter(|&(_, it)| it >= MIN_EXPECTED_COUNT)
-        .collect();
+    let counts = (0..lattice.live().len()).zip(expected_counts(lattice, interrupt)?);
+    let kept: Vec<_> = counts.filter(|it| it.1 >= MIN_EXPECTED_COUNT).collect();
     // Digamma in place of the logarithm is the variational Bayes update, which favours few pieces.
     let total = digamma(kept.iter().map(|(_, count)| count).sum());
-    lattice.retain(
-        kept.into_iter()
-            .map(|(piece, count)| (piece, digamma(count) - total)),
-    );
+    let scored = |(piece, count)| (piece, digamma(count) - total);
+    lattice.retain(kept.into_iter().map(scored));
     Ok(())
 }
 

@@ -79,19 +79,14 @@ impl CorpusLattice {
     }
 
     pub(super) fn text_of(&self, piece: &ScoredPiece) -> String {
-        self.text[piece.places()]
-            .iter()
-            .copied()
-            .filter_map(char::from_u32)
-            .collect()
+        let codes = self.text[piece.places()].iter();
+        codes.copied().filter_map(char::from_u32).collect()
     }
 
     /// The characters in the whole corpus, which no piece's count can exceed.
     pub(super) fn corpus_length(&self) -> u64 {
-        self.words
-            .iter()
-            .map(|word| word.count * word.places.len() as u64)
-            .sum()
+        let length = |word: &CountedWord| word.count * word.places.len() as u64;
+        self.words.iter().map(length).sum()
     }
 
     /// The pieces that start at `place` with their numbers, longest first.
@@ -154,12 +149,8 @@ impl CorpusLattice {
             tallies.with(|(scratch, sums)| {
                 sums.resize(self.pieces.len(), 0);
                 for CountedWord { places, count } in &self.words[jobs[job].clone()] {
-                    tally(
-                        places.start as usize..places.end as usize,
-                        *count,
-                        scratch,
-                        sums,
-                    );
+                    let places = places.start as usize..places.end as usize;
+                    tally(places, *count, scratch, sums);
                 }
             });
             Ok(())
@@ -167,10 +158,9 @@ impl CorpusLattice {
         threads::run_in_order(jobs.len(), interrupt, work, Ok)?;
         let mut totals = vec![0; self.pieces.len()];
         for (_, sums) in tallies.into_all() {
-            totals
-                .iter_mut()
-                .zip(sums)
-                .for_each(|(total, sum)| *total += sum);
+            for (total, sum) in totals.iter_mut().zip(sums) {
+                *total += sum;
+            }
         }
         Ok(totals)
     }

@@ -55,13 +55,9 @@ pub(super) fn train(
     options.check()?;
     let char_counts = words.char_counts();
     let reserved = reserved_tokens(trainer, options)?;
-    let alphabet = char_counts
-        .keys()
-        .chain(&options.initial_alphabet)
-        .map(char::to_string);
-    let alphabet: BTreeSet<_> = alphabet
-        .filter(|text| reserved.id(text).is_none())
-        .collect();
+    let characters = char_counts.keys().chain(&options.initial_alphabet);
+    let mut alphabet: BTreeSet<_> = characters.map(char::to_string).collect();
+    alphabet.retain(|text| reserved.id(text).is_none());
     let Some(spare) = trainer.vocab_size.checked_sub(alphabet.len()) else {
         return Err(Error::invalid(format!(
             "The vocabulary is not large enough to contain all chars: vocab_size is {}, and there \
@@ -74,12 +70,8 @@ pub(super) fn train(
     let room = spare.checked_sub(reserved.len()).unwrap_or(spare);
 
     let mut lattice = seeds::find(words, &char_counts, options, observer)?;
-    shrink(
-        &mut lattice,
-        trainer.vocab_size.saturating_mul(11) / 10,
-        options,
-        observer,
-    )?;
+    let goal = trainer.vocab_size.saturating_mul(11) / 10;
+    shrink(&mut lattice, goal, options, observer)?;
 
     let mut vocab = reserved;
     let mut scores = vec![0.0; vocab.len()];
@@ -111,11 +103,9 @@ fn shrink(
         let steps_left = (rounds_left.ceil() + 1.0).max(1.0) * options.n_sub_iterations as f64;
         let total = steps + (steps_left as usize).clamp(1, 1 << 20) + 1;
         for _ in 0..options.n_sub_iterations {
-            observer(Phase::Estimate.at(steps, total))?;
-            estimate::step(
-                lattice,
-                Some(&|| observer(Phase::Estimate.at(steps, total))),
-            )?;
+            let report = || observer(Phase::Estimate.at(steps, total));
+            report()?;
+            estimate::step(lattice, Some(&report))?;
             steps += 1;
         }
         if size(lattice) <= goal || lattice.live().iter().all(|piece| piece.length == 1) {
@@ -130,10 +120,8 @@ fn shrink(
 /// The unknown token and the special tokens, each once.
 fn reserved_tokens(trainer: &Trainer, options: &UnigramOptions) -> Result<Vocab> {
     let special = || trainer.special_tokens.iter().map(|token| &token.content);
-    let unknown = options
-        .unk_token
-        .iter()
-        .filter(|&unknown| special().all(|it| it != unknown));
+    let unknown = options.unk_token.iter();
+    let unknown = unknown.filter(|&unknown| special().all(|it| it != unknown));
     let mut seen = HashSet::default();
     Vocab::from_list(unknown.chain(special()).filter(|&token| seen.insert(token)))
 }
@@ -146,10 +134,8 @@ fn final_pieces(
     room: usize,
 ) -> Vec<(String, f64)> {
     let scored = |is_single: bool| {
-        let pieces = lattice
-            .live()
-            .iter()
-            .filter(move |piece| (piece.length == 1) == is_single);
+        let live = lattice.live().iter();
+        let pieces = live.filter(move |piece| (piece.length == 1) == is_single);
         pieces.map(|piece| (lattice.text_of(piece), piece.score))
     };
     let known: HashMap<_, _> = scored(true).collect();
@@ -159,11 +145,8 @@ fn final_pieces(
             (text, score)
         })
         .collect();
-    pieces.extend(
-        scored(false)
-            .filter(|(text, _)| reserved.id(text).is_none())
-            .take(room),
-    );
+    let longer = scored(false).filter(|(text, _)| reserved.id(text).is_none());
+    pieces.extend(longer.take(room));
     pieces.sort_by(|(_, one), (_, other)| other.total_cmp(one));
     pieces
 }

@@ -40,10 +40,8 @@ pub(super) fn keep_most_useful(
     let jobs = threads::group_rows(longer.iter().map(|&piece| live[piece].length as usize));
     let work = |job: usize| -> Result<Vec<_>> {
         let mut cut = BestCut::default();
-        Ok(longer[jobs[job].clone()]
-            .iter()
-            .map(|&piece| (piece, loss(piece, &mut cut)))
-            .collect())
+        let with_loss = |&piece: &usize| (piece, loss(piece, &mut cut));
+        Ok(longer[jobs[job].clone()].iter().map(with_loss).collect())
     };
     let mut losses = Vec::with_capacity(longer.len());
     threads::run_in_order(jobs.len(), interrupt, work, |part| {
@@ -54,10 +52,7 @@ pub(super) fn keep_most_useful(
 
     let room = count.saturating_sub(kept.len());
     kept.extend(losses.into_iter().take(room).map(|(piece, _)| piece));
-    let kept: Vec<_> = kept
-        .into_iter()
-        .map(|piece| (piece, live[piece].score))
-        .collect();
+    let kept: Vec<_> = kept.into_iter().map(|it| (it, live[it].score)).collect();
     lattice.retain(kept);
     Ok(())
 }
@@ -83,11 +78,9 @@ impl BestCut {
         self.ends.resize(end + 1, (f64::NEG_INFINITY, NONE));
         for (from, place) in places.enumerate() {
             let before = self.ends[from].0;
-            for (number, piece) in lattice
-                .matches(place)
-                .filter(|&(number, _)| number != banned)
-            {
-                if let Some(best) = self.ends.get_mut(from + piece.length as usize)
+            for (number, piece) in lattice.matches(place) {
+                if number != banned
+                    && let Some(best) = self.ends.get_mut(from + piece.length as usize)
                     && before + piece.score > best.0
                 {
                     *best = (before + piece.score, number);

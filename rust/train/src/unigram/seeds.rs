@@ -40,11 +40,7 @@ pub(super) fn find(
         });
         text.push(NONE);
     }
-    let longest_word = spans
-        .iter()
-        .map(|word| word.places.len())
-        .max()
-        .unwrap_or(0);
+    let longest_word = spans.iter().map(|it| it.places.len()).max().unwrap_or(0);
     if options.max_piece_length.min(longest_word) > MAX_TRAINED_PIECE_CHARS {
         return Err(Error::limit(format!(
             "max_piece_length is {}, past the limit of {MAX_TRAINED_PIECE_CHARS}; lower it",
@@ -59,12 +55,8 @@ pub(super) fn find(
     let interrupt = || observer(Phase::FindSeeds.at(done.load(Relaxed), text.len()));
     let work = |job: usize| {
         let (character, &count) = alphabet[job];
-        Ok(Subtree::new(
-            &text,
-            &places[character],
-            count,
-            options.max_piece_length,
-        ))
+        let max_length = options.max_piece_length;
+        Ok(Subtree::new(&text, &places[character], count, max_length))
     };
     threads::run_in_order(alphabet.len(), Some(&interrupt), work, |subtree| {
         let first = pieces.len() as u32;
@@ -91,18 +83,12 @@ pub(super) fn find(
         ranked.truncate(count);
     }
     ranked.sort_unstable();
-    let log_total = ranked
-        .iter()
-        .map(|Reverse((_, weight, _))| *weight as f64)
-        .sum::<f64>()
-        .ln();
+    let weights = ranked.iter().map(|Reverse((_, weight, _))| *weight as f64);
+    let log_total = weights.sum::<f64>().ln();
     observer(Phase::FindSeeds.finished(text.len()))?;
     let mut lattice = CorpusLattice::new(text, spans, longest, pieces);
-    lattice.retain(
-        ranked.into_iter().map(|Reverse((_, weight, number))| {
-            (number as usize, (weight as f64).ln() - log_total)
-        }),
-    );
+    let scored = |Reverse((_, weight, number))| (number as usize, (weight as f64).ln() - log_total);
+    lattice.retain(ranked.into_iter().map(scored));
     Ok(lattice)
 }
 
