@@ -149,7 +149,7 @@ impl State {
     fn derived(&self) -> &Derived {
         self.derived.get_or_init(|| {
             let spec = self.whole_spec();
-            let metadata = self.stated.metadata.completed(&spec);
+            let metadata = brisktok_formats::completed_metadata(&self.stated.metadata, &spec);
             let pad_id = match self.lengths().stored_padding() {
                 Some(stored) => Some(stored_pad_id(stored, &spec, &metadata)),
                 None => self.stated.lengths.default_pad_id(&spec, &metadata),

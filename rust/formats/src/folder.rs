@@ -14,22 +14,16 @@ pub(crate) const TOKENIZER_JSON: &str = "tokenizer.json";
 /// matrix, or a shard after the first.
 fn is_accessory(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    let is_later_shard = name.rsplit_once("-of-").is_some_and(|(start, _)| {
-        let number = start
-            .rsplit('-')
-            .next()
-            .and_then(|number| number.parse::<u32>().ok());
-        number.is_some_and(|number| number > 1)
-    });
+    let shard = name.rsplit_once("-of-");
+    let shard = shard.and_then(|(start, _)| start.rsplit('-').next()?.parse::<u32>().ok());
     // Quantizations made with a matrix are often named after it too, but name their type.
     let is_matrix = name.contains("imatrix") && !words_of(&name).any(is_quantization);
-    name.ends_with(".gguf") && (name.contains("mmproj") || is_matrix || is_later_shard)
+    name.ends_with(".gguf") && (name.contains("mmproj") || is_matrix || shard > Some(1))
 }
 
 fn words_of(path: &str) -> impl Iterator<Item = &str> {
-    path.rsplit('/')
-        .take(1)
-        .flat_map(|name| name.split(['-', '.', '_']))
+    let name = path.rsplit_once('/').map_or(path, |(_, name)| name);
+    name.split(['-', '.', '_'])
 }
 
 /// Whether a word starts the name of a tensor type, as in `Q4_K_M` or `bf16`.
@@ -72,17 +66,10 @@ pub(crate) fn best_file(
         let lacks_merges = matches("*vocab.json", name) && !merges.is_file();
         !(lacks_merges || name.starts_with('.') || is_accessory(name))
     });
-    let patterns: Vec<_> = formats
-        .file_names()
-        .iter()
-        .map(|name| name.pattern)
-        .collect();
+    let patterns = formats.patterns();
     for &pattern in &patterns {
-        match names
-            .iter()
-            .filter(|name| matches(pattern, name))
-            .collect::<Vec<_>>()[..]
-        {
+        let fitting: Vec<_> = names.iter().filter(|name| matches(pattern, name)).collect();
+        match fitting[..] {
             [] => {}
             [name] => return Ok(folder.join(name)),
             [first, ..] if pattern == "*.gguf" => {

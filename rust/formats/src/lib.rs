@@ -59,7 +59,7 @@ use common::{file, languages, merges, parts, rust_regex, template_size};
 pub use config::CONFIG_FILES;
 pub use folder::model_gguf;
 pub use loaded::{Finding, Loaded, ReadOptions};
-pub use metadata::Metadata;
+pub use metadata::{Metadata, completed_metadata, role_tokens};
 pub use read::{
     has_tokenizer_extension, read_bytes, read_path, tokenizer_files, vocabulary_files, weight_files,
 };

@@ -44,7 +44,7 @@ impl Finding {
 #[derive(Clone, Debug)]
 pub struct Loaded {
     pub spec: Spec,
-    /// What the files say. [`Metadata::completed`] adds what follows from the spec.
+    /// What the files say. [`crate::completed_metadata`] adds what follows from the spec.
     pub metadata: Metadata,
     /// The format's name, such as `gguf`.
     pub format: &'static str,

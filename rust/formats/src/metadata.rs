@@ -48,6 +48,47 @@ pub struct Metadata {
     pub max_seq_length: Option<u64>,
 }
 
+/// Each standard role, such as `bos_token`, with the token that `metadata` has for it.
+pub fn role_tokens(metadata: &Metadata) -> [(&'static str, Option<&str>); 7] {
+    [
+        ("bos_token", metadata.bos_token.as_deref()),
+        ("eos_token", metadata.eos_token.as_deref()),
+        ("pad_token", metadata.pad_token.as_deref()),
+        ("unk_token", metadata.unk_token.as_deref()),
+        ("sep_token", metadata.sep_token.as_deref()),
+        ("cls_token", metadata.cls_token.as_deref()),
+        ("mask_token", metadata.mask_token.as_deref()),
+    ]
+}
+
+/// The `stated` metadata with all that follows from `spec`, which may have been edited since
+/// loading.
+pub fn completed_metadata(stated: &Metadata, spec: &Spec) -> Metadata {
+    let mut full = stated.clone();
+    let added = &spec.added_tokens;
+    let unknown = spec.model.unk_token();
+    let unknown = unknown.filter(|token| spec.model.vocab().id(token).is_some());
+    full.unk_token = full.unk_token.or_else(|| unknown.map(str::to_owned));
+    let padding = spec.padding.as_ref();
+    full.pad_token = full.pad_token.or_else(|| Some(padding?.pad_token.clone()));
+    full.prefix_ids = parts::surrounding_ids(spec.post_processor.as_ref()).0;
+
+    let special = added.iter().filter_map(|(id, it)| it.special.then_some(id));
+    let named = role_tokens(&full).map(|(_, token)| spec.token_to_id(token?));
+    full.special_ids
+        .extend(special.chain(named.into_iter().flatten()));
+    full.special_ids.sort_unstable();
+    full.special_ids.dedup();
+
+    // Where `<|return|>` ends the turn, `<|end|>` only ends one of its messages.
+    let has_messages = added.id("<|return|>").or(added.id("<|flush|>")).is_some();
+    let ends_turn = |&token: &&str| !(has_messages && token == "<|end|>");
+    let ends = END_OF_TURN.into_iter().filter(ends_turn);
+    let eos = full.eos_token.as_ref().and_then(|it| spec.token_to_id(it));
+    full.add_stop_ids(eos.into_iter().chain(ends.filter_map(|it| added.id(it))));
+    full
+}
+
 /// Special tokens that end a turn in the common chat formats.
 const END_OF_TURN: [&str; 9] = [
     "<|eot_id|>",
@@ -67,60 +108,7 @@ impl Metadata {
 
     /// The default chat template's source.
     pub fn chat_template(&self) -> Option<&str> {
-        self.chat_templates
-            .get(Self::DEFAULT_TEMPLATE)
-            .map(String::as_str)
-    }
-
-    /// This metadata with all that follows from `spec`, which may have been edited since loading.
-    #[doc(hidden)]
-    pub fn completed(&self, spec: &Spec) -> Self {
-        let mut full = self.clone();
-        let unknown = spec
-            .model
-            .unk_token()
-            .filter(|token| spec.model.vocab().id(token).is_some());
-        full.unk_token = full.unk_token.or_else(|| unknown.map(str::to_owned));
-        full.pad_token = full
-            .pad_token
-            .or_else(|| Some(spec.padding.as_ref()?.pad_token.clone()));
-        full.prefix_ids = parts::surrounding_ids(spec.post_processor.as_ref()).0;
-
-        let special = spec.added_tokens.iter().filter(|(_, token)| token.special);
-        let named = [
-            &full.bos_token,
-            &full.eos_token,
-            &full.pad_token,
-            &full.unk_token,
-            &full.sep_token,
-            &full.cls_token,
-            &full.mask_token,
-        ];
-        let named = named
-            .into_iter()
-            .flatten()
-            .filter_map(|token| spec.token_to_id(token));
-        full.special_ids
-            .extend(special.map(|(id, _)| id).chain(named));
-        full.special_ids.sort_unstable();
-        full.special_ids.dedup();
-
-        // Where `<|return|>` ends the turn, `<|end|>` only ends one of its messages.
-        let has_messages = ["<|return|>", "<|flush|>"]
-            .iter()
-            .any(|token| spec.added_tokens.id(token).is_some());
-        let ends = END_OF_TURN
-            .into_iter()
-            .filter(|&token| !(has_messages && token == "<|end|>"));
-        let eos = full
-            .eos_token
-            .as_ref()
-            .and_then(|token| spec.token_to_id(token));
-        full.add_stop_ids(
-            eos.into_iter()
-                .chain(ends.filter_map(|token| spec.added_tokens.id(token))),
-        );
-        full
+        Some(self.chat_templates.get(Self::DEFAULT_TEMPLATE)?)
     }
 
     /// Reads what [`Self::to_json`] wrote. A field that is left out gets its default.

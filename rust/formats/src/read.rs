@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::class::{self, TokenizerClass};
-use crate::config::Config;
+use crate::config::{self, Config, contradictions};
 use crate::folder::TOKENIZER_JSON;
 use crate::format::FileName;
 use crate::table::FORMATS;
@@ -18,18 +18,20 @@ use brisktok_core::Result;
 pub fn read_path(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Loaded> {
     let path = path.as_ref();
     if path.is_dir() {
-        let config = Config::from_folder(path)?;
+        let config = config::from_folder(path)?;
         return class::read_folder(TokenizerClass::of(&config), FORMATS, path, &config, options);
     }
     let is_usual = |name: &FileName| name.is_usual && file::is_named(path, name.pattern);
-    let config = match FORMATS.file_names().into_iter().any(is_usual) {
-        true => Config::from_folder(path.parent().unwrap_or(Path::new("")))?,
+    let config = match FORMATS.iter().flat_map(|row| row.file_names).any(is_usual) {
+        true => config::from_folder(path.parent().unwrap_or(Path::new("")))?,
         false => Config::default(),
     };
     let mut loaded = FORMATS.read_file(path, options, &config)?;
     // These lack the tokens that their folder's config adds.
     if !class::BARE_FORMATS.contains(&loaded.format) {
-        loaded.findings.extend(config.contradictions(&loaded.spec));
+        loaded
+            .findings
+            .extend(contradictions(&config, &loaded.spec));
     }
     TokenizerClass::of(&config).describe(&config, &loaded.spec, &mut loaded.metadata);
     loaded.path = Some(path.to_owned());
@@ -43,11 +45,7 @@ pub fn read_bytes(bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
 
 /// The files that may hold a vocabulary, as glob patterns, the most faithful kind first.
 pub fn tokenizer_files() -> Vec<&'static str> {
-    FORMATS
-        .file_names()
-        .iter()
-        .map(|name| name.pattern)
-        .collect()
+    FORMATS.patterns()
 }
 
 /// Those of the [`tokenizer_files`] that may hold weights too. Their start is enough to read.
@@ -62,16 +60,15 @@ pub fn weight_files() -> Vec<&'static str> {
 /// Whether a name ends as one of the [`tokenizer_files`] does.
 pub fn has_tokenizer_extension(name: &str) -> bool {
     let name = name.to_ascii_lowercase();
-    let mut endings = tokenizer_files()
-        .into_iter()
-        .filter_map(|pattern| pattern.get(pattern.rfind('.')?..));
+    let ending = |pattern: &'static str| pattern.get(pattern.rfind('.')?..);
+    let mut endings = tokenizer_files().into_iter().filter_map(ending);
     endings.any(|ending| name.ends_with(ending))
 }
 
 /// What is left to fetch of a model, as glob patterns, once `folder` has its config files and any
 /// tokenizer.json. The [`weight_files`] are not among them.
 pub fn vocabulary_files(folder: &Path) -> Result<Vec<&'static str>> {
-    let config = Config::from_folder(folder)?;
+    let config = config::from_folder(folder)?;
     if let Some(own) = class::own_files(TokenizerClass::of(&config)) {
         return Ok(own.to_vec());
     }

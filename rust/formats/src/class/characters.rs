@@ -8,8 +8,7 @@ use crate::config::Config;
 use crate::parts::{raw_token, replace_decoded};
 use crate::{Loaded, charsmap, file, json, parts};
 use brisktok_core::spec::{
-    AddedToken, Bpe, Decoder, Model, Normalizer, SentencePieceNormalizer, Spec, SplitBehavior,
-    Vocab, WordLevel,
+    AddedToken, Bpe, Decoder, Model, Normalizer, Spec, SplitBehavior, Vocab, WordLevel,
 };
 use brisktok_core::{Error, Result, byte_level};
 
@@ -18,10 +17,8 @@ pub fn bytes(config: &Config) -> Result<Loaded> {
     let special = ["pad_token", "eos_token", "unk_token"]
         .map(|role| config.role(role).unwrap_or(role).to_owned());
     let bytes = (0..=u8::MAX).map(|byte| byte_level::char_of(byte).to_string());
-    let model = parts::bpe(
-        Vocab::from_list(special.into_iter().chain(bytes))?,
-        Vec::new(),
-    );
+    let vocab = Vocab::from_list(special.into_iter().chain(bytes))?;
+    let model = parts::bpe(vocab, Vec::new());
     let mut spec = parts::byte_level_bpe(model, parts::byte_level(false));
     spec.class_rules.ends_once = true;
     with_tokens(spec, config)
@@ -29,8 +26,8 @@ pub fn bytes(config: &Config) -> Result<Loaded> {
 
 /// ESM: every token is cut out wherever it stands, and each word that is left is unknown.
 pub fn residues(path: &Path, config: &Config) -> Result<Loaded> {
-    let vocab = file::parse(path, |bytes| {
-        let vocab = Vocab::from_list(file::text(bytes)?.trim_end().lines().map(str::trim))?;
+    let vocab = file::parse_text(path, |text| {
+        let vocab = Vocab::from_list(text.trim_end().lines().map(str::trim))?;
         with_unknown(vocab, config)
     })?;
     let model = WordLevel {
@@ -53,8 +50,8 @@ pub fn residues(path: &Path, config: &Config) -> Result<Loaded> {
 /// Wav2Vec2: characters, with a mark for the space between words.
 pub fn ctc(path: &Path, config: &Config) -> Result<Loaded> {
     let language = config.get("target_lang", |code| code.string())?;
-    let vocab = file::parse(path, |bytes| {
-        with_unknown(read_letters(bytes, language.as_deref())?, config)
+    let vocab = file::parse_text(path, |text| {
+        with_unknown(read_letters(text, language.as_deref())?, config)
     })?;
     let setting = |key, default: &str| -> Result<String> {
         let text = config.token_or(key, default)?;
@@ -77,16 +74,12 @@ pub fn ctc(path: &Path, config: &Config) -> Result<Loaded> {
         parts::strip_text(),
     ];
     if changes_case {
-        let capitals = vocab
-            .iter()
-            .filter(|(token, _)| token.to_lowercase() != *token);
-        let mut capitals: Vec<_> = capitals.map(|(token, _)| token).collect();
+        let mut capitals: Vec<_> = vocab.iter().map(|(token, _)| token).collect();
+        capitals.retain(|token| token.to_lowercase() != *token);
         capitals.sort_by_key(|token| std::cmp::Reverse(token.len()));
-        decoders.extend(
-            capitals
-                .iter()
-                .map(|token| replace_decoded(token, &token.to_lowercase())),
-        );
+        for token in capitals {
+            decoders.push(replace_decoded(token, &token.to_lowercase()));
+        }
     }
     let model = Bpe {
         vocab: Arc::clone(&vocab),
@@ -125,8 +118,8 @@ pub fn ctc(path: &Path, config: &Config) -> Result<Loaded> {
 }
 
 /// A vocab.json, which for a model of many languages has a vocabulary for each.
-fn read_letters(bytes: &[u8], language: Option<&str>) -> Result<Vocab> {
-    let fields = json::parse(file::text(bytes)?)?;
+fn read_letters(text: &str, language: Option<&str>) -> Result<Vocab> {
+    let fields = json::parse(text)?;
     let root = json::JsonNode::root(&fields, "");
     let is_nested = fields
         .as_object()
@@ -140,11 +133,7 @@ fn read_letters(bytes: &[u8], language: Option<&str>) -> Result<Vocab> {
         }
         _ => root,
     };
-    let mut vocab = Vocab::default();
-    for (token, id) in letters.entries(|id| id.whole())? {
-        vocab.insert(&token, id)?;
-    }
-    Ok(vocab)
+    parts::vocab_of(letters.entries(|id| id.whole())?.into_iter())
 }
 
 /// What `do_lower_case` does to a text here, since the vocabulary has capitals.
@@ -154,12 +143,7 @@ fn uppercase() -> Result<Normalizer> {
         .filter(|&letter| !upper(letter).eq([letter]))
         .map(|letter| (letter, upper(letter).collect()))
         .collect();
-    Ok(Normalizer::SentencePiece(Arc::new(
-        SentencePieceNormalizer {
-            charsmap: charsmap::build(&table)?.into(),
-            ..SentencePieceNormalizer::default()
-        },
-    )))
+    Ok(Normalizer::SentencePiece(charsmap::build(&table)?.into()))
 }
 
 fn with_unknown(vocab: Vocab, config: &Config) -> Result<Arc<Vocab>> {
@@ -168,8 +152,6 @@ fn with_unknown(vocab: Vocab, config: &Config) -> Result<Arc<Vocab>> {
 }
 
 fn with_tokens(mut spec: Spec, config: &Config) -> Result<Loaded> {
-    let mut config = config.clone();
-    config.match_raw_text();
-    tokens::add_at_listed_ids(&mut spec, &config)?;
+    tokens::add_for_raw_text(&mut spec, config)?;
     Ok(Loaded::new(spec, super::PLAIN_FORMAT))
 }

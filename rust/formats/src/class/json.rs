@@ -79,11 +79,7 @@ fn edit_splitting(class: &TokenizerClass, spec: &mut Spec, config: &Config) -> R
         Edit::LlamaSpaces
             if is_rebuilt && spec.model.has_byte_fallback() && !spec.is_byte_level() =>
         {
-            llama_spaces(
-                spec,
-                prepend_scheme(config)?,
-                config.flag_or("legacy", true)?,
-            );
+            llama_spaces(spec, config)?;
         }
         Edit::T5Spaces if is_rebuilt && !spec.is_byte_level() => {
             t5_spaces(spec, prepend_scheme(config)?)
@@ -136,11 +132,14 @@ pub fn prepend_scheme(config: &Config) -> Result<PrependScheme> {
     })
 }
 
-fn llama_spaces(spec: &mut Spec, scheme: PrependScheme, is_legacy: bool) {
+fn llama_spaces(spec: &mut Spec, config: &Config) -> Result<()> {
+    let scheme = prepend_scheme(config)?;
+    let is_legacy = config.flag_or("legacy", true)?;
     let prepends = scheme != PrependScheme::Never;
     spec.normalizer = is_legacy.then(|| parts::mark_spaces(prepends));
     spec.pre_tokenizer = (!is_legacy).then(|| PreTokenizer::Metaspace(metaspace(scheme, false)));
     spec.decoder = Some(parts::unmark_spaces(prepends));
+    Ok(())
 }
 
 fn t5_spaces(spec: &mut Spec, scheme: PrependScheme) {

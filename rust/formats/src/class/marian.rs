@@ -20,8 +20,8 @@ pub fn read(path: &Path, config: &Config) -> Result<Loaded> {
         let problem = "Marian with unused pieces is not supported; use transformers for this model";
         return Err(Error::unsupported(problem).at(path.display()));
     }
-    let model = file::parse(&path.with_file_name("vocab.json"), |bytes| {
-        numbered(source, &json::read_vocab(file::text(bytes)?)?, config)
+    let model = file::parse_text(&path.with_file_name("vocab.json"), |text| {
+        numbered(source, &json::read_vocab(text)?, config)
     })?;
     let vocab = Arc::clone(&model.vocab);
     spec.model = Arc::new(Model::Unigram(model));
@@ -32,9 +32,7 @@ pub fn read(path: &Path, config: &Config) -> Result<Loaded> {
         .filter(|token| !token.special && vocab.id(&token.content).is_some());
     spec.add_tokens(user_defined)?;
     spec.class_rules.language_codes = true;
-    let mut config = config.clone();
-    config.match_raw_text();
-    tokens::add_at_listed_ids(spec, &config)?;
+    tokens::add_for_raw_text(spec, config)?;
     loaded.metadata = Default::default();
     Ok(loaded)
 }
@@ -54,10 +52,7 @@ fn numbered(source: Model, vocab: &Vocab, config: &Config) -> Result<Unigram> {
     })?;
     // A shared vocabulary may be too small for the rarest pieces, but never for most.
     let pieces = source.vocab();
-    let known = pieces
-        .iter()
-        .filter(|(piece, _)| vocab.id(piece).is_some())
-        .count();
+    let known = pieces.iter().flat_map(|(piece, _)| vocab.id(piece)).count();
     if known < pieces.len() / 3 {
         return Err(Error::malformed(format!(
             "it has only {known} of the {} pieces of {MARIAN_SOURCE}; use the two files of one model",

@@ -83,16 +83,8 @@ pub fn check_unknown(vocab: &Vocab, config: &Config) -> Result<()> {
 fn word_piece(mut vocab: Vocab, config: &Config, findings: &mut Vec<Finding>) -> Result<Spec> {
     check_unknown(&vocab, config)?;
     // Blank lines at the end of the file are no token.
-    if vocab
-        .iter_by_id()
-        .next_back()
-        .is_some_and(|(token, _)| token.is_empty())
-    {
-        let mut words = Vocab::with_capacity(vocab.len());
-        for (token, id) in vocab.iter().filter(|(token, _)| !token.is_empty()) {
-            words.insert(token, id)?;
-        }
-        vocab = words;
+    if matches!(vocab.iter_by_id().next_back(), Some(("", _))) {
+        vocab = parts::vocab_of(vocab.iter().filter(|(token, _)| !token.is_empty()))?;
     }
     if config.flag("do_lower_case")?.is_none() && parts::is_cased(&vocab) {
         findings.push(Finding::assumed(
@@ -109,10 +101,8 @@ fn word_piece(mut vocab: Vocab, config: &Config, findings: &mut Vec<Finding>) ->
 
 fn bpe(vocab: Vocab, merges: &MergeList) -> Result<Bpe> {
     let merges = merges.resolve(&vocab, "");
-    Ok(parts::bpe(
-        vocab,
-        merges.map_err(|error| error.at("merges.txt"))?,
-    ))
+    let merges = merges.map_err(|error| error.at("merges.txt"))?;
+    Ok(parts::bpe(vocab, merges))
 }
 
 fn clip(model: Bpe, config: &Config) -> Spec {

@@ -20,22 +20,14 @@ pub fn kimi(path: &Path, config: &Config, options: &ReadOptions) -> Result<Loade
         special_tokens: options.special_tokens.clone().or(Some(Vec::new())),
         ..options.clone()
     };
-    let mut loaded = file::parse(path, |bytes| tiktoken::read(file::text(bytes)?, &options))?;
+    let mut loaded = file::parse_text(path, |text| tiktoken::read(text, &options))?;
     let spec = &mut loaded.spec;
     let first = spec.model.vocab().len() as u32;
-    let reserved = (first..first + KIMI_RESERVED)
-        .filter(|&id| spec.token(id).is_none())
-        .map(|id| {
-            (
-                id,
-                AddedToken::new(format!("<|reserved_token_{id}|>"), true),
-            )
-        })
-        .collect();
-    tokens::place(spec, &reserved)?;
-    let mut config = config.clone();
-    config.match_raw_text();
-    tokens::add_at_listed_ids(spec, &config)?;
+    let reserved = |id| AddedToken::new(format!("<|reserved_token_{id}|>"), true);
+    let free = (first..first + KIMI_RESERVED).filter(|&id| spec.token(id).is_none());
+    let listed = free.map(|id| (id, reserved(id))).collect();
+    tokens::place(spec, &listed)?;
+    tokens::add_for_raw_text(spec, config)?;
     Ok(loaded)
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 #[cfg(feature = "formats")]
 use super::{ClassTemplate, characters, marian, ranks, sentencepiece, template};
 use super::{Pipeline, TokenizerClass, json, tokens};
-use crate::config::Config;
+use crate::config::{Config, contradictions};
 use crate::folder::{TOKENIZER_JSON, best_file};
 use crate::format::Formats;
 #[cfg(feature = "formats")]
@@ -45,7 +45,9 @@ pub fn read_folder(
         }
         None => read_best(class, formats, folder, &mut config, options)?,
     };
-    loaded.findings.extend(config.contradictions(&loaded.spec));
+    loaded
+        .findings
+        .extend(contradictions(&config, &loaded.spec));
     class.describe(&config, &loaded.spec, &mut loaded.metadata);
     Ok(loaded)
 }
@@ -55,7 +57,7 @@ pub fn read_folder(
 pub fn overrides(folder: &Path, spec: &brisktok_core::spec::Spec) -> Result<bool> {
     use crate::parts::surrounding_ids;
 
-    let mut config = Config::from_folder(folder)?;
+    let mut config = crate::config::from_folder(folder)?;
     let class = TokenizerClass::of(&config);
     if own_files(class).is_some() {
         return Ok(false);
@@ -147,11 +149,9 @@ fn file_for(
         Pipeline::SentencePiece(pieces) => pieces.file,
         _ => TOKENIZER_JSON,
     };
-    let mut paths = [config.versioned_file().unwrap_or(TOKENIZER_JSON), usual]
-        .map(|name| folder.join(name))
-        .into_iter();
-    if let Some(path) = paths.find(|path| path.is_file()) {
-        return Ok(path);
+    let names = [config.versioned_file().unwrap_or(TOKENIZER_JSON), usual];
+    if let Some(name) = names.iter().find(|name| folder.join(name).is_file()) {
+        return Ok(folder.join(name));
     }
     let best = best_file(formats, folder, findings);
     let is_whole = |path: &Path| {

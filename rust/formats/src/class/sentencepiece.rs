@@ -42,12 +42,8 @@ pub fn build(
     let listed = config.listed_tokens();
     let mut among_pieces = listed.range(..file.len() as u32);
     if !among_pieces.any(|(_, token)| token.content == "<extra_id_0>") {
-        file.append(
-            tokens::sentinels(class, config)?
-                .iter()
-                .rev()
-                .map(String::as_str),
-        );
+        let sentinels = tokens::sentinels(class, config)?;
+        file.append(sentinels.iter().rev().map(String::as_str));
     }
     let mut loaded = file.load()?;
     loaded.metadata = Metadata::default();
@@ -188,18 +184,13 @@ fn split_commas_from_digits(spec: &mut Spec) -> Result<()> {
     let engine = Engine::new(Spec::new(Arc::clone(&spec.model)));
     let mut resplit = BTreeMap::new();
     for (piece, id) in vocab.iter() {
-        let Some(number) = piece
-            .strip_suffix(',')
-            .filter(|rest| rest.ends_with(char::is_numeric))
-        else {
+        let number = piece.strip_suffix(',');
+        let Some(number) = number.filter(|rest| rest.ends_with(char::is_numeric)) else {
             continue;
         };
         let word = [SPACE_MARK, &number.replace(SPACE_MARK, "")].concat();
-        let mut parts: Vec<_> = engine
-            .tokenize_word(&word)?
-            .into_iter()
-            .map(|(_, text, _)| text)
-            .collect();
+        let tokens = engine.tokenize_word(&word)?;
+        let mut parts: Vec<_> = tokens.into_iter().map(|(_, text, _)| text).collect();
         if let Some(first) = parts.first_mut().filter(|_| !piece.starts_with(SPACE_MARK)) {
             *first = first.replace(SPACE_MARK, "");
         }

@@ -10,7 +10,6 @@ use crate::languages;
 use crate::parts::regex;
 
 const END_OF_TEXT: &str = "bos,eos,unk=<|endoftext|>";
-const FAIRSEQ_ROLES: &str = "bos,cls=<s> eos,sep=</s> unk=<unk> pad=<pad> mask=<mask>";
 const DEBERTA_ROLES: &str = "bos,cls=[CLS] eos,sep=[SEP] unk=[UNK] pad=[PAD] mask=[MASK]";
 const T5_ROLES: &str = "eos=</s> unk=<unk> pad=<pad>";
 const MADE_UP_WORDS: &str = "<madeupword0> <madeupword1> <madeupword2> <madeupword3> \
@@ -41,6 +40,11 @@ const FAIRSEQ: PieceLayout = PieceLayout {
     ..SPIECE
 };
 
+/// fairseq's layout, with these lists of tokens after the pieces.
+const fn fairseq_and(last: &'static [&'static str]) -> Pipeline {
+    SentencePiece(PieceLayout { last, ..FAIRSEQ })
+}
+
 const BASE: TokenizerClass = TokenizerClass {
     names: "",
     model_types: "",
@@ -52,6 +56,13 @@ const BASE: TokenizerClass = TokenizerClass {
     edit: Edit::PrefixSpace,
     pads_left: false,
     is_remote: false,
+};
+
+/// The special tokens of fairseq's masked models.
+const MASKED: TokenizerClass = TokenizerClass {
+    roles: "bos,cls=<s> eos,sep=</s> unk=<unk> pad=<pad> mask=<mask>",
+    stripping: "<mask",
+    ..BASE
 };
 
 const LLAMA: TokenizerClass = TokenizerClass {
@@ -154,10 +165,8 @@ pub static CLASSES: &[TokenizerClass] = &[
         model_types: "bridgetower clap data2vec-text ibert mega mra roberta \
             roberta-prelayernorm bart florence2 led longformer mvp",
         pipeline: GPT2,
-        roles: FAIRSEQ_ROLES,
-        stripping: "<mask",
         template: Roberta,
-        ..BASE
+        ..MASKED
     },
     TokenizerClass {
         names: "Deberta",
@@ -190,14 +199,9 @@ pub static CLASSES: &[TokenizerClass] = &[
         names: "XLMRoberta",
         model_types: "kosmos-2 metaclip_2 xlm-roberta xlm-roberta-xl xmod gte \
             jina_embeddings_v3 trocr",
-        pipeline: SentencePiece(PieceLayout {
-            last: &["<mask>"],
-            ..FAIRSEQ
-        }),
-        roles: FAIRSEQ_ROLES,
-        stripping: "<mask",
+        pipeline: fairseq_and(&["<mask>"]),
         template: ROBERTA,
-        ..BASE
+        ..MASKED
     },
     TokenizerClass {
         names: "Camembert",
@@ -208,35 +212,25 @@ pub static CLASSES: &[TokenizerClass] = &[
             last: &["<mask>"],
             ..FAIRSEQ
         }),
-        roles: FAIRSEQ_ROLES,
-        stripping: "<mask",
         unnamed: Unless("<s>NOTUSED </s>NOTUSED <unk>NOTUSED"),
         template: ROBERTA,
-        ..BASE
+        ..MASKED
     },
     TokenizerClass {
         names: "MBart",
         model_types: "mbart",
-        pipeline: SentencePiece(PieceLayout {
-            last: &[languages::MBART, "<mask>"],
-            ..FAIRSEQ
-        }),
-        roles: FAIRSEQ_ROLES,
-        stripping: "<mask",
+        pipeline: fairseq_and(&[languages::MBART, "<mask>"]),
         unnamed: Always(languages::MBART),
         template: Language {
             default: "en_XX",
             is_first: false,
         },
-        ..BASE
+        ..MASKED
     },
     TokenizerClass {
         names: "MBart50",
         model_types: "mbart50",
-        pipeline: SentencePiece(PieceLayout {
-            last: &[languages::MBART50, "<mask>"],
-            ..FAIRSEQ
-        }),
+        pipeline: fairseq_and(&[languages::MBART50, "<mask>"]),
         roles: "cls=<s> eos,sep=</s> unk=<unk> pad=<pad> mask=<mask>",
         stripping: "<mask",
         unnamed: Always(languages::MBART50),
@@ -250,22 +244,17 @@ pub static CLASSES: &[TokenizerClass] = &[
         names: "Nllb",
         model_types: "nllb nllb-moe",
         pipeline: SentencePiece(FAIRSEQ),
-        roles: FAIRSEQ_ROLES,
-        stripping: "<mask",
         unnamed: Unless(languages::NLLB),
         template: Language {
             default: "eng_Latn",
             is_first: true,
         },
-        ..BASE
+        ..MASKED
     },
     TokenizerClass {
         names: "XGLM",
         model_types: "xglm",
-        pipeline: SentencePiece(PieceLayout {
-            last: &[MADE_UP_WORDS],
-            ..FAIRSEQ
-        }),
+        pipeline: fairseq_and(&[MADE_UP_WORDS]),
         roles: "bos,cls=<s> eos,sep=</s> unk=<unk> pad=<pad>",
         unnamed: Always(MADE_UP_WORDS),
         template: Fixed("sep A", "sep A sep sep B"),
@@ -421,10 +410,8 @@ pub static CLASSES: &[TokenizerClass] = &[
     TokenizerClass {
         names: "Blenderbot",
         model_types: "blenderbot",
-        roles: FAIRSEQ_ROLES,
-        stripping: "<mask",
         template: Roberta,
-        ..BASE
+        ..MASKED
     },
     TokenizerClass {
         names: "FNet",
@@ -458,7 +445,6 @@ pub static CLASSES: &[TokenizerClass] = &[
     },
     TokenizerClass {
         names: "Siglip2",
-        model_types: "",
         roles: "bos=<bos> eos=<eos> unk=<unk> pad=<pad> mask=<mask>",
         edit: Edit::Lowercase,
         pads_left: true,

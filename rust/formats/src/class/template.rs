@@ -69,16 +69,12 @@ fn filled(
     let mut piece = |word: &str| {
         let (name, type_id) = word.split_once(':').unwrap_or((word, "0"));
         let type_id = type_id.parse().unwrap_or_default();
-        let id = match name {
-            "A" => SequenceId::A,
-            "B" => SequenceId::B,
-            _ => {
-                let (id, special) = parts::special_token(&token(name)?);
-                special_tokens.insert(id.clone(), special);
-                return Ok(TemplatePiece::SpecialToken { id, type_id });
-            }
-        };
-        Ok(TemplatePiece::Sequence { id, type_id })
+        let text = |id| TemplatePiece::Sequence { id, type_id };
+        Ok(match name {
+            "A" => text(SequenceId::A),
+            "B" => text(SequenceId::B),
+            _ => parts::token_piece(&token(name)?, type_id, &mut special_tokens),
+        })
     };
     let single = single.split(' ').map(&mut piece).collect::<Result<_>>()?;
     let pair = pair.split(' ').map(&mut piece).collect::<Result<_>>()?;
@@ -117,9 +113,6 @@ fn whisper(spec: &Spec, config: &Config) -> Result<PostProcessor> {
         "eos" => config.token("eos_token", spec),
         _ => required(spec, &format!("<|{name}|>"), "Whisper's prompt"),
     };
-    filled(
-        &format!("{prompt} A eos"),
-        &format!("{prompt} A B:1 eos:1"),
-        token,
-    )
+    let single = format!("{prompt} A eos");
+    filled(&single, &format!("{prompt} A B:1 eos:1"), token)
 }

@@ -7,8 +7,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Edit, TokenizerClass, Unnamed};
 use crate::config::Config;
+use crate::merges::merged_ids;
+use crate::parts::{added_token, vocab_of};
 use brisktok_core::Result;
-use brisktok_core::spec::{AddedToken, AddedTokens, Model, Spec, Vocab};
+use brisktok_core::spec::{AddedToken, AddedTokens, Model, Spec, Vocab, WordLevel, WordPiece};
 
 /// The most sentinels that a config may ask for. Real models have up to a few thousand.
 const MAX_SENTINELS: u32 = 1 << 16;
@@ -104,12 +106,18 @@ pub fn add_at_listed_ids(spec: &mut Spec, config: &Config) -> Result<()> {
     add_named(spec, config, &config.settled_tokens())
 }
 
+/// As [`add_at_listed_ids`], with every token matching the text as it is given.
+#[cfg(feature = "formats")]
+pub fn add_for_raw_text(spec: &mut Spec, config: &Config) -> Result<()> {
+    let mut config = config.clone();
+    config.match_raw_text();
+    add_at_listed_ids(spec, &config)
+}
+
 /// In transformers, a token that is added again takes its new flags, but is still found in the raw
 /// text if it was before.
 pub fn as_added_again(spec: &Spec, mut token: AddedToken) -> AddedToken {
-    let added = &spec.added_tokens;
-    let old = added.id(&token.content).and_then(|id| added.get(id));
-    token.normalized &= old.is_none_or(|old| old.normalized);
+    token.normalized &= added_token(spec, &token.content).is_none_or(|old| old.normalized);
     token
 }
 
@@ -156,9 +164,7 @@ pub fn place(spec: &mut Spec, listed: &BTreeMap<u32, AddedToken>) -> Result<()> 
 fn rename(model: &mut Model, added: &AddedTokens) -> Result<()> {
     let old = Arc::clone(model.vocab());
     let merged: HashSet<u32> = match model {
-        Model::Bpe(model) => (model.merges.iter())
-            .flat_map(|merge| [merge.left, merge.right, merge.merged])
-            .collect(),
+        Model::Bpe(model) => merged_ids(model).collect(),
         _ => HashSet::default(),
     };
     let is_spare = |id| {
@@ -192,13 +198,12 @@ fn rename(model: &mut Model, added: &AddedTokens) -> Result<()> {
             model.unk_token.iter_mut().for_each(renamed);
             &mut model.vocab
         }
-        Model::WordPiece(model) => {
-            renamed(&mut model.unk_token);
-            &mut model.vocab
-        }
-        Model::WordLevel(model) => {
-            renamed(&mut model.unk_token);
-            &mut model.vocab
+        Model::WordPiece(WordPiece {
+            unk_token, vocab, ..
+        })
+        | Model::WordLevel(WordLevel { unk_token, vocab }) => {
+            renamed(unk_token);
+            vocab
         }
     };
     // Only these are sure to be cut out of the text first, and to decode as they are written.
@@ -206,10 +211,7 @@ fn rename(model: &mut Model, added: &AddedTokens) -> Result<()> {
         let is_plain = token.content.bytes().all(|byte| byte.is_ascii_graphic());
         token.special && is_plain && names.contains_key(&id) && old.token(id).is_none()
     });
-    let mut new = Vocab::with_capacity(old.len());
-    for (text, id) in entries.chain(past_the_end.map(|(id, token)| (&*token.content, id))) {
-        new.insert(text, id)?;
-    }
-    *vocab = Arc::new(new);
+    let past_the_end = past_the_end.map(|(id, token)| (&*token.content, id));
+    *vocab = Arc::new(vocab_of(entries.chain(past_the_end))?);
     Ok(())
 }

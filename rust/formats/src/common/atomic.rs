@@ -54,8 +54,9 @@ impl NewFile {
         Ok(())
     }
 
-    /// Writes it under a temporary name, unless it is a pipe or a device, which can't be replaced.
-    fn draft(&self) -> io::Result<Option<DraftFile>> {
+    /// Writes it under a temporary name, and gives that with the file that it is to replace. A pipe
+    /// or a device can't be replaced, so it is written at once.
+    fn draft(&self) -> io::Result<Option<(TempPath, PathBuf)>> {
         let old = fs::metadata(&self.path).ok();
         if old.as_ref().is_some_and(|old| !old.is_file()) {
             self.write_to(&mut File::create(&self.path)?)?;
@@ -69,17 +70,8 @@ impl NewFile {
         }
         self.write_to(draft.as_file_mut())?;
         draft.as_file().sync_all()?;
-        Ok(Some(DraftFile {
-            written: draft.into_temp_path(),
-            target,
-        }))
+        Ok(Some((draft.into_temp_path(), target)))
     }
-}
-
-/// A finished file, which is removed unless it is moved to its target.
-struct DraftFile {
-    written: TempPath,
-    target: PathBuf,
 }
 
 /// The file that `path` stands for, which need not exist.
@@ -98,7 +90,7 @@ pub(crate) fn write_together(files: &[NewFile]) -> Result<()> {
     for file in files {
         drafts.extend(file.draft().map_err(|error| Error::io(&file.path, error))?);
     }
-    for DraftFile { written, target } in drafts {
+    for (written, target) in drafts {
         written
             .persist(&target)
             .map_err(|failure| Error::io(&target, failure.error))?;

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use brisktok_core::spec::SentencePieceNormalizer;
 use brisktok_core::{Error, Result};
 
 const BLOCK: usize = 256;
@@ -13,8 +14,8 @@ const IS_VALUE: u32 = 1 << 31;
 const OFFSET_SHIFT: u32 = 10;
 const MAX_UNITS: usize = 1 << 21;
 
-/// A map that replaces single characters.
-pub(crate) fn build(table: &[(char, String)]) -> Result<Vec<u8>> {
+/// A normalizer that only replaces single characters.
+pub(crate) fn build(table: &[(char, String)]) -> Result<SentencePieceNormalizer> {
     let mut texts = Vec::new();
     let mut entries = BTreeMap::new();
     // A zero byte ends both keys and replacements.
@@ -39,11 +40,11 @@ pub(crate) fn build(table: &[(char, String)]) -> Result<Vec<u8>> {
         )));
     }
     let size = (4 * trie.units.len() as u32).to_le_bytes();
-    Ok(size
-        .into_iter()
-        .chain(trie.units.into_iter().flat_map(u32::to_le_bytes))
-        .chain(texts)
-        .collect())
+    let units = trie.units.into_iter().flat_map(u32::to_le_bytes);
+    Ok(SentencePieceNormalizer {
+        charsmap: size.into_iter().chain(units).chain(texts).collect(),
+        ..SentencePieceNormalizer::default()
+    })
 }
 
 struct DoubleArray {

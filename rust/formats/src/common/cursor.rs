@@ -24,10 +24,7 @@ impl<R: Read> FieldReader<R> {
     pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
         let mut bytes = [0; N];
         self.check_room(N as u64)?;
-        self.input
-            .read_exact(&mut bytes)
-            .map_err(|error| self.failure(&error))?;
-        self.position += N as u64;
+        self.fill(&mut bytes)?;
         Ok(bytes)
     }
 
@@ -56,10 +53,7 @@ impl<R: Read> FieldReader<R> {
             let start = out.len();
             let step = STEP.min(end - self.position);
             out.resize(start + step as usize, 0);
-            self.input
-                .read_exact(&mut out[start..])
-                .map_err(|error| self.failure(&error))?;
-            self.position += step;
+            self.fill(&mut out[start..])?;
         }
         Ok(())
     }
@@ -116,11 +110,14 @@ impl<R: Read> FieldReader<R> {
         Ok(())
     }
 
-    fn failure(&self, error: &std::io::Error) -> Error {
-        match error.kind() {
+    fn fill(&mut self, out: &mut [u8]) -> Result<()> {
+        let read = self.input.read_exact(out);
+        read.map_err(|error| match error.kind() {
             ErrorKind::UnexpectedEof => self.damaged("the file is cut short"),
             _ => self.damaged(error),
-        }
+        })?;
+        self.position += out.len() as u64;
+        Ok(())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Files' names, and their bytes and text within the size limit.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -15,20 +16,21 @@ pub(crate) fn parse<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> R
     parse(&bytes).map_err(|error| error.blame_file().at(path.display()))
 }
 
+/// As [`parse`], for a file of [`text`].
+pub(crate) fn parse_text<T>(path: &Path, read: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+    parse(path, |bytes| read(text(bytes)?))
+}
+
 /// Appends what is left of `file` to `bytes`, and gives the whole [`with_line_feeds`].
 pub(crate) fn read_rest(file: &File, mut bytes: Vec<u8>, path: &Path) -> Result<Vec<u8>> {
-    let size = file
-        .metadata()
-        .map_err(|error| Error::io(path, error))?
-        .len();
+    let failed = |error| Error::io(path, error);
+    let size = file.metadata().map_err(failed)?.len();
     let size = usize::try_from(size).unwrap_or(usize::MAX);
     check_size(size).map_err(|error| error.at(path.display()))?;
     bytes.reserve(size);
     // A pipe has no size, so the limit also applies while reading.
     let mut limited = file.take(MAX_FILE_BYTES as u64 + 1);
-    limited
-        .read_to_end(&mut bytes)
-        .map_err(|error| Error::io(path, error))?;
+    limited.read_to_end(&mut bytes).map_err(failed)?;
     check_size(bytes.len()).map_err(|error| error.at(path.display()))?;
     Ok(with_line_feeds(&bytes).unwrap_or(bytes))
 }
@@ -77,18 +79,12 @@ pub(crate) fn text(bytes: &[u8]) -> Result<&str> {
 /// The names of a folder's files, sorted.
 pub(crate) fn names_in(folder: &Path) -> Result<Vec<String>> {
     let mut names = Vec::new();
-    for entry in folder
-        .read_dir()
-        .map_err(|error| Error::io(folder, error))?
-    {
-        let entry = entry.map_err(|error| Error::io(folder, error))?;
-        names.extend(
-            entry
-                .file_name()
-                .into_string()
-                .ok()
-                .filter(|_| entry.path().is_file()),
-        );
+    let failed = |error| Error::io(folder, error);
+    for entry in folder.read_dir().map_err(failed)? {
+        let entry = entry.map_err(failed)?;
+        if entry.path().is_file() {
+            names.extend(entry.file_name().into_string());
+        }
     }
     names.sort();
     Ok(names)
@@ -96,10 +92,11 @@ pub(crate) fn names_in(folder: &Path) -> Result<Vec<String>> {
 
 /// Whether the name fits a pattern in lower case, with at most one `*`.
 pub(crate) fn is_named(path: &Path, pattern: &str) -> bool {
-    matches(
-        pattern,
-        &path.file_name().unwrap_or_default().to_string_lossy(),
-    )
+    matches(pattern, &name_of(path))
+}
+
+fn name_of(path: &Path) -> Cow<'_, str> {
+    path.file_name().unwrap_or_default().to_string_lossy()
 }
 
 pub(crate) fn matches(pattern: &str, name: &str) -> bool {
@@ -114,6 +111,6 @@ pub(crate) fn matches(pattern: &str, name: &str) -> bool {
 
 /// The file beside `path` whose name ends in `other` where its own ends in `ending`.
 pub(crate) fn partner(path: &Path, ending: &str, other: &str) -> PathBuf {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = name_of(path);
     path.with_file_name([name.strip_suffix(ending).unwrap_or_default(), other].concat())
 }

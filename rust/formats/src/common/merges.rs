@@ -95,6 +95,21 @@ pub(crate) fn without_repeats(merges: &[Merge]) -> Vec<Merge> {
     kept
 }
 
+/// The texts of the two tokens that `merge` joins.
+pub(crate) fn sides<'a>(vocab: &'a Vocab, merge: &Merge) -> [&'a str; 2] {
+    [merge.left, merge.right].map(|id| vocab.token(id).unwrap_or_default())
+}
+
+/// The ids that any of the merges joins or makes.
+pub(crate) fn merged_ids(model: &Bpe) -> impl Iterator<Item = u32> {
+    (model.merges.iter()).flat_map(|merge| [merge.left, merge.right, merge.merged])
+}
+
+/// What the tokens that continue a word start with.
+pub(crate) fn subword_prefix(model: &Bpe) -> &str {
+    (model.continuing_subword_prefix.as_deref()).unwrap_or_default()
+}
+
 /// Whether any two merges have the same rank, which a list of them can't say.
 pub(crate) fn has_ties(merges: &[Merge]) -> bool {
     merges.windows(2).any(|pair| pair[0].rank == pair[1].rank)
@@ -109,20 +124,13 @@ pub(crate) fn check_shared_ids(model: &Bpe) -> Result<()> {
         .zip(ids().skip(1))
         .filter_map(|(id, next)| (id == next).then_some(id))
         .collect();
-    let prefix = model
-        .continuing_subword_prefix
-        .as_deref()
-        .unwrap_or_default();
+    let prefix = subword_prefix(model);
     let mut joined = String::new();
     for merge in model.merges.iter() {
-        let Some(id) = [merge.left, merge.right]
-            .into_iter()
-            .find(|id| shared.contains(id))
-        else {
+        let Some(&id) = shared.get(&merge.left).or_else(|| shared.get(&merge.right)) else {
             continue;
         };
-        let text = |id| vocab.token(id).unwrap_or_default();
-        let [left, right] = [merge.left, merge.right].map(text);
+        let [left, right] = sides(vocab, merge);
         let reread = Merge::resolve(vocab, left, right, prefix, merge.rank, &mut joined);
         if !reread.is_ok_and(|reread| reread.merged == merge.merged) {
             return Err(Error::unsupported(format!(

@@ -1,9 +1,13 @@
 //! Components that several formats imply, spelled as the models' own tokenizer.json files spell
 //! them, since those are the shapes that the engine is tuned for.
 
+use std::collections::BTreeMap;
+
+use brisktok_core::Result;
 use brisktok_core::spec::{
-    ByteLevel, Decoder, Metaspace, Normalizer, Pattern, PostProcessor, PreTokenizer, PrependScheme,
-    SPACE_MARK, SequenceId, Spec, SpecialToken, SplitBehavior, Template, TemplatePiece,
+    AddedToken, ByteLevel, Decoder, Metaspace, Normalizer, Pattern, PostProcessor, PreTokenizer,
+    PrependScheme, SPACE_MARK, SequenceId, Spec, SpecialToken, SplitBehavior, Template,
+    TemplatePiece, Vocab,
 };
 
 #[cfg(feature = "formats")]
@@ -89,16 +93,13 @@ pub(crate) fn metaspace(prepend_scheme: PrependScheme, split: bool) -> Metaspace
 pub(crate) fn split_into_bytes(regexes: &[&str]) -> PreTokenizer {
     // GPT-2's regex is built into the byte-level step.
     let before_gpt2 = regexes.strip_suffix(&[regex::GPT2]);
-    let splits = before_gpt2
-        .unwrap_or(regexes)
-        .iter()
-        .map(|regex| isolate(regex));
-    let mut steps: Vec<_> = splits.chain([byte_level(before_gpt2.is_some())]).collect();
-    if steps.len() == 1 {
-        steps.remove(0)
-    } else {
-        PreTokenizer::Sequence(steps)
+    let regexes = before_gpt2.unwrap_or(regexes);
+    let bytes = byte_level(before_gpt2.is_some());
+    if regexes.is_empty() {
+        return bytes;
     }
+    let splits = regexes.iter().map(|regex| isolate(regex));
+    PreTokenizer::Sequence(splits.chain([bytes]).collect())
 }
 
 /// Writes spaces as `▁`, with one more in front if `prepend` is set.
@@ -138,26 +139,16 @@ pub(super) fn template(
     before_second: &[TextAndId],
     after: &[TextAndId],
 ) -> PostProcessor {
-    let side = |before: &[TextAndId], id, type_id| -> Vec<_> {
-        let piece = |(token, _): &TextAndId| TemplatePiece::SpecialToken {
-            id: token.clone(),
-            type_id,
-        };
-        let text = TemplatePiece::Sequence { id, type_id };
-        before
-            .iter()
-            .map(piece)
-            .chain([text])
-            .chain(after.iter().map(piece))
-            .collect()
+    let mut special_tokens = BTreeMap::new();
+    let mut side = |before: &[TextAndId], id, type_id| {
+        let tokens = before.iter().chain(after);
+        let mut pieces =
+            Vec::from_iter(tokens.map(|it| token_piece(it, type_id, &mut special_tokens)));
+        pieces.insert(before.len(), TemplatePiece::Sequence { id, type_id });
+        pieces
     };
     let single = side(before_first, SequenceId::A, 0);
     let pair = [single.clone(), side(before_second, SequenceId::B, 1)].concat();
-    let special_tokens = before_first
-        .iter()
-        .chain(after)
-        .map(special_token)
-        .collect();
     PostProcessor::Template(Template {
         single,
         pair,
@@ -165,17 +156,34 @@ pub(super) fn template(
     })
 }
 
-/// An entry of a template's special tokens, named by its own text.
-pub(crate) fn special_token(token: &TextAndId) -> (String, SpecialToken) {
-    let (token, id) = token;
-    (
-        token.clone(),
-        SpecialToken {
-            id: token.clone(),
-            ids: vec![*id],
-            tokens: vec![token.clone()],
-        },
-    )
+/// The piece that puts `token` in a template. It is `listed` under its own text.
+pub(crate) fn token_piece(
+    token: &TextAndId,
+    type_id: u32,
+    listed: &mut BTreeMap<String, SpecialToken>,
+) -> TemplatePiece {
+    let id = token.0.clone();
+    let special = SpecialToken {
+        id: id.clone(),
+        ids: vec![token.1],
+        tokens: vec![id.clone()],
+    };
+    listed.insert(id.clone(), special);
+    TemplatePiece::SpecialToken { id, type_id }
+}
+
+/// A vocabulary of these tokens and ids. A repeated token keeps its last id.
+pub(crate) fn vocab_of<T: AsRef<str>>(entries: impl Iterator<Item = (T, u32)>) -> Result<Vocab> {
+    let mut vocab = Vocab::with_capacity(entries.size_hint().1.unwrap_or(0));
+    for (token, id) in entries {
+        vocab.insert(token.as_ref(), id)?;
+    }
+    Ok(vocab)
+}
+
+/// The added token with this text.
+pub(crate) fn added_token<'a>(spec: &'a Spec, text: &str) -> Option<&'a AddedToken> {
+    spec.added_tokens.get(spec.added_tokens.id(text)?)
 }
 
 /// The ids that a post-processor puts before and after one text.

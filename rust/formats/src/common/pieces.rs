@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::parts::raw_token;
 use super::ranking;
 use brisktok_core::spec::{
-    AddedTokens, Bpe, Merge, Model, Segmenter, Unigram, Vocab, VocabBuilder,
+    AddedTokens, Bpe, Merge, Model, SPACE_MARK, Segmenter, Unigram, Vocab, VocabBuilder,
 };
 use brisktok_core::{Error, Result};
 
@@ -25,22 +25,20 @@ impl PieceKind {
     pub fn from_number(number: i64) -> Result<Self> {
         use PieceKind::{Byte, Control, Normal, Unknown, Unused, UserDefined};
         let kinds = [Normal, Unknown, Control, UserDefined, Unused, Byte];
-        kinds
-            .into_iter()
-            .find(|&kind| kind as i64 == number)
-            .ok_or_else(|| {
-                Error::malformed(format!(
-                    "{number} is not a token type (1 to 6); check that the file is not damaged"
-                ))
-            })
+        let found = kinds.into_iter().find(|&kind| kind as i64 == number);
+        found.ok_or_else(|| {
+            Error::malformed(format!(
+                "{number} is not a token type (1 to 6); check that the file is not damaged"
+            ))
+        })
     }
 }
 
 /// Ids run from zero, and index `scores` and `kinds`.
 pub(crate) struct ScoredPieces {
-    pub vocab: Arc<Vocab>,
-    pub scores: Vec<f32>,
-    pub kinds: Vec<PieceKind>,
+    vocab: Arc<Vocab>,
+    scores: Vec<f32>,
+    kinds: Vec<PieceKind>,
 }
 
 impl ScoredPieces {
@@ -68,6 +66,33 @@ impl ScoredPieces {
             scores,
             kinds,
         })
+    }
+
+    pub fn vocab(&self) -> &Arc<Vocab> {
+        &self.vocab
+    }
+
+    pub fn scores(&self) -> &[f32] {
+        &self.scores
+    }
+
+    pub fn kinds(&self) -> &[PieceKind] {
+        &self.kinds
+    }
+
+    /// Makes normal pieces of the user-defined ones that hold a space mark.
+    pub fn merge_marked_pieces(&mut self) {
+        for (text, id) in self.vocab.iter() {
+            let kind = &mut self.kinds[id as usize];
+            if *kind == PieceKind::UserDefined && text.contains(SPACE_MARK) {
+                *kind = PieceKind::Normal;
+            }
+        }
+    }
+
+    /// The unknown piece and its id.
+    pub fn unknown(&self) -> Option<(&str, u32)> {
+        self.of_kind(PieceKind::Unknown).next()
     }
 
     pub fn of_kind(&self, kind: PieceKind) -> impl Iterator<Item = (&str, u32)> {
@@ -110,10 +135,7 @@ impl ScoredPieces {
         let mut model = Bpe {
             vocab: Arc::clone(&self.vocab),
             merges: Arc::new(derived.merges),
-            unk_token: self
-                .of_kind(PieceKind::Unknown)
-                .next()
-                .map(|(piece, _)| piece.to_owned()),
+            unk_token: self.unknown().map(|(piece, _)| piece.to_owned()),
             fuse_unk: true,
             byte_fallback: self.kinds.contains(&PieceKind::Byte),
             ..Bpe::default()
@@ -123,10 +145,7 @@ impl ScoredPieces {
             exact.vocab = Arc::new(self.with_characters_of(&derived.inexpressible)?);
             exact.merges = Arc::new(ranking::merges(&exact.vocab, rank)?.merges);
         }
-        let left_over = exact
-            .merges
-            .iter()
-            .filter(|merge| is_withheld(merge.merged));
+        let left_over = exact.merges.iter().filter(|it| is_withheld(it.merged));
         let resplit = self.parts_of(left_over.collect());
         let withheld: BTreeSet<_> = (self.vocab.iter())
             .filter(|&(piece, id)| is_withheld(id) && piece.parse::<char>().is_ok())
@@ -173,7 +192,7 @@ impl ScoredPieces {
         Unigram {
             vocab: Arc::clone(&self.vocab),
             scores: Arc::new(self.scores.iter().copied().map(f64::from).collect()),
-            unk_id: self.of_kind(PieceKind::Unknown).next().map(|(_, id)| id),
+            unk_id: self.unknown().map(|(_, id)| id),
             byte_fallback: self.kinds.contains(&PieceKind::Byte),
             ..Unigram::default()
         }

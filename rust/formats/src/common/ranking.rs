@@ -26,12 +26,8 @@ pub(crate) fn merges(vocab: &Vocab, rank: impl Fn(u32) -> Option<u32>) -> Result
             continue;
         };
         starts.clear();
-        starts.extend(
-            token
-                .char_indices()
-                .map(|(start, _)| start)
-                .chain([token.len()]),
-        );
+        starts.extend(token.char_indices().map(|(start, _)| start));
+        starts.push(token.len());
         if starts.len() > MAX_RANKED_TOKEN_CHARS + 1 {
             return Err(Error::limit(format!(
                 "token {merged} is past the limit of {MAX_RANKED_TOKEN_CHARS} characters; check \
@@ -43,14 +39,12 @@ pub(crate) fn merges(vocab: &Vocab, rank: impl Fn(u32) -> Option<u32>) -> Result
             continue;
         };
         match (vocab.id(&token[..cut]), vocab.id(&token[cut..])) {
-            (Some(left), Some(right)) => {
-                derived.merges.push(Merge {
-                    left,
-                    right,
-                    merged,
-                    rank: own_rank,
-                });
-            }
+            (Some(left), Some(right)) => derived.merges.push(Merge {
+                left,
+                right,
+                merged,
+                rank: own_rank,
+            }),
             _ => derived.inexpressible.push(merged),
         }
     }
@@ -72,11 +66,7 @@ fn last_cut(
         ranks.extend((0..starts.len() - 2).map(|left| pair_rank(starts, left)));
     }
     while starts.len() > 3 {
-        let lowest = ranks
-            .iter()
-            .copied()
-            .min()
-            .filter(|&rank| rank != NO_MERGE)?;
+        let lowest = ranks.iter().copied().min().filter(|&it| it != NO_MERGE)?;
         let left = ranks.iter().position(|&rank| rank == lowest)?;
         starts.remove(left + 1);
         ranks.remove(left);

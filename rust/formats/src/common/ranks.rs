@@ -61,11 +61,7 @@ impl Ranks {
             )));
         }
         let derived = ranking::merges(&vocab, Some)?;
-        if let Some(token) = derived
-            .inexpressible
-            .first()
-            .and_then(|&id| vocab.token(id))
-        {
+        if let Some(token) = derived.inexpressible.iter().find_map(|&id| vocab.token(id)) {
             return Err(Error::malformed(format!(
                 "the token {token:?} holds a byte that has no rank; list all 256 single bytes"
             )));

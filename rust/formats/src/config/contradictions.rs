@@ -1,12 +1,12 @@
 //! Where a config says one thing and the tokenizer does another.
 
-use serde_json::Value;
-
 use super::{ADDED_TOKENS, Config, TOKENIZER_CONFIG};
 use crate::{Finding, parts};
 use brisktok_core::spec::{AddedToken, Spec};
 
-pub fn find(config: &Config, spec: &Spec) -> Vec<Finding> {
+pub fn contradictions(config: &Config, spec: &Spec) -> Vec<Finding> {
+    // A setting of the wrong type is refused by the classes that read it.
+    let flag = |key: &str| config.flag(key).ok().flatten();
     let mut details = Vec::new();
     for (id, AddedToken { content, .. }) in &config.by_id {
         match spec.token_to_id(content) {
@@ -18,22 +18,15 @@ pub fn find(config: &Config, spec: &Spec) -> Vec<Finding> {
         }
     }
     for role in config.roles.keys() {
-        if let Some(token) = config
-            .role(role)
-            .filter(|token| !token.is_empty() && spec.token_to_id(token).is_none())
-        {
-            details.push(format!(
-                "its {} {token:?} is not a token",
-                role.escape_debug()
-            ));
+        let token = config.role(role).unwrap_or_default();
+        if !token.is_empty() && spec.token_to_id(token).is_none() {
+            let role = role.escape_debug();
+            details.push(format!("its {role} {token:?} is not a token"));
         }
     }
     let (before, after) = parts::surrounding_ids(spec.post_processor.as_ref());
     for (role, ids) in [("bos_token", before), ("eos_token", after)] {
-        let wanted = config
-            .settings
-            .get(format!("add_{role}"))
-            .and_then(Value::as_bool);
+        let wanted = flag(&format!("add_{role}"));
         let is_added = config.token(role, spec).map(|(_, id)| ids.contains(&id));
         if let Some(wanted) = wanted.filter(|&wanted| is_added.is_ok_and(|added| added != wanted)) {
             let does = if wanted { "doesn't add" } else { "adds" };
@@ -42,11 +35,8 @@ pub fn find(config: &Config, spec: &Spec) -> Vec<Finding> {
             ));
         }
     }
-    let lowercases = config
-        .settings
-        .get("do_lower_case")
-        .and_then(Value::as_bool);
-    if let Some(wanted) = lowercases.filter(|&wanted| wanted != parts::lowercases(spec)) {
+    if let Some(wanted) = flag("do_lower_case").filter(|&wanted| wanted != parts::lowercases(spec))
+    {
         details.push(format!(
             "do_lower_case is {wanted}, but the normalizer does the opposite"
         ));

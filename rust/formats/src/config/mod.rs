@@ -3,18 +3,20 @@
 mod contradictions;
 mod read;
 
-pub use read::CONFIG_FILES;
+pub use contradictions::contradictions;
+#[cfg(feature = "export")]
+pub use read::from_json;
+pub use read::{CONFIG_FILES, from_folder};
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashSet;
 use serde_json::Value;
 
+use super::Metadata;
 use super::json::JsonNode;
 use super::parts::TextAndId;
-use super::{Finding, Metadata};
 use brisktok_core::spec::{AddedToken, Direction, Spec};
 use brisktok_core::{Error, Result};
 
@@ -77,16 +79,6 @@ pub(super) struct Config {
 }
 
 impl Config {
-    /// Reads the text of a tokenizer_config.json.
-    #[cfg(feature = "export")]
-    pub fn from_json(text: &str) -> Result<Self> {
-        read::from_json(text)
-    }
-
-    pub fn from_folder(folder: &Path) -> Result<Self> {
-        read::from_folder(folder)
-    }
-
     /// Whether there was a tokenizer_config.json.
     pub fn exists(&self) -> bool {
         !self.settings.is_null()
@@ -111,9 +103,8 @@ impl Config {
         read: impl FnOnce(&JsonNode<'_>) -> Result<T>,
     ) -> Result<Option<T>> {
         let root = JsonNode::root(&self.settings, "");
-        root.get(key)
-            .optional(|node| read(node))
-            .map_err(|error| error.at(TOKENIZER_CONFIG))
+        let found = root.get(key).optional(|node| read(node));
+        found.map_err(|error| error.at(TOKENIZER_CONFIG))
     }
 
     /// The file that `fast_tokenizer_files` has for transformers 4.57, in place of tokenizer.json.
@@ -258,10 +249,6 @@ impl Config {
             named.token.rstrip = after;
             named.has_flags = true;
         }
-    }
-
-    pub fn contradictions(&self, spec: &Spec) -> Vec<Finding> {
-        contradictions::find(self, spec)
     }
 }
 

@@ -63,12 +63,8 @@ fn read_extra_roles(text: &str) -> Option<Vec<String>> {
 /// Reads a text file, if it is there.
 fn read_text<T>(path: &Path, read: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
     path.is_file()
-        .then(|| file::parse(path, |bytes| read(file::text(bytes)?)))
+        .then(|| file::parse_text(path, read))
         .transpose()
-}
-
-fn read_json(path: &Path, read: impl FnOnce(&JsonNode<'_>) -> Result<()>) -> Result<()> {
-    read_text(path, |text| read(&JsonNode::root(&parse(text)?, ""))).map(drop)
 }
 
 /// A token given as its text, or as an object with flags.
@@ -141,12 +137,10 @@ pub fn from_json(text: &str) -> Result<Config> {
             .optional(JsonNode::flag)?,
         ..Config::default()
     };
-    read_roles(&mut config, &root)?;
-    read_unnamed(&mut config, &root)?;
-    read_chat_templates(&mut config, &root)?;
+    read_special(&mut config, &root)?;
+    read_templates(&mut config, &root)?;
     let list = root.get("added_tokens_decoder");
-    let tokens = list.optional(|list| list.entries(|token| read_token(token, false)))?;
-    for (id, token) in tokens.unwrap_or_default() {
+    for (id, token) in list.or_default(|list| list.entries(|token| read_token(token, false)))? {
         let bad_id = |_| list.error(format_args!("the key {id:?} is not an id; make it one"));
         config.by_id.insert(id.parse().map_err(bad_id)?, token);
     }
@@ -157,35 +151,31 @@ pub fn from_json(text: &str) -> Result<Config> {
 pub fn from_folder(folder: &Path) -> Result<Config> {
     let config = read_text(&folder.join(TOKENIZER_CONFIG), from_json)?;
     let mut config = config.unwrap_or_default();
+    type Reader = fn(&mut Config, &JsonNode<'_>) -> Result<()>;
+    let add = |config: &mut Config, name: &str, read: Reader| {
+        let read_root = |text: &str| read(config, &JsonNode::root(&parse(text)?, ""));
+        read_text(&folder.join(name), read_root)
+    };
     // Two older files count only where tokenizer_config.json doesn't list the added tokens.
     if !config.has_token_list() {
-        read_json(&folder.join(SPECIAL_TOKENS_MAP), |root| {
-            read_roles(&mut config, root)?;
-            read_unnamed(&mut config, root)
-        })?;
-        read_json(&folder.join(ADDED_TOKENS), |root| {
-            read_added_tokens(&mut config, root)
-        })?;
+        add(&mut config, SPECIAL_TOKENS_MAP, read_special)?;
+        add(&mut config, ADDED_TOKENS, read_added_tokens)?;
     }
-    for name in [MODEL_CONFIG, GENERATION_CONFIG] {
-        read_json(&folder.join(name), |root| {
-            read_model_config(&mut config, root)
-        })?;
-    }
-    read_json(&folder.join(SENTENCE_CONFIG), |root| {
+    add(&mut config, MODEL_CONFIG, read_model_config)?;
+    add(&mut config, GENERATION_CONFIG, read_model_config)?;
+    add(&mut config, SENTENCE_CONFIG, |config, root| {
         config.max_seq_length = read_length(&root.get("max_seq_length"))?;
         Ok(())
     })?;
     if config.chat_templates.is_empty() {
-        read_json(&folder.join(CHAT_TEMPLATE_JSON), |root| {
-            read_chat_templates(&mut config, root)
-        })?;
+        add(&mut config, CHAT_TEMPLATE_JSON, read_templates)?;
     }
     read_template_files(&mut config, folder)?;
     Ok(config)
 }
 
-fn read_roles(config: &mut Config, root: &JsonNode<'_>) -> Result<()> {
+/// Reads the special tokens, with a role and without.
+fn read_special(config: &mut Config, root: &JsonNode<'_>) -> Result<()> {
     let extra = root.get("extra_special_tokens");
     for object in [root, &extra] {
         let Some(Value::Object(fields)) = object.value() else {
@@ -199,10 +189,6 @@ fn read_roles(config: &mut Config, root: &JsonNode<'_>) -> Result<()> {
             }
         }
     }
-    Ok(())
-}
-
-fn read_unnamed(config: &mut Config, root: &JsonNode<'_>) -> Result<()> {
     for key in ["extra_special_tokens", "additional_special_tokens"] {
         if root.get(key).value().is_some_and(Value::is_array) {
             let tokens = root.get(key).list(read_named)?;
@@ -229,25 +215,20 @@ fn read_added_tokens(config: &mut Config, root: &JsonNode<'_>) -> Result<()> {
 fn read_model_config(config: &mut Config, root: &JsonNode<'_>) -> Result<()> {
     let name = |key| root.get(key).str().ok().map(str::to_owned);
     config.class = config.class.take().or_else(|| name("tokenizer_class"));
-    config.remote_class = config
-        .remote_class
-        .take()
-        .or_else(|| read_remote_class(root));
+    config.remote_class = config.remote_class.take().or(read_remote_class(root));
     let model_type = match name("model_type").as_deref() {
         Some("encoder-decoder") => root.get("encoder").get("model_type").string().ok(),
         _ => name("model_type"),
     };
-    config.model_type = config
-        .model_type
-        .take()
-        .or(model_type.filter(|name| !name.is_empty()));
+    let model_type = model_type.filter(|name| !name.is_empty());
+    config.model_type = config.model_type.take().or(model_type);
     if root.has("eos_token_id") {
         config.stop_ids = read_ids(&root.get("eos_token_id"))?;
     }
     Ok(())
 }
 
-fn read_chat_templates(config: &mut Config, root: &JsonNode<'_>) -> Result<()> {
+fn read_templates(config: &mut Config, root: &JsonNode<'_>) -> Result<()> {
     let node = root.get("chat_template");
     let named =
         |entry: &JsonNode<'_>| Ok((entry.get("name").string()?, entry.get("template").string()?));
@@ -262,17 +243,13 @@ fn read_chat_templates(config: &mut Config, root: &JsonNode<'_>) -> Result<()> {
 
 /// Templates in files of their own replace all those in the JSON.
 fn read_template_files(config: &mut Config, folder: &Path) -> Result<()> {
-    let mut paths = vec![(
-        Metadata::DEFAULT_TEMPLATE.to_owned(),
-        folder.join(CHAT_TEMPLATE),
-    )];
+    let default = Metadata::DEFAULT_TEMPLATE.to_owned();
+    let mut paths = vec![(default, folder.join(CHAT_TEMPLATE))];
     let named = folder.join(NAMED_TEMPLATES);
     if named.is_dir() {
         for name in file::names_in(&named)? {
-            paths.extend(
-                name.strip_suffix(".jinja")
-                    .map(|stem| (stem.into(), named.join(&name))),
-            );
+            let stem = name.strip_suffix(".jinja");
+            paths.extend(stem.map(|stem| (stem.into(), named.join(&name))));
         }
     }
     let mut templates = BTreeMap::new();

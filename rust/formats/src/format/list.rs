@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::{FileName, Format, OpenFile, Peek};
+use super::{Format, OpenFile, Peek};
 use crate::config::Config;
 use crate::{Loaded, ReadOptions, file, json};
 use brisktok_core::{Error, Result};
@@ -24,30 +24,26 @@ impl Formats {
         self.0.iter()
     }
 
-    /// The names of every format's files, the most faithful kind first.
-    pub fn file_names(self) -> Vec<&'static FileName> {
+    /// The patterns of every format's files, the most faithful kind first.
+    pub fn patterns(self) -> Vec<&'static str> {
         let mut names: Vec<_> = self.iter().flat_map(|row| row.file_names).collect();
         names.sort_by_key(|name| name.rank);
-        names
+        names.iter().map(|name| name.pattern).collect()
     }
 
     fn detect(self, peek: &Peek<'_>) -> Option<&'static Format> {
         self.iter().find(|format| (format.detect)(peek))
     }
 
-    /// As [`Self::detect`], among the formats whose files may be too large to read whole.
-    fn detect_large(self, peek: &Peek<'_>) -> Option<&'static Format> {
+    /// Whether a file has one of the formats whose files may be too large to read whole.
+    fn is_large(self, bytes: &[u8], path: Option<&Path>) -> bool {
         let mut large = self.iter().filter(|format| format.has_weights.is_some());
-        large.find(|format| (format.detect)(peek))
+        large.any(|format| (format.detect)(&Peek { bytes, path }))
     }
 
     pub fn read_file(self, path: &Path, options: &ReadOptions, config: &Config) -> Result<Loaded> {
         let (file, mut bytes) = open(path)?;
-        let start = Peek {
-            bytes: &bytes,
-            path: Some(path),
-        };
-        let is_large = self.detect_large(&start).is_some();
+        let is_large = self.is_large(&bytes, Some(path));
         if !is_large {
             bytes = file::read_rest(&file, bytes, path)?;
         }
@@ -62,8 +58,7 @@ impl Formats {
     }
 
     pub fn read_bytes(self, bytes: &[u8], options: &ReadOptions) -> Result<Loaded> {
-        let is_large = self.detect_large(&Peek { bytes, path: None }).is_some();
-        let mended = file::with_line_feeds(bytes).filter(|_| !is_large);
+        let mended = file::with_line_feeds(bytes).filter(|_| !self.is_large(bytes, None));
         self.read(&OpenFile {
             bytes: mended.as_deref().unwrap_or(bytes),
             rest: None,
@@ -74,10 +69,7 @@ impl Formats {
     }
 
     fn read(self, input: &OpenFile<'_>) -> Result<Loaded> {
-        let peek = Peek {
-            bytes: input.bytes,
-            path: input.path,
-        };
+        let peek = input.peek();
         let format = self.detect(&peek).ok_or_else(|| self.unknown(&peek))?;
         format.takes.check(format.name, input.options)?;
         (format.read)(input).map_err(|error| input.options.blame(error))

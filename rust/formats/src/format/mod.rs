@@ -114,6 +114,15 @@ pub(crate) struct OpenFile<'a> {
     pub config: &'a Config,
 }
 
+impl OpenFile<'_> {
+    pub fn peek(&self) -> Peek<'_> {
+        Peek {
+            bytes: self.bytes,
+            path: self.path,
+        }
+    }
+}
+
 #[cfg(feature = "export")]
 pub(crate) struct Writer {
     /// The program that runs the files, for messages.

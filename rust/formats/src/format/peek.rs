@@ -48,11 +48,8 @@ impl<'a> Peek<'a> {
             rest = rest.trim_ascii_start().strip_prefix(&[separator])?;
             separator = b',';
             let key = take(&mut rest)?;
-            rest = rest
-                .trim_ascii_start()
-                .strip_prefix(b":")?
-                .trim_ascii_start();
-            let opening = *rest.first()?;
+            rest = rest.trim_ascii_start().strip_prefix(b":")?;
+            let opening = *rest.trim_ascii_start().first()?;
             Some(Member { key, opening })
         })
         .take(MAX_MEMBERS)

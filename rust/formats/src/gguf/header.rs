@@ -93,20 +93,20 @@ impl GgufHeader {
 
     pub fn strings(&self, key: &str) -> Result<Option<Vec<&str>>> {
         self.get(key, "an array of UTF-8 strings", |value| {
-            value.is_array().then(|| value.as_strings())?
+            value.if_array()?.as_strings()
         })
     }
 
     pub fn number(&self, key: &str) -> Result<Option<f64>> {
-        self.get(key, "a number", |value| {
-            (!value.is_array()).then(|| value.as_numbers())??.pop()
-        })
+        self.get(key, "a number", HeaderValue::as_number)
     }
 
     pub fn numbers(&self, key: &str) -> Result<Option<Vec<f64>>> {
-        self.get(key, "an array of numbers", |value| {
-            value.is_array().then(|| value.as_numbers())?
-        })
+        self.get(key, "an array of numbers", |it| it.if_array()?.as_numbers())
+    }
+
+    pub fn flag_or(&self, key: &str, default: bool) -> Result<bool> {
+        Ok(self.flag(key)?.unwrap_or(default))
     }
 
     pub fn flag(&self, key: &str) -> Result<Option<bool>> {
@@ -114,9 +114,7 @@ impl GgufHeader {
     }
 
     pub fn bytes(&self, key: &str) -> Result<Option<&[u8]>> {
-        self.get(key, "an array of bytes", |value| {
-            value.is_array().then(|| value.as_bytes())?
-        })
+        self.get(key, "an array of bytes", |it| it.if_array()?.as_bytes())
     }
 }
 

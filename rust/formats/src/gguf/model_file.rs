@@ -70,16 +70,13 @@ impl ModelFile {
                 ));
             }
         }
-        if header.number("split.no")?.is_some_and(|part| part > 0.0) {
+        if header.number("split.no")? > Some(0.0) {
             return Err(Error::invalid(
                 "this is a later part of a split model; write to the first, which has its tokenizer",
             ));
         }
         // The embedding may be in another part, and has a row for each of the present tokens.
-        let is_split = header
-            .number("split.count")?
-            .is_some_and(|parts| parts > 1.0);
-        if is_split && self.rows.is_none() {
+        if header.number("split.count")? > Some(1.0) && self.rows.is_none() {
             let size = header.number(&header.model_key("vocab_size")?)?;
             let listed = header.strings("tokens")?.map(|tokens| tokens.len() as u64);
             self.rows = size.map(|size| size as u64).or(listed);

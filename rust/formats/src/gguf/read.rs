@@ -11,12 +11,12 @@ use crate::common::added_words::unlist_added_words;
 use crate::cursor::FieldReader;
 use crate::format::OpenFile;
 use crate::parts::{metaspace, replace_regex};
-use crate::pieces::{PieceKind, ScoredPieces};
+use crate::pieces::PieceKind;
 use crate::{Finding, Loaded, Metadata, parts, ranking, rust_regex};
 use brisktok_core::normalize::check_charsmap;
 use brisktok_core::spec::{
     BertNormalizer, Bpe, Decoder, Merge, Model, Normalizer, PreTokenizer, PrependScheme,
-    SPACE_MARK, SentencePieceNormalizer, Spec, Unigram, WordPiece,
+    SentencePieceNormalizer, Spec, Unigram, WordPiece,
 };
 use brisktok_core::{Error, Result};
 
@@ -61,7 +61,7 @@ impl GgufReader<'_> {
             Algorithm::Bert => self.bert()?,
             Algorithm::T5 => self.t5()?,
         };
-        spec.added_tokens = Arc::new(std::mem::take(&mut self.tokens.added));
+        spec.added_tokens = Arc::clone(self.tokens.added());
         unlist_added_words(&mut spec)?;
         spec.split_special_tokens = self.header.flag(SPLIT_SPECIAL_TOKENS)? == Some(true);
         spec.saves_split_special_tokens = spec.split_special_tokens;
@@ -79,11 +79,9 @@ impl GgufReader<'_> {
 
         if family != Algorithm::Bert {
             let usual = family == Algorithm::Llama || pre.bos == Bos::On;
-            let bos = self.header.flag("add_bos_token")?.unwrap_or(usual) || pre.bos == Bos::Always;
-            let eos = self
-                .header
-                .flag("add_eos_token")?
-                .unwrap_or(family == Algorithm::T5);
+            let bos = self.header.flag_or("add_bos_token", usual)? || pre.bos == Bos::Always;
+            let is_t5 = family == Algorithm::T5;
+            let eos = self.header.flag_or("add_eos_token", is_t5)?;
             let before = bos.then(|| self.tokens.required("bos")).transpose()?;
             let after = eos.then(|| self.tokens.required("eos")).transpose()?;
             spec.post_processor = parts::surround(before.as_slice(), after.as_slice());
@@ -139,22 +137,14 @@ impl GgufReader<'_> {
         Ok(self.prepend_scheme()?.filter(agrees))
     }
 
-    fn llama(&mut self) -> Result<Spec> {
-        // Merges make user-defined pieces too. Only those with a mark get that far, as the others
-        // were cut out of the text first.
-        let ScoredPieces { vocab, kinds, .. } = &mut self.tokens.pieces;
-        for (text, id) in vocab.iter() {
-            if kinds[id as usize] == PieceKind::UserDefined && text.contains(SPACE_MARK) {
-                kinds[id as usize] = PieceKind::Normal;
-            }
-        }
+    fn llama(&self) -> Result<Spec> {
         let mergeable = [PieceKind::Normal, PieceKind::Unused];
         let model = Bpe {
             unk_token: self.tokens.text("unknown")?,
             byte_fallback: true,
-            ..self.tokens.pieces.bpe(&mergeable)?
+            ..self.tokens.pieces().bpe(&mergeable)?
         };
-        let adds_space = self.header.flag("add_space_prefix")?.unwrap_or(true);
+        let adds_space = self.header.flag_or("add_space_prefix", true)?;
         Ok(match self.agreed_scheme()? {
             Some(scheme) => with_metaspace(model, scheme, false),
             None => parts::with_space_marks(model, adds_space),
@@ -163,7 +153,7 @@ impl GgufReader<'_> {
 
     fn with_merges(&mut self, pre: &Pre, pattern: Option<&str>) -> Result<Spec> {
         let mut model = Bpe {
-            vocab: Arc::clone(&self.tokens.pieces.vocab),
+            vocab: Arc::clone(self.tokens.pieces().vocab()),
             merges: Arc::new(self.merges(pre)?),
             ignore_merges: pre.ignore_merges,
             ..Bpe::default()
@@ -200,11 +190,12 @@ impl GgufReader<'_> {
     }
 
     fn merges(&mut self, pre: &Pre) -> Result<Vec<Merge>> {
-        let ScoredPieces { vocab, kinds, .. } = &self.tokens.pieces;
+        let vocab = self.tokens.pieces().vocab();
         let lines = match self.header.strings("merges")? {
             Some(lines) => lines,
             // This model's own tokenizer is tiktoken, which ranks tokens by id.
             None if pre.usual_name() == "kimi-k2" => {
+                let kinds = self.tokens.pieces().kinds();
                 let rank = |id: u32| (kinds[id as usize] == PieceKind::Normal).then_some(id);
                 return Ok(ranking::merges(vocab, rank)?.merges);
             }
@@ -219,15 +210,8 @@ impl GgufReader<'_> {
             let space = line.bytes().skip(1).position(|byte| byte == b' ');
             let merge = space.and_then(|space| {
                 let (left, right) = line.split_at(space + 1);
-                Merge::resolve(
-                    vocab,
-                    left,
-                    &right[1..],
-                    "",
-                    merges.len() as u32,
-                    &mut joined,
-                )
-                .ok()
+                let rank = merges.len() as u32;
+                Merge::resolve(vocab, left, &right[1..], "", rank, &mut joined).ok()
             });
             match merge {
                 // llama.cpp gives a repeated pair its first rank.
@@ -247,7 +231,7 @@ impl GgufReader<'_> {
     }
 
     fn bert(&self) -> Result<Spec> {
-        let lowercase = self.header.flag("normalizer.lowercase")?.unwrap_or(true);
+        let lowercase = self.header.flag_or("normalizer.lowercase", true)?;
         let strip_accents = self.header.flag("normalizer.strip_accents")?;
         let normalizer = BertNormalizer {
             strip_accents: strip_accents.filter(|&strips| strips != lowercase),
@@ -255,13 +239,11 @@ impl GgufReader<'_> {
             ..parts::BERT_NORMALIZER
         };
         let tokens = &self.tokens;
+        let unk_token = tokens.required("unknown")?.0;
         let model = WordPiece {
             // llama.cpp has no limit on a word's length.
             max_input_chars_per_word: u32::MAX as usize,
-            ..parts::word_piece(
-                Arc::clone(&tokens.pieces.vocab),
-                tokens.required("unknown")?.0,
-            )
+            ..parts::word_piece(Arc::clone(tokens.pieces().vocab()), unk_token)
         };
         let template = parts::classify(tokens.required("bos")?, tokens.required("seperator")?);
         Ok(Spec {
@@ -278,7 +260,7 @@ impl GgufReader<'_> {
         let model = Model::Unigram(Unigram {
             unk_id: Some(self.tokens.required("unknown")?.1),
             byte_fallback: false,
-            ..self.tokens.pieces.unigram()
+            ..self.tokens.pieces().unigram()
         });
         let mut rules = SentencePieceNormalizer {
             charsmap: charsmap.into(),
@@ -313,9 +295,8 @@ impl GgufReader<'_> {
     fn metadata(&self) -> Result<Metadata> {
         let tokens = &self.tokens;
         let is_bert = tokens.family() == Algorithm::Bert;
-        let max_length = self
-            .header
-            .number(&self.header.model_key("context_length")?)?;
+        let length_key = self.header.model_key("context_length")?;
+        let max_length = self.header.number(&length_key)?;
         let mut metadata = Metadata {
             bos_token: tokens.text("bos")?,
             eos_token: tokens.text("eos")?,
@@ -328,7 +309,7 @@ impl GgufReader<'_> {
             clean_up_tokenization_spaces: self.header.flag("clean_spaces")?,
             ..Metadata::default()
         };
-        metadata.add_stop_ids(tokens.stop_ids.iter().copied());
+        metadata.add_stop_ids(tokens.stop_ids().iter().copied());
         for (key, value) in self.header.entries() {
             let name = match key.strip_prefix(CHAT_TEMPLATE) {
                 Some("") => Some(Metadata::DEFAULT_TEMPLATE),

@@ -1,6 +1,7 @@
 //! A header's list of tokens: their types, their roles, and which are cut out of the text.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::header::{GgufHeader, at_key, bad_value};
 use super::pre::{Bos, Pre};
@@ -55,14 +56,17 @@ impl Algorithm {
     }
 }
 
-/// The ids of roles such as `bos`.
-struct Roles<'a> {
+pub(super) struct HeaderTokens<'a> {
     header: &'a GgufHeader,
     family: Algorithm,
-    tokens: usize,
+    /// With the types that the model goes by, which a token's name has no effect on.
+    pieces: ScoredPieces,
+    added: Arc<AddedTokens>,
+    stop_ids: Vec<u32>,
 }
 
-impl Roles<'_> {
+impl<'a> HeaderTokens<'a> {
+    /// The id of a role such as `bos`.
     fn id(&self, role: &str) -> Result<Option<u32>> {
         let old_name = match role {
             "fim_pre" => "prefix",
@@ -71,7 +75,7 @@ impl Roles<'_> {
             _ => role,
         };
         // Converters write an id past the vocabulary to mean none.
-        let is_listed = |id: &f64| (0.0..self.tokens as f64).contains(id);
+        let is_listed = |id: &f64| (0.0..self.pieces.kinds().len() as f64).contains(id);
         for name in [old_name, role] {
             let id = self.header.number(&format!("{name}_token_id"))?;
             if let Some(id) = id.filter(is_listed) {
@@ -83,35 +87,26 @@ impl Roles<'_> {
         let default = self.family.default_id(role);
         Ok(default.filter(|&id| is_listed(&id.into()) && !is_unset))
     }
-}
 
-pub(super) struct HeaderTokens<'a> {
-    roles: Roles<'a>,
-    /// With the types that the file gives them.
-    pub pieces: ScoredPieces,
-    pub added: AddedTokens,
-    pub stop_ids: Vec<u32>,
-}
-
-impl<'a> HeaderTokens<'a> {
     pub fn read(header: &'a GgufHeader) -> Result<Self> {
         let family = Algorithm::of(header)?;
         let texts = header.strings("tokens")?;
         let texts = texts.filter(|texts| !texts.is_empty());
         let texts = texts.ok_or_else(|| bad_value("tokens", "is missing or empty"))?;
-        let pieces = read_pieces(header, family, &texts)?;
-        let roles = Roles {
+        let mut tokens = Self {
             header,
             family,
-            tokens: texts.len(),
+            pieces: read_pieces(header, family, &texts)?,
+            added: Arc::default(),
+            stop_ids: Vec::new(),
         };
 
-        let mut kinds = pieces.kinds.clone();
+        let mut kinds = tokens.pieces.kinds().to_vec();
         let pre = header.string("pre")?.unwrap_or_default();
-        let stop_ids = special::recognize(&texts, &mut kinds, pre, |role| roles.id(role))?;
+        tokens.stop_ids = special::recognize(&texts, &mut kinds, pre, |role| tokens.id(role))?;
         let stripping = Stripping::of(header)?;
-        let mut added = AddedTokens::default();
-        for (text, id) in pieces.vocab.iter().filter(|(text, _)| !text.is_empty()) {
+        let added = Arc::make_mut(&mut tokens.added);
+        for (text, id) in tokens.pieces.vocab().iter().filter(|it| !it.0.is_empty()) {
             let special = match kinds[id as usize] {
                 PieceKind::Unknown | PieceKind::Control => true,
                 PieceKind::UserDefined => false,
@@ -121,22 +116,34 @@ impl<'a> HeaderTokens<'a> {
             };
             added.insert(id, stripping.apply(raw_token(text, special)))?;
         }
-        Ok(Self {
-            roles,
-            pieces,
-            added,
-            stop_ids,
-        })
+        if family == Algorithm::Llama {
+            // Merges make user-defined pieces too. Only those with a mark get that far, as the
+            // others are cut out of the text first.
+            tokens.pieces.merge_marked_pieces();
+        }
+        Ok(tokens)
     }
 
     pub fn family(&self) -> Algorithm {
-        self.roles.family
+        self.family
+    }
+
+    pub fn pieces(&self) -> &ScoredPieces {
+        &self.pieces
+    }
+
+    pub fn added(&self) -> &Arc<AddedTokens> {
+        &self.added
+    }
+
+    pub fn stop_ids(&self) -> &[u32] {
+        &self.stop_ids
     }
 
     /// The token with a role such as `bos`, by the file's id or else llama.cpp's default.
     pub fn named(&self, role: &str) -> Result<Option<TextAndId>> {
-        let token = |id| Some((self.pieces.vocab.token(id)?.to_owned(), id));
-        Ok(self.roles.id(role)?.and_then(token))
+        let token = |id| Some((self.pieces.vocab().token(id)?.to_owned(), id));
+        Ok(self.id(role)?.and_then(token))
     }
 
     pub fn required(&self, role: &str) -> Result<TextAndId> {

@@ -1,6 +1,7 @@
 //! The typed values of a header.
 
 use std::io::Read;
+use std::ops::Range;
 
 use crate::cursor::FieldReader;
 use brisktok_core::limits::MAX_VOCAB_ENTRIES;
@@ -78,14 +79,14 @@ impl HeaderValue {
     }
 
     pub fn as_strings(&self) -> Option<Vec<&str>> {
-        let text = simdutf8::basic::from_utf8(&self.bytes)
-            .ok()
-            .filter(|_| self.tag == tag::STRING)?;
-        let starts = [0].iter().chain(&self.ends);
-        starts
-            .zip(&self.ends)
-            .map(|(&start, &end)| text.get(start as usize..end as usize))
-            .collect()
+        let bytes = (self.tag == tag::STRING).then_some(&self.bytes)?;
+        let text = simdutf8::basic::from_utf8(bytes).ok()?;
+        self.string_places().map(|place| text.get(place)).collect()
+    }
+
+    fn string_places(&self) -> impl Iterator<Item = Range<usize>> {
+        let places = [0].iter().chain(&self.ends).zip(&self.ends);
+        places.map(|(&start, &end)| start as usize..end as usize)
     }
 
     pub fn as_numbers(&self) -> Option<Vec<f64>> {
@@ -103,12 +104,8 @@ impl HeaderValue {
                 _ => bits as f64,
             }
         };
-        Some(
-            self.bytes
-                .chunks_exact(size_of_tag(self.tag)?)
-                .map(number)
-                .collect(),
-        )
+        let size = size_of_tag(self.tag)?;
+        Some(self.bytes.chunks_exact(size).map(number).collect())
     }
 
     pub fn as_string(&self) -> Option<&str> {
@@ -119,8 +116,12 @@ impl HeaderValue {
         (size_of_tag(self.tag) == Some(1)).then_some(&self.bytes)
     }
 
-    pub fn is_array(&self) -> bool {
-        self.is_array
+    pub fn as_number(&self) -> Option<f64> {
+        (!self.is_array).then(|| self.as_numbers())??.pop()
+    }
+
+    pub fn if_array(&self) -> Option<&Self> {
+        self.is_array.then_some(self)
     }
 
     /// An array of a fixed-size type, from its items' bytes.
@@ -161,9 +162,8 @@ impl HeaderValue {
         if size.is_some() {
             out.extend(&self.bytes);
         }
-        let starts = [0].iter().chain(&self.ends);
-        for (&start, &end) in starts.zip(&self.ends) {
-            write_string(&self.bytes[start as usize..end as usize], out);
+        for place in self.string_places() {
+            write_string(&self.bytes[place], out);
         }
     }
 }

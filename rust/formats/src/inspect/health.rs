@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 use serde::Serialize;
 
+use crate::merges::subword_prefix;
 use crate::writing::{Merging, examples};
 use brisktok_core::spec::{Bpe, Decoder, Model, Pattern, PostProcessor, Spec};
 use brisktok_core::{Engine, Result, Text, byte_level};
@@ -59,12 +60,8 @@ fn missing_whitespace(spec: &Spec) -> Option<Health> {
         vec![("space", space_marker(spec)?)]
     };
     let vocab = spec.model.vocab();
-    let missing = expected
-        .iter()
-        .filter(|(_, token)| vocab.id(token).is_none());
-    let missing: Vec<_> = missing
-        .map(|(name, token)| format!("{name} ({token:?})"))
-        .collect();
+    let missing = expected.iter().filter(|(_, it)| vocab.id(it).is_none());
+    let missing = Vec::from_iter(missing.map(|(name, token)| format!("{name} ({token:?})")));
     let message = format!(
         "there is no token for {}. That is the mark of a vocabulary converted from another \
          encoding, as by `iconv -f GBK`; the original was UTF-8 already, however garbled it \
@@ -76,17 +73,15 @@ fn missing_whitespace(spec: &Spec) -> Option<Health> {
 
 /// What stands for a space in the tokens, going by what the decoder turns into one.
 fn space_marker(spec: &Spec) -> Option<String> {
-    spec.decoder
-        .iter()
-        .flat_map(Decoder::steps)
-        .find_map(|step| match step {
-            Decoder::Metaspace(settings) => Some(settings.replacement.into()),
-            Decoder::Replace {
-                pattern: Pattern::Literal(marker),
-                content,
-            } if content == " " => Some(marker.clone()),
-            _ => None,
-        })
+    let mut steps = spec.decoder.iter().flat_map(Decoder::steps);
+    steps.find_map(|step| match step {
+        Decoder::Metaspace(settings) => Some(settings.replacement.into()),
+        Decoder::Replace {
+            pattern: Pattern::Literal(marker),
+            content,
+        } if content == " " => Some(marker.clone()),
+        _ => None,
+    })
 }
 
 fn missing_bytes(spec: &Spec) -> Option<Health> {
@@ -143,15 +138,11 @@ fn wrong_fixed_ids(spec: &Spec) -> Option<Health> {
             _ => {}
         }
     }
-    fixed.extend(
-        spec.padding
-            .iter()
-            .map(|padding| (&padding.pad_token, padding.pad_id)),
-    );
-    let wrong = fixed
-        .into_iter()
-        .filter(|&(token, id)| spec.token_to_id(token) != Some(id));
-    let listed = examples(wrong.map(|(token, _)| token))?;
+    if let Some(padding) = &spec.padding {
+        fixed.push((&padding.pad_token, padding.pad_id));
+    }
+    fixed.retain(|&(token, id)| spec.token_to_id(token) != Some(id));
+    let listed = examples(fixed.iter().map(|(token, _)| token))?;
     let message = format!(
         "the post-processor or the padding disagrees with the vocabulary on the id of {listed}"
     );
@@ -162,7 +153,7 @@ fn unreachable_entries(tokenizer: &Engine) -> Result<Option<Health>> {
     let spec = tokenizer.spec();
     let unreachable = match &*spec.model {
         Model::Bpe(model) if model.ignore_merges => Vec::new(),
-        Model::Bpe(model) if model.affix().is_some() => never_merged(spec, model),
+        Model::Bpe(model) if model.affix().is_some() => never_merged(spec, model)?,
         Model::Bpe(model) => Merging::new(spec, model).unreachable,
         Model::Unigram(_) => entries_where(spec, |token, id| {
             let is_byte = brisktok_core::decode::fallback_byte(token).is_some();
@@ -199,26 +190,14 @@ fn entries_where(spec: &Spec, test: impl Fn(&str, u32) -> Result<bool>) -> Resul
     Ok(entries)
 }
 
-fn never_merged<'a>(spec: &Spec, model: &'a Bpe) -> Vec<&'a str> {
+fn never_merged<'a>(spec: &'a Spec, model: &Bpe) -> Result<Vec<&'a str>> {
     let merged: HashSet<u32> = model.merges.iter().map(|merge| merge.merged).collect();
-    let prefix = model
-        .continuing_subword_prefix
-        .as_deref()
-        .unwrap_or_default();
     let suffix = model.end_of_word_suffix.as_deref().unwrap_or_default();
-    let is_stranded = |&(token, id): &(&str, u32)| {
-        let bare = token.strip_prefix(prefix).unwrap_or(token);
-        bare.strip_suffix(suffix).unwrap_or(bare).chars().count() > 1
-            && !merged.contains(&id)
-            && spec.added_tokens.id(token).is_none()
-            && model.unk_token.as_deref() != Some(token)
-    };
-    model
-        .vocab
-        .iter_by_id()
-        .filter(is_stranded)
-        .map(|(token, _)| token)
-        .collect()
+    entries_where(spec, |token, id| {
+        let bare = token.strip_prefix(subword_prefix(model)).unwrap_or(token);
+        let is_long = bare.strip_suffix(suffix).unwrap_or(bare).chars().count() > 1;
+        Ok(is_long && !merged.contains(&id) && model.unk_token.as_deref() != Some(token))
+    })
 }
 
 /// Whether the model sees `text` just as it is, and not normalized or split.

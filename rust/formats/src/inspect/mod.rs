@@ -6,9 +6,10 @@ mod oldest_reader;
 use health::{Health, Severity};
 
 use crate::export::{Export, Target, convert};
+use crate::json::Component;
 use crate::json::tree::{Tree, object};
-use crate::writing::Describe;
-use crate::{Finding, Loaded, json};
+use crate::writing::{describe, with_settings};
+use crate::{Finding, Loaded, completed_metadata, json};
 use brisktok_core::decode::{fallback_byte, push_unspelled};
 use brisktok_core::spec::{
     Decoder, Model, Normalizer, PadLength, PostProcessor, PreTokenizer, Spec,
@@ -19,7 +20,7 @@ use brisktok_core::{Engine, Error, Result};
 pub fn inspect(loaded: &Loaded) -> Result<String> {
     let spec = &loaded.spec;
     let tokenizer = Engine::new(spec.clone());
-    let metadata = loaded.metadata.completed(spec);
+    let metadata = completed_metadata(&loaded.metadata, spec);
     let decisions = tokenizer.decisions()?;
     let slow = || decisions.iter().filter(|decision| !decision.is_fast);
     let mut health = health::check(&tokenizer)?;
@@ -75,19 +76,19 @@ impl From<&Finding> for Health {
 
 /// Each stage's steps, in words.
 fn pipeline(spec: &Spec) -> Tree<'_> {
-    fn describe<T: Describe>(stage: &Option<T>, steps: fn(&T) -> Vec<&T>) -> Tree<'_> {
-        Tree::list(stage.iter().flat_map(steps).map(T::describe))
+    fn in_words<T: Component>(stage: &Option<T>, steps: fn(&T) -> Vec<&T>) -> Tree<'_> {
+        Tree::list(stage.iter().flat_map(steps).map(describe))
     }
     let padding = spec.padding.as_ref().map(|padding| match padding.length {
         PadLength::Fixed(length) => format!("to {length} tokens"),
         PadLength::BatchLongest => "to the longest row".into(),
     });
     object!(
-        "normalizer": describe(&spec.normalizer, Normalizer::steps),
-        "pre_tokenizer": describe(&spec.pre_tokenizer, PreTokenizer::steps),
+        "normalizer": in_words(&spec.normalizer, Normalizer::steps),
+        "pre_tokenizer": in_words(&spec.pre_tokenizer, PreTokenizer::steps),
         "model": describe_model(&spec.model),
-        "post_processor": describe(&spec.post_processor, PostProcessor::steps),
-        "decoder": describe(&spec.decoder, Decoder::steps),
+        "post_processor": in_words(&spec.post_processor, PostProcessor::steps),
+        "decoder": in_words(&spec.decoder, Decoder::steps),
         "truncation": spec.truncation.map(|it| format!("to {} tokens", it.max_length)),
         "padding": padding,
     )
@@ -101,12 +102,7 @@ fn describe_model(model: &Model) -> String {
         settings.extend(model.affix().map(|affix| format!("affix={affix:?}")));
         settings.extend(model.dropout.map(|dropout| format!("dropout={dropout}")));
     }
-    let name = model.name();
-    if settings.is_empty() {
-        name.into()
-    } else {
-        format!("{name}({})", settings.join(", "))
-    }
+    with_settings(model.name(), &settings)
 }
 
 fn sizes(Loaded { spec, path, .. }: &Loaded) -> Tree<'_> {

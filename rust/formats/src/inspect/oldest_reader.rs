@@ -34,22 +34,13 @@ pub(super) fn oldest_reader(file: &[u8], spec: &Spec) -> Option<Release> {
         Some(EXTENDED_VERSION) => return None,
         _ => {}
     }
-    let merges = spelling
-        .model
-        .merges
-        .and_then(|merges| merges.get().strip_prefix('['));
-    let has_pairs = merges.is_some_and(|items| items.trim_start().starts_with('['));
+    let merges = spelling.model.merges.map_or("", RawValue::get);
+    let items = merges.strip_prefix('[').unwrap_or_default();
+    let pairs = items.trim_start().starts_with('[').then_some(MERGE_PAIRS);
     let is_bare =
         has_bare_metaspace(&spelling.pre_tokenizer) || has_bare_metaspace(&spelling.decoder);
-    let needs = [
-        has_pairs.then_some(MERGE_PAIRS),
-        is_bare.then_some(BARE_METASPACE),
-    ];
-    needs
-        .into_iter()
-        .flatten()
-        .chain([oldest_compat(spec)])
-        .max()
+    let for_spelling = pairs.max(is_bare.then_some(BARE_METASPACE));
+    for_spelling.max(Some(oldest_compat(spec)))
 }
 
 fn has_bare_metaspace(value: &Value) -> bool {

@@ -16,25 +16,12 @@ use brisktok_core::spec::{AddedToken, Spec};
 
 const VERSION: &str = "1.0";
 
-#[derive(Clone, Copy, PartialEq)]
-enum Version {
-    Standard,
-    Second,
-    Extended,
-}
-
-const VERSIONS: &[(&str, Version)] = &[
-    (VERSION, Version::Standard),
-    (v2::VERSION, Version::Second),
-    (extension::VERSION, Version::Extended),
-];
-
 pub(super) fn read(document: RawDocument) -> Result<Loaded> {
     let fields = Value::Object(document.fields);
     let root = JsonNode::root(&fields, "");
-    let version = root.get("version").optional(|name| {
-        name.one_of(VERSIONS)
-            .map_err(|_| name.expected("\"1.0\" or \"2.0\" if it is one, or upgrade brisktok"))
+    let version = root.get("version").optional(|name| match name.str() {
+        Ok(known @ (VERSION | v2::VERSION | extension::VERSION)) => Ok(known),
+        _ => Err(name.expected("\"1.0\" or \"2.0\" if it is one, or upgrade brisktok")),
     })?;
     let raw_model = document.model.ok_or_else(|| {
         root.get("model")
@@ -50,16 +37,12 @@ pub(super) fn read(document: RawDocument) -> Result<Loaded> {
         ..Spec::new(model::read(raw_model)?)
     };
     let list = root.get("added_tokens");
-    let added = list
-        .optional(|list| list.list(read_added_token))?
-        .unwrap_or_default();
-    let findings = if version == Some(Version::Extended) {
+    let added = list.or_default(|list| list.list(read_added_token))?;
+    let findings = if version == Some(extension::VERSION) {
         spec.split_special_tokens = root.get("split_special_tokens").flag_or(false)?;
         spec.saves_split_special_tokens = spec.split_special_tokens;
-        let rules = root
-            .get("class_rules")
-            .optional(extension::read_class_rules)?;
-        spec.class_rules = rules.unwrap_or_default();
+        let rules = root.get("class_rules");
+        spec.class_rules = rules.or_default(extension::read_class_rules)?;
         add_at_their_ids(&mut spec, added).map(|()| Vec::new())
     } else {
         add_listed_tokens(&mut spec, &added)
@@ -67,7 +50,7 @@ pub(super) fn read(document: RawDocument) -> Result<Loaded> {
     let findings = findings.map_err(|error| list.locate(error))?;
 
     let template = root.get("post_processor");
-    if version == Some(Version::Second) {
+    if version == Some(v2::VERSION) {
         spec.pre_tokenizer = v2::pre_tokenizer(&root, &spec, is_byte_level)?;
         spec.post_processor = template.optional(|node| v2::post_processor(node, &spec))?;
         let metadata = v2::metadata(&root)?;
@@ -86,9 +69,7 @@ pub(super) fn read(document: RawDocument) -> Result<Loaded> {
 
 fn add_at_their_ids(spec: &mut Spec, listed: Vec<(u32, AddedToken)>) -> Result<()> {
     let added = Arc::make_mut(&mut spec.added_tokens);
-    let mut tokens = listed
-        .into_iter()
-        .filter(|(_, token)| !token.content.is_empty());
+    let mut tokens = listed.into_iter().filter(|it| !it.1.content.is_empty());
     tokens.try_for_each(|(id, token)| added.insert_or_alias(id, token))
 }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::normalizer::read_charsmap;
-use super::tree::{Tree, object};
+use super::tree::{Tree, name_of, object};
 use super::{Component, JsonNode};
 use crate::merges::{has_ties, renumber, without_repeats};
 use crate::parts;
@@ -201,10 +201,7 @@ pub(super) fn write_class_rules(rules: &ClassRules) -> Option<Tree<'_>> {
 
 pub(super) fn read_normalizer(node: &JsonNode<'_>) -> Result<SentencePieceNormalizer> {
     Ok(SentencePieceNormalizer {
-        charsmap: node
-            .get("precompiled_charsmap")
-            .optional(read_charsmap)?
-            .unwrap_or_default(),
+        charsmap: node.get("precompiled_charsmap").or_default(read_charsmap)?,
         add_dummy_prefix: node.get("add_dummy_prefix").flag()?,
         remove_extra_whitespaces: node.get("remove_extra_whitespaces").flag()?,
         escape_whitespaces: node.get("escape_whitespaces").flag()?,
@@ -239,7 +236,7 @@ pub(super) fn read_decoder(node: &JsonNode<'_>) -> Result<SentencePieceDecoder> 
 pub(super) fn write_decoder(rules: &SentencePieceDecoder) -> Tree<'_> {
     object!(
         "type": "SentencePiece",
-        "leading_marks": Tree::name_of(rules.leading_marks, LEADING_MARKS),
+        "leading_marks": name_of(rules.leading_marks, LEADING_MARKS),
         "unknown": rules.unknown.as_ref().map(|(piece, text)| Tree::list([piece, text])),
         "byte_fallback": rules.byte_fallback,
         "denormalizer": rules.denormalizer.as_ref().map(write_normalizer),
@@ -256,10 +253,9 @@ pub(super) fn read_model(node: &JsonNode<'_>, mut model: Model) -> Result<Model>
                 return Err(list.expected("one rank for each merge"));
             }
             let merges = Arc::make_mut(&mut model.merges);
-            merges
-                .iter_mut()
-                .zip(ranks)
-                .for_each(|(merge, rank)| merge.rank = rank);
+            for (merge, rank) in merges.iter_mut().zip(ranks) {
+                merge.rank = rank;
+            }
             renumber(merges);
         }
         Model::Unigram(model) => {
@@ -297,9 +293,7 @@ fn read_segmenter(node: &JsonNode<'_>) -> Result<Segmenter> {
 }
 
 fn write_segmenter(segmenter: &Segmenter) -> Result<Tree<'_>> {
-    let resplit = segmenter
-        .resplit
-        .iter()
+    let resplit = (segmenter.resplit.iter())
         .map(|(&whole, parts)| Tree::list([Tree::from(whole), Tree::list(parts.iter().copied())]));
     Ok(object!(
         "model": super::model::write(&segmenter.model, true)?,
@@ -312,24 +306,17 @@ pub(super) fn model_fields(model: &Model, is_extended: bool) -> Result<Vec<(&str
     let mut fields = Vec::new();
     match model {
         Model::Bpe(model) if has_ties(&model.merges) => {
-            let ranks = without_repeats(&model.merges)
-                .into_iter()
-                .map(|merge| merge.rank);
-            fields.push(("merge_ranks", Tree::list(ranks)));
+            let merges = without_repeats(&model.merges);
+            fields.push(("merge_ranks", Tree::list(merges.iter().map(|it| it.rank))));
         }
         Model::Unigram(model) if is_extended || model.sentencepiece.is_some() => {
-            let are_f32 = model
-                .scores
-                .iter()
-                .all(|&score| f64::from(score as f32) == score);
-            fields.push(("f32_scores", are_f32.into()));
-            fields.extend(model.sentencepiece.as_deref().map(|scoring| {
+            let is_f32 = |&score: &f64| f64::from(score as f32) == score;
+            fields.push(("f32_scores", model.scores.iter().all(is_f32).into()));
+            if let Some(scoring) = &model.sentencepiece {
                 let unmatched = Tree::list(scoring.unmatched.iter().copied());
-                (
-                    "sentencepiece",
-                    object!("unk_score": scoring.unk_score, "unmatched": unmatched),
-                )
-            }));
+                let scoring = object!("unk_score": scoring.unk_score, "unmatched": unmatched);
+                fields.push(("sentencepiece", scoring));
+            }
         }
         _ => {}
     }

@@ -1,7 +1,7 @@
 //! Truncation and padding.
 
 use super::JsonNode;
-use super::tree::{Tree, object};
+use super::tree::{Tree, name_of, object};
 use brisktok_core::Result;
 use brisktok_core::limits::MAX_PADDED_LENGTH;
 use brisktok_core::spec::{Direction, PadLength, Padding, Truncation, TruncationStrategy};
@@ -15,29 +15,28 @@ const STRATEGIES: &[(&str, TruncationStrategy)] = &[
 ];
 
 pub(super) fn read_truncation(node: &JsonNode<'_>) -> Result<Truncation> {
-    let direction = node
-        .get("direction")
-        .optional(|name| name.one_of(DIRECTIONS))?;
+    let direction = node.get("direction");
+    let direction = direction.one_of_or(DIRECTIONS, Direction::Right)?;
     Ok(Truncation {
         max_length: node.get("max_length").whole()?,
         strategy: node.get("strategy").one_of(STRATEGIES)?,
         stride: node.get("stride").whole()?,
-        direction: direction.unwrap_or(Direction::Right),
+        direction,
     })
 }
 
 pub(super) fn write_truncation(truncation: &Truncation) -> Tree<'_> {
     object!(
-        "direction": Tree::name_of(truncation.direction, DIRECTIONS),
+        "direction": name_of(truncation.direction, DIRECTIONS),
         "max_length": truncation.max_length,
-        "strategy": Tree::name_of(truncation.strategy, STRATEGIES),
+        "strategy": name_of(truncation.strategy, STRATEGIES),
         "stride": truncation.stride,
     )
 }
 
 pub(super) fn read_padding(node: &JsonNode<'_>) -> Result<Padding> {
     let strategy = node.get("strategy");
-    let length = match strategy.get("Fixed").optional(read_padded_length)? {
+    let length = match strategy.get("Fixed").optional(read_length)? {
         Some(length) => PadLength::Fixed(length),
         None if strategy.str().is_ok_and(|name| name == "BatchLongest") => PadLength::BatchLongest,
         None => return Err(strategy.expected(r#""BatchLongest" or {"Fixed": length}"#)),
@@ -45,16 +44,14 @@ pub(super) fn read_padding(node: &JsonNode<'_>) -> Result<Padding> {
     Ok(Padding {
         length,
         direction: node.get("direction").one_of(DIRECTIONS)?,
-        pad_to_multiple_of: node
-            .get("pad_to_multiple_of")
-            .optional(read_padded_length)?,
+        pad_to_multiple_of: node.get("pad_to_multiple_of").optional(read_length)?,
         pad_id: node.get("pad_id").whole()?,
         pad_type_id: node.get("pad_type_id").whole()?,
         pad_token: node.get("pad_token").string()?,
     })
 }
 
-fn read_padded_length(node: &JsonNode<'_>) -> Result<usize> {
+fn read_length(node: &JsonNode<'_>) -> Result<usize> {
     match node.whole()? {
         length if length <= MAX_PADDED_LENGTH => Ok(length),
         _ => Err(node.expected(format_args!(
@@ -70,7 +67,7 @@ pub(super) fn write_padding(padding: &Padding) -> Tree<'_> {
     };
     object!(
         "strategy": strategy,
-        "direction": Tree::name_of(padding.direction, DIRECTIONS),
+        "direction": name_of(padding.direction, DIRECTIONS),
         "pad_to_multiple_of": padding.pad_to_multiple_of,
         "pad_id": padding.pad_id,
         "pad_type_id": padding.pad_type_id,

@@ -21,7 +21,9 @@ pub use release::Release;
 #[cfg(feature = "formats")]
 pub(super) use {document::add_listed_tokens, stream::read_vocab};
 #[cfg(feature = "export")]
-pub(crate) use {extension::VERSION as EXTENDED_VERSION, v2::VERSION as VERSION_2};
+pub(crate) use {
+    extension::VERSION as EXTENDED_VERSION, pre_tokenizer::SCHEMES, v2::VERSION as VERSION_2,
+};
 
 use super::{Loaded, file};
 use brisktok_core::spec::{Decoder, Model, Normalizer, PostProcessor, PreTokenizer, Spec};
@@ -53,6 +55,9 @@ pub fn write(spec: &Spec, pretty: bool) -> Result<String> {
 
 /// A part of a tokenizer that has a JSON form of its own.
 pub trait Component: Sized {
+    /// Its key in tokenizer.json.
+    const STAGE: &str;
+
     fn from_json(json: &str) -> Result<Self>;
     fn to_json(&self) -> Result<String>;
 }
@@ -60,8 +65,10 @@ pub trait Component: Sized {
 macro_rules! components {
     ($($component:ty => $stage:ident),*) => {$(
         impl Component for $component {
+            const STAGE: &str = stringify!($stage);
+
             fn from_json(json: &str) -> Result<Self> {
-                $stage::read(&JsonNode::root(&node::parse(json)?, stringify!($stage)))
+                $stage::read(&JsonNode::root(&node::parse(json)?, Self::STAGE))
             }
 
             fn to_json(&self) -> Result<String> {
@@ -79,6 +86,8 @@ components!(
 );
 
 impl Component for Model {
+    const STAGE: &str = "model";
+
     fn from_json(json: &str) -> Result<Self> {
         model::read(stream::read_model(json)?)
     }

@@ -14,9 +14,9 @@ use brisktok_core::spec::{Bpe, Model, Unigram, Vocab, WordLevel, WordPiece};
 pub(super) fn read(raw: RawModel) -> Result<Model> {
     let fields = Value::Object(raw.fields);
     let node = JsonNode::root(&fields, "model");
-    let RawVocab { tokens, scores } = raw
-        .vocab
-        .ok_or_else(|| node.get("vocab").expected("the vocabulary"))?;
+    let vocab_node = node.get("vocab");
+    let missing = || vocab_node.expected("the vocabulary");
+    let RawVocab { tokens, scores } = raw.vocab.ok_or_else(missing)?;
     let vocab = Arc::new(tokens);
     let name = match node.get("type").optional(JsonNode::str)? {
         Some(name) => name,
@@ -27,10 +27,7 @@ pub(super) fn read(raw: RawModel) -> Result<Model> {
         }
         None => "WordLevel",
     };
-    let wrong_vocab = |shape| {
-        node.get("vocab")
-            .error(format_args!("a {name} model needs {shape}"))
-    };
+    let wrong_vocab = |shape| vocab_node.error(format_args!("a {name} model needs {shape}"));
     let model = match (name, scores) {
         ("BPE", None) => Model::Bpe(read_bpe(&node, vocab, raw.merges)?),
         ("Unigram", Some(scores)) => Model::Unigram(read_unigram(&node, vocab, scores)?),
@@ -54,9 +51,8 @@ pub(super) fn read(raw: RawModel) -> Result<Model> {
 }
 
 fn read_bpe(node: &JsonNode<'_>, vocab: Arc<Vocab>, merges: Option<MergeList>) -> Result<Bpe> {
-    let prefix = node
-        .get("continuing_subword_prefix")
-        .optional(JsonNode::string)?;
+    let text = |key| node.get(key).optional(JsonNode::string);
+    let prefix = text("continuing_subword_prefix")?;
     let merges = merges
         .ok_or_else(|| node.get("merges").expected("a list of merges"))?
         .resolve(&vocab, prefix.as_deref().unwrap_or_default())
@@ -71,9 +67,9 @@ fn read_bpe(node: &JsonNode<'_>, vocab: Arc<Vocab>, merges: Option<MergeList>) -
         vocab,
         merges: Arc::new(merges),
         dropout,
-        unk_token: node.get("unk_token").optional(JsonNode::string)?,
+        unk_token: text("unk_token")?,
         continuing_subword_prefix: prefix,
-        end_of_word_suffix: node.get("end_of_word_suffix").optional(JsonNode::string)?,
+        end_of_word_suffix: text("end_of_word_suffix")?,
         fuse_unk: node.get("fuse_unk").flag_or(false)?,
         byte_fallback: node.get("byte_fallback").flag_or(false)?,
         ignore_merges: node.get("ignore_merges").flag_or(false)?,

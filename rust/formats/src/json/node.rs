@@ -93,10 +93,19 @@ impl<'a> JsonNode<'a> {
         self.value().map(|_| read(self)).transpose()
     }
 
+    /// What `convert` makes of the value, or else an error that asks for what is `wanted`.
+    fn read<T>(&self, wanted: impl Display, convert: fn(&'a Value) -> Option<T>) -> Result<T> {
+        let converted = self.value.and_then(convert);
+        converted.ok_or_else(|| self.expected(wanted))
+    }
+
     pub fn flag(&self) -> Result<bool> {
-        self.value
-            .and_then(Value::as_bool)
-            .ok_or_else(|| self.expected("true or false"))
+        self.read("true or false", Value::as_bool)
+    }
+
+    /// As [`Self::optional`], with the type's default for a value that is missing or null.
+    pub fn or_default<T: Default>(&self, read: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
+        Ok(self.optional(read)?.unwrap_or_default())
     }
 
     pub fn flag_or(&self, default: bool) -> Result<bool> {
@@ -104,9 +113,7 @@ impl<'a> JsonNode<'a> {
     }
 
     pub fn str(&self) -> Result<&'a str> {
-        self.value
-            .and_then(Value::as_str)
-            .ok_or_else(|| self.expected("a string"))
+        self.read("a string", Value::as_str)
     }
 
     pub fn string(&self) -> Result<String> {
@@ -114,38 +121,21 @@ impl<'a> JsonNode<'a> {
     }
 
     pub fn char(&self) -> Result<char> {
-        let text = self.value.and_then(Value::as_str);
-        text.and_then(|text| text.parse().ok())
-            .ok_or_else(|| self.expected("one character"))
+        self.read("one character", |value| value.as_str()?.parse().ok())
     }
 
     pub fn whole<T: TryFrom<u64>>(&self) -> Result<T> {
-        let number = self
-            .value
-            .and_then(Value::as_u64)
-            .and_then(|number| number.try_into().ok());
-        number.ok_or_else(|| {
-            self.expected(format_args!(
-                "a whole number from 0 to 2^{} - 1",
-                size_of::<T>() * 8
-            ))
-        })
+        let wanted = format_args!("a whole number from 0 to 2^{} - 1", size_of::<T>() * 8);
+        self.read(wanted, |value| value.as_u64()?.try_into().ok())
     }
 
     pub fn number(&self) -> Result<f64> {
-        self.value
-            .and_then(Value::as_f64)
-            .ok_or_else(|| self.expected("a number"))
+        self.read("a number", Value::as_f64)
     }
 
     pub fn list<T>(&self, mut read: impl FnMut(&JsonNode<'_>) -> Result<T>) -> Result<Vec<T>> {
-        let items = self
-            .value
-            .and_then(Value::as_array)
-            .ok_or_else(|| self.expected("a list"))?;
-        (0..items.len())
-            .map(|index| read(&self.at(index)))
-            .collect()
+        let indices = 0..self.read("a list", Value::as_array)?.len();
+        indices.map(|index| read(&self.at(index))).collect()
     }
 
     /// Reads each of an object's values.
@@ -153,12 +143,8 @@ impl<'a> JsonNode<'a> {
         &self,
         mut read: impl FnMut(&JsonNode<'_>) -> Result<T>,
     ) -> Result<Vec<(String, T)>> {
-        let map = self
-            .value
-            .and_then(Value::as_object)
-            .ok_or_else(|| self.expected("an object"))?;
-        map.keys()
-            .map(|key| Ok((key.clone(), read(&self.get(key))?)))
+        let keys = self.read("an object", Value::as_object)?.keys();
+        keys.map(|key| Ok((key.clone(), read(&self.get(key))?)))
             .collect()
     }
 
@@ -172,28 +158,22 @@ impl<'a> JsonNode<'a> {
         })
     }
 
+    pub fn one_of_or<T: Copy>(&self, choices: &[(&str, T)], default: T) -> Result<T> {
+        Ok(self.optional(|it| it.one_of(choices))?.unwrap_or(default))
+    }
+
     /// A component's `type`. Old files leave it out, and then the first of `shapes` whose key is
     /// present gives it.
     pub fn component_type(&self, shapes: &[(&str, &'a str)]) -> Result<&'a str> {
         let ancestors = std::iter::successors(Some(self), |node| node.parent);
-        if ancestors
-            .filter(|node| matches!(node.step, PathStep::Index(_)))
-            .count()
-            > MAX_NESTING
-        {
+        let lists = ancestors.filter(|node| matches!(node.step, PathStep::Index(_)));
+        if lists.count() > MAX_NESTING {
             return Err(self.error(format_args!(
                 "sequences are nested past the limit of {MAX_NESTING} levels; flatten them"
             )));
         }
-        let Some(Value::Object(fields)) = self.value else {
-            return Err(self.expected("an object with a \"type\""));
-        };
-        let by_shape = || {
-            shapes
-                .iter()
-                .find(|(key, _)| self.has(key))
-                .map(|&(_, name)| name)
-        };
+        let fields = self.read("an object with a \"type\"", Value::as_object)?;
+        let by_shape = || Some(shapes.iter().find(|(key, _)| self.has(key))?.1);
         let name = fields.get("type").map_or_else(by_shape, Value::as_str);
         name.ok_or_else(|| self.get("type").expected("the component's name"))
     }

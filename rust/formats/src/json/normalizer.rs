@@ -114,10 +114,8 @@ fn read_regex(node: &JsonNode<'_>) -> Result<String> {
         return node.string();
     }
     let regex = node.get("pattern").string()?;
-    match node
-        .get("syntax")
-        .one_of(&[("oniguruma", true), ("fancy_regex", false)])?
-    {
+    let syntaxes = [("oniguruma", true), ("fancy_regex", false)];
+    match node.get("syntax").one_of(&syntaxes)? {
         true => Ok(regex),
         false => crate::rust_regex::to_oniguruma(&regex).map_err(|error| node.locate(error)),
     }

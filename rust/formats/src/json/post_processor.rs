@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::JsonNode;
 use super::pre_tokenizer::{read_byte_level, write_byte_level};
-use super::tree::{Tree, object};
+use super::tree::{Tree, name_of, object};
 use crate::parts::TextAndId;
 use crate::template_size::TemplateSize;
 use brisktok_core::Result;
@@ -45,23 +45,17 @@ fn read_token(node: &JsonNode<'_>) -> Result<(String, u32)> {
 }
 
 fn read_template(node: &JsonNode<'_>) -> Result<Template> {
-    let special_tokens: BTreeMap<_, _> = node
-        .get("special_tokens")
-        .entries(read_special_token)?
-        .into_iter()
-        .collect();
+    let special_tokens = node.get("special_tokens").entries(read_special_token)?;
+    let special_tokens = BTreeMap::from_iter(special_tokens);
     let side = |key, sequences| {
         let list = node.get(key);
         let pieces = list.list(|piece| read_piece(piece, sequences, &special_tokens))?;
-        check_size(&pieces, &special_tokens)
-            .map_err(|error| list.locate(error))
-            .map(|()| pieces)
+        let checked = check_size(&pieces, &special_tokens).map_err(|error| list.locate(error));
+        checked.map(|()| pieces)
     };
-    let single = side("single", &SEQUENCES[..1])?;
-    let pair = side("pair", SEQUENCES)?;
     Ok(Template {
-        single,
-        pair,
+        single: side("single", &SEQUENCES[..1])?,
+        pair: side("pair", SEQUENCES)?,
         special_tokens,
     })
 }
@@ -70,10 +64,9 @@ fn check_size(pieces: &[TemplatePiece], listed: &BTreeMap<String, SpecialToken>)
     let mut size = TemplateSize::default();
     pieces.iter().try_for_each(|piece| match piece {
         TemplatePiece::Sequence { .. } => size.add_sequence(),
-        TemplatePiece::SpecialToken { id, .. } => listed[id]
-            .tokens
-            .iter()
-            .try_for_each(|text| size.add_token(text)),
+        TemplatePiece::SpecialToken { id, .. } => {
+            (listed[id].tokens.iter()).try_for_each(|text| size.add_token(text))
+        }
     })
 }
 
@@ -98,22 +91,17 @@ fn read_piece(
     if node.has("Sequence") {
         let piece = node.get("Sequence");
         let id = piece.get("id").one_of(sequences)?;
-        Ok(TemplatePiece::Sequence {
-            id,
-            type_id: piece.get("type_id").whole()?,
-        })
+        let type_id = piece.get("type_id").whole()?;
+        Ok(TemplatePiece::Sequence { id, type_id })
     } else if node.has("SpecialToken") {
         let piece = node.get("SpecialToken");
         let id = piece.get("id").string()?;
         if !special_tokens.contains_key(&id) {
-            return Err(piece
-                .get("id")
-                .expected("a name in the template's special_tokens"));
+            let wanted = "a name in the template's special_tokens";
+            return Err(piece.get("id").expected(wanted));
         }
-        Ok(TemplatePiece::SpecialToken {
-            id,
-            type_id: piece.get("type_id").whole()?,
-        })
+        let type_id = piece.get("type_id").whole()?;
+        Ok(TemplatePiece::SpecialToken { id, type_id })
     } else {
         Err(node.expected("a \"Sequence\" or a \"SpecialToken\""))
     }
@@ -169,7 +157,7 @@ fn write_special_token(token: &SpecialToken) -> Tree<'_> {
 fn write_piece(piece: &TemplatePiece) -> Tree<'_> {
     match piece {
         TemplatePiece::Sequence { id, type_id } => {
-            object!("Sequence": object!("id": Tree::name_of(*id, SEQUENCES), "type_id": *type_id))
+            object!("Sequence": object!("id": name_of(*id, SEQUENCES), "type_id": *type_id))
         }
         TemplatePiece::SpecialToken { id, type_id } => {
             object!("SpecialToken": object!("id": id, "type_id": *type_id))

@@ -1,7 +1,7 @@
 //! The pre-tokenizers.
 
 use super::normalizer::{read_pattern, write_pattern};
-use super::tree::{Tree, object};
+use super::tree::{Tree, name_of, object};
 use super::{JsonNode, custom_error};
 use brisktok_core::Result;
 use brisktok_core::spec::{ByteLevel, Metaspace, PreTokenizer, PrependScheme, SplitBehavior};
@@ -17,7 +17,7 @@ const BEHAVIORS: &[(&str, SplitBehavior)] = &[
     ("Contiguous", SplitBehavior::Contiguous),
 ];
 
-pub(super) const SCHEMES: &[(&str, PrependScheme)] = &[
+pub(crate) const SCHEMES: &[(&str, PrependScheme)] = &[
     ("always", PrependScheme::Always),
     ("first", PrependScheme::First),
     ("never", PrependScheme::Never),
@@ -53,10 +53,8 @@ pub(super) fn read(node: &JsonNode<'_>) -> Result<PreTokenizer> {
 }
 
 fn read_behavior(node: &JsonNode<'_>) -> Result<SplitBehavior> {
-    let behavior = node
-        .get("behavior")
-        .optional(|name| name.one_of(BEHAVIORS))?;
-    Ok(behavior.unwrap_or(SplitBehavior::Isolated))
+    let behavior = node.get("behavior");
+    behavior.one_of_or(BEHAVIORS, SplitBehavior::Isolated)
 }
 
 pub(super) fn write(pre_tokenizer: &PreTokenizer) -> Result<Tree<'_>> {
@@ -70,7 +68,7 @@ pub(super) fn write(pre_tokenizer: &PreTokenizer) -> Result<Tree<'_>> {
         } => object!(
             "type": "Split",
             "pattern": write_pattern(pattern),
-            "behavior": Tree::name_of(*behavior, BEHAVIORS),
+            "behavior": name_of(*behavior, BEHAVIORS),
             "invert": *invert,
         ),
         PreTokenizer::Bert => object!("type": "BertPreTokenizer"),
@@ -80,7 +78,7 @@ pub(super) fn write(pre_tokenizer: &PreTokenizer) -> Result<Tree<'_>> {
             object!("type": "Digits", "individual_digits": *individual)
         }
         PreTokenizer::Punctuation(behavior) => {
-            object!("type": "Punctuation", "behavior": Tree::name_of(*behavior, BEHAVIORS))
+            object!("type": "Punctuation", "behavior": name_of(*behavior, BEHAVIORS))
         }
         PreTokenizer::CharDelimiterSplit(delimiter) => {
             object!("type": "CharDelimiterSplit", "delimiter": *delimiter)
@@ -113,15 +111,11 @@ pub(super) fn write_byte_level(settings: &ByteLevel) -> Tree<'_> {
 
 pub(super) fn read_metaspace(node: &JsonNode<'_>) -> Result<Metaspace> {
     let scheme = node.get("prepend_scheme");
-    let prepend_scheme = match (
-        node.get("add_prefix_space").flag_or(true)?,
-        scheme.optional(|name| name.one_of(SCHEMES))?,
-    ) {
-        (true, scheme) => scheme.unwrap_or(PrependScheme::Always),
-        (false, None | Some(PrependScheme::Never)) => PrependScheme::Never,
-        (false, Some(_)) => {
-            return Err(scheme.expected("\"never\", or remove \"add_prefix_space\": false"));
-        }
+    let prepends = node.get("add_prefix_space").flag_or(true)?;
+    let prepend_scheme = match scheme.optional(|name| name.one_of(SCHEMES))? {
+        stated if prepends => stated.unwrap_or(PrependScheme::Always),
+        None | Some(PrependScheme::Never) => PrependScheme::Never,
+        _ => return Err(scheme.expected("\"never\", or remove \"add_prefix_space\": false")),
     };
     Ok(Metaspace {
         replacement: node.get("replacement").char()?,
@@ -134,7 +128,7 @@ pub(super) fn write_metaspace(settings: &Metaspace) -> Tree<'_> {
     object!(
         "type": "Metaspace",
         "replacement": settings.replacement,
-        "prepend_scheme": Tree::name_of(settings.prepend_scheme, SCHEMES),
+        "prepend_scheme": name_of(settings.prepend_scheme, SCHEMES),
         "split": settings.split,
     )
 }

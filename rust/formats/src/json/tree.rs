@@ -33,6 +33,11 @@ macro_rules! object {
 }
 pub(crate) use object;
 
+/// The name that `choices` gives to `value`.
+pub(crate) fn name_of<'a, T: PartialEq>(value: T, choices: &[(&'a str, T)]) -> Option<&'a str> {
+    Some(choices.iter().find(|(_, choice)| *choice == value)?.0)
+}
+
 impl<'a> Tree<'a> {
     pub fn list<T: Into<Self>>(items: impl IntoIterator<Item = T>) -> Self {
         Self::List(items.into_iter().map(Into::into).collect())
@@ -47,15 +52,6 @@ impl<'a> Tree<'a> {
 
     pub fn try_list(items: impl IntoIterator<Item = Result<Self>>) -> Result<Self> {
         items.into_iter().collect::<Result<_>>().map(Self::List)
-    }
-
-    /// The name that `choices` gives to `value`.
-    pub fn name_of<T: PartialEq>(value: T, choices: &[(&'a str, T)]) -> Self {
-        choices
-            .iter()
-            .find(|(_, choice)| *choice == value)
-            .map(|&(name, _)| name)
-            .into()
     }
 
     /// This object with more fields at its end.
@@ -89,18 +85,14 @@ impl Serialize for Tree<'_> {
             #[cfg(feature = "export")]
             Self::Raw(json) => json.serialize(out),
             Self::Vocab(vocab) => out.collect_map(vocab.iter_by_id()),
-            Self::Pieces(model) => out.collect_seq(
-                model
-                    .vocab
-                    .iter()
-                    .map(|(piece, _)| piece)
-                    .zip(&*model.scores),
-            ),
-            Self::Merges(vocab, merges) => out.collect_seq(
-                merges
-                    .iter()
-                    .map(|merge| (vocab.token(merge.left), vocab.token(merge.right))),
-            ),
+            Self::Pieces(model) => {
+                let pieces = model.vocab.iter().map(|(piece, _)| piece);
+                out.collect_seq(pieces.zip(&*model.scores))
+            }
+            Self::Merges(vocab, merges) => {
+                let pair = |merge: &Merge| (vocab.token(merge.left), vocab.token(merge.right));
+                out.collect_seq(merges.iter().map(pair))
+            }
         }
     }
 }

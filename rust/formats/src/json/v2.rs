@@ -10,7 +10,7 @@ use crate::parts::{self, regex};
 use crate::template_size::TemplateSize;
 use brisktok_core::Result;
 use brisktok_core::spec::{
-    ByteLevel, Metaspace, Pattern, PostProcessor, PreTokenizer, PrependScheme, SequenceId, Spec,
+    Metaspace, Pattern, PostProcessor, PreTokenizer, PrependScheme, SequenceId, Spec,
     SplitBehavior, Template, TemplatePiece,
 };
 
@@ -22,27 +22,17 @@ pub(super) fn pre_tokenizer(
     spec: &Spec,
     byte_level: bool,
 ) -> Result<Option<PreTokenizer>> {
-    let mut steps: Vec<_> = spec
-        .pre_tokenizer
-        .iter()
-        .flat_map(PreTokenizer::steps)
-        .cloned()
-        .collect();
+    let stored = spec.pre_tokenizer.iter().flat_map(PreTokenizer::steps);
+    let mut steps: Vec<_> = stored.cloned().collect();
     if byte_level {
-        let use_regex = steps
-            .pop_if(|last| *last == parts::isolate(regex::GPT2))
-            .is_some();
-        steps.push(parts::byte_level(use_regex));
+        let gpt2 = steps.pop_if(|last| *last == parts::isolate(regex::GPT2));
+        steps.push(parts::byte_level(gpt2.is_some()));
     }
     let node = root.get("piece_normalizer");
     match node.optional(|node| node.component_type(&[]))? {
         None => {}
         Some("PrefixSpace") => match &mut steps[..] {
-            [
-                PreTokenizer::ByteLevel(ByteLevel {
-                    add_prefix_space, ..
-                }),
-            ] => *add_prefix_space = true,
+            [PreTokenizer::ByteLevel(step)] => step.add_prefix_space = true,
             _ => {
                 let space = Metaspace {
                     replacement: ' ',
@@ -92,13 +82,11 @@ pub(super) fn post_processor(node: &JsonNode<'_>, spec: &Spec) -> Result<PostPro
     let mut side = |key, sequences: &[(&str, SequenceId)]| {
         let mut size = TemplateSize::default();
         let pieces = node.get(key).list(|piece| {
-            let type_id = piece.get("type_id").optional(JsonNode::whole)?.unwrap_or(0);
+            let type_id = piece.get("type_id").or_default(JsonNode::whole)?;
             if piece.has("seq") {
                 size.add_sequence().map_err(|error| piece.locate(error))?;
-                return Ok(vec![TemplatePiece::Sequence {
-                    id: piece.get("seq").one_of(sequences)?,
-                    type_id,
-                }]);
+                let id = piece.get("seq").one_of(sequences)?;
+                return Ok(vec![TemplatePiece::Sequence { id, type_id }]);
             }
             piece.get("ids").list(|number| {
                 let id = number.whole()?;
@@ -106,31 +94,24 @@ pub(super) fn post_processor(node: &JsonNode<'_>, spec: &Spec) -> Result<PostPro
                     .token(id)
                     .ok_or_else(|| number.expected("the id of a token"))?;
                 size.add_token(text).map_err(|error| number.locate(error))?;
-                special_tokens.extend([parts::special_token(&(text.into(), id))]);
-                Ok(TemplatePiece::SpecialToken {
-                    id: text.into(),
-                    type_id,
-                })
+                let token = (text.into(), id);
+                Ok(parts::token_piece(&token, type_id, &mut special_tokens))
             })
         });
         pieces.map(|pieces| pieces.concat())
     };
     let sequences = super::post_processor::SEQUENCES;
-    let single = side("single", &sequences[..1])?;
-    let pair = side("pair", sequences)?;
     Ok(PostProcessor::Template(Template {
-        single,
-        pair,
+        single: side("single", &sequences[..1])?,
+        pair: side("pair", sequences)?,
         special_tokens,
     }))
 }
 
 pub(super) fn metadata(root: &JsonNode<'_>) -> Result<Metadata> {
     let mut metadata = Metadata::default();
-    let roles = root
-        .get("role_to_token")
-        .optional(|roles| roles.entries(|token| token.string()))?;
-    for (role, token) in roles.unwrap_or_default() {
+    let roles = root.get("role_to_token");
+    for (role, token) in roles.or_default(|roles| roles.entries(|token| token.string()))? {
         metadata.set_token(&format!("{}_token", role.trim_end_matches("_token")), token);
     }
     Ok(metadata)

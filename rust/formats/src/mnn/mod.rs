@@ -37,11 +37,8 @@ pub(crate) const TEXT: Format = Format {
 };
 
 fn kind_of(peek: &Peek<'_>) -> Option<u32> {
-    match peek
-        .first_line()
-        .trim_ascii()
-        .strip_prefix(MAGIC.as_bytes())?
-    {
+    let line = peek.first_line().trim_ascii();
+    match line.strip_prefix(MAGIC.as_bytes())? {
         &[b' ', digit] => char::from(digit).to_digit(10),
         _ => None,
     }

@@ -6,9 +6,9 @@ mod write;
 
 pub use read::{read_merges_txt, read_vocab_json, read_vocab_txt};
 
-use crate::file::partner;
+use crate::file::{self, partner};
 use crate::format::{FileName, Format, OpenFile, Peek};
-use crate::{Loaded, class};
+use crate::{Loaded, class, json};
 use brisktok_core::{Error, Result};
 
 pub(crate) const FORMAT: Format = Format {
@@ -59,12 +59,10 @@ impl PlainFile {
 }
 
 fn read(input: &OpenFile<'_>) -> Result<Loaded> {
-    let part = PlainFile::of(&Peek {
-        bytes: input.bytes,
-        path: input.path,
-    });
+    let part = PlainFile::of(&input.peek());
+    let text = || file::text(input.bytes);
     if part == Some(PlainFile::VocabTxt) {
-        return class::assemble(read::parse_vocab_txt(input.bytes)?, None, input.config);
+        return class::assemble(read::parse_vocab_txt(text()?)?, None, input.config);
     }
     let path = input.path.ok_or_else(|| {
         Error::unsupported("vocab.json and merges.txt need each other; load their folder")
@@ -72,12 +70,12 @@ fn read(input: &OpenFile<'_>) -> Result<Loaded> {
     let merges_path =
         (part == Some(PlainFile::VocabJson)).then(|| partner(path, "vocab.json", "merges.txt"));
     let vocab = match merges_path {
-        Some(_) => read::parse_vocab_json(input.bytes)?,
+        Some(_) => json::read_vocab(text()?)?,
         None => read_vocab_json(partner(path, "merges.txt", "vocab.json"))?,
     };
     let merges = match &merges_path {
         Some(path) => read_merges_txt(path)?,
-        None => read::parse_merges_txt(input.bytes)?,
+        None => read::parse_merges_txt(text()?)?,
     };
     let loaded = class::assemble(vocab, Some(&merges), input.config)?;
     read::check_merges(&loaded.spec).map_err(|error| match merges_path {

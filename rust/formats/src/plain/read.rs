@@ -9,26 +9,22 @@ use brisktok_core::{Error, Result};
 
 /// Reads a JSON object of tokens and their ids.
 pub fn read_vocab_json(path: impl AsRef<Path>) -> Result<Vocab> {
-    file::parse(path.as_ref(), parse_vocab_json)
+    file::parse_text(path.as_ref(), json::read_vocab)
 }
 
 /// Reads one `left right` merge a line. Blank lines and `#version` lines are skipped.
 pub fn read_merges_txt(path: impl AsRef<Path>) -> Result<MergeList> {
-    file::parse(path.as_ref(), parse_merges_txt)
+    file::parse_text(path.as_ref(), parse_merges_txt)
 }
 
 /// Reads one token a line, without trailing whitespace. Its id is the line's number from zero.
 pub fn read_vocab_txt(path: impl AsRef<Path>) -> Result<Vocab> {
-    file::parse(path.as_ref(), parse_vocab_txt)
+    file::parse_text(path.as_ref(), parse_vocab_txt)
 }
 
-pub(crate) fn parse_vocab_json(bytes: &[u8]) -> Result<Vocab> {
-    json::read_vocab(file::text(bytes)?)
-}
-
-pub(crate) fn parse_merges_txt(bytes: &[u8]) -> Result<MergeList> {
+pub(crate) fn parse_merges_txt(text: &str) -> Result<MergeList> {
     let mut merges = MergeList::default();
-    for (line, number) in file::text(bytes)?.lines().zip(1..) {
+    for (line, number) in text.lines().zip(1..) {
         // Spaces that an editor left go, unless the last one is what parts the tokens.
         let trimmed = line.trim_end_matches(' ');
         let line = if trimmed.contains(' ') { trimmed } else { line };
@@ -41,9 +37,9 @@ pub(crate) fn parse_merges_txt(bytes: &[u8]) -> Result<MergeList> {
     Ok(merges)
 }
 
-pub(crate) fn parse_vocab_txt(bytes: &[u8]) -> Result<Vocab> {
+pub(crate) fn parse_vocab_txt(text: &str) -> Result<Vocab> {
     let mut vocab = Vocab::default();
-    for (line, id) in file::text(bytes)?.lines().zip(0..) {
+    for (line, id) in text.lines().zip(0..) {
         let inserted = vocab.insert(line.trim_end(), id);
         inserted.map_err(|error| error.at(format_args!("line {}", id + 1)))?;
     }
@@ -65,21 +61,15 @@ pub(crate) fn check_merges(spec: &Spec) -> Result<()> {
             && !token.ends_with("</w>");
         let is_run = token.chars().all(|letter| token.starts_with(letter));
         let joins = |(at, _)| vocab.id(&token[..at]).and(vocab.id(&token[at..])).is_some();
+        let mut cuts = token.char_indices().skip(1).take(MAX_RANKED_TOKEN_CHARS);
         !(made.contains(&id) || spec.added_tokens.get(id).is_some() || is_marker || is_run)
-            && token
-                .char_indices()
-                .skip(1)
-                .take(MAX_RANKED_TOKEN_CHARS)
-                .any(joins)
+            && cuts.any(joins)
     };
     let missing: Vec<_> = vocab.iter_by_id().filter(lacks_merge).collect();
     let Some(&(example, first)) = missing.first() else {
         return Ok(());
     };
-    let is_cut = model
-        .merges
-        .last()
-        .is_none_or(|last| last.merged + 1 == first);
+    let is_cut = model.merges.last().is_none_or(|it| it.merged + 1 == first);
     if !is_cut && missing.len() <= vocab.len() / 200 {
         return Ok(());
     }

@@ -3,61 +3,39 @@
 //! The files hold no pipeline, only the name of a class that has one. So each class is tried by
 //! reading the files back, and the one that loses least is kept.
 
+use std::mem::discriminant;
 use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
 use crate::atomic::NewFile;
 use crate::class::assemble;
-use crate::config::Config;
-use crate::json::tree::Tree;
+use crate::config;
+use crate::json::{Component, tree::Tree};
 use crate::merges::check_shared_ids;
-use crate::parts::surrounding_ids;
-use crate::writing::Describe;
+use crate::parts::{added_token, surrounding_ids};
 use crate::writing::{ExportRequest, JsonConfig, Merging, Report, Source, TokenList, checks};
-use crate::{MergeList, Metadata};
+use crate::{MergeList, Metadata, role_tokens};
 use brisktok_core::spec::{
-    AddedToken, ByteLevel, Decoder, Model, Normalizer, PreTokenizer, Spec, Vocab, WordPiece,
+    AddedToken, Decoder, Model, Normalizer, PreTokenizer, Spec, Vocab, WordPiece,
 };
 use brisktok_core::{Error, Result};
 
-/// A class of transformers, and the roles of the tokens that it puts around a text.
-struct PlainClass {
-    name: &'static str,
-    before: &'static str,
-    after: &'static str,
-}
+/// The roles of the tokens that a class puts before and after a text.
+type Affixes = [&'static str; 2];
+const CAUSAL: Affixes = ["bos_token", "eos_token"];
+const MASKED: Affixes = ["cls_token", "sep_token"];
 
-impl PlainClass {
-    const fn causal(name: &'static str) -> Self {
-        Self {
-            name,
-            before: "bos_token",
-            after: "eos_token",
-        }
-    }
-
-    const fn masked(name: &'static str) -> Self {
-        Self {
-            name,
-            before: "cls_token",
-            after: "sep_token",
-        }
-    }
-}
-
-const WITH_MERGES: &[PlainClass] = &[
-    PlainClass::causal("GPT2Tokenizer"),
-    PlainClass::causal("Qwen2Tokenizer"),
-    PlainClass::causal("GPTNeoXTokenizer"),
-    PlainClass::masked("RobertaTokenizer"),
-    PlainClass::causal("CLIPTokenizer"),
-    PlainClass::causal("WhisperTokenizer"),
+/// The classes of transformers that read these files.
+const WITH_MERGES: &[(&str, Affixes)] = &[
+    ("GPT2Tokenizer", CAUSAL),
+    ("Qwen2Tokenizer", CAUSAL),
+    ("GPTNeoXTokenizer", CAUSAL),
+    ("RobertaTokenizer", MASKED),
+    ("CLIPTokenizer", CAUSAL),
+    ("WhisperTokenizer", CAUSAL),
 ];
-const WITHOUT_MERGES: &[PlainClass] = &[
-    PlainClass::masked("BertTokenizer"),
-    PlainClass::masked("MPNetTokenizer"),
-];
+const WITHOUT_MERGES: &[(&str, Affixes)] = &[("BertTokenizer", MASKED), ("MPNetTokenizer", MASKED)];
 
 pub(crate) fn write(
     source: &Source<'_>,
@@ -69,11 +47,8 @@ pub(crate) fn write(
         Model::Bpe(model) if source.spec.is_byte_level() => {
             check_shared_ids(model)?;
             let lines = checks::merge_lines(source, model, report);
-            let text = lines
-                .iter()
-                .fold("#version: 0.2\n".to_owned(), |text, line| {
-                    text + line + "\n"
-                });
+            let add = |text: String, line: &String| text + line + "\n";
+            let text = lines.iter().fold("#version: 0.2\n".into(), add);
             let files = vec![
                 ("vocab.json", Tree::Vocab(vocab).to_json(false)?),
                 ("merges.txt", text),
@@ -89,11 +64,11 @@ pub(crate) fn write(
         _ => return Err(source.wrong_model("a plain vocabulary", "byte-level BPE or WordPiece")),
     };
 
-    let trials = classes.iter().filter_map(|class| {
-        let config = config(source, class);
-        let read = Config::from_json(&config.to_string())
+    let trials = classes.iter().filter_map(|&(class, affixes)| {
+        let config = config(source, class, affixes);
+        let read = config::from_json(&config.to_string())
             .and_then(|config| assemble(Vocab::clone(vocab), merges.as_ref(), &config));
-        Some((differences(source, &read.ok()?.spec, class.name), config))
+        Some((differences(source, &read.ok()?.spec, class), config))
     });
     let (losses, config) = trials
         .min_by_key(|(losses, _)| losses.weight())
@@ -111,13 +86,8 @@ pub(crate) fn write(
             checks::report_unknown(source, model, report);
         }
     }
-    report.lose_crowded_out(
-        source
-            .spec
-            .added_tokens
-            .aliases()
-            .map(|(_, token)| &*token.content),
-    );
+    let aliases = source.spec.added_tokens.aliases();
+    report.lose_crowded_out(aliases.map(|(_, token)| &*token.content));
     report_rival(source, &request.in_folder("tokenizer.json"), report);
     let mut existing = JsonConfig::open(request.in_folder("tokenizer_config.json"))?;
     existing.remove_where(decides_ids);
@@ -174,7 +144,7 @@ fn vocab_txt(model: &WordPiece, report: &mut Report) -> Result<String> {
     Ok(text)
 }
 
-fn config(source: &Source<'_>, class: &PlainClass) -> Value {
+fn config(source: &Source<'_>, class: &str, affixes: Affixes) -> Value {
     let spec = source.spec;
     let metadata = &source.metadata;
     let token = |id: Option<&u32>| spec.token(*id?);
@@ -189,50 +159,36 @@ fn config(source: &Source<'_>, class: &PlainClass) -> Value {
         });
         (id.to_string(), flags)
     });
-    let known = |token| source.id(token).and(token.as_ref());
-    // A role that is left out would get the class's own token, added to the vocabulary if need be.
     let mut config = json!({
-        "tokenizer_class": class.name,
+        "tokenizer_class": class,
         "added_tokens_decoder": added.collect::<Map<_, _>>(),
-        "bos_token": known(&metadata.bos_token),
-        "eos_token": token(source.eos_id().as_ref()),
-        "unk_token": known(&metadata.unk_token),
-        "sep_token": known(&metadata.sep_token),
-        "pad_token": known(&metadata.pad_token),
-        "cls_token": known(&metadata.cls_token),
-        "mask_token": known(&metadata.mask_token),
     });
+    // A role that is left out would get the class's own token, added to the vocabulary if need be.
+    for (role, token) in role_tokens(metadata) {
+        config[role] = json!(token.filter(|token| spec.token_to_id(token).is_some()));
+    }
+    config["eos_token"] = json!(token(source.eos_id().as_ref()));
     let mut set = |key: &str, value: Value| {
         if !value.is_null() {
             config[key] = value;
         }
     };
-    set(class.before, json!(token(metadata.prefix_ids.first())));
-    set(class.after, json!(token(source.suffix_ids.last())));
-    metadata
-        .extra_tokens
-        .iter()
-        .for_each(|(role, token)| set(role, json!(token)));
+    let [before, after] = affixes;
+    set(before, json!(token(metadata.prefix_ids.first())));
+    set(after, json!(token(source.suffix_ids.last())));
+    for (role, token) in &metadata.extra_tokens {
+        set(role, json!(token));
+    }
     set("model_max_length", json!(metadata.max_length));
-    set(
-        "clean_up_tokenization_spaces",
-        json!(metadata.clean_up_tokenization_spaces),
-    );
-    set(
-        "split_special_tokens",
-        json!(spec.split_special_tokens.then_some(true)),
-    );
+    let cleans = metadata.clean_up_tokenization_spaces;
+    set("clean_up_tokenization_spaces", json!(cleans));
+    if spec.split_special_tokens {
+        set("split_special_tokens", json!(true));
+    }
     set("chat_template", chat_template(metadata));
     if spec.is_byte_level() {
-        let adds_space = source.pre_tokenizers.iter().any(|step| {
-            matches!(
-                step,
-                PreTokenizer::ByteLevel(ByteLevel {
-                    add_prefix_space: true,
-                    ..
-                })
-            )
-        });
+        let adds_space = (source.pre_tokenizers.iter())
+            .any(|step| matches!(step, PreTokenizer::ByteLevel(it) if it.add_prefix_space));
         set("add_prefix_space", json!(adds_space));
         set("add_bos_token", json!(!metadata.prefix_ids.is_empty()));
         set("add_eos_token", json!(!source.suffix_ids.is_empty()));
@@ -272,11 +228,8 @@ fn differences(source: &Source<'_>, read: &Spec, class: &'static str) -> Report 
         splits_alike,
         &mut report,
     );
-    let is_built_in = |step: &Decoder| {
-        copy.decoders
-            .iter()
-            .any(|&other| std::mem::discriminant(step) == std::mem::discriminant(other))
-    };
+    let kinds: Vec<_> = copy.decoders.iter().copied().map(discriminant).collect();
+    let is_built_in = |step: &Decoder| kinds.contains(&discriminant(step));
     checks::report_decoders(source, is_built_in, &mut report);
 
     let frame = |side: &Source<'_>| {
@@ -285,10 +238,7 @@ fn differences(source: &Source<'_>, read: &Spec, class: &'static str) -> Report 
         [before, vec!["$A".into()], after].concat().join(" ")
     };
     if frame(source) != frame(&copy) {
-        report.lose(
-            "post_processor",
-            format_args!("{class} gives {:?}", frame(&copy)),
-        );
+        report.blame_runtime("post_processor", &format!("gives {:?}", frame(&copy)));
     } else if source.spec.post_processor != read.post_processor {
         report.note(format_args!(
             "pairs and offsets follow {class}'s own post-processor"
@@ -299,64 +249,38 @@ fn differences(source: &Source<'_>, read: &Spec, class: &'static str) -> Report 
         (one, other) => one == other,
     };
     if !is_same_model {
-        report.lose(
-            "model",
-            format_args!("{class} has its own affixes and limit on word length"),
-        );
+        report.blame_runtime("model", "has its own affixes and limit on word length");
     }
-    let moved = |one: &Source<'_>, other: &Spec| -> Vec<String> {
-        let is_moved = |text: &&str| one.spec.token_to_id(text) != other.added_tokens.id(text);
-        one.added(|_| true)
-            .filter(is_moved)
-            .map(Into::into)
-            .collect()
-    };
-    let effect = format_args!("{class} adds or renumbers tokens");
-    report.lose_tokens(
-        "added_tokens",
-        effect,
-        [moved(source, read), moved(&copy, source.spec)].concat(),
-    );
+    let moved = source
+        .added(|it| source.spec.token_to_id(&it.content) != read.added_tokens.id(&it.content));
+    let gained =
+        copy.added(|it| read.token_to_id(&it.content) != source.spec.added_tokens.id(&it.content));
+    let does = "adds or renumbers tokens";
+    report.blame_tokens("added_tokens", does, moved.chain(gained));
     let flags = |token: &AddedToken| (token.single_word, token.lstrip, token.rstrip);
     let reflagged = source.added(|token| {
-        let copy = read
-            .added_tokens
-            .id(&token.content)
-            .and_then(|id| read.added_tokens.get(id));
-        copy.is_some_and(|copy| flags(copy) != flags(token))
+        added_token(read, &token.content).is_some_and(|copy| flags(copy) != flags(token))
     });
-    report.lose_tokens(
-        "added_tokens",
-        format_args!("{class} gives these other flags"),
-        reflagged,
-    );
+    report.blame_tokens("added_tokens", "gives these other flags", reflagged);
     report
 }
 
-fn compare<T: Describe>(
+fn compare<T: Component>(
     wanted: &[&T],
     built_in: &[&T],
     alike: fn(&T, &T) -> bool,
     report: &mut Report,
 ) {
-    let class = report.runtime();
     let is_in = |steps: &[&T], step: &T| steps.iter().any(|other| alike(step, other));
     report.drop_steps(wanted.iter().copied().filter(|step| !is_in(built_in, step)));
     for &step in built_in.iter().filter(|step| !is_in(wanted, step)) {
-        report.lose_step(step, format_args!("{class} runs this as well"));
+        report.blame_step(step, "runs this as well");
     }
     let shared: Vec<_> = wanted.iter().filter(|step| is_in(built_in, step)).collect();
     let theirs: Vec<_> = built_in.iter().filter(|step| is_in(wanted, step)).collect();
-    if shared.len() != theirs.len()
-        || shared
-            .iter()
-            .zip(theirs)
-            .any(|(one, other)| !alike(one, other))
-    {
-        report.lose(
-            T::STAGE,
-            format_args!("{class} runs each step once, in another order"),
-        );
+    let mut pairs = shared.iter().zip(&theirs);
+    if shared.len() != theirs.len() || !pairs.all(|(one, other)| alike(one, other)) {
+        report.blame_runtime(T::STAGE, "runs each step once, in another order");
     }
 }
 

@@ -24,9 +24,5 @@ pub(crate) const FORMAT: Format = Format {
         extension: Some("model"),
         write: write::write,
     }),
-    ..Format::new(
-        NAME,
-        |peek| is_model(peek.bytes),
-        |input| read::read(input.bytes),
-    )
+    ..Format::new(NAME, |peek| is_model(peek.bytes), read::read)
 };

@@ -6,6 +6,7 @@ use foldhash::HashSet;
 use prost::Message;
 
 use super::proto::{ModelProto, NormalizerSpec, PieceProto, TrainerSpec, model_type};
+use crate::format::OpenFile;
 use crate::pieces::{PieceKind, ScoredPieces};
 use crate::{Loaded, Metadata, parts};
 use brisktok_core::UNKNOWN_PENALTY;
@@ -31,8 +32,8 @@ fn damaged(problem: impl std::fmt::Display) -> Error {
     ))
 }
 
-pub(crate) fn read(bytes: &[u8]) -> Result<Loaded> {
-    SentencePieceFile::parse(bytes)?.load()
+pub(crate) fn read(input: &OpenFile<'_>) -> Result<Loaded> {
+    SentencePieceFile::parse(input.bytes)?.load()
 }
 
 /// A checked model, whose pieces can be laid out anew before it is loaded.
@@ -118,17 +119,13 @@ impl SentencePieceFile {
         }
         let spec = Spec {
             added_tokens: Arc::new(added_tokens),
-            decoder: Some(decoder(&self.proto, trainer, &rules, &pieces)?),
+            decoder: Some(self.decoder(&rules, &pieces)?),
             normalizer: Some(simplest(rules)),
             split_special_tokens: true,
             saves_split_special_tokens: true,
             ..Spec::new(model)
         };
-        let control = |piece: &str| {
-            spec.added_tokens
-                .is_special(piece)
-                .then(|| piece.to_owned())
-        };
+        let control = |piece: &str| spec.added_tokens.is_special(piece).then(|| piece.into());
         let metadata = Metadata {
             bos_token: control(trainer.bos_piece()),
             eos_token: control(trainer.eos_piece()),
@@ -140,13 +137,30 @@ impl SentencePieceFile {
             ..Loaded::new(spec, super::NAME)
         })
     }
+
+    fn decoder(&self, rules: &SentencePieceNormalizer, pieces: &ScoredPieces) -> Result<Decoder> {
+        let leading_marks = match (rules.remove_extra_whitespaces, rules.add_dummy_prefix) {
+            (true, _) => LeadingMarks::AllDropped,
+            (false, true) => LeadingMarks::FirstDropped,
+            (false, false) => LeadingMarks::Kept,
+        };
+        let unknown = pieces.unknown();
+        let denormalizer = self.proto.denormalizer_spec.as_ref();
+        let denormalizer = denormalizer.filter(|spec| !spec.precompiled_charsmap().is_empty());
+        let denormalizer = denormalizer.map(read_normalizer).transpose();
+        Ok(Decoder::SentencePiece(Arc::new(SentencePieceDecoder {
+            leading_marks,
+            unknown: unknown.map(|(piece, _)| (piece.into(), self.trainer.unk_surface().into())),
+            byte_fallback: self.trainer.byte_fallback(),
+            denormalizer: denormalizer.map_err(|error| error.at("denormalizer_spec"))?,
+        })))
+    }
 }
 
 fn reserved(text: &str) -> PieceProto {
-    let kind = if text == "<unk>" {
-        PieceKind::Unknown
-    } else {
-        PieceKind::Control
+    let kind = match text {
+        "<unk>" => PieceKind::Unknown,
+        _ => PieceKind::Control,
     };
     PieceProto {
         piece: text.into(),
@@ -164,12 +178,7 @@ fn check_pieces(pieces: &[PieceProto], trainer: &TrainerSpec) -> Result<()> {
             )));
         }
     }
-    let count = |kind: PieceKind| {
-        pieces
-            .iter()
-            .filter(|piece| piece.kind() == kind as i32)
-            .count()
-    };
+    let count = |kind: PieceKind| pieces.iter().filter(|it| it.kind() == kind as i32).count();
     let unknown = count(PieceKind::Unknown);
     let bytes = count(PieceKind::Byte);
     if unknown > 1 || unknown + bytes == 0 {
@@ -220,45 +229,14 @@ fn unigram(pieces: &ScoredPieces) -> Unigram {
     }
     let normal = pieces
         .of_kind(PieceKind::Normal)
-        .map(|(_, id)| pieces.scores[id as usize]);
+        .map(|(_, id)| pieces.scores()[id as usize]);
     let unk_score = normal.fold(f32::MAX, f32::min) - UNKNOWN_PENALTY as f32;
-    let is_matched = |id: u32| {
-        matches!(
-            pieces.kinds[id as usize],
-            PieceKind::Normal | PieceKind::UserDefined
-        )
-    };
-    let unmatched = (0..pieces.kinds.len() as u32)
-        .filter(|&id| !is_matched(id))
-        .collect();
-    Unigram {
-        sentencepiece: Some(Arc::new(SentencePieceScoring {
-            unk_score,
-            unmatched,
-        })),
-        ..model
-    }
-}
-
-fn decoder(
-    proto: &ModelProto,
-    trainer: &TrainerSpec,
-    rules: &SentencePieceNormalizer,
-    pieces: &ScoredPieces,
-) -> Result<Decoder> {
-    let leading_marks = match (rules.remove_extra_whitespaces, rules.add_dummy_prefix) {
-        (true, _) => LeadingMarks::AllDropped,
-        (false, true) => LeadingMarks::FirstDropped,
-        (false, false) => LeadingMarks::Kept,
-    };
-    let unknown = pieces.of_kind(PieceKind::Unknown).next();
-    let denormalizer = proto.denormalizer_spec.as_ref();
-    let denormalizer = denormalizer.filter(|spec| !spec.precompiled_charsmap().is_empty());
-    let denormalizer = denormalizer.map(read_normalizer).transpose();
-    Ok(Decoder::SentencePiece(Arc::new(SentencePieceDecoder {
-        leading_marks,
-        unknown: unknown.map(|(piece, _)| (piece.into(), trainer.unk_surface().into())),
-        byte_fallback: trainer.byte_fallback(),
-        denormalizer: denormalizer.map_err(|error| error.at("denormalizer_spec"))?,
-    })))
+    let is_matched = |kind| matches!(kind, PieceKind::Normal | PieceKind::UserDefined);
+    let kinds = (0..).zip(pieces.kinds());
+    let unmatched = kinds.filter_map(|(id, &kind)| (!is_matched(kind)).then_some(id));
+    model.sentencepiece = Some(Arc::new(SentencePieceScoring {
+        unk_score,
+        unmatched: unmatched.collect(),
+    }));
+    model
 }

@@ -34,21 +34,17 @@ pub(crate) fn write(
                  sentencepiece refuses such pieces; choose another format"
             )));
         }
-        let score = scored.scores[id as usize];
-        let kind = scored.kinds[id as usize];
         pieces.push(PieceProto {
             piece,
-            score: Some(score),
-            kind: Some(kind as i32),
+            score: Some(scored.scores[id as usize]),
+            kind: Some(entry.kind as i32),
         });
     }
     let unk_id = scored.unk_id.map_or(pieces.len(), |id| id as usize);
     if scored.unk_id.is_none() {
         let piece = scored.table.unused_text("<unk>");
-        report.lose(
-            "model",
-            format_args!("sentencepiece needs an unknown token, so {piece} is added"),
-        );
+        let effect = format_args!("sentencepiece needs an unknown token, so {piece} is added");
+        report.lose("model", effect);
         pieces.push(PieceProto {
             piece,
             score: Some(0.0),
@@ -71,14 +67,10 @@ pub(crate) fn write(
         pieces,
         trainer_spec: Some(trainer),
         normalizer_spec: Some(normalizer_spec(&spaces.rules)),
-        denormalizer_spec: decoder
-            .and_then(|all| all.denormalizer.as_ref())
-            .map(normalizer_spec),
+        denormalizer_spec: decoder.and_then(|all| all.denormalizer.as_ref().map(normalizer_spec)),
     };
-    Ok(vec![NewFile::new(
-        request.file("tokenizer.model"),
-        proto.encode_to_vec(),
-    )])
+    let path = request.file("tokenizer.model");
+    Ok(vec![NewFile::new(path, proto.encode_to_vec())])
 }
 
 fn trainer_spec(
@@ -91,12 +83,10 @@ fn trainer_spec(
     let pad = source.id(&source.metadata.pad_token);
     let number = |id: Option<u32>| Some(id.map_or(-1, |id| id as i32));
     let piece = |id: Option<u32>| source.spec.token(id?).map(Into::into);
-    let is_bpe = matches!(&*source.spec.model, Model::Bpe(_));
     TrainerSpec {
-        model_type: Some(if is_bpe {
-            model_type::BPE
-        } else {
-            model_type::UNIGRAM
+        model_type: Some(match &*source.spec.model {
+            Model::Bpe(_) => model_type::BPE,
+            _ => model_type::UNIGRAM,
         }),
         byte_fallback: Some(scored.has_bytes),
         bos_id: number(bos),
@@ -105,23 +95,17 @@ fn trainer_spec(
         bos_piece: piece(bos),
         eos_piece: piece(eos),
         pad_piece: piece(pad),
-        unk_surface: decoder
-            .and_then(|all| all.unknown.clone())
-            .map(|(_, surface)| surface),
+        unk_surface: decoder.and_then(|all| Some(all.unknown.clone()?.1)),
         ..TrainerSpec::default()
     }
 }
 
 fn normalizer_spec(rules: &SentencePieceNormalizer) -> NormalizerSpec {
     NormalizerSpec {
-        name: Some(
-            if rules.charsmap.is_empty() {
-                "identity"
-            } else {
-                "user_defined"
-            }
-            .into(),
-        ),
+        name: Some(match rules.charsmap.is_empty() {
+            true => "identity".into(),
+            false => "user_defined".into(),
+        }),
         precompiled_charsmap: Some(rules.charsmap.to_vec()),
         add_dummy_prefix: Some(rules.add_dummy_prefix),
         remove_extra_whitespaces: Some(rules.remove_extra_whitespaces),
@@ -131,23 +115,17 @@ fn normalizer_spec(rules: &SentencePieceNormalizer) -> NormalizerSpec {
 
 fn report_model(source: &Source<'_>, scored: &Scored<'_>, report: &mut Report) {
     if source.spec.model.has_byte_fallback() && !scored.has_bytes {
-        report.lose(
-            "model.byte_fallback",
-            "sentencepiece needs all 256 byte tokens for it",
-        );
+        let effect = "sentencepiece needs all 256 byte tokens for it";
+        report.lose("model.byte_fallback", effect);
     }
     match &*source.spec.model {
         Model::Bpe(model) if !model.fuse_unk && !scored.has_bytes => {
-            report.lose(
-                "model.fuse_unk",
-                "sentencepiece gives one id for a run of unknowns",
-            );
+            let effect = "sentencepiece gives one id for a run of unknowns";
+            report.lose("model.fuse_unk", effect);
         }
         Model::Unigram(model) if model.sentencepiece.is_none() => {
-            report.lose(
-                "model",
-                "sentencepiece adds scores in f32, so near ties can differ",
-            );
+            let effect = "sentencepiece adds scores in f32, so near ties can differ";
+            report.lose("model", effect);
         }
         _ => {}
     }

@@ -38,10 +38,8 @@ struct RankedToken<'a> {
 pub(crate) fn read(json: &str) -> Result<Loaded> {
     let file: File<'_> = serde_json::from_str(json).map_err(|error| syntax_error(&error))?;
     let config = JsonNode::root(&file.config, "config");
-    let special = special_tokens(
-        &config,
-        &JsonNode::root(&file.special_tokens, "special_tokens"),
-    )?;
+    let list = JsonNode::root(&file.special_tokens, "special_tokens");
+    let special = special_tokens(&config, &list)?;
     let size = config.get("default_vocab_size");
     let ordinary = size.whole::<usize>()?.checked_sub(special.len());
     let entries = ordinary
@@ -91,17 +89,10 @@ pub(crate) fn read(json: &str) -> Result<Loaded> {
 
 /// The listed tokens, then fillers up to the reserved count.
 fn special_tokens(config: &JsonNode<'_>, list: &JsonNode<'_>) -> Result<Vec<TextAndId>> {
-    let version = config
-        .get("version")
-        .str()?
-        .trim_start_matches('v')
-        .parse::<u32>();
+    let version = config.get("version").str()?.trim_start_matches('v');
+    let is_early = version.parse::<u32>().is_ok_and(|version| version <= 7);
     let mut tokens = match list.value() {
-        None if version.is_ok_and(|version| version <= 7) => EARLY_SPECIAL_TOKENS
-            .split(' ')
-            .map(str::to_owned)
-            .zip(0..)
-            .collect(),
+        None if is_early => (EARLY_SPECIAL_TOKENS.split(' ').map(str::to_owned).zip(0..)).collect(),
         _ => {
             list.list(|entry| Ok((entry.get("token_str").string()?, entry.get("rank").whole()?)))?
         }

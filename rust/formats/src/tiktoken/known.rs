@@ -1,6 +1,6 @@
 //! The published encodings, whose patterns and special tokens live in their makers' code.
 
-use crate::languages;
+use crate::languages::whisper_codes;
 use crate::parts::{TextAndId, regex};
 use SpecialRun::{Gap, Languages, Named, Numbered, Timestamps};
 use brisktok_core::spec::Vocab;
@@ -28,52 +28,43 @@ enum SpecialRun {
     Timestamps(u32),
 }
 
-const fn openai(
-    fingerprint: u64,
-    regex: &'static str,
-    first: u32,
-    special: &'static [SpecialRun],
-) -> KnownEncoding {
-    KnownEncoding {
-        fingerprint,
-        regex,
-        nfc: false,
-        first_special_id: first,
-        special,
-        assumption: None,
-    }
-}
+/// r50k_base. OpenAI's later encodings are given by how they differ from it.
+const R50K: KnownEncoding = KnownEncoding {
+    fingerprint: 0x23ce_5f63_f7b1_d38f,
+    regex: regex::GPT2,
+    nfc: false,
+    first_special_id: 50_256,
+    special: &[Named("endoftext")],
+    assumption: None,
+};
 
 static ENCODINGS: [KnownEncoding; 8] = [
-    // r50k_base, p50k_base, cl100k_base and o200k_base
-    openai(
-        0x23ce_5f63_f7b1_d38f,
-        regex::GPT2,
-        50_256,
-        &[Named("endoftext")],
-    ),
-    openai(
-        0x7023_827d_e806_829b,
-        regex::GPT2,
-        50_256,
-        &[Named("endoftext")],
-    ),
-    openai(
-        0xbd36_87e1_2788_f775,
-        regex::CL100K,
-        100_257,
-        &[
+    R50K,
+    // p50k_base
+    KnownEncoding {
+        fingerprint: 0x7023_827d_e806_829b,
+        ..R50K
+    },
+    // cl100k_base
+    KnownEncoding {
+        fingerprint: 0xbd36_87e1_2788_f775,
+        regex: regex::CL100K,
+        first_special_id: 100_257,
+        special: &[
             Named("endoftext fim_prefix fim_middle fim_suffix"),
             Gap(15),
             Named("endofprompt"),
         ],
-    ),
-    openai(
-        0x9378_df30_cab4_5e17,
-        regex::O200K,
-        199_999,
-        &[Named("endoftext"), Gap(18), Named("endofprompt")],
-    ),
+        ..R50K
+    },
+    // o200k_base
+    KnownEncoding {
+        fingerprint: 0x9378_df30_cab4_5e17,
+        regex: regex::O200K,
+        first_special_id: 199_999,
+        special: &[Named("endoftext"), Gap(18), Named("endofprompt")],
+        ..R50K
+    },
     // Llama 3
     KnownEncoding {
         fingerprint: 0xc4da_3b9e_3ff5_e580,
@@ -146,13 +137,9 @@ static ENCODINGS: [KnownEncoding; 8] = [
 
 /// Goes by the tokens and ranks, so line endings and line order don't matter.
 pub(super) fn recognize(vocab: &Vocab) -> Option<&'static KnownEncoding> {
-    let fingerprint = vocab
-        .iter()
-        .map(|(token, id)| fnv1a(token, id))
-        .fold(0, u64::wrapping_add);
-    ENCODINGS
-        .iter()
-        .find(|encoding| encoding.fingerprint == fingerprint)
+    let hashes = vocab.iter().map(|(token, id)| fnv1a(token, id));
+    let fingerprint = hashes.fold(0, u64::wrapping_add);
+    ENCODINGS.iter().find(|it| it.fingerprint == fingerprint)
 }
 
 fn fnv1a(token: &str, id: u32) -> u64 {
@@ -164,26 +151,25 @@ fn fnv1a(token: &str, id: u32) -> u64 {
 
 impl KnownEncoding {
     pub fn special_tokens(&self) -> Vec<TextAndId> {
-        let slots = self.special.iter().flat_map(|run| match run {
-            Named(names) => names
-                .split(' ')
-                .map(|name| Some(format!("<|{name}|>")))
-                .collect(),
-            Numbered(name, range) => range
-                .clone()
-                .map(|n| Some(format!("<|{name}{n}|>")))
-                .collect(),
-            Gap(ids) => vec![None; *ids as usize],
-            Languages(count) => (languages::whisper_codes().take(*count))
-                .map(|code| Some(format!("<|{code}|>")))
-                .collect(),
-            Timestamps(count) => (0..*count)
-                .map(|step| Some(format!("<|{}.{:02}|>", step / 50, step % 50 * 2)))
-                .collect(),
-        });
-        slots
-            .zip(self.first_special_id..)
-            .filter_map(|(token, id)| Some((token?, id)))
-            .collect()
+        let mut tokens = Vec::new();
+        let mut next_id = self.first_special_id;
+        for run in self.special {
+            let names: Vec<String> = match run {
+                Named(names) => names.split(' ').map(String::from).collect(),
+                Numbered(name, range) => range.clone().map(|n| format!("{name}{n}")).collect(),
+                Gap(ids) => {
+                    next_id += ids;
+                    continue;
+                }
+                Languages(count) => whisper_codes().take(*count).map(String::from).collect(),
+                Timestamps(count) => (0..*count)
+                    .map(|step| format!("{}.{:02}", step / 50, step % 50 * 2))
+                    .collect(),
+            };
+            let texts = names.iter().map(|name| format!("<|{name}|>"));
+            tokens.extend(texts.zip(next_id..));
+            next_id += names.len() as u32;
+        }
+        tokens
     }
 }

@@ -31,12 +31,9 @@ fn detect(peek: &Peek<'_>) -> bool {
 }
 
 fn read_with_sidecar(input: &OpenFile<'_>) -> Result<Loaded> {
-    let options = input
-        .path
-        .map(|path| read::with_sidecar(path, input.options))
-        .transpose()?;
-    read(
-        file::text(input.bytes)?,
-        options.as_ref().unwrap_or(input.options),
-    )
+    let options = match input.path {
+        Some(path) => &read::with_sidecar(path, input.options)?,
+        None => input.options,
+    };
+    read(file::text(input.bytes)?, options)
 }

@@ -27,8 +27,8 @@ pub(crate) fn with_sidecar(ranks: &Path, options: &ReadOptions) -> Result<ReadOp
     if options.pattern.is_some() || !sidecar.is_file() {
         return Ok(options.clone());
     }
-    file::parse(&sidecar, |bytes| {
-        let fields = json::parse(file::text(bytes)?)?;
+    file::parse_text(&sidecar, |text| {
+        let fields = json::parse(text)?;
         let root = json::JsonNode::root(&fields, "");
         let special = root
             .get("special_tokens")
@@ -46,11 +46,8 @@ pub(crate) fn with_sidecar(ranks: &Path, options: &ReadOptions) -> Result<ReadOp
 
 pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Loaded> {
     let mut ranks = Ranks::default();
-    for (line, number) in text
-        .lines()
-        .zip(1..)
-        .filter(|(line, _)| !line.trim_ascii().is_empty())
-    {
+    let lines = text.lines().zip(1..);
+    for (line, number) in lines.filter(|(line, _)| !line.trim_ascii().is_empty()) {
         let entry = parse_line(line).ok_or_else(|| {
             Error::malformed("expected a token in base64 and its rank; the file may be cut short")
         });
@@ -73,20 +70,16 @@ pub(crate) fn read(text: &str, options: &ReadOptions) -> Result<Loaded> {
             )));
         }
     };
-    let special = options
-        .special_tokens
-        .clone()
-        .or_else(|| Some(known?.special_tokens()));
+    let special = options.special_tokens.clone();
+    let special = special.or_else(|| Some(known?.special_tokens()));
     let normalizer = nfc.then_some(Normalizer::Nfc);
     let spec = Spec {
         normalizer,
         ..ranks.into_spec(pre_tokenizer, special.unwrap_or_default())?
     };
     let find = |names: &[&str]| {
-        names
-            .iter()
-            .find(|name| spec.added_tokens.id(name).is_some())
-            .map(|&name| name.to_owned())
+        let found = names.iter().find(|it| spec.added_tokens.id(it).is_some());
+        found.map(|&name| name.to_owned())
     };
     let metadata = Metadata {
         bos_token: find(&["<|begin_of_text|>", "<|startoftext|>"]),

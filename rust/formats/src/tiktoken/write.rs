@@ -45,11 +45,8 @@ fn ranks(source: &Source<'_>, model: &Bpe, report: &mut Report) -> String {
     let mut last_id = None;
     let mut unspellable = Vec::new();
     let mut crowded_out = Vec::new();
-    for (token, id) in model
-        .vocab
-        .iter_by_id()
-        .filter(|(token, _)| added.id(token).is_none())
-    {
+    let tokens = model.vocab.iter_by_id();
+    for (token, id) in tokens.filter(|(token, _)| added.id(token).is_none()) {
         match byte_level::unspell(token).filter(|bytes| !bytes.is_empty()) {
             None => unspellable.push(token),
             Some(_) if last_id == Some(id) || added.get(id).is_some() => crowded_out.push(token),
@@ -59,11 +56,8 @@ fn ranks(source: &Source<'_>, model: &Bpe, report: &mut Report) -> String {
             }
         }
     }
-    report.lose_tokens(
-        "model.vocab",
-        "tokens that stand for no bytes are left out",
-        unspellable,
-    );
+    let effect = "tokens that stand for no bytes are left out";
+    report.lose_tokens("model.vocab", effect, unspellable);
     report.lose_crowded_out(crowded_out);
     ranks
 }
@@ -99,16 +93,11 @@ fn report_model(source: &Source<'_>, model: &Bpe, report: &mut Report) {
     checks::report_bpe(model, &merging, true, report);
     checks::report_ranking(&merging, report);
     checks::report_tied_merges(source, report);
-    let early = merging
-        .merges
-        .windows(2)
-        .filter(|pair| pair[0].merged > pair[1].merged);
+    let pairs = merging.merges.windows(2);
+    let early = pairs.filter(|pair| pair[0].merged > pair[1].merged);
     let early = early.filter_map(|pair| model.vocab.token(pair[1].merged));
-    report.lose_tokens(
-        "model.merges",
-        "tiktoken merges in id order, which differs",
-        early,
-    );
+    let effect = "tiktoken merges in id order, which differs";
+    report.lose_tokens("model.merges", effect, early);
     let effect = "tiktoken fails on text with a byte that has no token";
     report.lose_tokens("model.vocab", effect, source.spec.missing_bytes());
 }
@@ -117,20 +106,14 @@ fn report_added_tokens(source: &Source<'_>, report: &mut Report) {
     checks::report_added_flags(source, report);
     let mut added: Vec<_> = source.added(|_| true).collect();
     added.sort_unstable();
-    let starts = added
-        .windows(2)
-        .filter(|pair| pair[1].starts_with(pair[0]))
-        .map(|pair| pair[0]);
+    let starts = added.windows(2).filter(|pair| pair[1].starts_with(pair[0]));
     let effect = "tiktoken may match these where they start a longer one";
-    report.lose_tokens("added_tokens", effect, starts);
+    report.lose_tokens("added_tokens", effect, starts.map(|pair| pair[0]));
     if !added.is_empty() {
         report.note("added tokens become special tokens: encode with allowed_special=\"all\"");
     }
     checks::report_templates(source, report);
     let around = source.tokens(&[&source.metadata.prefix_ids[..], &source.suffix_ids].concat());
-    report.lose_tokens(
-        "post_processor",
-        "tiktoken puts no tokens around the text",
-        around,
-    );
+    let effect = "tiktoken puts no tokens around the text";
+    report.lose_tokens("post_processor", effect, around);
 }

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use crate::atomic::NewFile;
 use crate::json::tree::Tree;
-use crate::json::{Release, extensions, to_tree, without_extensions};
-use crate::writing::Describe;
-use crate::writing::{ExportRequest, Merging, Report, Source, checks};
+use crate::json::{Component, Release, extensions, to_tree, without_extensions};
+use crate::merges::sides;
+use crate::writing::{ExportRequest, Merging, Report, Source, checks, label};
 use brisktok_core::Result;
 use brisktok_core::spec::{
-    AddedTokens, Decoder, Metaspace, Model, Normalizer, PreTokenizer, PrependScheme, Spec,
+    AddedTokens, Decoder, Model, Normalizer, PreTokenizer, PrependScheme, Spec,
 };
 
 /// The first release that reads merges as pairs, and not only as `left right`.
@@ -63,11 +63,10 @@ fn report_spec(source: &Source<'_>, report: &mut Report) -> Result<()> {
         split_special_tokens: false,
         ..spec.clone()
     };
-    for (path, effect) in extensions(&unchecked)
-        .into_iter()
-        .filter(|(path, _)| !["model.merges", "added_tokens.id"].contains(path))
-    {
-        report.lose(path, effect);
+    for (path, effect) in extensions(&unchecked) {
+        if !["model.merges", "added_tokens.id"].contains(&path) {
+            report.lose(path, effect);
+        }
     }
     checks::note_chat_template(source, report);
     if matches!(&*spec.model, Model::Unigram(_)) && spec.model.is_random() {
@@ -78,11 +77,8 @@ fn report_spec(source: &Source<'_>, report: &mut Report) -> Result<()> {
     reloaded.add(tokens, spec.model.vocab())?;
     let moved =
         source.added(|token| reloaded.id(&token.content) != spec.token_to_id(&token.content));
-    report.lose_tokens(
-        "added_tokens",
-        "readers number them afresh, giving other ids",
-        moved,
-    );
+    let effect = "readers number them afresh, giving other ids";
+    report.lose_tokens("added_tokens", effect, moved);
     Ok(())
 }
 
@@ -106,8 +102,8 @@ impl Downgrade<'_> {
         release < first
     }
 
-    fn keeps<T: Describe>(&mut self, step: &T, first: Release) -> bool {
-        !self.lacks(first, format_args!("{} {}", T::STAGE, step.describe()))
+    fn keeps(&mut self, step: &impl Component, first: Release) -> bool {
+        !self.lacks(first, label(step))
     }
 
     fn apply(&mut self, spec: &mut Spec) {
@@ -131,18 +127,12 @@ impl Downgrade<'_> {
         match step {
             PreTokenizer::Sequence(parts) => parts.retain_mut(|part| self.pre_tokenizer(part)),
             PreTokenizer::FixedLength(_) => return self.keeps(step, Release(0, 21, 4)),
-            PreTokenizer::Metaspace(Metaspace {
-                prepend_scheme,
-                split,
-                ..
-            }) => {
-                if *prepend_scheme == PrependScheme::First {
-                    self.lacks(
-                        Release(0, 15, 0),
-                        "pre_tokenizer Metaspace(prepend_scheme=first)",
-                    );
+            PreTokenizer::Metaspace(settings) => {
+                if settings.prepend_scheme == PrependScheme::First {
+                    let component = "pre_tokenizer Metaspace(prepend_scheme=first)";
+                    self.lacks(Release(0, 15, 0), component);
                 }
-                if !*split {
+                if !settings.split {
                     self.lacks(Release(0, 19, 0), "pre_tokenizer Metaspace(split=false)");
                 }
             }
@@ -174,12 +164,11 @@ impl Downgrade<'_> {
                 if bpe.ignore_merges && !Merging::new(spec, bpe).unreachable.is_empty() {
                     self.lacks(Release(0, 19, 1), "model.ignore_merges");
                 }
-                let token = |id| bpe.vocab.token(id).unwrap_or_default();
-                let fits_a_line = |left: &str, right: &str| {
-                    !(left.contains(' ') || right.contains(' ') || left.starts_with("#version"))
-                };
                 let mut merges = bpe.merges.to_vec();
-                merges.retain(|merge| fits_a_line(token(merge.left), token(merge.right)));
+                merges.retain(|merge| {
+                    let [left, right] = sides(&bpe.vocab, merge);
+                    !(left.contains(' ') || right.contains(' ') || left.starts_with("#version"))
+                });
                 let component = "model.merges with a space or #version in a token";
                 if merges.len() < bpe.merges.len() && self.lacks(MERGE_PAIRS, component) {
                     bpe.merges = Arc::new(merges);
@@ -198,11 +187,7 @@ impl Downgrade<'_> {
 fn respell(tree: &mut Tree<'_>, release: Release) {
     match tree {
         Tree::Merges(vocab, merges) if release < MERGE_PAIRS => {
-            let token = |id| vocab.token(id).unwrap_or_default();
-            let lines = merges
-                .iter()
-                .map(|merge| [token(merge.left), token(merge.right)].join(" "));
-            *tree = Tree::list(lines);
+            *tree = Tree::list(merges.iter().map(|merge| sides(vocab, merge).join(" ")));
         }
         Tree::List(items) => items.iter_mut().for_each(|item| respell(item, release)),
         Tree::Object(fields) => {

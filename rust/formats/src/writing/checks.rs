@@ -2,7 +2,7 @@
 
 use super::{Merging, Report, Source};
 use crate::json::extension::class_rule_losses;
-use crate::merges::{has_ties, without_repeats};
+use crate::merges::{has_ties, sides, without_repeats};
 use crate::parts;
 use brisktok_core::spec::{
     BertNormalizer, Bpe, Decoder, Model, Normalizer, PostProcessor, PreTokenizer, TemplatePiece,
@@ -12,10 +12,8 @@ use brisktok_core::spec::{
 pub(crate) fn report_call_settings(source: &Source<'_>, report: &mut Report) {
     if let Some(truncation) = source.spec.truncation {
         let length = truncation.max_length;
-        report.lose(
-            "truncation",
-            format_args!("texts are no longer cut to {length} tokens"),
-        );
+        let effect = format_args!("texts are no longer cut to {length} tokens");
+        report.lose("truncation", effect);
     }
     if source.spec.padding.is_some() {
         report.lose("padding", "rows are no longer padded");
@@ -59,12 +57,8 @@ pub(crate) fn note_chat_template(source: &Source<'_>, report: &mut Report) {
 /// For a runtime that can only put tokens around one text.
 pub(crate) fn report_templates(source: &Source<'_>, report: &mut Report) {
     let is_text = |piece: &&TemplatePiece| matches!(piece, TemplatePiece::Sequence { .. });
-    for step in source
-        .spec
-        .post_processor
-        .iter()
-        .flat_map(PostProcessor::steps)
-    {
+    let processor = source.spec.post_processor.iter();
+    for step in processor.flat_map(PostProcessor::steps) {
         match step {
             PostProcessor::ByteLevel(_) => {}
             PostProcessor::Template(template)
@@ -79,41 +73,30 @@ pub(crate) fn report_templates(source: &Source<'_>, report: &mut Report) {
 
 /// For a runtime that puts at most one token on each side of the text.
 pub(crate) fn report_long_template(source: &Source<'_>, report: &mut Report) {
-    let runtime = report.runtime();
     let inner_suffix = source.suffix_ids.split_last().map(|(_, inner)| inner);
     let inner = [source.metadata.prefix_ids.get(1..), inner_suffix].map(Option::unwrap_or_default);
-    let effect = format_args!("{runtime} puts one token on each side, and leaves out the rest");
-    report.lose_tokens("post_processor", effect, source.tokens(&inner.concat()));
+    let does = "puts one token on each side, and leaves out the rest";
+    report.blame_tokens("post_processor", does, source.tokens(&inner.concat()));
 }
 
 /// For a runtime that finds added tokens in the raw text, wherever they stand.
 pub(crate) fn report_added_matching(source: &Source<'_>, report: &mut Report) {
-    let runtime = report.runtime();
-    let effect = format_args!("{runtime} has no single_word, and finds them inside words too");
-    report.lose_tokens(
-        "added_tokens",
-        effect,
-        source.added(|token| token.single_word),
-    );
+    let does = "has no single_word, and finds them inside words too";
+    report.blame_tokens("added_tokens", does, source.added(|it| it.single_word));
     if !source.normalizers.is_empty() {
-        let effect = format_args!("{runtime} looks for them before normalizing, not after");
-        report.lose_tokens(
-            "added_tokens",
-            effect,
-            source.added(|token| token.normalized),
-        );
+        let does = "looks for them before normalizing, not after";
+        report.blame_tokens("added_tokens", does, source.added(|it| it.normalized));
     }
 }
 
 /// As [`report_added_matching`], for one that also leaves the spaces beside them.
 pub(crate) fn report_added_flags(source: &Source<'_>, report: &mut Report) {
-    let runtime = report.runtime();
     report_added_matching(source, report);
-    let effect = format_args!("{runtime} has no lstrip or rstrip, and keeps nearby spaces");
+    let does = "has no lstrip or rstrip, and keeps nearby spaces";
     let stripping = source.added(|token| token.lstrip || token.rstrip);
     // Spaces that the pipeline drops anyway make no difference.
     if !drops_whitespace(source) {
-        report.lose_tokens("added_tokens", effect, stripping);
+        report.blame_tokens("added_tokens", does, stripping);
     }
 }
 
@@ -153,18 +136,16 @@ pub(crate) fn report_bpe(
     whole_words: bool,
     report: &mut Report,
 ) {
-    let runtime = report.runtime();
     if let Some(affix) = model.affix() {
-        let effect = format_args!("{runtime} can't mark words with {affix:?}, so most ids change");
-        return report.lose("model", effect);
+        let does = format!("can't mark words with {affix:?}, so most ids change");
+        return report.blame_runtime("model", &does);
     }
     if model.ignore_merges != whole_words {
-        let effect = if whole_words {
-            format!("{runtime} takes a word whole if it is a token, even one that no merge makes")
-        } else {
-            format!("{runtime} has no ignore_merges here, so it never gives some tokens")
+        let does = match whole_words {
+            true => "takes a word whole if it is a token, even one that no merge makes",
+            false => "has no ignore_merges here, so it never gives some tokens",
         };
-        report.lose_tokens("model", effect, &merging.unreachable);
+        report.blame_tokens("model", does, &merging.unreachable);
     }
 }
 
@@ -178,7 +159,6 @@ pub(crate) fn report_unknown(source: &Source<'_>, model: &Bpe, report: &mut Repo
 
 /// For a runtime with BERT's pipeline built in. Gives the settings of its normalizer.
 pub(crate) fn bert_normalizer(source: &Source<'_>, report: &mut Report) -> BertNormalizer {
-    let runtime = report.runtime();
     let mut settings = None;
     for &step in &source.normalizers {
         match step {
@@ -187,17 +167,14 @@ pub(crate) fn bert_normalizer(source: &Source<'_>, report: &mut Report) -> BertN
         }
     }
     if !settings.is_some_and(|bert| bert.clean_text && bert.handle_chinese_chars) {
-        let effect = "always removes control characters and sets Han characters apart";
-        report.lose("normalizer", format_args!("{runtime} {effect}"));
+        let does = "always removes control characters and sets Han characters apart";
+        report.blame_runtime("normalizer", does);
     }
     if source.pre_tokenizers != [&PreTokenizer::Bert] {
         report.blame_runtime("pre_tokenizer", "always splits as BERT does");
     }
-    report_decoders(
-        source,
-        |step| matches!(step, Decoder::WordPiece { .. }),
-        report,
-    );
+    let is_built_in = |step: &Decoder| matches!(step, Decoder::WordPiece { .. });
+    report_decoders(source, is_built_in, report);
     settings.unwrap_or(BertNormalizer {
         lowercase: false,
         ..parts::BERT_NORMALIZER
@@ -207,37 +184,30 @@ pub(crate) fn bert_normalizer(source: &Source<'_>, report: &mut Report) -> BertN
 /// The merges as `left right`, each once and in rank order.
 pub(crate) fn merge_lines(source: &Source<'_>, model: &Bpe, report: &mut Report) -> Vec<String> {
     report_tied_merges(source, report);
-    let token = |id| model.vocab.token(id).unwrap_or_default();
     let merges = without_repeats(&model.merges).into_iter();
-    let lines = merges.map(|merge| [token(merge.left), token(merge.right)].join(" "));
+    let lines = merges.map(|merge| sides(&model.vocab, &merge).join(" "));
     let (lines, unfit): (Vec<_>, Vec<_>) = lines.partition(|line| {
         line.matches(' ').count() == 1
             && !line.contains(['\n', '\r'])
             && !line.starts_with("#version")
     });
-    report.lose_tokens(
-        "model.merges",
-        "those that don't fit a line are left out",
-        unfit,
-    );
+    let effect = "those that don't fit a line are left out";
+    report.lose_tokens("model.merges", effect, unfit);
     lines
 }
 
 /// For a runtime that ranks tokens where the model lists merges.
 pub(crate) fn report_ranking(merging: &Merging<'_>, report: &mut Report) {
-    let runtime = report.runtime();
-    let effect = format_args!("{runtime} joins any two parts of a token, even with no merge");
-    report.lose_tokens("model.merges", effect, &merging.one_merge_short);
+    let does = "joins any two parts of a token, even with no merge";
+    report.blame_tokens("model.merges", does, &merging.one_merge_short);
 }
 
 /// For a format that lists merges, where no two can have the same rank.
 pub(crate) fn report_tied_merges(source: &Source<'_>, report: &mut Report) {
-    let Model::Bpe(model) = &*source.spec.model else {
-        return;
+    let model = match &*source.spec.model {
+        Model::Bpe(model) if has_ties(&model.merges) => model,
+        _ => return,
     };
-    if !has_ties(&model.merges) {
-        return;
-    }
     let merges = Merging::new(source.spec, model).merges;
     let ties = merges
         .chunk_by(|one, other| one.rank == other.rank)
@@ -245,9 +215,6 @@ pub(crate) fn report_tied_merges(source: &Source<'_>, report: &mut Report) {
     let tokens = ties
         .flatten()
         .filter_map(|merge| model.vocab.token(merge.merged));
-    report.lose_tokens(
-        "model.merges",
-        "tokens with equal scores get a fixed order",
-        tokens,
-    );
+    let effect = "tokens with equal scores get a fixed order";
+    report.lose_tokens("model.merges", effect, tokens);
 }

@@ -3,34 +3,31 @@
 use serde_json::Value;
 
 use crate::json::Component;
-use brisktok_core::spec::{Decoder, Normalizer, PostProcessor, PreTokenizer};
 
-pub(crate) trait Describe: Component {
-    /// The component's key in tokenizer.json.
-    const STAGE: &str;
+/// A step's type and settings as tokenizer.json names them, such as `Prepend(prepend="▁")`.
+pub(crate) fn describe(step: &impl Component) -> String {
+    let json = step.to_json().unwrap_or_default();
+    let Ok(Value::Object(mut fields)) = serde_json::from_str(&json) else {
+        return "Custom".into();
+    };
+    let name = fields.remove("type");
+    let name = name.as_ref().and_then(Value::as_str).unwrap_or_default();
+    let mut fields: Vec<_> = fields.iter().collect();
+    fields.sort_by_key(|(key, _)| !["pattern", "single"].contains(&key.as_str()));
+    let settings = fields.iter().filter_map(|(key, value)| setting(key, value));
+    with_settings(name, &settings.collect::<Vec<_>>())
+}
 
-    /// Its type and settings as tokenizer.json names them, such as `Prepend(prepend="▁")`.
-    fn describe(&self) -> String {
-        let json = self
-            .to_json()
-            .ok()
-            .and_then(|json| serde_json::from_str(&json).ok());
-        let Some(Value::Object(mut fields)) = json else {
-            return "Custom".into();
-        };
-        let name = fields.remove("type");
-        let name = name.as_ref().and_then(Value::as_str).unwrap_or_default();
-        let mut fields: Vec<_> = fields.iter().collect();
-        fields.sort_by_key(|(key, _)| !["pattern", "single"].contains(&key.as_str()));
-        let settings: Vec<_> = fields
-            .iter()
-            .filter_map(|(key, value)| setting(key, value))
-            .collect();
-        if settings.is_empty() {
-            name.into()
-        } else {
-            format!("{name}({})", settings.join(", "))
-        }
+/// As [`describe`], after the name of its stage.
+pub(crate) fn label<T: Component>(step: &T) -> String {
+    format!("{} {}", T::STAGE, describe(step))
+}
+
+/// A name, with its settings in brackets if it has any.
+pub(crate) fn with_settings(name: &str, settings: &[String]) -> String {
+    match settings {
+        [] => name.into(),
+        _ => format!("{name}({})", settings.join(", ")),
     }
 }
 
@@ -44,34 +41,16 @@ fn setting(key: &str, value: &Value) -> Option<String> {
             None => Some(value["String"].to_string()),
         },
         ("single" | "pair", Value::Array(pieces)) => {
-            let name = |piece: &Value| match piece["Sequence"]["id"].as_str() {
-                Some(sequence) => format!("${sequence}"),
-                None => piece["SpecialToken"]["id"]
-                    .as_str()
-                    .unwrap_or_default()
-                    .into(),
-            };
-            Some(format!(
-                "{key}={:?}",
-                pieces.iter().map(name).collect::<Vec<_>>().join(" ")
-            ))
+            let names: Vec<_> = pieces.iter().filter_map(piece_name).collect();
+            Some(format!("{key}={:?}", names.join(" ")))
         }
         _ => Some(format!("{key}={value}")),
     }
 }
 
-impl Describe for Normalizer {
-    const STAGE: &str = "normalizer";
-}
-
-impl Describe for PreTokenizer {
-    const STAGE: &str = "pre_tokenizer";
-}
-
-impl Describe for PostProcessor {
-    const STAGE: &str = "post_processor";
-}
-
-impl Describe for Decoder {
-    const STAGE: &str = "decoder";
+fn piece_name(piece: &Value) -> Option<String> {
+    match piece["Sequence"]["id"].as_str() {
+        Some(sequence) => Some(format!("${sequence}")),
+        None => piece["SpecialToken"]["id"].as_str().map(str::to_owned),
+    }
 }

@@ -35,11 +35,8 @@ impl<'a> Merging<'a> {
             .collect();
         let mut merging = Self::default();
         let mut word = MergingWord::default();
-        for (token, id) in model
-            .vocab
-            .iter()
-            .filter(|(token, _)| token.chars().nth(1).is_some())
-        {
+        let is_long = |&(token, _): &(&str, u32)| token.chars().nth(1).is_some();
+        for (token, id) in model.vocab.iter().filter(is_long) {
             let is_spelled = word.start(token, model);
             match is_spelled.then(|| word.merge(&pairs)) {
                 Some((1, Some(last))) if last.merged == id => merging.merges.push(last),
@@ -48,26 +45,14 @@ impl<'a> Merging<'a> {
                 _ if model.unk_token.as_deref() == Some(token) => {}
                 outcome => {
                     merging.unreachable.push(token);
-                    merging
-                        .one_merge_short
-                        .extend(matches!(outcome, None | Some((2, _))).then_some(token));
+                    if matches!(outcome, None | Some((2, _))) {
+                        merging.one_merge_short.push(token);
+                    }
                 }
             }
         }
         merging.merges.sort_by_key(|merge| merge.rank);
         merging
-    }
-
-    /// For each id, a score that is higher the earlier the token is merged.
-    pub fn scores(&self, ids: usize) -> Vec<f32> {
-        let mut scores = vec![-(self.merges.len() as f32 + 1.0); ids];
-        let same_rank = self.merges.chunk_by(|one, other| one.rank == other.rank);
-        for (merges, place) in same_rank.zip(1..) {
-            for merge in merges {
-                scores[merge.merged as usize] = -(place as f32);
-            }
-        }
-        scores
     }
 }
 
@@ -90,30 +75,26 @@ impl MergingWord {
     /// False if some character is no token.
     fn start(&mut self, text: &str, model: &Bpe) -> bool {
         self.parts.clear();
-        self.parts.extend(
-            text.chars()
-                .enumerate()
-                .map(|(place, character)| MergedPart {
-                    id: model.vocab.id(character.encode_utf8(&mut [0; 4])),
-                    previous: place.wrapping_sub(1),
-                    next: place + 1,
-                }),
-        );
+        for (place, character) in text.chars().enumerate() {
+            self.parts.push(MergedPart {
+                id: model.vocab.id(character.encode_utf8(&mut [0; 4])),
+                previous: place.wrapping_sub(1),
+                next: place + 1,
+            });
+        }
         self.parts.iter().all(|part| part.id.is_some())
     }
 
     fn merge_at(&self, place: usize, pairs: &Pairs) -> Option<Merge> {
         let left = self.parts.get(place)?;
-        pairs
-            .get(&(left.id?, self.parts.get(left.next)?.id?))
-            .copied()
+        let right = self.parts.get(left.next)?;
+        pairs.get(&(left.id?, right.id?)).copied()
     }
 
     fn offer(&mut self, place: usize, pairs: &Pairs) {
-        self.queue.extend(
-            self.merge_at(place, pairs)
-                .map(|merge| Reverse((merge.rank, place))),
-        );
+        if let Some(merge) = self.merge_at(place, pairs) {
+            self.queue.push(Reverse((merge.rank, place)));
+        }
     }
 
     /// The number of parts that remain, and the last merge.
@@ -122,28 +103,18 @@ impl MergingWord {
         let mut last = None;
         (0..remaining).for_each(|place| self.offer(place, pairs));
         while let Some(Reverse((rank, place))) = self.queue.pop() {
-            let Some(merge) = self
-                .merge_at(place, pairs)
-                .filter(|merge| merge.rank == rank)
-            else {
+            let Some(merge) = self.merge_at(place, pairs).filter(|it| it.rank == rank) else {
                 continue;
             };
-            let MergedPart {
-                previous,
-                next: right,
-                ..
-            } = self.parts[place];
+            let right = self.parts[place].next;
             let next = self.parts[right].next;
             self.parts[right].id = None;
-            self.parts[place] = MergedPart {
-                id: Some(merge.merged),
-                previous,
-                next,
-            };
+            self.parts[place].id = Some(merge.merged);
+            self.parts[place].next = next;
             if let Some(after) = self.parts.get_mut(next) {
                 after.previous = place;
             }
-            self.offer(previous, pairs);
+            self.offer(self.parts[place].previous, pairs);
             self.offer(place, pairs);
             remaining -= 1;
             last = Some(merge);

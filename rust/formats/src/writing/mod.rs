@@ -11,7 +11,7 @@ mod spaces;
 mod table;
 pub(crate) mod words;
 
-pub(crate) use describe::Describe;
+pub(crate) use describe::{describe, label, with_settings};
 pub(crate) use merging::Merging;
 pub use report::Report;
 pub(crate) use report::examples;
@@ -19,4 +19,4 @@ pub(crate) use request::{ExportRequest, JsonConfig};
 pub(crate) use scored::Scored;
 pub(crate) use source::Source;
 pub(crate) use spaces::{Spaces, is_space_run};
-pub(crate) use table::{TokenList, TokenRole};
+pub(crate) use table::TokenList;

@@ -2,7 +2,8 @@
 
 use std::fmt::Display;
 
-use super::Describe;
+use super::label;
+use crate::json::Component;
 
 /// What an export changes, and what its user should know.
 #[derive(Clone, Debug, Default)]
@@ -58,6 +59,21 @@ impl Report {
         self.lose(component, format!("{} {does}", self.runtime));
     }
 
+    /// As [`Self::blame_runtime`], for a step.
+    pub(crate) fn blame_step(&mut self, step: &impl Component, does: &str) {
+        self.lose_step(step, format!("{} {does}", self.runtime));
+    }
+
+    /// As [`Self::blame_runtime`], if there are any `tokens` that it happens to.
+    pub(crate) fn blame_tokens(
+        &mut self,
+        component: &str,
+        does: &str,
+        tokens: impl IntoIterator<Item: AsRef<str>>,
+    ) {
+        self.lose_tokens(component, format!("{} {does}", self.runtime), tokens);
+    }
+
     /// As [`Self::lose`], if there are any `tokens` that it happens to.
     pub(crate) fn lose_tokens<T: AsRef<str>>(
         &mut self,
@@ -76,21 +92,17 @@ impl Report {
         self.lose_tokens("model", effect, tokens);
     }
 
-    pub(crate) fn lose_step<T: Describe>(&mut self, step: &T, effect: impl Display) {
-        self.lose(format_args!("{} {}", T::STAGE, step.describe()), effect);
+    pub(crate) fn lose_step(&mut self, step: &impl Component, effect: impl Display) {
+        self.lose(label(step), effect);
     }
 
     /// Steps that the file goes without.
-    pub(crate) fn drop_steps<'a, T: Describe + 'a>(
+    pub(crate) fn drop_steps<'a, T: Component + 'a>(
         &mut self,
         steps: impl IntoIterator<Item = &'a T>,
     ) {
-        let runtime = self.runtime;
         for step in steps {
-            self.lose_step(
-                step,
-                format_args!("{runtime} can't run it, so it is left out"),
-            );
+            self.blame_step(step, "can't run it, so it is left out");
         }
     }
 
@@ -116,11 +128,8 @@ impl Report {
 pub(crate) fn examples<T: AsRef<str>>(tokens: impl IntoIterator<Item = T>) -> Option<String> {
     const SHOWN: usize = 3;
     let mut tokens = tokens.into_iter().fuse();
-    let shown: Vec<_> = tokens
-        .by_ref()
-        .take(SHOWN)
-        .map(|token| format!("{:?}", token.as_ref()))
-        .collect();
+    let quoted = |token: T| format!("{:?}", token.as_ref());
+    let shown: Vec<_> = tokens.by_ref().take(SHOWN).map(quoted).collect();
     match (shown.len(), tokens.count()) {
         (0, _) => None,
         (_, 0) => Some(shown.join(", ")),

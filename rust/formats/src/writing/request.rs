@@ -54,7 +54,7 @@ impl JsonConfig {
     /// The file's present settings, or none if there is no file.
     pub fn open(path: PathBuf) -> Result<Self> {
         let as_json = |part: &str| part.replace("Infinity", INFINITY).replace("NaN", NAN);
-        let parse = |bytes: &[u8]| match file::text(bytes)?.trim() {
+        let parse = |text: &str| match text.trim() {
             "" => Ok(BTreeMap::new()),
             text => serde_json::from_str(&edit_outside_strings(text, as_json)).map_err(|error| {
                 Error::malformed(format!(
@@ -64,7 +64,7 @@ impl JsonConfig {
             }),
         };
         let settings = match path.is_file() {
-            true => file::parse(&path, parse)?,
+            true => file::parse_text(&path, parse)?,
             false => BTreeMap::new(),
         };
         Ok(Self { path, settings })

@@ -1,8 +1,9 @@
 //! The tokenizer being exported, laid out for the writers.
 
-use crate::{Metadata, parts};
-use brisktok_core::Error;
+use crate::{Metadata, completed_metadata, parts};
+use brisktok_core::normalize::normalize;
 use brisktok_core::spec::{AddedToken, Decoder, Normalizer, Pattern, PreTokenizer, Spec};
+use brisktok_core::{Error, Result};
 
 /// A lone tokenizer.json doesn't name its EOS token, and runtimes need one.
 const USUAL_EOS: [&str; 4] = ["</s>", "<eos>", "<|end_of_text|>", "<|endoftext|>"];
@@ -26,7 +27,7 @@ impl<'a> Source<'a> {
         let is_idle = |step: &&PreTokenizer| never_splits(step, normalizers.last().copied());
         Self {
             spec,
-            metadata: metadata.completed(spec),
+            metadata: completed_metadata(metadata, spec),
             pre_tokenizers: steps.skip_while(is_idle).collect(),
             normalizers,
             decoders: spec.decoder.iter().flat_map(Decoder::steps).collect(),
@@ -40,44 +41,35 @@ impl<'a> Source<'a> {
 
     /// The token that starts an encoding, or else the one that the config names.
     pub fn bos_id(&self) -> Option<u32> {
-        self.metadata
-            .prefix_ids
-            .first()
-            .copied()
-            .or_else(|| self.id(&self.metadata.bos_token))
+        let first = self.metadata.prefix_ids.first().copied();
+        first.or_else(|| self.id(&self.metadata.bos_token))
     }
 
     /// The token that ends an encoding, or else the one that the config names, or a usual one.
     pub fn eos_id(&self) -> Option<u32> {
-        let usual = || {
-            USUAL_EOS
-                .iter()
-                .find_map(|token| self.spec.added_tokens.id(token))
-        };
-        self.suffix_ids
-            .last()
-            .copied()
-            .or_else(|| self.id(&self.metadata.eos_token))
-            .or_else(usual)
+        let added = &self.spec.added_tokens;
+        let last = self.suffix_ids.last().copied();
+        last.or_else(|| self.id(&self.metadata.eos_token))
+            .or_else(|| USUAL_EOS.iter().find_map(|token| added.id(token)))
+    }
+
+    /// What the normalizer makes of `text`.
+    pub fn normalized(&self, text: &str) -> Result<String> {
+        match &self.spec.normalizer {
+            Some(all) => Ok(normalize(all, text)?.text),
+            None => Ok(text.into()),
+        }
     }
 
     /// The texts of `ids`, for a message.
     pub fn tokens(&self, ids: &[u32]) -> Vec<String> {
-        let text = |&id: &u32| {
-            self.spec
-                .token(id)
-                .map_or_else(|| id.to_string(), Into::into)
-        };
+        let text = |&id: &u32| self.spec.token(id).map_or(id.to_string(), Into::into);
         ids.iter().map(text).collect()
     }
 
     pub fn added(&self, test: impl Fn(&AddedToken) -> bool) -> impl Iterator<Item = &'a str> {
-        let tokens = self
-            .spec
-            .added_tokens
-            .iter()
-            .filter(move |(_, token)| test(token));
-        tokens.map(|(_, token)| token.content.as_str())
+        let tokens = self.spec.added_tokens.iter();
+        tokens.filter_map(move |(_, token)| test(token).then_some(&*token.content))
     }
 
     /// The refusal for a model that `format` has no form for, even a lossy one.

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::{Report, Source, checks};
-use brisktok_core::normalize::normalize;
 use brisktok_core::spec::{
     Decoder, Metaspace, Normalizer, Pattern, PreTokenizer, PrependScheme, SPACE_MARK,
     SentencePieceNormalizer,
@@ -34,7 +33,6 @@ impl Spaces {
     }
 
     fn add_normalizer(&mut self, step: &Normalizer, report: &mut Report) {
-        let runtime = report.runtime();
         let rules = &mut self.rules;
         let is_first = *rules == SentencePieceNormalizer::default();
         let is_space = |text: &str| text == " " || text == SPACE_MARK;
@@ -42,9 +40,9 @@ impl Spaces {
             Normalizer::SentencePiece(native) if is_first => rules.clone_from(native),
             Normalizer::Precompiled(charsmap) if rules.charsmap.is_empty() => {
                 rules.charsmap = Arc::clone(charsmap);
-                let effect = "maps by longest match and not by grapheme, so combining marks and \
-                              decomposed Hangul or kana can get other ids";
-                report.lose_step(step, format_args!("{runtime} {effect}"));
+                let does = "maps by longest match and not by grapheme, so combining marks and \
+                            decomposed Hangul or kana can get other ids";
+                report.blame_step(step, does);
             }
             Normalizer::Prepend(text)
                 if !rules.add_dummy_prefix
@@ -62,29 +60,21 @@ impl Spaces {
                 if is_space_run(pattern) && is_space(content) =>
             {
                 rules.remove_extra_whitespaces = true;
-                report.lose_step(
-                    step,
-                    format_args!("{runtime} also trims the ends of the text"),
-                );
+                report.blame_step(step, "also trims the ends of the text");
             }
             _ => report.drop_steps([step]),
         }
     }
 
     fn add_pre_tokenizer(&mut self, step: &PreTokenizer, source: &Source<'_>, report: &mut Report) {
-        let runtime = report.runtime();
         let rules = &mut self.rules;
         match *step {
             PreTokenizer::WhitespaceSplit if !rules.escape_whitespaces => {
                 rules.remove_extra_whitespaces = true;
-                let effect =
-                    format_args!("{runtime} splits at spaces, and not at other whitespace");
-                report.lose_tokens(
-                    "pre_tokenizer WhitespaceSplit",
-                    effect,
-                    kept_whitespace(source),
-                );
-                report_crossing(source, "pre_tokenizer WhitespaceSplit", true, report);
+                let component = "pre_tokenizer WhitespaceSplit";
+                let does = "splits at spaces, and not at other whitespace";
+                report.blame_tokens(component, does, kept_whitespace(source));
+                report_crossing(source, component, true, report);
             }
             PreTokenizer::Metaspace(Metaspace {
                 replacement: '▁',
@@ -96,8 +86,8 @@ impl Spaces {
                     rules.add_dummy_prefix = true;
                     self.prepend_scheme = Some(prepend_scheme);
                     if !rules.remove_extra_whitespaces {
-                        let effect = "adds its ▁ even to a text that starts with a space";
-                        report.lose_step(step, format_args!("{runtime} {effect}"));
+                        report
+                            .blame_step(step, "adds its ▁ even to a text that starts with a space");
                     }
                 }
                 if split {
@@ -111,12 +101,11 @@ impl Spaces {
 
     /// For a runtime that cuts out added tokens first, and then treats each stretch as a text.
     pub fn report_restarts(&self, source: &Source<'_>, report: &mut Report) {
-        let runtime = report.runtime();
         if self.prepend_scheme == Some(PrependScheme::First)
             && source.spec.added_tokens.iter().len() > 0
         {
-            let effect = format_args!("{runtime} adds a ▁ after each added token too");
-            report.lose("pre_tokenizer Metaspace(prepend_scheme=\"first\")", effect);
+            let component = "pre_tokenizer Metaspace(prepend_scheme=\"first\")";
+            report.blame_runtime(component, "adds a ▁ after each added token too");
         }
         let rules = &self.rules;
         if rules.whitespace_as_suffix || !rules.escape_whitespaces {
@@ -147,30 +136,20 @@ fn undoes_marks(step: &Decoder) -> bool {
             content,
         } => text == SPACE_MARK && content == " ",
         Decoder::SentencePiece(_) | Decoder::Metaspace(_) | Decoder::ByteFallback => true,
-        _ => matches!(
-            step,
-            Decoder::Strip {
-                content: ' ',
-                start: 0 | 1,
-                stop: 0
-            }
-        ),
+        &Decoder::Strip {
+            content,
+            start,
+            stop,
+        } => content == ' ' && start <= 1 && stop == 0,
+        _ => false,
     }
 }
 
 /// The whitespace that the normalizer doesn't turn into spaces.
 fn kept_whitespace(source: &Source<'_>) -> Vec<String> {
     let is_kept = |text: &String| {
-        let normalized = source
-            .spec
-            .normalizer
-            .as_ref()
-            .and_then(|all| normalize(all, text).ok());
-        let text = normalized
-            .as_ref()
-            .map_or(text, |normalized| &normalized.text);
-        text.chars()
-            .any(|character| character.is_whitespace() && character != ' ')
+        let normalized = source.normalized(text).unwrap_or_else(|_| text.clone());
+        normalized.contains(|character: char| character.is_whitespace() && character != ' ')
     };
     let whitespace = ('\0'..='\u{3000}').filter(|character| character.is_whitespace());
     whitespace.map(String::from).filter(is_kept).collect()
@@ -178,19 +157,12 @@ fn kept_whitespace(source: &Source<'_>) -> Vec<String> {
 
 /// Splitting before each mark matters only to tokens that have one inside them.
 fn report_crossing(source: &Source<'_>, component: &str, collapses: bool, report: &mut Report) {
-    let runtime = report.runtime();
     let crosses = |token: &&str| {
         token.chars().skip(1).any(|character| character == '▁')
             && !(collapses && token.contains("▁▁"))
             && source.spec.added_tokens.id(token).is_none()
     };
-    let crossing = source
-        .spec
-        .model
-        .vocab()
-        .iter()
-        .map(|(token, _)| token)
-        .filter(crosses);
-    let effect = format_args!("{runtime} doesn't split first, so it gives tokens that span words");
-    report.lose_tokens(component, effect, crossing);
+    let tokens = source.spec.model.vocab().iter().map(|(token, _)| token);
+    let does = "doesn't split first, so it gives tokens that span words";
+    report.blame_tokens(component, does, tokens.filter(crosses));
 }

@@ -7,38 +7,20 @@ use foldhash::HashSet;
 use super::Report;
 use crate::pieces::PieceKind;
 use brisktok_core::limits::MAX_ID_GAPS;
-use brisktok_core::spec::{AddedToken, Spec};
+use brisktok_core::spec::Spec;
 use brisktok_core::{Error, Result};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum TokenRole<'a> {
-    Ordinary,
-    Added(&'a AddedToken),
-    /// A placeholder for an id that no text gives.
-    Unused,
-}
-
-impl TokenRole<'_> {
-    pub fn kind(self) -> PieceKind {
-        match self {
-            Self::Ordinary => PieceKind::Normal,
-            Self::Added(token) if token.special => PieceKind::Control,
-            Self::Added(_) => PieceKind::UserDefined,
-            Self::Unused => PieceKind::Unused,
-        }
-    }
-}
 
 pub(crate) struct ListedToken<'a> {
     pub text: Cow<'a, str>,
-    pub role: TokenRole<'a>,
+    /// `Unused` for a placeholder, which fills an id that no text gives.
+    pub kind: PieceKind,
 }
 
 impl ListedToken<'_> {
     fn placeholder(id: usize, is_taken: impl Fn(&str) -> bool) -> Self {
         Self {
             text: unused_text(format!("[PAD{id}]"), is_taken).into(),
-            role: TokenRole::Unused,
+            kind: PieceKind::Unused,
         }
     }
 }
@@ -63,16 +45,11 @@ impl<'a> TokenList<'a> {
         let tokens: Vec<_> = added
             .chain(vocab.iter().map(|(text, id)| (id, text, None)))
             .collect();
-        let length = tokens
-            .iter()
-            .map(|&(id, ..)| id as usize + 1)
-            .max()
-            .unwrap_or(0);
-        if length == 0 {
+        let Some(length) = tokens.iter().map(|&(id, ..)| id as usize + 1).max() else {
             return Err(Error::invalid(
                 "model: the vocabulary is empty; train it first",
             ));
-        }
+        };
         if length > spec.vocab_size() + MAX_ID_GAPS {
             return Err(Error::limit(format!(
                 "model: the format lists every id, and {} tokens with ids up to {} leave more \
@@ -90,15 +67,14 @@ impl<'a> TokenList<'a> {
                 continue;
             }
             let is_found = spec.token_to_id(text) == Some(id);
-            let entry = match added {
-                Some(token) => ListedToken {
-                    text: text.into(),
-                    role: TokenRole::Added(token),
-                },
-                None => ListedToken {
-                    text: spell(text),
-                    role: TokenRole::Ordinary,
-                },
+            let kind = match added {
+                Some(token) if token.special => PieceKind::Control,
+                Some(_) => PieceKind::UserDefined,
+                None => PieceKind::Normal,
+            };
+            let entry = ListedToken {
+                text: added.map_or_else(|| spell(text), |_| text.into()),
+                kind,
             };
             match &mut slots[id as usize] {
                 slot @ None if is_found && taken.insert(entry.text.clone()) => *slot = Some(entry),
@@ -109,11 +85,8 @@ impl<'a> TokenList<'a> {
 
         let placeholder = |id| ListedToken::placeholder(id, |text| taken.contains(text));
         let entries = slots.into_iter().enumerate();
-        Ok(Self(
-            entries
-                .map(|(id, slot)| slot.unwrap_or_else(|| placeholder(id)))
-                .collect(),
-        ))
+        let entries = entries.map(|(id, slot)| slot.unwrap_or_else(|| placeholder(id)));
+        Ok(Self(entries.collect()))
     }
 
     /// Appends placeholders until there are `length` entries.
@@ -128,19 +101,19 @@ impl<'a> TokenList<'a> {
         self.0.iter().map(|entry| &*entry.text).collect()
     }
 
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (u32, &ListedToken<'a>)> {
-        self.0
-            .iter()
-            .enumerate()
-            .map(|(id, entry)| (id as u32, entry))
+    pub fn iter(&self) -> impl Iterator<Item = (u32, &ListedToken<'a>)> {
+        (0..).zip(&self.0)
     }
 
     pub fn len(&self) -> usize {
         self.0.len()
     }
 
-    pub fn kinds(&self) -> Vec<PieceKind> {
-        self.0.iter().map(|entry| entry.role.kind()).collect()
+    /// Gives each token the kind that `kind_of` has for its id and entry.
+    pub fn retype(&mut self, kind_of: impl Fn(u32, &ListedToken<'a>) -> PieceKind) {
+        for (id, entry) in (0..).zip(&mut self.0) {
+            entry.kind = kind_of(id, entry);
+        }
     }
 
     /// A text like `wanted` that no token has.

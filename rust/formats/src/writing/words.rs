@@ -8,7 +8,6 @@ use brisktok_core::spec::{Decoder, Pattern, PreTokenizer, SplitBehavior};
 /// The regexes that split the text one after another, keeping what lies between their matches.
 /// Whatever else the pipeline does to text is reported as lost.
 pub(crate) fn word_regexes(source: &Source<'_>, report: &mut Report) -> Vec<String> {
-    let runtime = report.runtime();
     report.drop_steps(source.normalizers.iter().copied());
     checks::report_decoders(source, |step| matches!(step, Decoder::ByteLevel(_)), report);
     let mut regexes = Vec::new();
@@ -16,10 +15,7 @@ pub(crate) fn word_regexes(source: &Source<'_>, report: &mut Report) -> Vec<Stri
     for step in steps.by_ref() {
         if let PreTokenizer::ByteLevel(settings) = step {
             if settings.add_prefix_space {
-                report.lose_step(
-                    step,
-                    format_args!("{runtime} adds no space before the text"),
-                );
+                report.blame_step(step, "adds no space before the text");
             }
             regexes.extend(settings.use_regex.then(|| GPT2.into()));
             break;

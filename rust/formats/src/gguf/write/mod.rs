@@ -9,13 +9,14 @@ use super::value::{HeaderValue, tag};
 use super::{CHAT_TEMPLATE, SPLIT_SPECIAL_TOKENS};
 use crate::Metadata;
 use crate::atomic::NewFile;
+use crate::json::{SCHEMES, tree::name_of};
 use crate::parts::regex::{CL100K, LLAMA3};
 use crate::pieces::PieceKind;
 use crate::writing::{
     ExportRequest, Merging, Report, Scored, Source, Spaces, TokenList, checks, words,
 };
 use brisktok_core::Result;
-use brisktok_core::spec::{Bpe, Model, Normalizer, PrependScheme, SPACE_MARK, WordPiece};
+use brisktok_core::spec::{Bpe, Model, Normalizer, SPACE_MARK, WordPiece};
 
 const MODELS: &str = "WordPiece, byte-level BPE, and BPE or Unigram with ▁ for a space";
 
@@ -153,25 +154,18 @@ impl<'a> GgufWriter<'a> {
     }
 
     /// Lists the tokens, padded to the model's rows, and gives their types.
-    fn tokens(
-        &mut self,
-        mut table: TokenList<'_>,
-        mut kinds: Vec<PieceKind>,
-    ) -> Result<Vec<PieceKind>> {
+    fn tokens(&mut self, mut table: TokenList<'_>) -> Result<Vec<PieceKind>> {
         let rows = self.file.rows_for(table.len())?;
         table.pad_to(rows);
-        kinds.resize(rows, PieceKind::Unused);
+        let kinds: Vec<_> = table.iter().map(|(_, entry)| entry.kind).collect();
         let texts = table.iter().map(|(_, entry)| &entry.text);
         self.header.set("tokens", HeaderValue::strings(texts));
         let numbers = kinds.iter().flat_map(|&kind| (kind as i32).to_le_bytes());
         self.header
             .set("token_type", HeaderValue::array(tag::I32, numbers));
         let size = self.header.model_key("vocab_size")?;
-        if self
-            .header
-            .number(&size)?
-            .is_some_and(|old| old != rows as f64)
-        {
+        let old = self.header.number(&size)?;
+        if old.is_some_and(|old| old != rows as f64) {
             self.header.set(&size, rows as u32);
         }
         Ok(kinds)
@@ -195,8 +189,7 @@ impl<'a> GgufWriter<'a> {
         self.header.set("model", "gpt2");
         self.header.set("pre", pre.usual_name());
         let table = TokenList::new(source.spec, self.report)?;
-        let kinds = table.kinds();
-        self.tokens(table, kinds)?;
+        self.tokens(table)?;
         let merges = checks::merge_lines(source, model, self.report);
         self.header.set("merges", HeaderValue::strings(merges));
         Ok(())
@@ -231,7 +224,7 @@ impl<'a> GgufWriter<'a> {
         let scored = Scored::new(source, report)?;
         spaces.report_restarts(source, report);
         let rules = &spaces.rules;
-        let mut unused_score = None;
+        let is_unigram = matches!(&*source.spec.model, Model::Unigram(_));
         if let Model::Unigram(model) = &*source.spec.model {
             self.header.set("model", "t5");
             self.header
@@ -240,7 +233,6 @@ impl<'a> GgufWriter<'a> {
                 let charsmap = HeaderValue::array(tag::U8, rules.charsmap.iter().copied());
                 self.header.set("precompiled_charsmap", charsmap);
             }
-            unused_score = Some(UNUSED_SCORE);
             let effect = "llama.cpp rounds scores its own way, so near ties can differ";
             report.lose("model", effect);
             if model.byte_fallback {
@@ -258,19 +250,13 @@ impl<'a> GgufWriter<'a> {
         }
         self.header.set("add_space_prefix", rules.add_dummy_prefix);
         if let Some(scheme) = spaces.prepend_scheme {
-            let name = if scheme == PrependScheme::First {
-                "first"
-            } else {
-                "always"
-            };
+            let name = name_of(scheme, SCHEMES).unwrap_or_default();
             self.header.set("metaspace.prepend_scheme", name);
         }
-        let kinds = self.tokens(scored.table, scored.kinds)?;
-        let score = |id: usize| {
-            let fixed = unused_score.filter(|_| kinds[id] == PieceKind::Unused);
-            fixed
-                .or(scored.scores.get(id).copied())
-                .unwrap_or(UNUSED_SCORE)
+        let kinds = self.tokens(scored.table)?;
+        let score = |id: usize| match scored.scores.get(id) {
+            Some(&score) if !(is_unigram && kinds[id] == PieceKind::Unused) => score,
+            _ => UNUSED_SCORE,
         };
         let scores = (0..kinds.len()).map(score).flat_map(f32::to_le_bytes);
         self.header
@@ -311,8 +297,7 @@ impl<'a> GgufWriter<'a> {
         self.header.set("normalizer.lowercase", settings.lowercase);
         self.header
             .set("normalizer.strip_accents", settings.strips_accents());
-        let kinds = table.kinds();
-        self.tokens(table, kinds).map(drop)
+        self.tokens(table).map(drop)
     }
 
     /// What doesn't decide ids. A model keeps its own where the tokenizer has none.

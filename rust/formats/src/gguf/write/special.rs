@@ -56,11 +56,8 @@ pub fn keep_roles(source: &Source<'_>, header: &mut GgufHeader, old: &GgufHeader
     };
     for (key, value) in old.entries() {
         let is_role = key.contains(".fim_") || key.ends_with(".suppress_tokens");
-        if is_role
-            && value
-                .as_numbers()
-                .is_some_and(|ids| ids.iter().all(is_same))
-        {
+        let are_same = |ids: Vec<f64>| ids.iter().all(is_same);
+        if is_role && value.as_numbers().is_some_and(are_same) {
             header.set(key, value.clone());
         }
     }
@@ -124,46 +121,34 @@ pub fn report_overruled(
     let read = HeaderTokens::read(header)?;
     let ours = &source.spec.added_tokens;
     let is_matched = |token: &AddedToken| !(token.special && source.spec.split_special_tokens);
+    let is_gained = |&(id, token): &_| is_matched(token) && !ours.get(id).is_some_and(is_matched);
     let gained = read
-        .added
+        .added()
         .iter()
-        .filter(|&(id, token)| is_matched(token) && !ours.get(id).is_some_and(is_matched));
+        .filter(is_gained)
+        .map(|(_, it)| &it.content);
     let effect = "llama.cpp takes these for control tokens, and cuts them out of the text";
-    report.lose_tokens(
-        "model.vocab",
-        effect,
-        gained.map(|(_, token)| &token.content),
-    );
-    let copy = |token: &AddedToken| read.added.get(read.added.id(&token.content)?);
+    report.lose_tokens("model.vocab", effect, gained);
+    let copy = |token: &AddedToken| read.added().get(read.added().id(&token.content)?);
     let lost = source.added(|token| is_matched(token) && !copy(token).is_some_and(is_matched));
-    report.lose_tokens(
-        "added_tokens",
-        "llama.cpp takes these for ordinary tokens",
-        lost,
-    );
+    report.blame_tokens("added_tokens", "takes these for ordinary tokens", lost);
 
     checks::report_added_matching(source, report);
-    let restripped: Vec<_> = source
-        .added(|token| {
-            copy(token)
-                .is_some_and(|copy| copy.lstrip != token.lstrip || copy.rstrip != token.rstrip)
-        })
-        .collect();
+    let strips = |token: &AddedToken| [token.lstrip, token.rstrip];
+    let restripped =
+        source.added(|token| copy(token).is_some_and(|copy| strips(copy) != strips(token)));
     // Spaces that the pipeline drops anyway make no difference.
     if !checks::drops_whitespace(source) {
         let effect = "llama.cpp gives these another lstrip or rstrip";
         report.lose_tokens("added_tokens", effect, restripped);
         let stripping =
             source.added(|token| copy(token).is_some_and(|copy| copy.lstrip || copy.rstrip));
-        report.lose_tokens(
-            "added_tokens",
-            "llama.cpp strips only ASCII whitespace beside these",
-            stripping,
-        );
+        let effect = "llama.cpp strips only ASCII whitespace beside these";
+        report.lose_tokens("added_tokens", effect, stripping);
     }
 
     let mut stops = source.metadata.stop_ids.clone();
-    stops.retain(|id| !read.stop_ids.contains(id));
+    stops.retain(|id| !read.stop_ids().contains(id));
     let effect = "the format has room for three, besides those that llama.cpp knows by name";
     report.lose_tokens("stop_ids", effect, source.tokens(&stops));
     Ok(())

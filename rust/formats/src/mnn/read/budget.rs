@@ -9,10 +9,9 @@ const MAX_REGEX_BYTES: usize = 1 << 14;
 /// Bytes in all the character tables once built. NFKC's takes a twentieth of it.
 const MAX_TABLE_BYTES: usize = 1 << 23;
 /// Bytes that the steps may make of one byte of text.
-const MAX_GROWTH: f64 = 4096.0;
+const MAX_GROWTH: usize = 4096;
 
 /// What the steps read so far have taken.
-#[derive(Clone)]
 pub(super) struct StepBudget {
     steps: usize,
     regex_bytes: usize,
@@ -42,11 +41,8 @@ impl StepBudget {
 
     pub fn add_table(&mut self, built: &[u8]) -> Result<()> {
         self.table_bytes += built.len();
-        check(
-            self.table_bytes,
-            MAX_TABLE_BYTES,
-            "bytes of character tables",
-        )
+        let unit = "bytes of character tables";
+        check(self.table_bytes, MAX_TABLE_BYTES, unit)
     }
 
     /// For a step that may make the text `factor` times as long, and then add `bytes`.
@@ -54,7 +50,7 @@ impl StepBudget {
         self.growth = self.growth * factor.max(1.0) + bytes as f64;
         check(
             self.growth as usize,
-            MAX_GROWTH as usize,
+            MAX_GROWTH,
             "bytes for each byte of text",
         )
     }

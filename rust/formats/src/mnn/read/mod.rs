@@ -31,11 +31,8 @@ fn damaged(problem: impl std::fmt::Display) -> Error {
 }
 
 fn numbers(line: &[u8]) -> Option<Vec<u32>> {
-    str::from_utf8(line)
-        .ok()?
-        .split_ascii_whitespace()
-        .map(|word| word.parse().ok())
-        .collect()
+    let words = str::from_utf8(line).ok()?.split_ascii_whitespace();
+    words.map(|word| word.parse().ok()).collect()
 }
 
 pub(super) fn read(input: &format::OpenFile<'_>) -> Result<Loaded> {

@@ -37,12 +37,10 @@ pub(super) fn read(input: &mut MtokReader<'_>, splits: &mut Vec<PreTokenizer>) -
                 return Err(input.damaged(format_args!("no piece has the unknown id {unk_id}")));
             }
             let (vocab, scores) = vocabulary(input, count, score)?;
-            let scores = Arc::new(scores);
-            let unk_id = Some(unk_id);
             Model::Unigram(Unigram {
                 vocab,
-                scores,
-                unk_id,
+                scores: Arc::new(scores),
+                unk_id: Some(unk_id),
                 byte_fallback,
                 ..Unigram::default()
             })
@@ -65,10 +63,8 @@ fn vocabulary<T>(
         return Err(input.damaged(format_args!("the id {id} is missing or repeated")));
     }
     let vocab = Vocab::from_list(entries.iter().map(|(token, ..)| token))?;
-    Ok((
-        Arc::new(vocab),
-        entries.into_iter().map(|(.., more)| more).collect(),
-    ))
+    let more = entries.into_iter().map(|(.., more)| more).collect();
+    Ok((Arc::new(vocab), more))
 }
 
 /// MNN's exporter parses tokenizer.json exactly, which gives back SentencePiece's `f32`. The
@@ -78,11 +74,10 @@ fn score(input: &mut MtokReader<'_>) -> Result<f64> {
     if !score.is_finite() {
         return Err(input.damaged(format_args!("a score is {score}")));
     }
-    let is_exact = f64::from(score as f32) == score;
-    Ok(is_exact
-        .then(|| serde_json::from_str(&format!("{score:?}")).ok())
-        .flatten()
-        .unwrap_or(score))
+    if f64::from(score as f32) != score {
+        return Ok(score);
+    }
+    Ok(serde_json::from_str(&format!("{score:?}")).unwrap_or(score))
 }
 
 fn merges(input: &mut MtokReader<'_>, count: u32, vocab: &Vocab) -> Result<Vec<Merge>> {

@@ -22,10 +22,8 @@ pub(super) fn read(body: &[u8], opening: &Opening) -> Result<Loaded> {
         decoder: parts::in_order(Decoder::Sequence, decoders),
         ..Spec::new(model)
     };
-    let added = steps
-        .input()
-        .list(added_token)
-        .map_err(at("added tokens"))?;
+    let added = steps.input().list(added_token);
+    let added = added.map_err(at("added tokens"))?;
     let mut findings = json::add_listed_tokens(&mut spec, &added)?;
     findings.extend(steps.finding());
     let input = steps.input();
@@ -47,10 +45,8 @@ pub(super) fn read(body: &[u8], opening: &Opening) -> Result<Loaded> {
 /// In front of a Unigram model, a table stands for SentencePiece's character map, which also
 /// cleans up control characters, and Metaspace splits.
 fn restore_sentencepiece(normalizers: &mut Vec<Normalizer>, splits: &mut [PreTokenizer]) {
-    if let Some(table) = normalizers
-        .iter()
-        .position(|step| matches!(step, Normalizer::SentencePiece(_)))
-    {
+    let is_table = |step: &Normalizer| matches!(step, Normalizer::SentencePiece(_));
+    if let Some(table) = normalizers.iter().position(is_table) {
         normalizers.insert(table, Normalizer::Nmt);
     }
     for step in splits {
@@ -77,11 +73,9 @@ fn trailer(input: &mut MtokReader<'_>) -> Result<Metadata> {
         let length = input.u32()?;
         input.string(length.into())
     })?;
+    let template = given(template).map(|source| (Metadata::DEFAULT_TEMPLATE.into(), source));
     Ok(Metadata {
-        chat_templates: given(template)
-            .map(|source| (Metadata::DEFAULT_TEMPLATE.into(), source))
-            .into_iter()
-            .collect(),
+        chat_templates: template.into_iter().collect(),
         eos_token: given(input.optional(MtokReader::short_string)?),
         clean_up_tokenization_spaces: input.optional(|input| Ok(input.u8()? & 1 != 0))?,
         bos_token: given(input.optional(MtokReader::short_string)?),
@@ -109,11 +103,7 @@ fn template_pieces(input: &mut MtokReader<'_>, count: u16) -> Result<(Vec<u32>, 
         1 => input.u32().map(Some),
         other => input.unknown(other),
     })?;
-    let mut sides = pieces
-        .splitn(2, Option::is_none)
-        .map(|side| side.iter().flatten().copied().collect());
-    Ok((
-        sides.next().unwrap_or_default(),
-        sides.next().unwrap_or_default(),
-    ))
+    let mut pieces = pieces.into_iter();
+    let before = pieces.by_ref().map_while(|id| id).collect();
+    Ok((before, pieces.flatten().collect()))
 }

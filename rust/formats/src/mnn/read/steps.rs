@@ -11,7 +11,7 @@ use brisktok_core::limits::MAX_NESTING;
 use brisktok_core::pattern::Matcher;
 use brisktok_core::spec::{
     BertNormalizer, Decoder, Metaspace, Normalizer, Pattern, PreTokenizer, PrependScheme,
-    SentencePieceNormalizer, SplitBehavior,
+    SplitBehavior,
 };
 
 pub(super) struct StepReader<'a> {
@@ -58,11 +58,12 @@ impl<'a> StepReader<'a> {
         self.depth += 1;
         let count = self.input.u32()?;
         self.budget.add_steps(count)?;
-        let parts = (0..count)
-            .map(|_| steps(self))
-            .collect::<Result<Vec<_>>>()?;
+        let mut all = Vec::new();
+        for _ in 0..count {
+            all.extend(steps(self)?);
+        }
         self.depth -= 1;
-        Ok(parts.into_iter().flatten().collect())
+        Ok(all)
     }
 
     /// A literal and its replacement. MNN's exporter leaves the literal empty for a regex.
@@ -127,10 +128,9 @@ impl<'a> StepReader<'a> {
     fn metaspace(&mut self) -> Result<Metaspace> {
         let replacement = self.character()?;
         self.budget.grow(replacement.len_utf8() as f64, 1)?;
-        let prepend_scheme = if self.input.flag()? {
-            PrependScheme::Always
-        } else {
-            PrependScheme::Never
+        let prepend_scheme = match self.input.flag()? {
+            true => PrependScheme::Always,
+            false => PrependScheme::Never,
         };
         Ok(Metaspace {
             replacement,
@@ -171,11 +171,9 @@ impl<'a> StepReader<'a> {
             other => return self.input.unknown(other),
         };
         self.budget.add_regex(&regex)?;
-        let is_literal = !regex.contains(|c: char| c.is_ascii_punctuation());
-        let pattern = if is_literal {
-            Pattern::Literal(regex)
-        } else {
-            Pattern::Regex(regex)
+        let pattern = match regex.contains(|c: char| c.is_ascii_punctuation()) {
+            true => Pattern::Regex(regex),
+            false => Pattern::Literal(regex),
         };
         Matcher::new(&pattern)?;
         Ok(PreTokenizer::Split {
@@ -217,20 +215,14 @@ fn table_steps(table: &[(char, String)], budget: &mut StepBudget) -> Result<Vec<
     if table.is_empty() {
         return Ok(Vec::new());
     }
-    let rules = SentencePieceNormalizer {
-        charsmap: charsmap::build(table)?.into(),
-        ..Default::default()
-    };
+    let rules = charsmap::build(table)?;
     budget.add_table(&rules.charsmap)?;
     let factors = table
         .iter()
         .map(|(from, to)| to.len() as f64 / from.len_utf8() as f64);
     budget.grow(factors.fold(1.0, f64::max), 0)?;
-    let composes = table
-        .iter()
-        .any(|(from, to)| *from == '\u{212b}' && to.chars().count() == 1);
-    Ok([Normalizer::SentencePiece(Arc::new(rules))]
-        .into_iter()
-        .chain(composes.then_some(Normalizer::Nfc))
-        .collect())
+    let composes = |(from, to): &(char, String)| *from == '\u{212b}' && to.chars().count() == 1;
+    let mut steps = vec![Normalizer::SentencePiece(Arc::new(rules))];
+    steps.extend(table.iter().any(composes).then_some(Normalizer::Nfc));
+    Ok(steps)
 }

@@ -15,6 +15,8 @@ use brisktok_core::spec::{
 };
 use brisktok_core::{Error, Result, byte_level};
 
+type Ids = foldhash::HashSet<u32>;
+
 /// The line of the file on which the entries start.
 const FIRST_ENTRY: usize = 5;
 
@@ -37,10 +39,10 @@ pub(super) fn read(
         }
     };
     let mut lines: Vec<&str> = lines.collect();
-    while lines.len() > entries + merges && lines.pop_if(|line| line.trim().is_empty()).is_some() {}
-    if lines.len() != entries + merges {
+    let wanted = entries + merges;
+    while lines.len() > wanted && lines.pop_if(|line| line.trim().is_empty()).is_some() {}
+    if lines.len() != wanted {
         let found = lines.len();
-        let wanted = entries + merges;
         return Err(damaged(format_args!(
             "line 4 counts {wanted} entries, and {found} follow"
         )));
@@ -57,15 +59,16 @@ pub(super) fn read(
         kind::SENTENCEPIECE => sentencepiece(entries, &mut findings)?,
         kind::BERT => bert(entries, opening)?,
         _ => {
+            let special = opening.special.iter().copied().collect();
             let model = match kind {
-                kind::TIKTOKEN => ranked(entries, opening)?,
-                _ => listed(entries, merges, opening)?,
+                kind::TIKTOKEN => ranked(entries, &special)?,
+                _ => listed(entries, merges, &special)?,
             };
             let splitter = match &options.pattern {
                 Some(pattern) => {
                     rust_regex::pre_tokenizer(pattern).map_err(|error| error.at("pattern"))?
                 }
-                None => infer_splitting(&model.vocab, opening, &mut findings),
+                None => infer_splitting(&model.vocab, &special, &mut findings),
             };
             parts::byte_level_bpe(model, splitter)
         }
@@ -102,21 +105,16 @@ fn sentencepiece(lines: &[&str], findings: &mut Vec<Finding>) -> Result<Spec> {
         let [piece, score, kind] = fields[..] else {
             return Err(bad());
         };
-        let (score, kind) = score
-            .parse::<f32>()
-            .ok()
-            .zip(kind.parse().ok())
-            .ok_or_else(bad)?;
+        let (Ok(score), Ok(kind)) = (score.parse(), kind.parse()) else {
+            return Err(bad());
+        };
         // MNN's exporter writes spaces where its runtime wants the mark.
-        Ok((
-            decode_text(piece)?.replace(' ', SPACE_MARK),
-            score,
-            PieceKind::from_number(kind)?,
-        ))
+        let piece = decode_text(piece)?.replace(' ', SPACE_MARK);
+        Ok((piece, score, PieceKind::from_number(kind)?))
     }))?;
     let added_tokens = Arc::new(pieces.added_tokens(&[PieceKind::UserDefined])?);
     // BPE scores are ranks, so whole numbers. Unigram scores are log probabilities.
-    if pieces.scores.iter().all(|score| score.fract() == 0.0) {
+    if pieces.scores().iter().all(|score| score.fract() == 0.0) {
         let model = pieces.bpe(&[PieceKind::Normal])?;
         return Ok(Spec {
             added_tokens,
@@ -157,12 +155,7 @@ fn bert(lines: &[&str], opening: &Opening) -> Result<Spec> {
     Ok(spec)
 }
 
-fn special_ids(opening: &Opening) -> foldhash::HashSet<u32> {
-    opening.special.iter().copied().collect()
-}
-
-fn ranked(lines: &[&str], opening: &Opening) -> Result<Bpe> {
-    let special = special_ids(opening);
+fn ranked(lines: &[&str], special: &Ids) -> Result<Bpe> {
     let vocab = vocabulary(lines, |line, id| match special.contains(&id) {
         true => decode_text(line),
         false => Ok(byte_level::spell(&decode(line)?)),
@@ -171,17 +164,12 @@ fn ranked(lines: &[&str], opening: &Opening) -> Result<Bpe> {
     Ok(parts::bpe(vocab, derived.merges))
 }
 
-fn listed(lines: &[&str], merge_lines: &[&str], opening: &Opening) -> Result<Bpe> {
-    let special = special_ids(opening);
+fn listed(lines: &[&str], merge_lines: &[&str], special: &Ids) -> Result<Bpe> {
     let vocab = vocabulary(lines, |line, id| {
         // MNN matches a special token by its decoded text.
-        let bytes = special
-            .contains(&id)
-            .then(|| byte_level::unspell(line))
-            .flatten();
-        Ok(bytes
-            .and_then(|bytes| String::from_utf8(bytes).ok())
-            .unwrap_or_else(|| line.into()))
+        let decoded = || String::from_utf8(byte_level::unspell(line)?).ok();
+        let text = special.contains(&id).then(decoded).flatten();
+        Ok(text.unwrap_or_else(|| line.into()))
     })?;
     let mut merges = MergeList::default();
     for (line, number) in merge_lines.iter().zip(FIRST_ENTRY + lines.len()..) {
@@ -194,19 +182,15 @@ fn listed(lines: &[&str], merge_lines: &[&str], opening: &Opening) -> Result<Bpe
 }
 
 /// No token crosses a word's edge, so the pairs of characters in tokens tell the families apart.
-fn infer_splitting(vocab: &Vocab, opening: &Opening, findings: &mut Vec<Finding>) -> PreTokenizer {
-    let special = special_ids(opening);
+fn infer_splitting(vocab: &Vocab, special: &Ids, findings: &mut Vec<Finding>) -> PreTokenizer {
     let joins = |left: fn(&u8) -> bool, right: fn(&u8) -> bool| {
         let tokens = vocab
             .iter()
             .filter(|(token, id)| !special.contains(id) && !token.starts_with(['<', '[']));
         let is_join = |pair: &[u8]| left(&pair[0]) && right(&pair[1]);
         // A few added tokens may break any rule.
-        tokens
-            .filter(|(token, _)| token.as_bytes().windows(2).any(is_join))
-            .count()
-            * 2000
-            > vocab.len()
+        let joining = tokens.filter(|(token, _)| token.as_bytes().windows(2).any(is_join));
+        joining.count() * 2000 > vocab.len()
     };
     let has_numbers = joins(u8::is_ascii_digit, u8::is_ascii_digit);
     let has_leads = joins(

@@ -23,26 +23,16 @@ fn header(
     special: impl Fn(&AddedToken) -> bool,
     report: &mut Report,
 ) -> String {
-    let mut special: Vec<_> = source
-        .spec
-        .added_tokens
-        .iter()
-        .filter(|(_, token)| special(token))
-        .collect();
+    let added = source.spec.added_tokens.iter();
+    let mut special: Vec<_> = added.filter(|(_, token)| special(token)).collect();
     // At each place in the text, the first one listed wins.
     special.sort_by_key(|(_, token)| Reverse(token.content.len()));
     let special: Vec<_> = special.into_iter().map(|(id, _)| id).collect();
 
-    let Metadata {
-        stop_ids,
-        prefix_ids,
-        chat_templates,
-        ..
-    } = &source.metadata;
-    let stop_ids = if stop_ids.is_empty() {
-        source.eos_id().as_slice().to_vec()
-    } else {
-        stop_ids.clone()
+    let prefix_ids = &source.metadata.prefix_ids;
+    let stop_ids = match &source.metadata.stop_ids[..] {
+        [] => Vec::from_iter(source.eos_id()),
+        listed => listed.to_vec(),
     };
     let ids = [&special[..], &stop_ids, prefix_ids].concat();
     let ids: Vec<_> = ids.iter().map(u32::to_string).collect();
@@ -51,9 +41,8 @@ fn header(
     checks::report_templates(source, report);
     let effect = "MNN 3.6.1 puts no tokens after the text";
     report.lose_tokens("post_processor", effect, source.tokens(&source.suffix_ids));
-    let named = chat_templates
-        .keys()
-        .filter(|&name| name != Metadata::DEFAULT_TEMPLATE);
+    let names = source.metadata.chat_templates.keys();
+    let named = names.filter(|&name| name != Metadata::DEFAULT_TEMPLATE);
     report.lose_tokens("chat_template", "MNN keeps only the default one", named);
 
     let counts = format!("{} {} {}", special.len(), stop_ids.len(), prefix_ids.len());
@@ -73,12 +62,24 @@ impl Section {
     fn of_steps(sequence: u8, mut steps: Vec<Self>) -> Self {
         match steps.len() {
             1 => steps.remove(0),
-            count => steps
-                .iter()
-                .fold(Self::tagged(sequence).count(count), |all, step| {
-                    all.raw(&step.0)
-                }),
+            count => Self::tagged(sequence).count(count).followed_by(&steps),
         }
+    }
+
+    /// As [`Self::of_steps`], for a stage that has a tag for `none`.
+    fn of_stage(none: u8, sequence: u8, steps: Vec<Self>) -> Self {
+        match steps.is_empty() {
+            true => Self::tagged(none),
+            false => Self::of_steps(sequence, steps),
+        }
+    }
+
+    fn followed_by(self, others: &[Self]) -> Self {
+        others.iter().fold(self, |all, other| all.raw(&other.0))
+    }
+
+    fn ids(self, ids: impl IntoIterator<Item = u32>) -> Self {
+        ids.into_iter().fold(self, Self::id)
     }
 
     fn raw(mut self, bytes: &[u8]) -> Self {

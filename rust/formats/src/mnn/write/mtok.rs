@@ -5,7 +5,8 @@ use crate::atomic::NewFile;
 use crate::merges::without_repeats;
 use crate::mnn::{kind, tag};
 use crate::parts;
-use crate::writing::{ExportRequest, Merging, Report, Source, TokenList, TokenRole, checks};
+use crate::pieces::PieceKind;
+use crate::writing::{ExportRequest, Merging, Report, Source, TokenList, checks};
 use brisktok_core::UNKNOWN_PENALTY;
 use brisktok_core::spec::{
     AddedToken, Bpe, Decoder, LeadingMarks, Model, Pattern, PrependScheme, Unigram, WordPiece,
@@ -19,25 +20,14 @@ pub(crate) fn write(
     report: &mut Report,
 ) -> Result<Vec<NewFile>> {
     let mut normalizers = normalizer::steps(source, report)?;
-    let pre_tokenizers = pre_tokenizer::steps(source, &mut normalizers, report)?;
-    let stage = |none, sequence, steps: Vec<Section>| {
-        if steps.is_empty() {
-            Section::tagged(none)
-        } else {
-            Section::of_steps(sequence, steps)
-        }
-    };
+    let pre_tokenizers = pre_tokenizer::section(source, &mut normalizers, report)?;
     let sections = [
-        stage(
+        Section::of_stage(
             tag::normalizer::NONE,
             tag::normalizer::SEQUENCE,
             normalizers,
         ),
-        stage(
-            tag::pre_tokenizer::NONE,
-            tag::pre_tokenizer::SEQUENCE,
-            pre_tokenizers,
-        ),
+        pre_tokenizers,
         model(source, report)?,
         decoder(source, report)?,
         added_tokens(source, report)?,
@@ -49,9 +39,7 @@ pub(crate) fn write(
         is_plain_special(token) && !others.iter().any(|other| other.contains(&token.content))
     };
     let header = Section(header(source, kind::MTOK, is_safe, report).into_bytes());
-    let file = sections
-        .iter()
-        .fold(header, |file, section| file.raw(&section.0));
+    let file = header.followed_by(&sections);
     Ok(vec![NewFile::new(request.file("tokenizer.mtok"), file.0)])
 }
 
@@ -76,10 +64,10 @@ fn entries(section: Section, table: &TokenList<'_>, scores: &[f64]) -> Result<Se
     sorted.sort_unstable();
     sorted.into_iter().try_fold(section, |section, (text, id)| {
         let section = section.text(text)?.id(id);
-        Ok(scores
-            .get(id as usize)
-            .into_iter()
-            .fold(section, |all, score| all.raw(&score.to_le_bytes())))
+        Ok(match scores.get(id as usize) {
+            Some(score) => section.raw(&score.to_le_bytes()),
+            None => section,
+        })
     })
 }
 
@@ -92,10 +80,8 @@ fn bpe(
     checks::report_bpe(model, &Merging::new(source.spec, model), false, report);
     checks::report_unknown(source, model, report);
     if !model.byte_fallback && model.vocab.id(&byte_token(0xE0)).is_some() {
-        report.lose(
-            "model.byte_fallback",
-            "MNN always falls back to byte tokens",
-        );
+        let effect = "MNN always falls back to byte tokens";
+        report.lose("model.byte_fallback", effect);
     }
     let mut merges = without_repeats(&model.merges);
     merges.sort_unstable_by_key(|merge| (merge.left, merge.right));
@@ -104,9 +90,7 @@ fn bpe(
         .flag(model.byte_fallback);
     // The flag would map bytes once more, after the pre-tokenizer has.
     let section = entries(section.flag(false).count(merges.len()), table, &[])?;
-    Ok(merges.iter().fold(section, |all, merge| {
-        all.id(merge.left).id(merge.right).id(merge.rank)
-    }))
+    Ok(section.ids(merges.iter().flat_map(|it| [it.left, it.right, it.rank])))
 }
 
 fn word_piece(model: &WordPiece, table: &TokenList<'_>, report: &mut Report) -> Result<Section> {
@@ -118,28 +102,21 @@ fn word_piece(model: &WordPiece, table: &TokenList<'_>, report: &mut Report) -> 
     model.vocab.id(&model.unk_token).ok_or_else(needs_unknown)?;
     let section = Section::tagged(tag::model::WORD_PIECE)
         .count(table.len())
-        .text(&model.unk_token)?;
-    entries(
-        section.text(&model.continuing_subword_prefix)?.count(limit),
-        table,
-        &[],
-    )
+        .text(&model.unk_token)?
+        .text(&model.continuing_subword_prefix)?;
+    entries(section.count(limit), table, &[])
 }
 
 fn unigram(model: &Unigram, table: &TokenList<'_>, report: &mut Report) -> Result<Section> {
-    report.lose(
-        "model",
-        "of paths with equal scores, as for -------, MNN takes another",
-    );
+    let effect = "of paths with equal scores, as for -------, MNN takes another";
+    report.lose("model", effect);
     let unk_id = model.unk_id.ok_or_else(needs_unknown)?;
     let bytes: Option<Vec<_>> = (0..=u8::MAX)
         .map(|byte| model.vocab.id(&byte_token(byte)))
         .collect();
     if model.byte_fallback && bytes.is_none() {
-        report.lose(
-            "model.byte_fallback",
-            "MNN needs all 256 byte tokens for it",
-        );
+        let effect = "MNN needs all 256 byte tokens for it";
+        report.lose("model.byte_fallback", effect);
     }
     let bytes = bytes.filter(|_| model.byte_fallback);
 
@@ -148,17 +125,9 @@ fn unigram(model: &Unigram, table: &TokenList<'_>, report: &mut Report) -> Resul
     let lowest = model.scores.iter().copied().fold(0.0, f64::min) - UNKNOWN_PENALTY;
     let mut scores = model.scores.to_vec();
     scores.resize(table.len(), lowest);
-    let unused = table
-        .iter()
-        .filter(|(_, entry)| entry.role == TokenRole::Unused)
-        .map(|(id, _)| id);
-    for id in bytes
-        .iter()
-        .flatten()
-        .copied()
-        .chain([unk_id])
-        .chain(unused)
-    {
+    let unused = table.iter().filter(|it| it.1.kind == PieceKind::Unused);
+    let unmatched = unused.map(|(id, _)| id).chain([unk_id]);
+    for id in unmatched.chain(bytes.iter().flatten().copied()) {
         scores[id as usize] = lowest;
     }
     let section = Section::tagged(tag::model::UNIGRAM)
@@ -185,28 +154,20 @@ fn decoder(source: &Source<'_>, report: &mut Report) -> Result<Section> {
 
 fn add_decoder(step: &Decoder, steps: &mut Vec<Section>, report: &mut Report) -> Result<()> {
     use tag::decoder as tag;
-    match step {
-        Decoder::ByteLevel(_) => steps.push(Section::tagged(tag::BYTE_LEVEL)),
-        Decoder::ByteFallback => steps.push(Section::tagged(tag::BYTE_FALLBACK)),
-        Decoder::Fuse => steps.push(Section::tagged(tag::FUSE)),
-        Decoder::Metaspace(settings) => {
-            let section =
-                Section::tagged(tag::METASPACE).text(&settings.replacement.to_string())?;
-            steps.push(section.flag(settings.prepend_scheme != PrependScheme::Never));
-        }
-        Decoder::WordPiece { prefix, cleanup } => {
-            steps.push(
-                Section::tagged(tag::WORD_PIECE)
-                    .text(prefix)?
-                    .flag(*cleanup),
-            );
-        }
+    steps.push(match step {
+        Decoder::ByteLevel(_) => Section::tagged(tag::BYTE_LEVEL),
+        Decoder::ByteFallback => Section::tagged(tag::BYTE_FALLBACK),
+        Decoder::Fuse => Section::tagged(tag::FUSE),
+        Decoder::Metaspace(settings) => Section::tagged(tag::METASPACE)
+            .text(&settings.replacement.to_string())?
+            .flag(settings.prepend_scheme != PrependScheme::Never),
+        Decoder::WordPiece { prefix, cleanup } => Section::tagged(tag::WORD_PIECE)
+            .text(prefix)?
+            .flag(*cleanup),
         Decoder::Replace {
             pattern: Pattern::Literal(text),
             content,
-        } if !text.is_empty() => {
-            steps.push(Section::tagged(tag::REPLACE).text(text)?.text(content)?);
-        }
+        } if !text.is_empty() => Section::tagged(tag::REPLACE).text(text)?.text(content)?,
         &Decoder::Strip {
             content,
             start,
@@ -216,16 +177,18 @@ fn add_decoder(step: &Decoder, steps: &mut Vec<Section>, report: &mut Report) ->
                 report.lose_step(step, "MNN strips one character at most");
             }
             let section = Section::tagged(tag::STRIP).text(&content.to_string())?;
-            steps.push(section.count(start).count(stop));
+            section.count(start).count(stop)
         }
         Decoder::SentencePiece(rules) => {
             let standard = parts::unmark_spaces(rules.leading_marks != LeadingMarks::Kept);
-            for step in standard.steps() {
-                add_decoder(step, steps, report)?;
-            }
+            let mut parts = standard.steps().into_iter();
+            return parts.try_for_each(|part| add_decoder(part, steps, report));
         }
-        _ => report.drop_steps([step]),
-    }
+        _ => {
+            report.drop_steps([step]);
+            return Ok(());
+        }
+    });
     Ok(())
 }
 
@@ -238,12 +201,8 @@ fn added_tokens(source: &Source<'_>, report: &mut Report) -> Result<Section> {
     let mut tokens = source.spec.added_tokens.iter();
     let section = Section::default().count(tokens.len());
     tokens.try_fold(section, |section, (id, token)| {
-        section
-            .id(id)
-            .flag(token.special)
-            .flag(token.lstrip)
-            .flag(token.rstrip)
-            .text(&token.content)
+        let flags = [token.special, token.lstrip, token.rstrip].map(u8::from);
+        section.id(id).raw(&flags).text(&token.content)
     })
 }
 
@@ -258,11 +217,9 @@ fn trailer(source: &Source<'_>) -> Result<Section> {
         .text(metadata.bos_token.as_deref().unwrap_or_default())?;
     // Later releases append these. Written as bare ids they can't be misread, and the prefix ids
     // stay in the header alone, or they would appear twice.
-    match u16::try_from(source.suffix_ids.len()) {
+    let suffix = source.suffix_ids.iter().copied();
+    match u16::try_from(suffix.len()) {
         Ok(0) | Err(_) => Ok(section),
-        Ok(count) => Ok(source
-            .suffix_ids
-            .iter()
-            .fold(section.raw(&count.to_le_bytes()), |all, &id| all.id(id))),
+        Ok(count) => Ok(section.raw(&count.to_le_bytes()).ids(suffix)),
     }
 }

@@ -36,17 +36,12 @@ pub(super) fn steps(source: &Source<'_>, report: &mut Report) -> Result<Vec<Sect
             Normalizer::Replace {
                 pattern: Pattern::Literal(text),
                 content,
-            } if !text.is_empty() => {
-                steps.push(replace(text, content)?);
-            }
+            } if !text.is_empty() => steps.push(replace(text, content)?),
             Normalizer::Replace { pattern, content } if is_space_run(pattern) && content == " " => {
                 steps.extend(collapse_spaces()?);
             }
             &Normalizer::Strip { left, right } => {
-                if right {
-                    report.lose_step(step, "MNN doesn't reliably strip the end of a text");
-                }
-                steps.push(Section::tagged(tag::STRIP).flag(left).flag(right));
+                steps.push(strip(step, left, right, report));
             }
             &Normalizer::Bert(settings) => {
                 report_bert(step, settings, report);
@@ -62,9 +57,7 @@ pub(super) fn steps(source: &Source<'_>, report: &mut Report) -> Result<Vec<Sect
             {
                 steps.push(bert(STRIPPING, step)?);
             }
-            Normalizer::StripAccents => {
-                steps.push(bert(STRIPPING, step)?);
-            }
+            Normalizer::StripAccents => steps.push(bert(STRIPPING, step)?),
             Normalizer::Nfd
             | Normalizer::Nfkc
             | Normalizer::Nfkd
@@ -79,6 +72,13 @@ pub(super) fn steps(source: &Source<'_>, report: &mut Report) -> Result<Vec<Sect
 
 pub(super) fn replace(text: &str, content: &str) -> Result<Section> {
     Section::tagged(tag::REPLACE).text(text)?.text(content)
+}
+
+fn strip(step: &Normalizer, left: bool, right: bool, report: &mut Report) -> Section {
+    if right {
+        report.lose_step(step, "MNN doesn't reliably strip the end of a text");
+    }
+    Section::tagged(tag::STRIP).flag(left).flag(right)
 }
 
 fn collapse_spaces() -> Result<Vec<Section>> {
@@ -96,36 +96,31 @@ fn stripping(clean_text: bool) -> Normalizer {
 /// If accents are stripped, each character first goes through `decomposition`.
 fn bert(settings: BertNormalizer, decomposition: &Normalizer) -> Result<Section> {
     let strips = settings.strips_accents();
-    let section = Section::tagged(if strips {
-        tag::BERT_WITH_TABLE
-    } else {
-        tag::BERT
-    })
-    .flag(settings.clean_text)
-    .flag(settings.handle_chinese_chars)
-    .flag(strips)
-    .flag(settings.lowercase);
-    if strips {
-        table(section, &changes(decomposition)?)
-    } else {
-        Ok(section)
+    let flags = [
+        settings.clean_text,
+        settings.handle_chinese_chars,
+        strips,
+        settings.lowercase,
+    ]
+    .map(u8::from);
+    if !strips {
+        return Ok(Section::tagged(tag::BERT).raw(&flags));
     }
+    let section = Section::tagged(tag::BERT_WITH_TABLE).raw(&flags);
+    table(section, &changes(decomposition)?)
 }
 
 fn report_bert(step: &Normalizer, settings: BertNormalizer, report: &mut Report) {
-    if settings.strips_accents() {
-        report.lose_step(
-            step,
-            "MNN strips spacing marks too, such as Indic vowel signs, and newer accents",
-        );
+    let effect = if settings.strips_accents() {
+        "MNN strips spacing marks too, such as Indic vowel signs, and newer accents"
     } else if settings.clean_text {
-        report.lose_step(
-            step,
-            "MNN keeps format and private-use characters, such as U+200B",
-        );
+        "MNN keeps format and private-use characters, such as U+200B"
     } else if settings.lowercase {
-        report.lose_step(step, "MNN maps a letter to one letter, so İ differs");
-    }
+        "MNN maps a letter to one letter, so İ differs"
+    } else {
+        return;
+    };
+    report.lose_step(step, effect);
 }
 
 /// The characters that MNN's table step turns into spaces, whatever the table says.
@@ -156,15 +151,12 @@ fn sentencepiece(
 ) -> Result<Vec<Section>> {
     let mut steps = Vec::new();
     if !rules.charsmap.is_empty() {
-        steps.extend(by_character(
-            &Normalizer::Precompiled(rules.charsmap.clone()),
-            report,
-        )?);
+        let charsmap = Normalizer::Precompiled(rules.charsmap.clone());
+        steps.extend(by_character(&charsmap, report)?);
     }
     if rules.remove_extra_whitespaces {
-        report.lose_step(step, "MNN doesn't reliably strip the end of a text");
         steps.extend(collapse_spaces()?);
-        steps.push(Section::tagged(tag::STRIP).flag(true).flag(true));
+        steps.push(strip(step, true, true, report));
     }
     if rules.add_dummy_prefix && rules.whitespace_as_suffix {
         report.lose_step(step, "MNN can't add a space after the text");
@@ -195,9 +187,6 @@ fn changes(normalizer: &Normalizer) -> Result<Vec<(char, String)>> {
 }
 
 fn table(section: Section, changes: &[(char, String)]) -> Result<Section> {
-    let mut entries = changes.iter();
-    entries.try_fold(
-        section.count(changes.len()),
-        |section, (character, text)| section.id((*character).into()).text(text),
-    )
+    let add = |section: Section, (from, to): &(char, String)| section.id((*from).into()).text(to);
+    changes.iter().try_fold(section.count(changes.len()), add)
 }

@@ -5,38 +5,36 @@ use crate::mnn::tag::{behavior, pre_tokenizer as tag};
 use crate::parts::regex::{CL100K, LLAMA3};
 use crate::writing::{Report, Source, checks, words};
 use brisktok_core::Result;
-use brisktok_core::normalize::normalize;
 use brisktok_core::pattern::syntax::{Dialect, Group, Lexeme, RegexToken, escape, lexemes};
 use brisktok_core::spec::{Metaspace, Pattern, PreTokenizer, PrependScheme, SplitBehavior};
 
 /// May append to the `normalizers`.
-pub(super) fn steps(
+pub(super) fn section(
     source: &Source<'_>,
     normalizers: &mut Vec<Section>,
     report: &mut Report,
-) -> Result<Vec<Section>> {
+) -> Result<Section> {
     let mut writer = SplitWriter {
+        source,
+        normalizers,
         steps: Vec::new(),
         report,
     };
     for (place, &step) in source.pre_tokenizers.iter().enumerate() {
-        match step {
-            PreTokenizer::Metaspace(settings) => {
-                writer.metaspace(step, *settings, place, source, normalizers)?;
-            }
-            _ => writer.add(step)?,
-        }
+        writer.add(step, place == 0)?;
     }
-    Ok(writer.steps)
+    Ok(Section::of_stage(tag::NONE, tag::SEQUENCE, writer.steps))
 }
 
 struct SplitWriter<'a> {
+    source: &'a Source<'a>,
+    normalizers: &'a mut Vec<Section>,
     steps: Vec<Section>,
     report: &'a mut Report,
 }
 
 impl SplitWriter<'_> {
-    fn add(&mut self, step: &PreTokenizer) -> Result<()> {
+    fn add(&mut self, step: &PreTokenizer, is_first: bool) -> Result<()> {
         if let Some(regex) = words::isolating_regex(step) {
             return self.split(step, &regex, behavior::ISOLATED, false);
         }
@@ -51,17 +49,14 @@ impl SplitWriter<'_> {
                 self.steps
                     .push(Section::tagged(tag::BYTE_LEVEL).flag(settings.use_regex));
             }
+            PreTokenizer::Metaspace(settings) => self.metaspace(step, *settings, is_first)?,
             PreTokenizer::Bert => self.steps.push(Section::tagged(tag::BERT)),
             PreTokenizer::WhitespaceSplit => self.split(step, r"\s+", behavior::REMOVED, false)?,
             PreTokenizer::Whitespace => {
                 self.report
                     .lose_step(step, "MNN counts ² and ½ as letters, and joiners not");
-                self.split(
-                    step,
-                    r"[\p{L}\p{N}\p{M}_]+|[^\p{L}\p{N}\p{M}_\s]+",
-                    behavior::REMOVED,
-                    true,
-                )?;
+                let words = r"[\p{L}\p{N}\p{M}_]+|[^\p{L}\p{N}\p{M}_\s]+";
+                self.split(step, words, behavior::REMOVED, true)?;
             }
             PreTokenizer::FixedLength(length) => {
                 let regex = format!(r"[\s\S]{{1,{}}}", (*length).min(i32::MAX as usize));
@@ -72,20 +67,14 @@ impl SplitWriter<'_> {
                 self.split(step, &regex, behavior::REMOVED, false)?;
             }
             PreTokenizer::Punctuation(how) => {
-                self.split_by(
-                    step,
-                    &Pattern::Regex(words::PUNCTUATION.into()),
-                    *how,
-                    false,
-                )?;
+                let pattern = Pattern::Regex(words::PUNCTUATION.into());
+                self.split_by(step, &pattern, *how, false)?;
             }
             PreTokenizer::Split {
                 pattern,
                 behavior,
                 invert,
-            } => {
-                self.split_by(step, pattern, *behavior, *invert)?;
-            }
+            } => self.split_by(step, pattern, *behavior, *invert)?,
             _ => self.report.drop_steps([step]),
         }
         Ok(())
@@ -105,16 +94,13 @@ impl SplitWriter<'_> {
             (SplitBehavior::MergedWithNext, true) => {
                 (format!("{regex}[^{regex}]*"), behavior::ISOLATED, false)
             }
-            (SplitBehavior::MergedWithPrevious, true) => (
-                format!("[^{regex}]+{regex}?|{regex}"),
-                behavior::ISOLATED,
-                false,
-            ),
+            (SplitBehavior::MergedWithPrevious, true) => {
+                let regex = format!("[^{regex}]+{regex}?|{regex}");
+                (regex, behavior::ISOLATED, false)
+            }
             (SplitBehavior::MergedWithPrevious, false) => {
-                self.report.lose_step(
-                    step,
-                    "MNN merges a whole run of matches, and not only the first",
-                );
+                let effect = "MNN merges a whole run of matches, and not only the first";
+                self.report.lose_step(step, effect);
                 (regex, behavior::MERGED_WITH_PREVIOUS, invert)
             }
             _ => {
@@ -140,12 +126,7 @@ impl SplitWriter<'_> {
         }
         self.note_classes();
         let regex = if regex == CL100K { LLAMA3 } else { regex };
-        self.steps.push(
-            Section::tagged(tag::SPLIT)
-                .text(regex)?
-                .flag(invert)
-                .raw(&[how]),
-        );
+        self.steps.push(split(regex, how, invert)?);
         Ok(())
     }
 
@@ -157,53 +138,33 @@ impl SplitWriter<'_> {
     }
 
     /// MNN's Metaspace never splits, and looks for a leading space but not for a leading mark.
-    fn metaspace(
-        &mut self,
-        step: &PreTokenizer,
-        Metaspace {
-            replacement,
-            prepend_scheme,
-            split,
-        }: Metaspace,
-        place: usize,
-        source: &Source<'_>,
-        normalizers: &mut Vec<Section>,
-    ) -> Result<()> {
-        let mark = replacement.to_string();
-        let normalized = source
-            .spec
-            .normalizer
-            .as_ref()
-            .map(|all| normalize(all, &mark));
-        let may_hold_marks = normalized
-            .transpose()?
-            .is_none_or(|text| text.text.contains(&mark));
-        if may_hold_marks && place == 0 {
-            normalizers.push(normalizer::replace(&mark, " ")?);
+    fn metaspace(&mut self, step: &PreTokenizer, marks: Metaspace, is_first: bool) -> Result<()> {
+        let source = self.source;
+        let mark = marks.replacement.to_string();
+        let may_hold_marks = source.normalized(&mark)?.contains(&mark);
+        if may_hold_marks && is_first {
+            self.normalizers.push(normalizer::replace(&mark, " ")?);
         } else if may_hold_marks {
-            self.report.lose_step(
-                step,
-                format_args!("MNN takes a {mark} in the text for a letter"),
-            );
+            let effect = format_args!("MNN takes a {mark} in the text for a letter");
+            self.report.lose_step(step, effect);
         }
-        let has_more_starts = place > 0 || source.spec.added_tokens.iter().len() > 0;
-        if prepend_scheme == PrependScheme::First && has_more_starts {
-            self.report.lose_step(
-                step,
-                format_args!("MNN adds a {mark} after each added token too"),
-            );
+        let has_more_starts = !is_first || source.spec.added_tokens.iter().len() > 0;
+        if marks.prepend_scheme == PrependScheme::First && has_more_starts {
+            let effect = format_args!("MNN adds a {mark} after each added token too");
+            self.report.lose_step(step, effect);
         }
-        if split && (place == 0 || !checks::drops_whitespace(source)) {
-            self.steps.push(
-                Section::tagged(tag::SPLIT)
-                    .text(" [^ ]*")?
-                    .raw(&[0, behavior::ISOLATED]),
-            );
+        if marks.split && (is_first || !checks::drops_whitespace(source)) {
+            self.steps.push(split(" [^ ]*", behavior::ISOLATED, false)?);
         }
-        self.steps
-            .push(metaspace(&mark, prepend_scheme != PrependScheme::Never)?);
+        let prepends = marks.prepend_scheme != PrependScheme::Never;
+        self.steps.push(metaspace(&mark, prepends)?);
         Ok(())
     }
+}
+
+fn split(regex: &str, how: u8, invert: bool) -> Result<Section> {
+    let section = Section::tagged(tag::SPLIT).text(regex)?;
+    Ok(section.flag(invert).raw(&[how]))
 }
 
 fn metaspace(mark: &str, prepends: bool) -> Result<Section> {

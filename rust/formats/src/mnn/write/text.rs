@@ -9,9 +9,9 @@ use serde_json::{Map, json};
 use super::header;
 use crate::atomic::NewFile;
 use crate::mnn::kind;
+use crate::pieces::PieceKind;
 use crate::writing::{
-    ExportRequest, JsonConfig, Merging, Report, Scored, Source, Spaces, TokenList, TokenRole,
-    checks, words,
+    ExportRequest, JsonConfig, Merging, Report, Scored, Source, Spaces, TokenList, checks, words,
 };
 use brisktok_core::spec::{Bpe, Model, Normalizer, SPACE_MARK, WordPiece};
 use brisktok_core::{Result, byte_level};
@@ -35,10 +35,9 @@ pub(crate) fn write(
     let text = header(source, kind, |_| true, report) + &entries;
     let path = request.file("tokenizer.txt");
     let config = config(source, path.with_extension("config.json"), report)?;
-    Ok([NewFile::new(path, text)]
-        .into_iter()
-        .chain(config)
-        .collect())
+    let mut files = vec![NewFile::new(path, text)];
+    files.extend(config);
+    Ok(files)
 }
 
 /// With a text file, MNN takes the chat template from the model's config.
@@ -71,13 +70,11 @@ fn byte_level(source: &Source<'_>, model: &Bpe, report: &mut Report) -> Result<S
     for (_, entry) in table.iter() {
         // MNN decodes every line from the byte-level alphabet, added tokens included.
         let is_spelled =
-            entry.role == TokenRole::Ordinary && byte_level::unspell(&entry.text).is_some();
-        text += &if is_spelled {
-            entry.text.to_string()
-        } else {
-            byte_level::spell(entry.text.as_bytes())
+            entry.kind == PieceKind::Normal && byte_level::unspell(&entry.text).is_some();
+        _ = match is_spelled {
+            true => writeln!(text, "{}", entry.text),
+            false => writeln!(text, "{}", byte_level::spell(entry.text.as_bytes())),
         };
-        text.push('\n');
     }
     merges.iter().for_each(|line| _ = writeln!(text, "{line}"));
     Ok(text)
@@ -88,10 +85,8 @@ fn bert(source: &Source<'_>, model: &WordPiece, report: &mut Report) -> Result<S
     let effect =
         "MNN lowercases ASCII, strips no accents, and takes any other character for a word";
     report.lose_step(&Normalizer::Bert(settings), effect);
-    report.lose(
-        "model",
-        "MNN keeps the known start of an unknown word, which it calls [UNK]",
-    );
+    let effect = "MNN keeps the known start of an unknown word, which it calls [UNK]";
+    report.lose("model", effect);
     let spell = |token| match str::strip_prefix(token, &model.continuing_subword_prefix) {
         Some(rest) => format!("##{rest}").into(),
         None => token.into(),
@@ -115,36 +110,21 @@ fn sentencepiece(source: &Source<'_>, report: &mut Report) -> Result<String> {
         report.lose("normalizer", "MNN always adds a ▁ before the text");
     }
     if matches!(&*source.spec.model, Model::Unigram(_)) {
-        report.lose(
-            "model",
-            "MNN runs these pieces as BPE and not as Unigram, so many ids change",
-        );
+        let effect = "MNN runs these pieces as BPE and not as Unigram, so many ids change";
+        report.lose("model", effect);
     }
     if !scored.has_bytes {
-        report.lose(
-            "model.byte_fallback",
-            "MNN gives an id for each byte of an unknown character",
-        );
+        let effect = "MNN gives an id for each byte of an unknown character";
+        report.lose("model.byte_fallback", effect);
     }
     let marked = source.added(|token| token.content.contains(SPACE_MARK));
-    report.lose_tokens(
-        "added_tokens",
-        "MNN looks for these with a space for their ▁",
-        marked,
-    );
+    let effect = "MNN looks for these with a space for their ▁";
+    report.lose_tokens("added_tokens", effect, marked);
 
     let mut text = format!("{}\n", scored.table.len());
-    for ((_, entry), (score, &kind)) in scored
-        .table
-        .iter()
-        .zip(scored.scores.iter().zip(&scored.kinds))
-    {
-        _ = writeln!(
-            text,
-            "{} {score} {}",
-            BASE64_STANDARD.encode(&*entry.text),
-            kind as u8
-        );
+    for ((_, entry), score) in scored.table.iter().zip(&scored.scores) {
+        let piece = BASE64_STANDARD.encode(&*entry.text);
+        _ = writeln!(text, "{piece} {score} {}", entry.kind as u8);
     }
     Ok(text)
 }
