@@ -1,7 +1,7 @@
 //! Chat templates: Python's arguments in, and text, lists or arrays out.
 
 use brisktok::chat::{ChatOptions, Conversation, Data};
-use brisktok::internals::threads::map_rows;
+use brisktok::internals::{chat_options_size, conversation_size, threads::map_rows};
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
@@ -96,8 +96,8 @@ fn read_options<'a, 'py>(
 }
 
 fn work_size(conversations: &[Conversation<'_>], options: &ChatOptions<'_>) -> usize {
-    let shared = options.size();
-    conversations.iter().map(|it| it.size() + shared).sum()
+    let sizes = conversations.iter().map(conversation_size);
+    sizes.sum::<usize>() + conversations.len() * chat_options_size(options)
 }
 
 /// What `apply_chat_template` is asked to return.
@@ -152,7 +152,7 @@ pub fn apply_chat_template<'py>(
         return match is_batch {
             true => snapshot
                 .run(py, size, |stop| {
-                    map_rows(&conversations, Conversation::size, stop, render)
+                    map_rows(&conversations, conversation_size, stop, render)
                 })?
                 .into_bound_py_any(py),
             false => snapshot
@@ -162,7 +162,7 @@ pub fn apply_chat_template<'py>(
     }
     let encode = |conversation: &_| tokenizer.encode_chat(conversation, &options);
     let chats = snapshot.run(py, size, |stop| match is_batch {
-        true => map_rows(&conversations, Conversation::size, stop, encode),
+        true => map_rows(&conversations, conversation_size, stop, encode),
         false => encode(&conversations[0]).map(|chat| vec![chat]),
     })?;
     let column = |row: &dyn Fn(usize) -> PyResult<Bound<'py, PyList>>| match is_batch {

@@ -7,7 +7,7 @@ pub use brisktok_train as train;
 
 use crate::Tokenizer;
 #[cfg(feature = "chat")]
-pub use crate::chat::encode::encode_chats;
+pub use crate::chat::encode::{chat_options_size, conversation_size, encode_chats};
 #[cfg(feature = "chat")]
 pub use crate::chat::records::ChatEncoder;
 #[cfg(feature = "chunk")]

@@ -2,7 +2,7 @@
 
 use super::Data;
 use super::conversation::Role;
-use super::jinja::{Author, Origin, SeqKind, Str, TracedText, Value};
+use super::jinja::{Author, Origin, SeqKind, Str, TracedText, Value, try_map};
 use crate::{Error, Result};
 
 /// The names that reasoning goes by. The first that a message has counts.
@@ -39,15 +39,6 @@ pub fn value<'a>(data: &'a Data<'a>, origin: Origin) -> Result<Value<'a>> {
         })?),
         Data::Media => Ok(Value::Media),
     }
-}
-
-/// Unlike collecting results, this allocates once.
-fn try_map<'a, T, U>(items: &'a [T], mut map: impl FnMut(&'a T) -> Result<U>) -> Result<Vec<U>> {
-    let mut mapped = Vec::with_capacity(items.len());
-    for item in items {
-        mapped.push(map(item)?);
-    }
-    Ok(mapped)
 }
 
 /// What a template is given for a message's null content, or for none beside tool calls.
@@ -121,7 +112,7 @@ fn fields<'a>(message: &'a Data<'a>, index: usize, fill: Fill) -> Result<Entries
 
 fn content<'a>(data: &'a Data<'a>, origin: Origin, of_results: Origin) -> Result<Value<'a>> {
     let within = |part: &'a Data<'a>| content(part, origin, of_results);
-    let kind = data.get("type").and_then(Data::as_str).unwrap_or_default();
+    let kind = data.text("type").unwrap_or_default();
     match data {
         Data::List(parts) => Value::seq(SeqKind::List, try_map(parts, within)?),
         Data::Tuple(parts) => Value::seq(SeqKind::Tuple, try_map(parts, within)?),
@@ -138,8 +129,7 @@ fn content<'a>(data: &'a Data<'a>, origin: Origin, of_results: Origin) -> Result
 }
 
 fn place(entries: &[(Value<'_>, Value<'_>)], name: &str) -> Option<usize> {
-    let is_it = |key: &Value<'_>| matches!(key, Value::Str(key) if **key == *name);
-    entries.iter().position(|(key, _)| is_it(key))
+    entries.iter().position(|(key, _)| key.is_str(name))
 }
 
 fn set<'a>(entries: &mut Entries<'a>, name: &'a str, value: Value<'a>) {
@@ -169,9 +159,7 @@ fn mark_end(entries: &mut Entries<'_>, field: &str) -> Result<()> {
             "the last message has no text in {field:?} to continue"
         ))
     };
-    let original = entries[place(entries, field).ok_or_else(nothing)?]
-        .1
-        .clone();
+    let (_, original) = entries[place(entries, field).ok_or_else(nothing)?].clone();
     let marked = marked(&original)?.ok_or_else(nothing)?;
     let names = match REASONING.contains(&field) {
         true => &REASONING[..],

@@ -52,17 +52,6 @@ impl<'a> Conversation<'a> {
         conversation.messages = messages;
         Ok(conversation)
     }
-
-    /// A measure of the work of rendering it, in bytes of text.
-    #[doc(hidden)]
-    pub fn size(&self) -> usize {
-        let all = self
-            .messages
-            .iter()
-            .chain(&self.tools)
-            .chain(&self.documents);
-        all.map(Data::size).sum()
-    }
 }
 
 pub(super) fn not_messages() -> Error {
@@ -99,7 +88,7 @@ const ROLES: [(&str, Role); 12] = [
 
 impl Role {
     pub fn name_in<'d>(message: &'d Data<'_>) -> &'d str {
-        message.get("role").and_then(Data::as_str).unwrap_or("")
+        message.text("role").unwrap_or("")
     }
 
     pub fn of(message: &Data<'_>) -> Self {

@@ -118,11 +118,13 @@ impl<'a> Data<'a> {
     }
 
     pub(super) fn get(&self, key: &str) -> Option<&Self> {
-        let found = self
-            .entries()
-            .iter()
-            .find(|(it, _)| it.as_str() == Some(key));
-        found.map(|(_, value)| value)
+        let is_it = |(name, _): &&(Self, Self)| name.as_str() == Some(key);
+        Some(&self.entries().iter().find(is_it)?.1)
+    }
+
+    /// A field's text.
+    pub(super) fn text(&self, key: &str) -> Option<&str> {
+        self.get(key)?.as_str()
     }
 
     /// A measure of the work that it makes, in bytes of text.

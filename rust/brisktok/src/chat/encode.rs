@@ -5,7 +5,7 @@ use brisktok_core::threads::{Interrupt, group_rows, run_in_order};
 use super::guard;
 use super::mask;
 use super::render::{Render, with_render};
-use super::{ChatOptions, Conversation};
+use super::{ChatOptions, Conversation, Data};
 use crate::{Error, Result, Side, Tokenizer};
 
 /// Rendering a template's own text is about as much work as this many bytes of messages.
@@ -57,6 +57,19 @@ pub(crate) fn encode_chat(
     Ok(chat)
 }
 
+/// A measure of the work of rendering a conversation, in bytes of text.
+pub fn conversation_size(conversation: &Conversation<'_>) -> usize {
+    let extras = conversation.tools.iter().chain(&conversation.documents);
+    extras.chain(&conversation.messages).map(Data::size).sum()
+}
+
+/// A measure of the work that options add to each conversation, in bytes of text.
+pub fn chat_options_size(options: &ChatOptions<'_>) -> usize {
+    let variables = options.variables.iter().map(|(_, value)| value);
+    let all = variables.chain(&options.tools).chain(&options.documents);
+    all.map(Data::size).sum()
+}
+
 /// [`Tokenizer::encode_chats`], which stops when `interrupt` fails.
 pub fn encode_chats(
     tokenizer: &Tokenizer,
@@ -64,8 +77,9 @@ pub fn encode_chats(
     options: &ChatOptions<'_>,
     interrupt: Interrupt<'_>,
 ) -> Result<ChatBatch> {
-    let shared_size = TEMPLATE_SIZE + options.size();
-    let jobs = group_rows(conversations.iter().map(|it| it.size() + shared_size));
+    let shared_size = TEMPLATE_SIZE + chat_options_size(options);
+    let sizes = conversations.iter().map(conversation_size);
+    let jobs = group_rows(sizes.map(|size| size + shared_size));
     let encode = |row: usize| {
         let chat = encode_chat(tokenizer, &conversations[row], options);
         chat.map_err(|error| error.in_row(row))

@@ -42,13 +42,3 @@ impl Default for ChatOptions<'_> {
         }
     }
 }
-
-impl ChatOptions<'_> {
-    /// A measure of the work that they add to each conversation, in bytes of text.
-    #[doc(hidden)]
-    pub fn size(&self) -> usize {
-        let variables = self.variables.iter().map(|(_, value)| value);
-        let all = variables.chain(&self.tools).chain(&self.documents);
-        all.map(Data::size).sum()
-    }
-}

@@ -96,10 +96,7 @@ impl ChatEncoder {
             Some(Ok(Data::Null)) | None => Vec::new(),
             Some(_) => return Err(wrong_type("chat_template_kwargs", "an object")),
         };
-        let named = variables.iter().filter_map(|(name, value)| {
-            let name = text(name)?;
-            Some((name, value.clone()))
-        });
+        let named = (variables.iter()).filter_map(|(name, it)| Some((name.as_str()?, it.clone())));
         let options = ChatOptions {
             variables: named.collect(),
             sanitize_control_tokens: self.sanitize_control_tokens,
@@ -141,7 +138,7 @@ fn messages<'a>(record: &JsonRecord<'a>, field: &str) -> Result<Vec<Data<'a>>> {
     // Many sets keep the system prompt in a field of its own.
     if let Some(Data::Str(system)) = value(record, "system")?
         && !system.is_empty()
-        && member(&messages[0], "role").and_then(text) != Some("system")
+        && messages[0].text("role") != Some("system")
     {
         let entries = [("role", "system".into()), ("content", Data::Str(system))];
         messages.insert(0, Data::map(entries));
@@ -151,16 +148,17 @@ fn messages<'a>(record: &JsonRecord<'a>, field: &str) -> Result<Vec<Data<'a>>> {
 
 /// A message with `role` and `content`, which ShareGPT calls `from` and `value`.
 fn with_role(message: Data<'_>) -> Result<Data<'_>> {
-    if member(&message, "role").and_then(text).is_some() {
+    if message.text("role").is_some() {
         return Ok(message);
     }
-    let speaker = member(&message, "from").and_then(text);
-    let speaker = speaker.map(str::to_ascii_lowercase);
+    let speaker = message.text("from").map(str::to_ascii_lowercase);
     let (Some(speaker), Data::Map(mut entries)) = (speaker, message) else {
         return Err(Error::invalid(r#"it has neither "role" nor "from""#));
     };
     let mut take = |name| {
-        let place = entries.iter().position(|(key, _)| text(key) == Some(name));
+        let place = entries
+            .iter()
+            .position(|(key, _)| key.as_str() == Some(name));
         place.map(|place| entries.remove(place).1)
     };
     let said = take("value").ok_or_else(|| Error::invalid(r#"it has "from" but no "value""#))?;
@@ -208,11 +206,7 @@ fn list<'a>(record: &JsonRecord<'a>, field: &str) -> Result<Option<Vec<Data<'a>>
     match value(record, field)?.map(unpack).transpose()? {
         None | Some(Data::Null) => Ok(None),
         Some(Data::List(items)) if items.is_empty() => Ok(None),
-        Some(Data::List(items)) => items
-            .into_iter()
-            .map(unpack)
-            .map(|it| it.map(Some))
-            .collect(),
+        Some(Data::List(items)) => items.into_iter().map(|it| unpack(it).map(Some)).collect(),
         Some(_) => Err(wrong_type(field, "a list of objects")),
     }
 }
@@ -245,19 +239,4 @@ fn owned(data: Data<'_>) -> Data<'static> {
         Data::Map(entries) => Data::Map(entries.into_iter().map(own_entry).collect()),
         Data::Media => Data::Media,
     }
-}
-
-fn text<'d>(data: &'d Data<'_>) -> Option<&'d str> {
-    match data {
-        Data::Str(text) => Some(text),
-        _ => None,
-    }
-}
-
-fn member<'d, 'a>(data: &'d Data<'a>, name: &str) -> Option<&'d Data<'a>> {
-    let Data::Map(entries) = data else {
-        return None;
-    };
-    let found = entries.iter().find(|(key, _)| text(key) == Some(name));
-    found.map(|(_, value)| value)
 }

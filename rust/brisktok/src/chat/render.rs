@@ -175,17 +175,11 @@ impl<'a> Render<'a> {
     /// If this is the name of a special token, the model's token of that name, if it has one.
     fn named_token(&self, name: &str) -> Option<Option<&'a str>> {
         let metadata = self.tokenizer.metadata();
-        let token = match name {
-            "bos_token" => &metadata.bos_token,
-            "eos_token" => &metadata.eos_token,
-            "pad_token" => &metadata.pad_token,
-            "unk_token" => &metadata.unk_token,
-            "sep_token" => &metadata.sep_token,
-            "cls_token" => &metadata.cls_token,
-            "mask_token" => &metadata.mask_token,
-            _ => return metadata.extra_tokens.get(name).map(|token| Some(&**token)),
-        };
-        Some(token.as_deref())
+        let roles = brisktok_formats::role_tokens(metadata);
+        match roles.into_iter().find(|(role, _)| *role == name) {
+            Some((_, token)) => Some(token),
+            None => metadata.extra_tokens.get(name).map(|token| Some(&**token)),
+        }
     }
 }
 
@@ -202,17 +196,11 @@ fn continuation(text: &str, field: &str) -> Result<usize> {
 
 /// How often the template itself wrote "None".
 fn nones(text: &TracedText) -> usize {
-    let own = text
-        .runs(0..text.len())
-        .filter(|(_, it)| it.source() == Author::Template);
-    own.map(|(bytes, _)| text.as_str()[bytes].matches("None").count())
-        .sum()
+    let own = text.written_by(Author::Template);
+    own.map(|piece| piece.matches("None").count()).sum()
 }
 
 /// How much of the assistant's tool calls is in a text.
 pub(super) fn call_bytes(text: &TracedText) -> usize {
-    let calls = text
-        .runs(0..text.len())
-        .filter(|(_, it)| it.source() == Author::Call);
-    calls.map(|(bytes, _)| bytes.len()).sum()
+    text.written_by(Author::Call).map(str::len).sum()
 }

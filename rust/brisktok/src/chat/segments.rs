@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use super::guard::{self, Markers, is_prose, is_special};
-use super::render::{check_chat, with_render};
+use super::render::with_render;
 use super::{ChatOptions, Conversation};
 use crate::{Result, Tokenizer};
 
@@ -14,15 +14,16 @@ pub(crate) fn encode_segments(
     segments: &[(&str, bool)],
 ) -> Result<Vec<u32>> {
     let options = ChatOptions::default();
-    if tokenizer.metadata().chat_template().is_none() || check_chat(tokenizer, &options).is_err() {
-        return encode_with_markers(tokenizer, segments, None);
+    let conversation = Conversation::default().with("user", "");
+    if tokenizer.metadata().chat_template().is_some()
+        && let Ok(encoded) = with_render(tokenizer, &conversation, &options, |render| {
+            let markers = render.template.markers(render);
+            Ok(encode_with_markers(tokenizer, segments, Some(markers)))
+        })
+    {
+        return encoded;
     }
-    with_render(
-        tokenizer,
-        &Conversation::default().with("user", ""),
-        &options,
-        |render| encode_with_markers(tokenizer, segments, Some(render.template.markers(render))),
-    )
+    encode_with_markers(tokenizer, segments, None)
 }
 
 fn encode_with_markers(

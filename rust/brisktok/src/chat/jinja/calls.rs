@@ -2,13 +2,11 @@
 
 use brisktok_core::{Error, Result};
 
-use super::access;
-use super::budget;
 use super::builtins::{call_function, call_method, has_method};
-use super::evaluate;
+use super::evaluate::evaluate;
 use super::machine::Machine;
 use super::syntax::{Argument, Expr, Macro};
-use super::{SeqKind, Str, Value};
+use super::{SeqKind, Str, Value, access, budget};
 
 #[derive(Clone, Default)]
 pub struct Arguments<'a> {
@@ -26,6 +24,12 @@ impl<'a> Arguments<'a> {
             None if positional.len() > 0 => Err(Error::invalid("a call has too many arguments")),
             None => Ok(values),
         }
+    }
+
+    /// The value of the one parameter, which has no default.
+    pub fn only(self, name: &str) -> Result<Value<'a>> {
+        let [value] = self.bind([name])?;
+        required(value)
     }
 
     pub fn take(&mut self, name: &str) -> Option<Value<'a>> {
@@ -67,17 +71,16 @@ pub fn arguments<'a>(machine: &mut Machine<'a>, written: &'a [Argument]) -> Resu
     let mut all = Arguments::default();
     for argument in written {
         match argument {
-            Argument::Positional(value) => all.positional.push(evaluate::evaluate(machine, value)?),
+            Argument::Positional(value) => all.positional.push(evaluate(machine, value)?),
             Argument::Named(name, value) => {
                 all.named
-                    .push((name.as_str().into(), evaluate::evaluate(machine, value)?));
+                    .push((name.as_str().into(), evaluate(machine, value)?));
             }
             Argument::Spread(values) => {
-                all.positional
-                    .extend(evaluate::evaluate(machine, values)?.to_vec()?);
+                all.positional.extend(evaluate(machine, values)?.to_vec()?);
                 budget::check_room(all.positional.len())?;
             }
-            Argument::SpreadNamed(values) => match evaluate::evaluate(machine, values)? {
+            Argument::SpreadNamed(values) => match evaluate(machine, values)? {
                 Value::Dict(dict) => {
                     budget::spend(dict.entries().len())?;
                     for (name, value) in dict.entries() {
@@ -98,14 +101,14 @@ pub fn call<'a>(
 ) -> Result<Value<'a>> {
     let callee = match callee {
         Expr::Attribute(value, name) => {
-            let value = evaluate::evaluate(machine, value)?;
+            let value = evaluate(machine, value)?;
             if has_method(&value, name) {
                 let arguments = self::arguments(machine, written)?;
                 return call_method(machine, &value, name, arguments);
             }
             access::attribute(machine, &value, name)?
         }
-        _ => evaluate::evaluate(machine, callee)?,
+        _ => evaluate(machine, callee)?,
     };
     let arguments = self::arguments(machine, written)?;
     match callee {
@@ -114,12 +117,10 @@ pub fn call<'a>(
             machine.run_macro(definition, bind).map(Value::from)
         }
         Value::Function(name) => call_function(machine, name, arguments),
-        Value::Method(pair) => call_method(
-            machine,
-            &pair.items()[0],
-            pair.items()[1].string()?,
-            arguments,
-        ),
+        Value::Method(pair) => {
+            let name = pair.items()[1].string()?;
+            call_method(machine, &pair.items()[0], name, arguments)
+        }
         other => Err(other.cannot("be called")),
     }
 }
@@ -154,7 +155,7 @@ fn bind_parameters<'a>(
     }
     given.bind([])?;
     for (variable, default) in defaulted {
-        *machine.variable(variable) = evaluate::evaluate(machine, default)?;
+        *machine.variable(variable) = evaluate(machine, default)?;
     }
     Ok(())
 }

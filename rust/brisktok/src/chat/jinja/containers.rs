@@ -105,8 +105,7 @@ impl<'a> Dict<'a> {
     #[inline]
     pub fn field(&self, name: &str) -> Result<Option<&Value<'a>>> {
         budget::scan(self.entries.len().saturating_mul(name.len() + 1) / 2)?;
-        let is_it = |key: &Value<'_>| matches!(key, Value::Str(key) if **key == *name);
-        let found = self.entries.iter().find(|(key, _)| is_it(key));
+        let found = self.entries.iter().find(|(key, _)| key.is_str(name));
         Ok(found.map(|(_, value)| value))
     }
 

@@ -2,13 +2,10 @@
 
 use brisktok_core::Result;
 
-use super::access;
-use super::access::slice;
-use super::calls;
 use super::machine::Machine;
 use super::print::display;
 use super::syntax::{Applied, Arithmetic, Expr};
-use super::{SeqKind, TracedText, Value, unsupported};
+use super::{SeqKind, Str, TracedText, Value, access, calls, try_map, unsupported};
 
 fn known<F: Copy>(applied: &Applied<F>, what: &str) -> Result<F> {
     let unknown = || unsupported(format_args!("the {what} {}", applied.name));
@@ -62,7 +59,7 @@ fn evaluate_compound<'a>(machine: &mut Machine<'a>, expr: &'a Expr) -> Result<Va
         }
         Expr::Slice(parts) => {
             let parts = evaluate_all(machine, &parts[..])?;
-            slice(&parts[0], &parts[1..])
+            access::slice(&parts[0], &parts[1..])
         }
         Expr::Call(callee, arguments) => calls::call(machine, callee, arguments),
         Expr::Filter(filter) => {
@@ -77,11 +74,7 @@ fn evaluate_compound<'a>(machine: &mut Machine<'a>, expr: &'a Expr) -> Result<Va
         },
         Expr::And(operands) => first_that_is(machine, false, operands),
         Expr::Or(operands) => first_that_is(machine, true, operands),
-        Expr::Concat(_) => {
-            let mut text = TracedText::default();
-            print(machine, expr, &mut text)?;
-            Ok(text.into())
-        }
+        Expr::Concat(_) => Str::build(false, |text| print(machine, expr, text)).map(Value::Str),
         Expr::Sum(terms) => {
             let mut text = TracedText::default();
             Ok(sum(machine, terms, &mut text)?.unwrap_or_else(|| text.into()))
@@ -101,19 +94,13 @@ fn evaluate_compound<'a>(machine: &mut Machine<'a>, expr: &'a Expr) -> Result<Va
 }
 
 fn evaluate_all<'a>(machine: &mut Machine<'a>, items: &'a [Expr]) -> Result<Vec<Value<'a>>> {
-    let mut values = Vec::with_capacity(items.len());
-    for item in items {
-        values.push(evaluate(machine, item)?);
-    }
-    Ok(values)
+    try_map(items, |item| evaluate(machine, item))
 }
 
 fn evaluate_dict<'a>(machine: &mut Machine<'a>, entries: &'a [(Expr, Expr)]) -> Result<Value<'a>> {
-    let mut values = Vec::with_capacity(entries.len());
-    for (key, value) in entries {
-        values.push((evaluate(machine, key)?, evaluate(machine, value)?));
-    }
-    Value::merged_dict(values)
+    Value::merged_dict(try_map(entries, |(key, value)| {
+        Ok((evaluate(machine, key)?, evaluate(machine, value)?))
+    })?)
 }
 
 /// The first operand with that truth, or else the last.

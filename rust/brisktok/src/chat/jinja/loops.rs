@@ -7,10 +7,9 @@ use brisktok_core::{Error, Result};
 use super::budget::Held;
 use super::calls::Arguments;
 use super::containers::Seq;
-use super::evaluate;
 use super::machine::{Flow, Machine};
 use super::syntax::For;
-use super::{SeqKind, TracedText, Value};
+use super::{SeqKind, TracedText, Value, evaluate};
 
 /// A loop that is running.
 pub struct Loop<'a> {

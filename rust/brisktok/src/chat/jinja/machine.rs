@@ -4,11 +4,9 @@ use brisktok_core::{Error, Result};
 
 use super::budget::{self, Held};
 use super::builtins::FUNCTIONS;
-use super::evaluate;
-use super::loops;
-use super::loops::Loop;
+use super::loops::{self, Loop};
 use super::syntax::{Action, AssignTarget, Expr, Macro, ScopedBody, Statement};
-use super::{ParsedTemplate, Str, TracedText, Value, unsupported};
+use super::{ParsedTemplate, Str, TracedText, Value, evaluate, unsupported};
 
 /// How much stack macros that call each other may take. A thread of any platform has more.
 const MAX_STACK_BYTES: usize = 320 << 10;
@@ -168,10 +166,9 @@ impl<'a> Machine<'a> {
         let scope = self.program.variables.scope(definition.block.scope);
         // A macro has one set of slots, so a call from inside itself puts the outer call's aside.
         let is_running = self.macros.iter().any(|m| std::ptr::eq(*m, definition));
-        let slots = if is_running {
-            scope.slots.clone()
-        } else {
-            0..0
+        let slots = match is_running {
+            true => scope.slots.clone(),
+            false => 0..0,
         };
         let _held = Held::new(slots.len() * size_of::<Value<'_>>())?;
         let outer = self.slots[slots.clone()].to_vec();

@@ -26,7 +26,19 @@ pub use syntax::ParsedTemplate;
 pub use text::{Author, Origin, Str, TracedText, is_space};
 pub use value::Value;
 
-use brisktok_core::Error;
+use brisktok_core::{Error, Result};
+
+/// Unlike collecting results, this allocates once.
+pub fn try_map<'a, T, U>(
+    items: &'a [T],
+    mut map: impl FnMut(&'a T) -> Result<U>,
+) -> Result<Vec<U>> {
+    let mut mapped = Vec::with_capacity(items.len());
+    for item in items {
+        mapped.push(map(item)?);
+    }
+    Ok(mapped)
+}
 
 #[cold]
 fn unsupported(what: impl std::fmt::Display) -> Error {

@@ -107,6 +107,12 @@ impl TracedText {
         })
     }
 
+    /// The stretches that `author` wrote.
+    pub fn written_by(&self, author: Author) -> impl Iterator<Item = &str> {
+        let runs = self.runs(0..self.len());
+        runs.filter_map(move |(bytes, it)| (it.source == author).then(|| &self.text[bytes]))
+    }
+
     #[inline]
     pub fn reserve(&mut self, bytes: usize) -> Result<()> {
         if bytes > self.text.capacity() - self.len() {
@@ -192,13 +198,11 @@ impl TracedText {
     }
 
     pub fn append_generated(&mut self, block: &TracedText) -> Result<()> {
-        block.runs(0..block.len()).try_for_each(|(range, origin)| {
-            let origin = Origin {
-                is_generated: true,
-                ..origin
-            };
-            self.push(&block.text[range], origin)
-        })
+        for (range, mut origin) in block.runs(0..block.len()) {
+            origin.is_generated = true;
+            self.push(&block.text[range], origin)?;
+        }
+        Ok(())
     }
 
     /// Takes away everything from `start` on, and gives it.
@@ -241,11 +245,15 @@ pub enum Str<'a> {
 }
 
 impl<'a> Str<'a> {
-    /// A copy of text that the template made, such as a number's digits.
-    pub fn copied(piece: &str) -> Result<Self> {
+    /// The string that `write` writes.
+    #[inline]
+    pub fn build(
+        is_markup: bool,
+        write: impl FnOnce(&mut TracedText) -> Result<()>,
+    ) -> Result<Self> {
         let mut text = TracedText::default();
-        text.write(piece)?;
-        Ok(text.finish())
+        write(&mut text)?;
+        Ok(text.finish_as(is_markup))
     }
 
     pub fn is_markup(&self) -> bool {
@@ -256,20 +264,14 @@ impl<'a> Str<'a> {
         if self.is_markup() == is_markup {
             return Ok(self.clone());
         }
-        let mut text = TracedText::default();
-        text.append(self)?;
-        Ok(text.finish_as(is_markup))
+        Self::build(is_markup, |text| text.append(self))
     }
 
     pub fn part(&self, range: Range<usize>) -> Result<Self> {
         match self {
             Self::Borrowed(text, origin) => Ok(Self::Borrowed(&text[range], *origin)),
             Self::Built(_) if range.len() == self.len() => Ok(self.clone()),
-            Self::Built(_) => {
-                let mut text = TracedText::default();
-                text.append_part(self, range)?;
-                Ok(text.finish_as(self.is_markup()))
-            }
+            Self::Built(_) => Self::build(self.is_markup(), |text| text.append_part(self, range)),
         }
     }
 
@@ -299,9 +301,7 @@ impl<'a> Str<'a> {
 
     /// A copy with each character for which `change` gives a replacement replaced.
     pub fn mapped<R: AsRef<str>>(&self, change: impl FnMut(char) -> Option<R>) -> Result<Self> {
-        let mut text = TracedText::default();
-        text.append_escaped(self, change)?;
-        Ok(text.finish_as(self.is_markup()))
+        Self::build(self.is_markup(), |text| text.append_escaped(self, change))
     }
 
     /// Escaped for HTML, unless it is markup already.
@@ -309,16 +309,15 @@ impl<'a> Str<'a> {
         if self.is_markup() {
             return Ok(self.clone());
         }
-        let mut text = TracedText::default();
-        text.append_escaped(self, |c| match c {
+        let entity = |c| match c {
             '&' => Some("&amp;"),
             '<' => Some("&lt;"),
             '>' => Some("&gt;"),
             '\'' => Some("&#39;"),
             '"' => Some("&#34;"),
             _ => None,
-        })?;
-        Ok(text.finish_as(true))
+        };
+        Self::build(true, |text| text.append_escaped(self, entity))
     }
 }
 

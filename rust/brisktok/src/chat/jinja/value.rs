@@ -127,6 +127,11 @@ impl<'a> Value<'a> {
         }
     }
 
+    #[inline]
+    pub fn is_str(&self, wanted: &str) -> bool {
+        matches!(self, Self::Str(text) if **text == *wanted)
+    }
+
     pub fn as_int(&self) -> Option<i64> {
         match self {
             Self::Int(value) => Some(*value),
@@ -156,12 +161,10 @@ impl<'a> Value<'a> {
 
     /// Python's `str`.
     pub fn to_str(&self) -> Result<Str<'a>> {
-        if let Self::Str(text) = self {
-            return Ok(text.clone());
+        match self {
+            Self::Str(text) => Ok(text.clone()),
+            _ => Str::build(false, |text| super::print::display(self, text)),
         }
-        let mut text = TracedText::default();
-        super::print::display(self, &mut text)?;
-        Ok(text.finish())
     }
 
     pub fn len(&self) -> Result<usize> {
@@ -313,11 +316,10 @@ impl<'a> Value<'a> {
                 let is_markup = left.is_markup() || right.is_markup();
                 let mut text = TracedText::default();
                 for side in [left, right] {
-                    text.append(&if is_markup {
-                        side.escaped()?
-                    } else {
-                        side.clone()
-                    })?;
+                    match is_markup {
+                        true => text.append(&side.escaped()?)?,
+                        false => text.append(side)?,
+                    }
                 }
                 Ok(Self::Str(text.finish_as(is_markup)))
             }
@@ -343,9 +345,7 @@ impl<'a> Value<'a> {
         let times = usize::try_from(times).unwrap_or(0);
         match self {
             Self::Str(piece) => {
-                let mut text = TracedText::default();
-                text.repeat(piece, times)?;
-                Ok(Self::Str(text.finish_as(piece.is_markup())))
+                Str::build(piece.is_markup(), |text| text.repeat(piece, times)).map(Self::Str)
             }
             Self::Seq(seq) if are_both_lists_or_tuples(seq, seq) => {
                 let len = seq.items().len().saturating_mul(times);

@@ -41,6 +41,7 @@ pub struct TurnHeader {
 }
 
 /// How a template writes the assistant's turns.
+#[derive(Default)]
 pub struct TurnFormat {
     headers: [Option<TurnHeader>; 4],
     /// Those after text come first.
@@ -76,11 +77,15 @@ impl TurnFormat {
         self.headers[after as usize].as_ref()
     }
 
+    /// The header after a user's turn, if it opens the assistant's.
+    pub fn opening_header(&self) -> Option<&str> {
+        let header = self.header(After::User)?;
+        header.opens.then_some(&header.text)
+    }
+
     /// The marker that the header starts with, which often opens the other roles' turns too.
     pub fn opener(&self, units: Units<'_>) -> Option<&str> {
-        let header = self.header(After::User).filter(|header| header.opens)?;
-        let first = units.markers(&header.text).first().copied();
-        first.filter(|marker| header.text.starts_with(marker))
+        units.leading_marker(self.opening_header()?)
     }
 
     /// The markers that end a turn, after text or after calls.
@@ -125,21 +130,15 @@ impl FormatProbe<'_> {
     /// What the template writes after the last message.
     fn tail(&self, samples: &[Sample], prompted: bool) -> Option<String> {
         let text = self.text(samples, prompted)?;
-        Some(
-            MessageLayout::new(&text)
-                .framing_before(text.len())
-                .to_owned(),
-        )
+        Some(MessageLayout::new(&text).framing_before(text.len()).into())
     }
 
     /// What the template writes between `before` and the first words of `rest`.
     fn gap(&self, before: &[Sample], rest: &[Sample]) -> Option<String> {
         let text = self.text(&[before, rest].concat(), false)?;
         let layout = MessageLayout::new(&text);
-        let first = layout
-            .anchors()
-            .iter()
-            .find(|it| it.message == before.len())?;
+        let mut anchors = layout.anchors().iter();
+        let first = anchors.find(|it| it.message == before.len())?;
         let previous = layout.anchor_before(first.bytes.start);
         let is_shown = previous.is_some_and(|it| it.message + 1 == before.len());
         let gap = layout.framing_before(first.bytes.start);
@@ -153,10 +152,7 @@ impl FormatProbe<'_> {
                 After::User => after_user.clone(),
                 _ => self.header(after, after_user.as_ref()),
             }),
-            ends: Vec::new(),
-            text_ends: 0,
-            open_ends: Vec::new(),
-            tool_header: None,
+            ..TurnFormat::default()
         };
         self.learn_ends(&mut format);
         format
@@ -210,10 +206,8 @@ impl FormatProbe<'_> {
         let mut read = 0;
         for unit in self.units.split(text) {
             read += unit.len();
-            while others
-                .next_if(|it| is_blank(it) && !is_blank(unit))
-                .is_some()
-            {}
+            let is_extra_space = |other: &&str| is_blank(other) && !is_blank(unit);
+            while others.next_if(is_extra_space).is_some() {}
             if others.next_if_eq(&unit).is_some() {
                 shared = read;
             } else if !is_blank(unit) {
@@ -276,21 +270,15 @@ impl FormatProbe<'_> {
         format: &mut TurnFormat,
     ) {
         // Some templates add a turn of their own at the end.
-        let opener = format.opener(self.units);
         let at_last = self.without_prompt(&ending.at_last);
-        let at_last = &at_last[..opener
-            .and_then(|it| at_last.find(it))
-            .unwrap_or(at_last.len())];
+        let extra_turn = format.opener(self.units).and_then(|it| at_last.find(it));
+        let at_last = &at_last[..extra_turn.unwrap_or(at_last.len())];
         let closing = self.common_but_for_spaces(&ending.before_next, at_last);
         let next = ending.before_next[closing.len()..].trim_start();
-        let next_marker = self.units.markers(next).first().copied();
-        let next_marker = next_marker.filter(|marker| next.starts_with(marker));
+        let next_marker = self.units.leading_marker(next);
         let learned = format.ends.clone();
-        let known: Vec<_> = learned
-            .iter()
-            .map(String::as_str)
-            .chain(stops.iter().copied())
-            .collect();
+        let mut known: Vec<_> = learned.iter().map(String::as_str).collect();
+        known.extend(stops);
         let end = earliest(&ending.before_next, &known)
             .or_else(|| self.last_marker(closing).filter(|_| !is_open))
             .or(next_marker)

@@ -67,19 +67,15 @@ impl TurnFinder<'_> {
         let mut done = 0;
         for turn in &turns {
             if turn.anchors.iter().any(|it| it.source == Author::Untrusted) {
-                return Err(refusal(
-                    turn.index,
-                    "the assistant's message holds a tool's results",
-                ));
+                let reason = "the assistant's message holds a tool's results";
+                return Err(refusal(turn.index, reason));
             }
             let Some(mut start) = self.start(turn, done)? else {
                 continue;
             };
             if let Some(prompt) = &prompts[turn.after as usize] {
-                start += self
-                    .units
-                    .common(prompt, &self.layout.text()[start..])
-                    .len();
+                let prompted = self.units.common(prompt, &self.layout.text()[start..]);
+                start += prompted.len();
             }
             // A template may put the results of a message's calls before the rest of its text.
             let mut replies = turn.anchors.iter().filter(|it| it.source == Author::Reply);
@@ -123,16 +119,13 @@ impl TurnFinder<'_> {
                         .first()
                         .map_or(next_words[index], |it| it.bytes.start);
                     let before = self.layout.anchor_before(end);
-                    let is_after_system = before.is_some_and(|it| {
-                        it.message + 1 == index && self.roles[it.message] == Role::System
-                    });
+                    let is_system = |it: &Anchor| self.roles[it.message] == Role::System;
+                    if before.is_some_and(|it| it.message + 1 == index && is_system(it)) {
+                        after = After::System;
+                    }
                     turns.push(Turn {
                         index,
-                        after: if is_after_system {
-                            After::System
-                        } else {
-                            after
-                        },
+                        after,
                         anchors,
                         lead: before.map_or(0, |it| it.bytes.end)..end,
                     });
@@ -263,11 +256,9 @@ impl TurnFinder<'_> {
             if let Some(end) = self.first_end(words_end..from) {
                 let end = self.with_closers(end, limit);
                 // Otherwise what comes next may be the empty turn of a later message.
-                let is_last = !matches!(next_role, Some(Role::Assistant | Role::Tool));
-                return if is_last {
-                    self.with_empty_parts(end, limit)
-                } else {
-                    end
+                return match next_role {
+                    Some(Role::Assistant | Role::Tool) => end,
+                    _ => self.with_empty_parts(end, limit),
                 };
             }
             if next_role != Some(&Role::Tool) || anchor.is_some_and(|it| it.source != Author::Call)
@@ -295,14 +286,8 @@ impl TurnFinder<'_> {
 
     /// One message may make several parts, each with a header and an end, and the last no words.
     fn with_empty_parts(&self, mut end: usize, limit: usize) -> usize {
-        let header = self
-            .format
-            .header(After::User)
-            .filter(|header| header.opens);
-        let Some(header) = header else {
-            return end;
-        };
-        while self.layout.text()[end..limit].starts_with(&header.text)
+        while let Some(header) = self.format.opening_header()
+            && self.layout.text()[end..limit].starts_with(header)
             && let Some(next) = self.first_end(end..limit)
         {
             end = next.end;
@@ -313,19 +298,11 @@ impl TurnFinder<'_> {
     /// The end of a turn that no marker ends, given the text after its last words.
     fn open_end(&self, rest: Range<usize>) -> usize {
         let text = self.layout.text();
-        let header = self
-            .format
-            .header(After::User)
-            .filter(|header| header.opens);
-        let opener = self
-            .format
-            .opener(self.units)
-            .or(header.map(|it| &*it.text));
+        let opener = self.format.opener(self.units);
+        let opener = opener.or(self.format.opening_header());
         let next_header = opener.and_then(|it| self.layout.find(it, rest.clone()).next());
-        if let Some(limit) = next_header
-            .map(|it| it.start)
-            .or(Some(rest.end).filter(|&end| end == text.len()))
-        {
+        let text_end = Some(rest.end).filter(|&end| end == text.len());
+        if let Some(limit) = next_header.map(|it| it.start).or(text_end) {
             return rest.start + text[rest.start..limit].trim_end().len();
         }
         let closers = self.format.open_ends().iter();

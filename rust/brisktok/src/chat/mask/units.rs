@@ -56,6 +56,12 @@ impl Units<'_> {
         &text[..shared.map(|(unit, _)| unit.len()).sum()]
     }
 
+    /// The marker that a text starts with.
+    pub fn leading_marker(self, text: &str) -> Option<&str> {
+        let first = self.markers(text).first().copied();
+        first.filter(|marker| text.starts_with(marker))
+    }
+
     /// The markers in a text: its added tokens, or if it has none, what it has in brackets.
     pub fn markers(self, text: &str) -> Vec<&str> {
         let units: Vec<_> = self.split(text).collect();

@@ -1,12 +1,9 @@
 //! Jinja's filters by name, and those that make text.
 
-use std::cmp::Ordering;
-
 use brisktok_core::{Error, Result};
 
 use super::{case, has_method, methods, numbers, percent_format, sequences, strings};
-use crate::chat::jinja::access;
-use crate::chat::jinja::access::{characters, method};
+use crate::chat::jinja::access::{self, characters, method};
 use crate::chat::jinja::calls::{Arguments, flag, given, int_or, required};
 use crate::chat::jinja::machine::Machine;
 use crate::chat::jinja::print::Json;
@@ -42,11 +39,8 @@ pub fn filter_named(name: &str) -> Option<Filter> {
         },
         "float" => |_, value, arguments| numbers::float(&value, arguments),
         "forceescape" => |_, value, _| {
-            value
-                .to_str()?
-                .with_markup(false)?
-                .escaped()
-                .map(Value::Str)
+            let plain = value.to_str()?.with_markup(false)?;
+            plain.escaped().map(Value::Str)
         },
         "format" => |_, value, arguments| {
             let values = match arguments.named.is_empty() {
@@ -67,14 +61,10 @@ pub fn filter_named(name: &str) -> Option<Filter> {
         "list" => |_, value, _| Value::seq(SeqKind::List, value.to_vec()?),
         "lower" => |_, value, _| case::lower(&value.to_str()?).map(Value::Str),
         "map" => sequences::map,
-        "max" => {
-            |machine, value, rest| sequences::extreme(machine, &value, rest, Ordering::Greater)
-        }
-        "min" => |machine, value, rest| sequences::extreme(machine, &value, rest, Ordering::Less),
-        "reject" => |machine, value, rest| sequences::select::<false, false>(machine, value, rest),
-        "rejectattr" => {
-            |machine, value, rest| sequences::select::<false, true>(machine, value, rest)
-        }
+        "max" => sequences::extreme::<true>,
+        "min" => sequences::extreme::<false>,
+        "reject" => sequences::select::<false, false>,
+        "rejectattr" => sequences::select::<false, true>,
         "replace" => |_, value, arguments| {
             let [old, new, count] = arguments.bind(["old", "new", "count"])?;
             let text = value.to_str()?.with_markup(false)?;
@@ -85,10 +75,8 @@ pub fn filter_named(name: &str) -> Option<Filter> {
         "reverse" => |_, value, _| sequences::reverse(&value),
         "round" => |_, value, arguments| numbers::round(&value, arguments),
         "safe" => |_, value, _| value.to_str()?.with_markup(true).map(Value::Str),
-        "select" => |machine, value, rest| sequences::select::<true, false>(machine, value, rest),
-        "selectattr" => {
-            |machine, value, rest| sequences::select::<true, true>(machine, value, rest)
-        }
+        "select" => sequences::select::<true, false>,
+        "selectattr" => sequences::select::<true, true>,
         "sort" => sequences::sort,
         "string" => |_, value, _| value.to_str().map(Value::Str),
         "sum" => sequences::sum,
@@ -117,8 +105,7 @@ fn attr<'a>(
     value: Value<'a>,
     arguments: Arguments<'a>,
 ) -> Result<Value<'a>> {
-    let [name] = arguments.bind(["name"])?;
-    let name = required(name)?.to_str()?;
+    let name = arguments.only("name")?.to_str()?;
     let found = match value {
         _ if has_method(&value, &name) => method(&value, &name)?,
         Value::Dict(_) => None,
@@ -158,9 +145,7 @@ fn to_json<'a>(value: &Value<'a>, arguments: Arguments<'a>) -> Result<Value<'a>>
         after_key,
         sort_keys: flag(sort_keys),
     };
-    let mut text = TracedText::default();
-    json.write(value, 0, &mut text)?;
-    Ok(text.into())
+    Str::build(false, |text| json.write(value, 0, text)).map(Value::Str)
 }
 
 fn indent<'a>(text: &Str<'a>, arguments: Arguments<'a>) -> Result<Value<'a>> {

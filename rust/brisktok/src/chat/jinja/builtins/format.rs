@@ -47,9 +47,7 @@ fn eat_char(rest: &mut &str) -> Option<char> {
 }
 
 fn repr_of<'a>(value: &Value<'a>) -> Result<Value<'a>> {
-    let mut text = TracedText::default();
-    repr(value, &mut text)?;
-    Ok(text.into())
+    Str::build(false, |text| repr(value, text)).map(Value::Str)
 }
 
 pub fn zero_filled<'a>(text: &Str<'a>, width: i64) -> Result<Str<'a>> {
@@ -144,7 +142,7 @@ impl<'a> FormatSpec<'a> {
         }
         let is_negative = number.is_sign_negative();
         digits.insert_str(0, if is_negative { "-" } else { self.sign });
-        Str::copied(&digits)
+        Str::build(false, |text| text.write(&digits))
     }
 }
 
@@ -201,12 +199,9 @@ fn percent_layout<'a>(rest: &mut &str, value: &Value<'a>) -> Result<(FormatSpec<
     let flags = std::mem::replace(rest, after_flags);
     let flags = &flags[..flags.len() - after_flags.len()];
     let sign = ["+", " "].into_iter().find(|sign| flags.contains(sign));
+    let is_left = flags.contains('-');
     let mut layout = FormatSpec {
-        align: Some(if flags.contains('-') {
-            "ljust"
-        } else {
-            "rjust"
-        }),
+        align: Some(if is_left { "ljust" } else { "rjust" }),
         sign: sign.unwrap_or_default(),
         width: eat_number(rest),
         precision: eat(rest, '.').then(|| eat_number(rest)),
@@ -220,14 +215,12 @@ fn percent_layout<'a>(rest: &mut &str, value: &Value<'a>) -> Result<(FormatSpec<
         (Some('d' | 'i'), _) => ('d', value.clone()),
         (Some(kind @ ('x' | 'X' | 'o' | 'f' | 'F' | 'e')), _) => (kind, value.clone()),
         (kind, _) => {
-            return Err(unsupported(format_args!(
-                "the format %{}",
-                kind.unwrap_or(' ')
-            )));
+            let kind = kind.unwrap_or(' ');
+            return Err(unsupported(format_args!("the format %{kind}")));
         }
     };
     layout.kind = Some(kind);
-    layout.pads_with_zeros = kind != 's' && flags.contains('0') && !flags.contains('-');
+    layout.pads_with_zeros = kind != 's' && flags.contains('0') && !is_left;
     Ok((layout, value))
 }
 
@@ -240,10 +233,8 @@ pub fn brace_format<'a>(format: &Str<'a>, arguments: &Arguments<'a>) -> Result<S
     while let Some(at) = rest.find(['{', '}']) {
         let (brace, after) = rest[at..].split_at(1);
         let is_doubled = after.starts_with(brace);
-        out.append_part(
-            format,
-            format.range_of(&rest[..at + usize::from(is_doubled)]),
-        )?;
+        let literal = &rest[..at + usize::from(is_doubled)];
+        out.append_part(format, format.range_of(literal))?;
         if is_doubled {
             rest = &after[1..];
             continue;

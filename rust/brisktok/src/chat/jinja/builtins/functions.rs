@@ -5,7 +5,7 @@ use std::fmt::Write;
 use brisktok_core::{Error, Result};
 
 use crate::chat::jinja::access::Steps;
-use crate::chat::jinja::calls::{Arguments, required};
+use crate::chat::jinja::calls::Arguments;
 use crate::chat::jinja::machine::Machine;
 use crate::chat::jinja::{SeqKind, Str, TracedText, Value, budget, unsupported};
 
@@ -39,14 +39,8 @@ pub fn call_function<'a>(
             }
             Ok(Value::Namespace(namespace))
         }
-        "raise_exception" => {
-            let [message] = arguments.bind(["message"])?;
-            Err(Error::invalid(&*required(message)?.to_str()?))
-        }
-        "strftime_now" => {
-            let [format] = arguments.bind(["format"])?;
-            strftime_now(required(format)?.string()?)
-        }
+        "raise_exception" => Err(Error::invalid(&*arguments.only("message")?.to_str()?)),
+        "strftime_now" => strftime_now(arguments.only("format")?.string()?),
         _ => Err(unsupported(format_args!("the function {name}"))),
     }
 }

@@ -109,8 +109,7 @@ pub fn call_method<'a>(
         }
         (_, "copy") => Ok(value.clone()),
         (Value::Seq(seq), "index" | "count") => {
-            let [wanted] = arguments.bind([""])?;
-            let wanted = required(wanted)?;
+            let wanted = arguments.only("")?;
             let mut count = 0;
             for (place, item) in seq.read()?.iter().enumerate() {
                 match item.equals(&wanted)? {

@@ -5,11 +5,11 @@ use std::cmp::Ordering;
 use brisktok_core::{Error, Result};
 
 use super::{case, filter_named, methods, strings, test_named};
-use crate::chat::jinja::access;
 use crate::chat::jinja::calls::{Arguments, flag, given, required};
+use crate::chat::jinja::containers::place_of;
 use crate::chat::jinja::machine::Machine;
 use crate::chat::jinja::syntax::Arithmetic;
-use crate::chat::jinja::{SeqKind, Value, budget, unsupported};
+use crate::chat::jinja::{SeqKind, Value, access, budget, unsupported};
 
 /// What a filter's `attribute`, such as "function.name", leads to in an item.
 fn follow<'a>(
@@ -54,6 +54,14 @@ fn keyed<'a>(
     value.to_vec()?.into_iter().map(with_key).collect()
 }
 
+/// How a key compares with one that it goes ahead of.
+fn ahead(is_descending: bool) -> Ordering {
+    match is_descending {
+        true => Ordering::Greater,
+        false => Ordering::Less,
+    }
+}
+
 /// A stable merge sort. The standard one may panic when keys have no order, as NaN hasn't.
 pub fn sort_by_key<T>(keyed: Vec<(Value<'_>, T)>, is_reversed: bool) -> Result<Vec<T>> {
     fn sorted<T>(mut left: Vec<(Value<'_>, T)>, first: Ordering) -> Result<Vec<(Value<'_>, T)>> {
@@ -75,14 +83,8 @@ pub fn sort_by_key<T>(keyed: Vec<(Value<'_>, T)>, is_reversed: bool) -> Result<V
         merged.extend(right);
         Ok(merged)
     }
-    let first = match is_reversed {
-        true => Ordering::Greater,
-        false => Ordering::Less,
-    };
-    Ok(sorted(keyed, first)?
-        .into_iter()
-        .map(|(_, item)| item)
-        .collect())
+    let sorted = sorted(keyed, ahead(is_reversed))?;
+    Ok(sorted.into_iter().map(|(_, item)| item).collect())
 }
 
 pub fn sort<'a>(
@@ -137,35 +139,29 @@ pub fn unique<'a>(
     value: Value<'a>,
     arguments: Arguments<'a>,
 ) -> Result<Value<'a>> {
-    let mut seen: Vec<Value<'a>> = Vec::new();
     let mut kept = Vec::new();
-    'items: for (key, item) in keyed(machine, &value, arguments)? {
+    for (key, item) in keyed(machine, &value, arguments)? {
         key.check_hashable()?;
-        budget::spend(seen.len())?;
-        for earlier in &seen {
-            if key.equals(earlier)? {
-                continue 'items;
-            }
+        if place_of(&key, &kept)?.is_none() {
+            kept.push((key, item));
         }
-        seen.push(key);
-        kept.push(item);
     }
-    Value::seq(SeqKind::Generator, kept)
+    let items = kept.iter().map(|(_, item)| item.clone());
+    Value::seq(SeqKind::Generator, items.collect())
 }
 
-/// The first item that no other is `beyond`: the least or the greatest.
-pub fn extreme<'a>(
+/// The first of the `GREATEST` items, or else of the least.
+pub fn extreme<'a, const GREATEST: bool>(
     machine: &mut Machine<'a>,
-    value: &Value<'a>,
+    value: Value<'a>,
     arguments: Arguments<'a>,
-    beyond: Ordering,
 ) -> Result<Value<'a>> {
-    let mut keyed = keyed(machine, value, arguments)?.into_iter();
+    let mut keyed = keyed(machine, &value, arguments)?.into_iter();
     let Some(mut best) = keyed.next() else {
         return Ok(Value::Undefined(""));
     };
     for entry in keyed {
-        if entry.0.order(&best.0)? == Some(beyond) {
+        if entry.0.order(&best.0)? == Some(ahead(GREATEST)) {
             best = entry;
         }
     }
@@ -298,9 +294,6 @@ pub fn last<'a>(machine: &mut Machine<'a>, value: &Value<'a>) -> Result<Value<'a
     if items.kind() == SeqKind::Generator {
         return Err(value.cannot("have a last item"));
     }
-    Ok(items
-        .items()
-        .last()
-        .cloned()
-        .unwrap_or(Value::Undefined("")))
+    let last = items.items().last().cloned();
+    Ok(last.unwrap_or(Value::Undefined("")))
 }

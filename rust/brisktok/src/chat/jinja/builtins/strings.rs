@@ -19,11 +19,7 @@ pub fn call<'a>(text: &Str<'a>, name: &str, arguments: Arguments<'a>) -> Result<
         "split" | "rsplit" => return split(text, name == "rsplit", arguments),
         "splitlines" => {
             let [keeps_ends] = arguments.bind(["keepends"])?;
-            let lines = lines(text, flag(keeps_ends))?;
-            return Value::collect(
-                SeqKind::List,
-                lines.map(|line| text.keep(line).map(Value::Str)),
-            );
+            return list_of(text, lines(text, flag(keeps_ends))?);
         }
         "partition" | "rpartition" => return partition(text, name == "rpartition", arguments),
         "find" | "rfind" | "index" | "rindex" | "count" => return search(text, name, arguments),
@@ -33,13 +29,11 @@ pub fn call<'a>(text: &Str<'a>, name: &str, arguments: Arguments<'a>) -> Result<
             replace(text, required(old)?.string()?, &new, int_or(count, -1)?)
         }
         "join" => {
-            let [items] = arguments.bind([""])?;
-            let items = required(items)?.to_vec()?;
+            let items = arguments.only("")?.to_vec()?;
             join(text, items.iter().map(|item| argument_of(text, item)))
         }
         "removeprefix" | "removesuffix" => {
-            let [affix] = arguments.bind([""])?;
-            let affix = required(affix)?;
+            let affix = arguments.only("")?;
             let affix: &str = affix.string()?;
             budget::scan(affix.len())?;
             let rest = match name {
@@ -53,10 +47,7 @@ pub fn call<'a>(text: &Str<'a>, name: &str, arguments: Arguments<'a>) -> Result<
             let fill = fill.unwrap_or(Value::Str(" ".into()));
             justify(text, name, required(width)?.int()?, fill.string()?)
         }
-        "zfill" => {
-            let [width] = arguments.bind([""])?;
-            format::zero_filled(text, required(width)?.int()?)
-        }
+        "zfill" => format::zero_filled(text, arguments.only("")?.int()?),
         "format" => format::brace_format(text, &arguments),
         "lower" => case::lower(text),
         "casefold" if text.is_ascii() => case::lower(text),
@@ -108,10 +99,8 @@ pub fn strip<'a>(text: &Str<'a>, name: &str, chars: Option<Value<'a>>) -> Result
     let chars = given(chars);
     let chars = chars.as_ref().map(Value::string).transpose()?;
     // A long set makes each character dear, so that is paid for beforehand.
-    budget::spend(
-        text.len()
-            .saturating_mul(chars.map_or(0, |set| set.len() / 256)),
-    )?;
+    let cost = chars.map_or(0, |set| set.len() / 256);
+    budget::spend(text.len().saturating_mul(cost))?;
     let is_stripped = |c: char| chars.map_or_else(|| is_space(c), |set| set.contains(c));
     let rest = match name {
         "lstrip" => text.trim_start_matches(is_stripped),
@@ -199,19 +188,21 @@ fn split<'a>(text: &Str<'a>, from_right: bool, arguments: Arguments<'a>) -> Resu
     let pieces = usize::try_from(int_or(most, -1)?).map_or(usize::MAX, |cuts| cuts + 1);
     let at = given(at);
     budget::walk(text)?;
-    let mut parts: Box<dyn Iterator<Item = &str>> = match at.as_ref().map(separator).transpose()? {
-        Some(at) if from_right => Box::new(text.rsplitn(pieces, at)),
-        Some(at) => Box::new(text.splitn(pieces, at)),
-        None => Box::new(words(text, pieces, from_right)),
+    let parts = match at.as_ref().map(separator).transpose()? {
+        Some(at) if from_right => list_of(text, text.rsplitn(pieces, at))?,
+        Some(at) => list_of(text, text.splitn(pieces, at))?,
+        None => list_of(text, words(text, pieces, from_right))?,
     };
-    let parts = Value::collect(
-        SeqKind::List,
-        parts.by_ref().map(|part| text.keep(part).map(Value::Str)),
-    )?;
     match from_right {
         true => Value::seq(SeqKind::List, parts.to_vec()?.into_iter().rev().collect()),
         false => Ok(parts),
     }
+}
+
+/// A list of some slices of `text`.
+fn list_of<'a, 't>(text: &'t Str<'a>, parts: impl Iterator<Item = &'t str>) -> Result<Value<'a>> {
+    let parts = parts.map(|part| text.keep(part).map(Value::Str));
+    Value::collect(SeqKind::List, parts)
 }
 
 /// At most `pieces` words, of which the last is all the rest of the text.
@@ -247,8 +238,7 @@ pub fn lines(mut rest: &str, keeps_ends: bool) -> Result<impl Iterator<Item = &s
 }
 
 fn partition<'a>(text: &Str<'a>, from_right: bool, arguments: Arguments<'a>) -> Result<Value<'a>> {
-    let [at] = arguments.bind([""])?;
-    let at = required(at)?;
+    let at = arguments.only("")?;
     let at = separator(&at)?;
     budget::walk(text)?;
     let around = |start: usize| start..start + at.len();
@@ -257,10 +247,8 @@ fn partition<'a>(text: &Str<'a>, from_right: bool, arguments: Arguments<'a>) -> 
         false => text.find(at).map_or(text.len()..text.len(), around),
     };
     let parts = [0..middle.start, middle.clone(), middle.end..text.len()].into_iter();
-    Value::collect(
-        SeqKind::Tuple,
-        parts.map(|part| text.part(part).map(Value::Str)),
-    )
+    let parts = parts.map(|part| text.part(part).map(Value::Str));
+    Value::collect(SeqKind::Tuple, parts)
 }
 
 /// A negative `count` means all.

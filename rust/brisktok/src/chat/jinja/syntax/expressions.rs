@@ -85,7 +85,7 @@ fn and(parser: &mut TagParser) -> Result<Expr> {
 fn not(parser: &mut TagParser) -> Result<Expr> {
     match parser.eat("not") {
         true => Ok(Expr::Not(parser.nested(not)?.into())),
-        false => self::comparison(parser),
+        false => comparison(parser),
     }
 }
 
@@ -153,9 +153,9 @@ fn filtered(parser: &mut TagParser) -> Result<Expr> {
         value = if parser.eat("|") {
             filter(parser, value)?
         } else if parser.eat("is") {
-            self::test(parser, value)?
+            test(parser, value)?
         } else if parser.sees(0, "(") {
-            Expr::Call(value.into(), self::arguments(parser)?)
+            Expr::Call(value.into(), arguments(parser)?)
         } else {
             return Ok(value);
         };
@@ -170,7 +170,7 @@ pub fn filter(parser: &mut TagParser, value: Expr) -> Result<Expr> {
         function: filter_named(&name),
         name,
         value,
-        arguments: self::arguments(parser)?,
+        arguments: arguments(parser)?,
     })))
 }
 
@@ -183,7 +183,7 @@ fn test(parser: &mut TagParser, value: Expr) -> Result<Expr> {
     };
     let arguments = match has_bare_argument {
         true => vec![Argument::Positional(parser.nested(postfixed)?)],
-        false => self::arguments(parser)?,
+        false => arguments(parser)?,
     };
     let test = Expr::Test(Box::new(Applied {
         function: test_named(&name),
@@ -239,7 +239,7 @@ fn postfixed(parser: &mut TagParser) -> Result<Expr> {
         } else if parser.eat("[") {
             subscript(parser, value)?
         } else if parser.sees(0, "(") {
-            Expr::Call(value.into(), self::arguments(parser)?)
+            Expr::Call(value.into(), arguments(parser)?)
         } else {
             return Ok(value);
         };

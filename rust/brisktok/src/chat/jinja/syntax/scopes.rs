@@ -143,16 +143,13 @@ impl Scopes {
                 None => scope = self.drafts[scope].parent,
             }
         };
-        let scopes = self
-            .drafts
-            .iter()
-            .enumerate()
-            .map(|(scope, draft)| VariableScope {
-                inherited: (draft.assigned.difference(&draft.parameters))
-                    .map(|name| (find(scope, name), find(draft.parent, name)))
-                    .collect(),
-                slots: firsts[scope]..firsts[draft.end],
-            });
+        let drafts = self.drafts.iter().enumerate();
+        let scopes = drafts.map(|(scope, draft)| VariableScope {
+            inherited: (draft.assigned.difference(&draft.parameters))
+                .map(|name| (find(scope, name), find(draft.parent, name)))
+                .collect(),
+            slots: firsts[scope]..firsts[draft.end],
+        });
         let mentions = self.mentions.iter();
         Variables {
             slots: mentions.map(|(scope, name)| find(*scope, name)).collect(),

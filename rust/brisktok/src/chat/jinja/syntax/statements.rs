@@ -48,11 +48,8 @@ pub fn statements(parser: &mut TagParser, ends: &[&str]) -> Result<Vec<Statement
                 parser.expect("%}")?;
                 action
             }
-            _ => {
-                return ends
-                    .last()
-                    .map_or(Ok(body), |end| Err(parser.expected(end)));
-            }
+            _ if ends.is_empty() => return Ok(body),
+            _ => return Err(parser.expected(ends[ends.len() - 1])),
         };
         body.push(Statement { line, action });
     }
@@ -68,7 +65,7 @@ fn body(parser: &mut TagParser, place: Enclosing, ends: &[&str]) -> Result<Vec<S
 /// A body in a scope of its own, through the name of its end tag.
 fn block(parser: &mut TagParser, place: Enclosing, end: &str) -> Result<ScopedBody> {
     let scope = parser.scopes().open();
-    let body = self::body(parser, place, &[end])?;
+    let body = body(parser, place, &[end])?;
     parser.scopes().close();
     parser.advance();
     Ok(ScopedBody { scope, body })
@@ -93,7 +90,7 @@ fn tag(parser: &mut TagParser) -> Result<Action> {
         }
         "generation" => {
             parser.note_generation_block();
-            let block = self::block(parser, Enclosing::default(), "endgeneration")?;
+            let block = block(parser, Enclosing::default(), "endgeneration")?;
             Ok(Action::Generation(block))
         }
         "break" if parser.place().in_loop => Ok(Action::Break),
@@ -113,13 +110,11 @@ fn conditional(parser: &mut TagParser) -> Result<Action> {
     let mut branches = Vec::new();
     while branches.is_empty() || parser.eat("elif") {
         let condition = expressions::tuple(parser, expressions::or)?;
-        branches.push((
-            condition,
-            self::body(parser, place, &["elif", "else", "endif"])?,
-        ));
+        let body = body(parser, place, &["elif", "else", "endif"])?;
+        branches.push((condition, body));
     }
     let otherwise = match parser.eat("else") {
-        true => self::body(parser, place, &["endif"])?,
+        true => body(parser, place, &["endif"])?,
         false => Vec::new(),
     };
     parser.advance();
@@ -130,7 +125,7 @@ fn pattern(parser: &mut TagParser) -> Result<TargetNames> {
     let mut parts = Vec::new();
     loop {
         let part = if parser.eat("(") {
-            let inner = parser.nested(self::pattern)?;
+            let inner = parser.nested(pattern)?;
             parser.expect(")")?;
             inner
         } else {
@@ -147,7 +142,7 @@ fn pattern(parser: &mut TagParser) -> Result<TargetNames> {
 }
 
 fn for_loop(parser: &mut TagParser) -> Result<Action> {
-    let pattern = self::pattern(parser)?;
+    let pattern = pattern(parser)?;
     parser.expect("in")?;
     let items = expressions::tuple(parser, expressions::or)?;
     let mut condition = None;
@@ -167,10 +162,10 @@ fn for_loop(parser: &mut TagParser) -> Result<Action> {
         in_loop: true,
         ..parser.place()
     };
-    let body = self::body(parser, place, &["else", "endfor"])?;
+    let body = body(parser, place, &["else", "endfor"])?;
     parser.scopes().close();
     let has_else = parser.name()? == "else";
-    let otherwise = has_else.then(|| self::block(parser, parser.place(), "endfor"));
+    let otherwise = has_else.then(|| block(parser, parser.place(), "endfor"));
     Ok(Action::For(Box::new(For {
         target,
         items,
@@ -188,7 +183,7 @@ fn assignment(parser: &mut TagParser) -> Result<Action> {
         let target = AssignTarget::Attribute(parser.scopes().read(&namespace), parser.name()?);
         return Ok(Action::Set(target, assigned_value(parser)?));
     }
-    let pattern = self::pattern(parser)?;
+    let pattern = pattern(parser)?;
     let value = assigned_value(parser)?;
     let target = pattern.bind(&mut |name| parser.assign(name));
     Ok(Action::Set(target, value))
@@ -207,7 +202,7 @@ fn captured(parser: &mut TagParser, starts_with_filter: bool, end: &str) -> Resu
     while (starts_with_filter && filters.is_empty()) || parser.eat("|") {
         filters.push(expressions::filter(parser, Expr::None)?);
     }
-    let mut value = Expr::Captured(self::block(parser, Enclosing::default(), end)?);
+    let mut value = Expr::Captured(block(parser, Enclosing::default(), end)?);
     for mut filter in filters {
         parser.deepen()?;
         if let Expr::Filter(applied) = &mut filter {
@@ -221,7 +216,7 @@ fn captured(parser: &mut TagParser, starts_with_filter: bool, end: &str) -> Resu
 fn with(parser: &mut TagParser) -> Result<Action> {
     let mut given = Vec::new();
     while !parser.sees(0, "%}") && (given.is_empty() || parser.eat(",")) {
-        let pattern = self::pattern(parser)?;
+        let pattern = pattern(parser)?;
         parser.expect("=")?;
         given.push((pattern, expressions::expression(parser)?));
     }
@@ -230,7 +225,7 @@ fn with(parser: &mut TagParser) -> Result<Action> {
     let bound = given.into_iter();
     let bound = bound.map(|(pattern, value)| (pattern.bind(&mut parameter), value));
     let assignments = bound.collect();
-    let body = self::body(parser, parser.place(), &["endwith"])?;
+    let body = body(parser, parser.place(), &["endwith"])?;
     parser.scopes().close();
     parser.advance();
     Ok(Action::With(assignments, ScopedBody { scope, body }))
@@ -238,37 +233,29 @@ fn with(parser: &mut TagParser) -> Result<Action> {
 
 /// A macro with no body yet. Its scope is left open.
 fn signature(parser: &mut TagParser, name: String) -> Result<Box<Macro>> {
-    let scope = parser.scopes().open();
-    let mut parameters = Vec::new();
+    let mut definition = Box::new(Macro {
+        name,
+        ..Macro::default()
+    });
+    definition.block.scope = parser.scopes().open();
     if parser.eat("(") {
-        parameters = parser.listed(")", |parser| {
+        definition.parameters = parser.listed(")", |parser| {
             let name = parser.name()?;
+            let variable = parser.scopes().parameter(&name);
+            let default = parser.eat("=").then(|| expressions::expression(parser));
             Ok(Parameter {
-                variable: parser.scopes().parameter(&name),
-                default: parser
-                    .eat("=")
-                    .then(|| expressions::expression(parser))
-                    .transpose()?,
                 name,
+                variable,
+                default: default.transpose()?,
             })
         })?;
     }
-    Ok(Box::new(Macro {
-        name,
-        parameters,
-        varargs: None,
-        kwargs: None,
-        caller: None,
-        block: ScopedBody {
-            scope,
-            body: Vec::new(),
-        },
-    }))
+    Ok(definition)
 }
 
 fn macro_body(parser: &mut TagParser, definition: &mut Macro, end: &str) -> Result<()> {
     let first = parser.scopes().mention_count();
-    definition.block.body = self::body(parser, Enclosing::default(), &[end])?;
+    definition.block.body = body(parser, Enclosing::default(), &[end])?;
     let mut implied = |name: &str| {
         let is_declared = definition.parameters.iter().any(|each| each.name == name);
         let is_implied = !is_declared && parser.scopes().is_mentioned_since(first, name);

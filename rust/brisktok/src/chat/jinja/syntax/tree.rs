@@ -24,6 +24,7 @@ pub enum Action {
 }
 
 /// Statements whose assignments aren't seen outside them.
+#[derive(Default)]
 pub struct ScopedBody {
     pub scope: usize,
     pub body: Vec<Statement>,
@@ -47,6 +48,7 @@ pub enum AssignTarget {
     Unpack(Vec<AssignTarget>),
 }
 
+#[derive(Default)]
 pub struct Macro {
     pub name: String,
     pub parameters: Vec<Parameter>,
