@@ -68,43 +68,49 @@ impl Error {
     }
 }
 
-/// For brisktok's own crates.
-#[doc(hidden)]
+/// Making errors, as a custom component, a callback or a wrapper of this library does.
 impl Error {
+    /// An error of the kind [`ErrorKind::InvalidInput`].
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::InvalidInput, message.into())
     }
 
+    /// An error of the kind [`ErrorKind::Malformed`].
     pub fn malformed(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Malformed, message.into())
     }
 
+    /// An error of the kind [`ErrorKind::Unsupported`].
     pub fn unsupported(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Unsupported, message.into())
     }
 
+    /// An error of the kind [`ErrorKind::LimitExceeded`].
     pub fn limit(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::LimitExceeded, message.into())
     }
 
+    /// A failure to read or write the file at `path`, which [`Self::path`] then gives.
     pub fn io(path: &Path, source: std::io::Error) -> Self {
         let mut error = Self::new(ErrorKind::Io, source).at(path.display());
         error.0.path = Some(path.to_owned());
         error
     }
 
-    /// Says where the error happened.
+    /// Says where the error happened. The message starts with the place that was given last.
     #[cold]
     pub fn at(mut self, place: impl fmt::Display) -> Self {
         self.0.places.push(place.to_string());
         self
     }
 
+    /// Says which row of a batch the error is about, counting from zero.
     pub fn in_row(self, row: usize) -> Self {
         self.at(format_args!("row {row}"))
     }
 
-    /// Blames a file for what would be the caller's mistake in a setting, such as a bad pattern.
+    /// Blames a file for what would be the caller's mistake in a setting, such as a bad pattern:
+    /// [`ErrorKind::InvalidInput`] becomes [`ErrorKind::Malformed`], and other kinds stay.
     pub fn blame_file(mut self) -> Self {
         if self.0.kind == ErrorKind::InvalidInput {
             self.0.kind = ErrorKind::Malformed;
