@@ -41,12 +41,11 @@ impl FileLengths {
     pub fn default_pad_id(&self, spec: &Spec, metadata: &Metadata) -> Option<u32> {
         // A file's token is trusted over its id, which is zero if its author gave none.
         let in_file = self.padding.as_ref().map(|padding| &*padding.pad_token);
-        let names = [metadata.pad_token.as_deref(), in_file]
-            .into_iter()
-            .flatten();
+        let mut names = metadata.pad_token.as_deref().into_iter().chain(in_file);
         let chosen_id = self.padding.as_ref().map(|padding| padding.pad_id);
         let id = |token: &str| spec.token_to_id(token);
-        (names.filter_map(id).next())
+        names
+            .find_map(id)
             .or(chosen_id.filter(|&id| id != 0))
             .or_else(|| PAD_TOKENS.into_iter().find_map(id))
             .or_else(|| id(metadata.eos_token.as_deref()?))
@@ -60,15 +59,9 @@ pub(crate) fn stored_pad_id(stored: &Padding, spec: &Spec, metadata: &Metadata) 
     if stored.pad_id != 0 || spec.added_tokens.get(0).is_some() {
         return stored.pad_id;
     }
-    let names = [
-        Some(&stored.pad_token),
-        metadata.pad_token.as_ref(),
-        metadata.eos_token.as_ref(),
-    ];
-    let mut ids = names
-        .into_iter()
-        .flatten()
-        .filter_map(|token| spec.token_to_id(token));
+    let in_config = metadata.pad_token.iter().chain(&metadata.eos_token);
+    let names = std::iter::once(&stored.pad_token).chain(in_config);
+    let mut ids = names.filter_map(|token| spec.token_to_id(token));
     ids.next().unwrap_or(0)
 }
 
@@ -135,19 +128,20 @@ impl<'a> Lengths<'a> {
     ) -> Result<Option<Padding>> {
         let stored = self.stored_padding;
         let file = self.file.padding.as_ref();
+        let stored_length = stored.and_then(|stored| stored.length.fixed());
         let length = match call.padding {
             Some(Pad::Off) => return Ok(None),
             Some(Pad::Longest) => None,
             Some(Pad::MaxLength) => Some(
-                (call.max_length.or(fixed_length(stored)))
+                (call.max_length.or(stored_length))
                     .or_else(|| self.max_length())
-                    .or(fixed_length(file))
+                    .or_else(|| file?.length.fixed())
                     .ok_or_else(|| needs_max_length("padding to max_length"))?,
             ),
-            None => fixed_length(stored),
+            None => stored_length,
         };
         Ok(Some(Padding {
-            length: length.map_or(PadLength::BatchLongest, PadLength::Fixed),
+            length: PadLength::new(length),
             direction: (call.padding_side.or(stored.map(|stored| stored.direction)))
                 .or(self.model.padding_side)
                 .or(file.map(|file| file.direction))
@@ -166,13 +160,6 @@ impl<'a> Lengths<'a> {
         (self.stored_truncation.map(|stored| stored.max_length))
             .or_else(|| self.model.max_length?.try_into().ok())
             .or(self.file.truncation.map(|file| file.max_length))
-    }
-}
-
-fn fixed_length(padding: Option<&Padding>) -> Option<usize> {
-    match padding?.length {
-        PadLength::Fixed(length) => Some(length),
-        PadLength::BatchLongest => None,
     }
 }
 

@@ -130,12 +130,8 @@ impl Tokenizer {
         use brisktok_formats::export::{Target, export};
 
         let target = Target::parse(format, compat)?;
-        export(
-            &self.0.whole_spec(),
-            self.0.stated_metadata(),
-            target,
-            destination.as_ref(),
-        )
+        let metadata = self.0.stated_metadata();
+        export(&self.0.whole_spec(), metadata, target, destination.as_ref())
     }
 }
 

@@ -71,6 +71,7 @@ impl Added {
             }
         }
         let rules = &spec.class_rules;
+        let codes = || LanguageCodes::new(&spec.model);
         let finder = |normalized: bool| {
             let fill_token = rules.fill_token.as_deref().filter(|_| !normalized);
             let refused = fill_token.map(|text| (text, MatchRule::REFUSED));
@@ -79,16 +80,12 @@ impl Added {
                 let rule = MatchRule::new(id, token, spec.added_tokens.is_special(&token.content));
                 (forms.get(&id).unwrap_or(&token.content).as_str(), rule)
             });
-            Finder::new(
-                refused.into_iter().chain(chosen),
-                rules.any_case && !normalized,
-            )
+            let any_case = rules.any_case && !normalized;
+            Finder::new(refused.into_iter().chain(chosen), any_case)
         };
         Ok(Self {
             raw: Finder {
-                language_codes: rules
-                    .language_codes
-                    .then(|| LanguageCodes::new(&spec.model)),
+                language_codes: rules.language_codes.then(codes),
                 ..finder(false)?
             },
             normalized: finder(true)?,
@@ -134,17 +131,11 @@ impl MatchRule {
     };
 
     fn new(id: u32, token: &AddedToken, special: bool) -> Self {
-        let &AddedToken {
-            single_word,
-            lstrip,
-            rstrip,
-            ..
-        } = token;
         Self {
             id,
-            single_word,
-            lstrip,
-            rstrip,
+            single_word: token.single_word,
+            lstrip: token.lstrip,
+            rstrip: token.rstrip,
             special,
             is_refused: false,
         }
@@ -173,11 +164,7 @@ impl Finder {
             .unzip();
         let add = |set: ByteSet, &byte: &u8| set.with(byte, byte);
         // Reversed, so that the lowest id wins where tokens normalize to the same text.
-        let entries = texts
-            .iter()
-            .enumerate()
-            .rev()
-            .map(|(index, &text)| (text, index as u32));
+        let entries = texts.iter().copied().zip(0..texts.len() as u32).rev();
         let mut first_bytes = texts.iter().map(|text| &text[0]).fold(ByteSet::EMPTY, add);
         let may_be_letter = |text: &&[u8]| text[0].is_ascii_lowercase() || !text[0].is_ascii();
         let starts_vary = any_case && texts.iter().any(may_be_letter);
@@ -245,11 +232,8 @@ impl Finder {
         if !self.any_case {
             return exact;
         }
-        let lowercased = self.lowercased_token(&text[at..]);
-        lowercased
-            .into_iter()
-            .chain(exact)
-            .max_by_key(|&(len, _)| len)
+        let matches = self.lowercased_token(&text[at..]).into_iter().chain(exact);
+        matches.max_by_key(|&(len, _)| len)
     }
 
     /// As [`Self::token_at`], for the start of `text` once that is lowercased.

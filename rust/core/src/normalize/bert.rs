@@ -80,10 +80,8 @@ fn clean(out: &mut Rewriter<'_>) {
 fn isolate_han(out: &mut Rewriter<'_>, leaves_main: bool) {
     for (range, character) in chars_in(out.input(), &ByteSet::LEADS) {
         if is_han(character) && !(leaves_main && PLAIN.has(character, plain::MAIN_HAN)) {
-            out.replace(
-                range,
-                &compact_str::CompactString::from_iter([' ', character, ' ']),
-            );
+            let spaced = compact_str::CompactString::from_iter([' ', character, ' ']);
+            out.replace(range, &spaced);
         }
     }
 }

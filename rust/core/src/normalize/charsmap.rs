@@ -30,13 +30,9 @@ impl Charsmap {
             .and_then(|(size, rest)| rest.split_at_checked(u32::from_le_bytes(*size) as usize & !3))
             .filter(|(array, _)| !array.is_empty())
             .ok_or_else(|| damaged("is cut short"))?;
+        let (units, _) = array.as_chunks();
         Ok(Self {
-            units: array
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&unit| u32::from_le_bytes(unit))
-                .collect(),
+            units: units.iter().copied().map(u32::from_le_bytes).collect(),
             replacements: String::from_utf8(replacements.to_vec())
                 .map_err(|_| damaged("has replacements that aren't UTF-8"))?,
         })
@@ -61,6 +57,13 @@ impl Charsmap {
         (byte != 0 && unit & 0x8000_00FF == u32::from(byte)).then(|| Self::node(place, unit))
     }
 
+    /// The node that some bytes lead to from `node`.
+    #[inline]
+    pub fn walk(&self, node: MapNode, bytes: &[u8]) -> Option<MapNode> {
+        let step = |node, &byte| self.child(node, byte);
+        bytes.iter().try_fold(node, step)
+    }
+
     /// Each node that a character's first byte leads to inside a key, with that byte, in its order.
     pub fn inner_characters(&self) -> Vec<(u8, MapNode)> {
         let root = self.root();
@@ -80,10 +83,8 @@ impl Charsmap {
     /// The replacement for the key that ends at `node`.
     pub fn replacement(&self, node: MapNode) -> Option<&str> {
         let &unit = self.units.get(node.children).filter(|_| node.ends_key)?;
-        self.replacements
-            .get((unit & 0x7FFF_FFFF) as usize..)?
-            .split('\0')
-            .next()
+        let rest = self.replacements.get((unit & 0x7FFF_FFFF) as usize..)?;
+        rest.split('\0').next()
     }
 
     /// The length and replacement of each key that `text` starts with, shortest first.

@@ -58,7 +58,7 @@ pub(crate) struct NormalizerChain {
 impl NormalizerChain {
     pub fn new<'a>(normalizers: impl IntoIterator<Item = &'a Normalizer>) -> Result<Self> {
         let mut steps = Vec::new();
-        for normalizer in normalizers {
+        for normalizer in normalizers.into_iter().flat_map(Normalizer::steps) {
             let step = match normalizer {
                 Normalizer::Nfc => NormalizerStep::Form(Form::Nfc),
                 Normalizer::Nfd => NormalizerStep::Form(Form::Nfd),
@@ -90,10 +90,8 @@ impl NormalizerChain {
                         content: SPACE_MARK.into(),
                     }
                 }
-                Normalizer::Sequence(parts) => {
-                    steps.append(&mut Self::new(parts)?.steps);
-                    continue;
-                }
+                // `steps` has flattened it.
+                Normalizer::Sequence(_) => continue,
             };
             steps.push(step);
         }

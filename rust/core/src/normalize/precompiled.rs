@@ -40,13 +40,11 @@ impl Precompiled {
                 first_bytes = first_bytes.with(bytes[0], bytes[0]);
             }
         }
-        let swaps =
-            std::array::from_fn(
-                |byte| match map.matches(&[byte as u8]).next()?.1.as_bytes() {
-                    &[new] if !attaches(Some(char::from(byte as u8))) => Some(new),
-                    _ => None,
-                },
-            );
+        let swap = |byte: u8| match map.matches(&[byte]).next()?.1.as_bytes() {
+            &[new] if !attaches(Some(char::from(byte))) => Some(new),
+            _ => None,
+        };
+        let swaps = std::array::from_fn(|byte| swap(byte as u8));
         Ok(Self {
             map,
             mapped,
@@ -68,10 +66,9 @@ impl Precompiled {
             let starts = out.input().char_indices().map(|(at, _)| at);
             let sources = std::iter::repeat_n(0, lag).chain(starts);
             out.skip_to(out.input().len());
-            out.input()
-                .chars()
-                .zip(sources)
-                .for_each(|(character, at)| out.push_char(character, at));
+            for (character, at) in out.input().chars().zip(sources) {
+                out.push_char(character, at);
+            }
         })?;
         layers.rewrite(base, |out| self.rewrite(out))?;
         Ok(Alignment::Lagging)
@@ -106,8 +103,7 @@ impl Precompiled {
 
     fn starts_key_with_neighbour(&self, text: &str, character: Range<usize>) -> bool {
         let starts_key = |pair: &[u8]| {
-            let walk = |node, &byte| self.map.child(node, byte);
-            pair.len() < LONG_GRAPHEME && pair.iter().try_fold(self.map.root(), walk).is_some()
+            pair.len() < LONG_GRAPHEME && self.map.walk(self.map.root(), pair).is_some()
         };
         let start = text.floor_char_boundary(character.start.saturating_sub(1));
         let end = text.ceil_char_boundary(character.end + 1);

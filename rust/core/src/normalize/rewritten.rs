@@ -12,23 +12,18 @@ pub fn char_sources(layers: &Layers, base: &str) -> Vec<Option<usize>> {
     let starts = layers.text(base).char_indices();
     let mut spans: Vec<Span> = starts.map(|(at, _)| Span::new(at, at + 1)).collect();
     layers.map_back(&mut spans);
-    spans
-        .iter_mut()
-        .filter(|span| span.end == 0)
-        .for_each(|span| span.start = 0);
+    for span in spans.iter_mut().filter(|span| span.end == 0) {
+        span.start = 0;
+    }
     CharIndex::default().convert(base, &mut spans);
-    spans
-        .iter()
-        .map(|span| (!span.is_empty()).then_some(span.start as usize))
-        .collect()
+    let source = |span: &Span| (!span.is_empty()).then_some(span.start as usize);
+    spans.iter().map(source).collect()
 }
 
 /// Where each character of `text[range]` starts in `text`.
 pub fn char_starts(text: &str, range: Range<usize>) -> Vec<usize> {
-    text[range.clone()]
-        .char_indices()
-        .map(|(at, _)| range.start + at)
-        .collect()
+    let characters = text[range.clone()].char_indices();
+    characters.map(|(at, _)| range.start + at).collect()
 }
 
 /// Writes a custom component's result. `starts` are the [`char_starts`] of its input.

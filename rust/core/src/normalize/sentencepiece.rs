@@ -35,11 +35,8 @@ impl SentencePiece {
             .then(|| Charsmap::new(&rules.charsmap))
             .transpose()?;
         let changes_text = map.is_some() || rules.remove_extra_whitespaces;
-        let pieces = rules
-            .user_defined
-            .iter()
-            .filter(|piece| changes_text && !piece.is_empty());
-        let verbatim: HashSet<String> = pieces.cloned().collect();
+        let pieces = rules.user_defined.iter().filter(|_| changes_text);
+        let verbatim: HashSet<String> = pieces.filter(|it| !it.is_empty()).cloned().collect();
         let mut verbatim_lengths: Vec<_> = verbatim.iter().map(String::len).collect();
         verbatim_lengths.sort_unstable_by(|one, other| other.cmp(one));
         verbatim_lengths.dedup();
@@ -68,10 +65,7 @@ impl SentencePiece {
             (false, _) => &[],
         };
         Ok(Self {
-            inner_characters: map
-                .as_ref()
-                .map(Charsmap::inner_characters)
-                .unwrap_or_default(),
+            inner_characters: map.as_ref().map_or(Vec::new(), Charsmap::inner_characters),
             verbatim_pairs: verbatim.iter().flat_map(|piece| pairs(piece)).collect(),
             map,
             verbatim,
@@ -97,18 +91,12 @@ impl SentencePiece {
         let Some(map) = &self.map else { return false };
         let mut buffer = [0; 4];
         let bytes = character.encode_utf8(&mut buffer).as_bytes();
-        let first = self
-            .inner_characters
-            .partition_point(|&(byte, _)| byte < bytes[0]);
-        self.inner_characters[first..]
+        let inner = &self.inner_characters;
+        let first = inner.partition_point(|&(byte, _)| byte < bytes[0]);
+        inner[first..]
             .iter()
             .take_while(|&&(byte, _)| byte == bytes[0])
-            .any(|&(_, node)| {
-                bytes[1..]
-                    .iter()
-                    .try_fold(node, |node, &byte| map.child(node, byte))
-                    .is_some()
-            })
+            .any(|&(_, node)| map.walk(node, &bytes[1..]).is_some())
     }
 
     pub(crate) fn apply(&self, base: &str, continues: bool, layers: &mut Layers) -> Result<()> {
@@ -152,11 +140,9 @@ impl SentencePiece {
                 out.remove(at..from);
                 out.push(kept, at);
             }
-            after_space = if kept.is_empty() {
-                after_space
-            } else {
-                kept.ends_with(' ')
-            };
+            if !kept.is_empty() {
+                after_space = kept.ends_with(' ');
+            }
             is_blank &= mapped == " ";
         }
         is_blank && from == text.len()
@@ -185,10 +171,8 @@ impl SentencePiece {
 
     /// The length of what is taken from the start of `rest`, and what it becomes.
     fn longest_match<'a>(&'a self, rest: &'a str) -> (usize, &'a str) {
-        let mut prefixes = self
-            .verbatim_lengths
-            .iter()
-            .filter_map(|&length| rest.get(..length));
+        let lengths = self.verbatim_lengths.iter();
+        let mut prefixes = lengths.filter_map(|&length| rest.get(..length));
         if let Some(piece) = prefixes.find(|&prefix| self.verbatim.contains(prefix)) {
             return (piece.len(), piece);
         }
@@ -234,12 +218,10 @@ fn follows_ascii(map: &Charsmap, byte: u8) -> bool {
 
 fn starts_key(map: &Charsmap, character: char) -> bool {
     let mut buffer = [0; 4];
-    let mut bytes = character.encode_utf8(&mut buffer).bytes();
-    bytes
-        .try_fold(map.root(), |node, byte| map.child(node, byte))
-        .is_some_and(|node| {
-            !character.is_ascii()
-                || map.replacement(node).is_some()
-                || (0..0x80).any(|next| map.child(node, next).is_some())
-        })
+    let bytes = character.encode_utf8(&mut buffer).as_bytes();
+    map.walk(map.root(), bytes).is_some_and(|node| {
+        !character.is_ascii()
+            || map.replacement(node).is_some()
+            || (0..0x80).any(|next| map.child(node, next).is_some())
+    })
 }

@@ -42,17 +42,10 @@ pub fn lowercase(out: &mut Rewriter<'_>) {
 
 pub fn strip(out: &mut Rewriter<'_>, left: bool, right: bool) {
     let input = out.input();
-    let start = if left {
-        input.len() - input.trim_start().len()
-    } else {
-        0
-    };
+    let rest = if left { input.trim_start() } else { input };
+    let start = input.len() - rest.len();
     out.skip_to(start);
-    let end = if right {
-        input.trim_end().len().max(start)
-    } else {
-        input.len()
-    };
+    let end = start + if right { rest.trim_end() } else { rest }.len();
     if end < input.len() {
         out.remove(end..input.len());
     }

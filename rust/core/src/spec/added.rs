@@ -112,11 +112,8 @@ impl AddedTokens {
 
     /// Like [`Self::insert`], except that an id already taken keeps its token for decoding.
     pub fn insert_or_alias(&mut self, id: u32, token: AddedToken) -> Result<()> {
-        let Some(first) = self
-            .get(id)
-            .filter(|first| first.content != token.content)
-            .cloned()
-        else {
+        let taken = self.get(id).filter(|first| first.content != token.content);
+        let Some(first) = taken.cloned() else {
             return self.insert(id, token);
         };
         self.insert(id, token.clone())?;

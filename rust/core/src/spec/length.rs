@@ -1,16 +1,17 @@
 //! Truncation and padding settings.
 
 /// The end of a row that is cut off or padded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Direction {
     /// Its start.
     Left,
     /// Its end.
+    #[default]
     Right,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Truncation {
     /// Counts the post-processor's special tokens too.
     pub max_length: usize,
@@ -21,14 +22,15 @@ pub struct Truncation {
     pub direction: Direction,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum TruncationStrategy {
+    #[default]
     LongestFirst,
     OnlyFirst,
     OnlySecond,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Padding {
     pub length: PadLength,
     pub direction: Direction,
@@ -38,8 +40,24 @@ pub struct Padding {
     pub pad_token: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PadLength {
+    #[default]
     BatchLongest,
     Fixed(usize),
+}
+
+impl PadLength {
+    /// A fixed length if one is given, and otherwise the batch's longest.
+    pub fn new(fixed: Option<usize>) -> Self {
+        fixed.map_or(Self::BatchLongest, Self::Fixed)
+    }
+
+    /// The inverse of [`Self::new`].
+    pub fn fixed(self) -> Option<usize> {
+        match self {
+            Self::Fixed(length) => Some(length),
+            Self::BatchLongest => None,
+        }
+    }
 }

@@ -27,8 +27,7 @@ pub use sentencepiece::{
     SentencePieceScoring,
 };
 
-pub use vocab::Vocab;
-pub use vocab::VocabBuilder;
+pub use vocab::{Vocab, VocabBuilder};
 
 use std::sync::Arc;
 
@@ -86,11 +85,10 @@ impl Spec {
 
     /// An id's token as it was added or listed.
     pub fn token(&self, id: u32) -> Option<&str> {
-        let added = self
-            .added_tokens
-            .get(id)
-            .map(|token| token.content.as_str());
-        added.or_else(|| self.model.vocab().token(id))
+        match self.added_tokens.get(id) {
+            Some(added) => Some(&added.content),
+            None => self.model.vocab().token(id),
+        }
     }
 
     /// The number of tokens, added ones included.
@@ -100,12 +98,14 @@ impl Spec {
         vocab.len() + self.added_tokens.iter().filter(is_new).count()
     }
 
-    /// See [`Normalizer::verbatim_pieces`].
+    /// The texts that, as added tokens, are matched in normalized text just as they are written.
     pub fn verbatim_pieces(&self) -> foldhash::HashSet<&str> {
-        self.normalizer
-            .as_ref()
-            .map(Normalizer::verbatim_pieces)
-            .unwrap_or_default()
+        let steps = self.normalizer.iter().flat_map(Normalizer::steps);
+        let lists = steps.filter_map(|step| match step {
+            Normalizer::SentencePiece(rules) => Some(&rules.user_defined),
+            _ => None,
+        });
+        lists.flatten().map(String::as_str).collect()
     }
 
     /// Whether the model sees bytes, written in the byte-level alphabet.
@@ -130,11 +130,8 @@ impl Spec {
             let is_character = || byte.is_ascii() && vocab.id_of_bytes(&[byte]).is_some();
             vocab.id(&token).is_some() || (!is_byte_level && is_character())
         };
-        (0..=0xBF)
-            .chain(0xC2..=0xF4)
-            .filter(|&byte| !has(byte))
-            .map(byte_token)
-            .collect()
+        let used = (0..=0xBF).chain(0xC2..=0xF4);
+        used.filter(|&byte| !has(byte)).map(byte_token).collect()
     }
 }
 

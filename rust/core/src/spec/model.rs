@@ -84,13 +84,8 @@ impl Model {
             }
             Self::Bpe(model) if !model.ignore_merges && !ids.is_empty() => {
                 let wanted: foldhash::HashSet<u32> = ids.drain(..).collect();
-                ids.extend(
-                    model
-                        .merges
-                        .iter()
-                        .map(|merge| merge.merged)
-                        .filter(|id| wanted.contains(id)),
-                );
+                let made = model.merges.iter().map(|merge| merge.merged);
+                ids.extend(made.filter(|id| wanted.contains(id)));
             }
             Self::Unigram(Unigram {
                 sentencepiece: Some(scoring),
@@ -126,11 +121,8 @@ impl Model {
         }
         let vocab = match model.to_mut() {
             Self::Bpe(bpe) => {
-                let keeps = |merge: &Merge| {
-                    [merge.left, merge.right, merge.merged]
-                        .into_iter()
-                        .all(is_kept)
-                };
+                let keeps =
+                    |it: &Merge| is_kept(it.left) && is_kept(it.right) && is_kept(it.merged);
                 Arc::make_mut(&mut bpe.merges).retain(keeps);
                 &mut bpe.vocab
             }
@@ -179,11 +171,8 @@ impl Bpe {
     /// The suffix or prefix that marks a token's place in its word, if there is one.
     pub fn affix(&self) -> Option<&str> {
         let affixes = [&self.end_of_word_suffix, &self.continuing_subword_prefix];
-        affixes
-            .into_iter()
-            .flatten()
-            .map(String::as_str)
-            .find(|affix| !affix.is_empty())
+        let mut given = affixes.into_iter().filter_map(Option::as_deref);
+        given.find(|affix| !affix.is_empty())
     }
 }
 
@@ -255,23 +244,19 @@ pub struct Unigram {
 impl Unigram {
     /// Refuses a score that is not a number within `limit` of zero.
     pub fn check_scores(&self, limit: f64) -> Result<()> {
-        let unknown = self
-            .sentencepiece
-            .as_ref()
-            .map(|scoring| f64::from(scoring.unk_score));
+        let unknown = self.sentencepiece.iter().map(|it| f64::from(it.unk_score));
         let mut scores = self.scores.iter().copied().chain(unknown);
-        scores
-            .find(|score| score.is_nan() || score.abs() > limit)
-            .map_or(Ok(()), |score| {
-                Err(Error::limit(format!(
-                    "the Unigram score {score:e} is past the limit of {limit:e}; scores are log \
+        match scores.find(|score| score.is_nan() || score.abs() > limit) {
+            Some(score) => Err(Error::limit(format!(
+                "the Unigram score {score:e} is past the limit of {limit:e}; scores are log \
                  probabilities"
-                )))
-            })
+            ))),
+            None => Ok(()),
+        }
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct WordPiece {
     pub vocab: Arc<Vocab>,
     pub unk_token: String,
@@ -279,7 +264,7 @@ pub struct WordPiece {
     pub max_input_chars_per_word: usize,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct WordLevel {
     pub vocab: Arc<Vocab>,
     pub unk_token: String,

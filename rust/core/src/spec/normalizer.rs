@@ -55,15 +55,6 @@ pub enum Pattern {
 }
 
 impl Normalizer {
-    /// The texts that, as added tokens, are matched in normalized text just as they are written.
-    pub fn verbatim_pieces(&self) -> foldhash::HashSet<&str> {
-        let lists = self.steps().into_iter().filter_map(|step| match step {
-            Self::SentencePiece(rules) => Some(&rules.user_defined),
-            _ => None,
-        });
-        lists.flatten().map(String::as_str).collect()
-    }
-
     /// The normalizers in running order, with sequences flattened.
     pub fn steps(&self) -> Vec<&Self> {
         match self {

@@ -24,7 +24,7 @@ pub struct Vocab {
     entries: Vec<VocabEntry>,
     by_text: HashTable<u32>,
     hasher: RandomState,
-    /// VocabEntry numbers sorted by id, for vocabularies whose ids aren't their entry numbers.
+    /// Entry numbers sorted by id, for vocabularies whose ids aren't their entry numbers.
     by_id: OnceBox<Vec<u32>>,
 }
 
@@ -112,20 +112,13 @@ impl Vocab {
     /// and takes its place only if told to `replace` it.
     #[inline]
     fn index(&mut self, number: usize, replace: bool) -> Option<usize> {
-        let Self {
-            pool,
-            entries,
-            by_text,
-            hasher,
-            ..
-        } = self;
-        let bytes = |&number: &u32| entries[number as usize].bytes(pool);
-        let token = entries[number].bytes(pool);
+        let bytes = |&number: &u32| self.entries[number as usize].bytes(&self.pool);
+        let token = self.entries[number].bytes(&self.pool);
         let number = number as u32;
-        let slot = by_text.entry(
-            hasher.hash_one(token),
+        let slot = self.by_text.entry(
+            self.hasher.hash_one(token),
             |other| bytes(other) == token,
-            |other| hasher.hash_one(bytes(other)),
+            |other| self.hasher.hash_one(bytes(other)),
         );
         let found = slot.or_insert(number).into_mut();
         let earlier = (*found != number).then_some(*found as usize);
@@ -172,15 +165,10 @@ impl Vocab {
     fn search(&self, id: u32) -> Option<&str> {
         let sorted = self.sorted_by_id();
         let entry = |&number: &u32| &self.entries[number as usize];
-        let dense = sorted
-            .get(id as usize)
-            .map(entry)
-            .filter(|entry| entry.id == id);
-        let found = dense.or_else(|| {
-            let place = sorted
-                .binary_search_by_key(&id, |number| entry(number).id)
-                .ok()?;
-            Some(entry(&sorted[place]))
+        let dense = sorted.get(id as usize).map(entry);
+        let found = dense.filter(|entry| entry.id == id).or_else(|| {
+            let place = sorted.binary_search_by_key(&id, |number| entry(number).id);
+            Some(entry(&sorted[place.ok()?]))
         });
         found.map(|entry| entry.text(&self.pool))
     }
@@ -200,18 +188,14 @@ impl Vocab {
 
     /// Skips the first `count` entries without reading them.
     pub fn iter_from(&self, count: usize) -> impl ExactSizeIterator<Item = (&str, u32)> + Clone {
-        self.entries
-            .iter()
-            .skip(count)
-            .map(|entry| (entry.text(&self.pool), entry.id))
+        let entries = self.entries.iter().skip(count);
+        entries.map(|entry| (entry.text(&self.pool), entry.id))
     }
 
     /// Every entry, in id order.
     pub fn iter_by_id(&self) -> impl DoubleEndedIterator<Item = (&str, u32)> + ExactSizeIterator {
-        let entries = self
-            .sorted_by_id()
-            .iter()
-            .map(|&number| &self.entries[number as usize]);
+        let numbers = self.sorted_by_id().iter();
+        let entries = numbers.map(|&number| &self.entries[number as usize]);
         entries.map(|entry| (entry.text(&self.pool), entry.id))
     }
 }
