@@ -44,11 +44,8 @@ fn partial_len(bytes: &[u8]) -> usize {
 /// Appends a byte-level token's bytes. One that isn't in the alphabet stands for its own text.
 pub fn push_unspelled(token: &str, bytes: &mut Vec<u8>) {
     let start = bytes.len();
-    if token
-        .chars()
-        .try_for_each(|c| byte_level::byte_of(c).map(|byte| bytes.push(byte)))
-        .is_none()
-    {
+    let push = |character| byte_level::byte_of(character).map(|byte| bytes.push(byte));
+    if token.chars().try_for_each(push).is_none() {
         bytes.truncate(start);
         bytes.extend_from_slice(token.as_bytes());
     }
@@ -56,9 +53,9 @@ pub fn push_unspelled(token: &str, bytes: &mut Vec<u8>) {
 
 pub(super) fn byte_level(tokens: &TokenTexts<'_>, ending: Option<&mut Ending>) -> String {
     let mut bytes = Vec::with_capacity(tokens.iter().map(|token| token.len()).sum());
-    tokens
-        .iter()
-        .for_each(|token| push_unspelled(token, &mut bytes));
+    for token in tokens {
+        push_unspelled(token, &mut bytes);
+    }
     if let Some(ending) = ending {
         ending.cut_partial(&mut bytes);
     }
@@ -68,10 +65,10 @@ pub(super) fn byte_level(tokens: &TokenTexts<'_>, ending: Option<&mut Ending>) -
 
 /// The byte that a token such as `<0x0A>` stands for.
 pub fn fallback_byte(token: &str) -> Option<u8> {
-    let digits = token
-        .strip_prefix("<0x")?
-        .strip_suffix('>')
-        .filter(|digits| digits.len() == 2)?;
+    let digits = token.strip_prefix("<0x")?.strip_suffix('>')?;
+    if digits.len() != 2 {
+        return None;
+    }
     u8::from_str_radix(digits, 16).ok()
 }
 
@@ -102,11 +99,8 @@ pub(super) fn byte_fallback<'a>(
                 ending.spoiled |= token.is_none();
             }
         }
-        decoded.extend(
-            run_tokens(&run)
-                .map(|text| Cow::Owned(text.to_owned()))
-                .chain(token),
-        );
+        decoded.extend(run_tokens(&run).map(|text| Cow::Owned(text.to_owned())));
+        decoded.extend(token);
         run.clear();
     }
     decoded

@@ -81,16 +81,19 @@ impl DecodeStep {
     }
 
     pub fn rewrite(&self) -> Option<&Rewrite> {
-        if let Self::Each(rewrite) = self {
-            Some(rewrite)
-        } else {
-            None
+        match self {
+            Self::Each(rewrite) => Some(rewrite),
+            _ => None,
         }
     }
 
     /// Whether it makes one token of all that it gets.
     pub fn joins(&self) -> bool {
         matches!(self, Self::ByteLevel | Self::Fuse | Self::SentencePiece(_))
+    }
+
+    fn is_custom(&self) -> bool {
+        matches!(self, Self::Custom(_))
     }
 
     pub fn reads_fallback_bytes(&self) -> bool {
@@ -148,9 +151,8 @@ impl DecodeStep {
                 tokens.retain(|token| !token.is_empty());
             }
             Self::Custom(custom) => {
-                let decoded = custom
-                    .0
-                    .decode_chain(tokens.into_iter().map(Cow::into_owned).collect())?;
+                let texts = tokens.into_iter().map(Cow::into_owned).collect();
+                let decoded = custom.0.decode_chain(texts)?;
                 tokens = decoded.into_iter().map(Cow::Owned).collect();
             }
         }
@@ -186,6 +188,7 @@ pub(super) struct Chain {
     steps: Vec<DecodeStep>,
     is_byte_level: bool,
     is_piecewise: bool,
+    special_places: TokenPlace,
 }
 
 impl Chain {
@@ -207,20 +210,25 @@ impl Chain {
             [join, after @ ..] => join.joins() && after.iter().all(trims_start),
         };
         let reads_bytes = matches!(rest, [DecodeStep::ByteLevel | DecodeStep::ByteFallback, ..]);
+        let places = rewrites().map(Rewrite::special_places);
+        let special_places = places.fold(TokenPlace::MIDDLE, TokenPlace::union);
         // A token's place could decide whether it is read as bytes.
-        let depends_on_place = |place: TokenPlace| place.last || place.first && reads_bytes;
+        let depends_on_place = special_places.last || special_places.first && reads_bytes;
         Ok(Self {
             is_byte_level: matches!(rest, [DecodeStep::ByteLevel, ..]),
-            is_piecewise: only_joins
-                && !rewrites()
-                    .map(Rewrite::special_places)
-                    .any(depends_on_place),
+            is_piecewise: only_joins && !depends_on_place,
+            special_places,
             steps,
         })
     }
 
     pub fn steps(&self) -> &[DecodeStep] {
         &self.steps
+    }
+
+    /// The places where the steps before any join may treat a token otherwise than in the middle.
+    pub fn special_places(&self) -> TokenPlace {
+        self.special_places
     }
 
     /// Whether it reads tokens as spelled in the byte-level alphabet.
@@ -231,16 +239,9 @@ impl Chain {
     /// Whether a step may drop the end of the joined text, which more tokens then bring back.
     pub fn may_trim_end(&self) -> bool {
         let joined = self.steps.iter().skip_while(|step| !step.joins());
-        joined.filter_map(DecodeStep::rewrite).any(|rewrite| {
-            matches!(
-                rewrite,
-                Rewrite::Strip { stop: 1.., .. }
-                    | Rewrite::Replace {
-                        is_literal: false,
-                        ..
-                    }
-            )
-        })
+        joined
+            .filter_map(DecodeStep::rewrite)
+            .any(Rewrite::may_trim_end)
     }
 
     /// Whether, once a text has begun, each token adds its own bytes and nothing else.
@@ -262,11 +263,7 @@ impl Chain {
     pub fn decode_open(&self, tokens: TokenTexts<'_>) -> Result<(String, Ending)> {
         let mut ending = Ending::default();
         let mut text = concat(run(&self.steps, tokens, Some(&mut ending))?);
-        if self
-            .steps
-            .iter()
-            .any(|step| matches!(step, DecodeStep::Custom(_)))
-        {
+        if self.steps.iter().any(DecodeStep::is_custom) {
             // A custom decoder's bytes can't be seen, so a last U+FFFD may be half a character.
             for _ in 0..MAX_PARTIAL {
                 if text.ends_with(REPLACEMENT) {
@@ -287,7 +284,7 @@ fn run<'a>(
     let mut budget = OutputBudget::for_tokens(&tokens);
     for step in steps {
         tokens = step.run(tokens, budget, ending.as_deref_mut())?;
-        if matches!(step, DecodeStep::Custom(_)) {
+        if step.is_custom() {
             // The caller's own code may make as much as it likes.
             budget = OutputBudget::for_tokens(&tokens);
         }

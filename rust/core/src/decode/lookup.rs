@@ -1,15 +1,58 @@
-//! One call's view of a tokenizer: the token, the bytes and the text that ids stand for.
+//! A compiled decoder, and one call's view of it: the token, bytes and text that ids stand for.
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use once_cell::race::OnceBox;
 
 use super::budget::OutputBudget;
 use super::bytes::REPLACEMENT;
 use super::chain::{Chain, TokenTexts};
 use super::rewrite::TokenPlace;
-use super::{CompiledDecoder, Decodes, piece};
+use super::table::Table;
+use super::{Decodes, piece};
 use crate::limits::MAX_ID_GAPS;
-use crate::spec::Spec;
+use crate::spec::{Normalizer, Spec};
 use crate::{Error, Result, byte_level};
+
+/// The table is built once the ids decoded without it come to this share of the vocabulary, so
+/// that a program which decodes a few tokens doesn't wait for it.
+const TABLE_AFTER_ONE_IN: usize = 16;
+
+pub struct CompiledDecoder {
+    chain: Chain,
+    /// Whether the normalizer spells the added tokens that it sees in the byte-level alphabet.
+    normalizer_spells: bool,
+    /// Holds `None` if no table can stand in for the chain.
+    table: OnceBox<Option<Table>>,
+    ids_without_table: AtomicUsize,
+}
+
+impl CompiledDecoder {
+    pub fn new(spec: &Spec) -> Result<Self> {
+        let mut normalizers = spec.normalizer.iter().flat_map(Normalizer::steps);
+        Ok(Self {
+            chain: Chain::new(spec.decoder.as_ref()).map_err(|error| error.at("decoder"))?,
+            normalizer_spells: normalizers.any(|step| matches!(step, Normalizer::ByteLevel)),
+            table: OnceBox::new(),
+            ids_without_table: AtomicUsize::new(0),
+        })
+    }
+
+    /// The table, if there is one by the time that `ids` more are decoded.
+    #[inline]
+    fn table(&self, lookup: Lookup<'_>, ids: usize) -> Option<&Table> {
+        if let Some(table) = self.table.get() {
+            return table.as_ref();
+        }
+        let decoded = self.ids_without_table.fetch_add(ids, Relaxed) + ids;
+        if decoded < lookup.spec().model.vocab().len() / TABLE_AFTER_ONE_IN {
+            return None;
+        }
+        let table = self.table.get_or_init(|| Box::new(Table::new(lookup)));
+        table.as_ref()
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Lookup<'a> {

@@ -65,11 +65,8 @@ fn rewrite_joined(
     let rewrites = steps.iter().filter_map(DecodeStep::rewrite);
     for rewrite in rewrites.filter(|rewrite| rewrite.is_local()) {
         for chunk in out.split_off(start).utf8_chunks() {
-            out.extend(
-                rewrite
-                    .apply(chunk.valid().into(), TokenPlace::MIDDLE, budget)?
-                    .bytes(),
-            );
+            let text = rewrite.apply(chunk.valid().into(), TokenPlace::MIDDLE, budget)?;
+            out.extend(text.bytes());
             out.extend_from_slice(chunk.invalid());
             budget.check(out.len() - start)?;
         }

@@ -19,6 +19,18 @@ impl TokenPlace {
         first: false,
         last: false,
     };
+
+    pub const LAST: Self = Self {
+        first: false,
+        last: true,
+    };
+
+    pub fn union(self, other: Self) -> Self {
+        Self {
+            first: self.first || other.first,
+            last: self.last || other.last,
+        }
+    }
 }
 
 pub(super) enum Rewrite {
@@ -58,15 +70,18 @@ impl Rewrite {
 
     /// Whether it does the same to a token inside a longer text as to the token alone.
     pub fn is_local(&self) -> bool {
-        matches!(
-            self,
-            Self::Metaspace(_)
-                | Self::Bpe { .. }
-                | Self::Replace {
-                    is_literal: true,
-                    ..
-                }
-        )
+        match self {
+            Self::Replace { is_literal, .. } => *is_literal,
+            _ => matches!(self, Self::Metaspace(_) | Self::Bpe { .. }),
+        }
+    }
+
+    /// Whether it may drop the end of a text, which a longer text would keep.
+    pub fn may_trim_end(&self) -> bool {
+        match self {
+            Self::Replace { is_literal, .. } => !is_literal,
+            _ => matches!(self, Self::Strip { stop: 1.., .. }),
+        }
     }
 
     pub fn apply<'a>(
@@ -78,14 +93,10 @@ impl Rewrite {
         Ok(match self {
             Self::Spaced if place.first => token,
             Self::Spaced => spaced(&token),
-            Self::Metaspace(Metaspace {
-                replacement,
-                prepend_scheme,
-                ..
-            }) => {
-                let was_prepended = place.first && *prepend_scheme != PrependScheme::Never;
+            Self::Metaspace(settings) => {
+                let was_prepended = place.first && settings.prepend_scheme != PrependScheme::Never;
                 let space = if was_prepended { "" } else { " " };
-                replace(token, replacement.encode_utf8(&mut [0; 4]), space)
+                replace(token, settings.replacement.encode_utf8(&mut [0; 4]), space)
             }
             Self::WordPiece { prefix, cleanup } => {
                 let len = token.len();
@@ -109,13 +120,8 @@ impl Rewrite {
                 let is_content = |character: &char| character == content;
                 let width = content.len_utf8();
                 let from = token.chars().take(*start).take_while(is_content).count() * width;
-                let cut = token[from..]
-                    .chars()
-                    .rev()
-                    .take(*stop)
-                    .take_while(is_content)
-                    .count();
-                let to = token.len() - cut * width;
+                let from_end = token[from..].chars().rev();
+                let to = token.len() - from_end.take(*stop).take_while(is_content).count() * width;
                 narrow(token, from, to)
             }
         })

@@ -13,7 +13,7 @@ use super::budget::OutputBudget;
 use super::bytes::run_tokens;
 use super::chain::DecodeStep;
 use super::piece::{self, DecodedKind};
-use super::rewrite::{Rewrite, TokenPlace};
+use super::rewrite::TokenPlace;
 use crate::limits::{MAX_TEXT_BYTES, MAX_VOCAB_BYTES};
 use crate::{Result, Span};
 
@@ -47,7 +47,6 @@ pub(super) struct Table {
     join: Join,
     /// The first step after the join.
     rest: usize,
-    special_places: TokenPlace,
     /// Whether an empty token can end a run of fallback bytes, which the bytes wouldn't show.
     has_empty: bool,
 }
@@ -57,13 +56,7 @@ impl Table {
     pub fn new(lookup: Lookup<'_>) -> Option<Self> {
         let lookup = lookup.keeping_special();
         let steps = lookup.chain().steps();
-        let places = || {
-            steps
-                .iter()
-                .map_while(DecodeStep::rewrite)
-                .map(Rewrite::special_places)
-        };
-        let rewrites = places().count();
+        let rewrites = steps.iter().map_while(DecodeStep::rewrite).count();
         let (join, joining_steps) = match steps[rewrites..] {
             [] => (Join::Text, 0),
             [DecodeStep::Fuse, ..] => (Join::Text, 1),
@@ -81,26 +74,16 @@ impl Table {
             kinds: Vec::with_capacity(count as usize),
             join,
             rest: rewrites + joining_steps,
-            special_places: TokenPlace {
-                first: places().any(|place| place.first),
-                last: places().any(|place| place.last),
-            },
             has_empty: false,
         };
+        let steps = &steps[..table.rest];
         let mut bytes = Vec::new();
         for id in 0..count {
             bytes.clear();
             let kind = match lookup.token(id).ok()? {
                 Some(token) => {
                     let budget = OutputBudget::share_of(&token);
-                    piece::push(
-                        &steps[..table.rest],
-                        token,
-                        TokenPlace::MIDDLE,
-                        budget,
-                        &mut bytes,
-                    )
-                    .ok()?
+                    piece::push(steps, token, TokenPlace::MIDDLE, budget, &mut bytes).ok()?
                 }
                 None => DecodedKind::Missing,
             };
@@ -138,13 +121,8 @@ impl Table {
         out: &mut Vec<u8>,
     ) -> Result<DecodedKind> {
         let budget = OutputBudget::for_tokens([&token]);
-        piece::push(
-            &lookup.chain().steps()[..self.rest],
-            token,
-            place,
-            budget,
-            out,
-        )
+        let steps = &lookup.chain().steps()[..self.rest];
+        piece::push(steps, token, place, budget, out)
     }
 
     /// Appends the bytes of any one id that is neither first nor last.
@@ -169,11 +147,7 @@ impl Table {
     #[inline]
     pub fn short_bytes(&self, id: u32, skip_special: bool) -> Option<&[u8]> {
         let Entry(entry) = self.entries.get(id as usize)?;
-        let others = if skip_special {
-            POOLED | SPECIAL
-        } else {
-            POOLED
-        };
+        let others = POOLED | if skip_special { SPECIAL } else { 0 };
         (entry[TAG] & others == 0).then(|| &entry[..usize::from(entry[TAG] & LENGTH)])
     }
 
@@ -212,10 +186,10 @@ impl Table {
 
     pub fn decode(&self, lookup: Lookup<'_>, ids: &[u32]) -> Result<String> {
         let chain = lookup.chain();
-        let parts = self.split(lookup, ids)?;
+        let parts = Parts::new(lookup, ids)?;
         let mut bytes = Vec::with_capacity(ids.len() * 6);
         if let Some(first) = &parts.first {
-            self.push_token(lookup, first.token.clone(), first.place, &mut bytes)?;
+            self.push_token(lookup, first.clone(), parts.first_place, &mut bytes)?;
         }
         let block = &mut [0; size_of::<CopyBlock>()];
         let mut left = parts.middle;
@@ -230,7 +204,7 @@ impl Table {
             left = rest;
         }
         if let Some(last) = &parts.last {
-            self.push_token(lookup, last.token.clone(), last.place, &mut bytes)?;
+            self.push_token(lookup, last.clone(), TokenPlace::LAST, &mut bytes)?;
         }
 
         // Other tokens are whole characters, so if the whole is valid then so is each run of
@@ -262,64 +236,56 @@ impl Table {
             }
         };
         let bytes = &mut Vec::new();
-        if let Some(End { token, place }) = parts.first {
-            take_in(self.push_token(lookup, token, place, bytes)?, bytes);
+        if let Some(first) = parts.first {
+            let kind = self.push_token(lookup, first, parts.first_place, bytes)?;
+            take_in(kind, bytes);
         }
         for &id in parts.middle {
             take_in(self.push_id(lookup, id, bytes)?, bytes);
         }
-        if let Some(End { token, place }) = parts.last {
-            take_in(self.push_token(lookup, token, place, bytes)?, bytes);
+        if let Some(last) = parts.last {
+            let kind = self.push_token(lookup, last, TokenPlace::LAST, bytes)?;
+            take_in(kind, bytes);
         }
         take_in(DecodedKind::Text, bytes);
         Ok(text)
     }
+}
 
-    /// Sets apart the first and the last token, if the chain treats them differently.
-    fn split<'a>(&self, lookup: Lookup<'a>, mut middle: &'a [u32]) -> Result<Parts<'a>> {
+/// Some ids, with the first and the last token set apart if the chain treats them differently.
+struct Parts<'a> {
+    first: Option<Cow<'a, str>>,
+    first_place: TokenPlace,
+    middle: &'a [u32],
+    last: Option<Cow<'a, str>>,
+}
+
+impl<'a> Parts<'a> {
+    fn new(lookup: Lookup<'a>, mut middle: &'a [u32]) -> Result<Self> {
+        let special_places = lookup.chain().special_places();
         let mut first = None;
-        while self.special_places.first
+        while special_places.first
             && first.is_none()
             && let Some(&id) = middle.split_off_first()
         {
             first = lookup.token(id)?;
         }
         let mut last = None;
-        while self.special_places.last
+        while special_places.last
             && last.is_none()
             && let Some(&id) = middle.split_off_last()
         {
             last = lookup.token(id)?;
         }
-        let at_start = TokenPlace {
+        let first_place = TokenPlace {
             first: true,
             last: last.is_none(),
         };
-        let at_end = TokenPlace {
-            first: false,
-            last: true,
-        };
-        Ok(Parts {
-            first: first.map(|token| End {
-                token,
-                place: at_start,
-            }),
+        Ok(Self {
+            first,
+            first_place,
             middle,
-            last: last.map(|token| End {
-                token,
-                place: at_end,
-            }),
+            last,
         })
     }
-}
-
-struct Parts<'a> {
-    first: Option<End<'a>>,
-    middle: &'a [u32],
-    last: Option<End<'a>>,
-}
-
-struct End<'a> {
-    token: Cow<'a, str>,
-    place: TokenPlace,
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 
-use super::{DecodeStream, Lookup, Table};
+use super::table::Table;
+use super::{DecodeStream, Lookup};
 use crate::Engine;
 use crate::spec::*;
 use crate::testing::seeds;

@@ -25,7 +25,7 @@ impl DecodeStream {
         Self {
             skip_special_tokens,
             window: StreamWindow::new(prompt),
-            stop: StopStrings::default(),
+            stop: StopStrings::NONE,
         }
     }
 

@@ -3,33 +3,38 @@
 use std::borrow::Cow;
 use std::mem::take;
 
+use crate::simd::ByteSet;
 use crate::{Error, Result};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(super) struct StopStrings {
     strings: Vec<String>,
-    /// For each byte, whether a string starts with it. It is empty if there are no strings.
-    first_bytes: Vec<bool>,
+    first_bytes: ByteSet,
     /// The end of the text so far, where it may yet become a stop string.
     withheld: String,
     has_matched: bool,
 }
 
 impl StopStrings {
+    pub const NONE: Self = Self {
+        strings: Vec::new(),
+        first_bytes: ByteSet::EMPTY,
+        withheld: String::new(),
+        has_matched: false,
+    };
+
     pub fn new(strings: Vec<String>) -> Result<Self> {
         if strings.iter().any(String::is_empty) {
             return Err(Error::invalid(
                 "a stop string is empty, and would end the text at once; leave it out",
             ));
         }
-        let mut first_bytes = vec![false; if strings.is_empty() { 0 } else { 256 }];
-        for string in &strings {
-            first_bytes[usize::from(string.as_bytes()[0])] = true;
-        }
+        let starts = strings.iter().map(|string| string.as_bytes()[0]);
+        let first_bytes = starts.fold(ByteSet::EMPTY, |set, byte| set.with(byte, byte));
         Ok(Self {
             strings,
             first_bytes,
-            ..Self::default()
+            ..Self::NONE
         })
     }
 
@@ -42,7 +47,7 @@ impl StopStrings {
     #[inline]
     pub fn pass<'a>(&mut self, chunk: Cow<'a, str>) -> Option<Cow<'a, str>> {
         // Most chunks hold no stop string's first byte.
-        let may_start = |byte| self.first_bytes[usize::from(byte)];
+        let may_start = |byte| self.first_bytes.contains(byte);
         let is_clear =
             self.strings.is_empty() || self.withheld.is_empty() && !chunk.bytes().any(may_start);
         let text = if is_clear {
