@@ -1,10 +1,10 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from os import PathLike
-from typing import Any, Literal, Protocol, SupportsIndex, final, overload
+from typing import Any, Literal, Protocol, SupportsIndex, TypedDict, final, overload
 
 import numpy as np
 from numpy.typing import NDArray
-from typing_extensions import Self
+from typing_extensions import Self, Unpack
 
 __version__: str
 MAX_TEXT_BYTES: int
@@ -24,6 +24,15 @@ class _ArrowStream(Protocol):
     def __arrow_c_stream__(self) -> object: ...
 
 _Texts = Iterable[str] | _ArrowArray | _ArrowStream
+
+class _TextOptions(TypedDict, total=False):
+    """The keywords of every call that gives arrays."""
+
+    truncation: _Truncation | None
+    max_length: int | None
+    stride: int | None
+    truncation_side: _Side | None
+    split_special_tokens: bool | None
 
 @final
 class AddedToken:
@@ -213,6 +222,9 @@ def chunk(
 ) -> tuple[_HeldTexts, NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]: ...
 
 class Tokenizer:
+    encode_special_tokens: bool
+    cache_limit: int
+    def __new__(cls) -> Self: ...
     def encode(
         self,
         sequence: str | Iterable[str],
@@ -223,44 +235,21 @@ class Tokenizer:
     def encode_batch(
         self, input: Iterable[Any], is_pretokenized: bool = False, add_special_tokens: bool = True
     ) -> list[Encoding]: ...
-    def encode_batch_fast(
-        self, input: Iterable[Any], is_pretokenized: bool = False, add_special_tokens: bool = True
-    ) -> list[Encoding]: ...
+    encode_batch_fast = encode_batch
     def encode_flat(
         self,
         texts: _Texts,
         add_special_tokens: bool = True,
         offsets: bool = False,
-        *,
-        truncation: _Truncation | None = None,
-        max_length: int | None = None,
-        stride: int | None = None,
-        truncation_side: _Side | None = None,
-        split_special_tokens: bool | None = None,
+        **options: Unpack[_TextOptions],
     ) -> FlatBatch: ...
     @overload
     def count(  # type: ignore[overload-overlap]
-        self,
-        texts: str,
-        add_special_tokens: bool = True,
-        *,
-        truncation: _Truncation | None = None,
-        max_length: int | None = None,
-        stride: int | None = None,
-        truncation_side: _Side | None = None,
-        split_special_tokens: bool | None = None,
+        self, texts: str, add_special_tokens: bool = True, **options: Unpack[_TextOptions]
     ) -> int: ...
     @overload
     def count(
-        self,
-        texts: _Texts,
-        add_special_tokens: bool = True,
-        *,
-        truncation: _Truncation | None = None,
-        max_length: int | None = None,
-        stride: int | None = None,
-        truncation_side: _Side | None = None,
-        split_special_tokens: bool | None = None,
+        self, texts: _Texts, add_special_tokens: bool = True, **options: Unpack[_TextOptions]
     ) -> NDArray[np.int64]: ...
     def encode_padded(
         self,
@@ -268,11 +257,6 @@ class Tokenizer:
         pairs: _Texts | Iterable[Iterable[str]] | None = None,
         *,
         add_special_tokens: bool = True,
-        truncation: _Truncation | None = None,
-        max_length: int | None = None,
-        stride: int | None = None,
-        truncation_side: _Side | None = None,
-        split_special_tokens: bool | None = None,
         padding: _Padding | None = None,
         pad_to_multiple_of: int | None = None,
         padding_side: _Side | None = None,
@@ -284,6 +268,7 @@ class Tokenizer:
         return_special_tokens_mask: bool = False,
         return_offsets_mapping: bool = False,
         return_overflowing_tokens: bool = False,
+        **options: Unpack[_TextOptions],
     ) -> dict[str, NDArray[np.int64]]: ...
     def decode(self, ids: _Ids, skip_special_tokens: bool = True) -> str: ...
     def decode_bytes(self, ids: _Ids, skip_special_tokens: bool = True) -> bytes: ...
@@ -305,11 +290,6 @@ class Tokenizer:
     def save(self, path: _Path, pretty: bool = True) -> None: ...
     def _become(self, other: Tokenizer) -> None: ...
     def _is_same(self, other: Tokenizer) -> bool: ...
-
-class EditableTokenizer(Tokenizer):
-    encode_special_tokens: bool
-    cache_limit: int
-    def __new__(cls) -> Self: ...
     @property
     def cache_size(self) -> int: ...
     @property
@@ -487,7 +467,7 @@ class Export:
     def notes(self) -> list[str]: ...
     @property
     def requirements(self) -> list[str]: ...
-    def save(self) -> list[_Path]: ...
+    def save(self) -> list[str]: ...
 
 def write_files(files: list[tuple[_Path, bytes]]) -> None: ...
 def has_tokenizer_extension(name: str) -> bool: ...

@@ -60,7 +60,7 @@ class _Slot(Generic[T]):
             component._owners.add(tokenizer)
 
 
-class Tokenizer(_native.EditableTokenizer):
+class Tokenizer(_native.Tokenizer):
     """A model with the stages around it. Threads may share one, even while it is being edited."""
 
     __slots__ = ("__dict__", "__weakref__", "_components")

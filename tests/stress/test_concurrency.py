@@ -2,11 +2,13 @@
 
 import concurrent.futures
 import contextlib
+import functools
 import multiprocessing
 import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 from pathlib import Path
@@ -15,6 +17,7 @@ import numpy
 import pytest
 
 import brisktok
+from brisktok.corpus._records import Block
 from tests.support import hard_texts, tokenizer_path
 
 from .capped import capped
@@ -194,25 +197,42 @@ def test_fork_while_a_pattern_is_compiled():
 def test_fork_during_a_first_call():
     """The first call of its kind sets things up, and lets other threads run as it does."""
     tokenizer = brisktok.Tokenizer(brisktok.models.WordLevel({"?": 0}, "?"))
-    context = multiprocessing.get_context("fork")
 
-    def call_each():
+    def make_arrays():
         assert tokenizer.count(("a" * 600,)).tolist() == [1]
         assert tokenizer.encode_padded(["a"])["input_ids"].tolist() == [[0]]
 
+    # With Python code before it, the other thread would fork too early.
+    read_records = functools.partial(brisktok._native.read_texts, Block(b"a\n", 2, "\n", None))
+
+    def export():
+        brisktok.export(tokenizer, Path(folder, f"{os.getpid()}.json"))
+
+    def fork(call):
+        """`multiprocessing` would let the other thread run on before it forked."""
+        if child := os.fork():
+            return child
+        signal.alarm(10)
+        status = 1
+        try:
+            call()
+            status = 0
+        finally:
+            os._exit(status)
+
     def fork_at_every_chance():
         sys.setswitchinterval(1e-6)
-        caller, children = threading.Thread(target=call_each), []
-        caller.start()
-        while caller.is_alive() and len(children) < 40:
-            children.append(context.Process(target=call_each))
-            children[-1].start()
-        for child in children:
-            child.join()
-            assert child.exitcode == 0
+        for call in make_arrays, read_records, export:
+            caller, children = threading.Thread(target=call), []
+            caller.start()
+            while caller.is_alive() and len(children) < 40:
+                children.append(fork(call))
+            assert [os.waitpid(child, 0)[1] for child in children] == [0] * len(children), call
+            caller.join()
 
-    for _ in range(10):
-        assert_child_ends_well(fork_at_every_chance)
+    with tempfile.TemporaryDirectory() as folder:
+        for _ in range(10):
+            assert_child_ends_well(fork_at_every_chance)
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork here")

@@ -1,7 +1,5 @@
 """`brisktok convert`."""
 
-import os
-
 import click
 
 from .. import _export, _native, load
@@ -44,7 +42,7 @@ def convert(
     converted = _export.convert(load(source, pattern=pattern), dest, format, compat)
     if not allow_lossy:
         _export.refuse_losses(converted, format, "--allow-lossy")
-    written = [os.fspath(path) for path in converted.save()]
+    written = converted.save()
     notes = converted.requirements + converted.notes
     for label, lines in ("lost", converted.losses), ("note", notes), ("wrote", written):
         for line in lines:

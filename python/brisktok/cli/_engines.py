@@ -125,7 +125,7 @@ def _reference(tokenizer: Tokenizer, path: str | None) -> Engine:
             name = f"{name}, on a converted copy"
             with tempfile.TemporaryDirectory() as folder:
                 (copy,) = _export.convert(tokenizer, folder, "json", None).save()
-                reference = package.Tokenizer.from_file(str(copy))
+                reference = package.Tokenizer.from_file(copy)
         else:
             reference = package.Tokenizer.from_file(path)
         reference.encode_special_tokens = tokenizer.encode_special_tokens

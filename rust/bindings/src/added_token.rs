@@ -144,17 +144,16 @@ impl AddedToken {
             "special",
             "control",
         ] {
-            state
-                .get_item(name)?
-                .map_or(Ok(()), |value| slf.setattr(name, value))?;
+            if let Some(value) = state.get_item(name)? {
+                slf.setattr(name, value)?;
+            }
         }
         Ok(())
     }
 
     fn __reduce__<'py>(slf: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        slf.py()
-            .import("brisktok._pickling")?
-            .call_method1("reduce", (slf,))
+        let pickling = slf.py().import("brisktok._pickling")?;
+        pickling.call_method1("reduce", (slf,))
     }
 
     fn __str__(&self) -> &str {
@@ -162,20 +161,17 @@ impl AddedToken {
     }
 
     fn __repr__(&self) -> String {
-        let [rstrip, lstrip, single_word, normalized, special] = [
-            self.rstrip,
-            self.lstrip,
-            self.single_word,
-            self.normalized(),
-            self.special,
-        ]
-        .map(|flag| if flag { "True" } else { "False" });
+        let flags = [
+            ("rstrip", self.rstrip),
+            ("lstrip", self.lstrip),
+            ("single_word", self.single_word),
+            ("normalized", self.normalized()),
+            ("special", self.special),
+        ];
+        let show = |(name, is_set)| format!("{name}={}", if is_set { "True" } else { "False" });
+        let flags = flags.map(show).join(", ");
         let control = if self.control { ", control=True" } else { "" };
-        format!(
-            "AddedToken(\"{}\", rstrip={rstrip}, lstrip={lstrip}, single_word={single_word}, \
-             normalized={normalized}, special={special}{control})",
-            self.content
-        )
+        format!("AddedToken(\"{}\", {flags}{control})", self.content)
     }
 
     fn __eq__(&self, other: &Self) -> bool {

@@ -51,31 +51,31 @@ pub fn choose<T: Copy>(name: &str, given: &str, choices: &[(&str, T)]) -> PyResu
     let found = choices.iter().find(|(choice, _)| *choice == given);
     found.map(|&(_, value)| value).ok_or_else(|| {
         let names: Vec<&str> = choices.iter().map(|&(choice, _)| choice).collect();
-        PyValueError::new_err(format!(
-            "{name} must be one of {}, not {given:?}",
-            names.join(", ")
-        ))
+        let names = names.join(", ");
+        PyValueError::new_err(format!("{name} must be one of {names}, not {given:?}"))
     })
 }
 
 /// The inverse of [`choose`].
 pub fn name_of<T: PartialEq>(value: T, choices: &[(&'static str, T)]) -> Option<&'static str> {
-    choices
-        .iter()
-        .find(|(_, choice)| *choice == value)
-        .map(|&(name, _)| name)
+    let found = choices.iter().find(|(_, choice)| *choice == value);
+    found.map(|&(name, _)| name)
+}
+
+/// The value of a dict of settings.
+pub fn get<'py, T: FromPyObjectOwned<'py>>(
+    settings: &Bound<'py, PyAny>,
+    name: &str,
+) -> PyResult<T> {
+    settings.get_item(name)?.extract().map_err(Into::into)
 }
 
 /// For calls that accept any keyword, because old configuration files pass retired ones.
 pub fn warn_unknown(options: Option<&Bound<'_, PyDict>>) -> PyResult<()> {
     for (name, _) in options.into_iter().flatten() {
         let message = CString::new(format!("ignoring the unknown option {}", name.repr()?))?;
-        PyErr::warn(
-            name.py(),
-            &name.py().get_type::<PyUserWarning>(),
-            &message,
-            1,
-        )?;
+        let category = name.py().get_type::<PyUserWarning>();
+        PyErr::warn(name.py(), &category, &message, 1)?;
     }
     Ok(())
 }

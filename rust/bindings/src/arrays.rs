@@ -1,7 +1,7 @@
 //! Batches as NumPy arrays, which take over the core's buffers without a copy.
 
 use brisktok::EncodeOptions;
-use brisktok::internals::{Columns, Engine, Flat, Input, Options, Padded, Text};
+use brisktok::internals::{Engine, Flat, Options, Padded, Text};
 use numpy::PyArrayMethods;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyIndexError;
@@ -29,9 +29,8 @@ impl FlatBatch {
     pub fn from_core(py: Python<'_>, flat: Flat) -> PyResult<Self> {
         let offsets = flat.offsets.map(|spans| {
             let shape = [spans.len(), 2];
-            array(py, bytemuck::cast_vec::<_, u32>(spans))?
-                .reshape(shape)?
-                .into_py_any(py)
+            let numbers = array(py, bytemuck::cast_vec::<_, u32>(spans))?;
+            numbers.reshape(shape)?.into_py_any(py)
         });
         Ok(Self {
             ids: array(py, flat.ids)?.into_py_any(py)?,
@@ -64,15 +63,13 @@ impl FlatBatch {
     fn __getitem__<'py>(&self, py: Python<'py>, row: isize) -> PyResult<Bound<'py, PyAny>> {
         let rows = self.__len__(py)? as isize;
         if !(-rows..rows).contains(&row) {
-            return Err(PyIndexError::new_err(format!(
-                "there is no row {row} among {rows}"
-            )));
+            let message = format!("there is no row {row} among {rows}");
+            return Err(PyIndexError::new_err(message));
         }
         let start = |row: isize| self.starts.bind(py).get_item(row)?.extract::<isize>();
         let row = row.rem_euclid(rows);
-        self.ids
-            .bind(py)
-            .get_item(PySlice::new(py, start(row)?, start(row + 1)?, 1))
+        let slice = PySlice::new(py, start(row)?, start(row + 1)?, 1);
+        self.ids.bind(py).get_item(slice)
     }
 
     /// The ids as an Arrow `large_list<uint32>`, sharing their memory. A consumer that asks for
@@ -87,11 +84,9 @@ impl FlatBatch {
     }
 
     fn __repr__(&self, py: Python<'_>) -> PyResult<String> {
-        Ok(format!(
-            "FlatBatch(rows={}, tokens={})",
-            self.__len__(py)?,
-            self.ids.bind(py).len()?
-        ))
+        let rows = self.__len__(py)?;
+        let tokens = self.ids.bind(py).len()?;
+        Ok(format!("FlatBatch(rows={rows}, tokens={tokens})"))
     }
 }
 
@@ -107,29 +102,11 @@ pub fn run_on_column<T: Send>(
     let texts = column.texts()?;
     let options = snapshot.state().options(call).or_raise()?;
     let size = batch_size(texts.iter().map(|text| text.len()));
-    snapshot.run(py, size, |interrupt| {
-        let mut options = options;
-        options.interrupt = interrupt;
-        work(snapshot, &texts, &options)
-    })
-}
-
-pub fn encode_padded<'py>(
-    py: Python<'py>,
-    snapshot: &Snapshot,
-    inputs: &[Input<'_>],
-    call: &EncodeOptions,
-    columns: Columns,
-) -> PyResult<Bound<'py, PyDict>> {
-    let size = batch_size(inputs.iter().map(|input| input.size()));
-    let padded = snapshot.run(py, size, |interrupt| {
-        brisktok::internals::encode_padded(snapshot.state(), inputs, call, columns, interrupt)
-    })?;
-    padded_dict(py, padded)
+    snapshot.run_with(py, size, options, |it| work(snapshot, &texts, it))
 }
 
 /// The arrays under the keys that transformers uses.
-fn padded_dict(py: Python<'_>, padded: Padded) -> PyResult<Bound<'_, PyDict>> {
+pub fn padded_dict(py: Python<'_>, padded: Padded) -> PyResult<Bound<'_, PyDict>> {
     let Padded { rows, width, .. } = padded;
     let dict = PyDict::new(py);
     for (key, values) in [
@@ -143,10 +120,8 @@ fn padded_dict(py: Python<'_>, padded: Padded) -> PyResult<Bound<'_, PyDict>> {
         }
     }
     if let Some(offsets) = padded.offsets {
-        dict.set_item(
-            "offset_mapping",
-            array(py, offsets)?.reshape([rows, width, 2])?,
-        )?;
+        let offsets = array(py, offsets)?.reshape([rows, width, 2])?;
+        dict.set_item("offset_mapping", offsets)?;
     }
     if let Some(samples) = padded.overflow_to_sample_mapping {
         dict.set_item("overflow_to_sample_mapping", array(py, samples)?)?;

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList, PyString};
 
 use crate::arguments::{each, named};
-use crate::arrays::FlatBatch;
+use crate::arrays::{FlatBatch, signed};
 use crate::chat_data::DataReader;
 use crate::error::{OrRaise, locate, wrong_type};
 use crate::id_list::id_list;
@@ -208,10 +208,10 @@ pub fn encode_chat<'py>(
     let batch = snapshot.run(py, work_size(&conversations, &options), |interrupt| {
         brisktok::internals::encode_chats(tokenizer, &conversations, &options, interrupt)
     })?;
-    let starts = batch.starts.iter().map(|&start| start as i64).collect();
+
     let batch = ChatBatch::new(
         array(py, batch.ids)?.into_py_any(py)?,
-        array::<i64>(py, starts)?.into_py_any(py)?,
+        array(py, signed(batch.starts))?.into_py_any(py)?,
         array(py, batch.assistant)?.into_py_any(py)?,
     );
     Bound::new(py, batch)
@@ -228,11 +228,8 @@ pub fn encode_segments<'py>(
         let pair = segment.extract::<[Bound<'py, PyAny>; 2]>().ok();
         let wrong = || wrong_type("it", "a pair of a str and a bool", &segment);
         let [text, is_trusted] = pair.ok_or_else(wrong)?;
-        let is_trusted = is_trusted.extract::<bool>();
-        Ok((
-            reader.text(&text)?,
-            is_trusted.map_err(|error| locate(py, "whether it is trusted", error))?,
-        ))
+        let explain = |error| locate(py, "whether it is trusted", error);
+        Ok((reader.text(&text)?, is_trusted.extract().map_err(explain)?))
     })?;
     let size = segments.iter().map(|(text, _)| text.len()).sum();
     let snapshot = tokenizer.snapshot();

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use arc_swap::ArcSwapOption;
-use brisktok::internals::spec::{Direction, PadLength, Padding, Truncation, TruncationStrategy};
+use brisktok::internals::spec::{PadLength, Padding, Truncation};
 use pyo3::exceptions::PyBufferError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyEllipsis, PyString};
 
-use crate::arguments::{choose, each};
+use crate::arguments::choose;
 use crate::encoding::{Encoding, Field};
 use crate::error::{OrRaise, wrong_type};
 use crate::ids::read_ids;
@@ -25,13 +25,13 @@ enum Setting<T> {
     Given(Option<T>),
 }
 
-impl<T> Setting<T> {
+impl<T: Default> Setting<T> {
     /// `Padding` and `Truncation` are dicts of so many `keys`, whose values `set` takes one by one.
     fn read(
         value: &Bound<'_, PyAny>,
         class: &str,
         keys: usize,
-        mut setting: T,
+
         set: impl Fn(&mut T, &str, Bound<'_, PyAny>) -> PyResult<bool>,
     ) -> PyResult<Self> {
         if value.is_instance_of::<PyEllipsis>() {
@@ -41,11 +41,9 @@ impl<T> Setting<T> {
             return Ok(Self::Given(None));
         }
         let refusal = || wrong_type(class.to_lowercase(), &format!("a {class} or None"), value);
-        let dict = value
-            .cast::<PyDict>()
-            .ok()
-            .filter(|dict| dict.len() == keys);
-        for (key, field) in dict.ok_or_else(refusal)? {
+        let mut setting = T::default();
+        let dict = value.cast::<PyDict>().ok();
+        for (key, field) in dict.filter(|it| it.len() == keys).ok_or_else(refusal)? {
             if !set(&mut setting, key.cast::<PyString>()?.to_str()?, field)? {
                 return Err(refusal());
             }
@@ -55,20 +53,9 @@ impl<T> Setting<T> {
 }
 
 fn read_padding(value: &Bound<'_, PyAny>) -> PyResult<Setting<Padding>> {
-    let blank = Padding {
-        length: PadLength::BatchLongest,
-        direction: Direction::Right,
-        pad_to_multiple_of: None,
-        pad_id: 0,
-        pad_type_id: 0,
-        pad_token: String::new(),
-    };
-    Setting::read(value, "Padding", 6, blank, |padding, key, value| {
+    Setting::read(value, "Padding", 6, |padding: &mut Padding, key, value| {
         match key {
-            "length" => {
-                let length: Option<usize> = value.extract()?;
-                padding.length = length.map_or(PadLength::BatchLongest, PadLength::Fixed);
-            }
+            "length" => padding.length = PadLength::new(value.extract()?),
             "pad_to_multiple_of" => padding.pad_to_multiple_of = value.extract()?,
             "pad_id" => padding.pad_id = value.extract()?,
             "pad_token" => padding.pad_token = value.extract()?,
@@ -81,22 +68,21 @@ fn read_padding(value: &Bound<'_, PyAny>) -> PyResult<Setting<Padding>> {
 }
 
 fn read_truncation(value: &Bound<'_, PyAny>) -> PyResult<Setting<Truncation>> {
-    let blank = Truncation {
-        max_length: 0,
-        strategy: TruncationStrategy::LongestFirst,
-        stride: 0,
-        direction: Direction::Right,
-    };
-    Setting::read(value, "Truncation", 4, blank, |cut, key, value| {
-        match key {
-            "max_length" => cut.max_length = value.extract()?,
-            "stride" => cut.stride = value.extract()?,
-            "strategy" => cut.strategy = choose(key, value.extract()?, STRATEGIES)?,
-            "direction" => cut.direction = choose(key, value.extract()?, DIRECTIONS)?,
-            _ => return Ok(false),
-        }
-        Ok(true)
-    })
+    Setting::read(
+        value,
+        "Truncation",
+        4,
+        |cut: &mut Truncation, key, value| {
+            match key {
+                "max_length" => cut.max_length = value.extract()?,
+                "stride" => cut.stride = value.extract()?,
+                "strategy" => cut.strategy = choose(key, value.extract()?, STRATEGIES)?,
+                "direction" => cut.direction = choose(key, value.extract()?, DIRECTIONS)?,
+                _ => return Ok(false),
+            }
+            Ok(true)
+        },
+    )
 }
 
 #[derive(PartialEq)]
@@ -216,9 +202,7 @@ impl CompiledTokenizer {
             padding,
             truncation,
         });
-        let held = each("inputs", "row", inputs, |row| {
-            HeldInput::read_row(row, false)
-        })?;
+        let held = HeldInput::read_rows("inputs", inputs, false)?;
         let encodings = Encoding::of_batch(py, &tokenizer, held, add_special_tokens)?;
         let wrap = |encoding| Py::new(py, CompiledEncoding::of(encoding));
         encodings.into_iter().map(wrap).collect()
@@ -278,13 +262,8 @@ impl CompiledEncoding {
     }
 
     fn __eq__(slf: PyRef<'_, Self>, other: PyRef<'_, Encoding>) -> PyResult<bool> {
-        let numbers = |encoding: &Encoding| {
-            let mut numbers = Vec::new();
-            for field in [Field::Ids, Field::TypeIds, Field::AttentionMask] {
-                encoding.append_field(slf.py(), field, &mut numbers)?;
-            }
-            PyResult::Ok(numbers)
-        };
+        let fields = [Field::Ids, Field::TypeIds, Field::AttentionMask];
+        let numbers = |encoding: &Encoding| encoding.numbers(slf.py(), &fields);
         Ok(numbers(slf.as_super())? == numbers(&other)?)
     }
 
@@ -300,15 +279,7 @@ impl CompiledEncoding {
 
 /// One field of an `Encoding`. Each library that reads it through DLPack gets an int64 copy.
 #[pyclass(frozen, module = "brisktok")]
-pub struct DLPackExporter(Vec<i64>);
-
-impl DLPackExporter {
-    pub fn of(py: Python<'_>, encoding: &Encoding, field: Field) -> PyResult<Self> {
-        let mut numbers = Vec::new();
-        encoding.append_field(py, field, &mut numbers)?;
-        Ok(Self(numbers))
-    }
-}
+pub struct DLPackExporter(pub Vec<i64>);
 
 #[pymethods]
 impl DLPackExporter {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use brisktok::internals::spec::{PadLength, Padding};
-use brisktok::internals::{self, Row, Span};
+use brisktok::internals::{self, Options, Span};
 use pyo3::exceptions::{PyDeprecationWarning, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
@@ -17,12 +17,6 @@ use crate::input::HeldInput;
 use crate::lazy_encoding::{LazyEncoding, stored_options};
 use crate::length::DIRECTIONS;
 use crate::snapshot::{Snapshot, batch_size};
-
-/// Details can wait only if encoding again gives the same tokens.
-enum RowsOrEncodings<Rows, Encodings> {
-    Lazily(Rows),
-    Fully(Encodings),
-}
 
 enum Contents {
     Lazy(LazyEncoding),
@@ -65,9 +59,9 @@ impl Encoding {
         if !(tokenizer.keeps_gil(input.size()) && tokenizer.is_repeatable()) {
             return Self::of_any_one(py, tokenizer, held, add_special_tokens);
         }
-        let options = stored_options(&tokenizer, add_special_tokens, None);
+        let options = stored_options(&tokenizer, add_special_tokens);
         let row = tokenizer.encode_row(input, &options).or_raise()?;
-        Ok(Self::lazy(row, tokenizer, held, add_special_tokens))
+        Ok(LazyEncoding::new(row, tokenizer, held, add_special_tokens).into())
     }
 
     /// Apart, so that a small call doesn't pay for its code and its copies.
@@ -79,18 +73,17 @@ impl Encoding {
         add_special_tokens: bool,
     ) -> PyResult<Self> {
         let input = held.get();
-        let encoded = tokenizer.run(py, input.size(), |interrupt| {
-            let options = stored_options(&tokenizer, add_special_tokens, interrupt);
-            Ok(if tokenizer.is_repeatable() {
-                RowsOrEncodings::Lazily(tokenizer.encode_row(input, &options)?)
-            } else {
-                RowsOrEncodings::Fully(Box::new(tokenizer.encode(input, &options)?))
-            })
-        })?;
-        Ok(match encoded {
-            RowsOrEncodings::Lazily(row) => Self::lazy(row, tokenizer, held, add_special_tokens),
-            RowsOrEncodings::Fully(encoding) => Self(Contents::Complete(encoding)),
-        })
+        let options = stored_options(&tokenizer, add_special_tokens);
+        // Details can wait only if encoding again gives the same tokens.
+        if !tokenizer.is_repeatable() {
+            let encode = |options: &Options<'_>| tokenizer.encode(input, options);
+            return Ok(tokenizer
+                .run_with(py, input.size(), options, encode)?
+                .into());
+        }
+        let encode = |options: &Options<'_>| tokenizer.encode_row(input, options);
+        let row = tokenizer.run_with(py, input.size(), options, encode)?;
+        Ok(LazyEncoding::new(row, tokenizer, held, add_special_tokens).into())
     }
 
     pub fn of_batch(
@@ -101,34 +94,22 @@ impl Encoding {
     ) -> PyResult<Vec<Self>> {
         let inputs: Vec<_> = held.iter().map(HeldInput::get).collect();
         let size = batch_size(inputs.iter().map(|input| input.size()));
-        let encoded = tokenizer.run(py, size, |interrupt| {
-            let options = stored_options(tokenizer, add_special_tokens, interrupt);
-            Ok(if tokenizer.is_repeatable() {
-                RowsOrEncodings::Lazily(tokenizer.encode_rows(&inputs, &options)?)
-            } else {
-                RowsOrEncodings::Fully(tokenizer.encode_batch(&inputs, &options)?)
-            })
-        })?;
-        let lazy = |(row, held)| Self::lazy(row, Arc::clone(tokenizer), held, add_special_tokens);
-        Ok(match encoded {
-            RowsOrEncodings::Lazily(rows) => rows.into_iter().zip(held).map(lazy).collect(),
-            RowsOrEncodings::Fully(encodings) => encodings.into_iter().map(Self::from).collect(),
-        })
-    }
-
-    #[inline]
-    fn lazy(
-        row: Row,
-        tokenizer: Arc<Snapshot>,
-        input: HeldInput,
-        add_special_tokens: bool,
-    ) -> Self {
-        Self(Contents::Lazy(LazyEncoding::new(
-            row,
-            tokenizer,
-            input,
-            add_special_tokens,
-        )))
+        let options = stored_options(tokenizer, add_special_tokens);
+        if !tokenizer.is_repeatable() {
+            let encode = |options: &Options<'_>| tokenizer.encode_batch(&inputs, options);
+            let encodings = tokenizer.run_with(py, size, options, encode)?;
+            return Ok(encodings.into_iter().map(Self::from).collect());
+        }
+        let encode = |options: &Options<'_>| tokenizer.encode_rows(&inputs, options);
+        let rows = tokenizer.run_with(py, size, options, encode)?;
+        let lazy =
+            |(row, held)| LazyEncoding::new(row, tokenizer.clone(), held, add_special_tokens);
+        Ok(rows
+            .into_iter()
+            .zip(held)
+            .map(lazy)
+            .map(Self::from)
+            .collect())
     }
 
     fn details(&self, py: Python<'_>, needs_overflow: bool) -> PyResult<&internals::Encoding> {
@@ -174,6 +155,15 @@ impl Encoding {
         Ok(())
     }
 
+    /// The numbers of some fields, end to end.
+    pub fn numbers(&self, py: Python<'_>, fields: &[Field]) -> PyResult<Vec<i64>> {
+        let mut numbers = Vec::new();
+        for &field in fields {
+            self.append_field(py, field, &mut numbers)?;
+        }
+        Ok(numbers)
+    }
+
     pub fn to_core(&self, py: Python<'_>) -> PyResult<internals::Encoding> {
         self.details(py, true).cloned()
     }
@@ -188,6 +178,13 @@ impl Encoding {
         change(&mut encoding).or_raise()?;
         *self = encoding.into();
         Ok(())
+    }
+}
+
+impl From<LazyEncoding> for Encoding {
+    #[inline]
+    fn from(lazy: LazyEncoding) -> Self {
+        Self(Contents::Lazy(lazy))
     }
 }
 
@@ -226,17 +223,18 @@ impl Encoding {
 
     #[getter]
     fn ids_dlpack(&self, py: Python<'_>) -> PyResult<DLPackExporter> {
-        DLPackExporter::of(py, self, Field::Ids)
+        self.numbers(py, &[Field::Ids]).map(DLPackExporter)
     }
 
     #[getter]
     fn type_ids_dlpack(&self, py: Python<'_>) -> PyResult<DLPackExporter> {
-        DLPackExporter::of(py, self, Field::TypeIds)
+        self.numbers(py, &[Field::TypeIds]).map(DLPackExporter)
     }
 
     #[getter]
     fn attention_mask_dlpack(&self, py: Python<'_>) -> PyResult<DLPackExporter> {
-        DLPackExporter::of(py, self, Field::AttentionMask)
+        self.numbers(py, &[Field::AttentionMask])
+            .map(DLPackExporter)
     }
 
     /// One for padding and for the tokens that the post-processor added.
@@ -262,13 +260,8 @@ impl Encoding {
 
     #[getter]
     fn tokens<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyList>> {
-        PyList::new(
-            py,
-            self.main_row(py)?
-                .tokens()
-                .iter()
-                .map(|token| token.as_str()),
-        )
+        let tokens = self.main_row(py)?.tokens();
+        PyList::new(py, tokens.iter().map(|token| token.as_str()))
     }
 
     /// Each token's start and end, in characters of its text.
@@ -287,12 +280,8 @@ impl Encoding {
     #[getter]
     fn words(&self, py: Python<'_>) -> PyResult<&[Option<u32>]> {
         let category = py.get_type::<PyDeprecationWarning>();
-        PyErr::warn(
-            py,
-            &category,
-            c"Encoding.words is now called Encoding.word_ids",
-            1,
-        )?;
+        let message = c"Encoding.words is now called Encoding.word_ids";
+        PyErr::warn(py, &category, message, 1)?;
         self.word_ids(py)
     }
 
@@ -302,13 +291,8 @@ impl Encoding {
         if matches!(&self.0, Contents::Lazy(lazy) if !lazy.may_overflow()) {
             return Ok(Vec::new());
         }
-        Ok(self
-            .details(py, true)?
-            .overflowing()
-            .iter()
-            .cloned()
-            .map(Self::from)
-            .collect())
+        let windows = self.details(py, true)?.overflowing();
+        Ok(windows.iter().cloned().map(Self::from).collect())
     }
 
     /// The start and end of a word's tokens.
@@ -319,9 +303,8 @@ impl Encoding {
         word_index: u32,
         sequence_index: usize,
     ) -> PyResult<Option<(usize, usize)>> {
-        let tokens = self
-            .main_row(py)?
-            .word_to_tokens(word_index, sequence_index);
+        let row = self.main_row(py)?;
+        let tokens = row.word_to_tokens(word_index, sequence_index);
         Ok(tokens.map(|tokens| (tokens.start, tokens.end)))
     }
 
@@ -333,10 +316,8 @@ impl Encoding {
         word_index: u32,
         sequence_index: usize,
     ) -> PyResult<Option<(u32, u32)>> {
-        Ok(self
-            .main_row(py)?
-            .word_to_chars(word_index, sequence_index)
-            .map(pair_of))
+        let span = self.main_row(py)?.word_to_chars(word_index, sequence_index);
+        Ok(span.map(pair_of))
     }
 
     fn token_to_sequence(&self, py: Python<'_>, token_index: usize) -> PyResult<Option<usize>> {
@@ -430,9 +411,8 @@ impl Encoding {
         growing_offsets: bool,
     ) -> PyResult<Self> {
         let parts: PyResult<Vec<_>> = encodings.iter().map(|part| part.to_core(py)).collect();
-        internals::Encoding::merge(parts?, growing_offsets)
-            .or_raise()
-            .map(Self::from)
+        let merged = internals::Encoding::merge(parts?, growing_offsets);
+        Ok(merged.or_raise()?.into())
     }
 
     fn __getstate__(&self, py: Python<'_>) -> PyResult<Vec<u8>> {

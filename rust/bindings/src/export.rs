@@ -1,12 +1,13 @@
 //! Exports, and the reports of `inspect` and `show`.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-use brisktok::internals::formats::export::Target;
+use brisktok::internals::formats::{self, export::Target};
 use pyo3::prelude::*;
 
-use crate::error::OrRaise;
 use crate::loaded::Loaded;
+use crate::threads::without_gil;
 use crate::tokenizer::Tokenizer;
 
 /// A tokenizer in another format, not yet saved.
@@ -25,7 +26,7 @@ impl Export {
     ) -> PyResult<Self> {
         let snapshot = tokenizer.snapshot();
         let convert = || snapshot.tokenizer().export(destination, format, compat);
-        py.detach(convert).or_raise().map(Self)
+        without_gil(py, convert).map(Self)
     }
 
     #[getter]
@@ -43,16 +44,16 @@ impl Export {
         self.0.report().requirements().to_vec()
     }
 
-    fn save(&self, py: Python<'_>) -> PyResult<Vec<PathBuf>> {
-        py.detach(|| self.0.save()).or_raise()
+    fn save(&self, py: Python<'_>) -> PyResult<Vec<OsString>> {
+        let paths = without_gil(py, || self.0.save())?;
+        Ok(paths.into_iter().map(PathBuf::into_os_string).collect())
     }
 }
 
 /// Replaces each file whole, and none until all have been written.
 #[pyfunction]
 pub fn write_files(py: Python<'_>, files: Vec<(PathBuf, Vec<u8>)>) -> PyResult<()> {
-    py.detach(|| brisktok::internals::formats::write_all_atomically(files))
-        .or_raise()
+    without_gil(py, || formats::write_all_atomically(files))
 }
 
 #[pyfunction]
@@ -69,11 +70,10 @@ pub fn format_for(path: PathBuf) -> Option<&'static str> {
 /// The report as JSON.
 #[pyfunction]
 pub fn inspect(py: Python<'_>, loaded: &Loaded) -> PyResult<String> {
-    py.detach(|| brisktok::internals::formats::inspect::inspect(&loaded.0))
-        .or_raise()
+    without_gil(py, || formats::inspect::inspect(&loaded.0))
 }
 
 #[pyfunction]
 pub fn token_bytes(tokenizer: &Tokenizer, ids: Vec<u32>) -> Vec<Vec<u8>> {
-    brisktok::internals::formats::inspect::token_bytes(tokenizer.snapshot().spec(), &ids)
+    formats::inspect::token_bytes(tokenizer.snapshot().spec(), &ids)
 }

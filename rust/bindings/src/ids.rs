@@ -42,10 +42,6 @@ fn from_buffer<T: Element + TryInto<u32>>(value: &Bound<'_, PyAny>) -> Option<Ve
     if buffer.dimensions() != 1 || buffer.format().count_bytes() != 1 {
         return None;
     }
-    buffer
-        .to_vec(value.py())
-        .ok()?
-        .into_iter()
-        .map(|id| id.try_into().ok())
-        .collect()
+    let ids = buffer.to_vec(value.py()).ok()?;
+    ids.into_iter().map(|id| id.try_into().ok()).collect()
 }

@@ -74,6 +74,10 @@ impl HeldInput {
         })
     }
 
+    pub fn read_rows(name: &str, rows: &Bound<'_, PyAny>, is_words: bool) -> PyResult<Vec<Self>> {
+        each(name, "row", rows, |row| Self::read_row(row, is_words))
+    }
+
     /// Reads a row of a batch, where a pair is a list or tuple of two sequences.
     pub fn read_row(row: Bound<'_, PyAny>, is_words: bool) -> PyResult<Self> {
         if row.is_instance_of::<PyString>() {
@@ -123,12 +127,8 @@ impl Column {
                 _ => {}
             }
         }
-        Ok(Self::Python(HeldStrs::new(each(
-            name,
-            "row",
-            value,
-            |text| read_str("a text", text),
-        )?)))
+        let strings = each(name, "row", value, |text| read_str("a text", text))?;
+        Ok(Self::Python(HeldStrs::new(strings)))
     }
 
     pub fn texts(&self) -> PyResult<Vec<Text<'_>>> {
@@ -169,9 +169,8 @@ impl Sequences {
     pub fn inputs<'a>(&'a self, pairs: Option<&'a Self>) -> PyResult<Vec<Input<'a>>> {
         let firsts = self.get()?;
         let seconds = pairs.map(Self::get).transpose()?;
-        if let Some(seconds) = seconds
-            .as_ref()
-            .filter(|seconds| seconds.len() != firsts.len())
+        if let Some(seconds) = &seconds
+            && seconds.len() != firsts.len()
         {
             return Err(PyValueError::new_err(format!(
                 "there are {} texts and {} pairs; give one pair for each text",

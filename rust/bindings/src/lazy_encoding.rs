@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
 use brisktok::internals::spec::{Direction, PadLength, Padding};
-use brisktok::internals::threads::Interrupt;
 use brisktok::internals::{self, Input, Options, Row, Span};
 use pyo3::prelude::*;
 
@@ -13,14 +12,9 @@ use crate::snapshot::Snapshot;
 
 /// The options of a call of the `tokenizers` API.
 #[inline]
-pub fn stored_options<'a>(
-    tokenizer: &'a Snapshot,
-    add_special_tokens: bool,
-    interrupt: Interrupt<'a>,
-) -> Options<'a> {
+pub fn stored_options(tokenizer: &Snapshot, add_special_tokens: bool) -> Options<'_> {
     let mut options = tokenizer.options();
     options.add_special_tokens = add_special_tokens;
-    options.interrupt = interrupt;
     options
 }
 
@@ -64,20 +58,16 @@ impl LazyEncoding {
     pub fn details(&self, py: Python<'_>, needs_overflow: bool) -> PyResult<&internals::Encoding> {
         let tokenizer = &self.tokenizer;
         let is_whole = needs_overflow || !self.may_overflow();
-        let kept = if is_whole {
-            &self.whole
-        } else {
-            &self.without_overflow
+        let kept = match is_whole {
+            true => &self.whole,
+            false => &self.without_overflow,
         };
         if let Some(encoding) = self.whole.get().or(kept.get()) {
             return Ok(encoding);
         }
-        let encoding = self.encode_again(py, |input, options| {
-            if is_whole {
-                tokenizer.encode(input, options)
-            } else {
-                tokenizer.encode_without_overflow(input, options)
-            }
+        let encoding = self.encode_again(py, |input, options| match is_whole {
+            true => tokenizer.encode(input, options),
+            false => tokenizer.encode_without_overflow(input, options),
         })?;
         Ok(kept.get_or_init(|| Box::new(encoding)))
     }
@@ -109,10 +99,8 @@ impl LazyEncoding {
             pad_to_multiple_of: None,
             ..padding
         });
-        tokenizer.run(py, input.size(), |interrupt| {
-            let mut options = stored_options(tokenizer, self.add_special_tokens, interrupt);
-            options.padding = padding.as_ref();
-            encode(input, &options)
-        })
+        let mut options = stored_options(tokenizer, self.add_special_tokens);
+        options.padding = padding.as_ref();
+        tokenizer.run_with(py, input.size(), options, |it| encode(input, it))
     }
 }

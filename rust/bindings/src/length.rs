@@ -1,7 +1,7 @@
 //! Truncation and padding, as stored settings and as options of one call.
 
 use brisktok::internals::LengthScope;
-use brisktok::internals::spec::{Direction, PadLength, Padding, Truncation, TruncationStrategy};
+use brisktok::internals::spec::{Direction, Padding, Truncation, TruncationStrategy};
 use brisktok::{Pad, Truncate};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -36,7 +36,7 @@ pub fn truncation_dict(py: Python<'_>, truncation: Truncation) -> PyResult<Bound
 
 pub fn padding_dict<'py>(py: Python<'py>, padding: &Padding) -> PyResult<Bound<'py, PyDict>> {
     let dict = PyDict::new(py);
-    dict.set_item("length", fixed_length(padding))?;
+    dict.set_item("length", padding.length.fixed())?;
     dict.set_item("pad_to_multiple_of", padding.pad_to_multiple_of)?;
     dict.set_item("pad_id", padding.pad_id)?;
     dict.set_item("pad_token", &padding.pad_token)?;
@@ -45,65 +45,46 @@ pub fn padding_dict<'py>(py: Python<'py>, padding: &Padding) -> PyResult<Bound<'
     Ok(dict)
 }
 
-fn fixed_length(padding: &Padding) -> Option<usize> {
-    match padding.length {
-        PadLength::Fixed(length) => Some(length),
-        PadLength::BatchLongest => None,
+/// Reads an option that is None, a name, or a bool: true for the first choice, false for the last.
+fn switch<T: Copy>(
+    name: &str,
+    value: &Bound<'_, PyAny>,
+    choices: &[(&str, T)],
+) -> PyResult<Option<T>> {
+    if value.is_none() {
+        return Ok(None);
     }
+    if let Ok(is_on) = value.extract::<bool>() {
+        let choice = if is_on {
+            choices.first()
+        } else {
+            choices.last()
+        };
+        return Ok(choice.map(|&(_, choice)| choice));
+    }
+    let refusal = |_| wrong_type("it", "a bool or a str", value);
+    choose(name, value.extract().map_err(refusal)?, choices).map(Some)
 }
 
-/// A `truncation` or `padding` option: on, off, or a strategy's name.
-pub enum Switch {
-    On,
-    Off,
-    Named(String),
+pub fn read_truncate(value: &Bound<'_, PyAny>) -> PyResult<Option<Truncate>> {
+    let choices = [
+        ("longest_first", Truncate::LongestFirst),
+        ("only_first", Truncate::OnlyFirst),
+        ("only_second", Truncate::OnlySecond),
+        ("do_not_truncate", Truncate::Off),
+    ];
+    switch("truncation", value, &choices)
 }
 
-impl FromPyObject<'_, '_> for Switch {
-    type Error = PyErr;
-
-    fn extract(value: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        if let Ok(is_on) = value.extract::<bool>() {
-            return Ok(if is_on { Self::On } else { Self::Off });
-        }
-        let name = value
-            .extract()
-            .map_err(|_| wrong_type("it", "a bool or a str", &value))?;
-        Ok(Self::Named(name))
-    }
-}
-
-impl Switch {
-    pub fn truncation(self) -> PyResult<Truncate> {
-        const NAMES: &[(&str, Truncate)] = &[
-            ("longest_first", Truncate::LongestFirst),
-            ("only_first", Truncate::OnlyFirst),
-            ("only_second", Truncate::OnlySecond),
-            ("do_not_truncate", Truncate::Off),
-        ];
-        match self {
-            Self::On => Ok(Truncate::LongestFirst),
-            Self::Off => Ok(Truncate::Off),
-            Self::Named(name) => choose("truncation", &name, NAMES),
-        }
-    }
-
-    pub fn padding(self) -> PyResult<Pad> {
-        const NAMES: &[(&str, Pad)] = &[
-            ("longest", Pad::Longest),
-            ("max_length", Pad::MaxLength),
-            ("do_not_pad", Pad::Off),
-        ];
-        match self {
-            Self::On => Ok(Pad::Longest),
-            Self::Off => Ok(Pad::Off),
-            Self::Named(name) => choose("padding", &name, NAMES),
-        }
-    }
+pub fn read_pad(value: &Bound<'_, PyAny>) -> PyResult<Option<Pad>> {
+    let choices = [
+        ("longest", Pad::Longest),
+        ("max_length", Pad::MaxLength),
+        ("do_not_pad", Pad::Off),
+    ];
+    switch("padding", value, &choices)
 }
 
 pub fn side(name: &str, given: Option<&str>) -> PyResult<Option<Direction>> {
-    given
-        .map(|given| choose(name, given, DIRECTIONS))
-        .transpose()
+    given.map(|it| choose(name, it, DIRECTIONS)).transpose()
 }

@@ -10,7 +10,6 @@ mod chunk;
 mod compiled;
 mod corpus;
 mod custom;
-mod editable;
 mod encoding;
 mod error;
 mod export;
@@ -50,7 +49,6 @@ mod _native {
         corpus::{
             CorpusEncoder, MappedFile, PyRowIndex, last_cut, read_texts, shuffled, text_sizes,
         },
-        editable::EditableTokenizer,
         encoding::Encoding,
         export::{Export, export_formats, format_for, inspect, token_bytes, write_files},
         files::{

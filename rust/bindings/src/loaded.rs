@@ -7,6 +7,7 @@ use brisktok::internals::formats::{self, ReadOptions};
 use pyo3::prelude::*;
 
 use crate::error::OrRaise;
+use crate::threads::without_gil;
 use crate::tokenizer::Tokenizer;
 
 /// A tokenizer as it was read.
@@ -22,13 +23,9 @@ impl Loaded {
     /// The format's name, the file, and all that was found amiss.
     #[getter]
     fn origin(&self) -> (&'static str, Option<std::ffi::OsString>, Vec<String>) {
-        let findings = self
-            .0
-            .findings
-            .iter()
-            .map(|it| it.message.clone())
-            .collect();
-        (self.0.format, self.0.path.clone().map(Into::into), findings)
+        let findings = self.0.findings.iter().map(|it| it.message.clone());
+        let path = self.0.path.clone().map(Into::into);
+        (self.0.format, path, findings.collect())
     }
 
     #[getter]
@@ -53,9 +50,7 @@ pub fn read_path(
     special_tokens: Option<Vec<(String, u32)>>,
 ) -> PyResult<Loaded> {
     let options = options(pattern, special_tokens);
-    py.detach(|| formats::read_path(path, &options))
-        .or_raise()
-        .map(Loaded)
+    without_gil(py, || formats::read_path(path, &options)).map(Loaded)
 }
 
 /// Reads a file's content. `name` is for errors.
@@ -68,11 +63,8 @@ pub fn read_bytes(
     special_tokens: Option<Vec<(String, u32)>>,
 ) -> PyResult<Loaded> {
     let options = options(pattern, special_tokens);
-    let loaded = py.detach(|| formats::read_bytes(content, &options));
-    loaded
-        .map_err(|error| error.at(name))
-        .or_raise()
-        .map(Loaded)
+    let read = || formats::read_bytes(content, &options).map_err(|error| error.at(name));
+    without_gil(py, read).map(Loaded)
 }
 
 /// The patterns of what is left to fetch, once a folder has its configs and any tokenizer.json.

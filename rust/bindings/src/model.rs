@@ -9,7 +9,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 
-use crate::arguments::{each, items};
+use crate::arguments::{each, get, items};
 use crate::encoding::pair_of;
 use crate::error::{OrRaise, brief, locate, wrong_type};
 use crate::ids::read_id;
@@ -56,7 +56,7 @@ macro_rules! settings {
         fn apply_settings(model: &mut spec::Model, settings: &Bound<'_, PyDict>) -> PyResult<()> {
             match model {
                 $(spec::Model::$kind(model) => {
-                    $(model.$field = settings.as_any().get_item(stringify!($field))?.extract()?;)*
+                    $(model.$field = get(settings, stringify!($field))?;)*
                 })*
             }
             Ok(())
@@ -73,10 +73,8 @@ settings! {
 }
 
 fn token_text<'a>(token: &'a Bound<'_, PyAny>) -> PyResult<&'a str> {
-    token
-        .cast::<PyString>()
-        .map_err(|_| wrong_type("a token", "a str", token))?
-        .to_str()
+    let refusal = |_| wrong_type("a token", "a str", token);
+    token.cast::<PyString>().map_err(refusal)?.to_str()
 }
 
 fn read_vocab(value: Option<&Bound<'_, PyAny>>) -> PyResult<Arc<Vocab>> {
@@ -134,20 +132,15 @@ impl Model {
         settings: &Bound<'_, PyDict>,
     ) -> PyResult<Self> {
         let vocab = read_vocab(vocab)?;
-        let prefix: Option<String> = settings
-            .as_any()
-            .get_item("continuing_subword_prefix")?
-            .extract()?;
+        let prefix: Option<String> = get(settings, "continuing_subword_prefix")?;
         let merges = merges.map(|merges| read_merges(merges, &vocab, &prefix.unwrap_or_default()));
         let merges = Arc::new(merges.transpose()?.unwrap_or_default());
-        Self::configured(
-            spec::Model::Bpe(Bpe {
-                vocab,
-                merges,
-                ..Bpe::default()
-            }),
-            settings,
-        )
+        let model = Bpe {
+            vocab,
+            merges,
+            ..Bpe::default()
+        };
+        Self::configured(spec::Model::Bpe(model), settings)
     }
 
     #[staticmethod]
@@ -157,9 +150,7 @@ impl Model {
     ) -> PyResult<Self> {
         let model = WordPiece {
             vocab: read_vocab(vocab)?,
-            unk_token: String::new(),
-            continuing_subword_prefix: String::new(),
-            max_input_chars_per_word: 0,
+            ..WordPiece::default()
         };
         Self::configured(spec::Model::WordPiece(model), settings)
     }
@@ -171,7 +162,7 @@ impl Model {
     ) -> PyResult<Self> {
         let model = WordLevel {
             vocab: read_vocab(vocab)?,
-            unk_token: String::new(),
+            ..WordLevel::default()
         };
         Self::configured(spec::Model::WordLevel(model), settings)
     }
@@ -196,11 +187,9 @@ impl Model {
                 vocab.len()
             )));
         }
-        let vocab = Arc::new(vocab);
-        let scores = Arc::new(scores);
         let model = Unigram {
-            vocab,
-            scores,
+            vocab: Arc::new(vocab),
+            scores: Arc::new(scores),
             unk_id,
             byte_fallback,
             ..Unigram::default()
@@ -228,10 +217,8 @@ impl Model {
     #[expect(clippy::type_complexity, reason = "it is the tuple that Python gets")]
     fn tokenize(&self, sequence: &str) -> PyResult<Vec<(u32, String, (u32, u32))>> {
         let tokens = self.0.tokenize_word(sequence).or_raise()?;
-        Ok(tokens
-            .into_iter()
-            .map(|(id, text, bytes)| (id, text, pair_of(bytes)))
-            .collect())
+        let token = |(id, text, bytes)| (id, text, pair_of(bytes));
+        Ok(tokens.into_iter().map(token).collect())
     }
 
     fn token_to_id(&self, token: &str) -> Option<u32> {

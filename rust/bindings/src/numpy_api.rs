@@ -2,7 +2,8 @@
 //!
 //! The first array loads NumPy's C interface. That holds a lock while other threads run, and a child
 //! forked meanwhile would wait for it for ever. PyO3's `intern!` and `PyOnceLock` have the same fault,
-//! so this crate uses neither.
+//! so this crate uses neither, nor what PyO3 builds on them: a derived `FromPyObject`, or a `PathBuf`
+//! as a result.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 

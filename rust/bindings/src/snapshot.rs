@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use brisktok::internals::spec::{Decoder, Normalizer, PreTokenizer, Spec};
 use brisktok::internals::threads::{Interrupt, JOB_BYTES};
-use brisktok::internals::{Engine, State, state};
+use brisktok::internals::{Engine, Options, State, state};
 use pyo3::prelude::*;
 
 use crate::error::OrRaise;
@@ -19,18 +19,12 @@ pub struct Snapshot {
     calls_python: bool,
 }
 
-impl From<brisktok::Tokenizer> for Snapshot {
-    fn from(tokenizer: brisktok::Tokenizer) -> Self {
-        Self {
-            calls_python: has_custom_stage(state(&tokenizer).engine().spec()),
-            tokenizer,
-        }
-    }
-}
-
 impl From<State> for Snapshot {
     fn from(state: State) -> Self {
-        brisktok::Tokenizer::from(state).into()
+        Self {
+            calls_python: has_custom_stage(state.engine().spec()),
+            tokenizer: state.into(),
+        }
     }
 }
 
@@ -64,6 +58,22 @@ impl Snapshot {
         } else {
             detached(py, work)
         }
+    }
+
+    /// As [`Self::run`], for a call of the engine that takes options. They get the interrupt.
+    #[inline]
+    pub fn run_with<T: Send>(
+        &self,
+        py: Python<'_>,
+        size: usize,
+        options: Options<'_>,
+        work: impl Send + FnOnce(&Options<'_>) -> brisktok::Result<T>,
+    ) -> PyResult<T> {
+        self.run(py, size, |interrupt| {
+            let mut options = options;
+            options.interrupt = interrupt;
+            work(&options)
+        })
     }
 }
 

@@ -28,12 +28,10 @@ pub fn stack_column<'py>(
     if width == 0 || encodings.iter().any(|encoding| encoding.__len__() != width) {
         return Ok(None);
     }
-    let shape = [encodings.len(), width, 2];
-    let shape = if field == Field::Offsets {
-        &shape[..]
-    } else {
-        &shape[..2]
-    };
+    let mut shape = vec![encodings.len(), width];
+    if field == Field::Offsets {
+        shape.push(2);
+    }
     let mut values = Vec::new();
     values
         .try_reserve_exact(shape.iter().product())

@@ -8,7 +8,7 @@ use brisktok::internals::limits::MAX_NESTING;
 use brisktok::internals::pattern::Matcher;
 use brisktok::internals::post;
 use brisktok::internals::spec::{
-    Custom, Decoder, Normalizer, Pattern, PostProcessor, PreTokenizer, Spec,
+    Custom, Decoder, Normalizer, Pattern, Piece, PostProcessor, PreTokenizer, Spec,
 };
 use brisktok::internals::{CompiledNormalizer, CompiledPreTokenizer, byte_level};
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -128,22 +128,18 @@ impl From<AnyStage> for Stage {
 }
 
 fn compiled<T>(kept: &OnceLock<T>, compile: impl FnOnce() -> brisktok::Result<T>) -> PyResult<&T> {
-    match kept.get() {
-        Some(compiled) => Ok(compiled),
-        None => compile()
-            .or_raise()
-            .map(|compiled| kept.get_or_init(|| compiled)),
+    if let Some(compiled) = kept.get() {
+        return Ok(compiled);
     }
+    let compiled = compile().or_raise()?;
+    Ok(kept.get_or_init(|| compiled))
 }
 
 #[pymethods]
 impl Stage {
     #[new]
     fn new(slot: &str, json: &str) -> PyResult<Self> {
-        StageSlot::named(slot)?
-            .parse(json)
-            .or_raise()
-            .map(Self::from)
+        Ok(StageSlot::named(slot)?.parse(json).or_raise()?.into())
     }
 
     #[staticmethod]
@@ -194,9 +190,8 @@ impl Stage {
 
     fn normalize(&self, sequence: &str) -> PyResult<TextAndSources> {
         let spec = self.normalizer()?;
-        let rewritten = compiled(&self.normalizer, || CompiledNormalizer::new(spec))?
-            .normalize(sequence)
-            .or_raise()?;
+        let normalizer = compiled(&self.normalizer, || CompiledNormalizer::new(spec))?;
+        let rewritten = normalizer.normalize(sequence).or_raise()?;
         Ok((rewritten.text, rewritten.sources))
     }
 
@@ -211,13 +206,10 @@ impl Stage {
     ) -> PyResult<Vec<InputTextAndSources>> {
         let pieces: Vec<&str> = pieces.iter().map(String::as_str).collect();
         let spec = self.pre_tokenizer()?;
-        let parts = compiled(&self.pre_tokenizer, || CompiledPreTokenizer::new(spec))?
-            .pre_tokenize(&pieces, at_start)
-            .or_raise()?;
-        Ok(parts
-            .into_iter()
-            .map(|part| (part.input, part.content.text, part.content.sources))
-            .collect())
+        let splitter = compiled(&self.pre_tokenizer, || CompiledPreTokenizer::new(spec))?;
+        let parts = splitter.pre_tokenize(&pieces, at_start).or_raise()?;
+        let fields = |Piece { input, content }| (input, content.text, content.sources);
+        Ok(parts.into_iter().map(fields).collect())
     }
 
     fn pre_tokenize_str(&self, sequence: String) -> PyResult<Vec<(String, (usize, usize))>> {
@@ -226,11 +218,8 @@ impl Stage {
             let end = sources.last().copied().flatten().map_or(0, |last| last + 1);
             (text, (start, end))
         };
-        Ok(self
-            .pre_tokenize(vec![sequence], true)?
-            .into_iter()
-            .map(word)
-            .collect())
+        let parts = self.pre_tokenize(vec![sequence], true)?;
+        Ok(parts.into_iter().map(word).collect())
     }
 
     fn added_tokens(&self, is_pair: bool) -> PyResult<usize> {
@@ -246,9 +235,13 @@ impl Stage {
     ) -> PyResult<Encoding> {
         let first = encoding.to_core(py)?;
         let second = pair.map(|pair| pair.to_core(py)).transpose()?;
-        post::process(self.post_processor()?, first, second, add_special_tokens)
-            .or_raise()
-            .map(Encoding::from)
+        let joined = post::join(
+            Some(self.post_processor()?),
+            first,
+            second,
+            add_special_tokens,
+        );
+        Ok(joined.or_raise()?.into())
     }
 
     fn decode(&self, tokens: &Bound<'_, PyAny>) -> PyResult<String> {
@@ -271,7 +264,6 @@ pub fn byte_level_alphabet() -> String {
 /// Python's own tables follow its version, and so differ from those that `Lowercase` uses.
 #[pyfunction]
 pub fn uppercase_each(text: &str) -> Vec<String> {
-    text.chars()
-        .map(|character| character.to_uppercase().collect())
-        .collect()
+    let forms = text.chars().map(char::to_uppercase);
+    forms.map(String::from_iter).collect()
 }

@@ -37,10 +37,8 @@ impl DecodeStream {
         let is_bound = first.is_some_and(|first| first.is_instance_of::<CompiledTokenizer>())
             || options.map_or(Ok(false), |options| options.contains("tokenizer"))?;
         let form = if is_bound { "_bound" } else { "_unbound" };
-        let stream = arguments
-            .py()
-            .get_type::<Self>()
-            .call_method(form, arguments, options)?;
+        let class = arguments.py().get_type::<Self>();
+        let stream = class.call_method(form, arguments, options)?;
         Ok(stream.cast_into::<Self>()?.borrow().clone())
     }
 

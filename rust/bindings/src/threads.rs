@@ -15,12 +15,10 @@ pub const POLL_MILLISECONDS: u64 = 100;
 /// Sets the most threads that one call may use. None restores the default.
 #[pyfunction]
 pub fn set_num_threads(count: Option<i64>) -> PyResult<()> {
-    let setting = count.map_or(Ok(0), |count| {
-        usize::try_from(count).map_err(|_| {
-            PyValueError::new_err(format!("the number of threads can't be negative: {count}"))
-        })
-    })?;
-    threads::set_num_threads(setting);
+    let count = count.unwrap_or(0);
+    let refusal =
+        |_| PyValueError::new_err(format!("the number of threads can't be negative: {count}"));
+    threads::set_num_threads(count.try_into().map_err(refusal)?);
     Ok(())
 }
 
@@ -40,6 +38,14 @@ pub fn read_environment() -> PyResult<()> {
         })?);
     }
     Ok(())
+}
+
+/// Runs `work` to its end without the GIL.
+pub fn without_gil<T: Send>(
+    py: Python<'_>,
+    work: impl Send + FnOnce() -> brisktok::Result<T>,
+) -> PyResult<T> {
+    py.detach(work).or_raise()
 }
 
 /// Runs `work` without the GIL, and gives it an interrupt that raises on Ctrl-C.

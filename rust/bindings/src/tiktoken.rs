@@ -28,10 +28,9 @@ impl RankEncoder {
     fn row(&self, text: &Bound<'_, PyString>) -> PyResult<Row> {
         let held = HeldStr::new(text.clone())?;
         let input = brisktok::internals::Input::from(held.text());
-        let row = self.tokenizer.run(text.py(), input.size(), |interrupt| {
-            let mut options = self.tokenizer.options();
-            options.interrupt = interrupt;
-            self.tokenizer.encode_row(input, &options)
+        let tokenizer = &self.tokenizer;
+        let row = tokenizer.run_with(text.py(), input.size(), tokenizer.options(), |options| {
+            tokenizer.encode_row(input, options)
         });
         // tiktoken mends a text's surrogates when it gets Python's own error for them.
         row.map_err(|error| text.to_str().err().unwrap_or(error))
@@ -57,9 +56,8 @@ impl RankEncoder {
     fn allowing(&self, special_tokens: Vec<(String, u32)>) -> PyResult<Self> {
         let mut added = AddedTokens::default();
         for (text, id) in special_tokens {
-            added
-                .insert_or_alias(id, AddedToken::new(text, true))
-                .or_raise()?;
+            let token = AddedToken::new(text, true);
+            added.insert_or_alias(id, token).or_raise()?;
         }
         // Only a cache that exists already is shared.
         self.tokenizer.compile().or_raise()?;
@@ -77,10 +75,8 @@ impl RankEncoder {
 
     /// The ids as native 32-bit numbers.
     fn encode_to_buffer<'py>(&self, text: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyBytes>> {
-        Ok(PyBytes::new(
-            text.py(),
-            bytemuck::cast_slice(self.row(text)?.ids()),
-        ))
+        let row = self.row(text)?;
+        Ok(PyBytes::new(text.py(), bytemuck::cast_slice(row.ids())))
     }
 
     fn decode_bytes(&self, tokens: &Bound<'_, PyAny>) -> PyResult<Vec<u8>> {

@@ -1,27 +1,31 @@
-//! A tokenizer's calls: encoding, decoding, looking up tokens and saving.
+//! The native base class of Python's `Tokenizer`: its calls, its settings and their edits.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
-use brisktok::internals::spec::Spec;
-use brisktok::internals::{Columns, Engine, State, post};
-use brisktok::{EncodeOptions, OffsetUnit};
+use brisktok::internals::spec::{self, Bpe, PadLength, Padding, Spec, Truncation};
+use brisktok::internals::{Columns, Engine, State, encode_padded, post};
+use brisktok::{EncodeOptions, Metadata, OffsetUnit, Pad, Truncate};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyList, PyString};
 
 use crate::added_token::AddedToken;
-use crate::arguments::{each, named};
-use crate::arrays::{FlatBatch, encode_padded, run_on_column};
+use crate::arguments::{choose, each, name_of, named, warn_unknown};
+use crate::arrays::{FlatBatch, padded_dict, run_on_column, signed};
 use crate::encoding::Encoding;
 use crate::error::OrRaise;
 use crate::ids::{read_id, read_ids};
 use crate::input::{HeldInput, Sequences};
-use crate::length::{Switch, side};
+use crate::lazy_encoding::stored_options;
+use crate::length::{self, DIRECTIONS, SCOPES, STRATEGIES, side};
+use crate::model::Model;
 use crate::numpy_api::array;
 use crate::snapshot::{Snapshot, batch_size};
+use crate::stage::{Stage, StageSlot};
+use crate::threads::without_gil;
 
 /// A call works on the snapshot that it finds, and an edit puts a new one in its place. So neither
 /// waits for the other, and a call sees an edit either whole or not at all.
@@ -60,8 +64,14 @@ impl Tokenizer {
     }
 
     /// As [`Self::edit`], for a change that can't fail and may reach past the spec.
-    pub fn replace(&self, change: impl Fn(&State) -> State) {
+    fn replace(&self, change: impl Fn(&State) -> State) {
         self.0.rcu(|old| Snapshot::from(change(old.state())));
+    }
+
+    fn add(&self, tokens: &Bound<'_, PyAny>, special: bool) -> PyResult<usize> {
+        let read = |token| AddedToken::read(&token, special);
+        let tokens = each("tokens", "token", tokens, read)?;
+        self.edit(|spec| spec.add_tokens(tokens.iter().cloned()).or_raise())
     }
 }
 
@@ -71,6 +81,11 @@ impl Tokenizer {
     reason = "they are Python's keyword arguments"
 )]
 impl Tokenizer {
+    #[new]
+    fn new() -> Self {
+        Spec::new(spec::Model::Bpe(Bpe::default())).into()
+    }
+
     /// Encodes one text, or a pair. With `is_pretokenized`, each is a list of words.
     #[pyo3(signature = (sequence, pair=None, is_pretokenized=false, add_special_tokens=true))]
     fn encode(
@@ -93,9 +108,7 @@ impl Tokenizer {
         is_pretokenized: bool,
         add_special_tokens: bool,
     ) -> PyResult<Vec<Encoding>> {
-        let held = each("input", "row", input, |row| {
-            HeldInput::read_row(row, is_pretokenized)
-        })?;
+        let held = HeldInput::read_rows("input", input, is_pretokenized)?;
         Encoding::of_batch(input.py(), &self.snapshot(), held, add_special_tokens)
     }
 
@@ -120,7 +133,7 @@ impl Tokenizer {
         texts: &Bound<'_, PyAny>,
         add_special_tokens: bool,
         offsets: bool,
-        truncation: Option<Switch>,
+        #[pyo3(from_py_with = length::read_truncate)] truncation: Option<Truncate>,
         #[pyo3(from_py_with = named::max_length)] max_length: Option<usize>,
         #[pyo3(from_py_with = named::stride)] stride: Option<usize>,
         truncation_side: Option<&str>,
@@ -130,7 +143,7 @@ impl Tokenizer {
             add_special_tokens,
             split_special_tokens,
             max_length,
-            truncation: truncation.map(Switch::truncation).transpose()?,
+            truncation,
             truncation_side: side("truncation_side", truncation_side)?,
             stride,
             offset_unit: OffsetUnit::Chars,
@@ -151,7 +164,7 @@ impl Tokenizer {
         &self,
         texts: &Bound<'py, PyAny>,
         add_special_tokens: bool,
-        truncation: Option<Switch>,
+        #[pyo3(from_py_with = length::read_truncate)] truncation: Option<Truncate>,
         #[pyo3(from_py_with = named::max_length)] max_length: Option<usize>,
         #[pyo3(from_py_with = named::stride)] stride: Option<usize>,
         truncation_side: Option<&str>,
@@ -161,7 +174,7 @@ impl Tokenizer {
             add_special_tokens,
             split_special_tokens,
             max_length,
-            truncation: truncation.map(Switch::truncation).transpose()?,
+            truncation,
             truncation_side: side("truncation_side", truncation_side)?,
             stride,
             offset_unit: OffsetUnit::Chars,
@@ -173,7 +186,7 @@ impl Tokenizer {
         if texts.is_instance_of::<PyString>() {
             return count(PyList::new(py, [texts])?.as_any())?[0].into_bound_py_any(py);
         }
-        Ok(array(py, crate::arrays::signed(count(texts)?))?.into_any())
+        Ok(array(py, signed(count(texts)?))?.into_any())
     }
 
     /// Encodes texts or pairs into rectangular int64 arrays, under the keys that transformers uses.
@@ -190,12 +203,12 @@ impl Tokenizer {
         texts: &Bound<'py, PyAny>,
         pairs: Option<&Bound<'py, PyAny>>,
         add_special_tokens: bool,
-        truncation: Option<Switch>,
+        #[pyo3(from_py_with = length::read_truncate)] truncation: Option<Truncate>,
         #[pyo3(from_py_with = named::max_length)] max_length: Option<usize>,
         #[pyo3(from_py_with = named::stride)] stride: Option<usize>,
         truncation_side: Option<&str>,
         split_special_tokens: Option<bool>,
-        padding: Option<Switch>,
+        #[pyo3(from_py_with = length::read_pad)] padding: Option<Pad>,
         #[pyo3(from_py_with = named::pad_to_multiple_of)] pad_to_multiple_of: Option<usize>,
         padding_side: Option<&str>,
         #[pyo3(from_py_with = named::pad_id)] pad_id: Option<u32>,
@@ -211,10 +224,10 @@ impl Tokenizer {
             add_special_tokens,
             split_special_tokens,
             max_length,
-            truncation: truncation.map(Switch::truncation).transpose()?,
+            truncation,
             truncation_side: side("truncation_side", truncation_side)?,
             stride,
-            padding: padding.map(Switch::padding).transpose()?,
+            padding,
             pad_to_multiple_of,
             padding_side: side("padding_side", padding_side)?,
             pad_id,
@@ -234,7 +247,12 @@ impl Tokenizer {
             .map(|pairs| Sequences::read_pairs(pairs, is_split_into_words))
             .transpose()?;
         let inputs = texts.inputs(pairs.as_ref())?;
-        encode_padded(py, &self.snapshot(), &inputs, &call, columns)
+        let snapshot = self.snapshot();
+        let size = batch_size(inputs.iter().map(|input| input.size()));
+        let padded = snapshot.run(py, size, |interrupt| {
+            encode_padded(snapshot.state(), &inputs, &call, columns, interrupt)
+        })?;
+        padded_dict(py, padded)
     }
 
     /// Turns ids back into text. Unknown ids are left out.
@@ -271,8 +289,7 @@ impl Tokenizer {
     #[pyo3(signature = (skip_special_tokens=false))]
     fn vocab_bytes(&self, py: Python<'_>, skip_special_tokens: bool) -> PyResult<Vec<Vec<u8>>> {
         let tokenizer = self.snapshot();
-        py.detach(|| tokenizer.vocab_bytes(skip_special_tokens))
-            .or_raise()
+        without_gil(py, || tokenizer.vocab_bytes(skip_special_tokens))
     }
 
     /// Decodes rows of ids on several threads.
@@ -284,11 +301,10 @@ impl Tokenizer {
     ) -> PyResult<Vec<String>> {
         let rows = each("sequences", "row", sequences, |row| read_ids(&row))?;
         let tokenizer = self.snapshot();
-        tokenizer.run(
-            sequences.py(),
-            batch_size(rows.iter().map(Vec::len)),
-            |interrupt| tokenizer.decode_batch(&rows, skip_special_tokens, interrupt),
-        )
+        let size = batch_size(rows.iter().map(Vec::len));
+        tokenizer.run(sequences.py(), size, |interrupt| {
+            tokenizer.decode_batch(&rows, skip_special_tokens, interrupt)
+        })
     }
 
     /// Truncates one or two encodings, joins them with the special tokens, and pads the result.
@@ -302,12 +318,9 @@ impl Tokenizer {
     ) -> PyResult<Encoding> {
         let tokenizer = self.snapshot();
         let second = pair.map(|pair| pair.to_core(py)).transpose()?;
-        let mut options = tokenizer.options();
-        options.add_special_tokens = add_special_tokens;
-        tokenizer
-            .post_process(encoding.to_core(py)?, second, &options)
-            .or_raise()
-            .map(Encoding::from)
+        let options = stored_options(&tokenizer, add_special_tokens);
+        let joined = tokenizer.post_process(encoding.to_core(py)?, second, &options);
+        Ok(joined.or_raise()?.into())
     }
 
     fn num_special_tokens_to_add(&self, is_pair: bool) -> usize {
@@ -354,28 +367,191 @@ impl Tokenizer {
     /// A copy of each added token, by id.
     fn get_added_tokens_decoder(&self) -> BTreeMap<u32, AddedToken> {
         let tokenizer = self.0.load();
-        tokenizer
-            .spec()
-            .added_tokens
-            .iter()
-            .map(|(id, token)| (id, token.clone().into()))
-            .collect()
+        let tokens = tokenizer.spec().added_tokens.iter();
+        tokens.map(|(id, it)| (id, it.clone().into())).collect()
     }
 
     /// The text of a tokenizer.json.
     #[pyo3(signature = (pretty=false))]
     fn to_str(&self, py: Python<'_>, pretty: bool) -> PyResult<String> {
         let snapshot = self.snapshot();
-        py.detach(|| snapshot.tokenizer().to_json(pretty))
-            .or_raise()
+        without_gil(py, || snapshot.tokenizer().to_json(pretty))
     }
 
     /// Writes a tokenizer.json. If that fails, a file that was there is left as it was.
     #[pyo3(signature = (path, pretty=true))]
     fn save(&self, py: Python<'_>, path: PathBuf, pretty: bool) -> PyResult<()> {
         let snapshot = self.snapshot();
-        py.detach(|| snapshot.tokenizer().save(path, pretty))
-            .or_raise()
+        without_gil(py, || snapshot.tokenizer().save(path, pretty))
+    }
+
+    /// Adds tokens, and counts those that were new or changed.
+    fn add_tokens(&self, tokens: &Bound<'_, PyAny>) -> PyResult<usize> {
+        self.add(tokens, false)
+    }
+
+    /// Adds tokens that decoding may skip, and counts those that were new or changed.
+    fn add_special_tokens(&self, tokens: &Bound<'_, PyAny>) -> PyResult<usize> {
+        self.add(tokens, true)
+    }
+
+    /// Whether special tokens in the text are encoded as ordinary text.
+    #[getter]
+    fn encode_special_tokens(&self) -> bool {
+        self.snapshot().spec().split_special_tokens
+    }
+
+    #[setter]
+    fn set_encode_special_tokens(&self, value: bool) -> PyResult<()> {
+        self.edit(|spec| {
+            spec.split_special_tokens = value;
+            Ok(())
+        })
+    }
+
+    /// Stores a truncation setting. `max_length` counts the special tokens too.
+    #[pyo3(signature = (max_length, stride=0, strategy="longest_first", direction="right", **unknown))]
+    fn enable_truncation(
+        &self,
+        #[pyo3(from_py_with = named::max_length)] max_length: usize,
+        #[pyo3(from_py_with = named::stride)] stride: usize,
+        strategy: &str,
+        direction: &str,
+        unknown: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<()> {
+        warn_unknown(unknown)?;
+        let truncation = Truncation {
+            max_length,
+            strategy: choose("strategy", strategy, STRATEGIES)?,
+            stride,
+            direction: choose("direction", direction, DIRECTIONS)?,
+        };
+        self.snapshot().check_truncation(&truncation).or_raise()?;
+        self.replace(|old| old.with_truncation(Some(truncation)));
+        Ok(())
+    }
+
+    fn no_truncation(&self) {
+        self.replace(|old| old.with_truncation(None));
+    }
+
+    /// The arguments of `enable_truncation` that `encode` applies, or None.
+    #[getter]
+    fn truncation<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        let stored = self.snapshot().spec().truncation;
+        stored.map(|it| length::truncation_dict(py, it)).transpose()
+    }
+
+    /// Stores a padding setting. Without `length`, a batch is padded to its longest row.
+    #[pyo3(signature = (
+        direction="right", pad_id=0, pad_type_id=0, pad_token="[PAD]", length=None,
+        pad_to_multiple_of=None, *, max_length=None, **unknown
+    ))]
+    fn enable_padding(
+        &self,
+        direction: &str,
+        #[pyo3(from_py_with = named::pad_id)] pad_id: u32,
+        #[pyo3(from_py_with = named::pad_type_id)] pad_type_id: u32,
+        pad_token: &str,
+        #[pyo3(from_py_with = named::length)] length: Option<usize>,
+        #[pyo3(from_py_with = named::pad_to_multiple_of)] pad_to_multiple_of: Option<usize>,
+        #[pyo3(from_py_with = named::max_length)] max_length: Option<usize>,
+        unknown: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<()> {
+        warn_unknown(unknown)?;
+        let padding = Padding {
+            length: PadLength::new(length.or(max_length)),
+            direction: choose("direction", direction, DIRECTIONS)?,
+            pad_to_multiple_of,
+            pad_id,
+            pad_type_id,
+            pad_token: pad_token.to_owned(),
+        };
+        self.replace(|old| old.with_padding(Some(padding.clone())));
+        Ok(())
+    }
+
+    fn no_padding(&self) {
+        self.replace(|old| old.with_padding(None));
+    }
+
+    /// The arguments of `enable_padding` that `encode` applies, or None.
+    #[getter]
+    fn padding<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
+        let stored = self.snapshot().spec().padding.clone();
+        stored.map(|it| length::padding_dict(py, &it)).transpose()
+    }
+
+    /// The most bytes that the word cache may take. Setting it empties the cache; zero turns it off.
+    #[getter]
+    fn cache_limit(&self) -> usize {
+        self.snapshot().cache_limit()
+    }
+
+    #[setter]
+    fn set_cache_limit(&self, bytes: usize) {
+        self.replace(|old| old.with_cache_limit(bytes));
+    }
+
+    /// The bytes that the word cache takes now.
+    #[getter]
+    fn cache_size(&self) -> usize {
+        self.snapshot().cache_size()
+    }
+
+    /// The metadata with all that follows from the pipeline, as JSON.
+    fn _full_metadata(&self) -> PyResult<String> {
+        self.snapshot().tokenizer().metadata().to_json().or_raise()
+    }
+
+    /// The metadata as it was read or set, as JSON. Pickles hold it under this name.
+    #[getter]
+    fn _stored_metadata(&self) -> PyResult<String> {
+        let snapshot = self.snapshot();
+        snapshot.state().stated_metadata().to_json().or_raise()
+    }
+
+    #[setter(_stored_metadata)]
+    fn set_stored_metadata(&self, json: &str) -> PyResult<()> {
+        let metadata = Metadata::from_json(json).or_raise()?;
+        self.replace(|old| old.with_metadata(metadata.clone()));
+        Ok(())
+    }
+
+    /// The calls that the truncation and the padding apply to. Pickles hold it under this name.
+    #[getter]
+    fn _scopes(&self) -> [Option<&'static str>; 2] {
+        let scopes = self.snapshot().state().scopes();
+        scopes.map(|scope| name_of(scope, SCOPES))
+    }
+
+    #[setter(_scopes)]
+    fn set_scopes(&self, scopes: [String; 2]) -> PyResult<()> {
+        let truncation = choose("a scope", &scopes[0], SCOPES)?;
+        let padding = choose("a scope", &scopes[1], SCOPES)?;
+        self.replace(|old| old.with_scopes(truncation, padding));
+        Ok(())
+    }
+
+    fn _get_component(&self, py: Python<'_>, slot: &str) -> PyResult<Py<PyAny>> {
+        let snapshot = self.snapshot();
+        match slot {
+            "model" => Model::of(&snapshot).into_py_any(py),
+            _ => StageSlot::named(slot)?.get(snapshot.spec()).into_py_any(py),
+        }
+    }
+
+    fn _set_component(&self, slot: &str, handle: &Bound<'_, PyAny>) -> PyResult<()> {
+        if slot == "model" {
+            let model = handle.cast::<Model>()?.get().spec();
+            return self.edit(|spec| {
+                spec.model = Arc::clone(model);
+                Ok(())
+            });
+        }
+        let slot = StageSlot::named(slot)?;
+        let stage = handle.extract::<Option<Py<Stage>>>()?;
+        self.edit(|spec| slot.set(spec, stage.as_ref().map(Py::get)))
     }
 
     fn _become(&self, other: &Self) {

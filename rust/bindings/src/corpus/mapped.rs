@@ -22,9 +22,8 @@ impl MappedFile {
     fn new(path: PathBuf) -> PyResult<Self> {
         // SAFETY: Rust never reads the bytes, and a job replaces a shard but never changes one.
         let map = File::open(&path).and_then(|file| unsafe { Mmap::map(&file) });
-        map.map(Self)
-            .map_err(|error| Error::io(&path, error))
-            .or_raise()
+        let map = map.map_err(|error| Error::io(&path, error));
+        map.or_raise().map(Self)
     }
 
     #[getter]

@@ -8,9 +8,9 @@ use pyo3::pybacked::PyBackedBytes;
 use crate::arrow::Strings;
 use crate::error::{OrRaise, wrong_type};
 use crate::numpy_api::array;
+use crate::threads::without_gil;
 
 /// One of the classes in `corpus/_records.py`.
-#[derive(FromPyObject)]
 pub enum Records {
     Block {
         data: PyBackedBytes,
@@ -22,9 +22,28 @@ pub enum Records {
         contents: Vec<PyBackedBytes>,
     },
     Rows {
-        #[pyo3(from_py_with = strings)]
         column: Strings,
     },
+}
+
+// Deriving this would use `intern!`, which `numpy_api` rules out.
+impl FromPyObject<'_, '_> for Records {
+    type Error = PyErr;
+
+    fn extract(records: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        if let Some(contents) = records.getattr_opt("contents")? {
+            return contents.extract().map(|contents| Self::Texts { contents });
+        }
+        if let Some(column) = records.getattr_opt("column")? {
+            return strings(&column).map(|column| Self::Rows { column });
+        }
+        Ok(Self::Block {
+            data: records.getattr("data")?.extract()?,
+            end: records.getattr("end")?.extract()?,
+            separator: records.getattr("separator")?.extract()?,
+            field: records.getattr("field")?.extract()?,
+        })
+    }
 }
 
 fn strings(column: &Bound<'_, PyAny>) -> PyResult<Strings> {
@@ -104,11 +123,10 @@ impl Records {
 /// Where the last `separator` in `data` ends, or with none its last JSON value, or zero.
 #[pyfunction]
 pub fn last_cut(py: Python<'_>, data: &[u8], separator: Option<&str>) -> PyResult<usize> {
-    py.detach(|| match separator {
+    without_gil(py, || match separator {
         Some(separator) => Ok(Framing::new(separator)?.last_cut(data)),
         None => Ok(JsonValues::split(data).end),
     })
-    .or_raise()
 }
 
 /// The bytes in each row of an Arrow column, however it is encoded.
@@ -132,9 +150,7 @@ pub fn read_texts(py: Python<'_>, records: Records) -> PyResult<ReadTexts> {
     let (bytes, places) = records.split().or_raise()?;
     let syntax = records.syntax();
     let scratch = &mut Vec::new();
-    let documents = py
-        .detach(|| Documents::read(&bytes, &syntax, scratch))
-        .or_raise()?;
+    let documents = without_gil(py, || Documents::read(&bytes, &syntax, scratch))?;
     Ok(ReadTexts {
         texts: documents.texts.into_iter().map(String::from).collect(),
         places: array(py, places.of_records(documents.records))?.into(),

@@ -8,10 +8,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::added_token::AddedToken;
-
-fn get<'py, T: FromPyObjectOwned<'py>>(settings: &Bound<'py, PyAny>, name: &str) -> PyResult<T> {
-    settings.get_item(name)?.extract().map_err(Into::into)
-}
+use crate::arguments::get;
 
 pub fn trainer(name: &str, settings: &Bound<'_, PyAny>) -> PyResult<Trainer> {
     let method = match name {
@@ -34,10 +31,9 @@ pub fn trainer(name: &str, settings: &Bound<'_, PyAny>) -> PyResult<Trainer> {
             )));
         }
     };
-    let vocab_size = get(settings, "vocab_size")?;
     Ok(Trainer {
         method,
-        vocab_size,
+        vocab_size: get(settings, "vocab_size")?,
         special_tokens: special_tokens(settings)?,
     })
 }
@@ -58,11 +54,8 @@ pub fn parity_trainer(settings: &Bound<'_, PyAny>) -> PyResult<ParityTrainer> {
 }
 
 pub fn special_tokens(settings: &Bound<'_, PyAny>) -> PyResult<Vec<spec::AddedToken>> {
-    let tokens = settings.get_item("special_tokens")?;
-    tokens
-        .try_iter()?
-        .map(|token| AddedToken::read(&token?, true))
-        .collect()
+    let tokens = settings.get_item("special_tokens")?.try_iter()?;
+    tokens.map(|it| AddedToken::read(&it?, true)).collect()
 }
 
 fn bpe_options(settings: &Bound<'_, PyAny>) -> PyResult<BpeOptions> {

@@ -40,9 +40,8 @@ pub fn count(
         }
     }
     feed.count_held(texts.py())?;
-    watch
-        .observe(Phase::ReadTexts.finished(feed.drawn))
-        .or_raise()
+    let finished = Phase::ReadTexts.finished(feed.drawn);
+    watch.observe(finished).or_raise()
 }
 
 struct Feed<'a, 'tokenizer> {
@@ -56,33 +55,22 @@ struct Feed<'a, 'tokenizer> {
 
 impl Feed<'_, '_> {
     fn progress(&self) -> TrainingProgress {
-        Phase::ReadTexts.at(
-            self.drawn,
-            if self.drawn <= self.length {
-                self.length
-            } else {
-                0
-            },
-        )
+        let was_underestimated = self.drawn > self.length;
+        let total = if was_underestimated { 0 } else { self.length };
+        Phase::ReadTexts.at(self.drawn, total)
     }
 
     fn hold(&mut self, text: Bound<'_, PyAny>) -> PyResult<()> {
         let py = text.py();
-        let text = HeldStr::new(text.cast_into::<PyString>().map_err(|error| {
-            wrong_type(
-                format_args!("text {}", self.drawn),
-                "a str",
-                &error.into_inner(),
-            )
-        })?)?;
+        let refusal = |_| wrong_type(format_args!("text {}", self.drawn), "a str", &text);
+        let text = HeldStr::new(text.cast::<PyString>().map_err(refusal)?.clone())?;
         self.drawn += 1;
         self.held_bytes += text.text().len() + STR_OVERHEAD;
         self.held.push(text);
         if self.held_bytes >= self.counter.batch_bytes() {
-            self.count_held(py)
-        } else {
-            Ok(())
+            self.count_held(py)?;
         }
+        Ok(())
     }
 
     fn count_held(&mut self, py: Python<'_>) -> PyResult<()> {

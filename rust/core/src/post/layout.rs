@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use once_cell::race::OnceBox;
 
-use super::process::{added_tokens, process_watched, trimming};
-use super::{Encoding, TokenBudget, Trim, join};
+use super::process::{added_tokens, join_watched, trimming};
+use super::{Encoding, TokenBudget, Trim};
 use crate::spec::{PostProcessor, Truncation};
 use crate::{Result, Span};
 
@@ -20,7 +20,7 @@ pub(crate) enum LayoutSlot {
 #[derive(Debug)]
 pub(crate) struct Layout {
     /// One token for each slot of the row. A sequence's slot has the sequence's number as its word.
-    pub(super) slots: Encoding,
+    slots: Encoding,
     /// The special tokens that truncation leaves room for.
     reserved: usize,
     has_one_sequence: bool,
@@ -35,7 +35,6 @@ impl Layout {
     ) -> Result<Self> {
         let probe =
             |number| Encoding::from_tokens([(0, "", Span::default(), Some(number))], number);
-        let first = probe(0);
         let second = is_pair.then(|| probe(1));
         let mut trims = Vec::new();
         let mut is_repeated = false;
@@ -47,12 +46,7 @@ impl Layout {
                 sequence_leads: place == Some(0),
             }));
         };
-        let slots = match processor {
-            Some(processor) => {
-                process_watched(processor, first, second, add_special_tokens, watch)?
-            }
-            None => join(None, first, second, add_special_tokens)?,
-        };
+        let slots = join_watched(processor, probe(0), second, add_special_tokens, watch)?;
         let reserved = processor
             .filter(|_| add_special_tokens)
             .map_or(0, |p| added_tokens(p, is_pair));
@@ -82,7 +76,7 @@ impl Layout {
     /// What the row holds, in order.
     #[inline]
     pub fn slots(&self) -> impl Iterator<Item = LayoutSlot> {
-        let slots = self.slots.ids.iter().zip(&self.slots.word_ids);
+        let slots = self.slots.ids().iter().zip(self.slots.word_ids());
         slots.map(|(&id, word)| match *word {
             Some(number) => LayoutSlot::Sequence(number as usize),
             None => LayoutSlot::Special(id),
@@ -104,21 +98,24 @@ impl Layout {
         &self.trims
     }
 
+    /// The row with one token for each slot.
+    #[inline]
+    pub(super) fn by_slot(&self) -> &Encoding {
+        &self.slots
+    }
+
     /// The number of tokens in each slot, given the sequences' lengths.
     #[inline]
     pub(super) fn widths(&self, lengths: [usize; 2]) -> impl Iterator<Item = usize> {
-        self.slots
-            .word_ids
-            .iter()
-            .map(move |slot| slot.map_or(1, |number| lengths[number as usize]))
+        let slots = self.slots.word_ids().iter();
+        slots.map(move |slot| slot.map_or(1, |number| lengths[number as usize]))
     }
 }
 
 /// The place of the sequence's slot in its part, if there is just one such slot.
 fn only_sequence_place(parts: &[Encoding]) -> Option<usize> {
-    let slots = parts
-        .iter()
-        .flat_map(|part| part.word_ids.iter().enumerate());
+    let words = parts.iter().map(Encoding::word_ids);
+    let slots = words.flat_map(|words| words.iter().enumerate());
     let mut places = slots.filter_map(|(place, word)| word.and(Some(place)));
     places.next().filter(|_| places.next().is_none())
 }
@@ -137,11 +134,8 @@ impl Layouts {
         add_special_tokens: bool,
     ) -> Result<&Arc<Layout>> {
         self.0[usize::from(is_pair)][usize::from(add_special_tokens)].get_or_try_init(|| {
-            Ok(Box::new(Arc::new(Layout::new(
-                processor,
-                is_pair,
-                add_special_tokens,
-            )?)))
+            let layout = Layout::new(processor, is_pair, add_special_tokens)?;
+            Ok(Box::new(Arc::new(layout)))
         })
     }
 }

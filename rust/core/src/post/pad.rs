@@ -2,12 +2,11 @@
 
 use std::iter::repeat_n;
 
-use super::encoding::shifted;
 use super::overflow::Tally;
 use super::{Encoding, Row};
 use crate::limits::{MAX_PADDED_LENGTH, MAX_PADDED_TOKENS};
 use crate::spec::{Direction, PadLength, Padding};
-use crate::{Error, Result, Span};
+use crate::{Error, Result};
 
 /// The length that `rows` rows are padded to, given the longest one's.
 pub(crate) fn padded_length(padding: &Padding, longest: usize, rows: usize) -> Result<usize> {
@@ -47,58 +46,25 @@ pub(super) fn pad_column<T: Clone>(column: &mut Vec<T>, value: T, count: usize, 
 /// Pads a batch and its overflow to one length. Only main rows count towards the longest.
 pub(crate) fn pad_encodings(encodings: &mut [Encoding], padding: &Padding) -> Result<()> {
     let longest = encodings.iter().map(Encoding::len).max().unwrap_or(0);
-    let rows = encodings
-        .iter()
-        .map(|encoding| 1 + encoding.overflowing.len())
-        .sum();
-    let target = padded_length(padding, longest, rows)?;
+    let windows = |encoding: &Encoding| 1 + encoding.overflowing().len();
+    let target = padded_length(padding, longest, encodings.iter().map(windows).sum())?;
     for encoding in encodings {
         tally_padded(encoding, target, &mut Tally::default())?;
-        pad_to(encoding, target, padding);
+        encoding.pad_to(target, padding);
     }
     Ok(())
 }
 
 pub(crate) fn pad_rows(rows: &mut [Row], padding: &Padding) -> Result<()> {
-    let target = padded_length(
-        padding,
-        rows.iter().map(Row::len).max().unwrap_or(0),
-        rows.len(),
-    )?;
+    let longest = rows.iter().map(Row::len).max().unwrap_or(0);
+    let target = padded_length(padding, longest, rows.len())?;
     rows.iter_mut().for_each(|row| row.pad_to(target, padding));
     Ok(())
 }
 
 fn tally_padded(encoding: &Encoding, target: usize, tally: &mut Tally) -> Result<()> {
-    encoding.overflowing.iter().try_for_each(|window| {
+    encoding.overflowing().iter().try_for_each(|window| {
         tally.add_window(window.len().max(target))?;
         tally_padded(window, target, tally)
     })
-}
-
-fn pad_to(encoding: &mut Encoding, target: usize, padding: &Padding) {
-    encoding
-        .overflowing
-        .iter_mut()
-        .for_each(|window| pad_to(window, target, padding));
-    let count = target.saturating_sub(encoding.len());
-    let side = padding.direction;
-    pad_column(&mut encoding.ids, padding.pad_id, count, side);
-    pad_column(&mut encoding.type_ids, padding.pad_type_id, count, side);
-    pad_column(
-        &mut encoding.tokens,
-        padding.pad_token.as_str().into(),
-        count,
-        side,
-    );
-    pad_column(&mut encoding.word_ids, None, count, side);
-    pad_column(&mut encoding.offsets, Span::default(), count, side);
-    pad_column(&mut encoding.special_tokens_mask, 1, count, side);
-    pad_column(&mut encoding.attention_mask, 0, count, side);
-    if side == Direction::Left {
-        encoding
-            .sequences
-            .values_mut()
-            .for_each(|range| *range = shifted(range, count));
-    }
 }

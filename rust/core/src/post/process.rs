@@ -1,10 +1,9 @@
 //! The post-processors. Each turns a list of parts into another, and the last list is merged.
 
 use std::iter::once;
+use std::mem::take;
 
-use super::Encoding;
-use super::merge::merge;
-use super::trim::trim_offsets;
+use super::{Encoding, Trim};
 use crate::spec::{PostProcessor, SequenceId, Template, TemplatePiece};
 use crate::{Error, Result};
 
@@ -21,34 +20,42 @@ pub fn added_tokens(processor: &PostProcessor, is_pair: bool) -> usize {
     }
 }
 
-/// Joins one sequence or two, with special tokens, type ids and trimmed offsets.
-pub fn process(
-    processor: &PostProcessor,
+/// Joins one sequence or two as a tokenizer does, with or without a post-processor.
+pub fn join(
+    processor: Option<&PostProcessor>,
     first: Encoding,
     second: Option<Encoding>,
     add_special_tokens: bool,
 ) -> Result<Encoding> {
-    process_watched(processor, first, second, add_special_tokens, |_, _| ())
+    join_watched(processor, first, second, add_special_tokens, |_, _| ())
 }
 
 /// Shows `watch` each step with the parts that it is about to get.
-pub(super) fn process_watched(
-    processor: &PostProcessor,
-    first: Encoding,
+pub(super) fn join_watched(
+    processor: Option<&PostProcessor>,
+    mut first: Encoding,
     second: Option<Encoding>,
     add_special_tokens: bool,
     mut watch: impl FnMut(&PostProcessor, &[Encoding]),
 ) -> Result<Encoding> {
+    let Some(processor) = processor else {
+        let Some(mut second) = second else {
+            return Ok(first);
+        };
+        first.set_sequence_id(0);
+        second.set_sequence_id(1);
+        return Encoding::merge([first, second], false);
+    };
     let mut parts: Vec<_> = once(first).chain(second).collect();
     for (sequence, part) in parts.iter_mut().enumerate() {
-        for_each_window(part, |window| window.set_sequence_id(sequence));
-        part.type_ids.fill(sequence as u32);
+        part.for_each_window(|window| window.set_sequence_id(sequence));
+        part.set_type_id(sequence as u32);
     }
     for step in processor.steps() {
         watch(step, &parts);
         parts = run(step, parts, add_special_tokens)?;
     }
-    merge(parts, false)
+    Encoding::merge(parts, false)
 }
 
 /// This step's `add_prefix_space`, if it trims offsets.
@@ -77,30 +84,25 @@ fn run(
     }
     for (index, part) in parts.iter_mut().enumerate() {
         if let Some(add_prefix_space) = trimming(processor) {
-            for_each_window(part, |window| trim_offsets(window, add_prefix_space));
+            let trim = Trim {
+                add_prefix_space,
+                sequence_leads: true,
+            };
+            part.for_each_window(|window| window.trim_offsets(trim));
         }
         let sequence = index.min(1);
         match processor {
             PostProcessor::Bert { sep, cls } if add_special_tokens => {
-                enclose(
-                    part,
-                    (index == 0).then_some(cls),
-                    sep,
-                    sequence,
-                    sequence as u32,
-                );
+                let type_id = sequence as u32;
+                let opener = marker((index == 0).then_some(cls), type_id);
+                part.enclose(&opener, &marker(Some(sep), type_id), sequence);
             }
             PostProcessor::Roberta { sep, cls, .. } if add_special_tokens => {
-                for_each_window(part, |window| window.type_ids.fill(0));
-                enclose(
-                    part,
-                    Some(if index == 0 { cls } else { sep }),
-                    sep,
-                    sequence,
-                    0,
-                );
+                part.for_each_window(|window| window.set_type_id(0));
+                let opener = marker(Some(if index == 0 { cls } else { sep }), 0);
+                part.enclose(&opener, &marker(Some(sep), 0), sequence);
             }
-            PostProcessor::Roberta { .. } => part.type_ids.fill(0),
+            PostProcessor::Roberta { .. } => part.set_type_id(0),
             PostProcessor::ByteLevel(_) => part.set_sequence_id(index),
             _ => {}
         }
@@ -108,22 +110,10 @@ fn run(
     Ok(parts)
 }
 
-/// Joins one sequence or two as a tokenizer does, with or without a post-processor.
-pub(crate) fn join(
-    processor: Option<&PostProcessor>,
-    mut first: Encoding,
-    second: Option<Encoding>,
-    add_special_tokens: bool,
-) -> Result<Encoding> {
-    if let Some(processor) = processor {
-        return process(processor, first, second, add_special_tokens);
-    }
-    let Some(mut second) = second else {
-        return Ok(first);
-    };
-    first.set_sequence_id(0);
-    second.set_sequence_id(1);
-    merge([first, second], false)
+/// BERT's or RoBERTa's token at one end of a sequence, if it has one there.
+fn marker(token: Option<&(String, u32)>, type_id: u32) -> Encoding {
+    let tokens = token.iter().map(|(text, id)| (*id, text.as_str()));
+    Encoding::special(tokens, type_id)
 }
 
 fn pieces_of(template: &Template, is_pair: bool) -> &[TemplatePiece] {
@@ -135,13 +125,11 @@ fn pieces_of(template: &Template, is_pair: bool) -> &[TemplatePiece] {
 }
 
 fn template_tokens(template: &Template, is_pair: bool) -> usize {
-    let special = pieces_of(template, is_pair)
-        .iter()
-        .filter_map(|piece| match piece {
-            TemplatePiece::SpecialToken { id, .. } => template.special_tokens.get(id),
-            TemplatePiece::Sequence { .. } => None,
-        });
-    special.map(|token| token.ids.len()).sum()
+    let tokens = |piece: &_| match piece {
+        TemplatePiece::SpecialToken { id, .. } => Some(template.special_tokens.get(id)?.ids.len()),
+        TemplatePiece::Sequence { .. } => None,
+    };
+    pieces_of(template, is_pair).iter().filter_map(tokens).sum()
 }
 
 fn arrange(
@@ -157,11 +145,6 @@ fn arrange(
         )));
     }
     let pieces = pieces_of(template, parts.len() == 2);
-    let last_use = [SequenceId::A, SequenceId::B].map(|wanted| {
-        let is_use =
-            |piece: &_| matches!(piece, TemplatePiece::Sequence { id, .. } if *id == wanted);
-        pieces.iter().rposition(is_use)
-    });
     let mut arranged = Vec::with_capacity(pieces.len());
     for (place, piece) in pieces.iter().enumerate() {
         match piece {
@@ -170,14 +153,12 @@ fn arrange(
                 let part = parts.get_mut(sequence).ok_or_else(|| {
                     Error::invalid("post_processor.single: $B needs a pair; use $A instead")
                 })?;
-                part.type_ids.fill(*type_id);
+                part.set_type_id(*type_id);
                 part.set_sequence_id(sequence);
-                let is_last = last_use[sequence] == Some(place);
-                arranged.push(if is_last {
-                    std::mem::take(part)
-                } else {
-                    part.clone()
-                });
+                let repeats =
+                    |later: &_| matches!(later, TemplatePiece::Sequence { id: it, .. } if it == id);
+                let is_last = !pieces[place + 1..].iter().any(repeats);
+                arranged.push(if is_last { take(part) } else { part.clone() });
             }
             TemplatePiece::SpecialToken { id, type_id } if add_special_tokens => {
                 arranged.push(special_token(template, id, *type_id)?);
@@ -192,10 +173,8 @@ fn special_token(template: &Template, name: &str, type_id: u32) -> Result<Encodi
     let problem = match template.special_tokens.get(name) {
         Some(token) if token.ids.len() == token.tokens.len() => {
             let texts = token.tokens.iter().map(String::as_str);
-            return Ok(Encoding::special(
-                token.ids.iter().copied().zip(texts),
-                type_id,
-            ));
+            let tokens = token.ids.iter().copied().zip(texts);
+            return Ok(Encoding::special(tokens, type_id));
         }
         Some(_) => "has unequal numbers of ids and tokens; give one token for each id",
         None => "is in the template but is not listed; add it with its id",
@@ -203,42 +182,4 @@ fn special_token(template: &Template, name: &str, type_id: u32) -> Result<Encodi
     Err(Error::invalid(format!(
         "post_processor.special_tokens: {name:?} {problem}"
     )))
-}
-
-/// Edits the main window and those of its overflow, but not their own overflow.
-fn for_each_window(encoding: &mut Encoding, mut edit: impl FnMut(&mut Encoding)) {
-    encoding.overflowing.iter_mut().for_each(&mut edit);
-    edit(encoding);
-}
-
-/// Puts special tokens around each window. All that was there counts as the sequence.
-fn enclose(
-    encoding: &mut Encoding,
-    opener: Option<&(String, u32)>,
-    closer: &(String, u32),
-    sequence: usize,
-    type_id: u32,
-) {
-    let [opener, closer] = [opener, Some(closer)].map(|token| {
-        Encoding::special(
-            token.into_iter().map(|(text, id)| (*id, text.as_str())),
-            type_id,
-        )
-    });
-    encoding
-        .overflowing
-        .iter_mut()
-        .for_each(|window| window.overflowing.clear());
-    for_each_window(encoding, |window| {
-        window.special_tokens_mask.fill(0);
-        window.attention_mask.fill(1);
-        let mut enclosed = opener.clone();
-        enclosed.push_tokens(window, 0..window.len());
-        enclosed
-            .sequences
-            .insert(sequence, opener.len()..enclosed.len());
-        enclosed.push_tokens(&closer, 0..closer.len());
-        enclosed.overflowing = std::mem::take(&mut window.overflowing);
-        *window = enclosed;
-    });
 }

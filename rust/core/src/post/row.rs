@@ -4,7 +4,7 @@ use std::iter::repeat_n;
 use std::sync::Arc;
 
 use super::Layout;
-use super::encoding::{count_sequences, sequence_ids};
+use super::encoding::sequence_ids;
 use super::pad::pad_column;
 use crate::spec::{Direction, Padding};
 
@@ -26,7 +26,7 @@ impl Row {
     #[inline]
     pub(crate) fn new(layout: &Arc<Layout>, ids: Vec<u32>, lengths: Option<[usize; 2]>) -> Self {
         Self {
-            lengths: lengths.unwrap_or_else(|| [ids.len() + 1 - layout.slots.len(), 0]),
+            lengths: lengths.unwrap_or_else(|| [ids.len() + 1 - layout.by_slot().len(), 0]),
             ids,
             layout: Arc::clone(layout),
             left_padding: 0,
@@ -38,11 +38,8 @@ impl Row {
     pub(super) fn pad_to(&mut self, target: usize, padding: &Padding) {
         let count = target.saturating_sub(self.len());
         pad_column(&mut self.ids, padding.pad_id, count, padding.direction);
-        self.left_padding = if padding.direction == Direction::Left {
-            count
-        } else {
-            0
-        };
+        let is_left = padding.direction == Direction::Left;
+        self.left_padding = if is_left { count } else { 0 };
         self.pad_type_id = padding.pad_type_id;
         self.pad_target = target;
     }
@@ -79,36 +76,34 @@ impl Row {
     }
 
     pub fn attention_mask(&self) -> Vec<u32> {
-        self.column(self.runs(&self.layout.slots.attention_mask), 0)
+        self.column(self.runs(self.layout.by_slot().attention_mask()), 0)
     }
 
     pub fn n_sequences(&self) -> usize {
-        count_sequences(&self.layout.slots.sequences)
+        self.layout.by_slot().n_sequences()
     }
 
     pub fn sequence_ids(&self) -> Vec<Option<usize>> {
         let start =
             |slot| self.left_padding + self.layout.widths(self.lengths).take(slot).sum::<usize>();
-        let ranges = self.layout.slots.sequences.iter();
+        let ranges = self.layout.by_slot().sequences().iter();
         let ranges = ranges.map(|(&id, slots)| (id, start(slots.start)..start(slots.end)));
         sequence_ids(&ranges.collect(), self.len())
     }
 
     /// The type ids without padding, as values and how often each repeats.
     pub(crate) fn type_id_runs(&self) -> impl Iterator<Item = (u32, usize)> {
-        self.runs(&self.layout.slots.type_ids)
+        self.runs(self.layout.by_slot().type_ids())
     }
 
     /// Likewise the mask of special tokens.
     pub(crate) fn special_runs(&self) -> impl Iterator<Item = (u32, usize)> {
-        self.runs(&self.layout.slots.special_tokens_mask)
+        self.runs(self.layout.by_slot().special_tokens_mask())
     }
 
     fn runs(&self, by_slot: &[u32]) -> impl Iterator<Item = (u32, usize)> {
-        by_slot
-            .iter()
-            .copied()
-            .zip(self.layout.widths(self.lengths))
+        let widths = self.layout.widths(self.lengths);
+        by_slot.iter().copied().zip(widths)
     }
 
     fn column(&self, runs: impl Iterator<Item = (u32, usize)>, padding: u32) -> Vec<u32> {

@@ -1,103 +1,54 @@
-//! The form in which an encoding is saved: the reference's, with a version.
+//! The fields of an encoding that are saved in another form than they are held in.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serializer};
 
-use super::Encoding;
-use super::encoding::SequenceRanges;
-use crate::{Error, Result, Span};
+/// The format's version, which an encoding has no need to hold. The reference writes none.
+pub(super) mod version {
+    use super::*;
 
-const VERSION: u32 = 1;
+    const VERSION: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Stored {
-    /// The reference writes none.
-    version: Option<u32>,
-    ids: Vec<u32>,
-    type_ids: Vec<u32>,
-    tokens: Vec<String>,
-    words: Vec<Option<u32>>,
-    offsets: Vec<(u32, u32)>,
-    special_tokens_mask: Vec<u32>,
-    attention_mask: Vec<u32>,
-    overflowing: Vec<Stored>,
-    sequence_ranges: SequenceRanges,
-}
-
-impl From<Encoding> for Stored {
-    fn from(encoding: Encoding) -> Self {
-        Self {
-            version: Some(VERSION),
-            ids: encoding.ids,
-            type_ids: encoding.type_ids,
-            tokens: encoding.tokens.into_iter().map(String::from).collect(),
-            words: encoding.word_ids,
-            offsets: encoding
-                .offsets
-                .iter()
-                .map(|span| (span.start, span.end))
-                .collect(),
-            special_tokens_mask: encoding.special_tokens_mask,
-            attention_mask: encoding.attention_mask,
-            overflowing: encoding.overflowing.into_iter().map(Self::from).collect(),
-            sequence_ranges: encoding.sequences,
-        }
+    pub fn serialize<S: Serializer>(_: &(), out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_some(&VERSION)
     }
-}
 
-impl Stored {
-    fn check(&self) -> Result<()> {
-        if let Some(version) = self.version.filter(|&version| version > VERSION) {
-            return Err(Error::invalid(format!(
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<(), D::Error> {
+        match Option::<u32>::deserialize(input)? {
+            Some(version) if version > VERSION => Err(serde::de::Error::custom(format!(
                 "the encoding was saved in version {version} of the format; upgrade brisktok"
-            )));
-        }
-        let len = self.ids.len();
-        let columns = [
-            ("type_ids", self.type_ids.len() == len),
-            ("tokens", self.tokens.len() == len),
-            ("words", self.words.len() == len),
-            ("offsets", self.offsets.len() == len),
-            ("special_tokens_mask", self.special_tokens_mask.len() == len),
-            ("attention_mask", self.attention_mask.len() == len),
-            (
-                "sequence_ranges",
-                self.sequence_ranges
-                    .values()
-                    .all(|r| self.ids.get(r.clone()).is_some()),
-            ),
-        ];
-        match columns.iter().find(|(_, fits)| !fits) {
-            Some((name, _)) => Err(Error::invalid(format!(
-                "the saved encoding is damaged: its {name} do not fit its {len} ids"
             ))),
-            None => Ok(()),
+            _ => Ok(()),
         }
     }
 }
 
-impl TryFrom<Stored> for Encoding {
-    type Error = Error;
+/// As strings.
+pub(super) mod tokens {
+    use compact_str::CompactString as Token;
 
-    fn try_from(stored: Stored) -> Result<Self> {
-        stored.check()?;
-        Ok(Self {
-            ids: stored.ids,
-            type_ids: stored.type_ids,
-            tokens: stored.tokens.into_iter().map(Into::into).collect(),
-            word_ids: stored.words,
-            offsets: stored
-                .offsets
-                .iter()
-                .map(|&(start, end)| Span { start, end })
-                .collect(),
-            special_tokens_mask: stored.special_tokens_mask,
-            attention_mask: stored.attention_mask,
-            overflowing: stored
-                .overflowing
-                .into_iter()
-                .map(Self::try_from)
-                .collect::<Result<_>>()?,
-            sequences: stored.sequence_ranges,
-        })
+    use super::*;
+
+    pub fn serialize<S: Serializer>(tokens: &[Token], out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(tokens.iter().map(Token::as_str))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Token>, D::Error> {
+        let texts = Vec::<String>::deserialize(input)?;
+        Ok(texts.into_iter().map(Token::from).collect())
+    }
+}
+
+/// As pairs of numbers.
+pub(super) mod offsets {
+    use super::*;
+    use crate::Span;
+
+    pub fn serialize<S: Serializer>(spans: &[Span], out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(spans.iter().map(|span| (span.start, span.end)))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Span>, D::Error> {
+        let pairs = Vec::<(u32, u32)>::deserialize(input)?.into_iter();
+        Ok(pairs.map(|(start, end)| Span { start, end }).collect())
     }
 }

@@ -178,10 +178,9 @@ fn both<A, B>(fast: Result<A>, general: Result<B>) -> Option<(A, B)> {
 }
 
 fn main_window(encoding: Encoding) -> Encoding {
-    Encoding {
-        overflowing: Vec::new(),
-        ..encoding
-    }
+    let mut saved = serde_json::to_value(encoding).unwrap();
+    saved["overflowing"] = serde_json::json!([]);
+    serde_json::from_value(saved).unwrap()
 }
 
 #[test]

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use compact_str::CompactString;
 
-use super::Encoding;
 use crate::Span;
 use crate::spec::Vocab;
 
@@ -36,21 +35,6 @@ impl Trim {
         if (1..=span.end).contains(&trailing) {
             span.end = (span.end - trailing).max(span.start);
         }
-    }
-}
-
-pub(super) fn trim_offsets(encoding: &mut Encoding, add_prefix_space: bool) {
-    let trim = Trim {
-        add_prefix_space,
-        sequence_leads: true,
-    };
-    for (index, (token, span)) in encoding
-        .tokens
-        .iter()
-        .zip(&mut encoding.offsets)
-        .enumerate()
-    {
-        trim.apply(token, span, index == 0);
     }
 }
 

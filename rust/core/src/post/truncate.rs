@@ -38,39 +38,29 @@ impl TokenBudget {
     /// Whether [`Self::wanted`] gave too little to go by. When both sequences are over the budget,
     /// its odd token goes to the longer one, and only their full lengths tell which that is.
     pub fn needs_full_lengths(self, first: usize, second: usize) -> bool {
-        let Truncation {
-            max_length,
-            strategy,
-            ..
-        } = self.0;
-        strategy == TruncationStrategy::LongestFirst
+        let max_length = self.0.max_length;
+        self.0.strategy == TruncationStrategy::LongestFirst
             && max_length % 2 == 1
             && first.min(second) > max_length
     }
 
     /// The tokens that each sequence keeps, given their lengths.
     pub fn kept(self, first: usize, second: Option<usize>) -> Result<[Range<usize>; 2]> {
-        let Truncation {
-            stride, direction, ..
-        } = self.0;
         let [first_share, second_share] = self.shares(first, second)?;
+        let kept = |len, share| main_window(len, share, self.0.stride, self.0.direction);
         Ok([
-            main_window(first, first_share, stride, direction)?,
-            main_window(second.unwrap_or(0), second_share, stride, direction)?,
+            kept(first, first_share)?,
+            kept(second.unwrap_or(0), second_share)?,
         ])
     }
 
     /// Truncates the sequences, moving the rest to their overflow.
     pub fn cut(self, first: &mut Encoding, second: Option<&mut Encoding>) -> Result<()> {
-        let Truncation {
-            stride, direction, ..
-        } = self.0;
-        let [first_share, second_share] =
-            self.shares(first.len(), second.as_deref().map(Encoding::len))?;
-        truncate(first, first_share, stride, direction)?;
-        second.map_or(Ok(()), |second| {
-            truncate(second, second_share, stride, direction)
-        })
+        let shares = self.shares(first.len(), second.as_deref().map(Encoding::len))?;
+        for (sequence, share) in std::iter::once(first).chain(second).zip(shares) {
+            sequence.truncate(share, self.0.stride, self.0.direction)?;
+        }
+        Ok(())
     }
 
     /// The most tokens that each sequence may keep.
@@ -110,9 +100,8 @@ impl TokenBudget {
 
 /// Refuses a stride that is longer than what `special` tokens leave of `max_length`.
 pub(crate) fn check_stride(truncation: &Truncation, special: usize) -> Result<()> {
-    let Truncation {
-        max_length, stride, ..
-    } = *truncation;
+    let max_length = truncation.max_length;
+    let stride = truncation.stride;
     match max_length.checked_sub(special) {
         Some(room) if stride > room => Err(Error::invalid(format!(
             "tokenizer stride set to {stride}, but max_length {max_length} less {special} special \
@@ -146,33 +135,20 @@ fn main_window(
     Ok(window(len, 0, width, direction))
 }
 
-/// See [`Encoding::truncate`].
-pub(super) fn truncate(
-    encoding: &mut Encoding,
-    max_length: usize,
+/// The main window of `len` tokens that don't fit in `width`, and then the other windows.
+pub(super) fn overflow_windows(
+    len: usize,
+    width: usize,
     stride: usize,
     direction: Direction,
-) -> Result<()> {
-    let len = encoding.len();
-    if len <= max_length {
-        return Ok(());
-    }
-    if max_length == 0 {
-        encoding.overflowing = vec![std::mem::take(encoding)];
-        return Ok(());
-    }
-    let main = main_window(len, max_length, stride, direction)?;
-    let step = max_length - stride;
-    let others = (1..=(len - max_length).div_ceil(step))
-        .map(|number| window(len, number * step, max_length, direction));
+) -> Result<(Range<usize>, impl Iterator<Item = Range<usize>>)> {
+    let main = main_window(len, width, stride, direction)?;
+    let step = width - stride;
+    let others = (1..=(len - width).div_ceil(step))
+        .map(move |number| window(len, number * step, width, direction));
     let mut tally = Tally::default();
-    others
-        .clone()
-        .try_for_each(|range| tally.add_window(range.len()))?;
-    let overflowing = others.map(|range| encoding.window(range)).collect();
-    *encoding = Encoding {
-        overflowing,
-        ..encoding.window(main)
-    };
-    Ok(())
+    for range in others.clone() {
+        tally.add_window(range.len())?;
+    }
+    Ok((main, others))
 }
