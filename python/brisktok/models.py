@@ -57,7 +57,7 @@ class Model(_component.Component[_native.Model], slot="model"):
         start = "" if prefix is None else f"{prefix}-"
         contents = _model_files(json.loads(self._handle.to_json()))
         files = {os.path.join(folder, start + end): text.encode() for end, text in contents.items()}
-        _files.write_together(files)
+        _native.write_files(list(files.items()))
         return list(files)
 
     def get_trainer(self) -> Trainer:

@@ -93,7 +93,7 @@ def encode_unit(
                     ids=encoded.ids,
                     assistant=encoded.assistant,
                     starts=encoded.starts[dropped:],
-                    places=places_of(chunk, encoded, lines)[dropped:],
+                    places=places_of(chunk, encoded.places, lines)[dropped:],
                     skipped=skipped_in(chunk, encoded, lines, unit, settings),
                     tally=_tally(encoded),
                     extent=None if unit.pieces[piece].source.is_table else _extent(chunk),

@@ -36,7 +36,7 @@ def read_documents(
             piece = chunk.piece
             lines = 0
         read = _native.read_texts(chunk.records)
-        places = places_of(chunk, read, lines).tolist()
+        places = places_of(chunk, read.places, lines).tolist()
         sources = [(found.sources[index], line) for index, line in places]
         yield Documents(read.texts, sources, skipped_in(chunk, read, lines, unit, settings))
         lines += read.lines

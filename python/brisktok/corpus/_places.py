@@ -15,12 +15,8 @@ from ._settings import CorpusError, Settings
 PLACE = np.dtype([("input", "<u4"), ("line", "<u8")])
 
 
-def places_of(chunk: Chunk, read: "_native._Read", lines: int) -> NDArray[Any]:
-    """The place of each good record. `lines` of the piece come before the chunk."""
-    return _placed(chunk, read.places, lines)
-
-
-def _placed(chunk: Chunk, offsets: NDArray[np.int64], lines: int) -> NDArray[Any]:
+def places_of(chunk: Chunk, offsets: NDArray[np.int64], lines: int) -> NDArray[Any]:
+    """The places of the records at `offsets` in a chunk. `lines` of the piece come before it."""
     places = np.empty(len(offsets), PLACE)
     places["input"] = chunk.piece
     if isinstance(chunk.records, Files):
@@ -41,7 +37,7 @@ def skipped_in(
     Unless the job skips bad records, the first one is raised.
     """
     records = chunk.records
-    places = _placed(chunk, np.array([fault[0] for fault in read.faults], np.int64), lines)
+    places = places_of(chunk, np.array([fault[0] for fault in read.faults], np.int64), lines)
     is_array = isinstance(records, Block) and records.separator is None
     faults = [
         (index, line if is_array else line + within, reason)

@@ -30,8 +30,31 @@ class Option(Generic[T]):
         holder._options[self.name] = self.check(self.name, value)
 
 
+def _check_special_tokens(name: str, tokens: object) -> list[dict[str, Any]]:
+    checked = []
+    for token in _checks.items(name, tokens):
+        if isinstance(token, str):
+            token = AddedToken(token)
+        elif not isinstance(token, AddedToken):
+            raise _checks.wrong_type(f"each of {name}", "a str or an AddedToken", token)
+        token.special = True
+        checked.append(token.__getstate__())
+    return checked
+
+
+def check_alphabet(name: str, characters: object) -> list[str]:
+    """Only the first character of each entry counts."""
+    texts = (_checks.text(f"each of {name}", each) for each in _checks.items(name, characters))
+    return sorted({text[0] for text in texts if text})
+
+
 class HasOptions:
     _options: dict[str, Any]
+
+    show_progress = Option[bool](_checks.flag)
+    special_tokens = Option[list[AddedToken]](
+        _check_special_tokens, lambda tokens: [AddedToken(**each) for each in tokens]
+    )
 
     def _configure(self, **values: object) -> None:
         """The order of `values` is the one that `repr` and pickles show."""
@@ -48,39 +71,12 @@ class HasOptions:
         return _pickling.reduce(self, others)
 
 
-def _check_special_tokens(name: str, tokens: object) -> list[dict[str, Any]]:
-    checked = []
-    for token in _checks.items(name, tokens):
-        if isinstance(token, str):
-            token = AddedToken(token)
-        elif not isinstance(token, AddedToken):
-            raise _checks.wrong_type(f"each of {name}", "a str or an AddedToken", token)
-        token.special = True
-        checked.append(token.__getstate__())
-    return checked
+class HasMergeOptions(HasOptions):
+    """The options of the trainers that learn merges."""
 
-
-def _check_alphabet(name: str, characters: object) -> list[str]:
-    """Only the first character of each entry counts."""
-    texts = (_checks.text(f"each of {name}", each) for each in _checks.items(name, characters))
-    return sorted({text[0] for text in texts if text})
-
-
-def count_option() -> Option[int]:
-    return Option(_checks.count)
-
-
-def limit_option() -> Option[int | None]:
-    return Option(_checks.optional(_checks.count))
-
-
-def text_option() -> Option[str | None]:
-    return Option(_checks.optional(_checks.text))
-
-
-def alphabet_option() -> Option[list[str]]:
-    return Option(_check_alphabet, list)
-
-
-def special_tokens_option() -> Option[list[AddedToken]]:
-    return Option(_check_special_tokens, lambda tokens: [AddedToken(**each) for each in tokens])
+    min_frequency = Option[int](_checks.count)
+    limit_alphabet = Option[int | None](_checks.optional(_checks.count))
+    initial_alphabet = Option[list[str]](check_alphabet, list)
+    continuing_subword_prefix = Option[str | None](_checks.optional(_checks.text))
+    end_of_word_suffix = Option[str | None](_checks.optional(_checks.text))
+    max_token_length = Option[int | None](_checks.optional(_checks.count))

@@ -9,15 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .. import _checks, _native
 from .._component import EDITING, view
 from .._native import AddedToken
-from ._options import (
-    HasOptions,
-    Option,
-    alphabet_option,
-    count_option,
-    limit_option,
-    special_tokens_option,
-    text_option,
-)
+from ._options import HasMergeOptions, Option
 from ._progress import reporting
 from ._trainers import Corpus
 
@@ -29,24 +21,16 @@ def _check_ratio(name: str, value: Any) -> list[float] | None:
     return None if value is None else [_checks.number(f"each {name}", each) for each in value]
 
 
-class ParityBpeTrainer(HasOptions):
+class ParityBpeTrainer(HasMergeOptions):
     """Trains a BPE model that gives each merge to the language that is served worst so far."""
 
-    num_merges = count_option()
+    num_merges = Option[int](_checks.count)
     variant = Option[str](_checks.one_of("base", "window"))
-    min_frequency = count_option()
     ratio = Option[list[float] | None](_check_ratio, copy.copy)
-    global_merges = count_option()
-    window_size = count_option()
+    global_merges = Option[int](_checks.count)
+    window_size = Option[int](_checks.count)
     alpha = Option[float](_checks.number)
     total_symbols = Option[bool](_checks.flag)
-    special_tokens = special_tokens_option()
-    show_progress = Option[bool](_checks.flag)
-    limit_alphabet = limit_option()
-    initial_alphabet = alphabet_option()
-    continuing_subword_prefix = text_option()
-    end_of_word_suffix = text_option()
-    max_token_length = limit_option()
 
     def __init__(
         self,

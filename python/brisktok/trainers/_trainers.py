@@ -12,15 +12,7 @@ from .._compat.describe import describe_trainer
 from .._component import EDITING
 from .._files import StrPath
 from .._native import AddedToken
-from ._options import (
-    HasOptions,
-    Option,
-    alphabet_option,
-    count_option,
-    limit_option,
-    special_tokens_option,
-    text_option,
-)
+from ._options import HasMergeOptions, HasOptions, Option, check_alphabet
 from ._progress import reporting
 
 if TYPE_CHECKING:
@@ -35,9 +27,7 @@ class Trainer(HasOptions):
     _name: ClassVar[str]  # in `repr` and pickles, whatever a subclass is called
     _word_count = 0
 
-    vocab_size = count_option()
-    show_progress = Option[bool](_checks.flag)
-    special_tokens = special_tokens_option()
+    vocab_size = Option[int](_checks.count)
 
     def __init__(self) -> None:
         raise TypeError("Trainer is a base class; make one of its subclasses, such as BpeTrainer")
@@ -88,18 +78,12 @@ def _check_progress_format(name: str, value: object) -> str:
     return stored.get(style, "Indicatif")
 
 
-class _MergeTrainer(Trainer):
-    """The options of the two trainers that learn merges."""
+class _MergeTrainer(Trainer, HasMergeOptions):
+    """What the trainers of BPE and WordPiece share."""
 
-    min_frequency = count_option()
     progress_format = Option[str](
         _check_progress_format, lambda stored: stored.removesuffix("Lines").lower()
     )
-    limit_alphabet = limit_option()
-    initial_alphabet = alphabet_option()
-    continuing_subword_prefix = text_option()
-    end_of_word_suffix = text_option()
-    max_token_length = limit_option()
 
 
 class BpeTrainer(_MergeTrainer):
@@ -183,7 +167,7 @@ class WordLevelTrainer(Trainer):
 
     _name = "WordLevelTrainer"
 
-    min_frequency = count_option()
+    min_frequency = Option[int](_checks.count)
 
     def __init__(
         self,
@@ -208,12 +192,12 @@ class UnigramTrainer(Trainer):
 
     _name = "UnigramTrainer"
 
-    n_sub_iterations = count_option()
+    n_sub_iterations = Option[int](_checks.count)
     shrinking_factor = Option[float](_checks.number)
-    initial_alphabet = alphabet_option()
-    unk_token = text_option()
-    max_piece_length = count_option()
-    seed_size = count_option()
+    initial_alphabet = Option[list[str]](check_alphabet, list)
+    unk_token = Option[str | None](_checks.optional(_checks.text))
+    max_piece_length = Option[int](_checks.count)
+    seed_size = Option[int](_checks.count)
 
     def __init__(
         self,
