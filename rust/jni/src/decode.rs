@@ -18,46 +18,34 @@ native! {
     fn decode(env, tokenizer: Handle<Tokenizer>, ids: JInts, skip_special: bool) -> JObject {
         env.string(&tokenizer.decode(&env.read_ints(ids)?, skip_special)?)
     }
-}
 
-native! {
     fn decodeBytes(env, tokenizer: Handle<Tokenizer>, ids: JInts, skip_special: bool) -> JObject {
         env.bytes(&tokenizer.decode_bytes(&env.read_ints(ids)?, skip_special)?)
     }
-}
 
-native! {
     fn newStream(
         env, tokenizer: Handle<Tokenizer>, prompt: JInts, skip_special: bool, stop: JStrings,
     ) -> i64 {
         let stream = tokenizer.decode_stream(&env.read_ints(prompt)?, skip_special);
-        let stream = stream.with_stop(env.read_strings(stop)?.unwrap_or_default())?;
+        let stream = stream.with_stop(env.read_strings(stop)?)?;
         Ok(handle::give(Stream::new(stream)))
     }
-}
 
-native! {
     fn step(env, stream: Handle<Stream>, ids: JInts) -> JObject {
         let ids = env.read_ints(ids)?;
         let text = locked(&stream).step_many(&ids)?;
         env.string(&text.unwrap_or_default())
     }
-}
 
-native! {
     fn flush(env, stream: Handle<Stream>) -> JObject {
         let text = locked(&stream).flush()?;
         env.string(&text.unwrap_or_default())
     }
-}
 
-native! {
     fn stopped(env, stream: Handle<Stream>) -> bool {
         Ok(locked(&stream).stopped())
     }
-}
 
-native! {
     fn freeStream(env, stream: Handle<Stream>) -> () {
         stream.free();
         Ok(())

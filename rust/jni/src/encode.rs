@@ -17,10 +17,6 @@ fn inputs<'a>(texts: &'a [String], pairs: &'a [String]) -> impl Iterator<Item = 
     (texts.iter().enumerate()).map(|(row, text)| input(text, pairs.get(row)))
 }
 
-fn list(env: Env, strings: JStrings) -> Result<Vec<String>> {
-    Ok(env.read_strings(strings)?.unwrap_or_default())
-}
-
 fn encoding_parts(env: Env, encoding: &Encoding) -> Result<JObject> {
     let words = Vec::from_iter(encoding.word_ids().iter().map(|word| word.unwrap_or(NONE)));
     let sequences = encoding.sequence_ids().into_iter();
@@ -49,9 +45,7 @@ native! {
         let pair = env.read_optional(pair)?;
         env.ints(&tokenizer.encode_with(input(&text, pair.as_ref()), &options::read(env, slots)?)?)
     }
-}
 
-native! {
     fn encode(
         env, tokenizer: Handle<Tokenizer>, text: JString, pair: JString, slots: JInts,
     ) -> JObject {
@@ -60,39 +54,34 @@ native! {
         let options = options::read(env, slots)?;
         encoding_parts(env, &tokenizer.encode_full(input(&text, pair.as_ref()), &options)?)
     }
-}
 
-native! {
     fn encodeBatch(
         env, tokenizer: Handle<Tokenizer>, texts: JStrings, pairs: JStrings, slots: JInts,
     ) -> JObject {
-        let texts = list(env, texts)?;
-        let pairs = list(env, pairs)?;
+        let texts = env.read_strings(texts)?;
+        let pairs = env.read_strings(pairs)?;
         let options = options::read(env, slots)?;
         let rows = tokenizer.encode_full_batch(inputs(&texts, &pairs), &options)?;
         env.objects(rows.len(), |row| encoding_parts(env, &rows[row]))
     }
-}
 
-native! {
     fn encodeFlat(
         env, tokenizer: Handle<Tokenizer>, texts: JStrings, slots: JInts, target: JInts,
         start: i32,
     ) -> JObject {
-        let batch = tokenizer.encode_batch(&list(env, texts)?, &options::read(env, slots)?)?;
+        let texts = env.read_strings(texts)?;
+        let batch = tokenizer.encode_batch(&texts, &options::read(env, slots)?)?;
         env.parts(&[
             &|| env.ints_into(&target, start, batch.ids()),
             &|| env.sizes(batch.starts().iter().copied()),
         ])
     }
-}
 
-native! {
     fn encodePadded(
         env, tokenizer: Handle<Tokenizer>, texts: JStrings, pairs: JStrings, slots: JInts,
     ) -> JObject {
-        let texts = list(env, texts)?;
-        let pairs = list(env, pairs)?;
+        let texts = env.read_strings(texts)?;
+        let pairs = env.read_strings(pairs)?;
         let options = options::read(env, slots)?;
         let columns = Columns { type_ids: true, attention_mask: true, ..Columns::default() };
         let padded = tokenizer.encode_padded(inputs(&texts, &pairs), &options, columns)?;
@@ -103,15 +92,12 @@ native! {
             &|| env.longs(padded.attention_mask.as_deref().unwrap_or_default()),
         ])
     }
-}
 
-native! {
     fn count(env, tokenizer: Handle<Tokenizer>, texts: JStrings, slots: JInts) -> JObject {
-        env.sizes(tokenizer.count_batch(&list(env, texts)?, &options::read(env, slots)?)?)
+        let texts = env.read_strings(texts)?;
+        env.sizes(tokenizer.count_batch(&texts, &options::read(env, slots)?)?)
     }
-}
 
-native! {
     fn chunk(
         env, tokenizer: Handle<Tokenizer>, text: JString, max_tokens: i32, overlap: i32,
         markdown: bool, add_special_tokens: bool,

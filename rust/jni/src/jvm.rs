@@ -141,10 +141,10 @@ impl Env {
         is_given.then(|| self.read_string(string)).transpose()
     }
 
-    /// None if the array is null.
-    pub fn read_strings(self, array: JStrings) -> Result<Option<Vec<String>>> {
+    /// A null array counts as an empty one.
+    pub fn read_strings(self, array: JStrings) -> Result<Vec<String>> {
         if array.0.is_null() {
-            return Ok(None);
+            return Ok(Vec::new());
         }
         let mut units = Vec::new();
         // SAFETY: it is a live array of strings, and each index is within it.
@@ -153,10 +153,10 @@ impl Env {
                 let string = jni!(self, GetObjectArrayElement, array.0, index);
                 let text = self.read_through(JString(string), &mut units);
                 jni!(self, DeleteLocalRef, string);
-                text.map_err(|error| Error::new(error.kind(), format!("row {index}: {error}")))
+                text.map_err(|error| error.in_row(index as usize))
             })
         };
-        strings.collect::<Result<_>>().map(Some)
+        strings.collect()
     }
 
     fn read_through(self, string: JString, units: &mut Vec<u16>) -> Result<String> {
@@ -188,7 +188,7 @@ impl Env {
     /// An exception that the JVM has raised meanwhile, such as for lack of memory, stands instead.
     fn throw(self, kind: &str, message: &str) -> Result<()> {
         let name = c"brisktok/TokenizerException";
-        let signature = c"(Ljava/lang/String;Ljava/lang/String;)V";
+        let signature = c"(Ljava/lang/String;Ljava/lang/String;)V".as_ptr();
         // SAFETY: the constructor takes two strings, and no call follows one that has raised.
         unsafe {
             if jni!(self, ExceptionCheck) != 0 {
@@ -197,13 +197,7 @@ impl Env {
             let arguments =
                 [self.string(kind)?, self.string(message)?].map(|it| jvalue { l: it.0 });
             let class = made(jni!(self, FindClass, name.as_ptr()))?.0;
-            let new = jni!(
-                self,
-                GetMethodID,
-                class,
-                c"<init>".as_ptr(),
-                signature.as_ptr()
-            );
+            let new = jni!(self, GetMethodID, class, c"<init>".as_ptr(), signature);
             if !new.is_null() {
                 let exception = made(jni!(self, NewObjectA, class, new, arguments.as_ptr()))?;
                 jni!(self, Throw, exception.0);
@@ -227,7 +221,7 @@ fn kind_name(kind: ErrorKind) -> &'static str {
 
 fn java_length(len: usize) -> Result<jsize> {
     let message = "the result is too long for a Java array; pass less at a time";
-    jsize::try_from(len).map_err(|_| Error::new(ErrorKind::LimitExceeded, message))
+    jsize::try_from(len).map_err(|_| Error::limit(message))
 }
 
 /// Null means that the JVM has raised an exception, which Java will see in place of this error.
@@ -237,7 +231,7 @@ fn made(object: jobject) -> Result<JObject> {
 
 fn present(object: jobject) -> Result<jobject> {
     match object.is_null() {
-        true => Err(Error::new(ErrorKind::InvalidInput, "an argument is null")),
+        true => Err(Error::invalid("an argument is null")),
         false => Ok(object),
     }
 }

@@ -15,9 +15,11 @@ mod options;
 mod tokenizer;
 mod utf16;
 
-/// Exports a static method of `Native`. Its errors and panics become exceptions.
+/// Exports static methods of `Native`. Their errors and panics become exceptions.
 macro_rules! native {
-    (fn $name:ident($env:ident $(, $argument:ident: $type:ty)* $(,)?) -> $result:ty $body:block) => {
+    ($(
+        fn $name:ident($env:ident $(, $argument:ident: $type:ty)* $(,)?) -> $result:ty $body:block
+    )*) => {$(
         #[unsafe(export_name = concat!("Java_brisktok_Native_", stringify!($name)))]
         #[allow(non_snake_case)]
         extern "system" fn $name(
@@ -27,7 +29,7 @@ macro_rules! native {
         ) -> $result {
             $env.guard(|| $body)
         }
-    };
+    )*};
 }
 use native;
 

@@ -18,43 +18,33 @@ fn give_compiled(tokenizer: Tokenizer) -> Result<i64> {
 native! {
     fn load(env, path: JString, pattern: JString, tokens: JStrings, ids: JInts, nfc: bool) -> i64 {
         let ids = env.read_ints(ids)?;
-        let tokens = env.read_strings(tokens)?.filter(|tokens| !tokens.is_empty());
+        let tokens = env.read_strings(tokens)?;
         let options = ReadOptions {
             pattern: env.read_optional(pattern)?,
-            special_tokens: tokens.map(|tokens| tokens.into_iter().zip(ids).collect()),
+            special_tokens: (!tokens.is_empty()).then(|| tokens.into_iter().zip(ids).collect()),
             nfc,
         };
         give_compiled(Tokenizer::load_with(env.read_string(path)?, &options)?)
     }
-}
 
-native! {
     fn fromBytes(env, bytes: JBytes) -> i64 {
         give_compiled(Tokenizer::from_bytes(env.read_bytes(bytes)?)?)
     }
-}
 
-native! {
     fn freeTokenizer(env, tokenizer: Handle<Tokenizer>) -> () {
         tokenizer.free();
         Ok(())
     }
-}
 
-native! {
     fn setNumThreads(env, count: i32) -> () {
         brisktok::set_num_threads(count as usize);
         Ok(())
     }
-}
 
-native! {
     fn numThreads(env) -> i32 {
         Ok(brisktok::num_threads().try_into().unwrap_or(i32::MAX))
     }
-}
 
-native! {
     fn metadata(env, tokenizer: Handle<Tokenizer>) -> JObject {
         let model = tokenizer.metadata();
         let roles = [
@@ -78,29 +68,21 @@ native! {
             &|| env.objects(assumptions.len(), |index| env.string(&assumptions[index])),
         ])
     }
-}
 
-native! {
     fn tokenToId(env, tokenizer: Handle<Tokenizer>, token: JString) -> u32 {
         Ok(tokenizer.token_to_id(&env.read_string(token)?).unwrap_or(NONE))
     }
-}
 
-native! {
     fn idToToken(env, tokenizer: Handle<Tokenizer>, id: u32) -> JObject {
         let token = tokenizer.id_to_token(id);
         token.map_or(Ok(JObject::default()), |token| env.string(token))
     }
-}
 
-native! {
     fn tokenBytes(env, tokenizer: Handle<Tokenizer>, id: u32) -> JObject {
         let bytes = tokenizer.token_bytes(id)?;
         bytes.map_or(Ok(JObject::default()), |bytes| env.bytes(&bytes))
     }
-}
 
-native! {
     fn vocabBytes(env, tokenizer: Handle<Tokenizer>, skip_special_tokens: bool) -> JObject {
         let tokens = tokenizer.vocab_bytes(skip_special_tokens)?;
         env.objects(tokens.len(), |id| env.bytes(&tokens[id]))

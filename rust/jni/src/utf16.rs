@@ -1,6 +1,6 @@
 //! Java's strings as Rust's.
 
-use brisktok::{Error, ErrorKind, Result};
+use brisktok::{Error, Result};
 
 /// Units that are converted at once, in loops that the compiler turns into vector code.
 const BLOCK: usize = 16;
@@ -68,7 +68,7 @@ fn push_block(block: &[u16; BLOCK], bytes: &mut Vec<u8>) -> bool {
 fn half_a_pair(at: usize) -> Error {
     let message =
         format!("the string has half a surrogate pair at index {at}; cut it between characters");
-    Error::new(ErrorKind::InvalidInput, message)
+    Error::invalid(message)
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 package brisktok;
 
 import java.util.Objects;
+import java.util.function.Consumer;
 
 /** Options for one conversation. Each method gives a changed copy. */
 public final class ChatOptions {
@@ -17,51 +18,37 @@ public final class ChatOptions {
 
   /** The name of one of the model's templates, or a template's source. */
   public ChatOptions template(String value) {
-    var copy = copy();
-    copy.template = Objects.requireNonNull(value);
-    return copy;
+    return with(copy -> copy.template = Objects.requireNonNull(value));
   }
 
   /** A JSON object of further variables for the template, such as {@code enable_thinking}. */
   public ChatOptions variables(String value) {
-    var copy = copy();
-    copy.variables = Objects.requireNonNull(value);
-    return copy;
+    return with(copy -> copy.variables = Objects.requireNonNull(value));
   }
 
   /** The most ids to keep. They are cut on the tokenizer's truncation side. */
   public ChatOptions maxLength(int value) {
-    var copy = copy();
-    copy.maxLength = Arguments.notNegative(value, "maxLength");
-    return copy;
+    return with(copy -> copy.maxLength = Arguments.notNegative(value, "maxLength"));
   }
 
   /** Whether to end with the start of the assistant's turn. */
   public ChatOptions addGenerationPrompt(boolean value) {
-    var copy = copy();
-    copy.addGenerationPrompt = value;
-    return copy;
+    return with(copy -> copy.addGenerationPrompt = value);
   }
 
   /** Whether to end inside the last message's content. */
   public ChatOptions continueFinalMessage(boolean value) {
-    var copy = copy();
-    copy.continueFinalMessage = value;
-    return copy;
+    return with(copy -> copy.continueFinalMessage = value);
   }
 
   /** Whether to work out which ids the model would have generated. */
   public ChatOptions assistantMask(boolean value) {
-    var copy = copy();
-    copy.assistantMask = value;
-    return copy;
+    return with(copy -> copy.assistantMask = value);
   }
 
   /** Whether control tokens written in messages stay ordinary text, as they do by default. */
   public ChatOptions sanitizeControlTokens(boolean value) {
-    var copy = copy();
-    copy.sanitizeControlTokens = value;
-    return copy;
+    return with(copy -> copy.sanitizeControlTokens = value);
   }
 
   Object apply(long tokenizer, String json, boolean asText) {
@@ -78,7 +65,7 @@ public final class ChatOptions {
         asText);
   }
 
-  private ChatOptions copy() {
+  private ChatOptions with(Consumer<ChatOptions> change) {
     var copy = new ChatOptions();
     copy.template = template;
     copy.variables = variables;
@@ -87,6 +74,7 @@ public final class ChatOptions {
     copy.continueFinalMessage = continueFinalMessage;
     copy.assistantMask = assistantMask;
     copy.sanitizeControlTokens = sanitizeControlTokens;
+    change.accept(copy);
     return copy;
   }
 }
