@@ -7,6 +7,7 @@ import java.nio.IntBuffer;
 import java.nio.file.Path;
 import java.util.*;
 import java.util.concurrent.*;
+import java.util.function.*;
 import java.util.stream.IntStream;
 
 /** Every call and every kind of failure. It runs in rust/brisktok/examples. */
@@ -27,7 +28,7 @@ final class Calls {
     chunks();
     badArguments();
     deepNestingOnASmallStack(Path.of(arguments[0]));
-    closingWhileOthersEncode();
+    closingWhileInUse();
   }
 
   static void unigramWithAnArrayVocabulary() {
@@ -211,26 +212,48 @@ final class Calls {
     task.get();
   }
 
-  static void closingWhileOthersEncode() throws Exception {
-    var pool = Executors.newCachedThreadPool(Calls::daemon);
+  /** Freeing native memory too soon, or twice, takes the whole JVM down. */
+  static void closingWhileInUse() throws Exception {
     String text = "hello world ".repeat(200);
-    int[] expected = BERT.encodeIds(text);
-    for (int round = 0; round < 20; round++) {
-      var tokenizer = Tokenizer.load("tiny-bert");
+    int[] ids = BERT.encodeIds(text);
+    String decoded = BERT.decode(ids);
+    // Enough for Java's own threads to share, which use the tokenizer on the caller's behalf.
+    var texts = Collections.nCopies(50, text);
+    Supplier<Tokenizer> load = () -> Tokenizer.load("tiny-bert");
+    race(load, it -> Check.same(it.encodeIds(text), ids));
+    race(load, it -> Check.same(it.encodeFlat(texts).row(49), ids));
+    race(load, it -> Check.same(it.decode(ids), decoded));
+    race(load, it -> it.decodeStream(ids, true).close());
+    Supplier<DecodeStream> orphan =
+        () -> {
+          try (var tokenizer = load.get()) {
+            return tokenizer.decodeStream(ids, true);
+          }
+        };
+    race(orphan, stream -> Check.same(stream.step(ids), " " + decoded));
+  }
+
+  /** Two threads close an object at once, while others repeat a call until it is refused. */
+  static <T extends AutoCloseable> void race(Supplier<T> open, Consumer<T> call) throws Exception {
+    var pool = Executors.newCachedThreadPool(Calls::daemon);
+    for (int round = 0; round < 10; round++) {
+      T shared = open.get();
       var started = new CountDownLatch(4);
       Runnable untilClosed =
           () -> {
             for (; ; started.countDown()) {
-              Check.same(tokenizer.encodeIds(text), expected);
+              call.accept(shared);
             }
           };
-      Runnable user = () -> Check.fails(IllegalStateException.class, "closed", untilClosed);
-      var users = Collections.nCopies(4, user).stream().map(pool::submit).toList();
-      Check.same(started.await(1, TimeUnit.MINUTES), true);
-      tokenizer.close();
-      tokenizer.close();
-      for (var running : users) {
-        running.get();
+      Callable<Object> user = () -> Check.fails(IllegalStateException.class, "closed", untilClosed);
+      Callable<Object> closer =
+          () -> {
+            started.await(1, TimeUnit.MINUTES);
+            shared.close();
+            return Check.fails(IllegalStateException.class, "closed", () -> call.accept(shared));
+          };
+      for (var ended : pool.invokeAll(List.of(user, user, user, user, closer, closer))) {
+        ended.get();
       }
     }
   }
