@@ -45,6 +45,13 @@ const PLACES: [u8; 64] = {
 };
 
 impl Block for Avx512 {
+    const WORDS: usize = 16;
+
+    #[inline(always)]
+    fn one_turn_at_a_time() {
+        std::hint::black_box(());
+    }
+
     #[inline(always)]
     fn load(bytes: &[u8; 64]) -> Self {
         Self(cast(*bytes))

@@ -26,6 +26,9 @@ use crate::Span;
 
 /// Sixty-four bytes. In a mask, bit `i` stands for byte `i`.
 pub trait Block: Copy {
+    /// How many words of 32 bits a loop should take in one turn.
+    const WORDS: usize = 8;
+
     fn load(bytes: &[u8; 64]) -> Self;
     fn to_array(self) -> [u8; 64];
     fn equal(self, byte: u8) -> u64;
@@ -37,6 +40,11 @@ pub trait Block: Copy {
 
     /// A bit for each of `words` that is `wanted`.
     fn equal_words(words: &[u32; 8], wanted: u32) -> u32;
+
+    /// For a loop whose body is a vector's worth of work. Where the CPU can gather, the compiler
+    /// would rather put a turn in each lane, and gather what lies side by side.
+    #[inline(always)]
+    fn one_turn_at_a_time() {}
 
     /// The lowest of the first `count` words, or of all if there are fewer.
     #[inline(always)]
@@ -192,13 +200,6 @@ pub fn vectorized<R>(code: impl FnOnce() -> R) -> R {
 #[cold]
 #[inline(always)]
 pub fn cold() {}
-
-/// Keeps the loop that calls it a plain loop. Given one whose body is a vector's worth of work,
-/// the compiler would rather put a turn in each lane, and gather what lies side by side.
-#[inline(always)]
-pub fn one_turn_at_a_time() {
-    std::hint::black_box(());
-}
 
 /// A mask of the lowest `count` bits.
 #[inline(always)]

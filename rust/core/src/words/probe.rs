@@ -11,7 +11,7 @@
 use super::cache::{Buckets, INLINE_TOKENS, Key, KeyText, WordTable};
 use crate::Span;
 use crate::model::PackedToken;
-use crate::simd::{Block, Kernel, cold, dispatch, one_turn_at_a_time};
+use crate::simd::{Block, Kernel, cold, dispatch};
 use crate::text::WordList;
 
 /// The most words in one [`Prober::probe`].
@@ -144,20 +144,9 @@ impl<const SPANS: bool> Kernel for Probe<'_, SPANS> {
 impl Burst {
     #[inline(always)]
     fn fetch<B: Block>(&mut self, buckets: &Buckets<'_>, text: &KeyText<'_>, words: &[Span]) {
-        let (eights, rest) = words.as_chunks::<8>();
-        let keys = self.keys.as_chunks_mut::<8>().0;
-        for (keys, words) in keys.iter_mut().zip(eights) {
-            one_turn_at_a_time();
-            *keys = text.short_keys::<B>(words);
-        }
-        for (key, &word) in keys.as_flattened_mut()[8 * eights.len()..]
-            .iter_mut()
-            .zip(rest)
-        {
-            *key = text.short_key(word);
-        }
+        text.short_keys::<B, BURST>(words, &mut self.keys);
         let found = &mut self.buckets.as_chunks_mut::<8>().0[..words.len().min(BURST).div_ceil(8)];
-        for (found, &keys) in found.iter_mut().zip(&*keys) {
+        for (found, &keys) in found.iter_mut().zip(self.keys.as_chunks::<8>().0) {
             *found = buckets.of_eight::<B>(keys);
         }
         for eight in found {

@@ -9,7 +9,7 @@ use std::hint::select_unpredictable;
 
 use super::packed::{self, DEAD, PackedSymbol, WORD_END};
 use super::ranks::{EMPTY, MergeEntry, NO_MERGE, RankTable, RankView, SPARE_BITS, filter_bits};
-use crate::simd::{Block, Kernel, dispatch, low_bits, one_turn_at_a_time, pop_lowest};
+use crate::simd::{Block, Kernel, dispatch, low_bits, pop_lowest};
 
 /// A place takes the spare bits of an order.
 const PLACES: usize = 1 << SPARE_BITS;
@@ -134,7 +134,7 @@ impl Rounds {
             // Runs that are finished drop out, and the others keep their lowest pair's order.
             let mut kept = 0;
             for index in 0..runs.len() {
-                one_turn_at_a_time();
+                B::one_turn_at_a_time();
                 let order = self.lowest::<B>(runs[index]);
                 runs[kept] = runs[index];
                 self.chosen[kept % PLACES] = order;
@@ -153,10 +153,10 @@ impl Rounds {
     /// Sets the order of each waiting pair that has a merge.
     #[inline(always)]
     fn look_up<B: Block, const FILTERS: bool>(&mut self, table: RankView<'_>, waiting: usize) {
-        let padded = waiting.next_multiple_of(LANES).min(PLACES);
-        for first in (0..padded).step_by(LANES) {
-            one_turn_at_a_time();
-            for index in first..first + LANES {
+        let padded = waiting.next_multiple_of(B::WORDS).min(PLACES);
+        for first in (0..padded).step_by(B::WORDS) {
+            B::one_turn_at_a_time();
+            for index in first..first + B::WORDS {
                 let left = self.lefts[index];
                 let right = self.rights[index];
                 let (hash, bucket) = table.hasher().of(left, right);
@@ -191,7 +191,7 @@ impl Rounds {
         let words = &mut self.filter_words[..waiting.next_multiple_of(8)];
         let mut count = 0;
         for eight in words.as_chunks_mut::<8>().0 {
-            one_turn_at_a_time();
+            B::one_turn_at_a_time();
             for word in eight {
                 *word = table.filter()[*word as usize];
             }
@@ -204,7 +204,7 @@ impl Rounds {
                 .zip(self.hashes[first..].as_chunks::<8>().0);
             let mut passed = 0;
             for ((words, hashes), shift) in vectors.zip((0..64).step_by(8)) {
-                one_turn_at_a_time();
+                B::one_turn_at_a_time();
                 let mut missing = [0; 8];
                 for lane in 0..8 {
                     missing[lane] = filter_bits(hashes[lane]) & !words[lane];

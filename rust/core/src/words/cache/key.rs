@@ -94,18 +94,30 @@ impl<'a> KeyText<'a> {
         self.padded(word.start as usize, padding_of(word))
     }
 
-    /// The [`Self::short_key`] of each word.
+    /// Sets the [`Self::short_key`] of each word.
     #[inline(always)]
-    pub fn short_keys<B: Block>(&self, words: &[Span; 8]) -> [Key; 8] {
-        if let Some(keys) = B::short_words(self.bytes, words) {
-            return bytemuck::cast(keys);
+    pub fn short_keys<B: Block, const MOST: usize>(&self, words: &[Span], keys: &mut [Key; MOST]) {
+        // In a loop of their own, vectors work these out.
+        let words = &words[..words.len().min(MOST)];
+        let mut paddings = [0; MOST];
+        let (eights, rest) = words.as_chunks::<8>();
+        for (words, paddings) in eights.iter().zip(paddings.as_chunks_mut::<8>().0) {
+            B::one_turn_at_a_time();
+            *paddings = std::array::from_fn(|lane| padding_of(words[lane]));
         }
-        let paddings: [u32; 8] = std::array::from_fn(|lane| padding_of(words[lane]));
-        let mut keys = [Key::NONE; 8];
-        for lane in 0..8 {
-            keys[lane] = self.padded(words[lane].start as usize, paddings[lane]);
+        let lots = keys.as_chunks_mut::<8>().0.iter_mut();
+        for (words, (keys, paddings)) in eights.iter().zip(lots.zip(paddings.as_chunks::<8>().0)) {
+            if let Some(eight) = B::short_words(self.bytes, words) {
+                *keys = bytemuck::cast(eight);
+                continue;
+            }
+            for lane in 0..8 {
+                keys[lane] = self.padded(words[lane].start as usize, paddings[lane]);
+            }
         }
-        keys
+        for (key, &word) in keys[8 * eights.len()..].iter_mut().zip(rest) {
+            *key = self.short_key(word);
+        }
     }
 
     #[inline(always)]
@@ -134,7 +146,9 @@ mod tests {
     impl Kernel for EightKeys<'_> {
         type Output = [Key; 8];
         fn run<B: Block>(self) -> [Key; 8] {
-            self.0.short_keys::<B>(self.1)
+            let mut keys = [Key::NONE; 8];
+            self.0.short_keys::<B, 8>(self.1, &mut keys);
+            keys
         }
     }
 
