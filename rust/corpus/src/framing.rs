@@ -21,7 +21,6 @@ pub struct Framed<'a> {
     pub lines: Vec<usize>,
     /// The line ends in the block.
     pub line_ends: usize,
-    bytes_used: usize,
 }
 
 impl Framing {
@@ -40,14 +39,14 @@ impl Framing {
     pub fn last_cut(&self, block: &[u8]) -> usize {
         match self.is_by_line() {
             true => memrchr(b'\n', block).map_or(0, |end| end + 1),
-            false => self.split_whole_records(block).bytes_used,
+            false => self.split_whole_records(block).1,
         }
     }
 
     /// The records of `block`. The last needs no separator after it.
     pub fn split<'a>(&self, block: &'a [u8]) -> Framed<'a> {
-        let mut framed = self.split_whole_records(block);
-        framed.advance(block, block.len(), block.len());
+        let (mut framed, used) = self.split_whole_records(block);
+        framed.advance(&block[used..], block.len() - used);
         framed
     }
 
@@ -55,12 +54,14 @@ impl Framing {
         self.parts == [b"", b""]
     }
 
-    fn split_whole_records<'a>(&self, block: &'a [u8]) -> Framed<'a> {
+    /// The records that have a separator after them, and where the last separator ends.
+    fn split_whole_records<'a>(&self, block: &'a [u8]) -> (Framed<'a>, usize) {
         let mut framed = Framed::default();
+        let mut used = 0;
         if self.is_by_line() {
             for end in memchr_iter(b'\n', block) {
-                framed.push(&block[framed.bytes_used..end]);
-                framed.bytes_used = end + 1;
+                framed.push(&block[used..end]);
+                used = end + 1;
                 framed.line_ends += 1;
             }
         } else {
@@ -74,11 +75,12 @@ impl Framing {
                 from = start + 1;
                 if let Some(rest) = self.strip_separator(&block[start..]) {
                     from = block.len() - rest.len();
-                    framed.advance(block, start, from);
+                    framed.advance(&block[used..from], start - used);
+                    used = from;
                 }
             }
         }
-        framed
+        (framed, used)
     }
 
     fn strip_separator<'a>(&self, bytes: &'a [u8]) -> Option<&'a [u8]> {
@@ -92,11 +94,10 @@ impl Framing {
 }
 
 impl<'a> Framed<'a> {
-    /// Takes the record that ends at `end`, and moves on to `next`.
-    fn advance(&mut self, block: &'a [u8], end: usize, next: usize) {
-        self.push(&block[self.bytes_used..end]);
-        self.line_ends += memchr_iter(b'\n', &block[self.bytes_used..next]).count();
-        self.bytes_used = next;
+    /// Takes a record of `len` bytes from the start of `bytes`. The rest is its separator.
+    fn advance(&mut self, bytes: &'a [u8], len: usize) {
+        self.push(&bytes[..len]);
+        self.line_ends += memchr_iter(b'\n', bytes).count();
     }
 
     fn push(&mut self, record: &'a [u8]) {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::class::{self, TokenizerClass};
-use crate::config::{self, Config, contradictions};
+use crate::config::{Config, contradictions};
 use crate::folder::TOKENIZER_JSON;
 use crate::format::FileName;
 use crate::table::FORMATS;
@@ -18,12 +18,12 @@ use brisktok_core::Result;
 pub fn read_path(path: impl AsRef<Path>, options: &ReadOptions) -> Result<Loaded> {
     let path = path.as_ref();
     if path.is_dir() {
-        let config = config::from_folder(path)?;
+        let config = Config::from_folder(path)?;
         return class::read_folder(TokenizerClass::of(&config), FORMATS, path, &config, options);
     }
     let is_usual = |name: &FileName| name.is_usual && file::is_named(path, name.pattern);
     let config = match FORMATS.iter().flat_map(|row| row.file_names).any(is_usual) {
-        true => config::from_folder(path.parent().unwrap_or(Path::new("")))?,
+        true => Config::from_folder(path.parent().unwrap_or(Path::new("")))?,
         false => Config::default(),
     };
     let mut loaded = FORMATS.read_file(path, options, &config)?;
@@ -68,7 +68,7 @@ pub fn has_tokenizer_extension(name: &str) -> bool {
 /// What is left to fetch of a model, as glob patterns, once `folder` has its config files and any
 /// tokenizer.json. The [`weight_files`] are not among them.
 pub fn vocabulary_files(folder: &Path) -> Result<Vec<&'static str>> {
-    let config = config::from_folder(folder)?;
+    let config = Config::from_folder(folder)?;
     if let Some(own) = class::own_files(TokenizerClass::of(&config)) {
         return Ok(own.to_vec());
     }

@@ -57,7 +57,7 @@ pub fn read_folder(
 pub fn overrides(folder: &Path, spec: &brisktok_core::spec::Spec) -> Result<bool> {
     use crate::parts::surrounding_ids;
 
-    let mut config = crate::config::from_folder(folder)?;
+    let mut config = Config::from_folder(folder)?;
     let class = TokenizerClass::of(&config);
     if own_files(class).is_some() {
         return Ok(false);

@@ -8,7 +8,7 @@ pub fn contradictions(config: &Config, spec: &Spec) -> Vec<Finding> {
     // A setting of the wrong type is refused by the classes that read it.
     let flag = |key: &str| config.flag(key).ok().flatten();
     let mut details = Vec::new();
-    for (id, AddedToken { content, .. }) in &config.by_id {
+    for (id, AddedToken { content, .. }) in &config.listed_tokens() {
         match spec.token_to_id(content) {
             Some(actual) if actual == *id => {}
             Some(actual) => details.push(format!("it gives {content:?} the id {id}, not {actual}")),
@@ -17,8 +17,7 @@ pub fn contradictions(config: &Config, spec: &Spec) -> Vec<Finding> {
             )),
         }
     }
-    for role in config.roles.keys() {
-        let token = config.role(role).unwrap_or_default();
+    for (role, token) in config.role_tokens() {
         if !token.is_empty() && spec.token_to_id(token).is_none() {
             let role = role.escape_debug();
             details.push(format!("its {role} {token:?} is not a token"));
@@ -41,10 +40,9 @@ pub fn contradictions(config: &Config, spec: &Spec) -> Vec<Finding> {
             "do_lower_case is {wanted}, but the normalizer does the opposite"
         ));
     }
-    let file = if config.exists() {
-        TOKENIZER_CONFIG
-    } else {
-        ADDED_TOKENS
+    let file = match config.exists() {
+        true => TOKENIZER_CONFIG,
+        false => ADDED_TOKENS,
     };
     let finding = |detail| {
         let message = format!("{file} contradicts the tokenizer: {detail}");

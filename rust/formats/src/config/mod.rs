@@ -4,11 +4,9 @@ mod contradictions;
 mod read;
 
 pub use contradictions::contradictions;
-#[cfg(feature = "export")]
-pub use read::from_json;
-pub use read::{CONFIG_FILES, from_folder};
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -22,6 +20,25 @@ use brisktok_core::{Error, Result};
 
 const TOKENIZER_CONFIG: &str = "tokenizer_config.json";
 const ADDED_TOKENS: &str = "added_tokens.json";
+const SPECIAL_TOKENS_MAP: &str = "special_tokens_map.json";
+const MODEL_CONFIG: &str = "config.json";
+const GENERATION_CONFIG: &str = "generation_config.json";
+const SENTENCE_CONFIG: &str = "sentence_bert_config.json";
+const CHAT_TEMPLATE: &str = "chat_template.jinja";
+const CHAT_TEMPLATE_JSON: &str = "chat_template.json";
+
+/// The files that are read beside a tokenizer, as glob patterns.
+pub const CONFIG_FILES: [&str; 9] = [
+    TOKENIZER_CONFIG,
+    SPECIAL_TOKENS_MAP,
+    ADDED_TOKENS,
+    MODEL_CONFIG,
+    GENERATION_CONFIG,
+    SENTENCE_CONFIG,
+    CHAT_TEMPLATE,
+    CHAT_TEMPLATE_JSON,
+    "additional_chat_templates/*.jinja",
+];
 
 /// The standard roles, in the order in which transformers adds their tokens.
 const ROLES: [&str; 7] = [
@@ -76,6 +93,136 @@ pub(super) struct Config {
     truncation_side: Option<Direction>,
     clean_up: Option<bool>,
     chat_templates: BTreeMap<String, String>,
+}
+
+/// Reading the files.
+impl Config {
+    /// Reads the text of a tokenizer_config.json.
+    pub fn from_json(text: &str) -> Result<Self> {
+        let settings = read::parse(text)?;
+        let root = JsonNode::root(&settings, "");
+        let mut config = Self {
+            class: root.get("tokenizer_class").optional(JsonNode::string)?,
+            remote_class: read::remote_class(&root),
+            extra_roles: read::extra_roles(text).unwrap_or_default(),
+            max_length: read::length(&root.get("model_max_length"))?
+                .or(read::length(&root.get("max_len"))?),
+            padding_side: root.get("padding_side").optional(read::side)?,
+            truncation_side: root.get("truncation_side").optional(read::side)?,
+            clean_up: root
+                .get("clean_up_tokenization_spaces")
+                .optional(JsonNode::flag)?,
+            ..Self::default()
+        };
+        config.read_special(&root)?;
+        config.read_templates(&root)?;
+        let list = root.get("added_tokens_decoder");
+        let listed = list.or_default(|list| list.entries(|token| read::token(token, false)))?;
+        for (id, token) in listed {
+            let bad_id = |_| list.error(format_args!("the key {id:?} is not an id; make it one"));
+            config.by_id.insert(id.parse().map_err(bad_id)?, token);
+        }
+        config.settings = settings.into();
+        Ok(config)
+    }
+
+    pub fn from_folder(folder: &Path) -> Result<Self> {
+        let config = read::text(&folder.join(TOKENIZER_CONFIG), Self::from_json)?;
+        let mut config = config.unwrap_or_default();
+        type Reader = fn(&mut Config, &JsonNode<'_>) -> Result<()>;
+        let add = |config: &mut Config, name: &str, read: Reader| {
+            let read_root = |text: &str| read(config, &JsonNode::root(&read::parse(text)?, ""));
+            read::text(&folder.join(name), read_root)
+        };
+        // Two older files count only where tokenizer_config.json doesn't list the added tokens.
+        if !config.has_token_list() {
+            add(&mut config, SPECIAL_TOKENS_MAP, Self::read_special)?;
+            add(&mut config, ADDED_TOKENS, Self::read_added_tokens)?;
+        }
+        add(&mut config, MODEL_CONFIG, Self::read_model_config)?;
+        add(&mut config, GENERATION_CONFIG, Self::read_model_config)?;
+        add(&mut config, SENTENCE_CONFIG, |config, root| {
+            config.max_seq_length = read::length(&root.get("max_seq_length"))?;
+            Ok(())
+        })?;
+        if config.chat_templates.is_empty() {
+            add(&mut config, CHAT_TEMPLATE_JSON, Self::read_templates)?;
+        }
+        // Templates in files of their own replace all those in the JSON.
+        let templates = read::template_files(folder)?;
+        if !templates.is_empty() {
+            config.chat_templates = templates;
+        }
+        Ok(config)
+    }
+
+    /// Reads the special tokens, with a role and without.
+    fn read_special(&mut self, root: &JsonNode<'_>) -> Result<()> {
+        let extra = root.get("extra_special_tokens");
+        for object in [root, &extra] {
+            let Some(Value::Object(fields)) = object.value() else {
+                continue;
+            };
+            for (key, value) in fields.iter().filter(|(key, _)| key.ends_with("_token")) {
+                let is_token = value.is_string() || value.get("content").is_some();
+                if is_token || ROLES.contains(&key.as_str()) {
+                    let token = object.get(key).optional(read::named)?;
+                    self.roles.insert(key.clone(), token);
+                }
+            }
+        }
+        for key in ["extra_special_tokens", "additional_special_tokens"] {
+            if root.get(key).value().is_some_and(Value::is_array) {
+                let tokens = root.get(key).list(read::named)?;
+                self.unnamed.get_or_insert_default().extend(tokens);
+            }
+        }
+        Ok(())
+    }
+
+    fn read_added_tokens(&mut self, root: &JsonNode<'_>) -> Result<()> {
+        let special: HashSet<_> = self.special_tokens().map(str::to_owned).collect();
+        for (token, id) in root.entries(|id| id.whole())? {
+            let is_special = special.contains(&token);
+            if let Some(other) = self.by_id.insert(id, AddedToken::new(&token, is_special)) {
+                return Err(root.error(format_args!(
+                    "{:?} and {token:?} both have the id {id}; give each its own",
+                    other.content
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn read_model_config(&mut self, root: &JsonNode<'_>) -> Result<()> {
+        let name = |key| root.get(key).str().ok().map(str::to_owned);
+        self.class = self.class.take().or_else(|| name("tokenizer_class"));
+        self.remote_class = self.remote_class.take().or(read::remote_class(root));
+        let model_type = match name("model_type").as_deref() {
+            Some("encoder-decoder") => root.get("encoder").get("model_type").string().ok(),
+            _ => name("model_type"),
+        };
+        let model_type = model_type.filter(|name| !name.is_empty());
+        self.model_type = self.model_type.take().or(model_type);
+        if root.has("eos_token_id") {
+            self.stop_ids = read::ids(&root.get("eos_token_id"))?;
+        }
+        Ok(())
+    }
+
+    fn read_templates(&mut self, root: &JsonNode<'_>) -> Result<()> {
+        let node = root.get("chat_template");
+        let named = |entry: &JsonNode<'_>| {
+            Ok((entry.get("name").string()?, entry.get("template").string()?))
+        };
+        self.chat_templates.extend(match node.value() {
+            None => Vec::new(),
+            Some(Value::Array(_)) => node.list(named)?,
+            Some(Value::Object(_)) => node.entries(|source| source.string())?,
+            Some(_) => vec![(Metadata::DEFAULT_TEMPLATE.into(), node.string()?)],
+        });
+        Ok(())
+    }
 }
 
 impl Config {
@@ -145,10 +292,8 @@ impl Config {
 
     /// Puts what the files say over what the tokenizer's own file said.
     pub fn describe(&self, metadata: &mut Metadata) {
-        for (role, named) in &self.roles {
-            if let Some(named) = named {
-                metadata.set_token(role, named.token.content.clone());
-            }
+        for (role, token) in self.role_tokens() {
+            metadata.set_token(role, token.to_owned());
         }
         metadata.add_stop_ids(self.stop_ids.iter().copied());
         metadata.max_length = self.max_length.or(metadata.max_length);
@@ -217,26 +362,28 @@ impl Config {
         Some(&self.roles.get(role)?.as_ref()?.token.content)
     }
 
+    /// The roles that are switched on, each with its token's text.
+    pub fn role_tokens(&self) -> impl Iterator<Item = (&str, &str)> {
+        (self.roles.keys()).filter_map(|role| Some((role.as_str(), self.role(role)?)))
+    }
+
     /// A role's token with its id.
     pub fn token(&self, role: &str, spec: &Spec) -> Result<TextAndId> {
-        let found =
-            (self.role(role)).and_then(|text| Some((text.to_owned(), spec.token_to_id(text)?)));
-        found
-            .ok_or_else(|| Error::malformed(format!("{TOKENIZER_CONFIG} needs a {role}; name one")))
+        let missing = || Error::malformed(format!("{TOKENIZER_CONFIG} needs a {role}; name one"));
+        let text = self.role(role).ok_or_else(missing)?;
+        Ok((text.to_owned(), spec.token_to_id(text).ok_or_else(missing)?))
     }
 
     /// Gives a role a token, unless the files say something about it.
     pub fn set_default(&mut self, role: &str, token: &str) {
-        self.roles
-            .entry(role.into())
-            .or_insert_with(|| Some(Named::by_default(token)));
+        let entry = self.roles.entry(role.into());
+        entry.or_insert_with(|| Some(Named::by_default(token)));
     }
 
     pub fn add_unnamed<T: AsRef<str>>(&mut self, tokens: impl IntoIterator<Item = T>) {
-        let tokens = tokens
-            .into_iter()
-            .map(|text| Named::by_default(text.as_ref()));
-        self.unnamed.get_or_insert_default().extend(tokens);
+        let named = |text: T| Named::by_default(text.as_ref());
+        let unnamed = self.unnamed.get_or_insert_default();
+        unnamed.extend(tokens.into_iter().map(named));
     }
 
     /// Makes a role's token take in the whitespace `before` and `after` it, or not, unless the
@@ -282,8 +429,7 @@ impl Config {
 
     fn tokens_mut(&mut self) -> impl Iterator<Item = &mut AddedToken> {
         let named = (self.roles.values_mut().flatten()).chain(self.unnamed.iter_mut().flatten());
-        named
-            .map(|named| &mut named.token)
-            .chain(self.by_id.values_mut())
+        let tokens = named.map(|named| &mut named.token);
+        tokens.chain(self.by_id.values_mut())
     }
 }

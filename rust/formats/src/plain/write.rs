@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 
 use crate::atomic::NewFile;
 use crate::class::assemble;
-use crate::config;
+use crate::config::Config;
 use crate::json::{Component, tree::Tree};
 use crate::merges::check_shared_ids;
 use crate::parts::{added_token, surrounding_ids};
@@ -66,7 +66,7 @@ pub(crate) fn write(
 
     let trials = classes.iter().filter_map(|&(class, affixes)| {
         let config = config(source, class, affixes);
-        let read = config::from_json(&config.to_string())
+        let read = Config::from_json(&config.to_string())
             .and_then(|config| assemble(Vocab::clone(vocab), merges.as_ref(), &config));
         Some((differences(source, &read.ok()?.spec, class), config))
     });
