@@ -39,34 +39,22 @@ fn main() {
         (pattern::HAN, r"\p{Han}"),
     ];
     write_table("han_apart", &han_classes, |_| 0);
-    write_table(
-        "plain",
-        &[
-            (plain::SPACE, r"\s"),
-            (plain::WORD, r"\w"),
-            (plain::MAIN_HAN, r"[\u5000-\u9FFF]"),
-        ],
-        |c| {
-            flag(
-                plain::PUNCTUATION,
-                c.is_ascii_punctuation() || c.is_punctuation(),
-            ) | flag(plain::NUMERIC, c.is_numeric())
-        },
-    );
+    let plain_classes = [
+        (plain::SPACE, r"\s"),
+        (plain::WORD, r"\w"),
+        (plain::MAIN_HAN, r"[\u5000-\u9FFF]"),
+    ];
+    write_table("plain", &plain_classes, |c| {
+        let is_punctuation = c.is_ascii_punctuation() || c.is_punctuation();
+        flag(plain::PUNCTUATION, is_punctuation) | flag(plain::NUMERIC, c.is_numeric())
+    });
     write_table("normal", &[], |c| {
-        flag(
-            normal::NOT_NFC,
-            forms::is_nfc_quick(once(c)) != IsNormalized::Yes,
-        ) | flag(
-            normal::NOT_NFD,
-            forms::is_nfd_quick(once(c)) != IsNormalized::Yes,
-        ) | flag(
-            normal::NOT_NFKC,
-            forms::is_nfkc_quick(once(c)) != IsNormalized::Yes,
-        ) | flag(
-            normal::NOT_NFKD,
-            forms::is_nfkd_quick(once(c)) != IsNormalized::Yes,
-        ) | flag(normal::NON_STARTER, canonical_combining_class(c) != 0)
+        let unless_yes = |bit, answer| flag(bit, answer != IsNormalized::Yes);
+        unless_yes(normal::NOT_NFC, forms::is_nfc_quick(once(c)))
+            | unless_yes(normal::NOT_NFD, forms::is_nfd_quick(once(c)))
+            | unless_yes(normal::NOT_NFKC, forms::is_nfkc_quick(once(c)))
+            | unless_yes(normal::NOT_NFKD, forms::is_nfkd_quick(once(c)))
+            | flag(normal::NON_STARTER, canonical_combining_class(c) != 0)
             | flag(normal::ATTACHES, attaches(c))
     });
 }

@@ -118,18 +118,13 @@ impl<'a> Boundaries<'a> {
             return None;
         }
         let stretch = Stretch::new(self.text, ends)?;
-        kinds
-            .iter()
-            .find_map(|&kind| Some((kind, self.find(kind, &stretch, true)?)))
+        let last = |&kind| Some((kind, self.find(kind, &stretch, true)?));
+        kinds.iter().find_map(last)
     }
 
     fn find(self, kind: Boundary, stretch: &Stretch, backwards: bool) -> Option<Gap> {
         let text = self.text;
-        let &Stretch {
-            ref ends,
-            low,
-            high,
-        } = stretch;
+        let Stretch { low, high, .. } = *stretch;
         let mut tried: Option<Gap> = None;
         let accept = |at: usize| {
             // A long run of whitespace is measured once.
@@ -137,18 +132,15 @@ impl<'a> Boundaries<'a> {
                 return None;
             }
             let cut = *tried.insert(Gap::at(text, at));
-            (ends.contains(&cut.end) && self.is_of_kind(cut, kind)).then_some(cut)
+            (stretch.ends.contains(&cut.end) && self.is_of_kind(cut, kind)).then_some(cut)
         };
         match kind {
             Boundary::Paragraph => {
                 // A newline straight after text is not the one that ends a blank line.
                 let may_end_blank =
                     |&at: &usize| !matches!(text.as_bytes()[..=at], [.., b'!'..=b'~', b'\n']);
-                search(
-                    lines::breaks(text, low..high).filter(may_end_blank),
-                    backwards,
-                    accept,
-                )
+                let places = lines::breaks(text, low..high).filter(may_end_blank);
+                search(places, backwards, accept)
             }
             Boundary::Line | Boundary::BareLine => {
                 search(lines::breaks(text, low..high), backwards, accept)
@@ -161,15 +153,11 @@ impl<'a> Boundaries<'a> {
                 let is_breaking = |it: char| is_space(it) && !NO_BREAK.contains(&it);
                 // The mark that a cut at `low` follows is before it.
                 let from = low - before(text, low, 1).len();
-                let chars = chars_in(
-                    text,
-                    from..high,
-                    if kind == Boundary::Stop {
-                        &STOPS
-                    } else {
-                        &SPACES
-                    },
-                );
+                let first_bytes = match kind {
+                    Boundary::Stop => &STOPS,
+                    _ => &SPACES,
+                };
+                let chars = chars_in(text, from..high, first_bytes);
                 let places = chars.filter_map(|(at, character)| match character {
                     '，' | '、' | '；' => Some(at + character.len_utf8()),
                     '.' | '!' | '?' | ';' => text[at + 1..]
@@ -208,10 +196,9 @@ impl<'a> Boundaries<'a> {
                 (WordSegmenter::new_dictionary(Default::default()).segment_str(window)).collect()
             }
         };
+        let is_inside = |at: &usize| (block.start..=block.end).contains(at);
         let breaks = breaks.into_iter().map(|at| from + at);
-        breaks
-            .filter(|at| (block.start..=block.end).contains(at))
-            .collect()
+        breaks.filter(is_inside).collect()
     }
 
     fn is_of_kind(self, cut: Gap, kind: Boundary) -> bool {

@@ -154,16 +154,9 @@ impl<'a> Cutter<'a> {
         // To miss a stronger boundary is worse than to miss a later one, so it is worth more risk.
         let possible = (self.counter).farthest(self.room.saturating_add(left / 2 + SLACK));
         let is_filled = best.tokens >= self.filled(2);
-        let Some(kind) = best
-            .candidate
-            .kind
-            .filter(|_| is_filled && self.document.outline.is_none())
-        else {
-            let limit = if self.document.outline.is_some() {
-                possible
-            } else {
-                likely
-            };
+        let is_markdown = self.document.outline.is_some();
+        let Some(kind) = best.candidate.kind.filter(|_| is_filled && !is_markdown) else {
+            let limit = if is_markdown { possible } else { likely };
             if is_filled && limit <= best.searched {
                 return Ok(None);
             }
@@ -175,10 +168,8 @@ impl<'a> Cutter<'a> {
         let from = best.searched + 1;
         let found = (self.strongest(kind.stronger(), from..=possible))
             .or_else(|| self.strongest(&[kind], from..=likely));
-        Ok(found.map(|found| Candidate {
-            from: best.candidate.from,
-            ..found
-        }))
+        let from = best.candidate.from;
+        Ok(found.map(|found| Candidate { from, ..found }))
     }
 
     /// A stronger end that was taken to be too early, but whose count shows that it is not.
@@ -252,18 +243,17 @@ impl<'a> Cutter<'a> {
                 .or_else(|| outline.joint(filling(2)));
             end = cut.map(|cut| cut.end).or(end);
         }
-        if end.is_none() {
-            // After many misses, the limit may be about half of what seems to fit.
-            let late = limit - limit.saturating_sub(self.position.fresh) / 4;
-            let ends = late
-                .max(self.position.fresh + 1)
-                .min(*self.filling(2, limit).start())..=limit;
-            match self.strongest(&Boundary::RANKED, ends) {
-                Some(candidate) => return Ok(Some(candidate)),
-                None => return self.end_in_long_word(limit),
-            }
+        if let Some(end) = end {
+            return Ok(Some(Candidate::at(end)));
         }
-        Ok(end.map(Candidate::at))
+        // After many misses, the limit may be about half of what seems to fit.
+        let fresh = self.position.fresh;
+        let late = (limit - limit.saturating_sub(fresh) / 4).max(fresh + 1);
+        let from = late.min(*self.filling(2, limit).start());
+        match self.strongest(&Boundary::RANKED, from..=limit) {
+            Some(candidate) => Ok(Some(candidate)),
+            None => self.end_in_long_word(limit),
+        }
     }
 
     /// The outermost of Markdown's wholes that runs through `limit` and fits a chunk of its own.

@@ -19,17 +19,12 @@ impl Gap {
         // Most whitespace is ASCII, and so is most of what is beside it.
         let bytes = text.as_bytes();
         let mut end = bytes[..at].trim_ascii_end().len();
-        if bytes[..end]
-            .last()
-            .is_some_and(|last| !last.is_ascii_graphic())
-        {
+        let may_be_space = |byte: &u8| !byte.is_ascii_graphic();
+        if bytes[..end].last().is_some_and(may_be_space) {
             end = text[..end].trim_end_matches(is_space).len();
         }
         let mut next = bytes.len() - bytes[at..].trim_ascii_start().len();
-        if bytes
-            .get(next)
-            .is_some_and(|first| !first.is_ascii_graphic())
-        {
+        if bytes.get(next).is_some_and(may_be_space) {
             next = text.len() - text[next..].trim_start_matches(is_space).len();
         }
         Self { end, next }

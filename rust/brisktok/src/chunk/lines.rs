@@ -50,9 +50,7 @@ pub struct LineBreak<'a> {
 impl<'a> LineBreak<'a> {
     pub fn new(text: &'a str, cut: Gap) -> Self {
         let gap = cut.whitespace(text).bytes().rev();
-        let indent = gap
-            .take_while(|byte| !matches!(byte, b'\n' | b'\r'))
-            .count();
+        let indent = gap.take_while(|byte| !b"\n\r".contains(byte)).count();
         let above = before(text, cut.end, REACH);
         let below = after(text, cut.next - indent, REACH);
         let start = memchr::memrchr2(b'\n', b'\r', above.as_bytes()).map_or(0, |at| at + 1);
@@ -88,9 +86,8 @@ impl<'a> LineBreak<'a> {
     /// Whether both lines are words, with none of the signs of code.
     pub fn is_between_words(&self) -> bool {
         let is_sign = |byte: u8| matches!(byte, b'<'..=b'>' | b'['..=b']' | b'{'..=b'}' | b'_' | b'/' | b'(' | b'\t');
-        ![self.above, self.below]
-            .iter()
-            .any(|line| line.trim_start().bytes().any(is_sign))
+        let has_sign = |line: &str| line.trim_start().bytes().any(is_sign);
+        !has_sign(self.above) && !has_sign(self.below)
     }
 
     fn runs_on(&self) -> bool {

@@ -62,10 +62,9 @@ impl Outline {
         outline.joints.sort_by_key(|cut| cut.end);
         let starts = outline.headings.iter().map(|(cut, _)| cut.next);
         let ends = outline.headings.iter().skip(1).map(|(cut, _)| cut.end);
-        let sections = starts.zip(ends.chain([text.len()]));
-        outline
-            .wholes
-            .extend(sections.map(|(start, end)| start..end));
+        for (start, end) in starts.zip(ends.chain([text.len()])) {
+            outline.wholes.push(start..end);
+        }
         outline.wholes.extend_from_slice(&outline.blocks);
         (outline.wholes).sort_by_key(|whole| (whole.start, usize::MAX - whole.end));
         outline
@@ -100,10 +99,9 @@ fn within<T>(sorted: &[T], key: fn(&T) -> usize, keys: RangeInclusive<usize>) ->
 }
 
 fn across(spans: &[Range<usize>], from: usize, at: usize) -> impl Iterator<Item = Range<usize>> {
-    let begun = within(spans, |span| span.start, from..=at).iter();
-    begun
-        .filter(move |span| span.start < at && at < span.end)
-        .cloned()
+    let begun = within(spans, |span| span.start, from..=at);
+    let is_open = move |span: &&Range<usize>| span.start < at && at < span.end;
+    begun.iter().filter(is_open).cloned()
 }
 
 struct MarkdownBlock {

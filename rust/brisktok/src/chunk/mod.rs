@@ -88,12 +88,9 @@ pub fn chunk_texts(
     // Threads take short texts whole, and then share each long one.
     let is_short = |text: &Text<'_>| text.len() < LONG_TEXT;
     let size = |text: &Text<'_>| if is_short(text) { text.len() } else { 0 };
-    let chunk_short = |text: &Text<'_>| {
-        if is_short(text) {
-            chunk(text)
-        } else {
-            Ok(Vec::new())
-        }
+    let chunk_short = |text: &Text<'_>| match is_short(text) {
+        true => chunk(text),
+        false => Ok(Vec::new()),
     };
     let mut rows = map_rows(texts, size, interrupt, chunk_short)?;
     for (row, text) in texts.iter().enumerate().filter(|(_, text)| !is_short(text)) {

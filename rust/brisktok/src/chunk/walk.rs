@@ -77,10 +77,8 @@ fn walk(document: &Document<'_>, first: ChunkStart) -> Result<Vec<Chunk>> {
         while position.fresh < section.end {
             let is_behind = |stride: &Stride| stride.from.fresh < position.fresh;
             while guessed.next_if(is_behind).is_some() {}
-            let stride = match guessed.next_if(|it| it.from == position) {
-                Some(stride) => stride,
-                None => stride(document, position, len)?,
-            };
+            let met = guessed.next_if(|it| it.from == position);
+            let stride = met.map_or_else(|| stride(document, position, len), Ok)?;
             chunks.push(stride.chunk);
             position = stride.next;
         }
@@ -148,10 +146,8 @@ fn join_last(document: &Document<'_>, chunks: &mut Vec<Chunk>) -> Result<()> {
     let most = budget.room().saturating_add(SLACK);
     let mut tokens = 0;
     let joinable = chunks.iter().rev().take_while(|chunk| {
-        tokens += budget
-            .tokens_of(chunk)
-            .saturating_sub(budget.overlap())
-            .max(1);
+        let fresh = budget.tokens_of(chunk).saturating_sub(budget.overlap());
+        tokens += fresh.max(1);
         tokens <= most
     });
     let last = chunks.len().saturating_sub(1);

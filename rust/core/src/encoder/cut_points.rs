@@ -10,8 +10,8 @@ use compact_str::CompactString;
 
 use super::plan::Plan;
 use crate::normalize::NormalizerStep;
-use crate::pattern::{Cut, Matcher, MatcherKind};
-use crate::pre_tokenize::{Split, Step};
+use crate::pattern::Cut;
+use crate::pre_tokenize::Step;
 use crate::spec::SplitBehavior;
 use crate::text::byte_level;
 use crate::text::rewrite::Layers;
@@ -33,16 +33,17 @@ pub struct CutPoint {
 }
 
 impl CutPoint {
-    pub const START: Self = Self {
-        at: 0,
-        is_inside_piece: false,
-    };
+    pub const START: Self = Self::new(0, false);
+
+    const fn new(at: usize, is_inside_piece: bool) -> Self {
+        Self {
+            at,
+            is_inside_piece,
+        }
+    }
 
     pub fn end_of(text: Text<'_>) -> Self {
-        Self {
-            at: text.len(),
-            ..Self::START
-        }
+        Self::new(text.len(), false)
     }
 }
 
@@ -79,10 +80,8 @@ impl<'a> CutPoints<'a> {
         while self.plan.has_cut_points() && from + WINDOW + margin < text.len() {
             let start = text.char_start(from.saturating_sub(margin));
             let lead = text.char_start(from) - start;
-            if let Ok(window) = text
-                .slice(start..from + WINDOW + margin)
-                .to_utf8(&mut buffer)
-            {
+            let window = text.slice(start..from + WINDOW + margin);
+            if let Ok(window) = window.to_utf8(&mut buffer) {
                 let is_utf8 = matches!(text, Text::Utf8(_));
                 let places = window.char_indices().enumerate();
                 let places = places.map(|(nth, (at, _))| (if is_utf8 { at } else { nth }, at));
@@ -93,10 +92,7 @@ impl<'a> CutPoints<'a> {
                     .take(TRIES)
                     .find_map(|(unit, at)| Some((unit, self.check(window, at)?)));
                 if let Some((unit, cut)) = found {
-                    return CutPoint {
-                        at: start + unit,
-                        ..cut
-                    };
+                    return CutPoint::new(start + unit, cut.is_inside_piece);
                 }
             }
             // Some pipelines and texts have no cut points, and mustn't pay much to find that out.
@@ -130,12 +126,8 @@ impl<'a> CutPoints<'a> {
         let plan = self.plan;
         require(plan.has_cut_points())?;
         let start = text[..at].char_indices().rev().take(SIDE).last()?.0;
-        let end = at
-            + text[at..]
-                .chars()
-                .take(SIDE)
-                .map(char::len_utf8)
-                .sum::<usize>();
+        let ahead = text[at..].chars().take(SIDE);
+        let end = at + ahead.map(char::len_utf8).sum::<usize>();
         let mut context = Context {
             left: text[start..at].into(),
             right: text[at..end].into(),
@@ -158,12 +150,7 @@ impl<'a> CutPoints<'a> {
         let mut is_inside_piece = true;
         for step in plan.steps() {
             match context.judge(step)? {
-                Cut::Always => {
-                    return Some(CutPoint {
-                        at,
-                        is_inside_piece: false,
-                    });
-                }
+                Cut::Always => return Some(CutPoint::new(at, false)),
                 Cut::Never => {}
                 Cut::Possibly => is_inside_piece = false,
                 Cut::Unsafe => return None,
@@ -174,10 +161,7 @@ impl<'a> CutPoints<'a> {
         let last = context.left.bytes().next_back()?;
         let first = context.right.bytes().next()?;
         require(!plan.words().runner().byte_pairs()?.are_joined(last, first))?;
-        Some(CutPoint {
-            at,
-            is_inside_piece: true,
-        })
+        Some(CutPoint::new(at, true))
     }
 }
 
@@ -234,10 +218,8 @@ impl Context {
         use NormalizerStep::*;
         match step {
             Lowercase | StripAccents | Nmt | ByteLevel | Prepend(_) => {}
-            Replace {
-                matcher: Matcher(MatcherKind::Literal(literal, _)),
-                ..
-            } => {
+            Replace { matcher, .. } if !matcher.matches_blank_runs() => {
+                let literal = matcher.as_literal()?;
                 if literal.chars().nth(1).is_some() {
                     self.narrow_to_outside(literal)?;
                 }
@@ -260,15 +242,11 @@ impl Context {
                 self.right = normalized(step, &self.right)?;
                 return self.edges().map(drop);
             }
-            Strip { .. }
-            | Replace {
-                matcher: Matcher(MatcherKind::Whitespace(_) | MatcherKind::Spaces),
-                ..
-            } => {
+            Strip { .. } | Replace { .. } => {
                 self.check_solid()?;
                 self.trim_outer(char::is_whitespace);
             }
-            Replace { .. } | Custom(_) => return None,
+            Custom(_) => return None,
         }
         self.left = normalized(step, &self.left)?;
         self.right = normalized(step, &self.right)?;
@@ -287,14 +265,10 @@ impl Context {
                 && pairs.into_iter().any(|pair| pair.is_none_or(are_paired))
         };
         let cut = self.left.chars().count();
-        let start = (0..cut)
-            .rfind(|&nth| may_match(nth))
-            .map_or(0, |nth| nth + 1);
-        let end = (cut..whole.len())
-            .find(|&nth| may_match(nth))
-            .unwrap_or(whole.len());
-        self.left = whole[start..cut].iter().collect();
-        self.right = whole[cut..end].iter().collect();
+        let before = (0..cut).rfind(|&nth| may_match(nth));
+        let after = (cut..whole.len()).find(|&nth| may_match(nth));
+        self.left = whole[before.map_or(0, |nth| nth + 1)..cut].iter().collect();
+        self.right = whole[cut..after.unwrap_or(whole.len())].iter().collect();
         self.edges().map(drop)
     }
 
@@ -307,26 +281,19 @@ impl Context {
     fn judge(&mut self, step: &Step) -> Option<Cut> {
         let (before, after) = self.edges()?;
         let verdict = |is_safe, verdict| if is_safe { verdict } else { Cut::Unsafe };
+        let literal = step.split_literal();
+        if let Some(literal) = literal.filter(|it| it.chars().nth(1).is_some()) {
+            return self.narrow_to_outside(literal).map(|()| Cut::Never);
+        }
         Some(match *step {
-            Step::Split(Split {
-                matcher: Matcher(MatcherKind::Literal(ref literal, _)),
-                invert: false,
-                ..
-            }) if literal.chars().nth(1).is_some() => {
-                self.narrow_to_outside(literal)?;
-                Cut::Never
-            }
-            Step::Split(Split {
-                ref matcher,
-                behavior,
-                invert: false,
-            }) => match [before, after].map(|character| matcher.matches_alone(character)) {
-                [Some(false), Some(false)] => Cut::Never,
-                [Some(false), Some(true)] => {
-                    verdict(behavior != SplitBehavior::MergedWithPrevious, Cut::Always)
+            Step::Split(ref split) if !split.invert => {
+                let cuts_before = split.behavior != SplitBehavior::MergedWithPrevious;
+                match [before, after].map(|character| split.matcher.matches_alone(character)) {
+                    [Some(false), Some(false)] => Cut::Never,
+                    [Some(false), Some(true)] => verdict(cuts_before, Cut::Always),
+                    _ => Cut::Unsafe,
                 }
-                _ => Cut::Unsafe,
-            },
+            }
             Step::Prefix {
                 prefix,
                 alias,

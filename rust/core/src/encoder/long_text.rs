@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 
 use super::cut_points::{CutPoint, CutPoints};
-use super::pipeline::{Part, PartEnd, Stages, with_scratch};
+use super::pipeline::{Part, PartEnd, Scratch, Stages, with_scratch};
 use super::plan::Plan;
 use super::request::{Request, Wanted};
 use crate::normalize::Alignment;
@@ -216,16 +216,13 @@ impl<'a> LongText<'a> {
             }
             let mut tokens = Tokens::default();
             tokens.reserve(part.text.len() / 3, self.request.detail);
-            with_scratch(|scratch| {
-                let writer =
-                    &mut WordWriter::new(self.plan.words(), &mut scratch.words, &mut tokens);
-                let outcome = scratch
-                    .stages
-                    .encode(self.plan, part, self.request, writer)?;
+            let outcome = with_scratch(|Scratch { stages, words }| {
+                let writer = &mut WordWriter::new(self.plan.words(), words, &mut tokens);
+                let outcome = stages.encode(self.plan, part, self.request, writer)?;
                 scores[nth + 1].get_or_init(|| outcome.score);
                 writer.flush::<false>().map(|()| outcome)
-            })
-            .map(|outcome| (cuts[nth], outcome, tokens))
+            })?;
+            Ok((cuts[nth], outcome, tokens))
         };
         let out = writer.flushed()?;
         let first = out.ids.len();

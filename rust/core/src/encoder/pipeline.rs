@@ -152,67 +152,56 @@ impl Stages {
         matching: Matching<'_>,
         sink: &mut S,
     ) -> Result<Alignment> {
-        let Self {
-            utf8,
-            normalized: layers,
-            pieces,
-            ..
-        } = self;
+        let layers = &mut self.normalized;
+        let pieces = &mut self.pieces;
         self.most_bytes = self.most_bytes.max(part.text.len());
-        let text = part.text.to_utf8(utf8)?;
+        let text = part.text.to_utf8(&mut self.utf8)?;
         check_size(text.len())?;
         let mut alignment = Alignment::InStep;
         let in_whole = |span: Span| span.shifted(part.start as u32);
-        plan.added()
-            .raw()
-            .split(text, matching, in_whole, |outer, id| {
-                let segment = &text[outer.range()];
+        let raw_tokens = plan.added().raw();
+        let normalized_tokens = plan.added().normalized();
+        raw_tokens.split(text, matching, in_whole, |outer, id| {
+            let segment = &text[outer.range()];
+            if let Some(id) = id {
+                return sink.added(id, segment, outer);
+            }
+            let continues = outer.start == 0 && part.start > 0;
+            let finds_start = plan.looks_for_start() && outer.start == 0 && !continues;
+            let tracks = S::SPANS || finds_start;
+            let segment_first = sink.spans().len();
+            layers.reset(tracks || (matching.is_guarded() && !normalized_tokens.is_empty()));
+            alignment = plan.normalizer().run(segment, continues, layers)?;
+            let leading = match finds_start {
+                true => layers.map_prefix(segment.ceil_char_boundary(1)),
+                false => 0,
+            };
+            let normalized = layers.text(segment);
+            let locate = |span: Span| {
+                let mut spans = [span];
+                map_back(layers, outer.start, &mut spans);
+                in_whole(spans[0].widened_to_chars(text))
+            };
+            normalized_tokens.split(normalized, matching, locate, |inner, id| {
+                let base = &normalized[inner.range()];
                 if let Some(id) = id {
-                    return sink.added(id, segment, outer);
+                    return sink.added(id, base, inner);
                 }
-                let continues = outer.start == 0 && part.start > 0;
-                let finds_start = plan.looks_for_start() && outer.start == 0 && !continues;
-                let tracks = S::SPANS || finds_start;
-                let segment_first = sink.spans().len();
-                layers.reset(
-                    tracks || (matching.is_guarded() && !plan.added().normalized().is_empty()),
-                );
-                alignment = plan.normalizer().run(segment, continues, layers)?;
-                let leading = match finds_start {
-                    true => layers.map_prefix(segment.ceil_char_boundary(1)),
-                    false => 0,
-                };
-                let normalized = layers.text(segment);
-                let locate = |span: Span| {
-                    let mut spans = [span];
-                    map_back(layers, outer.start, &mut spans);
-                    in_whole(spans[0].widened_to_chars(text))
-                };
-                plan.added()
-                    .normalized()
-                    .split(normalized, matching, locate, |inner, id| {
-                        let base = &normalized[inner.range()];
-                        if let Some(id) = id {
-                            return sink.added(id, base, inner);
-                        }
-                        let first = sink.spans().len();
-                        pieces.reset(base.len(), tracks);
-                        pieces.run(
-                            plan.steps(),
-                            base,
-                            leading.saturating_sub(inner.start as usize),
-                        )?;
-                        sink.pieces(WordList::new(pieces.layers().text(base), pieces.spans()))?;
-                        if S::SPANS {
-                            map_back(pieces.layers(), inner.start, &mut sink.spans()[first..]);
-                        }
-                        Ok(())
-                    })?;
+                let first = sink.spans().len();
+                pieces.reset(base.len(), tracks);
+                let leading = leading.saturating_sub(inner.start as usize);
+                pieces.run(plan.steps(), base, leading)?;
+                sink.pieces(WordList::new(pieces.layers().text(base), pieces.spans()))?;
                 if S::SPANS {
-                    map_back(layers, outer.start, &mut sink.spans()[segment_first..]);
+                    map_back(pieces.layers(), inner.start, &mut sink.spans()[first..]);
                 }
                 Ok(())
             })?;
+            if S::SPANS {
+                map_back(layers, outer.start, &mut sink.spans()[segment_first..]);
+            }
+            Ok(())
+        })?;
         Ok(alignment)
     }
 }
@@ -233,12 +222,11 @@ fn map_back(layers: &Layers, start: u32, spans: &mut [Span]) {
 /// Gives each unmapped span the characters that the reference makes of it.
 #[cold]
 fn place_unmapped(text: &str, out: &mut Tokens) {
-    let char_of: Vec<usize> = text
-        .chars()
-        .enumerate()
-        .flat_map(|(nth, character)| std::iter::repeat_n(nth, character.len_utf8()))
-        .chain([text.chars().count()])
-        .collect();
+    let mut char_of = Vec::new();
+    for (nth, character) in text.chars().enumerate() {
+        char_of.extend(std::iter::repeat_n(nth, character.len_utf8()));
+    }
+    char_of.push(text.chars().count());
     for (index, span) in out.unmapped.drain(..) {
         let start = span.start as usize;
         out.spans[index] = match char_of.get(span.end as usize) {

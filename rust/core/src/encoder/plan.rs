@@ -10,8 +10,7 @@ use crate::Result;
 use crate::added::{Added, Finder};
 use crate::model::{BytePairs, Model};
 use crate::normalize::{NormalizerChain, NormalizerStep};
-use crate::pattern::{Matcher, MatcherKind};
-use crate::pre_tokenize::{self, Pieces, Step};
+use crate::pre_tokenize::{self, CUSTOM_REASON, Pieces, Step};
 use crate::scan::Family;
 use crate::spec::{Pattern, PostProcessor, PreTokenizer, PrependScheme, Spec};
 use crate::text::Alphabet;
@@ -41,6 +40,8 @@ enum Grain {
 
 const PHRASE: &str = "the tide turns at noon";
 const EXPRESSION: &str = "tide[noon]=ebb*flow; at six, a turn.";
+// Each of its places has a bit.
+const _: () = assert!(EXPRESSION.len() <= u64::BITS as usize);
 
 impl Grain {
     /// Where to cut such pieces into fragments, if that can be done and is worth it.
@@ -113,11 +114,8 @@ impl Plan {
             None => {
                 let byte_pairs = grain.byte_pairs(&model, alphabet);
                 let runner = ModelRunner::fast(model, alphabet, byte_pairs)?;
-                let cache_limit = if spec.model.is_random() {
-                    0
-                } else {
-                    cache_limit
-                };
+                let is_random = spec.model.is_random();
+                let cache_limit = if is_random { 0 } else { cache_limit };
                 Arc::new(WordEncoder::new(runner, cache_limit))
             }
         };
@@ -215,14 +213,18 @@ impl Plan {
         };
         for step in &self.normalizer.steps {
             match step {
-                NormalizerStep::Replace {
-                    matcher: Matcher(MatcherKind::Regex(regex)),
-                    ..
-                } => match regex.obstacle() {
-                    Some(obstacle) => note("normalizing", false, &obstacle.explain(regex.source())),
-                    None => note("normalizing", true, "an automaton finds what to replace"),
-                },
-                NormalizerStep::Custom(_) => note("normalizing", false, CUSTOM),
+                NormalizerStep::Replace { matcher, .. } => {
+                    let Some(regex) = matcher.as_regex() else {
+                        continue;
+                    };
+                    match regex.obstacle() {
+                        Some(obstacle) => {
+                            note("normalizing", false, &obstacle.explain(regex.source()))
+                        }
+                        None => note("normalizing", true, "an automaton finds what to replace"),
+                    }
+                }
+                NormalizerStep::Custom(_) => note("normalizing", false, CUSTOM_REASON),
                 _ => {}
             }
         }
@@ -230,59 +232,31 @@ impl Plan {
             if let Some((is_fast, reason)) = step.describe() {
                 note("splitting", is_fast, &reason);
             }
-            match step {
-                Step::Custom(_) => note("splitting", false, CUSTOM),
-                Step::Mark(_) | Step::SpellBytes => {
-                    note(
-                        "splitting",
-                        false,
-                        "a later step needs the whole text rewritten",
-                    );
-                }
-                _ => {}
-            }
         }
         let runner = self.words.runner();
-        if !self.words.has_cache() {
-            note("cache", false, "the cache is off, or the model is random");
+        let (is_fast, reason) = if !self.words.has_cache() {
+            (false, "the cache is off, or the model is random")
         } else if runner.byte_pairs().is_some() {
-            note("cache", true, "long pieces are cut where no token crosses");
+            (true, "long pieces are cut where no token crosses")
         } else if self.grain == Grain::Phrase {
-            note("cache", false, "pieces hold many words, and can't be cut");
+            (false, "pieces hold many words, and can't be cut")
         } else {
-            note(
-                "cache",
-                true,
-                "each word is looked up before the model runs",
-            );
-        }
-        if runner.is_batched() {
-            note("model", true, "it takes many new words at once");
-        } else {
-            note(
-                "model",
-                false,
-                "its settings make it take one word at a time",
-            );
-        }
-        if cuts_prose {
-            note(
-                "long texts",
-                true,
-                "threads share them, and truncation stops early",
-            );
-        } else {
-            note(
-                "long texts",
-                false,
-                "with no cut points, each is encoded whole on one thread",
-            );
-        }
+            (true, "each word is looked up before the model runs")
+        };
+        note("cache", is_fast, reason);
+        let reason = match runner.is_batched() {
+            true => "it takes many new words at once",
+            false => "its settings make it take one word at a time",
+        };
+        note("model", runner.is_batched(), reason);
+        let reason = match cuts_prose {
+            true => "threads share them, and truncation stops early",
+            false => "with no cut points, each is encoded whole on one thread",
+        };
+        note("long texts", cuts_prose, reason);
         decisions
     }
 }
-
-const CUSTOM: &str = "a custom component runs its own code";
 
 impl Rewriting {
     fn in_full(spec: &Spec) -> Result<Self> {
@@ -296,14 +270,12 @@ impl Rewriting {
     /// The same words, with a last step that goes byte by byte left until a word misses the cache.
     fn with_alphabet_put_off(spec: &Spec, tokens: &Finder) -> Result<Self> {
         let mut this = Self::in_full(spec)?;
-        let later = pre_tokenizers(spec);
+        let mut later = pre_tokenizers(spec);
         if let Some(marker) = this.unnoticed_marker(tokens, &later) {
             this.normalizer.steps.pop();
             // Splits at spaces would have found none.
-            let splits = later
-                .into_iter()
-                .filter(|step| split_literal(step) != Some(" "));
-            this.steps = pre_tokenize::lower(&splits.collect::<Vec<_>>())?;
+            later.retain(|step| split_literal(step) != Some(" "));
+            this.steps = pre_tokenize::lower(&later)?;
             this.alphabet = Alphabet::Marked {
                 marker,
                 prefixed: false,
@@ -323,11 +295,8 @@ impl Rewriting {
                 marker: metaspace.replacement,
                 prefixed,
             };
-        } else if this
-            .steps
-            .pop_if(|step| matches!(step, Step::SpellBytes))
-            .is_some()
-        {
+        } else if let Some(Step::SpellBytes) = this.steps.last() {
+            this.steps.pop();
             this.alphabet = Alphabet::Bytes;
         }
         Ok(this)
@@ -336,11 +305,9 @@ impl Rewriting {
     /// Steps after ByteLevel may cut inside a character, as Falcon's do. But ASCII can still wait
     /// for a miss, since an automaton can read it as if it were spelled.
     fn put_off_ascii(&mut self) {
+        let spells = |step: &Step| matches!(step, Step::SpellBytes);
         if self.alphabet == Alphabet::Plain
-            && let Some(at) = self
-                .steps
-                .iter()
-                .rposition(|step| matches!(step, Step::SpellBytes))
+            && let Some(at) = self.steps.iter().rposition(spells)
             && pre_tokenize::read_ascii_as_spelled(&mut self.steps, at + 1)
         {
             self.steps[at] = Step::SpellBeyondAscii;
@@ -355,7 +322,7 @@ impl Rewriting {
             return None;
         };
         let marker = content.parse().ok().filter(|&marker| marker != ' ')?;
-        let replaces_spaces = matches!(&matcher.0, MatcherKind::Literal(text, _) if text == " ");
+        let replaces_spaces = matcher.as_literal() == Some(" ");
         let is_blind = |step: &&PreTokenizer| {
             split_literal(step).is_some_and(|text| text == " " || !text.contains([' ', marker]))
         };
@@ -379,10 +346,9 @@ impl Rewriting {
     /// Tries the steps on two samples. Only speed depends on the answer.
     fn grain(&self) -> Grain {
         if self.has_custom_step() {
-            return if self.steps.is_empty() {
-                Grain::Phrase
-            } else {
-                Grain::Word
+            return match self.steps.is_empty() {
+                true => Grain::Phrase,
+                false => Grain::Word,
             };
         }
         let split = |sample: &str| {
@@ -409,9 +375,8 @@ impl Rewriting {
 
     fn has_custom_step(&self) -> bool {
         let mut normalizers = self.normalizer.steps.iter();
-        self.steps
-            .iter()
-            .any(|step| matches!(step, Step::Custom(_)))
+        let mut steps = self.steps.iter();
+        steps.any(|step| matches!(step, Step::Custom(_)))
             || normalizers.any(|step| matches!(step, NormalizerStep::Custom(_)))
     }
 }

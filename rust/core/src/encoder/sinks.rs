@@ -5,7 +5,7 @@ use std::mem::take;
 use super::plan::Plan;
 use crate::limits::MAX_ADDED_TEXT_BYTES;
 use crate::text::{Alphabet, WordList};
-use crate::words::{Detail, ScoreBefore, Tokens, WordWriter, push_pieces};
+use crate::words::{Detail, ScoreBefore, WordWriter, push_pieces};
 use crate::{Error, Result, Span};
 
 pub trait Sink {
@@ -100,16 +100,11 @@ impl<'a, 'w> SpanSink<'a, 'w> {
     /// Fills in what the word loop leaves out for the tokens from `first` on.
     fn describe(&mut self, pieces: WordList<'_>, first: usize) {
         let runner = self.writer.runner();
-        let Tokens {
-            ids,
-            spans,
-            words,
-            texts,
-            ..
-        } = self.writer.out();
+        let out = self.writer.out();
+        let spans = &mut out.spans;
         if let Some(word) = &mut self.word {
             let mut piece = 0;
-            words.extend(spans[first..].iter().map(|span| {
+            out.words.extend(spans[first..].iter().map(|span| {
                 let later = pieces.spans[piece..].iter();
                 piece += later.take_while(|piece| piece.end <= span.start).count();
                 *word + piece as u32
@@ -117,7 +112,7 @@ impl<'a, 'w> SpanSink<'a, 'w> {
             *word += pieces.spans.len() as u32;
         }
         if let Some(verbatim) = runner.model().verbatim_id().filter(|_| self.needs_texts) {
-            for index in (first..ids.len()).filter(|&index| ids[index] == verbatim) {
+            for index in (first..out.ids.len()).filter(|&index| out.ids[index] == verbatim) {
                 let span = spans[index];
                 let piece = pieces
                     .spans
@@ -125,7 +120,8 @@ impl<'a, 'w> SpanSink<'a, 'w> {
                 let starts_word =
                     piece.is_ok() && (index == first || spans[index - 1].start != span.start);
                 let bytes = &pieces.text.as_bytes()[span.range()];
-                texts.push((index, runner.alphabet().of_part(bytes, starts_word).into()));
+                let text = runner.alphabet().of_part(bytes, starts_word);
+                out.texts.push((index, text.into()));
             }
         }
         if runner.alphabet().adds_prefix() {

@@ -81,17 +81,12 @@ impl TokenWriter<'_> {
 
     #[inline]
     fn push_text(&mut self, text: Text<'_>, wanted: Wanted) -> Result<()> {
-        if text.len()
-            < if wanted == Wanted::All {
-                JOB_BYTES
-            } else {
-                256
-            }
-        {
-            let part = Part::new(text, 0);
-            self.stages
-                .encode(self.plan, part, self.request, &mut self.words)?;
-            return Ok(());
+        let long = match wanted {
+            Wanted::All => JOB_BYTES,
+            _ => 256,
+        };
+        if text.len() < long {
+            return self.push_part(Part::new(text, 0));
         }
         check_size(text.len())?;
         LongText::new(self.plan, text, self.request).encode(wanted, self.stages, &mut self.words)
@@ -99,11 +94,14 @@ impl TokenWriter<'_> {
 
     /// Adds the tokens that `text` has after its cut point at the byte `start`.
     pub fn push_rest(&mut self, text: &str, start: usize) -> Result<()> {
-        let part = Part::new(text[start..].into(), start);
-        (self
-            .stages
-            .encode(self.plan, part, self.request, &mut self.words))
-        .map(drop)
+        self.push_part(Part::new(text[start..].into(), start))
+    }
+
+    #[inline(always)]
+    fn push_part(&mut self, part: Part<'_>) -> Result<()> {
+        self.stages
+            .encode(self.plan, part, self.request, &mut self.words)?;
+        Ok(())
     }
 
     /// Appends at least the `wanted` tokens of `sequence` to `aside`, and says where they are.

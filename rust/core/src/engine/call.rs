@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::Options;
 use crate::added::{Guard, Matching};
 use crate::encoder::{Plan, Request, TokenWriter, Wanted};
+use crate::limits::MAX_TEXT_BYTES;
 use crate::post::{self, Encoding, Layout, LayoutSlot, Layouts, Row, TokenBudget};
 use crate::spec::Spec;
 use crate::text::UnitConverter;
@@ -19,6 +20,8 @@ use crate::{Input, OffsetUnit, Result, Sequence, Span, Text};
 
 /// Marks the word numbers of a pair's second sequence, through the post-processor.
 const SECOND: u32 = 1 << 31;
+// A text has no more words than bytes, so no number has that bit.
+const _: () = assert!(MAX_TEXT_BYTES < SECOND as usize);
 
 /// A compiled tokenizer with the settings of one call.
 #[derive(Clone, Copy)]
@@ -184,13 +187,12 @@ impl<'a> Call<'a> {
         let budget = layout.budget(self.options.truncation)?;
         let mut kept = self.kept(input, budget, writer)?;
         if writer.detail() > Detail::Ids {
-            let Tokens {
-                ids, spans, texts, ..
-            } = &mut kept.tokens;
+            let tokens = &mut kept.tokens;
             let range = kept.ranges[0].clone();
-            let spans = &mut spans[range.clone()];
+            let spans = &mut tokens.spans[range.clone()];
+            let vocab = self.spec.model.vocab();
             for trim in layout.trims() {
-                let texts = post::token_texts(self.spec.model.vocab(), ids, texts, range.clone());
+                let texts = post::token_texts(vocab, &tokens.ids, &tokens.texts, range.clone());
                 for (index, (text, span)) in texts.zip(&mut *spans).enumerate() {
                     trim.apply(text, span, index == 0);
                 }
@@ -246,10 +248,9 @@ impl<'a> Call<'a> {
         let budget = self.layout(input)?.budget(self.options.truncation)?;
         let is_split = |sequence| matches!(sequence, Sequence::Words(_));
         let numbers_words = extent != Extent::Offsets || input.sequences().any(is_split);
-        let detail = if numbers_words {
-            Detail::Words
-        } else {
-            Detail::Spans
+        let detail = match numbers_words {
+            true => Detail::Words,
+            false => Detail::Spans,
         };
         let early_budget = budget.filter(|_| extent != Extent::Overflow);
         let Kept { tokens, ranges } = self.write(detail, &mut Tokens::default(), |writer| {
@@ -290,10 +291,7 @@ impl<'a> Call<'a> {
                 Sequence::Text(text) => std::slice::from_ref(text),
                 Sequence::Words(words) => words,
             };
-            texts
-                .iter()
-                .map(|&text| UnitConverter::new(text, unit))
-                .collect()
+            Vec::from_iter(texts.iter().map(|&text| UnitConverter::new(text, unit)))
         };
         let mut by_sequence: Vec<_> = input.sequences().map(converters).collect();
         encoding.edit_places(&mut |word: &mut u32, span: &mut Span| {

@@ -57,10 +57,8 @@ pub fn count(call: &Call<'_>, texts: &[Text<'_>]) -> Result<Vec<usize>> {
         let work = |job: usize| Ok(batch.encode(jobs[job].clone())?.row_ends);
         run_in_order(jobs.len(), call.options().interrupt, work, |ends| {
             let mut start = 0;
-            lengths.extend(
-                ends.into_iter()
-                    .map(|end| end - std::mem::replace(&mut start, end)),
-            );
+            let length = |end: usize| end - std::mem::replace(&mut start, end);
+            lengths.extend(ends.into_iter().map(length));
             Ok(())
         })?;
     }

@@ -1,7 +1,6 @@
 //! The compiled tokenizer and its calls.
 
 mod call;
-
 mod flat;
 mod growth;
 mod options;
@@ -23,10 +22,10 @@ use crate::encoder::{self, CutPoints, Decision, Plan};
 use crate::limits::DEFAULT_CACHE_BYTES;
 use crate::model::{Model, ModelBuffers};
 use crate::post::{self, Encoding, Layouts, Row};
-use crate::spec::{Spec, Truncation};
+use crate::spec::{AddedToken, Spec, Truncation};
 use crate::text::rewrite::check_size;
 use crate::threads::{Interrupt, map_rows};
-use crate::{Input, Result, Span, Text};
+use crate::{Input, OffsetUnit, Result, Span, Text};
 
 /// A part that is compiled on first use, and shared by the copies whose edits left it alone.
 /// Threads that race to compile it don't wait for each other, so a fork can't leave one stuck.
@@ -49,11 +48,17 @@ pub struct Engine {
 }
 
 fn keep_if<T>(is_unchanged: bool, part: &Lazy<T>) -> Lazy<T> {
-    if is_unchanged {
-        Arc::clone(part)
-    } else {
-        Lazy::default()
+    match is_unchanged {
+        true => Arc::clone(part),
+        false => Lazy::default(),
     }
+}
+
+fn pad(mut encoding: Encoding, options: &Options<'_>) -> Result<Encoding> {
+    if let Some(padding) = options.padding {
+        encoding.pad(padding)?;
+    }
+    Ok(encoding)
 }
 
 /// Making and editing.
@@ -122,12 +127,10 @@ impl Engine {
     /// As [`Self::as_text`], and the model can't make the tokens `ids` either.
     pub fn as_text_hiding(&self, ids: &[u32]) -> Self {
         let added = &self.spec.added_tokens;
-        let special = added
-            .iter()
-            .filter(|(_, token)| added.is_special(&token.content));
-        let ids = special
-            .map(|(id, _)| id)
-            .chain(ids.iter().chain(&self.hidden).copied());
+        let is_special = |token: &AddedToken| added.is_special(&token.content);
+        let special = added.iter().filter(|(_, token)| is_special(token));
+        let others = ids.iter().chain(&self.hidden).copied();
+        let ids = special.map(|(id, _)| id).chain(others);
         let spec = Spec {
             split_special_tokens: true,
             ..self.spec.clone()
@@ -179,14 +182,8 @@ impl Engine {
         self.plan.get_or_try_init(|| {
             let added = Arc::clone(self.added()?);
             let model = Arc::clone(self.model()?);
-            Plan::fast(
-                &self.spec,
-                added,
-                model,
-                self.cache_limit,
-                self.earlier.get(),
-            )
-            .map(Box::new)
+            let earlier = self.earlier.get();
+            Plan::fast(&self.spec, added, model, self.cache_limit, earlier).map(Box::new)
         })
     }
 }
@@ -196,7 +193,14 @@ impl Engine {
     /// The stored settings, with special tokens added.
     #[inline]
     pub fn options(&self) -> Options<'_> {
-        Options::stored_in(&self.spec)
+        Options {
+            add_special_tokens: true,
+            split_special_tokens: self.spec.split_special_tokens,
+            truncation: self.spec.truncation,
+            padding: self.spec.padding.as_ref(),
+            offset_unit: OffsetUnit::Chars,
+            interrupt: None,
+        }
     }
 
     #[inline]
@@ -261,11 +265,7 @@ impl Engine {
         options: &Options<'_>,
         extent: Extent,
     ) -> Result<Encoding> {
-        let mut encoding = self.call(options)?.encoding(input, extent)?;
-        options
-            .padding
-            .map_or(Ok(()), |padding| encoding.pad(padding))?;
-        Ok(encoding)
+        pad(self.call(options)?.encoding(input, extent)?, options)
     }
 
     /// Encodes inputs on threads, and pads them together.
@@ -338,27 +338,21 @@ impl Engine {
         options: &Options<'_>,
     ) -> Result<Encoding> {
         let processor = self.spec.post_processor.as_ref();
-        let layout = self
-            .layouts
-            .get(processor, second.is_some(), options.add_special_tokens)?;
+        let adds_special = options.add_special_tokens;
+        let is_pair = second.is_some();
+        let layout = self.layouts.get(processor, is_pair, adds_special)?;
         if let Some(budget) = layout.budget(options.truncation)? {
             budget.cut(&mut first, second.as_mut())?;
         }
-        let mut encoding = post::join(processor, first, second, options.add_special_tokens)?;
-        options
-            .padding
-            .map_or(Ok(()), |padding| encoding.pad(padding))?;
-        Ok(encoding)
+        pad(post::join(processor, first, second, adds_special)?, options)
     }
 
     /// Refuses a stride that is longer than what the special tokens leave of `max_length`. What
     /// depends on the call or on the input is checked when encoding.
     pub fn check_truncation(&self, truncation: &Truncation) -> Result<()> {
         let processor = self.spec.post_processor.as_ref();
-        post::check_stride(
-            truncation,
-            processor.map_or(0, |it| post::added_tokens(it, false)),
-        )
+        let special = processor.map_or(0, |it| post::added_tokens(it, false));
+        post::check_stride(truncation, special)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Settings that hold for one call.
 
 use crate::OffsetUnit;
-use crate::spec::{Padding, Spec, Truncation};
+use crate::spec::{Padding, Truncation};
 use crate::threads::Interrupt;
 
 /// Settings for one call. Start from [`Engine::options`](super::Engine::options) and change what
@@ -16,18 +16,4 @@ pub struct Options<'a> {
     pub padding: Option<&'a Padding>,
     pub offset_unit: OffsetUnit,
     pub interrupt: Interrupt<'a>,
-}
-
-impl<'a> Options<'a> {
-    #[inline]
-    pub(super) fn stored_in(spec: &'a Spec) -> Self {
-        Self {
-            add_special_tokens: true,
-            split_special_tokens: spec.split_special_tokens,
-            truncation: spec.truncation,
-            padding: spec.padding.as_ref(),
-            offset_unit: OffsetUnit::Chars,
-            interrupt: None,
-        }
-    }
 }

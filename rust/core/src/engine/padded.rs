@@ -56,28 +56,24 @@ pub fn encode(call: &Call<'_>, inputs: &[Input<'_>], columns: Columns) -> Result
             |row, out| push_runs(row.special_runs(), out),
         );
     }
-    let extent = if columns.overflow {
-        Extent::Overflow
-    } else {
-        Extent::Offsets
+    let extent = match columns.overflow {
+        true => Extent::Overflow,
+        false => Extent::Offsets,
     };
     let encodings = call.encodings(inputs, extent)?;
     let longest = encodings.iter().map(Encoding::len).max().unwrap_or(0);
-    let (rows, samples): (Vec<&Encoding>, Vec<i64>) = (encodings.iter().zip(0..))
-        .flat_map(|(main, sample)| {
-            once(main)
-                .chain(main.overflowing())
-                .map(move |row| (row, sample))
-        })
-        .unzip();
+    let mut rows: Vec<&Encoding> = Vec::new();
+    let mut samples = Vec::new();
+    for (main, sample) in encodings.iter().zip(0..) {
+        rows.extend(once(main).chain(main.overflowing()));
+        samples.resize(rows.len(), sample);
+    }
     let grid = Grid::new(&rows, |row| row.len(), longest, options.padding)?;
     let push_offsets =
         |row: &&Encoding, out: &mut _| push(bytemuck::cast_slice(row.offsets()), out);
+    let offsets = || grid.array(2, 0, push_offsets);
     Ok(Padded {
-        offsets: columns
-            .offsets
-            .then(|| grid.array(2, 0, push_offsets))
-            .transpose()?,
+        offsets: columns.offsets.then(offsets).transpose()?,
         overflow_to_sample_mapping: columns.overflow.then_some(samples),
         ..grid.fill(
             columns,
@@ -114,12 +110,9 @@ impl<'a, R> Grid<'a, R> {
     ) -> Result<Self> {
         let target =
             padding.map_or(Ok(0), |padding| padded_length(padding, longest, rows.len()))?;
-        let mut widths = rows.iter().map(|row| len(row).max(target));
-        let width = widths.next().unwrap_or(target);
-        if let Some((other, row)) = widths
-            .zip(1..)
-            .find(|&(other, _): &(_, usize)| other != width)
-        {
+        let mut widths = rows.iter().map(|row| len(row).max(target)).enumerate();
+        let width = widths.next().map_or(target, |(_, width)| width);
+        if let Some((row, other)) = widths.find(|&(_, other)| other != width) {
             let remedy = match padding {
                 Some(_) => "truncate to the padding length, or pad to a greater one",
                 None => "turn padding on, or use encode_flat",
@@ -146,22 +139,16 @@ impl<'a, R> Grid<'a, R> {
     ) -> Result<Padded> {
         let (pad_id, pad_type_id) = self.padding.map_or((0, 0), |p| (p.pad_id, p.pad_type_id));
         let push_ones = |row: &R, out: &mut Vec<i64>| out.extend(repeat_n(1, (self.len)(row)));
+        let type_ids = || self.array(1, pad_type_id, push_type_ids);
+        let ones = || self.array(1, 0, push_ones);
+        let special = || self.array(1, 1, push_special);
         Ok(Padded {
             rows: self.rows.len(),
             width: self.width,
             ids: self.array(1, pad_id, |row, out| push(ids(row), out))?,
-            type_ids: columns
-                .type_ids
-                .then(|| self.array(1, pad_type_id, push_type_ids))
-                .transpose()?,
-            attention_mask: columns
-                .attention_mask
-                .then(|| self.array(1, 0, push_ones))
-                .transpose()?,
-            special_tokens_mask: columns
-                .special_tokens_mask
-                .then(|| self.array(1, 1, push_special))
-                .transpose()?,
+            type_ids: columns.type_ids.then(type_ids).transpose()?,
+            attention_mask: columns.attention_mask.then(ones).transpose()?,
+            special_tokens_mask: columns.special_tokens_mask.then(special).transpose()?,
             ..Padded::default()
         })
     }
@@ -181,9 +168,7 @@ impl<'a, R> Grid<'a, R> {
                 "no memory for {rows} rows of {width} tokens; use smaller batches"
             ))
         })?;
-        let pads_left = self
-            .padding
-            .is_some_and(|padding| padding.direction == Direction::Left);
+        let pads_left = self.padding.map(|padding| padding.direction) == Some(Direction::Left);
         for row in self.rows {
             let end = array.len() + width * depth;
             if pads_left {

@@ -66,15 +66,12 @@ impl Model {
         let spec = spec.without(hidden)?;
         if let Some(segmenter) = spec.segmenter() {
             let hidden = whole.hidden_pieces(hidden.iter().copied());
-            return Ok(Self::Segmented(Box::new(Segmenter::new(
-                segmenter, &spec, &hidden,
-            )?)));
+            let segmenter = Segmenter::new(segmenter, &spec, &hidden)?;
+            return Ok(Self::Segmented(Box::new(segmenter)));
         }
         Ok(match &*spec {
             spec::Model::Bpe(bpe) => Self::Bpe(Box::new(Bpe::new(bpe)?)),
-            spec::Model::Unigram(unigram) => {
-                Self::Unigram(Box::new(Unigram::new(unigram, hidden)?))
-            }
+            spec::Model::Unigram(unigram) => Self::Unigram(Unigram::new(unigram, hidden)?.into()),
             spec::Model::WordPiece(wordpiece) => Self::WordPiece(WordPiece::new(wordpiece)?),
             spec::Model::WordLevel(word_level) => Self::WordLevel(word_level.clone()),
         })
@@ -153,8 +150,7 @@ struct ByteTokens([Option<u32>; 256]);
 impl ByteTokens {
     /// With no `byte_fallback` there are none.
     fn new(vocab: &Vocab, byte_fallback: bool) -> Self {
-        let id =
-            |byte: usize| byte_fallback.then(|| vocab.id(&crate::spec::byte_token(byte as u8)))?;
+        let id = |byte: usize| byte_fallback.then(|| vocab.id(&spec::byte_token(byte as u8)))?;
         Self(std::array::from_fn(id))
     }
 

@@ -22,9 +22,7 @@ impl Segmenter {
             let mut rest = pieces.token(whole);
             for &part in parts {
                 let part = pieces.token(part).filter(|part| !part.is_empty());
-                rest = rest
-                    .zip(part)
-                    .and_then(|(rest, part)| rest.strip_prefix(part));
+                rest = rest.and_then(|rest| rest.strip_prefix(part?));
             }
             if rest != Some("") {
                 return Err(Error::malformed(format!(

@@ -122,10 +122,9 @@ impl Trie {
         for words in words.chunks(32).filter(|words| words.len() > 1) {
             // Each walk's next node, that node's rightful parent, and the rest of its word.
             let mut walks = [(ROOT, 0, Span::default()); 32];
-            walks
-                .iter_mut()
-                .zip(words)
-                .for_each(|(walk, &word)| walk.2 = word);
+            for (walk, &word) in walks.iter_mut().zip(words) {
+                walk.2 = word;
+            }
             let mut count = words.len();
             while count > 0 {
                 let mut kept = 0;
@@ -134,14 +133,8 @@ impl Trie {
                     let node = self.nodes[place as usize];
                     let child = node.child_place(text[rest.start as usize]);
                     prefetch_node(&self.nodes, child);
-                    walks[kept % 32] = (
-                        child,
-                        place,
-                        Span {
-                            start: rest.start + 1,
-                            ..rest
-                        },
-                    );
+                    let start = rest.start + 1;
+                    walks[kept % 32] = (child, place, Span { start, ..rest });
                     kept += usize::from((node.parent == parent) & (rest.len() > 1));
                 }
                 count = kept;
@@ -163,6 +156,13 @@ impl Trie {
             reached = (len == text.len()).then(|| (place, node.ends_key().then_some(node.value)));
         });
         reached
+    }
+
+    /// The value of `key`, which is not empty.
+    #[inline]
+    pub fn get(&self, key: &[u8]) -> Option<u32> {
+        let (len, value) = self.longest(ROOT, key)?;
+        (len == key.len()).then_some(value)
     }
 
     /// The longest non-empty start of `text` that leads from `place` to the end of a key.
@@ -245,9 +245,8 @@ impl Places {
     fn claim(&mut self, bytes: impl Iterator<Item = u8> + Clone) -> u32 {
         let mut bytes = bytes.map(usize::from);
         let Some(first) = bytes.next() else { return 0 };
-        self.first_open = self
-            .first_open
-            .max(self.free.len().saturating_sub(Self::OPEN_WORDS));
+        let oldest = self.free.len().saturating_sub(Self::OPEN_WORDS);
+        self.first_open = self.first_open.max(oldest);
         while self.free.get(self.first_open) == Some(&0) {
             self.first_open += 1;
         }

@@ -18,12 +18,8 @@ pub struct WordPiece {
 
 impl WordPiece {
     pub fn new(spec: &spec::WordPiece) -> Result<Self> {
-        let trie = Trie::new(
-            spec.vocab
-                .iter()
-                .map(|(token, id)| (token.as_bytes(), id))
-                .collect(),
-        )?;
+        let entries = spec.vocab.iter().map(|(token, id)| (token.as_bytes(), id));
+        let trie = Trie::new(entries.collect())?;
         let continuations = trie.place_of(spec.continuing_subword_prefix.as_bytes());
         Ok(Self {
             spec: spec.clone(),
@@ -46,11 +42,8 @@ impl WordPiece {
         if is_too_long || self.for_each_piece(word.as_bytes(), push).is_none() {
             let missing = || unknown_id(&self.spec.vocab, &self.spec.unk_token, word);
             out.truncate(first);
-            out.push(Token::new(
-                self.unk_id.map_or_else(missing, Ok)?,
-                0,
-                word.len(),
-            ));
+            let id = self.unk_id.map_or_else(missing, Ok)?;
+            out.push(Token::new(id, 0, word.len()));
         }
         Ok(())
     }
@@ -70,11 +63,8 @@ impl WordPiece {
             self.trie.prefetch_paths(text, words);
         }
         let limit = self.spec.max_input_chars_per_word.min(MAX_PACKED_WORD);
-        for (word, range) in words
-            .iter()
-            .zip(ranges)
-            .filter(|(word, _)| word.len() <= limit)
-        {
+        let words = words.iter().zip(ranges);
+        for (word, range) in words.filter(|(word, _)| word.len() <= limit) {
             let first = out.packed.len();
             let mut all_ids = 0;
             let push = |id, _, end: usize| {

@@ -21,9 +21,9 @@ use crate::unicode::{PLAIN, decode_at, plain};
 use crate::{Result, Span};
 
 /// A compiled [`Pattern`].
-pub struct Matcher(pub(crate) MatcherKind);
+pub struct Matcher(MatcherKind);
 
-pub(crate) enum MatcherKind {
+enum MatcherKind {
     Literal(String, Box<memmem::Finder<'static>>),
     /// Each character that has a flag of [`PLAIN`].
     Class(Class),
@@ -82,10 +82,8 @@ impl Matcher {
         if text.is_empty() {
             return Self::lazy("");
         }
-        Self(MatcherKind::Literal(
-            text.to_owned(),
-            Box::new(memmem::Finder::new(text).into_owned()),
-        ))
+        let finder = memmem::Finder::new(text).into_owned();
+        Self(MatcherKind::Literal(text.to_owned(), Box::new(finder)))
     }
 
     pub(crate) fn class(flag: u8) -> Self {
@@ -94,6 +92,32 @@ impl Matcher {
 
     fn lazy(regex: &str) -> Self {
         Self(MatcherKind::Regex(Regex::lazy(regex)))
+    }
+
+    pub(crate) fn as_literal(&self) -> Option<&str> {
+        match &self.0 {
+            MatcherKind::Literal(literal, _) => Some(literal),
+            _ => None,
+        }
+    }
+
+    /// The regex, unless a simpler search stands in for it.
+    pub(crate) fn as_regex(&self) -> Option<&Regex> {
+        match &self.0 {
+            MatcherKind::Regex(regex) => Some(regex),
+            _ => None,
+        }
+    }
+
+    /// Whether its matches are whole runs of whitespace, or of spaces.
+    pub(crate) fn matches_blank_runs(&self) -> bool {
+        matches!(self.0, MatcherKind::Whitespace(_) | MatcherKind::Spaces)
+    }
+
+    /// Whether it is a literal that `text` lacks.
+    #[inline]
+    pub(crate) fn is_absent_from(&self, text: &str) -> bool {
+        matches!(&self.0, MatcherKind::Literal(_, finder) if finder.find(text.as_bytes()).is_none())
     }
 
     /// The pattern as a regex.
@@ -110,9 +134,7 @@ impl Matcher {
     /// Whether `character` is a match, for a pattern whose matches are single characters.
     pub(crate) fn matches_alone(&self, character: char) -> Option<bool> {
         match &self.0 {
-            MatcherKind::Literal(literal, _) => {
-                literal.parse().ok().map(|only: char| only == character)
-            }
+            MatcherKind::Literal(literal, _) => Some(literal.parse::<char>().ok()? == character),
             MatcherKind::Class(class) => Some(PLAIN.has(character, class.flag)),
             _ => None,
         }
@@ -122,10 +144,8 @@ impl Matcher {
     pub fn for_each(&self, text: &str, mut found: impl FnMut(Span)) -> Result<()> {
         let mut from = 0;
         let run_from = |start: usize, is_in_run: fn(char) -> bool| {
-            Span::new(
-                start,
-                text.len() - text[start..].trim_start_matches(is_in_run).len(),
-            )
+            let rest = text[start..].trim_start_matches(is_in_run);
+            Span::new(start, text.len() - rest.len())
         };
         loop {
             let next = match &self.0 {

@@ -38,10 +38,9 @@ fn check_nesting(regex: &str) -> Result<()> {
             RegexToken::Close | RegexToken::CloseClass => open = open.saturating_sub(1),
             _ => {}
         }
-        repeats = if matches!(token, RegexToken::Repeat(_)) {
-            repeats + 1
-        } else {
-            0
+        repeats = match token {
+            RegexToken::Repeat(_) => repeats + 1,
+            _ => 0,
         };
         if open + repeats > MAX_PATTERN_NESTING {
             return Err(Error::limit(format!(

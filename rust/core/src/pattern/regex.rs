@@ -17,11 +17,9 @@ pub(crate) struct Regex {
 
 impl Regex {
     pub fn new(source: &str) -> Result<Self> {
-        let compiled = OnceBox::with_value(Box::new(oniguruma::compile(source)?));
-        Ok(Self {
-            compiled,
-            ..Self::lazy(source)
-        })
+        let mut regex = Self::lazy(source);
+        regex.compiled = OnceBox::with_value(Box::new(oniguruma::compile(source)?));
+        Ok(regex)
     }
 
     /// For a regex that is known to be valid.
@@ -55,11 +53,10 @@ impl Regex {
 
     pub fn for_each(&self, text: &str, found: impl FnMut(Span)) -> Result<()> {
         let mut matches = Vec::new();
+        let whole = [Span::new(0, text.len())];
         if let Ok(finder) = self.finder()
             && !text.is_empty()
-            && finder
-                .split(text, &[Span::new(0, text.len())], &mut matches)
-                .is_some()
+            && finder.split(text, &whole, &mut matches).is_some()
         {
             matches.into_iter().for_each(found);
             return Ok(());
@@ -70,10 +67,8 @@ impl Regex {
     /// The same on Oniguruma, which is the definition.
     pub fn search(&self, text: &str, mut found: impl FnMut(Span)) -> Result<()> {
         let source = &self.source;
-        let compiled = self
-            .compiled
-            .get_or_try_init(|| oniguruma::compile(source).map(Box::new))?;
-        let mut search = Search::new(compiled, source, text);
+        let compile = || oniguruma::compile(source).map(Box::new);
+        let mut search = Search::new(self.compiled.get_or_try_init(compile)?, source, text);
         let mut from = 0;
         let mut last_end = None;
         while from <= text.len() && !text.is_empty() {

@@ -1,6 +1,6 @@
 //! Compiled steps against Oniguruma, for the property tests and the fuzzer.
 
-use super::{Pieces, Split, Step, compile};
+use super::{Pieces, Step, compile};
 use crate::pattern::{Cut, Matcher};
 use crate::spec::{Pattern, SplitBehavior};
 use crate::{Result, Span};
@@ -21,11 +21,7 @@ pub(super) struct SplitRule(pub String, pub SplitBehavior, pub bool);
 pub(super) fn steps_of(rules: &[SplitRule]) -> Option<Vec<Step>> {
     let step = |&SplitRule(ref regex, behavior, invert)| {
         let matcher = Matcher::new(&Pattern::Regex(regex.clone())).ok()?;
-        Some(Step::Split(Split {
-            matcher,
-            behavior,
-            invert,
-        }))
+        Some(Step::split(matcher, behavior, invert))
     };
     rules.iter().map(step).collect()
 }

@@ -3,10 +3,10 @@
 //! The run becomes a vector scanner if it provably equals one, and otherwise one automaton. Either
 //! goes over the text once, whatever the number of steps and however their patterns are spelled.
 
-use super::{Split, Step};
+use super::Step;
 use crate::Span;
 use crate::pattern::syntax::{Node, parse};
-use crate::pattern::{Class, MatcherKind, Splitter, Stage};
+use crate::pattern::{Class, Splitter, Stage};
 use crate::scan::{Buffers, Family};
 use crate::spec::SplitBehavior::{Isolated, MergedWithNext, Removed};
 use crate::text::byte_level;
@@ -48,18 +48,14 @@ pub(crate) fn compile(steps: Vec<Step>) -> Vec<Step> {
     let mut compiled = Vec::new();
     let mut steps = steps.into_iter().peekable();
     while steps.peek().is_some() {
-        let run: Vec<_> = std::iter::from_fn(|| steps.next_if(is_regular))
-            .take(MAX_STEPS)
-            .collect();
-        compiled.append(&mut fuse(run));
+        let run = std::iter::from_fn(|| steps.next_if(is_regular));
+        compiled.append(&mut fuse(run.take(MAX_STEPS).collect()));
         compiled.extend(steps.next_if(|step| !is_regular(step)));
     }
     // A scanner that follows other cuts may get short pieces.
     let is_cutting = |step: &Step| {
-        matches!(
-            step,
-            Step::Scan(_) | Step::Compiled(_) | Step::Scripts | Step::FixedLength(_)
-        )
+        use Step::*;
+        matches!(step, Scan(_) | Compiled(_) | Scripts | FixedLength(_))
     };
     let later = compiled.iter_mut().skip_while(|step| !is_cutting(step));
     for step in later.skip(1) {
@@ -81,10 +77,8 @@ pub(crate) fn read_ascii_as_spelled(steps: &mut Vec<Step>, first: usize) -> bool
     else {
         return false;
     };
-    let defined = [Step::SpellAscii]
-        .into_iter()
-        .chain(steps.drain(first..))
-        .collect();
+    let mut defined = vec![Step::SpellAscii];
+    defined.extend(steps.drain(first..));
     steps.push(Step::Compiled(Compiled {
         splitter,
         steps: defined,
@@ -113,10 +107,7 @@ fn is_regular(step: &Step) -> bool {
 
 fn fuse(mut steps: Vec<Step>) -> Vec<Step> {
     let mut busy = steps.iter().filter(|step| !is_rare_literal(step));
-    if matches!(
-        [busy.next(), busy.next()],
-        [None | Some(Step::Scan(_)), None]
-    ) {
+    if let [None | Some(Step::Scan(_)), None] = [busy.next(), busy.next()] {
         return steps;
     }
     match splitter_of(&steps) {
@@ -135,8 +126,7 @@ fn fuse(mut steps: Vec<Step>) -> Vec<Step> {
 
 /// Whether it cuts only at a literal that most texts lack, which a search finds out sooner.
 fn is_rare_literal(step: &Step) -> bool {
-    matches!(step, Step::Split(Split { matcher, invert: false, .. })
-        if matches!(&matcher.0, MatcherKind::Literal(text, _) if text.len() > 1))
+    step.split_literal().is_some_and(|text| text.len() > 1)
 }
 
 fn splitter_of(steps: &[Step]) -> Option<Splitter> {
@@ -159,19 +149,11 @@ fn stages_of_steps(steps: &[Step]) -> Option<Vec<Stage>> {
 pub(super) fn stages_of(family: Family) -> Option<Vec<Stage>> {
     let class = |flags| Node::Char(Class::members(flags));
     let spaces = || Stage::new(&class(plain::SPACE), Removed, false);
+    let isolating = |node| vec![spaces(), Stage::new(&node, Isolated, false)];
     let stages = match family {
-        Family::Bert => vec![
-            spaces(),
-            Stage::new(&class(plain::PUNCTUATION), Isolated, false),
-        ],
-        Family::BertAndHan => {
-            let alone = class(plain::PUNCTUATION | plain::MAIN_HAN);
-            vec![spaces(), Stage::new(&alone, Isolated, false)]
-        }
-        Family::Whitespace => vec![
-            spaces(),
-            Stage::new(&class(plain::WORD).run(), Isolated, false),
-        ],
+        Family::Bert => isolating(class(plain::PUNCTUATION)),
+        Family::BertAndHan => isolating(class(plain::PUNCTUATION | plain::MAIN_HAN)),
+        Family::Whitespace => isolating(class(plain::WORD).run()),
         Family::WhitespaceSplit => vec![spaces()],
         Family::BeforeSpace => vec![Stage::new(&Node::literal(" "), MergedWithNext, false)],
         Family::Gpt2
@@ -179,10 +161,9 @@ pub(super) fn stages_of(family: Family) -> Option<Vec<Stage>> {
         | Family::HanApart(_)
         | Family::DeepSeek
         | Family::Clip => {
-            let behavior = if family == Family::Clip {
-                Removed
-            } else {
-                Isolated
+            let behavior = match family {
+                Family::Clip => Removed,
+                _ => Isolated,
             };
             let stage = |pattern: &String| Stage::new(&parse(pattern)?, behavior, true);
             family.patterns().iter().map(stage).collect()

@@ -1,8 +1,9 @@
 //! From a spec's pre-tokenizers to steps.
 
-use super::{Split, Step};
+use super::Step;
 use crate::pattern::Matcher;
 use crate::scan::{DEEPSEEK_PATTERNS, Family};
+use crate::spec::SplitBehavior::{Contiguous, Isolated, MergedWithNext, Removed};
 use crate::spec::{Metaspace, Pattern, PreTokenizer, PrependScheme, SplitBehavior};
 use crate::unicode::plain;
 use crate::{Error, Result};
@@ -11,12 +12,8 @@ use crate::{Error, Result};
 pub(crate) fn lower(mut pre_tokenizers: &[&PreTokenizer]) -> Result<Vec<Step>> {
     let mut steps = Vec::new();
     while let Some((&first, rest)) = pre_tokenizers.split_first() {
-        if pre_tokenizers
-            .iter()
-            .take(3)
-            .map(|step| isolated_regex(step))
-            .eq(DEEPSEEK_PATTERNS.map(Some))
-        {
+        let regexes = pre_tokenizers.iter().map(|step| isolated_regex(step));
+        if regexes.take(3).eq(DEEPSEEK_PATTERNS.map(Some)) {
             steps.push(Step::Scan(Family::DeepSeek));
             pre_tokenizers = &rest[2..];
         } else {
@@ -31,7 +28,7 @@ fn isolated_regex(step: &PreTokenizer) -> Option<&str> {
     match step {
         PreTokenizer::Split {
             pattern: Pattern::Regex(regex),
-            behavior: SplitBehavior::Isolated,
+            behavior: Isolated,
             ..
         } => Some(regex),
         _ => None,
@@ -45,20 +42,14 @@ fn scanner(pattern: &Pattern, behavior: SplitBehavior, invert: bool) -> Option<F
     };
     // CLIP's pattern skips whitespace. The others match everything, so there is no gap to keep.
     Family::recognize(regex).filter(|&family| match behavior {
-        SplitBehavior::Removed => invert,
-        SplitBehavior::Isolated => family != Family::Clip,
+        Removed => invert,
+        Isolated => family != Family::Clip,
         _ => false,
     })
 }
 
 fn lower_one(pre_tokenizer: &PreTokenizer, steps: &mut Vec<Step>) -> Result<()> {
-    let split = |matcher, behavior| {
-        Step::Split(Split {
-            matcher,
-            behavior,
-            invert: false,
-        })
-    };
+    let split = |matcher, behavior| Step::split(matcher, behavior, false);
     let step = match *pre_tokenizer {
         PreTokenizer::ByteLevel(settings) => {
             let prefix = Step::Prefix {
@@ -82,28 +73,19 @@ fn lower_one(pre_tokenizer: &PreTokenizer, steps: &mut Vec<Step>) -> Result<()> 
             invert,
         } => match scanner(pattern, behavior, invert) {
             Some(family) => Step::Scan(family),
-            None => Step::Split(Split {
-                matcher: Matcher::new(pattern)?,
-                behavior,
-                invert,
-            }),
+            None => Step::split(Matcher::new(pattern)?, behavior, invert),
         },
         PreTokenizer::Bert => Step::Scan(Family::Bert),
         PreTokenizer::Whitespace => Step::Scan(Family::Whitespace),
         PreTokenizer::WhitespaceSplit => Step::Scan(Family::WhitespaceSplit),
         PreTokenizer::Digits { individual } => split(
             Matcher::class(plain::NUMERIC),
-            if individual {
-                SplitBehavior::Isolated
-            } else {
-                SplitBehavior::Contiguous
-            },
+            if individual { Isolated } else { Contiguous },
         ),
         PreTokenizer::Punctuation(behavior) => split(Matcher::class(plain::PUNCTUATION), behavior),
-        PreTokenizer::CharDelimiterSplit(delimiter) => split(
-            Matcher::literal(&delimiter.to_string()),
-            SplitBehavior::Removed,
-        ),
+        PreTokenizer::CharDelimiterSplit(delimiter) => {
+            split(Matcher::literal(&delimiter.to_string()), Removed)
+        }
         PreTokenizer::UnicodeScripts => Step::Scripts,
         PreTokenizer::FixedLength(0) => {
             return Err(Error::invalid(
@@ -134,10 +116,6 @@ pub(crate) fn prefix_step(metaspace: Metaspace, prefix: char) -> Option<Step> {
 /// The step that cuts before each marker.
 pub(crate) fn split_step(metaspace: Metaspace) -> Option<Step> {
     let matcher = Matcher::literal(&metaspace.replacement.to_string());
-    let split = Split {
-        matcher,
-        behavior: SplitBehavior::MergedWithNext,
-        invert: false,
-    };
-    metaspace.split.then_some(Step::Split(split))
+    let split = Step::split(matcher, MergedWithNext, false);
+    metaspace.split.then_some(split)
 }

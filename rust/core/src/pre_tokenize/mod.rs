@@ -16,10 +16,11 @@ pub use compile::usual_spelling;
 pub(crate) use compile::{compile, read_ascii_as_spelled};
 pub(crate) use lower::{lower, prefix_step, split_step};
 pub(crate) use pieces::Pieces;
-pub(crate) use split::Split;
-pub(crate) use step::Step;
+use split::Split;
+pub(crate) use step::{CUSTOM_REASON, Step};
 
 use crate::Result;
+use crate::normalize::rewritten::char_sources;
 use crate::spec::{Piece, PreTokenizer, Rewritten};
 use crate::text::rewrite::check_size;
 
@@ -41,21 +42,15 @@ impl CompiledPreTokenizer {
             let leading = base.ceil_char_boundary(usize::from(at_start && input == 0));
             state.run(&self.0, base, leading)?;
             let text = state.layers().text(base);
-            let mut sources =
-                crate::normalize::rewritten::char_sources(state.layers(), base).into_iter();
+            let mut sources = char_sources(state.layers(), base).into_iter();
             let mut done = 0;
             for span in state.spans() {
                 let skipped = text[done..span.start as usize].chars().count();
                 let text = text[span.range()].to_owned();
-                let sources = sources
-                    .by_ref()
-                    .skip(skipped)
-                    .take(text.chars().count())
-                    .collect();
-                results.push(Piece {
-                    input,
-                    content: Rewritten { text, sources },
-                });
+                let own = sources.by_ref().skip(skipped).take(text.chars().count());
+                let sources = own.collect();
+                let content = Rewritten { text, sources };
+                results.push(Piece { input, content });
                 done = span.end as usize;
             }
         }

@@ -39,9 +39,8 @@ impl Pieces {
 
     /// The first `leading` bytes of `base` come from the first character of the original text.
     pub fn run(&mut self, steps: &[Step], base: &str, leading: usize) -> Result<()> {
-        steps
-            .iter()
-            .try_for_each(|step| self.run_step(step, base, leading))
+        let run = |step| self.run_step(step, base, leading);
+        steps.iter().try_for_each(run)
     }
 
     fn run_step(&mut self, step: &Step, base: &str, leading: usize) -> Result<()> {
@@ -58,11 +57,9 @@ impl Pieces {
                 pieces.for_each(|piece| family.split(text, piece, &mut self.scanner, out))
             }
             Step::Compiled(ref compiled) => {
+                let splitter = compiled.splitter();
                 if compiled.is_better_scanned(text.len(), self.previous.len())
-                    || compiled
-                        .splitter()
-                        .split(text, &self.previous, out)
-                        .is_none()
+                    || splitter.split(text, &self.previous, out).is_none()
                 {
                     out.append(&mut self.previous);
                     self.run(compiled.steps(), base, leading)?;
@@ -150,14 +147,9 @@ impl Pieces {
 
     fn run_custom(&mut self, custom: &Custom<dyn CustomPreTokenizer>, base: &str) -> Result<()> {
         self.layers.try_rewrite(base, |out| {
-            let inputs = self.previous.iter();
-            let texts: Vec<_> = inputs
-                .clone()
-                .map(|piece| &out.input()[piece.range()])
-                .collect();
-            let starts: Vec<_> = inputs
-                .map(|piece| char_starts(out.input(), piece.range()))
-                .collect();
+            let ranges = self.previous.iter().map(|piece| piece.range());
+            let texts = Vec::from_iter(ranges.clone().map(|range| &out.input()[range]));
+            let starts = Vec::from_iter(ranges.map(|range| char_starts(out.input(), range)));
             out.skip_to(out.input().len());
             for Piece { input, content } in custom.0.pre_tokenize(&texts)? {
                 let start = out.written();

@@ -10,13 +10,9 @@ use crate::unicode::script_of;
 /// they are dropped. Kana counts as Han.
 fn split_one(text: &str, piece: Span, out: &mut Vec<Span>) {
     let mut current = None;
-    let starts = text[piece.range()]
-        .char_indices()
-        .filter_map(|(at, character)| {
-            let script = script(character)?;
-            (current.replace(script) != Some(script)).then_some(at)
-        });
-    cut_at(starts, piece, out);
+    let changes =
+        scripts_in(text, piece).filter(|&(_, script)| current.replace(script) != Some(script));
+    cut_at(changes.map(|(at, _)| at), piece, out);
 }
 
 /// [`split_one`] on each piece.
@@ -76,12 +72,16 @@ impl Kernel for Scripts<'_> {
 
 /// Where the second script of `piece` starts, or else where it ends.
 fn first_change(text: &str, piece: Span) -> u32 {
-    let chars = text[piece.range()].char_indices();
-    let mut scripts = chars.filter_map(|(at, character)| Some((at, script(character)?)));
-    let change = scripts
-        .next()
-        .and_then(|(_, first)| scripts.find(|&(_, other)| other != first));
+    let mut scripts = scripts_in(text, piece);
+    let first = scripts.next().map(|(_, script)| script);
+    let change = scripts.find(|&(_, other)| Some(other) != first);
     change.map_or(piece.end, |(at, _)| piece.start + at as u32)
+}
+
+/// The place and script of each character of `piece` that has one.
+fn scripts_in(text: &str, piece: Span) -> impl Iterator<Item = (usize, &'static str)> {
+    let chars = text[piece.range()].char_indices();
+    chars.filter_map(|(at, character)| Some((at, script(character)?)))
 }
 
 pub fn cut_between(before: char, after: char) -> Cut {

@@ -1,7 +1,7 @@
 //! Cutting a piece at a pattern's matches, or by length.
 
 use crate::pattern::syntax::Unsupported;
-use crate::pattern::{Matcher, MatcherKind, Stage};
+use crate::pattern::{Matcher, Stage};
 use crate::spec::SplitBehavior;
 use crate::{Result, Span};
 
@@ -44,9 +44,9 @@ impl Split {
             add(found.end, true);
             done = found.end;
         };
-        match &self.matcher.0 {
-            MatcherKind::Regex(regex) => regex.search(&text[piece.range()], found)?,
-            _ => self.matcher.for_each(&text[piece.range()], found)?,
+        match self.matcher.as_regex() {
+            Some(regex) => regex.search(&text[piece.range()], found)?,
+            None => self.matcher.for_each(&text[piece.range()], found)?,
         }
         if done < piece.end {
             add(piece.end, false);
@@ -69,9 +69,7 @@ pub fn evenly(text: &str, piece: Span, length: usize, out: &mut Vec<Span>) {
 pub fn cut_at(starts: impl Iterator<Item = usize>, piece: Span, out: &mut Vec<Span>) {
     let mut starts = starts.map(|at| piece.start + at as u32).peekable();
     while let Some(start) = starts.next() {
-        out.push(Span {
-            start,
-            end: starts.peek().copied().unwrap_or(piece.end),
-        });
+        let end = starts.peek().copied().unwrap_or(piece.end);
+        out.push(Span { start, end });
     }
 }

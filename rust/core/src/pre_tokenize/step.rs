@@ -2,9 +2,12 @@
 
 use super::compile::Compiled;
 use super::{Split, scripts};
-use crate::pattern::{Cut, Matcher, MatcherKind, Splitter};
+use crate::pattern::{Cut, Matcher, Splitter};
 use crate::scan::Family;
-use crate::spec::{Custom, CustomPreTokenizer};
+use crate::spec::{Custom, CustomPreTokenizer, SplitBehavior};
+
+/// Why a custom component is slow.
+pub(crate) const CUSTOM_REASON: &str = "a custom component runs its own code";
 
 pub(crate) enum Step {
     Scan(Family),
@@ -29,6 +32,22 @@ pub(crate) enum Step {
 }
 
 impl Step {
+    pub fn split(matcher: Matcher, behavior: SplitBehavior, invert: bool) -> Self {
+        Self::Split(Split {
+            matcher,
+            behavior,
+            invert,
+        })
+    }
+
+    /// The text that it splits at, if it leaves other text as it is.
+    pub fn split_literal(&self) -> Option<&str> {
+        match self {
+            Self::Split(split) if !split.invert => split.matcher.as_literal(),
+            _ => None,
+        }
+    }
+
     /// What a step that only cuts does between two characters of one piece.
     pub fn cut_between(&self, before: char, after: char) -> Cut {
         match self {
@@ -40,37 +59,28 @@ impl Step {
         }
     }
 
-    /// For a step that has a pattern: whether it is fast, and how it runs.
+    /// For a step that decides the speed: whether it is fast, and how it runs.
     pub fn describe(&self) -> Option<(bool, String)> {
         match self {
             Self::Scan(_) => Some((true, "a vector scanner finds the words".into())),
             Self::Compiled(compiled) => {
-                let what = match compiled
-                    .steps()
-                    .iter()
-                    .filter(|step| !matches!(step, Self::SpellAscii))
-                    .count()
-                {
+                let is_own = |step: &&Self| !matches!(step, Self::SpellAscii);
+                let what = match compiled.steps().iter().filter(is_own).count() {
                     1 => "the pattern".into(),
                     count => format!("{count} steps"),
                 };
-                Some((
-                    true,
-                    format!("one automaton, compiled from {what}, finds the words"),
-                ))
+                let reason = format!("one automaton, compiled from {what}, finds the words");
+                Some((true, reason))
             }
-            Self::Split(
-                split @ Split {
-                    matcher: Matcher(MatcherKind::Regex(regex)),
-                    ..
-                },
-            ) => {
-                let obstacle = split
-                    .stage()
-                    .and_then(|stage| Splitter::new(vec![stage]))
-                    .err()?;
-                Some((false, obstacle.explain(regex.source())))
+            Self::Split(split) => {
+                let source = split.matcher.as_regex()?.source();
+                let compiled = split.stage().and_then(|stage| Splitter::new(vec![stage]));
+                Some((false, compiled.err()?.explain(source)))
             }
+            Self::Mark(_) | Self::SpellBytes => {
+                Some((false, "a later step needs the whole text rewritten".into()))
+            }
+            Self::Custom(_) => Some((false, CUSTOM_REASON.into())),
             _ => None,
         }
     }
@@ -78,11 +88,7 @@ impl Step {
     /// Whether a quick search shows that it leaves the pieces of `text` as they are.
     pub(super) fn is_idle_in(&self, text: &str) -> bool {
         match self {
-            Self::Split(Split {
-                matcher: Matcher(MatcherKind::Literal(_, finder)),
-                invert: false,
-                ..
-            }) => finder.find(text.as_bytes()).is_none(),
+            Self::Split(split) => !split.invert && split.matcher.is_absent_from(text),
             Self::SpellBeyondAscii => text.is_ascii(),
             _ => false,
         }

@@ -19,13 +19,9 @@ impl Rule for Clip {
     const DROPS_SPACE: bool = true;
 
     fn word<'a>(self, start: Cursor<'a>) -> Cursor<'a> {
-        let marker = MARKERS
-            .iter()
-            .find(|marker| start.rest().starts_with(marker));
-        if let Some(len) = marker
-            .map(|marker| marker.len())
-            .or(contraction(start.rest(), false))
-        {
+        let rest = start.rest();
+        let marker = MARKERS.into_iter().find(|marker| rest.starts_with(marker));
+        if let Some(len) = marker.map(<[u8]>::len).or(contraction(rest, false)) {
             start.advance(len)
         } else if start.is(LETTER) {
             start.skip(LETTER)

@@ -79,14 +79,13 @@ impl<'a> Cursor<'a> {
         self.skip_while(|cursor| cursor.is(flags))
     }
 
-    pub fn skip_at_most(self, count: u8, flags: u8) -> Self {
-        (0..count).fold(self, |cursor, _| {
-            if cursor.is(flags) {
-                cursor.next()
-            } else {
-                cursor
+    pub fn skip_at_most(mut self, count: u8, flags: u8) -> Self {
+        for _ in 0..count {
+            if self.is(flags) {
+                self = self.next();
             }
-        })
+        }
+        self
     }
 
     /// ` ?`
@@ -117,11 +116,9 @@ impl<'a> Cursor<'a> {
     pub fn through_newlines(mut self) -> Option<Self> {
         let mut end = None;
         while self.is(pattern::SPACE) {
-            end = if self.is(pattern::NEWLINE) {
-                Some(self.next())
-            } else {
-                end
-            };
+            if self.is(pattern::NEWLINE) {
+                end = Some(self.next());
+            }
             self = self.next();
         }
         end

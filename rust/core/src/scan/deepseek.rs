@@ -38,14 +38,11 @@ impl Rule for DeepSeek {
         } else if start.is(WORD) || leads_word(start) {
             start.next().skip_while(|at| is(at, WORD))
         } else if is(start.skip_one_space(), SYMBOL) {
-            start
-                .next()
-                .skip_while(|at| is(at, SYMBOL))
-                .skip_while(|at| is(at, NEWLINE))
+            let symbols = start.next().skip_while(|at| is(at, SYMBOL));
+            symbols.skip_while(|at| is(at, NEWLINE))
         } else if start.is(SPACE) {
-            start
-                .through_newlines()
-                .unwrap_or_else(|| start.spaces(ends))
+            let lines = start.through_newlines();
+            lines.unwrap_or_else(|| start.spaces(ends))
         } else {
             // What the pattern doesn't match stays together.
             start.skip_while(|at| !ends(at) && !at.is(WORD | SYMBOL | SPACE) && !leads_word(at))

@@ -82,19 +82,10 @@ use with_rule;
 impl Family {
     pub(crate) fn all() -> impl Iterator<Item = Self> {
         use Family::*;
-        let others = [
-            Gpt2,
-            DeepSeek,
-            Clip,
-            Bert,
-            BertAndHan,
-            Whitespace,
-            WhitespaceSplit,
-            BeforeSpace,
-        ];
-        others
-            .into_iter()
-            .chain(tiktoken::Tiktoken::all().map(tiktoken::Tiktoken::family))
+        let by_class = [Bert, BertAndHan, Whitespace, WhitespaceSplit, BeforeSpace];
+        let variants = tiktoken::Tiktoken::all().map(tiktoken::Tiktoken::family);
+        let others = [Gpt2, DeepSeek, Clip].into_iter().chain(by_class);
+        others.chain(variants)
     }
 
     /// The regexes that it stands for, in order. Those that go by class alone have none.

@@ -43,14 +43,9 @@ pub struct HanApart(Tiktoken);
 
 impl Tiktoken {
     pub fn all() -> impl Iterator<Item = Self> {
-        [
-            Letters::Plain,
-            Letters::WithMarks,
-            Letters::ByCase,
-            Letters::HanApart,
-        ]
-        .into_iter()
-        .flat_map(|letters| {
+        use Letters::*;
+        let letters = [Plain, WithMarks, ByCase, HanApart].into_iter();
+        letters.flat_map(|letters| {
             (0..8).map(move |bits| Self {
                 letters,
                 contractions: bits & 1 != 0,
@@ -83,33 +78,26 @@ impl Tiktoken {
         };
         let first = contraction('|');
         let end = contraction('?');
-        let (words, others) = match self.letters {
-            Letters::Plain => (
-                format!(r"{first}{LEAD}\p{{L}}+"),
-                r"[^\s\p{L}\p{N}]+[\r\n]*",
-            ),
-            Letters::WithMarks => (
-                format!(r"{first}{LEAD}[\p{{L}}\p{{M}}]+"),
-                r"[^\s\p{L}\p{M}\p{N}]+[\r\n]*",
-            ),
-            Letters::ByCase => (
-                format!("{LEAD}{UPPERS}*{LOWERS}+{end}|{LEAD}{UPPERS}+{LOWERS}*{end}"),
-                r"[^\s\p{L}\p{N}]+[\r\n/]*",
-            ),
+        let cased = |uppers: &str, lowers: &str| {
+            format!("{LEAD}{uppers}*{lowers}+{end}|{LEAD}{uppers}+{lowers}*{end}")
+        };
+        let but_han = |class: &str| class.replace(']', r"&&[^\p{Han}]]");
+        let words = match self.letters {
+            Letters::Plain => format!(r"{first}{LEAD}\p{{L}}+"),
+            Letters::WithMarks => format!(r"{first}{LEAD}[\p{{L}}\p{{M}}]+"),
+            Letters::ByCase => cased(UPPERS, LOWERS),
             Letters::HanApart => {
-                let [uppers, lowers] =
-                    [UPPERS, LOWERS].map(|class| class.replace(']', r"&&[^\p{Han}]]"));
-                let cased = format!("{LEAD}{uppers}*{lowers}+{end}|{LEAD}{uppers}+{lowers}*{end}");
-                (format!(r"[\p{{Han}}]+|{cased}"), r"[^\s\p{L}\p{N}]+[\r\n]*")
+                r"[\p{Han}]+|".to_owned() + &cased(&but_han(UPPERS), &but_han(LOWERS))
             }
         };
-        let digits = if self.digits == 1 {
-            r"\p{N}"
-        } else {
-            r"\p{N}{1,3}"
+        let others = match self.letters {
+            Letters::Plain | Letters::HanApart => r"[^\s\p{L}\p{N}]+[\r\n]*",
+            Letters::WithMarks => r"[^\s\p{L}\p{M}\p{N}]+[\r\n]*",
+            Letters::ByCase => r"[^\s\p{L}\p{N}]+[\r\n/]*",
         };
+        let digits = if self.digits == 1 { "" } else { "{1,3}" };
         let tail = if self.whole_tail { r"\s+\z|" } else { "" };
-        format!(r"{words}|{digits}| ?{others}|{tail}\s*[\r\n]+|\s+(?!\S)|\s+")
+        format!(r"{words}|\p{{N}}{digits}| ?{others}|{tail}\s*[\r\n]+|\s+(?!\S)|\s+")
     }
 
     #[inline(always)]
@@ -137,11 +125,9 @@ impl Tiktoken {
 fn cased_word(mut at: Cursor<'_>) -> Cursor<'_> {
     let mut past_caseless = None;
     while at.is(UPPER | MARK) {
-        past_caseless = if at.is(LOWER | MARK) {
-            Some(at.next())
-        } else {
-            past_caseless
-        };
+        if at.is(LOWER | MARK) {
+            past_caseless = Some(at.next());
+        }
         at = at.next();
     }
     if at.is(LOWER) {
@@ -214,9 +200,8 @@ impl Rule for Tiktoken {
         if self.whole_tail && start.skip(SPACE).is_end() {
             return start.skip(SPACE);
         }
-        start
-            .through_newlines()
-            .unwrap_or_else(|| start.spaces(Cursor::is_end))
+        let lines = start.through_newlines();
+        lines.unwrap_or_else(|| start.spaces(Cursor::is_end))
     }
 
     #[inline(always)]

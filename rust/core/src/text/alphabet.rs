@@ -57,12 +57,9 @@ impl Alphabet {
         buffer.extend(self.prefix_for(word));
         match self.marker() {
             None if self == Self::AsciiBytes => {
-                let spell = |c: char| {
-                    if c.is_ascii() {
-                        byte_level::char_of(c as u8)
-                    } else {
-                        c
-                    }
+                let spell = |c: char| match c.is_ascii() {
+                    true => byte_level::char_of(c as u8),
+                    false => c,
                 };
                 buffer.extend(word.chars().map(spell));
             }
@@ -89,12 +86,8 @@ impl Alphabet {
         match self {
             Self::Plain => out.push_str(token),
             Self::AsciiBytes => {
-                let unspell = |c| {
-                    byte_level::byte_of(c)
-                        .filter(u8::is_ascii)
-                        .map_or(c, char::from)
-                };
-                out.extend(token.chars().map(unspell));
+                let ascii = |c| byte_level::byte_of(c).filter(u8::is_ascii);
+                out.extend(token.chars().map(|c| ascii(c).map_or(c, char::from)));
             }
             Self::Bytes => {
                 let mut bytes = [0; LONGEST];
@@ -108,16 +101,10 @@ impl Alphabet {
                 }
                 out.push_str(str::from_utf8(&bytes[..len]).unwrap_or_default());
             }
-            Self::Marked {
-                marker,
-                prefixed: true,
-            } => {
+            Self::Marked { marker, prefixed } if prefixed => {
                 out.push_str(token.strip_prefix(marker).unwrap_or_default());
             }
-            Self::Marked {
-                marker,
-                prefixed: false,
-            } => {
+            Self::Marked { marker, .. } => {
                 out.extend(token.chars().map(|c| if c == marker { ' ' } else { c }));
             }
         }
@@ -133,8 +120,7 @@ impl Alphabet {
             },
             Self::Plain | Self::AsciiBytes => self,
         };
-        alphabet
-            .of_word(&String::from_utf8_lossy(part), &mut String::new())
-            .to_owned()
+        let text = String::from_utf8_lossy(part);
+        alphabet.of_word(&text, &mut String::new()).to_owned()
     }
 }

@@ -10,13 +10,11 @@ const CHARS: [char; 256] = {
     let mut byte = 0;
     let mut next = 0x100;
     while byte < 256 {
-        let code = if stands_for_itself(byte) {
-            byte as u32
-        } else {
-            next
-        };
-        next += !stands_for_itself(byte) as u32;
-        chars[byte] = char::from_u32(code).unwrap();
+        chars[byte] = byte as u8 as char;
+        if !stands_for_itself(byte) {
+            chars[byte] = char::from_u32(next).unwrap();
+            next += 1;
+        }
         byte += 1;
     }
     chars

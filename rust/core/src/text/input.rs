@@ -40,10 +40,9 @@ impl<'a> Text<'a> {
 
     /// Where the character that holds this unit starts.
     pub(crate) fn char_start(self, unit: usize) -> usize {
-        if let Self::Utf8(text) = self {
-            text.floor_char_boundary(unit)
-        } else {
-            unit
+        match self {
+            Self::Utf8(text) => text.floor_char_boundary(unit),
+            _ => unit,
         }
     }
 

@@ -57,11 +57,8 @@ impl Span {
         let is_before = |span: &Self| limit.is_none_or(|limit| span.end as usize <= limit);
         let strides = spans.chunks_exact(16).take_while(|it| is_before(&it[15]));
         let skipped = 16 * strides.count();
-        let near = spans[skipped..]
-            .iter()
-            .take(16)
-            .filter(|span| is_before(span));
-        let (taken, rest) = spans.split_at(skipped + near.count());
+        let near = spans[skipped..].iter().take(16);
+        let (taken, rest) = spans.split_at(skipped + near.filter(|span| is_before(span)).count());
         *spans = rest;
         taken
     }

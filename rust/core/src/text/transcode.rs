@@ -24,10 +24,8 @@ pub(super) fn convert<'a, U: Copy + Default + Into<u32>>(
     let written = dispatch(Transcode { units, out });
     // A surrogate comes out as three bytes that aren't valid, so this check finds them too.
     simdutf8::basic::from_utf8(&out[..written]).map_err(|_| {
-        let bad = units
-            .iter()
-            .map(|&unit| unit.into())
-            .find(|&code| char::from_u32(code).is_none());
+        let mut codes = units.iter().map(|&unit| unit.into());
+        let bad = codes.find(|&code| char::from_u32(code).is_none());
         Error::invalid(format!(
             "the text has a lone surrogate, U+{:04X}, which is not a character; remove it, or \
              decode the text's source with the right encoding",

@@ -38,11 +38,8 @@ pub fn num_threads() -> usize {
 }
 
 fn allowed_threads(cpus: fn() -> usize) -> usize {
-    let is_off = |value: String| {
-        ["", "0", "f", "false", "n", "no", "off"]
-            .iter()
-            .any(|off| value.eq_ignore_ascii_case(off))
-    };
+    const OFF: [&str; 7] = ["", "0", "f", "false", "n", "no", "off"];
+    let is_off = |value: String| OFF.iter().any(|off| value.eq_ignore_ascii_case(off));
     match SETTING.load(Relaxed) {
         0 if std::env::var("TOKENIZERS_PARALLELISM").is_ok_and(is_off) => 1,
         0 => cpus(),
@@ -60,10 +57,10 @@ fn count_cpus() -> usize {
 
 /// Counting reads several files on Linux, which takes as long as encoding most of a job.
 fn cpus_lately() -> usize {
-    let recent = CPUS
-        .get()
-        .filter(|(_, counted)| counted.elapsed() < Duration::from_secs(1));
-    recent.map_or_else(count_cpus, |(count, _)| count)
+    match CPUS.get() {
+        Some((count, counted)) if counted.elapsed() < Duration::from_secs(1) => count,
+        _ => count_cpus(),
+    }
 }
 
 thread_local!(static IS_SHARING: Cell<bool> = const { Cell::new(false) });
@@ -72,9 +69,8 @@ thread_local!(static IS_HELPER: Cell<bool> = const { Cell::new(false) });
 
 /// Polls `interrupt`, unless this thread is one of the pool's.
 pub(crate) fn poll(interrupt: Interrupt<'_>) -> Result<()> {
-    interrupt
-        .filter(|_| !IS_HELPER.get())
-        .map_or(Ok(()), |check| check())
+    let interrupt = interrupt.filter(|_| !IS_HELPER.get());
+    interrupt.map_or(Ok(()), |check| check())
 }
 
 /// How many threads are worth using for `jobs` jobs. Work that is already shared gets no more.
@@ -135,11 +131,10 @@ pub fn run_in_order<T: Send>(
     collect: impl FnMut(T) -> Result<()> + Send,
 ) -> Result<()> {
     let threads = threads_for(jobs);
-    let waiting = BTreeMap::new();
     let most_waiting = JOBS_AHEAD * threads;
     let queue = Mutex::new(Results {
         next: 0,
-        waiting,
+        waiting: BTreeMap::new(),
         collect: Some(collect),
         outcome: Ok(()),
     });
@@ -167,15 +162,11 @@ pub fn run_in_order<T: Send>(
             let mut guard = lock(&queue);
             guard.waiting.insert(job, result);
             if let Some(mut collect) = guard.collect.take() {
-                while let Results {
-                    next,
-                    waiting,
-                    outcome: Ok(()),
-                    ..
-                } = &mut *guard
-                    && let Some(result) = waiting.remove(next)
+                while guard.outcome.is_ok()
+                    && let next = guard.next
+                    && let Some(result) = guard.waiting.remove(&next)
                 {
-                    let was_crowded = waiting.len() + 1 >= most_waiting;
+                    let was_crowded = guard.waiting.len() + 1 >= most_waiting;
                     drop(guard);
                     let outcome = result.and_then(&mut collect);
                     guard = lock(&queue);
@@ -197,16 +188,12 @@ pub fn run_in_order<T: Send>(
         IS_HELPER.set(true);
         worker();
     };
-    let most = if threads > 1 {
-        allowed_threads(cpus_lately) - 1
-    } else {
-        0
+    let most = match threads {
+        1 => 0,
+        _ => allowed_threads(cpus_lately) - 1,
     };
     pool::with_helpers(threads - 1, most, &help, worker);
-    queue
-        .into_inner()
-        .unwrap_or_else(PoisonError::into_inner)
-        .outcome
+    std::mem::replace(&mut lock(&queue).outcome, Ok(()))
 }
 
 /// Maps each row on threads. `size` measures a row's work in bytes of text. Errors name the row.
@@ -218,12 +205,8 @@ pub fn map_rows<R: Sync, T: Send>(
 ) -> Result<Vec<T>> {
     let jobs = group_rows(rows.iter().map(size));
     let mut results = Vec::with_capacity(rows.len());
-    let run = |job: usize| -> Result<Vec<T>> {
-        jobs[job]
-            .clone()
-            .map(|row| work(&rows[row]).map_err(|error| error.in_row(row)))
-            .collect()
-    };
+    let run_row = |row: usize| work(&rows[row]).map_err(|error| error.in_row(row));
+    let run = |job: usize| -> Result<Vec<T>> { jobs[job].clone().map(run_row).collect() };
     run_in_order(jobs.len(), interrupt, run, |part| {
         results.extend(part);
         Ok(())

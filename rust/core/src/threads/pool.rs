@@ -110,10 +110,8 @@ impl Helper {
             changed: Condvar::new(),
         });
         let own = Arc::clone(&mailbox);
-        let thread = Builder::new()
-            .name("brisktok".into())
-            .spawn(move || own.run_tasks())
-            .ok()?;
+        let builder = Builder::new().name("brisktok".into());
+        let thread = builder.spawn(move || own.run_tasks()).ok()?;
         Some(Self { mailbox, thread })
     }
 }
@@ -161,10 +159,7 @@ pub fn with_helpers(wanted: usize, most: usize, task: Task<'_>, own: impl FnOnce
         helpers.extend((0..count).map_while(|_| Helper::acquire(task)));
         own();
     }));
-    let panics: Vec<Panic> = helpers
-        .iter()
-        .filter_map(|helper| helper.mailbox.recall())
-        .collect();
+    let panics = Vec::from_iter(helpers.iter().filter_map(|helper| helper.mailbox.recall()));
     if count > 0 {
         idle().append(&mut helpers);
         // A fork in between has set it to zero.

@@ -11,11 +11,8 @@ fn read_ranges() -> Vec<(u32, u32, &'static str)> {
         let script = fields.next().unwrap_or_default();
         ranges.extend(fields.filter_map(|range| {
             let (first, last) = range.split_once('-').unwrap_or((range, range));
-            Some((
-                u32::from_str_radix(first, 16).ok()?,
-                u32::from_str_radix(last, 16).ok()?,
-                script,
-            ))
+            let [first, last] = [first, last].map(|hex| u32::from_str_radix(hex, 16).ok());
+            Some((first?, last?, script))
         }));
     }
     ranges.sort_unstable();
@@ -25,14 +22,11 @@ fn read_ranges() -> Vec<(u32, u32, &'static str)> {
 /// The script's name, if the character has one.
 #[inline]
 pub fn script_of(character: char) -> Option<&'static str> {
-    if character.is_ascii() {
-        return Some(if character.is_ascii_alphabetic() {
-            "Latin"
-        } else {
-            "Common"
-        });
+    match character {
+        'A'..='Z' | 'a'..='z' => Some("Latin"),
+        ..'\u{80}' => Some("Common"),
+        _ => in_ranges(character),
     }
-    in_ranges(character)
 }
 
 fn in_ranges(character: char) -> Option<&'static str> {

@@ -24,6 +24,8 @@ use crate::{Result, Span};
 
 /// Each round searches a whole run, so a longer one is better off with the heap.
 const LONGEST_RUN: usize = 128;
+// A run of any length that is left to the rounds fits one call.
+const _: () = assert!(LONGEST_RUN <= MOST_SYMBOLS);
 
 /// The tables for [`BatchMerger::tokenize`], which depend on the alphabet.
 pub struct BatchMerger {
@@ -55,12 +57,10 @@ impl BatchMerger {
         if !fits || bpe.dropout().is_some() {
             return Ok(None);
         }
+        let whole_words = || WholeWords::new(bpe, alphabet);
         Ok(InitialSymbols::new(bpe, alphabet)?.map(|initial| Self {
             initial,
-            whole_words: bpe
-                .spec
-                .ignore_merges
-                .then(|| WholeWords::new(bpe, alphabet)),
+            whole_words: bpe.spec.ignore_merges.then(whole_words),
         }))
     }
 
@@ -89,13 +89,10 @@ impl BatchMerger {
         let Some(whole) = &self.whole_words else {
             return;
         };
+        let vocab = &bpe.spec.vocab;
         for (word, range) in words.spans.iter().zip(ranges) {
             if (range.len() != 1 || !whole.agrees_with_merges())
-                && let Some(id) = whole.id(
-                    &bpe.spec.vocab,
-                    &words.text[word.range()],
-                    &mut batch.spelled,
-                )
+                && let Some(id) = whole.id(vocab, &words.text[word.range()], &mut batch.spelled)
             {
                 out.wide.push(Token::new(id, 0, word.len()));
                 *range = out.pack(out.wide.len() - 1);
@@ -145,12 +142,9 @@ impl BatchBuffers {
     }
 
     fn merge(&mut self, bpe: &Bpe, tables_are_cold: bool) {
-        let Self {
-            symbols,
-            runs,
-            rounds,
-            ..
-        } = self;
+        let symbols = &mut self.symbols;
+        let runs = &mut self.runs;
+        let rounds = &mut self.rounds;
         // The symbols that `runs` covers.
         let mut group = 0..0;
         for word in &self.mergeable {
@@ -158,12 +152,8 @@ impl BatchBuffers {
             while start + 1 < word.end as usize {
                 let end = start + run_length(bpe, &symbols[start..word.end as usize]);
                 if end - start > LONGEST_RUN {
-                    merge_long_run(
-                        bpe,
-                        &mut symbols[start..end],
-                        &mut self.long_run,
-                        &mut self.heap,
-                    );
+                    let run = &mut symbols[start..end];
+                    merge_long_run(bpe, run, &mut self.long_run, &mut self.heap);
                 } else {
                     if start > group.end + 2 * LANES || end - group.start > MOST_SYMBOLS {
                         let full = std::mem::replace(&mut group, start..end);
@@ -210,12 +200,11 @@ fn run_length(bpe: &Bpe, symbols: &[PackedSymbol]) -> usize {
     let Some(joins) = (symbols.len() > 2 * LANES).then(|| bpe.joins()).flatten() else {
         return symbols.len();
     };
-    let mut lengths = (LANES / 2..=LANES + 1)
-        .rev()
-        .chain(LANES + 2..symbols.len());
-    lengths
-        .find(|&len| !joins.may_join(packed::id(symbols[len - 1]), packed::id(symbols[len])))
-        .unwrap_or(symbols.len())
+    let near = (LANES / 2..=LANES + 1).rev();
+    let is_apart =
+        |&len: &usize| !joins.may_join(packed::id(symbols[len - 1]), packed::id(symbols[len]));
+    let found = near.chain(LANES + 2..symbols.len()).find(is_apart);
+    found.unwrap_or(symbols.len())
 }
 
 fn merge_long_run(
@@ -228,10 +217,8 @@ fn merge_long_run(
     wide.clear();
     wide.extend(run.iter().map(|&symbol| {
         end += packed::len(symbol);
-        Symbol {
-            id: packed::id(symbol),
-            end,
-        }
+        let id = packed::id(symbol);
+        Symbol { id, end }
     }));
     heap::merge(&bpe.ranks, wide, None, heap);
     let mut start = 0;
@@ -263,10 +250,7 @@ fn compact<'a>(symbols: &'a mut [PackedSymbol], tokens_before: &mut Vec<u32>) ->
 fn widen(tokens: &[PackedToken], word_len: usize, wide: &mut Vec<Token>) -> TokenRange {
     let first = wide.len();
     wide.extend(unpack(tokens));
-    if wide[first..]
-        .last()
-        .is_none_or(|last| last.span.end as usize != word_len)
-    {
+    if wide[first..].last().map(|last| last.span.end as usize) != Some(word_len) {
         wide.truncate(first);
         return TokenRange::Missing;
     }

@@ -35,8 +35,11 @@ pub fn merge(
         let pair = symbols.get(left as usize).zip(symbols.get(right as usize));
         pair.and_then(|(left, right)| ranks.get(left.id, right.id))
     };
-    let candidate =
-        |at: u32, outcome: Option<RankedMerge>| outcome.map(|outcome| (outcome.rank, at));
+    let offer = |queue: &mut Candidates, at: u32, link: &Link| {
+        if let Some(outcome) = link.outcome {
+            queue.push((outcome.rank, at));
+        }
+    };
     links.clear();
     links.extend((0..symbols.len() as u32).map(|at| Link {
         previous: at.wrapping_sub(1),
@@ -45,24 +48,19 @@ pub fn merge(
     }));
     dropped.clear();
     queue.start(symbols.len());
-    links
-        .iter()
-        .zip(0..)
-        .filter_map(|(link, at)| candidate(at, link.outcome))
-        .for_each(|first| queue.push(first));
+    for (link, at) in links.iter().zip(0..) {
+        offer(queue, at, link);
+    }
     while let Some(best) = queue.pop() {
         if dropout.is_some_and(|dropout| fastrand::f32() < dropout) {
             dropped.push(best);
             continue;
         }
         dropped.drain(..).for_each(|again| queue.push(again));
-        let (_, at) = best;
-        let Link {
-            previous,
-            next: right,
-            outcome,
-        } = links[at as usize];
-        let Some(outcome) = outcome.filter(|_| candidate(at, outcome) == Some(best)) else {
+        let (rank, at) = best;
+        let link = links[at as usize];
+        let right = link.next;
+        let Some(outcome) = link.outcome.filter(|outcome| outcome.rank == rank) else {
             continue;
         };
         symbols[at as usize] = Symbol {
@@ -76,12 +74,10 @@ pub fn merge(
         if let Some(link) = links.get_mut(next as usize) {
             link.previous = at;
         }
-        for (left, right) in [(previous, at), (at, next)] {
+        for (left, right) in [(link.previous, at), (at, next)] {
             if let Some(link) = links.get_mut(left as usize) {
                 link.outcome = outcome_of(symbols, left, right);
-                candidate(left, link.outcome)
-                    .into_iter()
-                    .for_each(|new| queue.push(new));
+                offer(queue, left, link);
             }
         }
     }

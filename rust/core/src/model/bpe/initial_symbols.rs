@@ -47,7 +47,8 @@ pub struct CharSymbols {
 const KNOWN: u32 = 1 << 31;
 /// Set in a character that is the left or the right token of some merge.
 const MERGES_RIGHTWARDS: u32 = 1 << 30;
-const MERGES_LEFTWARDS: u32 = 1 << 29;
+/// One lower, so that a shift brings a character's flag under that of the next.
+const MERGES_LEFTWARDS: u32 = MERGES_RIGHTWARDS >> 1;
 const ID: u32 = MERGES_LEFTWARDS - 1;
 
 impl InitialSymbols {
@@ -77,16 +78,14 @@ impl InitialSymbols {
             return Ok(None);
         }
         let mut flags = vec![KNOWN; bpe.spec.vocab.len()];
-        for merge in bpe.spec.merges.iter() {
-            for (id, flag) in [
-                (merge.left, MERGES_RIGHTWARDS),
-                (merge.right, MERGES_LEFTWARDS),
-            ] {
-                flags
-                    .get_mut(id as usize)
-                    .into_iter()
-                    .for_each(|flags| *flags |= flag);
+        let mut mark = |id: u32, flag| {
+            if let Some(flags) = flags.get_mut(id as usize) {
+                *flags |= flag;
             }
+        };
+        for merge in bpe.spec.merges.iter() {
+            mark(merge.left, MERGES_RIGHTWARDS);
+            mark(merge.right, MERGES_LEFTWARDS);
         }
         let entry = |id: u32| id | flags.get(id as usize).copied().unwrap_or(!ID);
         let mut entries = Pages::zeroed(0x1_0000)?;
@@ -102,16 +101,14 @@ impl InitialSymbols {
             };
             entries[usize::from(byte)] = entry(id);
         }
-        let bytes = bpe
-            .byte_tokens
-            .0
-            .map(|id| id.filter(|&id| entry(id) == id | KNOWN).unwrap_or(DEAD));
+        let never_merges = |&id: &u32| entry(id) == id | KNOWN;
+        let plain = |id: Option<u32>| id.filter(never_merges).unwrap_or(DEAD);
+        let bytes = bpe.byte_tokens.0.map(plain);
+        let prefix_id = space_id.filter(|_| alphabet.adds_prefix());
         Ok(Some(Self::Chars(Box::new(CharSymbols {
             entries,
             plain_bytes: Some(bytes).filter(|bytes| !bytes.contains(&DEAD)),
-            prefix: space_id
-                .filter(|_| alphabet.adds_prefix())
-                .map(|id| (space, id)),
+            prefix: prefix_id.map(|id| (space, id)),
         }))))
     }
 
@@ -152,13 +149,8 @@ impl ByteSymbols {
     #[cold]
     fn build_premerge(&self, bpe: &Bpe) {
         let applies = bpe.suffix().is_empty() && bpe.joins().is_some();
-        self.premerge.get_or_init(|| {
-            Box::new(
-                applies
-                    .then(|| Premerge::new(&bpe.spec, &bpe.ranks))
-                    .flatten(),
-            )
-        });
+        let build = || applies.then(|| Premerge::new(&bpe.spec, &bpe.ranks))?;
+        self.premerge.get_or_init(|| Box::new(build()));
     }
 
     #[inline(always)]

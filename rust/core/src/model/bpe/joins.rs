@@ -94,10 +94,8 @@ pub fn byte_pairs(bpe: &Bpe, alphabet: Alphabet) -> Option<BytePairs> {
     let joins = bpe.joins()?;
     let is_known = |byte: u8| spec.vocab.id(&byte_level::spell(&[byte])).is_some();
     let falls_back = bpe.byte_tokens.0.iter().all(Option::is_some);
-    let unk_id = spec
-        .unk_token
-        .as_deref()
-        .and_then(|token| spec.vocab.id(token));
+    let unk_token = spec.unk_token.as_deref();
+    let unk_id = unk_token.and_then(|token| spec.vocab.id(token));
     let mut stand_ins = bpe.byte_tokens.0.iter().flatten().copied().chain(unk_id);
     let drops_nothing = match alphabet {
         Alphabet::Bytes | Alphabet::AsciiBytes => (0..=255).all(is_known),
@@ -107,10 +105,9 @@ pub fn byte_pairs(bpe: &Bpe, alphabet: Alphabet) -> Option<BytePairs> {
         return None;
     }
     let mut pairs = BytePairs::new(alphabet);
-    joins
-        .pairs
-        .iter()
-        .for_each(|&(left, right)| pairs.join(left, right));
+    for &(left, right) in &joins.pairs {
+        pairs.join(left, right);
+    }
     if alphabet != Alphabet::Bytes && !falls_back {
         pairs.join_unknowns(|text| spec.vocab.id(text).is_some());
     }

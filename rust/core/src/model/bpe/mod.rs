@@ -5,7 +5,6 @@
 
 mod batch;
 mod candidates;
-
 mod heap;
 mod initial_symbols;
 mod joins;
@@ -71,10 +70,7 @@ impl Bpe {
     }
 
     fn prefix(&self) -> &str {
-        self.spec
-            .continuing_subword_prefix
-            .as_deref()
-            .unwrap_or_default()
+        self.spec.continuing_subword_prefix.as_deref().unwrap_or("")
     }
 
     fn suffix(&self) -> &str {
@@ -100,9 +96,8 @@ impl Bpe {
 
     /// Which neighbours merges can join, unless the ids are too irregular to tell.
     fn joins(&self) -> Option<&Joins> {
-        self.joins
-            .get_or_init(|| Box::new(Joins::new(&self.spec)))
-            .as_ref()
+        let build = || Box::new(Joins::new(&self.spec));
+        self.joins.get_or_init(build).as_ref()
     }
 
     pub fn tokenize(&self, word: &str, space: &mut BpeBuffers, out: &mut Vec<Token>) -> Result<()> {
@@ -111,22 +106,14 @@ impl Bpe {
             out.push(Token::new(id, 0, word.len()));
             return Ok(());
         }
-        self.first_symbols(word, &mut space.text, &mut space.symbols)?;
-        heap::merge(
-            &self.ranks,
-            &mut space.symbols,
-            self.dropout(),
-            &mut space.heap,
-        );
+        let symbols = &mut space.symbols;
+        self.first_symbols(word, &mut space.text, symbols)?;
+        heap::merge(&self.ranks, symbols, self.dropout(), &mut space.heap);
         let mut start = 0;
-        for &Symbol { id, end } in space.symbols.iter().filter(|symbol| symbol.id != NO_ID) {
-            out.push(Token {
-                id,
-                span: Span {
-                    start: std::mem::replace(&mut start, end),
-                    end,
-                },
-            });
+        for &Symbol { id, end } in symbols.iter().filter(|symbol| symbol.id != NO_ID) {
+            let span = Span { start, end };
+            out.push(Token { id, span });
+            start = end;
         }
         Ok(())
     }
@@ -151,17 +138,12 @@ impl Bpe {
             text.clear();
             text.push_str(if at > 0 { self.prefix() } else { "" });
             text.push(character);
-            text.push_str(if at + len == word.len() {
-                self.suffix()
-            } else {
-                ""
-            });
+            if at + len == word.len() {
+                text.push_str(self.suffix());
+            }
             if let Some(id) = self.spec.vocab.id(text) {
-                unknown
-                    .take()
-                    .into_iter()
-                    .chain([(id, len)])
-                    .for_each(&mut push);
+                unknown.take().into_iter().for_each(&mut push);
+                push((id, len));
             } else if let Some(ids) = self.byte_tokens.of(text.as_bytes()) {
                 ids.for_each(|id| push((id, 1)));
             } else if let Some((_, fused)) = unknown.as_mut().filter(|_| self.spec.fuse_unk) {

@@ -113,9 +113,7 @@ impl Premerge {
         // By id: the first and last bytes, and whether the token could be a part of a character.
         let mut shapes = Vec::new();
         for (token, id) in spec.vocab.iter() {
-            let mut bytes = token
-                .chars()
-                .map(|character| byte_level::byte_of(character).unwrap_or(0));
+            let mut bytes = token.chars().map(|c| byte_level::byte_of(c).unwrap_or(0));
             let first = bytes.next().unwrap_or(0);
             let last = bytes.next_back().unwrap_or(first);
             let is_whole = matches!((first, last), (0xC0..0xE0, 0x80..0xC0));
@@ -133,24 +131,14 @@ impl Premerge {
             let (_, left_last, left_is_part) = shapes[left as usize];
             let (right_first, _, right_is_part) = shapes[right as usize];
             // A repeated merge counts only at its last rank.
-            let is_in_force = || {
-                ranks
-                    .get(left, right)
-                    .is_some_and(|outcome| outcome.rank == rank)
-            };
+            let is_in_force = || ranks.get(left, right).is_some_and(|it| it.rank == rank);
             if left_is_part && is_in_force() {
-                rivals
-                    .entry(left)
-                    .or_default()
-                    .from_right
-                    .push((rank, right, right_first));
+                let part = rivals.entry(left).or_default();
+                part.from_right.push((rank, right, right_first));
             }
             if right_is_part && is_in_force() {
-                rivals
-                    .entry(right)
-                    .or_default()
-                    .from_left
-                    .push((rank, left, left_last));
+                let part = rivals.entry(right).or_default();
+                part.from_left.push((rank, left, left_last));
             }
             for id in [left, right] {
                 first_use[id as usize] = first_use[id as usize].min(rank);
@@ -200,23 +188,17 @@ impl Premerge {
     #[cold]
     #[inline(never)]
     fn learn(&self, entry: &CharSlot, bytes: &[u8], byte_ids: &[u32; 256], ranks: &RankTable) {
-        let byte = |nth| {
-            bytes.get(nth).map_or(DEAD, |&byte: &u8| {
-                packed::new(byte_ids[usize::from(byte)], 1)
-            })
-        };
+        let symbol = |&byte: &u8| packed::new(byte_ids[usize::from(byte)], 1);
         let as_bytes = Premerged {
-            symbols: [0, 1, 2].map(byte),
+            symbols: [0, 1, 2].map(|nth| bytes.get(nth).map_or(DEAD, symbol)),
             count: bytes.len(),
             rivals: 0,
             after_tail: 0,
         };
         let result = self.work_out(bytes, byte_ids, ranks).unwrap_or(as_bytes);
-        entry
-            .symbols
-            .iter()
-            .zip(result.symbols)
-            .for_each(|(cell, symbol)| cell.store(symbol, Relaxed));
+        for (cell, symbol) in entry.symbols.iter().zip(result.symbols) {
+            cell.store(symbol, Relaxed);
+        }
         entry.rivals.store(result.rivals, Relaxed);
         entry.after_tail.store(result.after_tail, Relaxed);
         entry.count.store(result.count as u32, Release);
@@ -229,11 +211,8 @@ impl Premerge {
         ranks: &RankTable,
     ) -> Option<Premerged> {
         // Each symbol's id and bytes.
-        let mut symbols: Vec<_> = bytes
-            .iter()
-            .zip(0..)
-            .map(|(&byte, at)| (byte_ids[usize::from(byte)], at..at + 1))
-            .collect();
+        let ids = bytes.iter().map(|&byte| byte_ids[usize::from(byte)]);
+        let mut symbols: Vec<_> = ids.zip((0..).map(|at| at..at + 1)).collect();
         if symbols.iter().any(|symbol| symbol.0 == DEAD) {
             return None;
         }
@@ -258,11 +237,8 @@ impl Premerge {
             after_tail: 0,
         };
         for (state, rank) in &history {
-            for (place, part) in state
-                .iter()
-                .enumerate()
-                .filter(|(_, part)| !symbols.contains(part))
-            {
+            let parts = state.iter().enumerate();
+            for (place, part) in parts.filter(|(_, part)| !symbols.contains(part)) {
                 let Some(rivals) = self.rivals.get(&part.0) else {
                     continue;
                 };

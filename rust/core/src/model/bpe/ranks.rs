@@ -16,6 +16,7 @@ use foldhash::HashMap;
 
 use super::NO_ID;
 use crate::Result;
+use crate::model::ID_BITS;
 use crate::simd::{Block, Pages, Scalar, cold, prefetch};
 use crate::spec::Merge;
 
@@ -29,6 +30,8 @@ pub const NO_MERGE: u32 = NO_RANK << SPARE_BITS;
 
 /// Ids from here up don't fit. That leaves room for the low bits of the ids that mark no symbol.
 pub const WIDE_ID: u32 = (1 << HALF_BITS) - 2;
+// A packed symbol's low bits are its id's, and none of its length's.
+const _: () = assert!(HALF_BITS <= ID_BITS);
 const LOW_IDS: u32 = 1 << 12;
 /// More than the spare bits of any low pair come to.
 const LOW_SPARES: u32 = LOW_IDS.div_ceil(1 << (HALF_BITS - SPARE_BITS));
@@ -63,6 +66,8 @@ pub struct MergeEntry(u32);
 const RANKS_PER_BASE: usize = 256;
 /// In place of an id that is too far from its base.
 const FAR: u32 = 511;
+// It is a mask too, and fills the spare bits above the clear one.
+const _: () = assert!(FAR << 1 | 1 == !NO_MERGE);
 
 impl MergeEntry {
     #[inline(always)]
@@ -109,10 +114,8 @@ pub struct PairHasher {
 
 impl PairHasher {
     fn new(merges: &[Merge]) -> Self {
-        let low = merges
-            .iter()
-            .filter(|merge| merge.left | merge.right < LOW_IDS)
-            .count();
+        let is_low = |merge: &&Merge| merge.left | merge.right < LOW_IDS;
+        let low = merges.iter().filter(is_low).count();
         Self {
             seeds: [fastrand::u32(..), fastrand::u32(..)],
             low_buckets: low as u32 / 3 + 1,
@@ -187,21 +190,12 @@ pub struct RankView<'a> {
 
 /// By rank: the merged id, or [`NO_ID`] where there isn't just one.
 fn merged_by_rank(merges: &[Merge]) -> Vec<u32> {
-    let mut merged = vec![
-        None;
-        merges
-            .iter()
-            .map(|merge| merge.rank as usize + 1)
-            .max()
-            .unwrap_or(0)
-    ];
+    let ranks = merges.iter().map(|merge| merge.rank as usize + 1).max();
+    let mut merged = vec![None; ranks.unwrap_or(0)];
     for merge in merges {
         let slot = &mut merged[merge.rank as usize];
-        *slot = Some(if slot.is_none_or(|id| id == merge.merged) {
-            merge.merged
-        } else {
-            NO_ID
-        });
+        let is_alone = slot.is_none_or(|id| id == merge.merged);
+        *slot = Some(if is_alone { merge.merged } else { NO_ID });
     }
     merged.into_iter().map(|id| id.unwrap_or(NO_ID)).collect()
 }
@@ -216,10 +210,8 @@ impl RankTable {
         let packed = if is_packed { merges } else { &[] };
         let hasher = PairHasher::new(packed);
         let merged = merged_by_rank(packed);
-        let bases = merged
-            .chunks(RANKS_PER_BASE)
-            .map(|ids| ids[ids.len() / 2].wrapping_sub(FAR / 2))
-            .collect();
+        let base = |ids: &[u32]| ids[ids.len() / 2].wrapping_sub(FAR / 2);
+        let bases = merged.chunks(RANKS_PER_BASE).map(base).collect();
         let tables = hasher.buckets() + hasher.filter_lines();
         let mut memory = Pages::hot(tables + merged.len().div_ceil(16))?;
         cast_slice_mut(&mut memory[tables..])[..merged.len()].copy_from_slice(&merged);
@@ -230,24 +222,14 @@ impl RankTable {
             others: HashMap::default(),
             is_packed,
         };
-        for (
-            index,
-            merge @ &Merge {
-                left, right, rank, ..
-            },
-        ) in merges.iter().enumerate()
-        {
+        for (index, merge) in merges.iter().enumerate() {
             if let Some(later) = packed.get(index + 16) {
                 table.view().prefetch(hasher.of(later.left, later.right).1);
             }
-            if !(is_packed && table.insert(merge) && merged[rank as usize] != NO_ID) {
-                table.others.insert(
-                    (left, right),
-                    RankedMerge {
-                        rank,
-                        merged: merge.merged,
-                    },
-                );
+            if !(is_packed && table.insert(merge) && merged[merge.rank as usize] != NO_ID) {
+                let Merge { rank, merged, .. } = *merge;
+                let pair = (merge.left, merge.right);
+                table.others.insert(pair, RankedMerge { rank, merged });
             }
         }
         Ok(table)
@@ -265,11 +247,9 @@ impl RankTable {
         if lane == LAST_LANE {
             entries[lane] |= spill_bits(hash);
         } else {
-            let distance = merge
-                .merged
-                .wrapping_sub(self.bases[merge.rank as usize / RANKS_PER_BASE]);
+            let base = self.bases[merge.rank as usize / RANKS_PER_BASE];
             hashes[lane] = hash;
-            entries[lane] = MergeEntry::new(merge.rank, distance).0;
+            entries[lane] = MergeEntry::new(merge.rank, merge.merged.wrapping_sub(base)).0;
         }
         lane < LAST_LANE
     }

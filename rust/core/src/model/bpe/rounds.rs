@@ -13,6 +13,8 @@ use crate::simd::{Block, Kernel, dispatch, low_bits, pop_lowest};
 
 /// A place takes the spare bits of an order.
 const PLACES: usize = 1 << SPARE_BITS;
+// Links hold a place in 16 bits, and columns are filled in whole steps.
+const _: () = assert!(PLACES < 1 << u16::BITS && PLACES.is_multiple_of(LANES));
 
 /// Columns a whole number of pages apart would make the CPU take their loads and stores for each
 /// other's. The room also lets a search read [`LANES`] from any place.

@@ -13,13 +13,14 @@ use crate::text::Alphabet;
 /// The size of the sums that a certain path is good for, and the most that one addition within
 /// that size can be off by. SentencePiece starts its `f32` sums again at that size.
 pub(super) const F32_RANGE: (f64, f64) = (1e5, 1.0 / 256.0);
+// An `f32` below 2^25 times that error rounds by no more, and sums go a tenth past that size.
+const _: () = assert!(1.1 * F32_RANGE.0 < F32_RANGE.1 * (1 << 25) as f64);
 const F64_RANGE: (f64, f64) = (1e9, 1e-6);
 
 fn range(model: &Unigram) -> (f64, f64) {
-    if model.spec.sentencepiece.is_some() {
-        F32_RANGE
-    } else {
-        F64_RANGE
+    match model.spec.sentencepiece {
+        Some(_) => F32_RANGE,
+        None => F64_RANGE,
     }
 }
 
@@ -31,10 +32,9 @@ pub fn byte_pairs(model: &Unigram, alphabet: Alphabet) -> Option<BytePairs> {
     }
     let mut pairs = BytePairs::new(alphabet);
     for (piece, _) in model.spec.vocab.iter() {
-        piece
-            .chars()
-            .zip(piece.chars().skip(1))
-            .for_each(|(left, right)| pairs.join(left, right));
+        for (left, right) in piece.chars().zip(piece.chars().skip(1)) {
+            pairs.join(left, right);
+        }
     }
     // The unknown piece's own text fuses with unknowns too.
     let is_piece = |text: &str| model.trie.longest(ROOT, text.as_bytes()).is_some();
@@ -66,16 +66,13 @@ pub fn solve_with_margins(model: &Unigram, lattice: &mut Lattice) -> Result<()> 
 /// Whether a word's best path has no unknowns, and each of its pieces beat its rivals clearly.
 pub fn is_certain(model: &Unigram, lattice: &Lattice, word: usize) -> bool {
     let word = lattice.words[word];
-    let chars = lattice.text[word.range()]
-        .iter()
-        .filter(|byte| !(0x80..0xC0).contains(*byte));
+    let bytes = lattice.text[word.range()].iter();
+    let chars = bytes.filter(|byte| !(0x80..0xC0).contains(*byte));
     let margin = 2.0 * chars.count() as f64 * range(model).1;
     let mut end = word.end as usize;
     while end > word.start as usize {
-        let Best {
-            score,
-            last: [start, id],
-        } = lattice.best[end];
+        let Best { score, last } = lattice.best[end];
+        let [start, id] = last;
         if model.is_unknown(id) || score - lattice.seconds[end] <= margin {
             return false;
         }

@@ -13,6 +13,8 @@ pub const WORD_END: u8 = 0xFF;
 
 /// Bytes of text whose walks go together.
 pub const STRETCH: usize = 512;
+// Starts are found in blocks of 64 bytes, each of which needs room for as many.
+const _: () = assert!(STRETCH.is_multiple_of(64));
 
 /// A piece at some place in the text.
 #[derive(Clone, Copy, Default)]
@@ -70,13 +72,11 @@ pub struct Edges {
 
 impl Default for Edges {
     fn default() -> Self {
-        let singles = [Edge::default(); _];
-        let walks = [Walk::default(); _];
         Self {
             starts: [0; _],
-            singles,
+            singles: [Edge::default(); _],
             counts: [0; _],
-            walks,
+            walks: [Walk::default(); _],
             longer: Vec::new(),
             sorted: Vec::new(),
         }

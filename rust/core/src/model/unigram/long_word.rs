@@ -7,11 +7,12 @@ use super::edges::{Edge, STRETCH};
 use super::{Best, Lattice, PathSearch, Unigram};
 use crate::limits::MAX_TOKEN_BYTES;
 use crate::model::Token;
-use crate::model::trie::ROOT;
 use crate::{Result, Span};
 
 /// Positions that are settled between two slides of the window.
 const WINDOW: usize = 128 * STRETCH;
+// One less than a piece's length fits in two bytes.
+const _: () = assert!(MAX_TOKEN_BYTES <= 1 << u16::BITS);
 
 /// Hands `emit` the tokens of the lattice's one word, with sums that start from `score`, and leaves
 /// the path's score there.
@@ -37,14 +38,8 @@ pub fn solve_long(
     let text = &lattice.text[..lengths.len() - 1];
     let piece_at = |start: usize| {
         let piece = &text[start..=start + usize::from(lengths[start])];
-        let found = model
-            .trie
-            .longest(ROOT, piece)
-            .filter(|&(len, _)| len == piece.len());
-        (
-            found.map_or(model.unknown(), |(_, id)| id),
-            start + piece.len(),
-        )
+        let id = model.trie.get(piece).unwrap_or(model.unknown());
+        (id, start + piece.len())
     };
     let mut start = 0;
     let mut unknown = Vec::new();
@@ -93,5 +88,5 @@ fn last_piece_lengths<const F32: bool>(
         best.extend(std::iter::repeat_n(Best::UNREACHED, WINDOW));
         search.reached = search.reached.saturating_sub(WINDOW);
     }
-    model.finish(&search).map(|()| lengths)
+    model.check_unknown(search.has_unknown).map(|()| lengths)
 }

@@ -72,10 +72,19 @@ impl Lattice {
     }
 
     pub fn push(&mut self, word: &str) {
-        self.words
-            .push(Span::new(self.text.len(), self.text.len() + word.len()));
+        let start = self.text.len();
+        self.words.push(Span::new(start, start + word.len()));
         self.text.extend_from_slice(word.as_bytes());
         self.text.push(WORD_END);
+    }
+
+    /// Forgets all paths, and starts each word's sums from `score`.
+    fn reset(&mut self, score: f64) {
+        self.best.clear();
+        self.best.resize(self.text.len(), Best::UNREACHED);
+        for word in &self.words {
+            self.best[word.start as usize].score = score;
+        }
     }
 
     pub fn word_len(&self, word: usize) -> usize {
@@ -90,10 +99,8 @@ impl Lattice {
     fn for_each_edge(&mut self, model: &Unigram, mut visit: impl FnMut(&mut [Best], Edge)) {
         for from in (0..self.text.len()).step_by(STRETCH) {
             let best = self.best.as_mut_slice();
-            self.edges
-                .find(model, &self.text, from)
-                .iter()
-                .for_each(|&edge| visit(best, edge));
+            let edges = self.edges.find(model, &self.text, from);
+            edges.iter().for_each(|&edge| visit(best, edge));
         }
     }
 }
@@ -103,45 +110,28 @@ impl Unigram {
     pub fn new(spec: &spec::Unigram, hidden: &[u32]) -> Result<Self> {
         let vocab = &spec.vocab;
         let scoring = spec.sentencepiece.as_deref();
-        if vocab
-            .iter()
-            .map(|(_, id)| id)
-            .chain(spec.unk_id)
-            .any(|id| id as usize >= spec.scores.len())
-        {
+        let mut ids = vocab.iter().map(|(_, id)| id).chain(spec.unk_id);
+        if ids.any(|id| id as usize >= spec.scores.len()) {
             return Err(Error::invalid(
                 "a Unigram model needs a score for each id, unk_id included",
             ));
         }
         spec.check_scores(MAX_SCORE)?;
+        let given = spec.scores.iter().copied();
         let scores: Vec<f64> = match scoring {
-            Some(scoring) => spec
-                .scores
-                .iter()
-                .map(|&score| score as f32)
-                .chain([scoring.unk_score])
-                .map(f64::from)
-                .collect(),
+            Some(scoring) => {
+                let rounded = given.map(|score| score as f32);
+                rounded.chain([scoring.unk_score]).map(f64::from).collect()
+            }
             None => {
-                let lowest = spec
-                    .scores
-                    .iter()
-                    .copied()
-                    .reduce(f64::min)
-                    .unwrap_or_default();
-                spec.scores
-                    .iter()
-                    .copied()
-                    .chain([lowest - UNKNOWN_PENALTY])
-                    .collect()
+                let lowest = given.clone().reduce(f64::min).unwrap_or_default();
+                given.chain([lowest - UNKNOWN_PENALTY]).collect()
             }
         };
         let unmatched = scoring.map_or(&[][..], |scoring| &scoring.unmatched);
-        let matched = vocab.iter().filter(|(_, id)| {
-            [unmatched, hidden]
-                .iter()
-                .all(|ids| ids.binary_search(id).is_err())
-        });
+        let is_in = |ids: &[u32], id| ids.binary_search(&id).is_ok();
+        let is_matched = |id| !is_in(unmatched, id) && !is_in(hidden, id);
+        let matched = vocab.iter().filter(|&(_, id)| is_matched(id));
         let trie = Trie::new(matched.map(|(piece, id)| (piece.as_bytes(), id)).collect())?;
         let mut first_steps = Pages::zeroed(0x1_0000)?;
         for character in '\0'..='\u{FFFF}' {
@@ -154,9 +144,7 @@ impl Unigram {
             spec: spec.clone(),
             first_steps,
             trie,
-            largest_score: scores
-                .iter()
-                .fold(0.0, |largest, score| score.abs().max(largest)),
+            largest_score: scores.iter().map(|score| score.abs()).fold(0.0, f64::max),
             scores,
             byte_tokens: ByteTokens::new(vocab, spec.byte_fallback),
         })
@@ -202,15 +190,6 @@ impl Unigram {
         }
     }
 
-    fn reset(lattice: &mut Lattice, score: f64) {
-        lattice.best.clear();
-        lattice.best.resize(lattice.text.len(), Best::UNREACHED);
-        lattice
-            .words
-            .iter()
-            .for_each(|word| lattice.best[word.start as usize].score = score);
-    }
-
     /// `beaten` gets the end and the score of each path that loses.
     fn find_best<const F32: bool>(
         &self,
@@ -219,14 +198,12 @@ impl Unigram {
         mut beaten: impl FnMut(usize, f64),
     ) -> Result<()> {
         let mut search = PathSearch::default();
-        Self::reset(lattice, score);
+        lattice.reset(score);
         lattice.for_each_edge(self, |best, edge| {
-            beaten(
-                edge.end as usize,
-                self.relax::<F32>(best, edge, &mut search),
-            );
+            let loser = self.relax::<F32>(best, edge, &mut search);
+            beaten(edge.end as usize, loser);
         });
-        self.finish(&search)
+        self.check_unknown(search.has_unknown)
     }
 
     /// Offers the path that ends with `edge`, and gives the score of the one that loses. With
@@ -262,18 +239,14 @@ impl Unigram {
         loser
     }
 
-    fn finish(&self, search: &PathSearch) -> Result<()> {
-        if search.has_unknown {
-            self.check_unknown()
-        } else {
-            Ok(())
+    fn check_unknown(&self, has_unknown: bool) -> Result<()> {
+        if has_unknown && self.spec.unk_id.is_none() {
+            // The reference's words, which callers compare with.
+            return Err(Error::invalid(
+                "Encountered an unknown token but `unk_id` is missing",
+            ));
         }
-    }
-
-    fn check_unknown(&self) -> Result<()> {
-        // The reference's words, which callers compare with.
-        let missing = || Error::invalid("Encountered an unknown token but `unk_id` is missing");
-        self.spec.unk_id.map(drop).ok_or_else(missing)
+        Ok(())
     }
 
     fn is_unknown(&self, id: u32) -> bool {
@@ -295,16 +268,11 @@ impl Unigram {
                 while start > word.start && self.is_unknown(lattice.best[start as usize].last[1]) {
                     start = lattice.best[start as usize].last[0];
                 }
-                self.push_unknown_backwards(
-                    &lattice.text[start as usize..end as usize],
-                    span(start),
-                    out,
-                );
+                let text = &lattice.text[start as usize..end as usize];
+                self.push_unknown_backwards(text, span(start), out);
             } else {
-                out.push(Token {
-                    id,
-                    span: span(start),
-                });
+                let span = span(start);
+                out.push(Token { id, span });
             }
             end = start;
         }
@@ -314,11 +282,8 @@ impl Unigram {
     fn push_unknown_backwards(&self, text: &[u8], span: Span, out: &mut Vec<Token>) {
         let first = out.len();
         let token = |id| Token { id, span };
-        let whole = self
-            .trie
-            .longest(super::trie::ROOT, text)
-            .filter(|&(len, _)| len == text.len());
-        if let Some((_, id)) = whole.filter(|_| self.spec.sentencepiece.is_none()) {
+        let whole = self.trie.get(text);
+        if let Some(id) = whole.filter(|_| self.spec.sentencepiece.is_none()) {
             out.push(token(id));
         } else if let Some(ids) = self.byte_tokens.of(text) {
             out.extend(ids.map(token));

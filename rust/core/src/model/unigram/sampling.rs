@@ -35,28 +35,21 @@ pub(super) fn sample(model: &Unigram, lattice: &mut Lattice, alpha: f64) -> Resu
                  to sample among all paths"
         )));
     }
-    Unigram::reset(lattice, 0.0);
+    lattice.reset(0.0);
     let mut edges = vec![Vec::new(); lattice.text.len()];
     lattice.for_each_edge(model, |_, edge| {
         edges[edge.end as usize].push((edge, model.scores[edge.id as usize]))
     });
-    if edges
-        .iter()
-        .flatten()
-        .any(|(edge, _)| edge.id == model.unknown())
-    {
-        model.check_unknown()?;
-    }
+    let mut ids = edges.iter().flatten().map(|(edge, _)| edge.id);
+    model.check_unknown(ids.any(|id| id == model.unknown()))?;
     for word in &lattice.words {
         let edges = &mut edges[word.start as usize..=word.end as usize];
-        edges
-            .iter_mut()
-            .flatten()
-            .for_each(|(edge, _)| edge.start -= word.start);
-        let path = if count == 0 {
-            draw_among_all(edges, alpha)
-        } else {
-            draw_among_best(edges, alpha, count)
+        for (edge, _) in edges.iter_mut().flatten() {
+            edge.start -= word.start;
+        }
+        let path = match count {
+            0 => draw_among_all(edges, alpha),
+            _ => draw_among_best(edges, alpha, count),
         };
         for edge in path {
             lattice.best[edge.end as usize].last = [word.start + edge.start, edge.id];

@@ -5,7 +5,7 @@
 //! character from the start of the text, and no later look-behind reaches across.
 
 use super::interner::Interner;
-use super::program::{ACCEPT, Behind, FAIL, Move, Op, OpId, Program};
+use super::program::{ACCEPT, Behind, Choice, FAIL, Move, Op, OpId, Program};
 use super::stage::{Answers, Stage};
 
 /// What a split does at the place between two characters of a piece.
@@ -24,10 +24,8 @@ pub enum Cut {
 /// `examples` has a character of each kind.
 pub fn between(stage: &Stage, before: u32, after: u32, examples: &[u32]) -> Cut {
     let program = stage.program();
-    let behinds = distinct_behinds(program, &[before]);
-    let cuts = behinds
-        .into_iter()
-        .map(|behind| given(behind, stage, before, after, examples));
+    let behinds = distinct_behinds(program, &[before]).into_iter();
+    let cuts = behinds.map(|behind| given(behind, stage, before, after, examples));
     let either = |one, other| match [one, other] {
         [Cut::Unsafe, _] | [_, Cut::Unsafe] => Cut::Unsafe,
         _ if one == other => one,
@@ -38,12 +36,10 @@ pub fn between(stage: &Stage, before: u32, after: u32, examples: &[u32]) -> Cut 
 
 /// All that a look-behind may find after one of `codes`.
 fn distinct_behinds(program: &Program, codes: &[u32]) -> Vec<Behind> {
-    let after = |&code| {
-        program
-            .histories()
-            .map(move |history| program.behind(history, code))
-    };
-    let mut behinds: Vec<_> = codes.iter().flat_map(after).collect();
+    let mut behinds = Vec::new();
+    for history in program.histories() {
+        behinds.extend(codes.iter().map(|&code| program.behind(history, code)));
+    }
     behinds.sort_unstable();
     behinds.dedup();
     behinds
@@ -92,10 +88,9 @@ fn given(behind: Behind, stage: &Stage, before: u32, after: u32, examples: &[u32
         };
         joins && left[usize::from(follows_match)] && right[usize::from(is_match)]
     };
-    if ![false, true]
-        .into_iter()
-        .any(|left| may_join(left, false) || may_join(left, true))
-    {
+    let may_join_after =
+        |follows_match| may_join(follows_match, false) || may_join(follows_match, true);
+    if !may_join_after(false) && !may_join_after(true) {
         Cut::Always
     } else if left[1] || right[1] {
         Cut::Possibly
@@ -108,7 +103,7 @@ fn given(behind: Behind, stage: &Stage, before: u32, after: u32, examples: &[u32
 /// numbers do the same. An op that makes no choice keeps its own.
 struct Choices<'a> {
     program: &'a Program,
-    open: Interner<[usize; 3]>,
+    open: Interner<Choice>,
     /// By number: whether a match succeeds from it on any text.
     succeeds: Vec<bool>,
 }
@@ -118,11 +113,7 @@ impl<'a> Choices<'a> {
         let mut always = vec![false; program.len()];
         for (id, op) in program.ops() {
             always[id] = match op {
-                Op::If {
-                    test,
-                    then,
-                    otherwise,
-                } => is_sure([test, then, otherwise], &always),
+                Op::If(choice) => is_sure(choice, &always),
                 _ => id == ACCEPT,
             };
         }
@@ -147,11 +138,7 @@ impl<'a> Choices<'a> {
         }
         for (id, op) in self.program.ops() {
             numbers[id] = match op {
-                Op::If {
-                    test,
-                    then,
-                    otherwise,
-                } => self.choose([test, then, otherwise].map(|id| numbers[id])),
+                Op::If(choice) => self.choose(choice.map(|id| numbers[id])),
                 Op::Accept => ACCEPT,
                 Op::Behind(bit) if behind >> bit & 1 != 0 => ACCEPT,
                 Op::SearchStart if is_search_start => ACCEPT,
@@ -161,7 +148,7 @@ impl<'a> Choices<'a> {
         numbers
     }
 
-    fn choose(&mut self, choice: [usize; 3]) -> usize {
+    fn choose(&mut self, choice: Choice) -> usize {
         let [test, then, otherwise] = choice;
         if test == FAIL {
             return otherwise;
@@ -177,7 +164,7 @@ impl<'a> Choices<'a> {
 }
 
 /// Whether a choice succeeds whatever its test says.
-fn is_sure(choice: [usize; 3], succeeds: &[bool]) -> bool {
+fn is_sure(choice: Choice, succeeds: &[bool]) -> bool {
     let [test, then, otherwise] = choice;
     succeeds[then] && succeeds[test] || succeeds[otherwise] && (succeeds[then] || test == then)
 }

@@ -17,8 +17,7 @@ pub fn prove(sides: [&Arc<[Stage]>; 2]) -> Option<()> {
     let kinds = Kinds::new(stages.flat_map(|stage| stage.program().sets()))?;
     let [mut one, mut other] = sides.map(|stages| States::new(Arc::clone(stages)));
 
-    let mut rights = Interner::default();
-    rights.intern([FIRST; 2]);
+    let mut rights = Interner::starting_with([FIRST; 2]);
     // By pair of right states: those that the next character may have.
     let mut followers = vec![Vec::new(); MAX_PAIRS];
     let mut next = 0;
@@ -36,10 +35,9 @@ pub fn prove(sides: [&Arc<[Stage]>; 2]) -> Option<()> {
         next += 1;
     }
 
-    let mut lefts = Interner::default();
+    let mut lefts = Interner::starting_with([FIRST; 2]);
     let mut is_seen = vec![false; MAX_PAIRS * rights.len()];
-    let start = lefts.intern([FIRST; 2]);
-    let mut pending: Vec<_> = (1..rights.len()).map(|right| (start, right)).collect();
+    let mut pending: Vec<_> = (1..rights.len()).map(|right| (0, right)).collect();
     while let Some((left, right)) = pending.pop() {
         let pair = [
             one.forward(lefts[left][0], rights[right][0])?,

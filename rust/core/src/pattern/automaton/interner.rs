@@ -14,6 +14,13 @@ pub struct Interner<T> {
 }
 
 impl<T: Hash + Eq> Interner<T> {
+    /// One that has `first` at index 0.
+    pub fn starting_with(first: T) -> Self {
+        let mut interner = Self::default();
+        interner.intern(first);
+        interner
+    }
+
     /// The index of `value`, which is added if it is new.
     pub fn intern(&mut self, value: T) -> usize {
         let entry = self.indexes.entry(

@@ -69,10 +69,7 @@ impl Kinds {
 
     /// The bit to set in the kind of a byte that starts a piece, if the kinds leave one free.
     pub fn start_mark(&self) -> Option<u8> {
-        (self.examples.len() + 1)
-            .next_power_of_two()
-            .try_into()
-            .ok()
+        u8::try_from((self.examples.len() + 1).next_power_of_two()).ok()
     }
 
     /// `None` for [`INSIDE`].

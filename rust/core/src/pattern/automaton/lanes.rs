@@ -36,16 +36,14 @@ pub struct Runner {
 
 impl Runner {
     pub fn new(stages: &Arc<[Stage]>, kinds: &Kinds) -> Box<Self> {
-        let drops = stages
-            .iter()
-            .any(|stage| stage.drops(true) || stage.drops(false));
+        let drops = |stage: &Stage| stage.drops(true) || stage.drops(false);
         Box::new(Self {
             states: States::new(Arc::clone(stages)),
             back: StepTable::new(kinds.start_mark().map_or(256, |mark| 2 * usize::from(mark))),
             forward: StepTable::new(4),
             bytes: Vec::new(),
             rights: Vec::new(),
-            writer: SpanWriter::new(drops),
+            writer: SpanWriter::new(stages.iter().any(drops)),
         })
     }
 
@@ -78,10 +76,8 @@ impl Runner {
         let lanes = &mut bytes.as_flattened_mut()[..shape.groups * shape.lanes];
         kinds.classify(&text.as_bytes()[whole.range()], shape.length, lanes);
         let mark = kinds.start_mark().unwrap_or(0);
-        let mut starts = pieces[1..]
-            .iter()
-            .map(|piece| piece.start as usize)
-            .peekable();
+        let starts = pieces[1..].iter().map(|piece| piece.start as usize);
+        let mut starts = starts.peekable();
         for (first, lane) in whole.range().step_by(shape.length).zip(lanes) {
             while let Some(start) = starts.next_if(|&start| start < first + shape.length) {
                 lane[start - first] |= mark;

@@ -71,13 +71,12 @@ impl Splitter {
         let kinds = Kinds::new(stages.iter().flat_map(|stage| stage.program().sets()));
         let mut kinds = kinds.ok_or_else(|| Unsupported::new("too many different characters"))?;
         kinds.read_ascii_as(meaning);
+        let pairs = kinds.examples().len().pow(2);
         Ok(Self {
             triggers: kinds.first_bytes(|code| stages.iter().any(|stage| stage.reacts_to(code))),
             stages: stages.into(),
             slots: (0..SLOTS).map(|_| RunnerSlot::default()).collect(),
-            cuts: (0..kinds.examples().len().pow(2))
-                .map(|_| OnceBox::new())
-                .collect(),
+            cuts: (0..pairs).map(|_| OnceBox::new()).collect(),
             kinds,
         })
     }
@@ -87,11 +86,8 @@ impl Splitter {
     pub fn split(&self, text: &str, pieces: &[Span], out: &mut Vec<Span>) -> Option<()> {
         thread_local!(static LAST_SLOT: Cell<usize> = const { Cell::new(0) });
         let mut free = (LAST_SLOT.get()..SLOTS).chain(0..SLOTS).find_map(|nth| {
-            self.slots[nth]
-                .0
-                .try_lock()
-                .ok()
-                .inspect(|_| LAST_SLOT.set(nth))
+            let slot = self.slots[nth].0.try_lock().ok();
+            slot.inspect(|_| LAST_SLOT.set(nth))
         });
         let mut spare = None;
         let slot = free.as_deref_mut().unwrap_or(&mut spare);
@@ -104,10 +100,8 @@ impl Splitter {
             outcome.map(|()| runner)
         };
         // Earlier texts may have used up the states, and mustn't decide this one's fate.
-        let runner = slot
-            .take()
-            .and_then(&mut run)
-            .or_else(|| run(Runner::new(&self.stages, &self.kinds)))?;
+        let kept = slot.take().and_then(&mut run);
+        let runner = kept.or_else(|| run(Runner::new(&self.stages, &self.kinds)))?;
         *slot = (!runner.is_worn_out()).then_some(runner);
         Some(())
     }
@@ -137,10 +131,8 @@ impl Splitter {
         const NEAR: usize = 16;
         const STRIDE: usize = 16;
         let mut count = pieces.len().min(1);
-        while let Some(next) = pieces
-            .get(count)
-            .filter(|_| self.kinds.start_mark().is_some())
-        {
+        let has_mark = self.kinds.start_mark().is_some();
+        while has_mark && let Some(next) = pieces.get(count) {
             let start = next.start as usize;
             let near = &text.as_bytes()[start..text.len().min(start + NEAR)];
             if pieces[count - 1].end != next.start
@@ -149,9 +141,8 @@ impl Splitter {
                 break;
             }
             let pairs = pieces[count - 1..].windows(2).take(STRIDE);
-            count += pairs
-                .take_while(|pair| pair[0].end == pair[1].start)
-                .count();
+            let adjoining = pairs.take_while(|pair| pair[0].end == pair[1].start);
+            count += adjoining.count();
         }
         count
     }

@@ -13,6 +13,8 @@ use crate::pattern::syntax::{CharSet, Node, Unsupported};
 
 /// Counted repeats are written out. The largest pattern of a real model has about 2,600.
 const MAX_OPS: usize = 1 << 13;
+// States hold an op in 16 bits.
+const _: () = assert!(MAX_OPS <= 1 << u16::BITS);
 
 /// The most characters in all the look-behinds, not counting the last of each. Every one doubles
 /// the work of making a state.
@@ -23,6 +25,9 @@ pub type OpId = usize;
 pub const FAIL: OpId = 0;
 pub const ACCEPT: OpId = 1;
 
+/// An op to ask, where to go if a match succeeds from it, and where to go otherwise.
+pub type Choice = [OpId; 3];
+
 #[derive(Clone, Copy)]
 pub enum Op {
     Fail,
@@ -31,11 +36,7 @@ pub enum Op {
         set: usize,
         next: OpId,
     },
-    If {
-        test: OpId,
-        then: OpId,
-        otherwise: OpId,
-    },
+    If(Choice),
     /// A test of this bit of a [`Behind`].
     Behind(usize),
     /// A test of whether the search began here.
@@ -111,9 +112,8 @@ impl Program {
 
     /// Every set that it tells characters apart by.
     pub fn sets(&self) -> impl Iterator<Item = &CharSet> {
-        self.sets
-            .iter()
-            .chain(self.runs.iter().map(|run| &run.last))
+        let behind = self.runs.iter().map(|run| &run.last);
+        self.sets.iter().chain(behind)
     }
 
     /// The ops that can be reached, in an order in which to work out answers.
@@ -166,11 +166,9 @@ impl Program {
             answers[id] = match op {
                 Op::Fail | Op::Char { .. } => continue,
                 Op::Accept => true,
-                Op::If {
-                    test,
-                    then,
-                    otherwise,
-                } => answers[if answers[test] { then } else { otherwise }],
+                Op::If([test, then, otherwise]) => {
+                    answers[if answers[test] { then } else { otherwise }]
+                }
                 Op::Behind(bit) => behind >> bit & 1 != 0,
                 Op::SearchStart => is_search_start,
             };
@@ -182,11 +180,9 @@ impl Program {
         loop {
             match self.ops[id] {
                 _ if !answers[id] => return Move::Fails,
-                Op::If {
-                    test,
-                    then,
-                    otherwise,
-                } => id = if answers[test] { then } else { otherwise },
+                Op::If([test, then, otherwise]) => {
+                    id = if answers[test] { then } else { otherwise }
+                }
                 Op::Char { next, .. } => return Move::Takes(next),
                 _ => return Move::Accepts,
             }
@@ -199,16 +195,10 @@ impl Program {
     }
 
     fn require(&mut self, test: OpId, is_negated: bool, next: OpId) -> Option<OpId> {
-        let [then, otherwise] = if is_negated {
-            [FAIL, next]
-        } else {
-            [next, FAIL]
-        };
-        self.push(Op::If {
-            test,
-            then,
-            otherwise,
-        })
+        self.push(Op::If(match is_negated {
+            true => [test, FAIL, next],
+            false => [test, next, FAIL],
+        }))
     }
 
     /// Adds the ops that match `node` and go on to `next`, and gives the first.
@@ -301,15 +291,7 @@ impl Program {
                     set,
                     next: copied(next),
                 },
-                Op::If {
-                    test,
-                    then,
-                    otherwise,
-                } => Op::If {
-                    test,
-                    then: copied(then),
-                    otherwise: copied(otherwise),
-                },
+                Op::If([test, then, otherwise]) => Op::If([test, copied(then), copied(otherwise)]),
                 op => op,
             })?;
         }
@@ -323,14 +305,8 @@ impl Program {
         while let Some(root) = roots.pop() {
             let mut path = vec![root];
             while let Some(id) = path.pop() {
-                if let Op::If {
-                    test,
-                    then,
-                    otherwise,
-                } = self.ops[id]
-                    && let Some(first) = [test, then, otherwise]
-                        .into_iter()
-                        .find(|&to| !is_sorted[to])
+                if let Op::If(choice) = self.ops[id]
+                    && let Some(first) = choice.into_iter().find(|&to| !is_sorted[to])
                 {
                     path.extend([id, first]);
                 } else if !std::mem::replace(&mut is_sorted[id], true) {
@@ -350,9 +326,7 @@ impl Program {
             match self.ops[id] {
                 _ if std::mem::replace(&mut self.is_in_match[id], true) => {}
                 Op::Char { next, .. } => pending.push(next),
-                Op::If {
-                    then, otherwise, ..
-                } => pending.extend([then, otherwise]),
+                Op::If([_, then, otherwise]) => pending.extend([then, otherwise]),
                 _ => {}
             }
         }
@@ -361,14 +335,8 @@ impl Program {
 
 /// The choice of `first` if a match succeeds that way, else of `second`. Laziness swaps them.
 fn prefer(first: OpId, second: OpId, is_lazy: bool) -> Op {
-    let [then, otherwise] = if is_lazy {
-        [second, first]
-    } else {
-        [first, second]
-    };
-    Op::If {
-        test: then,
-        then,
-        otherwise,
-    }
+    Op::If(match is_lazy {
+        true => [second, second, first],
+        false => [first, first, second],
+    })
 }

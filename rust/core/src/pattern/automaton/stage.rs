@@ -39,11 +39,10 @@ pub struct Answers {
 
 impl Answers {
     pub fn new(program: &Program, viable: &[u16], behind: Behind) -> Self {
+        let answers = |is_search_start| program.answers(viable, behind, is_search_start);
         Self {
-            elsewhere: program.answers(viable, behind, false),
-            at_search_start: program
-                .reads_search_start()
-                .then(|| program.answers(viable, behind, true)),
+            elsewhere: answers(false),
+            at_search_start: program.reads_search_start().then(|| answers(true)),
         }
     }
 
@@ -107,10 +106,8 @@ impl Stage {
             outcome = search(true);
         }
         if let Move::Takes(next) = outcome {
-            return (
-                cuts || !self.joins(follows_match, true),
-                Place::in_match(next),
-            );
+            cuts |= !self.joins(follows_match, true);
+            return (cuts, Place::in_match(next));
         }
         cuts |= follows_match != Some(false) && !self.joins(follows_match, false);
         is_search_start = outcome == Move::Accepts && program.reads_search_start();

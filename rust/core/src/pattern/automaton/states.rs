@@ -13,7 +13,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::interner::Interner;
-use super::program::Behind;
+use super::program::{Behind, OpId};
 use super::stage::{Place, Stage};
 use super::viable::{ViableId, Viables};
 
@@ -103,24 +103,17 @@ pub struct States {
 
 impl States {
     pub fn new(stages: Arc<[Stage]>) -> Self {
-        let mut states = Self {
-            views: stages.iter().map(|_| Interner::default()).collect(),
+        let no_views = |_| Interner::starting_with(Views::default());
+        let pasts = vec![PIECE_START; stages.len()].into();
+        Self {
+            views: stages.iter().map(no_views).collect(),
             viables: stages.iter().map(|_| Viables::default()).collect(),
             steps_back: HashMap::default(),
-            rights: Interner::default(),
-            lefts: Interner::default(),
+            rights: Interner::starting_with(Right::default()),
+            lefts: Interner::starting_with(Left { pasts, flags: 0 }),
             bytes: 0,
             stages,
-        };
-        for views in &mut states.views {
-            views.intern(Views::default());
         }
-        states.rights.intern(Right::default());
-        states.lefts.intern(Left {
-            pasts: vec![PIECE_START; states.stages.len()].into(),
-            flags: 0,
-        });
-        states
     }
 
     /// One more than the last right state.
@@ -137,10 +130,9 @@ impl States {
         starts_piece: bool,
     ) -> Option<StateId> {
         let after = self.rights[usize::from(right - FIRST)];
-        let mut view = if after.starts_piece {
-            PIECE_END
-        } else {
-            after.view
+        let mut view = match after.starts_piece {
+            true => PIECE_END,
+            false => after.view,
         };
         if let Some(code) = code {
             view = self.view_from(0, view, code)?;
@@ -175,10 +167,8 @@ impl States {
         let after = self.views[nth][next].get(program.history(behind));
         let after = after.unwrap_or(&NO_VIEW);
         let answers = self.viables[nth].answers(program, after.viable, behind);
-        let takers = program.takers(code);
-        let viable: Vec<_> = takers
-            .filter(|&(_, next)| answers.get(false)[next])
-            .collect();
+        let is_viable = |&(_, next): &(OpId, OpId)| answers.get(false)[next];
+        let viable: Vec<_> = program.takers(code).filter(is_viable).collect();
 
         let mut places = Vec::new();
         if nth + 1 < self.stages.len() {
@@ -189,18 +179,15 @@ impl States {
             places.sort_unstable();
             places.dedup();
         }
-        let views_after = places
-            .iter()
-            .map(|&place| match stage.advance(place, &answers) {
-                (true, _) => PIECE_END,
-                (false, place) => after.later(place),
-            });
-        let views_after: Vec<_> = views_after.collect();
-        let later = places
-            .into_iter()
-            .zip(views_after)
-            .map(|(place, next)| Some((place, self.view_from(nth + 1, next, code)? as u32)));
-        let later = later.collect::<Option<Box<_>>>()?.into();
+        let view_after = |&place| match stage.advance(place, &answers) {
+            (true, _) => PIECE_END,
+            (false, place) => after.later(place),
+        };
+        let views_after: Vec<_> = places.iter().map(view_after).collect();
+        let mut later = Vec::with_capacity(places.len());
+        for (place, next) in places.into_iter().zip(views_after) {
+            later.push((place, self.view_from(nth + 1, next, code)? as u32));
+        }
         let ops = viable.iter().map(|&(op, _)| op as u16).collect();
         let (viable, ops_size) = self.viables[nth].intern(ops);
         self.bytes += ops_size;
@@ -240,15 +227,10 @@ impl States {
                 let answers = self.viables[nth].answers(stage.program(), here.viable, past.behind);
                 let (cuts, place) = stage.advance(past.place, &answers);
                 flags |= if cuts { CUT } else { 0 };
-                flags |= if stage.drops(matches!(place, Place::Match(_))) {
-                    DROPPED
-                } else {
-                    0
-                };
-                *past = Past {
-                    place,
-                    behind: here.behind,
-                };
+                let is_dropped = stage.drops(matches!(place, Place::Match(_)));
+                flags |= if is_dropped { DROPPED } else { 0 };
+                past.place = place;
+                past.behind = here.behind;
                 view = here.later(place);
             }
         }

@@ -12,6 +12,8 @@ use crate::simd::vectorized;
 pub const LANES: usize = 8;
 /// The most bytes in a lane. As a constant, it lets one register address all the lanes.
 pub const PITCH: usize = 17 * 64;
+// Spans are read off with a bit of a byte for each lane, in blocks of 64 steps.
+const _: () = assert!(LANES == u8::BITS as usize && PITCH.is_multiple_of(64));
 
 pub type Lane<T> = [T; PITCH];
 /// What a pass writes: each step's values side by side, since stores to one line at a time are

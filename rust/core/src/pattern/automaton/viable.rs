@@ -25,10 +25,8 @@ pub struct Viables {
 
 impl Default for Viables {
     fn default() -> Self {
-        let mut sets = Interner::default();
-        sets.intern(Box::default());
         Self {
-            sets,
+            sets: Interner::starting_with(Box::default()),
             answers: HashMap::default(),
         }
     }

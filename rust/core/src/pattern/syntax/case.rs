@@ -27,9 +27,8 @@ pub fn of_class(set: &CharSet) -> Node {
         return members;
     }
     let character = |&code: &u32| Node::Char(any_case(&CharSet::of([code])));
-    let runs = runs
-        .into_iter()
-        .map(|run| Node::Sequence(run.iter().map(character).collect()));
+    let sequence = |run: &[u32]| Node::Sequence(run.iter().map(character).collect());
+    let runs = runs.into_iter().map(sequence);
     Node::Choice([members].into_iter().chain(runs).collect())
 }
 

@@ -31,11 +31,8 @@ pub enum Node {
 
 impl Node {
     pub fn literal(text: &str) -> Self {
-        Self::Sequence(
-            text.chars()
-                .map(|only| Self::Char(CharSet::of([only])))
-                .collect(),
-        )
+        let character = |only| Self::Char(CharSet::of([only]));
+        Self::Sequence(text.chars().map(character).collect())
     }
 
     /// One or more of it.
@@ -79,14 +76,14 @@ impl Node {
 
     /// The set of each character that it takes, if those are a fixed few.
     fn as_sets(&self) -> Option<Vec<CharSet>> {
-        let sets: Vec<_> = match *self {
-            Self::Sequence(ref parts) => {
+        let sets: Vec<_> = match self {
+            Self::Sequence(parts) => {
                 let parts: Option<Vec<_>> = parts.iter().map(Self::as_sets).collect();
                 parts?.concat()
             }
-            Self::Repeat {
-                ref body, min, max, ..
-            } if max == Some(min) => vec![body.as_sets()?; MAX_BEHIND.min(min as usize)].concat(),
+            Self::Repeat { body, min, max, .. } if *max == Some(*min) => {
+                vec![body.as_sets()?; MAX_BEHIND.min(*min as usize)].concat()
+            }
             _ => vec![self.as_set()?],
         };
         (1..MAX_BEHIND).contains(&sets.len()).then_some(sets)
@@ -119,10 +116,8 @@ impl Node {
         match self {
             Self::Sequence(parts) => {
                 let optional = parts.iter().take_while(|part| part.may_be_empty()).count();
-                parts
-                    .iter()
-                    .take(optional + 1)
-                    .any(Self::starts_with_any_run)
+                let mut leading = parts.iter().take(optional + 1);
+                leading.any(Self::starts_with_any_run)
             }
             Self::Choice(parts) => parts.iter().all(Self::starts_with_any_run),
             Self::Repeat { body, max, .. } => match &**body {

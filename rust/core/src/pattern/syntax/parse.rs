@@ -26,10 +26,8 @@ impl Unsupported {
 
     /// Says why the regex `source` is slow.
     pub fn explain(&self, source: &str) -> String {
-        format!(
-            "the pattern {source:?} runs on Oniguruma, since it has {}",
-            self.0
-        )
+        let Self(what) = self;
+        format!("the pattern {source:?} runs on Oniguruma, since it has {what}")
     }
 }
 
@@ -207,11 +205,8 @@ impl<'a> Parser<'a> {
             RegexToken::Escape('A') => behind(CharSet::all(), true),
             RegexToken::Escape('z') => any().ahead(true),
             RegexToken::Escape('Z') => {
-                let more = [
-                    Node::Char(newline().complement()),
-                    Node::Sequence(vec![any(), any()]),
-                ];
-                Node::Choice(more.into()).ahead(true)
+                let two = Node::Sequence(vec![any(), any()]);
+                Node::Choice(vec![Node::Char(newline().complement()), two]).ahead(true)
             }
             RegexToken::Escape('R') => {
                 let one = Node::Char(CharSet::of("\n\x0B\x0C\r\u{85}\u{2028}\u{2029}".chars()));
@@ -251,10 +246,7 @@ impl<'a> Parser<'a> {
         // Oniguruma takes two letters together if one character may stand for both.
         if let [next, rest @ ..] = self.rest
             && let RegexToken::Char(next @ ..'\u{80}') = next.token
-            && !matches!(
-                rest.first().map(|after| after.token),
-                Some(RegexToken::Repeat(_))
-            )
+            && !matches!(rest, [after, ..] if matches!(after.token, RegexToken::Repeat(_)))
             && let Some(second) = case::of_character(next)
             && let folds @ [_, ..] = &ligatures(&first, &second).collect::<Vec<_>>()[..]
             && folds.iter().all(|fold| fold.to.len() == 2)
@@ -326,10 +318,7 @@ impl<'a> Parser<'a> {
                 ranges.push(first..last + 1);
                 self.rest = rest;
             }
-            if matches!(
-                self.peek(),
-                Some(RegexToken::CloseClass | RegexToken::Intersection)
-            ) {
+            if let Some(RegexToken::CloseClass | RegexToken::Intersection) = self.peek() {
                 return Ok(CharSet::new(ranges));
             }
         }
@@ -345,10 +334,9 @@ fn folds_otherwise_behind(body: &Node, inside: &[Lexeme<'_>], scope: Scope) -> b
 }
 
 fn only_or(mut parts: Vec<Node>, join: fn(Vec<Node>) -> Node) -> Node {
-    if parts.len() == 1 {
-        parts.remove(0)
-    } else {
-        join(parts)
+    match parts.len() {
+        1 => parts.remove(0),
+        _ => join(parts),
     }
 }
 
@@ -416,13 +404,8 @@ fn named(name: &str, in_class: bool) -> Result<CharSet> {
         return refuse(&format!("the property {name}"));
     };
     // Outside a class, Oniguruma looks word characters up in a table of Latin-1 that has six more.
-    let is_word = name
-        .replace([' ', '-', '_'], "")
-        .eq_ignore_ascii_case("word");
-    let more = if is_word && !in_class {
-        "²³¹¼½¾"
-    } else {
-        ""
-    };
+    let bare = name.replace([' ', '-', '_'], "");
+    let has_more = bare.eq_ignore_ascii_case("word") && !in_class;
+    let more = if has_more { "²³¹¼½¾" } else { "" };
     Ok(set.union(&CharSet::of(more.chars())))
 }

@@ -24,9 +24,8 @@ pub fn property(name: &str) -> Option<CharSet> {
             (*encoding).get_ctype_code_range?(property.try_into().ok()?, &mut 0, &mut table);
         (status == 0).then(|| std::slice::from_raw_parts(table.add(1), 2 * *table as usize))?
     };
-    Some(CharSet::new(
-        bounds.chunks(2).map(|pair| pair[0]..pair[1] + 1),
-    ))
+    let ranges = bounds.chunks(2).map(|pair| pair[0]..pair[1] + 1);
+    Some(CharSet::new(ranges))
 }
 
 /// A character, and one or several that it matches when case is ignored.
@@ -50,14 +49,9 @@ pub fn case_folds() -> &'static [Fold] {
         // SAFETY: Nothing writes to the encoding's functions. This one reads static tables, and
         // calls `add` only before it returns.
         unsafe {
-            let for_each = OnigEncodingUTF8
-                .apply_all_case_fold
-                .expect("UTF-8 has cases");
-            for_each(
-                onig_get_default_case_fold_flag(),
-                Some(add),
-                (&raw mut folds).cast(),
-            );
+            let for_each = OnigEncodingUTF8.apply_all_case_fold;
+            let flag = onig_get_default_case_fold_flag();
+            for_each.expect("UTF-8 has cases")(flag, Some(add), (&raw mut folds).cast());
         }
         Box::new(folds)
     })

@@ -30,9 +30,8 @@ pub fn map_each(out: &mut Rewriter<'_>, map: &impl CharMap) -> Option<()> {
 #[inline(never)]
 fn push_checked(out: &mut Rewriter<'_>, bytes: &[u8]) -> Option<()> {
     if out.written() <= MAX_TEXT_BYTES {
-        out.out
-            .text
-            .push_str(simdutf8::basic::from_utf8(bytes).ok()?);
+        let text = simdutf8::basic::from_utf8(bytes).ok()?;
+        out.out.text.push_str(text);
     }
     Some(())
 }

@@ -60,9 +60,8 @@ impl Layers {
     /// The newest text.
     #[inline]
     pub fn text<'a>(&'a self, base: &'a str) -> &'a str {
-        self.layers[..self.depth]
-            .last()
-            .map_or(base, |layer| &layer.text)
+        let newest = self.layers[..self.depth].last();
+        newest.map_or(base, |layer| &layer.text)
     }
 
     /// Lets `stage` rewrite the newest text. Nothing is copied if it changes nothing.
@@ -122,20 +121,15 @@ impl Layers {
         for layer in self.layers[..self.depth].iter().rev() {
             let runs = layer.runs.as_slice();
             let first = spans.first().map_or(0, |span| span.start);
-            let run = runs
-                .partition_point(|run| run.start <= first)
-                .saturating_sub(1);
+            let begun = runs.partition_point(|run| run.start <= first);
             // Starts and ends each move steadily forward, even where many tokens share one long span.
-            let mut start_run = run;
-            let mut end_run = run;
+            let mut start_run = begun.saturating_sub(1);
+            let mut end_run = start_run;
             let source_of = |run: &mut usize, position: u32| {
                 if position == NOWHERE as u32 {
                     return position;
                 }
-                while runs
-                    .get(*run + 1)
-                    .is_some_and(|next| next.start <= position)
-                {
+                while *run + 1 < runs.len() && runs[*run + 1].start <= position {
                     *run += 1;
                 }
                 while runs[*run].start > position {
@@ -155,10 +149,8 @@ impl Layers {
         for layer in &self.layers[..self.depth] {
             let is_inside = |source: u32| (source as usize) < bytes || source as usize == NOWHERE;
             let inside = layer.runs.partition_point(|run| is_inside(run.source));
-            let next = layer
-                .runs
-                .get(inside)
-                .map_or(layer.text.len(), |run| run.start as usize);
+            let next = layer.runs.get(inside);
+            let next = next.map_or(layer.text.len(), |run| run.start as usize);
             bytes = match layer.runs[..inside].last() {
                 Some(run) if run.advances => {
                     next.min(run.start as usize + bytes - run.source as usize)
@@ -210,11 +202,8 @@ impl<'a> Rewriter<'a> {
         if end > self.read {
             let written = self.position_of(end);
             // A copy of a fixed size is no call, and has no branch to mispredict.
-            match self
-                .input
-                .get(self.read..self.read + 16)
-                .filter(|_| end <= self.read + 16)
-            {
+            let sixteen = self.input.get(self.read..self.read + 16);
+            match sixteen.filter(|_| end <= self.read + 16) {
                 Some(sixteen) => self.write(sixteen, self.read, true),
                 None => self.write(&self.input[self.read..end], self.read, true),
             }
@@ -285,14 +274,8 @@ impl<'a> Rewriter<'a> {
     /// Gives the last character written another source.
     pub fn repoint_last(&mut self, source: usize) {
         if let Some(last) = self.out.text.pop() {
-            if self
-                .out
-                .runs
-                .last()
-                .is_some_and(|run| run.start as usize == self.written())
-            {
-                self.out.runs.pop();
-            }
+            let written = self.written();
+            self.out.runs.pop_if(|run| run.start as usize == written);
             self.push_char(last, source);
         }
     }
