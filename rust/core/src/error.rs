@@ -109,12 +109,9 @@ impl Error {
         self.at(format_args!("row {row}"))
     }
 
-    /// Blames a file for what would be the caller's mistake in a setting, such as a bad pattern:
-    /// [`ErrorKind::InvalidInput`] becomes [`ErrorKind::Malformed`], and other kinds stay.
-    pub fn blame_file(mut self) -> Self {
-        if self.0.kind == ErrorKind::InvalidInput {
-            self.0.kind = ErrorKind::Malformed;
-        }
+    /// The same error, as another kind.
+    pub fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
         self
     }
 }

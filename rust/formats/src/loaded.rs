@@ -75,7 +75,7 @@ impl ReadOptions {
     /// Where the caller set nothing, a wrong setting can only be the file's.
     pub(crate) fn blame(&self, error: Error) -> Error {
         match self.pattern.is_none() && self.special_tokens.is_none() {
-            true => error.blame_file(),
+            true => crate::file::blame(error),
             false => error,
         }
     }

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 
 use brisktok_core::limits::MAX_FILE_BYTES;
 use brisktok_core::text::without_bom;
-use brisktok_core::{Error, Result};
+use brisktok_core::{Error, ErrorKind, Result};
 
 /// Parses a whole file. Errors name it.
 pub(crate) fn parse<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
     let file = File::open(path).map_err(|error| Error::io(path, error))?;
     let bytes = read_rest(&file, Vec::new(), path)?;
-    parse(&bytes).map_err(|error| error.blame_file().at(path.display()))
+    parse(&bytes).map_err(|error| blame(error).at(path.display()))
 }
 
 /// As [`parse`], for a file of [`text`].
@@ -113,4 +113,12 @@ pub(crate) fn matches(pattern: &str, name: &str) -> bool {
 pub(crate) fn partner(path: &Path, ending: &str, other: &str) -> PathBuf {
     let name = name_of(path);
     path.with_file_name([name.strip_suffix(ending).unwrap_or_default(), other].concat())
+}
+
+/// Blames a file for what would be the caller's mistake in a setting, such as a bad pattern.
+pub fn blame(error: Error) -> Error {
+    match error.kind() {
+        ErrorKind::InvalidInput => error.with_kind(ErrorKind::Malformed),
+        _ => error,
+    }
 }

@@ -86,7 +86,7 @@ impl Formats {
         }
         let is_json = text.starts_with('{');
         if is_json && let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(text) {
-            return json::syntax_error(&error).blame_file();
+            return crate::file::blame(json::syntax_error(&error));
         }
         let problem = match is_json {
             true => "model: is missing, so this JSON is not a tokenizer.json",

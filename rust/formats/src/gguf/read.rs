@@ -255,7 +255,8 @@ impl GgufReader<'_> {
     fn t5(&self) -> Result<Spec> {
         const CHARSMAP: &str = "precompiled_charsmap";
         let charsmap = self.header.bytes(CHARSMAP)?.unwrap_or_default();
-        check_replacements(charsmap).map_err(|error| at_key(CHARSMAP, error.blame_file()))?;
+        check_replacements(charsmap)
+            .map_err(|error| at_key(CHARSMAP, crate::file::blame(error)))?;
         let collapses = self.header.flag("remove_extra_whitespaces")? == Some(true);
         let model = Model::Unigram(Unigram {
             unk_id: Some(self.tokens.required("unknown")?.1),

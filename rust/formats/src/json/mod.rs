@@ -45,7 +45,9 @@ pub fn read_file(path: impl AsRef<std::path::Path>) -> Result<Spec> {
 
 pub(super) fn load(bytes: &[u8]) -> Result<Loaded> {
     let document = stream::read_document(file::text(bytes)?);
-    document.and_then(document::read).map_err(Error::blame_file)
+    document
+        .and_then(document::read)
+        .map_err(crate::file::blame)
 }
 
 /// Writes a tokenizer.json, byte for byte as `tokenizers` does.
