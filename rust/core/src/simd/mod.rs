@@ -126,6 +126,10 @@ pub trait Kernel {
 /// Runs `kernel` on the best instruction set that this CPU has.
 #[inline]
 pub fn dispatch<K: Kernel>(kernel: K) -> K::Output {
+    #[cfg(all(test, target_arch = "x86_64"))]
+    if tests::skips_avx512() {
+        return avx2::run(kernel).unwrap_or_else(run_scalar);
+    }
     #[cfg(target_arch = "x86_64")]
     return avx512::run(kernel)
         .or_else(avx2::run)
@@ -172,7 +176,11 @@ use run_with_features;
 pub fn on_every_set<K: Kernel>(kernel: impl Fn() -> K) -> Vec<K::Output> {
     let mut outputs = vec![kernel().run::<Scalar>(), dispatch(kernel())];
     #[cfg(target_arch = "x86_64")]
-    outputs.extend(avx2::run(kernel()).ok());
+    outputs.extend(
+        [avx2::run(kernel()), avx512::run(kernel())]
+            .into_iter()
+            .flatten(),
+    );
     outputs
 }
 
@@ -252,6 +260,14 @@ static GAPS: [[u8; 8]; 256] = {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    /// True for about half of a thread's calls, so that one CPU tests both of its sets.
+    #[cfg(target_arch = "x86_64")]
+    pub fn skips_avx512() -> bool {
+        use std::cell::RefCell;
+        thread_local!(static RANDOM: RefCell<fastrand::Rng> = fastrand::Rng::with_seed(0).into());
+        RANDOM.with_borrow_mut(fastrand::Rng::bool)
+    }
 
     #[derive(Clone, Copy)]
     struct EveryOperation<'a> {
