@@ -169,7 +169,8 @@ def test_one_huge_word_takes_under_ten_times_its_size(name, letters):
     tokenizer = brisktok.load(path)
     choices = numpy.frombuffer(letters.encode(), numpy.uint8)
     word = numpy.random.default_rng(0).choice(choices, 8 * MB).tobytes().decode()
-    for options in [{"offsets": True, "max_length": 512}, {"max_length": 512}, {}]:
+    cut = {"offsets": True, "max_length": 512}
+    for options in [cut, cut | {"truncation_side": "left"}, {"max_length": 512}, {}]:
         batch, _, grown = cost(tokenizer.encode_flat, [word], **options)
         assert (len(batch[0]) == 512) == ("max_length" in options)
         assert grown < 10 * len(word), (options, grown / len(word))

@@ -6,14 +6,14 @@ use fastrand::Rng;
 
 use super::cut_points::CutPoints;
 use super::pipeline::{Part, with_scratch};
-use super::{Plan, Request, TokenWriter, Wanted};
+use super::{Plan, Request, TokenWriter};
 use crate::Text;
 use crate::added::{Added, Matching};
 use crate::model::Model;
 use crate::spec::Spec;
 use crate::testing::specs::random_spec;
 use crate::testing::{hard_text, pick};
-use crate::words::{Detail, ScoreBefore, Tokens, WordWriter};
+use crate::words::{Detail, ScoreBefore, Tokens, Wanted, WordWriter};
 
 fn request(detail: Detail) -> Request<'static> {
     Request {

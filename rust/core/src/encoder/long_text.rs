@@ -9,10 +9,10 @@ use std::sync::atomic::AtomicBool;
 use super::cut_points::{CutPoint, CutPoints};
 use super::pipeline::{Part, PartEnd, Scratch, Stages, with_scratch};
 use super::plan::Plan;
-use super::request::{Request, Wanted};
+use super::request::Request;
 use crate::normalize::Alignment;
 use crate::threads::{self, JOB_BYTES, OnExit};
-use crate::words::{Detail, ScoreBefore, Tokens, WordWriter};
+use crate::words::{Detail, ScoreBefore, Tokens, Wanted, WordWriter};
 use crate::{Result, Text};
 
 /// A text of this many units is shared between threads.
@@ -59,6 +59,24 @@ impl<'a> LongText<'a> {
         stages: &mut Stages,
         writer: &mut WordWriter<'_>,
     ) -> Result<()> {
+        if wanted == Wanted::All {
+            return self.encode_parts(wanted, stages, writer);
+        }
+        let first = writer.flushed()?.ids.len();
+        writer.out().wanted = wanted;
+        self.encode_parts(wanted, stages, writer)?;
+        // A huge word has left a gap among the others.
+        writer.flushed()?.keep_wanted(first);
+        writer.out().wanted = Wanted::All;
+        Ok(())
+    }
+
+    fn encode_parts(
+        &self,
+        wanted: Wanted,
+        stages: &mut Stages,
+        writer: &mut WordWriter<'_>,
+    ) -> Result<()> {
         let len = self.text.len();
         match wanted {
             Wanted::First(count) if count < len => self.in_turn(Some(count), stages, writer),
@@ -89,7 +107,6 @@ impl<'a> LongText<'a> {
             Some(_) => writer.flushed()?.ids.len(),
             None => 0,
         };
-        writer.out().kept = enough.map(|enough| first + enough + 1);
         let mut start = CutPoint::START;
         let mut before = Progress::default();
         let mut score = 0.0;
@@ -124,9 +141,6 @@ impl<'a> LongText<'a> {
             before.place(start, outcome, part_first, writer.out());
             score = outcome.score;
             start = end;
-        }
-        if let Some(kept) = writer.out().kept.take() {
-            writer.flushed()?.truncate(kept);
         }
         Ok(())
     }
@@ -208,13 +222,17 @@ impl<'a> LongText<'a> {
         // Parts are begun in order, so the one that another waits for is always under way.
         let scores: Vec<OnceLock<f64>> = cuts.iter().map(|_| OnceLock::new()).collect();
         let carries_score = writer.runner().carried().is_some();
+        let wanted = writer.out().wanted;
         let work = |nth: usize| {
             let _even_on_failure = OnExit(|| _ = scores[nth + 1].set(0.0));
             let mut part = self.part(cuts[nth], cuts[nth + 1]);
             if carries_score && cuts[nth].is_inside_piece {
                 part.score = ScoreBefore::Awaited(&scores[nth]);
             }
-            let mut tokens = Tokens::default();
+            let mut tokens = Tokens {
+                wanted,
+                ..Tokens::default()
+            };
             tokens.reserve(part.text.len() / 3, self.request.detail);
             let outcome = with_scratch(|Scratch { stages, words }| {
                 let writer = &mut WordWriter::new(self.plan.words(), words, &mut tokens);

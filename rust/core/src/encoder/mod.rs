@@ -20,5 +20,5 @@ mod writer;
 pub use cut_points::CutPoints;
 pub use long_text::SHARED_TEXT;
 pub use plan::{Decision, Plan};
-pub use request::{Request, Wanted};
+pub use request::Request;
 pub use writer::{TokenWriter, for_each_word};

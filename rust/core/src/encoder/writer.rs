@@ -9,12 +9,12 @@ use super::cut_points::CutPoints;
 use super::long_text::LongText;
 use super::pipeline::{Part, Stages, with_scratch};
 use super::plan::Plan;
-use super::request::{Request, Wanted};
+use super::request::Request;
 use super::sinks::WordSink;
 use crate::added::Matching;
 use crate::text::rewrite::check_size;
 use crate::threads::JOB_BYTES;
-use crate::words::{Detail, Tokens, WordWriter};
+use crate::words::{Detail, Tokens, Wanted, WordWriter};
 use crate::{Result, Sequence, Span, Text};
 
 /// Appends tokens to one output.

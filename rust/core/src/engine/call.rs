@@ -9,13 +9,13 @@ use std::sync::Arc;
 
 use super::Options;
 use crate::added::{Guard, Matching};
-use crate::encoder::{Plan, Request, TokenWriter, Wanted};
+use crate::encoder::{Plan, Request, TokenWriter};
 use crate::limits::MAX_TEXT_BYTES;
 use crate::post::{self, Encoding, Layout, LayoutSlot, Layouts, Row, TokenBudget};
 use crate::spec::Spec;
 use crate::text::UnitConverter;
 use crate::threads::map_rows;
-use crate::words::{Detail, Tokens};
+use crate::words::{Detail, Tokens, Wanted};
 use crate::{Input, OffsetUnit, Result, Sequence, Span, Text};
 
 /// Marks the word numbers of a pair's second sequence, through the post-processor.

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::Encoding;
 use super::overflow::Tally;
-use crate::encoder::Wanted;
 use crate::spec::{Direction, Truncation, TruncationStrategy};
+use crate::words::Wanted;
 use crate::{Error, Result};
 
 /// A truncation whose `max_length` is what the special tokens leave for the text.

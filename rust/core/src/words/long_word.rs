@@ -75,6 +75,7 @@ fn merge_in_windows<const SPANS: bool>(
 ) -> Result<bool> {
     let runner = writer.runner();
     let (out, buffers) = writer.out_and_buffers();
+    let first_out = out.ids.len();
     let mut rest = word;
     // The bytes at the start of `rest` whose tokens are out.
     let mut overlap = 0;
@@ -107,9 +108,8 @@ fn merge_in_windows<const SPANS: bool>(
         let (Some(end), Some(block), true) = (settled.next(), settled.next(), drops_nothing) else {
             return Ok(false);
         };
-        if !out.is_full() {
-            out.push_wide::<SPANS>(&tokens[first..end], rest);
-        }
+        out.push_wide::<SPANS>(&tokens[first..end], rest);
+        out.keep_wanted(first_out);
         overlap = start_of(end) - start_of(block);
         rest.start += start_of(block);
     }

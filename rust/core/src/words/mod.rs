@@ -27,6 +27,6 @@ mod writer;
 pub use carried::ScoreBefore;
 pub use pieces::push_pieces;
 pub use runner::ModelRunner;
-pub use tokens::{Detail, Tokens};
+pub use tokens::{Detail, Tokens, Wanted};
 pub use word_encoder::WordEncoder;
 pub use writer::{WordBuffers, WordWriter};

@@ -9,7 +9,7 @@
 use std::sync::Arc;
 
 use super::cache::policy;
-use super::tokens::{Tokens, UNMAPPED};
+use super::tokens::{Tokens, UNMAPPED, Wanted};
 use crate::model::bpe::BatchMerger;
 use crate::model::unigram::{carried, long_word};
 use crate::model::{BytePairs, Model, ModelBuffers, Token, TokenRange, Unigram, WordTokens};
@@ -297,13 +297,16 @@ impl ModelRunner {
             }
         };
         let [mut through_start, mut before_end] = [counter(), counter()];
-        // Growing an output that is half full would hold its tokens twice.
-        out.ids
-            .try_reserve(out.kept.unwrap_or(prefix + word.len()))
-            .ok();
+        if out.wanted == Wanted::All {
+            // Growing an output that is half full would hold its tokens twice.
+            out.ids.try_reserve(prefix + word.len()).ok();
+        }
+        let first = out.ids.len();
+        let mut count = 0_usize;
         long_word::solve_long(unigram, lattice, score, |Token { id, span }| {
-            if out.is_full() {
-                return;
+            count += 1;
+            if count.is_multiple_of(1 << 16) {
+                out.keep_wanted(first);
             }
             out.ids.push(id);
             if SPANS {

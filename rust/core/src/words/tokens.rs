@@ -24,6 +24,17 @@ pub enum Detail {
     Words,
 }
 
+/// Which tokens the caller will use. The encoder may stop once it has them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Wanted {
+    #[default]
+    All,
+    /// Gives all tokens, or a run from the start that is longer than this.
+    First(usize),
+    /// Gives all tokens, or a run up to the end that is longer than this.
+    Last(usize),
+}
+
 /// Tokens in columns. Those that the [`Detail`] leaves out stay empty.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tokens {
@@ -36,8 +47,8 @@ pub struct Tokens {
     pub row_ends: Vec<usize>,
     /// The [`UNMAPPED`] spans of the text being encoded, with their tokens' indices.
     pub unmapped: Vec<(usize, Span)>,
-    /// While set, no more than this many will be kept, so a huge word may leave out its later ones.
-    pub kept: Option<usize>,
+    /// Of the text being encoded. A huge word holds only as many of its own.
+    pub wanted: Wanted,
 }
 
 impl Tokens {
@@ -51,10 +62,26 @@ impl Tokens {
         }
     }
 
-    /// Whether further tokens would be thrown away.
-    #[inline]
-    pub fn is_full(&self) -> bool {
-        self.kept.is_some_and(|kept| self.ids.len() >= kept)
+    /// Leaves, of the tokens from `first` on, those that are wanted and one more.
+    pub fn keep_wanted(&mut self, first: usize) {
+        match self.wanted {
+            Wanted::All => {}
+            Wanted::First(count) => self.truncate(count.saturating_add(first + 1)),
+            Wanted::Last(count) => {
+                let end = self.ids.len().saturating_sub(count).max(first + 1) - 1;
+                self.ids.drain(first..end);
+                // These two columns may be empty, or not yet filled in.
+                self.spans
+                    .drain(first.min(self.spans.len())..end.min(self.spans.len()));
+                self.words
+                    .drain(first.min(self.words.len())..end.min(self.words.len()));
+                self.texts
+                    .retain(|(index, _)| !(first..end).contains(index));
+                for (index, _) in self.texts.iter_mut().filter(|(index, _)| *index >= end) {
+                    *index -= end - first;
+                }
+            }
+        }
     }
 
     pub fn truncate(&mut self, len: usize) {
