@@ -33,14 +33,13 @@ impl Kernel for Scripts<'_> {
     /// each window begins afresh at the last cut that the one before found.
     #[inline(always)]
     fn run<B: Block>(self) {
-        const LETTERS: ByteSet = ByteSet::EMPTY.with(b'A', b'Z').with(b'a', b'z');
         for &piece in self.pieces {
             let mut rest = piece;
             while !rest.is_empty() {
                 let block = B::load_padded(&self.text.as_bytes()[rest.start as usize..]);
                 let ascii = rest.len().min(block.any_of(0x80).trailing_zeros() as usize);
                 let spaces = block.equal(b' ');
-                let letters = block.within(&LETTERS);
+                let letters = block.within(&ByteSet::ASCII_LETTERS);
                 let starts_of = |script: u64| script & !((script | fill(script << 1, spaces)) << 1);
                 let starts = (starts_of(letters) | starts_of(!letters & !spaces)) & low_bits(ascii);
                 let first = rest.start;

@@ -16,6 +16,7 @@ impl ByteSet {
     };
     /// The bytes that start a character outside ASCII.
     pub const LEADS: Self = Self::EMPTY.with(0xC0, 0xFF);
+    pub const ASCII_LETTERS: Self = Self::EMPTY.with(b'A', b'Z').with(b'a', b'z');
 
     pub fn new(is_member: impl Fn(u8) -> bool) -> Self {
         (0..=255)
@@ -23,11 +24,13 @@ impl ByteSet {
             .fold(Self::EMPTY, |set, byte| set.with(byte, byte))
     }
 
-    pub const fn of(members: &[u8]) -> Self {
-        match *members {
-            [] => Self::EMPTY,
-            [byte, ref others @ ..] => Self::of(others).with(byte, byte),
+    pub const fn of(mut members: &[u8]) -> Self {
+        let mut set = Self::EMPTY;
+        while let [byte, ref others @ ..] = *members {
+            set = set.with(byte, byte);
+            members = others;
         }
+        set
     }
 
     /// Adds the bytes from `first` to `last`, both included.

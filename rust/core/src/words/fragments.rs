@@ -11,9 +11,8 @@ use crate::model::BytePairs;
 use crate::simd::{Block, ByteSet, Kernel, dispatch, low_bits, pop_lowest};
 use crate::text::WordList;
 
-const ASCII_LETTERS: ByteSet = ByteSet::EMPTY.with(b'A', b'Z').with(b'a', b'z');
-/// With all outside ASCII but the block with `▁`, quotation marks and dashes.
-const LETTERS: ByteSet = ASCII_LETTERS.with(0x80, 0xE1).with(0xE3, 0xFF);
+/// ASCII's, with all outside ASCII but the block with `▁`, quotation marks and dashes.
+const LETTERS: ByteSet = ByteSet::ASCII_LETTERS.with(0x80, 0xE1).with(0xE3, 0xFF);
 
 /// Appends the fragments of each piece.
 pub fn cut(pairs: &BytePairs, pieces: WordList<'_>, out: &mut Vec<Span>) {
@@ -86,7 +85,7 @@ impl Fragmenter<'_> {
         let places = places & !(inside_words | block.continuations());
         // Most are the ends of words, which need no look-up each.
         let joined = block.within(self.pairs.joined_after_letters());
-        let mut safe = places & block.within(&ASCII_LETTERS) << 1 & !joined;
+        let mut safe = places & block.within(&ByteSet::ASCII_LETTERS) << 1 & !joined;
         let mut others = places & !safe;
         let bytes = block.to_array();
         while others != 0 {

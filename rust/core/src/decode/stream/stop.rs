@@ -30,7 +30,7 @@ impl StopStrings {
             ));
         }
         let starts = strings.iter().map(|string| string.as_bytes()[0]);
-        let first_bytes = starts.fold(ByteSet::EMPTY, |set, byte| set.with(byte, byte));
+        let first_bytes = ByteSet::of(&Vec::from_iter(starts));
         Ok(Self {
             strings,
             first_bytes,
